@@ -1,0 +1,1 @@
+"""Read files, encode, train, evaluate and publish a generation."""

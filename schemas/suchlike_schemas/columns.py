@@ -1,0 +1,23 @@
+"""How a catalog's columns are read and what each is for."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+# A "code" is text that only identifies, such as a barcode. A "flag" is true or false.
+Role = Literal["id", "title", "text", "tags", "number", "date", "flag", "link", "image", "code"]
+
+# A cell once read: text, a number, a flag, a date in ISO 8601, or a list of tags. None is missing.
+Value = str | int | float | bool | list[str] | None
+Item = dict[str, Value]
+
+
+class Column(Struct, frozen=True, omit_defaults=True):
+    name: str
+    role: Role
+    encoded: bool = False  # it shapes similarity; every column can be filtered on
+    many: bool = False  # a cell is a list of tags
+    separator: str | None = None  # between the tags of a cell that is plain text
+    decimal: str = "."
+    day_first: bool | None = None
+    placeholders: tuple[str, ...] = ()  # case-folded values that are stored but say nothing, such as "unknown"

@@ -1,0 +1,16 @@
+"""The stated limits on requests. Past one, the request is refused at once."""
+
+BODY_BYTES = 32 * 1024 * 1024
+K = 1_000
+PAGING_DEPTH = 1_000
+ID_LIST = 100_000  # among, exclude
+ID_LENGTH = 1_000
+HISTORY = 10_000  # likes, dislikes
+QUERY_LENGTH = 10_000
+VECTOR_WIDTH = 16_384
+FILTER_LENGTH = 50_000
+FILTER_DEPTH = 32
+FILTER_TESTS = 200
+BATCH_QUERIES = 100
+BATCH_EVENTS = 10_000
+BATCH_ITEMS = 1_000

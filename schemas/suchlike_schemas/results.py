@@ -1,0 +1,88 @@
+"""What the engine answers with."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from suchlike_schemas.columns import Role
+
+
+class Why(Struct, gc=False):
+    """One true sentence, the ids of the history items behind it, and what each signal added to the score."""
+
+    text: str
+    because: list[str] = []
+    signals: dict[str, float] = {}
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Hit(Struct, gc=False):
+    """`score` orders the results, higher first. `similarity` is the content cosine."""
+
+    id: str
+    score: float
+    similarity: float
+    item: dict[str, Any]
+    why: Why
+
+
+class Results(Struct, gc=False):
+    """`unknown` lists ids that the catalog lacks. `fallback` names what answered a query with nothing to go on."""
+
+    results: list[Hit]
+    unknown: list[str]
+    fallback: str | None
+    next: str | None
+    generation: str
+
+
+class Suggestion(Struct):
+    id: str
+    title: str
+
+
+class ValueCount(Struct):
+    value: str
+    count: int
+
+
+class FieldSummary(Struct, omit_defaults=True):
+    """A field to filter on, with its commonest values or its range."""
+
+    name: str
+    role: Role
+    values: list[ValueCount] = []
+    low: float | str | None = None
+    high: float | str | None = None
+
+
+class Profile(Struct):
+    """A taste in words, the share of each leading tag, and the history that it comes from, oldest first."""
+
+    text: str
+    tags: dict[str, dict[str, float]]
+    likes: list[Suggestion]
+    dislikes: list[Suggestion]
+    unknown: list[str]
+
+
+class Written(Struct):
+    """How many records of a batch took effect, and the ids in it that the catalog lacks."""
+
+    accepted: int
+    unknown: list[str] = []
+
+
+class Status(Struct):
+    generation: str
+    built: str
+    items: int
+    users: int
+    events: int
+    encoder: str
+    model: str | None
+    ranking: str
+    live_events: int
+    live_changes: int

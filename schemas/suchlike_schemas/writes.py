@@ -1,0 +1,44 @@
+"""Live writes: as they are sent, and as they are stored."""
+
+from typing import Annotated, Any, NamedTuple
+
+from msgspec import Meta, Struct
+
+from suchlike_schemas import limits
+from suchlike_schemas.parsing import Finite, Id
+
+
+class Event(Struct, forbid_unknown_fields=True):
+    user_id: Id
+    item_id: Id
+    type: Annotated[str, Meta(max_length=100)] | None = None
+    rating: Finite | None = None
+    timestamp: Annotated[
+        Finite | Annotated[str, Meta(max_length=100)] | None,
+        Meta(description="ISO 8601, or epoch seconds or milliseconds; now by default"),
+    ] = None
+    event_id: Annotated[Id | None, Meta(description="An event that is sent again with the same id counts once")] = None
+
+
+class Events(Struct, forbid_unknown_fields=True):
+    events: Annotated[list[Event], Meta(max_length=limits.BATCH_EVENTS)]
+
+
+class Items(Struct, forbid_unknown_fields=True):
+    items: Annotated[list[dict[str, Any]], Meta(max_length=limits.BATCH_ITEMS)]
+
+
+class StoredEvent(NamedTuple):
+    user: str
+    item: str
+    type: str | None
+    rating: float | None
+    time: float  # epoch seconds
+    event_id: str | None
+
+
+class ItemChange(NamedTuple):
+    id: str
+    fields: bytes | None  # a JSON object to merge into the item; None deletes it
+    vector: bytes | None = None  # float32, so that each worker need not encode the text again
+    vector_key: str | None = None  # what the vector was made from

@@ -1,0 +1,1 @@
+"""Similar items, recommendations and search from a catalog file."""
