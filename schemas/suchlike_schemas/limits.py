@@ -14,3 +14,8 @@ FILTER_TESTS = 200
 BATCH_QUERIES = 100
 BATCH_EVENTS = 10_000
 BATCH_ITEMS = 1_000
+
+# On catalogs and logs, and on the items of a live write
+CELL_LENGTH = 1_000_000
+COLUMNS = 2_000
+NESTING = 16

@@ -1,0 +1,179 @@
+"""One cell into its stored value. Files and live writes are both parsed here."""
+
+import math
+from collections.abc import Callable, Mapping
+from datetime import date
+from decimal import Decimal
+from numbers import Integral, Real
+from typing import Any
+
+from suchlike_engine import lists
+from suchlike_engine.dates import to_iso, to_seconds
+from suchlike_engine.markup import readable, tidy
+from suchlike_engine.numerals import read_number, simplest
+from suchlike_schemas import limits
+from suchlike_schemas.columns import Column, Value
+from suchlike_schemas.errors import InvalidInput, shown
+
+__all__ = ["FLAGS", "MISSING", "as_text", "flatten", "parse_cell", "parse_id", "tag_key", "to_seconds"]
+
+# How exports spell a missing number, date or flag. In an id or a title these are ordinary words.
+MISSING = frozenset({
+    "", "-", "--", "–", "—", "?", ".", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "undefined", "unknown",
+    "tba", "tbd", "\\n", "<na>", "#n/a", "#value!", "#ref!", "#div/0!", "0000-00-00", "0000-00-00 00:00:00",
+})  # fmt: skip
+FLAGS = {
+    **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "vrai", "oui", "wahr", "ja", "sí", "si", "verdadero"], True),
+    **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "faux", "non", "falsch", "nein", "nee", "falso"], False),
+}
+_LARGEST = 1e30
+_SPREADSHEET_EPOCH = 25_569  # 1970-01-01, in a spreadsheet's count of days
+
+
+def parse_cell(column: Column, raw: object) -> Value:
+    if raw is None or (isinstance(raw, float) and math.isnan(raw)):
+        return None
+    try:
+        if isinstance(raw, str):
+            _check_length(len(raw))
+        return _PARSERS[column.role](column, raw)
+    except InvalidInput as problem:
+        raise type(problem)(f"In {shown(column.name)}: {problem}") from None
+
+
+def parse_id(raw: object) -> str:
+    if isinstance(raw, bool | list | tuple | Mapping) or (isinstance(raw, float) and not math.isfinite(raw)):
+        raise InvalidInput(f"{shown(raw)} is not an id. An id is text or a number.")
+    text = "" if raw is None else as_text(raw).strip()
+    if not 0 < len(text) <= limits.ID_LENGTH:
+        raise InvalidInput(f"{shown(raw)} is not an id. An id has 1 to {limits.ID_LENGTH:,} characters.")
+    if not text.isascii() and text.encode(errors="replace").decode() != text:
+        raise InvalidInput(f"The id {shown(raw)} is not valid Unicode. Send UTF-8.")
+    return text
+
+
+def flatten(record: Mapping[Any, Any], prefix: str = "", depth: int = 1) -> dict[str, Any]:
+    """Nested objects as keys like "a.b"."""
+    if depth > limits.NESTING:
+        raise InvalidInput(f"{shown(prefix)} is nested more than {limits.NESTING} levels deep, which is the limit.")
+    flat: dict[str, Any] = {}
+    for key, value in record.items():
+        # MongoDB wraps typed values: {"_id": {"$oid": "…"}}.
+        name = prefix[:-1] if prefix and len(record) == 1 and str(key).startswith("$") else f"{prefix}{key}"
+        if isinstance(value, dict):
+            flat.update(flatten(value, name + ".", depth + 1))
+        else:
+            flat[name] = value
+    return flat
+
+
+def as_text(raw: object) -> str:
+    """A plain value as a clean CSV file would hold it."""
+    if isinstance(raw, str):
+        return raw
+    if isinstance(raw, bool):
+        return "true" if raw else "false"
+    if isinstance(raw, float | Decimal):
+        return str(simplest(float(raw)))
+    if isinstance(raw, int) and raw.bit_length() > 1_000:
+        raise InvalidInput("A number has more than 300 digits. Write it as text.")
+    return raw.isoformat() if isinstance(raw, date) else str(raw)
+
+
+def tag_key(tag: str) -> str:
+    """Spellings with the same key are one tag."""
+    return " ".join(tag.casefold().split())
+
+
+def _check_length(length: int) -> None:
+    if length > limits.CELL_LENGTH:
+        raise InvalidInput(f"a value has {length:,} characters, and the limit is {limits.CELL_LENGTH:,}. Shorten it.")
+
+
+def _members(raw: object) -> list[str]:
+    texts = [as_text(member) for member in lists.members(raw) if member == member]  # NaN is missing
+    _check_length(sum(map(len, texts)))
+    return texts
+
+
+def _id(column: Column, raw: object) -> Value:
+    return parse_id(raw)
+
+
+def _title(column: Column, raw: object) -> Value:
+    return readable(raw if isinstance(raw, str) else " ".join(_members(raw))) or None
+
+
+def _text(column: Column, raw: object) -> Value:
+    return _title(column, lists.decode(raw.strip()) if isinstance(raw, str) else raw)
+
+
+def _code(column: Column, raw: object) -> Value:
+    return tidy(raw if isinstance(raw, str) else ", ".join(_members(raw))) or None
+
+
+def _link(column: Column, raw: object) -> Value:
+    """Of several links, the first."""
+    links = _members(lists.decode(raw.strip()) if isinstance(raw, str) else raw)
+    return (tidy(links[0]) or None) if links else None
+
+
+def _tags(column: Column, raw: object) -> Value:
+    if isinstance(raw, str) and column.many:
+        raw = lists.decode(raw.strip())
+    if isinstance(raw, str) and column.many:
+        parts = lists.split(raw if column.separator == "\n" else readable(raw), column.separator)
+    else:
+        parts = [raw] if isinstance(raw, str) else _members(raw)
+    distinct: dict[str, str] = {}
+    for tag in filter(None, map(readable, parts)):
+        distinct.setdefault(tag.casefold(), tag)
+    tags = list(distinct.values())
+    if len(tags) > 1 and not column.many:
+        raise InvalidInput(f"{shown(raw)} is a list, but each item has one value here. Send one.")
+    return (tags if column.many else tags[0]) if tags else None
+
+
+def _number(column: Column, raw: object) -> Value:
+    number: int | float | None = None
+    if isinstance(raw, str):
+        number = read_number(raw, column.decimal)
+        if number is None and raw.strip().casefold() in MISSING:
+            return None
+        if number is None:  # "12.5" has one reading, whatever mark the rest of the column has
+            number = read_number(raw, "," if column.decimal == "." else ".")
+    elif isinstance(raw, Real | Decimal) and not isinstance(raw, bool):
+        number = int(raw) if isinstance(raw, Integral) else simplest(float(raw))
+    if number is None or not abs(number) <= _LARGEST:
+        raise InvalidInput(f"{shown(raw)} is not a number between -1e30 and 1e30. Write it like 1234.5.")
+    return number if abs(number) < 2**63 else float(number)
+
+
+def _flag(column: Column, raw: object) -> Value:
+    word = as_text(raw).strip().casefold()
+    if word not in FLAGS and word not in MISSING:
+        raise InvalidInput(f"{shown(raw)} is neither true nor false. Write true or false.")
+    return FLAGS.get(word)
+
+
+def _date(column: Column, raw: object) -> Value:
+    text = as_text(raw).strip()
+    if text.casefold() in MISSING or text == "0":
+        return None
+    if len(days := text.partition(".")[0]) == 5 and days.isdecimal() and text.replace(".", "", 1).isdecimal():
+        return to_iso(round((float(text) - _SPREADSHEET_EPOCH) * 86_400))
+    return to_iso(to_seconds(text, column.day_first))
+
+
+_PARSERS: dict[str, Callable[[Column, object], Value]] = {
+    "id": _id,
+    "title": _title,
+    "text": _text,
+    "tags": _tags,
+    "number": _number,
+    "date": _date,
+    "flag": _flag,
+    "link": _link,
+    "image": _link,
+    "code": _code,
+}

@@ -1,0 +1,140 @@
+"""Dates and times in their usual spellings. A time with no zone is in UTC."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+from suchlike_schemas.errors import InvalidInput, shown
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+_LONGEST = 100
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?")
+_YEAR_FIRST = re.compile(r"([12]\d{3})(?:[-/.年] ?(\d\d?)(?:[-/.月] ?(\d\d?)日?|月)?|年)?")
+_YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d.])")
+_HAS_YEAR = re.compile(r"(?<![\d:])[12]\d{3}(?![\d:])|^\d\d?[- /][^\W\d]{3,9}[- /]\d\d\b")
+_HOURS_FROM_UTC = {
+    "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
+    "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "IST": 5.5, "JST": 9, "AEST": 10, "AEDT": 11,
+}  # fmt: skip
+_MONTHS = {
+    "jan": "janvier janv januar enero ene gennaio janeiro januari",
+    "feb": "février fevrier févr februar febrero febbraio fevereiro februari",
+    "mar": "mars märz marzo março maart",
+    "apr": "avril avr abril abr aprile",
+    "may": "mai mayo maggio maio mei",
+    "jun": "juin juni junio giugno junho",
+    "jul": "juillet juil juli julio luglio julho",
+    "aug": "août aout agosto augustus",
+    "sep": "septembre septiembre settembre setembro",
+    "oct": "octobre oktober okt octubre ottobre outubro",
+    "nov": "novembre noviembre novembro",
+    "dec": "décembre decembre déc dezember dez diciembre dic dicembre dezembro",
+    "": "de er",
+}
+_IN_ENGLISH = {name: month for month, names in _MONTHS.items() for name in names.split()}
+
+
+class AmbiguousDate(InvalidInput):
+    """A date such as 01/02/2024, when nothing says whether the day or the month comes first."""
+
+
+def to_seconds(raw: str | float, day_first: bool | None = None) -> float:
+    """Epoch seconds, from a date or time, or from epoch seconds, milliseconds, microseconds or nanoseconds."""
+    try:
+        if isinstance(raw, str):
+            return _text_seconds(raw.strip(), day_first)
+        return _epoch_seconds(raw)
+    except (ValueError, ArithmeticError):
+        raise InvalidInput(f"{shown(raw)} is not a date. Write it like 2024-01-31 or 2024-01-31T09:30:00Z.") from None
+
+
+def to_iso(seconds: float) -> str:
+    moment = (EPOCH + timedelta(seconds=seconds)).replace(tzinfo=None)
+    return moment.date().isoformat() if seconds % 86_400 == 0 else moment.isoformat() + "Z"
+
+
+def ticks_per_second(epoch: float) -> int:
+    """The unit of an epoch time, told by its size: 1e11 is the year 5138 in seconds and 1973 in milliseconds."""
+    return next((ticks for ticks in (1, 10**3, 10**6) if abs(epoch) < ticks * 1e11), 10**9)
+
+
+def proves_day_first(text: str) -> bool | None:
+    """True for 31/01/2024, False for 01/31/2024, and None for a date that settles nothing."""
+    parts = _YEAR_LAST.match(text.strip())
+    if not parts or (int(parts[1]) > 12) == (int(parts[3]) > 12):
+        return None
+    return int(parts[1]) > 12
+
+
+def _epoch_seconds(epoch: float) -> float:
+    seconds = epoch / ticks_per_second(epoch)
+    if not -6e10 < seconds < 1e11:
+        raise ValueError
+    return seconds
+
+
+def _text_seconds(text: str, day_first: bool | None) -> float:
+    if len(text) > _LONGEST:
+        raise ValueError
+    if _NUMBER.fullmatch(text) and not (text.isdecimal() and len(text) in (4, 8) and "1000" <= text < "2200"):
+        return _epoch_seconds(float(text))
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        moment = _spelled_out(text, day_first)
+    return _epoch_seconds((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
+
+
+def _spelled_out(text: str, day_first: bool | None) -> datetime:
+    if parts := _YEAR_LAST.match(text):
+        year, (month, day) = _full_year(parts[4]), _month_and_day(parts, day_first)
+    elif (parts := _YEAR_FIRST.match(text)) and (parts[3] or parts.end() == len(text)):
+        year, month, day = (int(part or 1) for part in parts.groups())
+    elif _HAS_YEAR.search(text):
+        return _with_names(text, datetime(2000, 1, 1))
+    else:
+        raise ValueError
+    date, clock = datetime(year, month, day), text[parts.end() :].lstrip(", T")
+    try:
+        return datetime.fromisoformat(f"{date:%Y-%m-%d} {clock}") if clock else date
+    except ValueError:
+        return _with_names(f"{date:%Y-%m-%d} {clock}", date)
+
+
+def _month_and_day(parts: re.Match[str], day_first: bool | None) -> tuple[int, int]:
+    first, second = int(parts[1]), int(parts[3])
+    if day_first is None:
+        # Those who write dates with dots all put the day first.
+        day_first = second <= 12 and (first > 12 or parts[2] == ".")
+        if not day_first and first != second and 0 < min(first, second) <= max(first, second) <= 12:
+            raise AmbiguousDate(
+                f"{shown(parts.string)} may have the day or the month first. Write it like 2024-01-31, "
+                "or build with --day-first or --no-day-first."
+            )
+    return (second, first) if day_first else (first, second)
+
+
+def _full_year(year: str) -> int:
+    """A two-digit year is the latest such year that is not far in the future."""
+    if len(year) > 2:
+        return int(year)
+    latest = datetime.now(UTC).year + 5
+    return latest - (latest - int(year)) % 100
+
+
+def _with_names(text: str, default: datetime) -> datetime:
+    from dateutil import parser
+
+    text = re.sub(r"[^\W\d]+", lambda word: _IN_ENGLISH.get(word[0].lower(), word[0]), text)
+    text = re.sub(r"^(\d\d?[- /][^\W\d]+[- /])(\d\d)\b", lambda date: f"{date[1]}{_full_year(date[2])}", text)
+    # dateutil reads JavaScript's "GMT+0100" with the sign reversed.
+    text = re.sub(r"(?:GMT|UTC)(?=[-+]\d)| \([\w ]+\)$", "", text)
+    return parser.parse(text, default=default, tzinfos=_zone_offset)
+
+
+def _zone_offset(name: str | None, offset: int | None) -> int:
+    if offset is not None or name is None:
+        return offset or 0
+    if name not in _HOURS_FROM_UTC:
+        raise ValueError
+    return int(_HOURS_FROM_UTC[name] * 3600)

@@ -1,0 +1,80 @@
+"""Cells that hold several values: JSON, Python and PostgreSQL lists, and text with separators."""
+
+import ast
+import csv
+import json
+import re
+import warnings
+from collections.abc import Iterator, Mapping
+
+from suchlike_schemas import limits
+from suchlike_schemas.errors import InvalidInput
+
+_NAME_KEYS = ("name", "title", "label", "value", "display_name", "text", "tag", "description", "url", "src", "slug")
+_LITERAL = re.compile(r"""[\[{]\s*(?:[\]}"'{\[\d-]|null|None)|\(\s*["']""")
+_ARRAY = re.compile(r"\{[^{}:]*\}|\[[^\[\]]*\]")
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_NUMPY_ARRAY = re.compile(rf"\[(?:{_QUOTED})(?:\s+(?:{_QUOTED}))+\]")
+# Not the commas of "Robert Downey, Jr.", "Acme, Inc.", "10,000 BC" or "Sets (red, blue)".
+_COMMA = re.compile(
+    r"[,，、](?! ?(?:Jr|Sr|Inc|Ltd|LLC|II|III)\b\.?\s*(?:,|$))(?!(?<=\d,)000\b)(?![^()]{0,80}\))", re.IGNORECASE
+)
+
+
+def decode(text: str) -> object:
+    """The list or object that the text spells in JSON or Python, or else the text itself."""
+    if not (_LITERAL.match(text) and text.endswith(("]", "}", ")"))):
+        return text
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return _python_literal(text)
+
+
+def _python_literal(text: str) -> object:
+    # NumPy prints an array without commas, which Python would read as one long string.
+    source = f"[{','.join(re.findall(_QUOTED, text))}]" if _NUMPY_ARRAY.fullmatch(text) else text
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            value = ast.literal_eval(source)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return text
+    if isinstance(value, set):
+        return text
+    return list(value) if isinstance(value, tuple) else value
+
+
+def is_bare_array(text: str) -> bool:
+    """Whether it is a list whose members may lack quotes, such as {a,b} or [a, b]."""
+    return bool(_ARRAY.fullmatch(text))
+
+
+def split(text: str, separator: str | None) -> list[str]:
+    if is_bare_array(text) and len(text) < csv.field_size_limit():
+        return next(csv.reader([" ".join(text[1:-1].split())], skipinitialspace=True), [])
+    if separator == ",":
+        return _COMMA.split(text)
+    return text.split(separator) if separator else [text]
+
+
+def members(value: object, depth: int = 0) -> Iterator[object]:
+    """The plain values in nested lists. An object stands for its name."""
+    if depth > limits.NESTING:
+        raise InvalidInput(f"A value is nested more than {limits.NESTING} levels deep, which is the limit. Flatten it.")
+    if isinstance(value, Mapping):
+        yield from members(_name_of(value), depth + 1)
+    elif isinstance(value, list | tuple):
+        for member in value:
+            yield from members(member, depth + 1)
+    elif value is not None:
+        yield value
+
+
+def _name_of(entity: Mapping[object, object]) -> object:
+    fields = {str(key).lower(): value for key, value in entity.items() if value not in (None, "")}
+    keys = [key for key in _NAME_KEYS if key in fields] or [key for key in fields if key.endswith("name")]
+    if keys == ["first_name", "last_name"] or keys == ["firstname", "lastname"]:
+        return " ".join(str(fields[key]) for key in keys)
+    if keys:
+        return fields[keys[0]]
+    return [value for value in fields.values() if isinstance(value, str | list | Mapping)] or list(fields.values())[:1]
