@@ -14,6 +14,7 @@ class Marks(Struct, frozen=True):
     events: int = 0
     items: int = 0
     forgotten: int = 0
+    store: str = ""  # the identity of the store: positions mean nothing in any other
 
 
 class Sources(Struct, omit_defaults=True):

@@ -1,0 +1,82 @@
+"""Writes that survive a crash, and locks that end with the process that holds them."""
+
+import os
+import secrets
+import sys
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+def sync(path: Path) -> None:
+    """Flush a file, or a folder's list of names, to the disk."""
+    if sys.platform == "win32" and path.is_dir():
+        return
+    descriptor = os.open(path, os.O_RDWR if sys.platform == "win32" else os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def sync_tree(folder: Path) -> None:
+    for path in [*folder.rglob("*"), folder]:
+        sync(path)
+
+
+def move(source: Path, target: Path) -> None:
+    source.replace(target)
+    sync(target.parent)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """A reader sees the old content or the new, and never a part."""
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+    try:
+        draft.write_bytes(content)
+        sync(draft)
+        move(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(path: Path, patience: float) -> Iterator[None]:
+    """Exclusive among threads and processes. Raises TimeoutError after `patience` seconds."""
+    from filelock import FileLock  # slow to import, and reading never needs it
+
+    with FileLock(path).acquire(timeout=patience, poll_interval=0.001):
+        yield
+
+
+def lease(folder: Path, holder: object) -> None:
+    """Make `is_leased(folder)` true in every process for as long as `holder` lives. Needs no write access."""
+    if sys.platform != "win32":
+        import fcntl
+
+        descriptor = os.open(folder, os.O_RDONLY)
+        weakref.finalize(holder, os.close, descriptor)
+        _try_lock(descriptor, fcntl.LOCK_SH)
+
+
+def is_leased(folder: Path) -> bool:
+    if sys.platform == "win32" or not folder.is_dir():
+        return False
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        return not _try_lock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    finally:
+        os.close(descriptor)
+
+
+def _try_lock(descriptor: int, mode: int) -> bool:
+    import fcntl
+
+    try:
+        fcntl.flock(descriptor, mode)
+    except OSError as problem:  # some network file systems lock no folders, which is no reason not to serve
+        return not isinstance(problem, BlockingIOError)
+    return True

@@ -1,0 +1,151 @@
+"""Connections to one SQLite file that many threads and processes share."""
+
+import os
+import sqlite3
+import threading
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from suchlike_engine import disk
+from suchlike_schemas.errors import Error, InvalidRequest, StoreUnavailable
+
+PATIENCE = 30.0  # seconds to wait for other writers
+FAILURES = (sqlite3.Error, OSError, UnicodeError)
+
+ADVICE = {
+    "SQLITE_FULL": "Free some space on its disk.",
+    "SQLITE_CORRUPT": "Restore it from a backup.",
+    "SQLITE_NOTADB": "Restore it from a backup.",
+}
+
+
+class SqliteFile:
+    """One connection reads and one writes, so that no read waits for the disk to sync."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.absolute()
+        self.writable = os.access(self.path.parent, os.W_OK) and (os.access(path, os.W_OK) or not path.exists())
+        self._reader: sqlite3.Connection | None = None
+        self._writer: sqlite3.Connection | None = None
+        self._reading = threading.RLock()
+        self._writing = threading.RLock()
+        self._frozen_at: tuple[int, bool] | None = None
+        with _fork_lock:
+            _files.add(self)
+
+    def read(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
+        with self._reading:
+            try:
+                if self._reader is None or (self._frozen_at and self._frozen_at != self._state()):
+                    self._reader = self._open_reader()
+                return self._reader.execute(sql, values).fetchall()
+            except FAILURES as problem:
+                raise self._explain(problem) from None
+
+    @contextmanager
+    def exclusive(self) -> Iterator[sqlite3.Connection]:
+        """Before SQLite 3.51.3 a checkpoint that races a write can lose it, so both happen under this one lock."""
+        if not self.writable:
+            raise StoreUnavailable(f"{self.path} is read-only. Make the index folder writable to accept writes.")
+        try:
+            with self._writing, disk.locked(self.path.with_suffix(".lock"), PATIENCE):
+                self._writer = self._writer or self._open_writer()
+                yield self._writer
+        except FAILURES as problem:
+            raise self._explain(problem) from None
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        with self.exclusive() as connection, connection:
+            connection.execute("BEGIN IMMEDIATE")
+            yield connection
+
+    def empty_log(self) -> None:
+        """The write-ahead log holds old versions of pages, and so whatever was erased from them."""
+        with self.exclusive() as connection:
+            if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                raise TimeoutError
+
+    def copy_to(self, target: Path) -> None:
+        """A consistent copy, taken while others write."""
+        self.read("PRAGMA user_version")
+        assert self._reader
+        try:
+            with self._reading, closing(sqlite3.connect(target)) as copy:
+                self._reader.backup(copy)
+        except FAILURES as problem:
+            raise self._explain(problem) from None
+
+    def close(self) -> None:
+        """The next use opens it again."""
+        with self._writing, self._reading:
+            for connection in (self._reader, self._writer):
+                if connection:
+                    connection.close()
+            self._reader = self._writer = None
+
+    def __del__(self) -> None:
+        self.close()
+
+    def _connect(self, options: str) -> sqlite3.Connection:
+        uri = f"{self.path.as_uri()}?{options}"
+        return sqlite3.connect(uri, uri=True, timeout=PATIENCE, isolation_level=None, check_same_thread=False)
+
+    def _open_writer(self) -> sqlite3.Connection:
+        connection = self._connect("mode=rwc")
+        for pragma in ("journal_mode=WAL", "synchronous=FULL", "secure_delete=ON", "journal_size_limit=67108864"):
+            connection.execute(f"PRAGMA {pragma}")
+        return connection
+
+    def _open_reader(self) -> sqlite3.Connection:
+        if self._reader:
+            self._reader.close()
+        if self.writable:
+            return self._connect("mode=rw")
+        # With no log and no right to make one, SQLite reads a file only on the promise that it will not change.
+        # Another user may yet change it, so each read checks.
+        _, has_log = state = self._state()
+        self._frozen_at = None if has_log else state
+        return self._connect("mode=ro" if has_log else "immutable=1")
+
+    def _state(self) -> tuple[int, bool]:
+        return self.path.stat().st_mtime_ns, Path(f"{self.path}-wal").exists()
+
+    def _explain(self, problem: Exception) -> Error:
+        if isinstance(problem, UnicodeError):
+            return InvalidRequest("Some text is not valid Unicode. Send UTF-8.")
+        if isinstance(problem, TimeoutError):
+            return StoreUnavailable(f"The live store {self.path} has been busy for {PATIENCE:.0f} s. Try again.")
+        advice = ADVICE.get(getattr(problem, "sqlite_errorname", ""), "Check its disk's free space and permissions.")
+        return StoreUnavailable(f"The live store {self.path} failed: {problem}. {advice}")
+
+
+# A child that inherits an open connection believes that it holds the parent's file locks, even on new connections,
+# and its writes can be lost. So every file is closed for the moment of a fork.
+_files: weakref.WeakSet[SqliteFile] = weakref.WeakSet()
+_paused: list[SqliteFile] = []
+_fork_lock = threading.Lock()
+
+
+def _before_fork() -> None:
+    _fork_lock.acquire()
+    _paused.extend(_files)
+    for file in _paused:
+        file._writing.acquire()
+        file._reading.acquire()
+        file.close()
+
+
+def _after_fork() -> None:
+    while _paused:
+        file = _paused.pop()
+        file._reading.release()
+        file._writing.release()
+    _fork_lock.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork)
