@@ -1,6 +1,7 @@
 """The stated limits on requests. Past one, the request is refused at once."""
 
 BODY_BYTES = 32 * 1024 * 1024
+PUBLIC_BODY_BYTES = 1024 * 1024  # with a public key
 K = 1_000
 PAGING_DEPTH = 1_000
 ID_LIST = 100_000  # among, exclude
@@ -19,3 +20,5 @@ BATCH_ITEMS = 1_000
 CELL_LENGTH = 1_000_000
 COLUMNS = 2_000
 NESTING = 16
+SPARSENESS = 100  # cells for each one that is filled, once a table has 20 million
+COMPRESSION = 200  # unpacked bytes for each packed one, once there are 100 MB

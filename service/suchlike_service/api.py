@@ -1,0 +1,111 @@
+"""The routes of the JSON API."""
+
+import msgspec
+
+from suchlike_schemas.columns import Item
+from suchlike_schemas.errors import Error
+from suchlike_schemas.queries import Recommend, Search, Similar
+from suchlike_schemas.results import Profile, Results, Status, Written
+from suchlike_schemas.writes import Events, Items
+from suchlike_service.messages import (
+    Batch,
+    BatchAnswers,
+    Fields,
+    Health,
+    ItemId,
+    ItemIds,
+    Nothing,
+    Prefix,
+    Suggestions,
+    UserId,
+)
+from suchlike_service.problems import problem
+from suchlike_service.route import Call, Route
+
+
+def ask(call: Call, query: Similar | Recommend | Search) -> bytes:
+    return call.index.ask_json(query, call.visible)
+
+
+def batch(call: Call, asked: Batch) -> BatchAnswers:
+    answers = call.index.ask_batch_json([entry.queries[0] for entry in asked.queries], call.visible)
+    return BatchAnswers([problem(a, call.request_id) if isinstance(a, Error) else msgspec.Raw(a) for a in answers])
+
+
+def suggest(call: Call, prefix: Prefix) -> Suggestions:
+    return Suggestions(call.index.suggest(prefix.q, prefix.k, call.visible))
+
+
+def fields(call: Call, _: Nothing) -> Fields:
+    return Fields(call.index.fields(call.visible))
+
+
+def profile(call: Call, query: Recommend) -> Profile:
+    return call.index.profile(query, call.visible)
+
+
+def item(call: Call, asked: ItemId) -> Item:
+    return call.index.item(str(asked.id), call.visible)
+
+
+def upsert(call: Call, sent: Items) -> Written:
+    return call.index.upsert(sent.items)
+
+
+def delete(call: Call, asked: ItemIds) -> Written:
+    return call.index.delete([str(id) for id in asked.id])
+
+
+def add_events(call: Call, sent: Events) -> Written:
+    return call.index.add_events(sent.events)
+
+
+def forget(call: Call, asked: UserId) -> Written:
+    call.index.forget(str(asked.id))
+    return Written(accepted=1)
+
+
+def status(call: Call, _: Nothing) -> Status:
+    return call.index.status()
+
+
+def alive(call: Call, _: None) -> Health:
+    return Health("alive")
+
+
+def ready(call: Call, _: None) -> Health:
+    try:
+        len(call.index)
+    except Error as error:
+        # This route needs no key, and the message may name a path or a database.
+        raise type(error)("The index cannot answer. /v1/status says why.") from None
+    return Health("ready")
+
+
+_QUERIES = [
+    ("/v1/similar", Similar, "Items like one item"),
+    ("/v1/recommend", Recommend, "Recommendations for a user, or from likes and dislikes"),
+    ("/v1/search", Search, "Search by text or by vector"),
+]
+
+QUERY_ROUTES = [
+    Route(method, path, "public", ask, schema, Results, summary)
+    for path, schema, summary in _QUERIES
+    for method in ("GET", "POST")
+]
+
+ROUTES = [
+    *QUERY_ROUTES,
+    Route("POST", "/v1/batch", "public", batch, Batch, BatchAnswers, "Several queries in one request"),
+    Route("GET", "/v1/suggest", "public", suggest, Prefix, Suggestions, "Titles by prefix"),
+    Route("GET", "/v1/fields", "public", fields, Nothing, Fields, "The fields to filter on, and their values"),
+    Route("GET", "/v1/profile", "public", profile, Recommend, Profile, "A taste in words"),
+    Route("GET", "/v1/items", "public", item, ItemId, Item, "One item"),
+    Route("POST", "/v1/items", "secret", upsert, Items, Written, "Add or change items"),
+    Route("DELETE", "/v1/items", "secret", delete, ItemIds, Written, "Delete items"),
+    Route("POST", "/v1/events", "secret", add_events, Events, Written, "Record what users did"),
+    Route("DELETE", "/v1/users", "secret", forget, UserId, Written, "Forget a person"),
+    Route("GET", "/v1/status", "secret", status, Nothing, Status, "What is being served"),
+    Route("GET", "/healthz", "open", alive, None, Health, "Whether the worker is alive"),
+    Route("GET", "/readyz", "open", ready, None, Health, "Whether the index can answer"),
+]

@@ -1,0 +1,98 @@
+"""Who may call what: keys, the keyless local mode, and the fields that a public key sees."""
+
+from functools import lru_cache
+from ipaddress import ip_address
+from typing import TYPE_CHECKING, Literal
+from urllib.parse import urlsplit
+from wsgiref.types import WSGIEnvironment
+
+from suchlike_schemas.errors import Forbidden, shown
+from suchlike_service.keys import Key, Keyring
+from suchlike_service.problems import CrossSite, InvalidKey, KeyRequired
+from suchlike_service.settings import ServiceSettings
+
+if TYPE_CHECKING:
+    from suchlike_engine.index import Index
+
+Access = Literal["open", "public", "secret"]
+Visible = frozenset[str] | None
+
+_PROXY_HEADERS = (
+    "HTTP_FORWARDED",
+    "HTTP_VIA",
+    "HTTP_X_FORWARDED_FOR",
+    "HTTP_X_FORWARDED_HOST",
+    "HTTP_X_FORWARDED_PROTO",
+    "HTTP_X_REAL_IP",
+    "HTTP_CF_CONNECTING_IP",
+    "HTTP_TRUE_CLIENT_IP",
+)
+_MAKE_ONE = (
+    "Make one with `suchlike keys add DIR`, or set SUCHLIKE_SECRET_KEYS, and send it as `Authorization: Bearer KEY`."
+)
+
+
+@lru_cache(maxsize=256)
+def is_loopback(host: str) -> bool:
+    try:
+        return host.lower() == "localhost" or ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+@lru_cache(maxsize=16)
+def _names_loopback(host_header: str) -> bool:
+    try:
+        return is_loopback(urlsplit(f"//{host_header}").hostname or "")
+    except ValueError:
+        return False
+
+
+class Guard:
+    def __init__(self, index: "Index", settings: ServiceSettings) -> None:
+        self._index, self._settings = index, settings
+        self._keyring = Keyring(index.folder.path, settings)
+        self._on_loopback = is_loopback(settings.host)
+
+    def admit(self, environ: WSGIEnvironment, access: Access) -> Visible:
+        """The fields that the caller may use, or None for all. Raises if the caller may not be here."""
+        if access == "open":
+            return None
+        if "HTTP_AUTHORIZATION" not in environ:
+            self._admit_keyless(environ)
+            return None
+        key = self._key(environ["HTTP_AUTHORIZATION"])
+        if key.kind == "secret":
+            return None
+        if access == "secret":
+            raise Forbidden("A public key can only search and ask for recommendations. This needs a secret key.")
+        return frozenset(key.fields or self._settings.public_fields or self._title())
+
+    def _key(self, header: str) -> Key:
+        scheme, _, token = header.partition(" ")
+        if scheme.lower() != "bearer" or (key := self._keyring.find(token.strip())) is None:
+            raise InvalidKey(f"That key is unknown or revoked. {_MAKE_ONE}")
+        return key
+
+    def _title(self) -> list[str]:
+        return [column.name for column in self._index.columns if column.role == "title"]
+
+    def _admit_keyless(self, environ: WSGIEnvironment) -> None:
+        if self._keyring.in_use():
+            raise KeyRequired(f"This server needs a key. {_MAKE_ONE}")
+        if not (self._on_loopback and is_loopback(environ.get("REMOTE_ADDR", ""))):
+            raise KeyRequired(f"This server can be reached from other machines, so it needs a key. {_MAKE_ONE}")
+        if not environ.keys().isdisjoint(_PROXY_HEADERS):
+            raise KeyRequired(f"A request that comes through a proxy needs a key. {_MAKE_ONE}")
+        self._refuse_other_sites(environ)
+
+    def _refuse_other_sites(self, environ: WSGIEnvironment) -> None:
+        """A page can point its own domain at 127.0.0.1, so Host counts as well as Origin."""
+        host, origin = environ.get("HTTP_HOST", ""), environ.get("HTTP_ORIGIN")
+        if not _names_loopback(host):
+            raise CrossSite(f"A request for the host {shown(host)} needs a key; 127.0.0.1 does not. {_MAKE_ONE}")
+        if origin is None:
+            if environ.get("HTTP_SEC_FETCH_SITE") in ("cross-site", "same-site"):
+                raise CrossSite("A page from another site cannot use this server. Open the address yourself.")
+        elif origin != f"http://{host}" and origin not in self._settings.cors_origins:
+            raise CrossSite(f"A page from {shown(origin)} cannot use this server. List it in --cors-origins.")

@@ -1,0 +1,118 @@
+"""API keys. The index folder holds only their hashes, in keys.json."""
+
+import hashlib
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from filelock import FileLock
+
+from suchlike_schemas.errors import InvalidInput, shown, suggest
+from suchlike_service.problems import DamagedKeys
+from suchlike_service.settings import ServiceSettings
+
+FILE = "keys.json"
+Kind = Literal["secret", "public"]
+
+
+class Key(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A public key with no `fields` of its own has the server's `public_fields`."""
+
+    name: str
+    kind: Kind
+    sha256: str
+    created: str = ""
+    fields: tuple[str, ...] = ()
+
+
+def digest(token: str) -> str:
+    """Keys are long and random, so a fast hash with no salt is enough."""
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+def add(folder: Path, kind: Kind = "secret", name: str | None = None, fields: tuple[str, ...] = ()) -> tuple[Key, str]:
+    """The stored record and the key itself, which cannot be had again."""
+    token = f"suchlike_{kind}_{secrets.token_hex(24)}"
+    created = datetime.now(UTC).isoformat(timespec="seconds")
+    key = Key(name or f"{kind}-{digest(token)[:8]}", kind, digest(token), created, fields)
+    if not key.name.isprintable():
+        raise InvalidInput(f"{shown(key.name)} cannot name a key. Use printable characters.")
+    with _editing(folder) as keys:
+        if any(other.name == key.name for other in keys):
+            raise InvalidInput(f"There is already a key named {shown(key.name)}. Revoke it, or choose another name.")
+        keys.append(key)
+    return key, token
+
+
+def revoke(folder: Path, name: str) -> None:
+    with _editing(folder) as keys:
+        names = [key.name for key in keys]
+        if name not in names:
+            raise InvalidInput(f"No key is named {shown(name)}. {suggest(name, names)}")
+        del keys[names.index(name)]
+
+
+def list_keys(folder: Path) -> list[Key]:
+    try:
+        return msgspec.json.decode((folder / FILE).read_bytes(), type=list[Key])
+    except FileNotFoundError:
+        return []
+    except (OSError, ValueError, msgspec.DecodeError, RecursionError):
+        raise DamagedKeys(
+            f"{FILE} in the index folder cannot be read, so none of its keys work. "
+            "Restore it, or delete it and make new keys with `suchlike keys add DIR`."
+        ) from None
+
+
+@contextmanager
+def _editing(folder: Path) -> Iterator[list[Key]]:
+    try:
+        with FileLock(folder / "keys.lock"):
+            keys = list_keys(folder)
+            yield keys
+            draft = folder / "keys.draft"
+            with draft.open("wb") as file:
+                file.write(msgspec.json.format(msgspec.json.encode(keys)))
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(folder / FILE)
+    except OSError as problem:
+        raise InvalidInput(f"Cannot write the keys in {folder}: {problem.strerror}.") from None
+
+
+class Keyring:
+    """The keys that a server accepts: those in its settings, and those in the file as it is at each request."""
+
+    def __init__(self, folder: Path, settings: ServiceSettings) -> None:
+        given: dict[Kind, list[str]] = {"secret": settings.secret_keys, "public": settings.public_keys}
+        self._given = {digest(t): Key("settings", kind, digest(t)) for kind in given for t in given[kind]}
+        self._folder, self._file = folder, str(folder / FILE)
+        self._cached: tuple[object, dict[str, Key]] = (None, {})
+
+    def in_use(self) -> bool:
+        """Still true after the last key is revoked: revoking must never open a server."""
+        return bool(self._given) or self._version() is not None
+
+    def find(self, token: str) -> Key | None:
+        hashed = digest(token)
+        return self._given.get(hashed) or self._stored().get(hashed)
+
+    def _stored(self) -> dict[str, Key]:
+        version = self._version()
+        if version != self._cached[0]:
+            self._cached = (version, {key.sha256: key for key in list_keys(self._folder)})
+        return self._cached[1]
+
+    def _version(self) -> object:
+        try:
+            stat = os.stat(self._file)  # noqa: PTH116 (on every request, and pathlib takes twice as long)
+        except FileNotFoundError:
+            return None
+        except OSError:
+            return "unreadable"
+        return stat.st_ino, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size

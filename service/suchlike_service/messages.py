@@ -1,0 +1,77 @@
+"""The requests and answers that exist only over HTTP."""
+
+from typing import Annotated
+
+from msgspec import UNSET, Meta, Struct, UnsetType
+
+from suchlike_schemas import limits
+from suchlike_schemas.parsing import Id
+from suchlike_schemas.queries import Recommend, Search, Similar
+from suchlike_schemas.results import FieldSummary, Results, Suggestion
+
+
+class Nothing(Struct, forbid_unknown_fields=True):
+    pass
+
+
+class ItemId(Struct, forbid_unknown_fields=True):
+    id: Annotated[Id, Meta(description="The id of an item")]
+
+
+class ItemIds(Struct, forbid_unknown_fields=True):
+    id: Annotated[list[Id], Meta(min_length=1, max_length=limits.BATCH_ITEMS, description="The ids of the items")]
+
+
+class UserId(Struct, forbid_unknown_fields=True):
+    id: Annotated[Id, Meta(description="The id of a user")]
+
+
+class Prefix(Struct, forbid_unknown_fields=True):
+    q: Annotated[str, Meta(max_length=limits.QUERY_LENGTH, description="The start of a title")]
+    k: Annotated[int, Meta(ge=1, le=limits.K, description="How many titles to return")] = 10
+
+
+class BatchEntry(Struct, forbid_unknown_fields=True):
+    """Exactly one of the three."""
+
+    similar: Similar | UnsetType = UNSET
+    recommend: Recommend | UnsetType = UNSET
+    search: Search | UnsetType = UNSET
+
+    def __post_init__(self) -> None:
+        if len(self.queries) != 1:
+            raise ValueError("Give exactly one of similar, recommend and search")
+
+    @property
+    def queries(self) -> list[Similar | Recommend | Search]:
+        return [query for query in (self.similar, self.recommend, self.search) if query is not UNSET]
+
+
+class Batch(Struct, forbid_unknown_fields=True):
+    queries: Annotated[list[BatchEntry], Meta(max_length=limits.BATCH_QUERIES)]
+
+
+def _one_of(*names: str) -> Meta:
+    return Meta(extra_json_schema={"anyOf": [{"$ref": f"#/components/schemas/{name}"} for name in names]})
+
+
+class BatchAnswers(Struct):
+    """For each query in turn, its results or its problem. All come from one generation."""
+
+    answers: list[Annotated[object, _one_of(Results.__name__, "Problem")]]
+
+
+class Suggestions(Struct):
+    suggestions: list[Suggestion]
+
+
+class Fields(Struct):
+    fields: list[FieldSummary]
+
+
+class Health(Struct):
+    status: str
+
+
+class Pending(Struct):
+    detail: str

@@ -1,0 +1,52 @@
+"""Prometheus metrics. With PROMETHEUS_MULTIPROC_DIR set, as `serve` sets it, they are summed over the workers."""
+
+import os
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cache
+
+from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
+
+from suchlike_schemas.results import Status
+from suchlike_service.route import Call, Reply
+
+SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
+_BUCKETS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
+_GAUGES = {
+    "items": "Items being served",
+    "live_events": "Events waiting for the next build",
+    "live_changes": "Item changes waiting for the next build",
+}
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self._registry = own = CollectorRegistry()
+        requests = Counter("suchlike_requests", "Requests answered", ["route", "method", "status"], registry=own)
+        seconds = Histogram("suchlike_request_seconds", "Time to answer", ["route"], buckets=_BUCKETS, registry=own)
+        self._requests, self._seconds = cache(requests.labels), cache(seconds.labels)
+        if SHARED_FOLDER in os.environ:
+            self._registry = CollectorRegistry()
+            MultiProcessCollector(self._registry)  # type: ignore[no-untyped-call]
+
+    def record(self, route: str, method: str, status: int, seconds: float) -> None:
+        self._requests(route, method, status).inc()
+        self._seconds(route).observe(seconds)
+
+    def answer(self, call: Call, _: None) -> Reply:
+        text = generate_latest(self._registry) + generate_latest(_IndexGauges(call.index.status()))
+        return Reply(text, media_type="text/plain; version=0.0.4; charset=utf-8")
+
+
+class _IndexGauges(Collector):
+    def __init__(self, status: Status) -> None:
+        self._status = status
+
+    def collect(self) -> Iterator[Metric]:
+        for name, meaning in _GAUGES.items():
+            yield GaugeMetricFamily(f"suchlike_{name}", meaning, getattr(self._status, name))
+        built = datetime.fromisoformat(self._status.built).timestamp()
+        yield GaugeMetricFamily("suchlike_built_timestamp_seconds", "When the generation was built", built)

@@ -1,0 +1,68 @@
+"""The OpenAPI 3.1 document, made from the routes and the schemas that validate their requests."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any
+
+import msgspec
+
+from suchlike_service.messages import Pending
+from suchlike_service.problems import PROBLEM_JSON, Problem
+from suchlike_service.route import JSON, Route
+
+Schema = dict[str, Any]
+
+_ACCESS = {"open": "Needs no key.", "public": "Takes a public or a secret key.", "secret": "Takes a secret key."}
+
+
+def document(routes: Sequence[Route]) -> Schema:
+    types = [Problem, Pending, *(kind for route in routes for kind in (route.takes, route.returns) if kind)]
+    references, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
+    schemas = dict(zip(types, references, strict=True))
+    paths: Schema = {}
+    for route in routes:
+        operation = _describe(route) | _request(route, schemas, components) | {"responses": _responses(route, schemas)}
+        paths.setdefault(route.path, {})[route.method.lower()] = operation
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "suchlike", "version": version("suchlike")},
+        "paths": paths,
+        "components": {"schemas": components, "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}}},
+    }
+
+
+def _describe(route: Route) -> Schema:
+    return {
+        "operationId": f"{route.method.lower()}_{route.path.rsplit('/', 1)[1].removesuffix('.json')}",
+        "summary": route.summary,
+        "description": _ACCESS[route.access],
+        "security": [] if route.access == "open" else [{"key": []}],
+    }
+
+
+def _request(route: Route, schemas: dict[object, Schema], components: Schema) -> Schema:
+    if route.takes is None:
+        return {}
+    if route.method == "POST":
+        return {"requestBody": {"required": True, "content": {JSON: {"schema": schemas[route.takes]}}}}
+    taken = components[route.takes.__name__]
+    return {"parameters": [_parameter(name, s, name in taken["required"]) for name, s in taken["properties"].items()]}
+
+
+def _parameter(name: str, schema: Schema, required: bool) -> Schema:
+    """A query string has no null: the parameter is left out instead."""
+    plain = {key: value for key, value in schema.items() if value is not None and key != "description"}
+    if options := [option for option in plain.pop("anyOf", []) if option != {"type": "null"}]:
+        plain |= options[0] if len(options) == 1 else {"anyOf": options}
+    description = schema.get("description", "")
+    return {"name": name, "in": "query", "required": required, "description": description, "schema": plain}
+
+
+def _responses(route: Route, schemas: dict[object, Schema]) -> Schema:
+    def response(description: str, media_type: str, kind: object) -> Schema:
+        return {"description": description, "content": {media_type: {"schema": schemas[kind]}}}
+
+    responses = {"200": response(route.summary, "text/plain" if route.returns is str else JSON, route.returns)}
+    if route.deferred:
+        responses["202"] = response("Being worked out. Ask again shortly.", JSON, Pending)
+    return responses | {"default": response("What went wrong, and the fix", PROBLEM_JSON, Problem)}

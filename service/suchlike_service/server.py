@@ -1,0 +1,122 @@
+"""Serve an index folder from several worker processes."""
+
+import errno
+import multiprocessing
+import os
+import socket
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+from http.client import HTTPConnection, HTTPException
+from multiprocessing.connection import Connection
+
+from granian import Granian
+from granian.constants import HTTPModes, Interfaces
+from granian.log import LogLevels
+
+from suchlike_schemas.errors import Error, InvalidInput, shown
+from suchlike_service import logs
+from suchlike_service.metrics import SHARED_FOLDER
+from suchlike_service.settings import ServiceSettings
+from suchlike_service.worker import load_app
+
+_MOST_DEFAULT_WORKERS = 4
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+def serve(path: str, settings: ServiceSettings, on_ready: Callable[[str], None] | None = None) -> None:
+    """Blocks until SIGINT or SIGTERM. `on_ready` gets the address once every worker answers."""
+    address, port = _free_address(settings.host, settings.port)
+    server = _granian(address, port, settings)
+    reports, report = multiprocessing.Pipe(duplex=False)
+    watcher = _Watcher(server, reports, on_ready)
+    with tempfile.TemporaryDirectory(prefix="suchlike-") as shared, _environment({SHARED_FOLDER: shared} | _ONE_THREAD):
+        watcher.start()
+        server.serve(target_loader=partial(load_app, path, settings, report), wrap_loader=False)
+    if watcher.error:
+        raise watcher.error
+
+
+def _free_address(host: str, port: int) -> tuple[str, int]:
+    """Granian binds with SO_REUSEPORT, and so would share a port with another server without a word."""
+    try:
+        family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))  # IPv4 first
+        with socket.create_server(address, family=family) as probe:
+            return probe.getsockname()[0], probe.getsockname()[1]
+    except (OSError, UnicodeError) as problem:
+        if isinstance(problem, OSError) and problem.errno == errno.EADDRINUSE:
+            raise InvalidInput(f"Port {port} is in use on {host}. Choose another with --port.") from None
+        raise InvalidInput(
+            f"Cannot listen on {shown(host)}, port {port}: {problem}. Check --host and --port."
+        ) from None
+
+
+def _granian(address: str, port: int, settings: ServiceSettings) -> Granian:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return Granian(
+        "suchlike",
+        address,
+        port,
+        interface=Interfaces.WSGI,
+        http=HTTPModes.http1,
+        workers=settings.workers or min(cores, _MOST_DEFAULT_WORKERS),
+        blocking_threads=1,
+        backpressure=1024,
+        respawn_failed_workers=True,
+        workers_kill_timeout=settings.shutdown_seconds,
+        log_level=LogLevels.error,
+        log_dictconfig=logs.CONFIG,
+    )
+
+
+@contextmanager
+def _environment(variables: dict[str, str]) -> Iterator[None]:
+    """For the workers to inherit: their libraries read these on import."""
+    before = os.environ.copy()
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
+
+
+class _Watcher(threading.Thread):
+    """Announces the address when the workers are up, or stops the server if one cannot open the index."""
+
+    def __init__(self, server: Granian, reports: Connection, on_ready: Callable[[str], None] | None) -> None:
+        super().__init__(daemon=True)
+        self._server, self._reports, self._on_ready = server, reports, on_ready
+        self.error: Error | None = None
+
+    def run(self) -> None:
+        started = 0
+        with suppress(EOFError):
+            while (error := self._reports.recv()) is None:
+                started += 1
+                if started == self._server.workers:
+                    self._announce()
+            self.error = error
+            self._server.signal_handler_interrupt()  # type: ignore[no-untyped-call]
+
+    def _announce(self) -> None:
+        bound, port = self._server.bind_addr, self._server.bind_port
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(bound, bound)
+        while not _answers(host, port):
+            if self._server.interrupt_signal:
+                return
+            time.sleep(0.02)
+        if self._on_ready:
+            self._on_ready(f"http://{f'[{host}]' if ':' in host else host}:{port}")
+
+
+def _answers(host: str, port: int) -> bool:
+    try:
+        with closing(HTTPConnection(host, port, timeout=5)) as connection:
+            connection.request("GET", "/healthz")
+            return connection.getresponse().status == 200
+    except (OSError, HTTPException):
+        return False
