@@ -2,36 +2,52 @@
 
 import logging
 import os
-import re
-import secrets
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-import msgspec
-
-from suchlike_engine.generation import SEAL, Versioned, check_format, load_generation, read_manifest
+from suchlike_engine import disk
+from suchlike_engine.generation import SEAL, load_generation, read_manifest, remove_generation
 from suchlike_engine.generation import Generation as Generation
+from suchlike_engine.layout import (
+    CLUTTER,
+    GENERATIONS,
+    LOCK,
+    MARKER,
+    MARKER_CONTENT,
+    NAME,
+    POINTER,
+    STORE,
+    before,
+    busy,
+    check_marker_format,
+    in_order,
+    is_address,
+    not_an_index,
+    occupied,
+    writing_to,
+)
 from suchlike_engine.sqlite_store import SqliteStore
 from suchlike_engine.store import Store
-from suchlike_schemas.errors import DamagedIndex, FormatTooNew, NotAnIndex
+from suchlike_schemas.errors import DamagedIndex, FormatTooNew
 from suchlike_schemas.manifest import Manifest
-
-FORMAT = 1
-MARKER = "suchlike-index.json"
-POINTER = "current"
-GENERATIONS = "generations"
-STORE = "live.sqlite"
-KEYS = "keys.json"
-
-NAME = re.compile(r"[0-9]{4,}-[0-9a-f]{8}")
 
 log = logging.getLogger("suchlike")
 
 
 class IndexFolder:
+    """A folder on this machine or, given an s3:// address, a local copy that follows the one in the bucket."""
+
+    def __new__(cls, path: Path | str) -> "IndexFolder":
+        if is_address(path):
+            from suchlike_engine.bucket_folder import BucketFolder
+
+            return super().__new__(BucketFolder)
+        return super().__new__(cls)
+
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path).expanduser().absolute()
+        self.location = str(self.path)  # what to call it in a message
         self._pointer = os.fspath(self.path / POINTER)
         self._seen: tuple[bytes | None, str] = (None, "")
 
@@ -45,6 +61,9 @@ class IndexFolder:
 
     def names(self) -> list[str]:
         """Of every generation, intact or not, oldest first."""
+        return self.names_on_disk()
+
+    def names_on_disk(self) -> list[str]:
         return in_order(seal.parent.name for seal in (self.path / GENERATIONS).glob(f"*/{SEAL}"))
 
     def manifest(self, name: str) -> Manifest:
@@ -69,55 +88,80 @@ class IndexFolder:
         except (DamagedIndex, FormatTooNew) as problem:
             if self.current() != name:  # it was pruned while it loaded
                 return self.load_servable()
-            for older in reversed(self.names_before(name)):
+            for older in reversed(before(name, self.names_on_disk())):
                 with suppress(DamagedIndex, FormatTooNew):
                     generation = self.load(older)
                     log.warning("%s Using generation %s instead.", problem, older)
                     return generation
             raise
 
-    def names_before(self, name: str) -> list[str]:
-        return [other for other in self.names() if number(other) < number(name)]
-
     def open_store(self, url: str | None = None) -> Store:
+        """The folder's own store, or else the PostgreSQL database at `url`."""
+        if url:
+            from suchlike_engine.postgres_store import PostgresStore
+
+            return PostgresStore(url)
+        store = self.own_store()
+        store.check_not_moved()
+        return store
+
+    def own_store(self) -> SqliteStore:
         self.check_marker()
         return SqliteStore(self.path / STORE)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Make the folder if need be, and hold it against other builds and rollbacks."""
+        with ExitStack() as stack:
+            with writing_to(self.path):
+                self._mark()
+                try:
+                    stack.enter_context(disk.locked(self.path / LOCK, patience=0))
+                except TimeoutError:
+                    raise busy(self.location) from None
+            yield
+
+    def install(self, staged: Path) -> None:
+        """Take in a generation that has been written in full. It is not served yet."""
+        (self.path / GENERATIONS).mkdir(exist_ok=True)
+        disk.move(staged, self.path / GENERATIONS / staged.name)
+
+    def point_to(self, name: str) -> None:
+        disk.write_whole(self.path / POINTER, f"{name}\n".encode())
+
+    def prune(self, kept: Collection[str]) -> None:
+        for name in in_order(path.name for path in (self.path / GENERATIONS).iterdir()):
+            if name not in kept:
+                with suppress(OSError):  # the next build tries again
+                    remove_generation(self.path / GENERATIONS / name)
 
     def check_marker(self) -> None:
         try:
             content = (self.path / MARKER).read_bytes()
         except OSError as problem:
-            reason = f"it has no {MARKER}" if os.path.isdir(self.path) else problem.strerror  # noqa: PTH112
-            reason = problem.strerror if isinstance(problem, PermissionError) else reason
-            raise NotAnIndex(
-                f"{self.path} is not an index ({reason}). Make one with `suchlike build CATALOG --out {self.path}`."
-            ) from None
-        with suppress(msgspec.DecodeError, UnicodeError):  # each generation states its own format too
-            check_format(f"The index {self.path}", msgspec.json.decode(content, type=Versioned).format, FORMAT)
+            unmarked = isinstance(problem, FileNotFoundError) and self.path.is_dir()
+            raise not_an_index(self.location, f"it has no {MARKER}" if unmarked else str(problem.strerror)) from None
+        check_marker_format(self.location, content)
+
+    def _mark(self) -> None:
+        if not (self.path / MARKER).exists():
+            if self.path.is_file() or any(entry.name not in CLUTTER for entry in self.path.glob("*")):
+                raise occupied(self.location)
+            self.path.mkdir(parents=True, exist_ok=True)
+            (self.path / MARKER).write_bytes(MARKER_CONTENT)
+            disk.sync_tree(self.path)
+        self.check_marker()
 
     def _resolve(self, content: bytes, last: str) -> str:
         self.check_marker()
         name = content.decode(errors="replace").strip()
         if NAME.fullmatch(name) and (self.path / GENERATIONS / name).is_dir():
             return name
-        if not (names := self.names()):
-            raise NotAnIndex(f"{self.path} has no generation yet. Run `suchlike build CATALOG --out {self.path}`.")
+        if not (names := self.names_on_disk()):
+            raise not_an_index(self.location, "it has no generation yet")
         name = last if last in names else names[-1]
         log.warning("%s names no generation, so %s is used. The next build or rollback mends it.", self._pointer, name)
         return name
-
-
-def number(name: str) -> int:
-    return int(name.partition("-")[0])
-
-
-def in_order(names: Iterable[str]) -> list[str]:
-    return sorted(filter(NAME.fullmatch, names), key=lambda name: (number(name), name))
-
-
-def next_name(names: list[str]) -> str:
-    """The number orders generations. The rest keeps a name from coming back when a folder is deleted or restored."""
-    return f"{max(map(number, names), default=0) + 1:04}-{secrets.token_hex(4)}"
 
 
 def _read_small(path: str) -> bytes:

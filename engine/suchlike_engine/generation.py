@@ -1,5 +1,6 @@
 """One generation on disk: its parts, its text model, and a manifest with a checksum of every file."""
 
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,7 @@ MANIFEST = "manifest.json"
 SEAL = "manifest.checksum"
 MODEL = "model"
 PARTS = "parts"
+FILE = re.compile(rf"({MODEL}|{PARTS})(/(?!\.\.(/|$))[^/\\]+)+")
 
 # Each map holds a descriptor, and a wide catalog has hundreds of parts, so small ones are read instead.
 MAP_FROM_BYTES = 256 * 1024
@@ -87,9 +89,18 @@ def parse_manifest(name: str, content: bytes, seal: bytes) -> Manifest:
         check_format(f"Generation {name}", msgspec.json.decode(content, type=Versioned).format, FORMAT)
         if xxhash.xxh3_128_hexdigest(content).encode() != seal:
             raise damaged(name, f"{MANIFEST} does not match {SEAL}")
-        return msgspec.json.decode(content, type=Manifest)
+        manifest = msgspec.json.decode(content, type=Manifest)
     except (msgspec.DecodeError, UnicodeError) as problem:
         raise damaged(name, f"{MANIFEST} cannot be read ({problem})") from None
+    if not all(map(FILE.fullmatch, manifest.checksums)):
+        raise damaged(name, f"{MANIFEST} lists a file outside the generation")
+    return manifest
+
+
+def remove_generation(path: Path) -> None:
+    """Parts are mapped, so a running worker needs no file of theirs. It may yet need the model's."""
+    (path / SEAL).unlink(missing_ok=True)
+    shutil.rmtree(path / PARTS if disk.is_leased(path / MODEL) else path)
 
 
 def check_format(subject: str, found: int, known: int) -> None:

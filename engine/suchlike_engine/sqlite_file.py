@@ -14,6 +14,7 @@ from suchlike_schemas.errors import Error, InvalidRequest, StoreUnavailable
 
 PATIENCE = 30.0  # seconds to wait for other writers
 FAILURES = (sqlite3.Error, OSError, UnicodeError)
+NOT_UNICODE = "Some text is not valid Unicode. Send UTF-8."
 
 ADVICE = {
     "SQLITE_FULL": "Free some space on its disk.",
@@ -46,20 +47,20 @@ class SqliteFile:
                 raise self._explain(problem) from None
 
     @contextmanager
-    def exclusive(self) -> Iterator[sqlite3.Connection]:
+    def exclusive(self, patience: float = PATIENCE) -> Iterator[sqlite3.Connection]:
         """Before SQLite 3.51.3 a checkpoint that races a write can lose it, so both happen under this one lock."""
         if not self.writable:
             raise StoreUnavailable(f"{self.path} is read-only. Make the index folder writable to accept writes.")
         try:
-            with self._writing, disk.locked(self.path.with_suffix(".lock"), PATIENCE):
+            with self._writing, disk.locked(self.path.with_suffix(".lock"), patience):
                 self._writer = self._writer or self._open_writer()
                 yield self._writer
         except FAILURES as problem:
             raise self._explain(problem) from None
 
     @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
-        with self.exclusive() as connection, connection:
+    def transaction(self, patience: float = PATIENCE) -> Iterator[sqlite3.Connection]:
+        with self.exclusive(patience) as connection, connection:
             connection.execute("BEGIN IMMEDIATE")
             yield connection
 
@@ -76,6 +77,7 @@ class SqliteFile:
         try:
             with self._reading, closing(sqlite3.connect(target)) as copy:
                 self._reader.backup(copy)
+            disk.sync(target)
         except FAILURES as problem:
             raise self._explain(problem) from None
 
@@ -116,7 +118,7 @@ class SqliteFile:
 
     def _explain(self, problem: Exception) -> Error:
         if isinstance(problem, UnicodeError):
-            return InvalidRequest("Some text is not valid Unicode. Send UTF-8.")
+            return InvalidRequest(NOT_UNICODE)
         if isinstance(problem, TimeoutError):
             return StoreUnavailable(f"The live store {self.path} has been busy for {PATIENCE:.0f} s. Try again.")
         advice = ADVICE.get(getattr(problem, "sqlite_errorname", ""), "Check its disk's free space and permissions.")

@@ -5,12 +5,14 @@ import sqlite3
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from suchlike_engine.generation import check_format
 from suchlike_engine.sqlite_file import SqliteFile
 from suchlike_engine.store import FORMAT, digest
 from suchlike_schemas import limits
+from suchlike_schemas.errors import StoreUnavailable
 from suchlike_schemas.manifest import Marks
 from suchlike_schemas.writes import ItemChange, StoredEvent
 
@@ -30,13 +32,15 @@ TABLES = (
 )
 MARKS = """SELECT coalesce((SELECT max(position) FROM events), 0), coalesce((SELECT max(position) FROM changes), 0),
     coalesce((SELECT max(position) FROM forgotten), 0), identity FROM store"""
-ERASE = """UPDATE events SET user_id = NULL, item_id = NULL, type = NULL, rating = NULL, time = NULL, event_id = NULL,
-    user_key = NULL, event_key = NULL WHERE user_key = """
+ERASE = """UPDATE {table} SET user_id = NULL, item_id = NULL, type = NULL, rating = NULL, time = NULL, event_id = NULL,
+    user_key = NULL, event_key = NULL WHERE user_key = {key}"""
 EVENTS = "SELECT user_id, item_id, type, rating, time, event_id FROM events"
 
 
 class SqliteStore:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, refusal: str | None = None) -> None:
+        """With a `refusal`, every write fails with that message."""
+        self._refusal = refusal
         self.file = SqliteFile(path)
         if not path.exists() or self._format() == 0:
             self._create()
@@ -45,25 +49,28 @@ class SqliteStore:
     def marks(self) -> Marks:
         return Marks(*self.file.read(MARKS)[0])
 
+    def catch_up(self) -> None:
+        """The file is the store itself, so it is never behind."""
+
     def add_events(self, events: Sequence[StoredEvent]) -> int:
-        with self.file.transaction() as connection:
+        with self._writing() as connection:
             sql = "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
             return connection.executemany(sql, map(event_row, events)).rowcount
 
     def add_changes(self, changes: Sequence[ItemChange]) -> None:
-        with self.file.transaction() as connection:
+        with self._writing() as connection:
             connection.executemany("INSERT INTO changes VALUES (NULL, ?, ?, ?, ?)", changes)
 
     def forget(self, user: str) -> None:
-        with self.file.transaction() as connection:
-            connection.execute(ERASE + "?", [digest(user)])
+        with self._writing() as connection:
+            connection.execute(ERASE.format(table="events", key="?"), [digest(user)])
             connection.execute("INSERT INTO forgotten VALUES (NULL, ?, ?)", [digest(user), time.time()])
         self.file.empty_log()
 
     def changes(self, after: int, upto: int) -> list[ItemChange]:
         sql = """SELECT item_id, fields, vector, vector_key FROM changes WHERE position > ? AND position <= ?
             ORDER BY position"""
-        return [ItemChange(*row) for span in _spans(after, upto) for row in self.file.read(sql, span)]
+        return [ItemChange(*row) for span in spans(after, upto) for row in self.file.read(sql, span)]
 
     def user_events(self, user: str, after: int) -> list[StoredEvent]:
         return self._latest("user_key", digest(user), after, limits.HISTORY)[::-1]
@@ -73,21 +80,39 @@ class SqliteStore:
 
     def events(self, upto: int) -> Iterator[list[StoredEvent]]:
         sql = f"{EVENTS} WHERE position > ? AND position <= ? AND +user_key IS NOT NULL ORDER BY position"
-        for span in _spans(0, upto):
+        for span in spans(0, upto):
             if rows := self.file.read(sql, span):
                 yield list(map(StoredEvent._make, rows))
 
     def item_counts(self, after: int, upto: int) -> dict[str, int]:
         sql = """SELECT item_id FROM events WHERE position > ? AND position <= ? AND +item_id IS NOT NULL
             AND type IS NOT 'dislike'"""
-        return Counter(item for span in _spans(after, upto) for (item,) in self.file.read(sql, span))
+        return Counter(item for span in spans(after, upto) for (item,) in self.file.read(sql, span))
 
     def forgotten(self) -> dict[str, float]:
         rows = self.file.read("SELECT user_key, time FROM forgotten ORDER BY position")
         return {key.hex(): when for key, when in rows}
 
+    def copy_to(self, target: Path) -> None:
+        self.file.copy_to(target)
+
     def close(self) -> None:
         self.file.close()
+
+    def moved_to(self) -> str | None:
+        return self.file.read("SELECT moved_to FROM store")[0][0] or None
+
+    def check_not_moved(self) -> None:
+        if moved_to := self.moved_to():
+            raise StoreUnavailable(f"The live store has moved to {moved_to}. Pass that database as --store.")
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        if self._refusal:
+            raise StoreUnavailable(self._refusal)
+        with self.file.transaction() as connection:
+            self.check_not_moved()
+            yield connection
 
     def _latest(self, column: str, value: object, after: int, limit: int) -> list[StoredEvent]:
         sql = f"{EVENTS} WHERE {column} = ? AND position > ? ORDER BY position DESC LIMIT ?"
@@ -113,5 +138,5 @@ def _has_tables(connection: sqlite3.Connection) -> bool:
     return bool(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
-def _spans(after: int, upto: int) -> Iterator[tuple[int, int]]:
+def spans(after: int, upto: int) -> Iterator[tuple[int, int]]:
     return ((start, min(start + CHUNK, upto)) for start in range(after, upto, CHUNK))

@@ -6,8 +6,10 @@ has seen everything up to a mark only ever needs what is after it.
 
 from collections.abc import Iterator, Sequence
 from hashlib import blake2b
+from pathlib import Path
 from typing import Protocol
 
+from suchlike_schemas.errors import StoreUnavailable
 from suchlike_schemas.manifest import Marks
 from suchlike_schemas.writes import ItemChange, StoredEvent
 
@@ -19,6 +21,9 @@ class Store(Protocol):
 
     def marks(self) -> Marks:
         """Cheap enough to call on every request."""
+
+    def catch_up(self) -> None:
+        """See now what other replicas have written, rather than within a second."""
 
     def add_events(self, events: Sequence[StoredEvent]) -> int:
         """All or none, synced. Returns how many were new, as a repeated `event_id` counts once."""
@@ -45,7 +50,32 @@ class Store(Protocol):
     def forgotten(self) -> dict[str, float]:
         """When each user was last forgotten, by `user_key`."""
 
+    def copy_to(self, target: Path) -> None:
+        """Write a consistent copy as a SQLite store, while others write."""
+
     def close(self) -> None: ...
+
+
+def check_built_from(store: Store, built: Marks) -> None:
+    """A generation skips the writes up to its marks. In any other store it would skip the wrong ones, silently."""
+    if not covers(store.marks(), built):
+        store.catch_up()
+    if not covers(marks := store.marks(), built):
+        fault = "is older than the generation" if marks.store == built.store else "is not the one it was built from"
+        raise StoreUnavailable(
+            f"This index holds live writes, but the live store {fault}. Pass the --store that the build had, "
+            "or restore the store from a backup. To do without those writes, build again with --force."
+        )
+
+
+def covers(marks: Marks, earlier: Marks) -> bool:
+    """Whether a store at `marks` holds every write that one at `earlier` held."""
+    pairs = list(zip(positions(marks), positions(earlier), strict=True))
+    return not any(positions(earlier)) or (marks.store == earlier.store and all(now >= then for now, then in pairs))
+
+
+def positions(marks: Marks) -> tuple[int, int, int]:
+    return marks.events, marks.items, marks.forgotten
 
 
 def user_key(user: str) -> str:

@@ -2,38 +2,32 @@
 
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
 
 from suchlike_engine import disk
-from suchlike_engine.folder import FORMAT, GENERATIONS, MARKER, POINTER, IndexFolder, in_order, next_name
-from suchlike_engine.generation import MODEL, PARTS, SEAL, Generation, Versioned, load_generation, write_generation
+from suchlike_engine.folder import IndexFolder
+from suchlike_engine.generation import Generation, load_generation, write_generation
+from suchlike_engine.layout import KEYS, STAGING, STORE, before, is_address, next_name, number, writing_to
 from suchlike_engine.parts import Parts
-from suchlike_schemas.errors import BuildRefused, NotAnIndex
+from suchlike_engine.store import check_built_from
+from suchlike_schemas.errors import DamagedIndex, InvalidInput, NotAnIndex, shown, suggest
 from suchlike_schemas.manifest import Manifest
-
-STAGING = "staging"
-LOCK = "build.lock"
-CLUTTER = {LOCK, "lost+found", ".DS_Store"}
 
 
 @contextmanager
 def building(path: Path | str) -> Iterator[IndexFolder]:
     """The index folder, made if need be, and held against other builds and rollbacks."""
     folder = IndexFolder(path)
-    with ExitStack() as stack:
-        with _writing_to(folder.path):
-            _claim(folder)
-            try:
-                stack.enter_context(disk.locked(folder.path / LOCK, patience=0))
-            except TimeoutError:
-                raise BuildRefused(f"Another build is writing to {folder.path}. Wait for it to end.") from None
+    with folder.held():
         shutil.rmtree(folder.path / STAGING, ignore_errors=True)
-        stack.callback(shutil.rmtree, folder.path / STAGING, ignore_errors=True)
-        yield folder
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder.path / STAGING, ignore_errors=True)
 
 
 def publish(
@@ -44,57 +38,70 @@ def publish(
     check: Callable[[Generation], None],
 ) -> Manifest:
     """`check` gets the generation as read back from the disk, and raises to stop it from being served."""
-    name = next_name(folder.names())
+    older, served = folder.names(), _served(folder)
+    name = next_name(older)
     manifest = msgspec.structs.replace(manifest, generation=name, built=datetime.now(UTC).isoformat(timespec="seconds"))
     staged = folder.path / STAGING / name
-    with _writing_to(folder.path):
+    with writing_to(folder.path):
         manifest = write_generation(staged, manifest, parts, model_folder)
     check(load_generation(staged))
-    served = _served(folder)
-    with _writing_to(folder.path):
-        (folder.path / GENERATIONS).mkdir(exist_ok=True)
-        disk.move(staged, folder.path / GENERATIONS / name)
-        disk.write_whole(folder.path / POINTER, f"{name}\n".encode())
-    _prune(folder, manifest.settings.keep, favoured=[*served, name])
+    with writing_to(folder.path):
+        folder.install(staged)
+        folder.point_to(name)
+    # After a rollback, the generation that was serving is worth more than the newer ones that were turned down.
+    by_worth = [*sorted(older, key=lambda other: other == served), name]
+    folder.prune(kept=by_worth[-manifest.settings.keep :])
     return manifest
 
 
-def _claim(folder: IndexFolder) -> None:
-    if not (folder.path / MARKER).exists():
-        if folder.path.is_file() or any(entry.name not in CLUTTER | {MARKER} for entry in folder.path.glob("*")):
-            raise BuildRefused(f"{folder.path} is not an index and is not empty. Name a new or empty folder.")
-        folder.path.mkdir(parents=True, exist_ok=True)
-        (folder.path / MARKER).write_bytes(msgspec.json.encode(Versioned(FORMAT)))
-        disk.sync_tree(folder.path)
-    folder.check_marker()
+def rollback(path: Path | str, name: str | None = None) -> Manifest:
+    """Serve the generation of that name or number, or else the newest intact one before the current one."""
+    IndexFolder(path).current()  # so that a mistyped path is not made into an index
+    with building(path) as folder:
+        manifest = folder.load(_find(folder, name)).manifest if name else _previous(folder)
+        with writing_to(folder.path):
+            folder.point_to(manifest.generation)
+        return manifest
 
 
-@contextmanager
-def _writing_to(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as problem:
-        raise BuildRefused(
-            f"Cannot write to {path}: {problem.strerror or problem}. Check its free space and permissions."
-        ) from None
+def backup(path: Path | str, to: Path | str, store: str | None = None) -> None:
+    """Copy the serving generation, the live store and the keys into a new index folder, while writes go on."""
+    folder = IndexFolder(path)
+    generation = folder.load_servable()  # before the store, which then holds all that the generation took in
+    if is_address(to) or (IndexFolder(to).path.is_dir() and _served(IndexFolder(to))):
+        raise InvalidInput(f"Cannot back up to {to}. Name a new or empty folder on this machine.")
+    with closing(folder.open_store(store)) as live, building(to) as copy, writing_to(copy.path):
+        live.catch_up()
+        check_built_from(live, generation.manifest.marks)
+        staged = copy.path / STAGING / generation.manifest.generation
+        write_generation(staged, generation.manifest, generation.parts, generation.model_folder)
+        live.copy_to(staged.with_name(STORE))
+        disk.move(staged.with_name(STORE), copy.path / STORE)
+        if (folder.path / KEYS).exists():
+            shutil.copy(folder.path / KEYS, copy.path / KEYS)
+            disk.sync(copy.path / KEYS)
+        copy.install(staged)  # last, as only now does the copy serve
+        copy.point_to(staged.name)
 
 
-def _served(folder: IndexFolder) -> list[str]:
+def _served(folder: IndexFolder) -> str | None:
     with suppress(NotAnIndex):
-        return [folder.current()]
-    return []
+        return folder.current()
+    return None
 
 
-def _prune(folder: IndexFolder, keep: int, favoured: list[str]) -> None:
-    """After a rollback the generation that was serving is kept before newer ones, which were turned down."""
-    kept = [*(name for name in folder.names() if name not in favoured), *favoured][-keep:]
-    for name in in_order(path.name for path in (folder.path / GENERATIONS).iterdir()):
-        if name not in kept:
-            with suppress(OSError):  # the next build tries again
-                _remove(folder.path / GENERATIONS / name)
+def _find(folder: IndexFolder, wanted: str) -> str:
+    names = folder.names()
+    for name in names:
+        if wanted == name or wanted.lstrip("0") == str(number(name)):
+            return name
+    raise InvalidInput(f"{folder.location} has no generation {shown(wanted)}. {suggest(wanted, names)}")
 
 
-def _remove(path: Path) -> None:
-    """Parts are mapped, so a running worker needs no file of theirs. It may yet need the model's."""
-    (path / SEAL).unlink(missing_ok=True)
-    shutil.rmtree(path / PARTS if disk.is_leased(path / MODEL) else path)
+def _previous(folder: IndexFolder) -> Manifest:
+    for name in reversed(before(folder.current(), folder.names())):
+        with suppress(DamagedIndex):
+            return folder.load(name).manifest
+    raise InvalidInput(
+        f"{folder.location} has no intact generation before {folder.current()}. `suchlike generations` lists them."
+    )

@@ -1,0 +1,70 @@
+"""The build lock of an index in a bucket: a file that only one writer can create, and that expires unless renewed."""
+
+import threading
+import time
+from contextlib import suppress
+
+import msgspec
+
+from suchlike_engine.bucket import Bucket
+from suchlike_schemas.errors import BuildRefused, StoreUnavailable
+
+LOCKS = "locks"
+LIFETIME = 60.0  # seconds for which a killed build keeps others out
+
+
+class Claim(msgspec.Struct):
+    expires: float
+
+
+class BucketLock:
+    """Locks are numbered and the highest counts, so that taking over an expired one is a creation too."""
+
+    def __init__(self, bucket: Bucket) -> None:
+        self._bucket = bucket
+        self._turn = 0
+        self._released = threading.Event()
+        self._renewer = threading.Thread(target=self._renew, daemon=True)
+
+    def __enter__(self) -> "BucketLock":
+        turns = self._turns()
+        last = max(turns, default=0)
+        self._turn = last + 1
+        if self._is_live(last) or not self._bucket.create(f"{LOCKS}/{self._turn}", self._claim(LIFETIME)):
+            raise BuildRefused(
+                f"Another build is writing to {self._bucket.url}. Wait for it to end. "
+                f"If it was killed, its lock expires within {LIFETIME:.0f} s."
+            )
+        self.check()
+        for turn in turns:
+            self._bucket.remove(f"{LOCKS}/{turn}")
+        self._renewer.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._released.set()
+        self._renewer.join()
+        self._extend(0)
+
+    def check(self) -> None:
+        if max(self._turns(), default=0) != self._turn:
+            raise BuildRefused(f"Another build took over {self._bucket.url} while this one stalled. Build again.")
+
+    def _turns(self) -> list[int]:
+        return [int(name) for name in self._bucket.names(LOCKS) if name.isdecimal()]
+
+    def _is_live(self, turn: int) -> bool:
+        with suppress(msgspec.DecodeError):
+            return msgspec.json.decode(self._bucket.read(f"{LOCKS}/{turn}") or b"", type=Claim).expires > time.time()
+        return False
+
+    def _claim(self, seconds: float) -> bytes:
+        return msgspec.json.encode(Claim(time.time() + seconds if seconds else 0))
+
+    def _renew(self) -> None:
+        while not self._released.wait(LIFETIME / 6):
+            self._extend(LIFETIME)
+
+    def _extend(self, seconds: float) -> None:
+        with suppress(StoreUnavailable):  # `check` has the last word
+            self._bucket.write(f"{LOCKS}/{self._turn}", self._claim(seconds))

@@ -1,0 +1,47 @@
+"""Follow something remote from a background thread, through outages and forks."""
+
+import logging
+import os
+import threading
+import weakref
+from collections.abc import Callable
+
+log = logging.getLogger("suchlike")
+
+
+class Poller:
+    """Calls a method every `interval` seconds, until it is stopped or the method's object is dropped."""
+
+    def __init__(self, method: Callable[[], None], interval: float, subject: str) -> None:
+        self._method = weakref.WeakMethod(method)
+        self._interval = interval
+        self._subject = subject
+        self._stopped = threading.Event()
+        self._threads: dict[int, threading.Thread] = {}
+        self._failure: str | None = None
+
+    def ensure_running(self) -> None:
+        """Cheap enough for every request. A thread does not survive a fork, so each process starts its own."""
+        if os.getpid() not in self._threads:
+            thread = threading.Thread(target=self._run, name="suchlike-poller", daemon=True)
+            if self._threads.setdefault(os.getpid(), thread) is thread:
+                thread.start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def note(self, problem: Exception | None) -> None:
+        """Log each failure once, and the recovery."""
+        failure = str(problem) if problem else None
+        if failure != self._failure:
+            log.warning("%s", f"{failure} Reading from the local copy." if failure else f"{self._subject} is back.")
+        self._failure = failure
+
+    def _run(self) -> None:
+        while not self._stopped.wait(self._interval) and (method := self._method()):
+            try:
+                method()
+                self.note(None)
+            except Exception as problem:  # whatever went wrong, a replica that stopped following would be worse
+                self.note(problem)
+            del method

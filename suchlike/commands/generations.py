@@ -1,0 +1,79 @@
+"""Look after an index folder: list its generations, roll back, back it up and move its live store."""
+
+import argparse
+import json
+from contextlib import closing
+from typing import Any
+
+from suchlike_schemas.errors import DamagedIndex, FormatTooNew
+
+
+def register(commands: "argparse._SubParsersAction[Any]") -> None:
+    def add(name: str, run: object, summary: str) -> argparse.ArgumentParser:
+        parser: argparse.ArgumentParser = commands.add_parser(name, help=summary, description=summary)
+        parser.add_argument("index", metavar="DIR", help="the index folder")
+        parser.set_defaults(run=run)
+        return parser
+
+    parser = add("generations", list_generations, "list the builds that an index keeps")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+    parser = add("rollback", roll_back, "serve an earlier build; live writes are kept")
+    parser.add_argument("name", nargs="?", metavar="GENERATION", help="its name or number (default: the one before)")
+
+    parser = add("backup", back_up, "copy an index, running or not, into a new folder that can be served")
+    parser.add_argument("to", metavar="TO", help="a new or empty folder")
+    parser.add_argument("--store", metavar="URL", help="the postgresql:// address of the live store, if it is there")
+
+    parser = add("move-store", move_store, "move the live store from the index folder to PostgreSQL")
+    parser.add_argument("url", metavar="URL", help="the postgresql:// address of an empty database")
+
+
+def list_generations(arguments: argparse.Namespace) -> None:
+    from suchlike_engine.folder import IndexFolder
+
+    folder = IndexFolder(arguments.index)
+    current = folder.current()
+    rows = []
+    for name in folder.names():
+        try:
+            manifest = folder.manifest(name)
+            facts = {field: getattr(manifest, field) for field in ("built", "items", "users", "events")}
+        except (DamagedIndex, FormatTooNew) as problem:
+            facts = {"problem": str(problem)}
+        rows.append({"generation": name, "current": name == current, **facts})
+    print(json.dumps(rows) if arguments.json else "\n".join(map(_line, rows)))
+
+
+def roll_back(arguments: argparse.Namespace) -> None:
+    from suchlike_indexer.progress import say
+    from suchlike_indexer.publishing import rollback
+
+    manifest = rollback(arguments.index, arguments.name)
+    say(f"Generation {manifest.generation}, built {manifest.built}, is current. Running servers move to it.")
+
+
+def back_up(arguments: argparse.Namespace) -> None:
+    from suchlike_indexer.progress import say
+    from suchlike_indexer.publishing import backup
+
+    backup(arguments.index, arguments.to, arguments.store)
+    say(f"Backed up to {arguments.to}. To restore it, run `suchlike serve {arguments.to}`.")
+
+
+def move_store(arguments: argparse.Namespace) -> None:
+    from suchlike_engine.folder import IndexFolder
+    from suchlike_engine.postgres_store import PostgresStore
+    from suchlike_indexer.progress import say
+
+    with closing(IndexFolder(arguments.index).own_store()) as source, closing(PostgresStore(arguments.url)) as target:
+        marks = target.take_over(source)
+    say(
+        f"Moved {marks.events:,} events, {marks.items:,} item changes and {marks.forgotten:,} forgotten users. "
+        "Restart the server with --store, and pass it to every build from now on."
+    )
+
+
+def _line(row: dict[str, object]) -> str:
+    facts = row.get("problem") or "{built}  {items:,} items  {users:,} users  {events:,} events".format(**row)
+    return f"{'*' if row['current'] else ' '} {row['generation']}  {facts}"

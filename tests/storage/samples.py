@@ -1,0 +1,40 @@
+"""Generations and events small enough to check by eye."""
+
+import time
+
+import numpy as np
+
+from suchlike_engine.parts import to_json_part
+from suchlike_indexer.publishing import building, publish
+from suchlike_schemas.manifest import Manifest, Marks, Sources
+from suchlike_schemas.settings import Settings
+from suchlike_schemas.writes import StoredEvent
+
+
+def event(user="u", item="a", type=None, rating=None, time=1.0, event_id=None):
+    return StoredEvent(user, item, type, rating, time, event_id)
+
+
+def all_events(store):
+    return [event for chunk in store.events(store.marks().events) for event in chunk]
+
+
+def parts(value):
+    return {"large": np.full(100_000, value, np.float32), "notes.json": to_json_part({"value": value})}
+
+
+def manifest(items, keep=3, marks=None):
+    return Manifest(settings=Settings(keep=keep), sources=Sources(), columns=[], items=items, marks=marks or Marks())
+
+
+def build(path, value, keep=3, model=None, marks=None, check=lambda generation: None):
+    with building(path) as folder:
+        return publish(folder, manifest(value, keep, marks), parts(value), model, check).generation
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "The condition never came true."
+        time.sleep(0.02)
+    return result

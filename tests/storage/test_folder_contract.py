@@ -1,0 +1,88 @@
+"""What every index folder must do. tests/scale_out runs the same class on S3."""
+
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from storage.samples import build, eventually, manifest
+from suchlike_engine.folder import IndexFolder
+from suchlike_engine.parts import from_json_part
+from suchlike_indexer.publishing import backup, building, publish, rollback
+from suchlike_schemas.errors import BuildRefused, InvalidInput, NotAnIndex
+
+
+class TestContract:
+    def test_parts_come_back_as_plain_arrays(self, place):
+        parts = {
+            "wide": np.arange(200_000, dtype=np.float32).reshape(400, -1).T,
+            "empty": np.zeros((0, 3), np.int64),
+            "tags/é.flags": np.array([True, False]),
+            "one": np.array(3),
+            "vectors.faiss": np.arange(300_000).astype(np.uint8),
+            "nothing.json": np.zeros(0, np.uint8),
+        }
+        with building(place) as folder:
+            published = publish(folder, manifest(5), parts, None, lambda generation: None)
+        generation = IndexFolder(place).load()
+        assert (generation.manifest, generation.model_folder) == (published, None)
+        assert set(generation.parts) == set(parts)
+        for name, array in generation.parts.items():
+            assert type(array) is np.ndarray and array.flags.writeable and array.flags.c_contiguous
+            np.testing.assert_array_equal(array, parts[name], strict=True)
+
+    def test_a_reader_follows_builds_and_old_ones_are_pruned(self, place):
+        first = build(place, 1, keep=2)
+        reader = IndexFolder(place)
+        loaded = reader.load()
+        assert reader.current() == first
+        names = [build(place, value, keep=2) for value in (2, 3)]
+        eventually(lambda: reader.current() == names[-1])
+        assert [found.generation for found in reader.generations()] == names
+        assert from_json_part(reader.load().parts["notes.json"], dict) == {"value": 3}
+        assert loaded.parts["large"].sum() == 100_000
+
+    def test_a_failed_check_publishes_nothing(self, place):
+        def refuse(generation):
+            raise BuildRefused(f"{generation.parts['large'][0]:.0f} is no good")
+
+        first = build(place, 1)
+        with pytest.raises(BuildRefused, match="2 is no good"):
+            build(place, 2, check=refuse)
+        assert IndexFolder(place).names() == [IndexFolder(place).current()] == [first]
+
+    def test_a_second_build_is_refused_until_the_first_ends(self, place):
+        with building(place), pytest.raises(BuildRefused, match="Another build"):
+            build(place, 1)
+        with pytest.raises(NotAnIndex, match="no generation"):
+            IndexFolder(place).current()
+        assert build(place, 1).startswith("0001-")
+
+    def test_rolling_back_and_forward(self, place):
+        names = [build(place, value) for value in (1, 2, 3)]
+        assert rollback(place).items == 2
+        assert rollback(place).items == 1
+        with pytest.raises(InvalidInput, match="no intact generation before"):
+            rollback(place)
+        with pytest.raises(InvalidInput, match="no generation '9'"):
+            rollback(place, "9")
+        assert rollback(place, names[2]).items == 3
+        assert rollback(place, "1").items == IndexFolder(place).load().manifest.items == 1
+        fourth = build(place, 4, keep=2)
+        assert fourth.startswith("0004-")
+        assert IndexFolder(place).names() == [names[0], fourth]
+
+    def test_rolling_back_makes_no_index(self, place):
+        with pytest.raises(NotAnIndex, match="suchlike build"):
+            rollback(place)
+
+    def test_a_backup_has_the_model(self, place, tmp_path):
+        (tmp_path / "model" / "inner").mkdir(parents=True)
+        (tmp_path / "model" / "inner" / "weights").write_text("123")
+        name = build(place, 1, model=tmp_path / "model")
+        backup(place, tmp_path / "copy")
+        copy = IndexFolder(tmp_path / "copy")
+        assert copy.load().manifest == IndexFolder(place).manifest(name)
+        assert (copy.load().model_folder / "inner" / "weights").read_text() == "123"
+        with closing(copy.open_store()) as store:
+            assert store.marks().events == 0
