@@ -5,6 +5,7 @@ Only a generation that has been downloaded and verified becomes the copy's curre
 
 import os
 import shutil
+import tempfile
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -79,13 +80,21 @@ class BucketFolder(IndexFolder):
                 raise layout.occupied(self.location)
             self._bucket.write(MARKER, marker := layout.MARKER_CONTENT)
         layout.check_marker_format(self.location, marker)
-        with BucketLock(self._bucket) as self._lock:
+        with BucketLock(self._bucket, "build") as self._lock:
             try:
                 with suppress(NotAnIndex, DamagedIndex):  # a build needs nothing of the last one
                     self._follow()
                 yield
             finally:
                 self._lock = None
+
+    @contextmanager
+    def editing_keys(self) -> Iterator[Path]:
+        with BucketLock(self._bucket, "key change"), tempfile.TemporaryDirectory() as scratch:
+            self._bucket.download(KEYS, Path(scratch) / KEYS)
+            yield Path(scratch)
+            self._bucket.upload(Path(scratch) / KEYS, KEYS)
+        self._follow_keys()
 
     def install(self, staged: Path) -> None:
         """The seal goes last, as it is what makes a generation of the files."""

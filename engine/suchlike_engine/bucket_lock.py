@@ -1,4 +1,4 @@
-"""The build lock of an index in a bucket: a file that only one writer can create, and that expires unless renewed."""
+"""A lock in a bucket: a file that only one writer can create, and that expires unless renewed."""
 
 import threading
 import time
@@ -9,8 +9,7 @@ import msgspec
 from suchlike_engine.bucket import Bucket
 from suchlike_schemas.errors import BuildRefused, StoreUnavailable
 
-LOCKS = "locks"
-LIFETIME = 60.0  # seconds for which a killed build keeps others out
+LIFETIME = 60.0  # seconds for which a killed holder keeps others out
 
 
 class Claim(msgspec.Struct):
@@ -20,8 +19,8 @@ class Claim(msgspec.Struct):
 class BucketLock:
     """Locks are numbered and the highest counts, so that taking over an expired one is a creation too."""
 
-    def __init__(self, bucket: Bucket) -> None:
-        self._bucket = bucket
+    def __init__(self, bucket: Bucket, job: str) -> None:
+        self._bucket, self._job, self._folder = bucket, job, f"locks/{job}"
         self._turn = 0
         self._released = threading.Event()
         self._renewer = threading.Thread(target=self._renew, daemon=True)
@@ -30,14 +29,14 @@ class BucketLock:
         turns = self._turns()
         last = max(turns, default=0)
         self._turn = last + 1
-        if self._is_live(last) or not self._bucket.create(f"{LOCKS}/{self._turn}", self._claim(LIFETIME)):
+        if self._is_live(last) or not self._bucket.create(f"{self._folder}/{self._turn}", self._claim(LIFETIME)):
             raise BuildRefused(
-                f"Another build is writing to {self._bucket.url}. Wait for it to end. "
+                f"Another {self._job} is writing to {self._bucket.url}. Wait for it to end. "
                 f"If it was killed, its lock expires within {LIFETIME:.0f} s."
             )
         self.check()
         for turn in turns:
-            self._bucket.remove(f"{LOCKS}/{turn}")
+            self._bucket.remove(f"{self._folder}/{turn}")
         self._renewer.start()
         return self
 
@@ -48,14 +47,17 @@ class BucketLock:
 
     def check(self) -> None:
         if max(self._turns(), default=0) != self._turn:
-            raise BuildRefused(f"Another build took over {self._bucket.url} while this one stalled. Build again.")
+            raise BuildRefused(f"Another {self._job} took over {self._bucket.url} while this one stalled. Try again.")
 
     def _turns(self) -> list[int]:
-        return [int(name) for name in self._bucket.names(LOCKS) if name.isdecimal()]
+        return [int(name) for name in self._bucket.names(self._folder) if name.isdecimal()]
 
     def _is_live(self, turn: int) -> bool:
         with suppress(msgspec.DecodeError):
-            return msgspec.json.decode(self._bucket.read(f"{LOCKS}/{turn}") or b"", type=Claim).expires > time.time()
+            return (
+                msgspec.json.decode(self._bucket.read(f"{self._folder}/{turn}") or b"", type=Claim).expires
+                > time.time()
+            )
         return False
 
     def _claim(self, seconds: float) -> bytes:
@@ -67,4 +69,4 @@ class BucketLock:
 
     def _extend(self, seconds: float) -> None:
         with suppress(StoreUnavailable):  # `check` has the last word
-            self._bucket.write(f"{LOCKS}/{self._turn}", self._claim(seconds))
+            self._bucket.write(f"{self._folder}/{self._turn}", self._claim(seconds))

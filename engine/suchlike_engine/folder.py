@@ -121,6 +121,11 @@ class IndexFolder:
                     raise busy(self.location) from None
             yield
 
+    @contextmanager
+    def editing_keys(self) -> Iterator[Path]:
+        """The folder in which to change keys.json."""
+        yield self.path
+
     def install(self, staged: Path) -> None:
         """Take in a generation that has been written in full. It is not served yet."""
         (self.path / GENERATIONS).mkdir(exist_ok=True)
