@@ -34,6 +34,10 @@ class Settings(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=T
     use: Annotated[Names, Meta(description="the columns to encode; the others are still stored")] = []
 
     # The log
+    log_encoding: Annotated[Name, Meta(description="the log's text encoding")] = None
+    log_separator: Annotated[Name, Meta(description="the character between the log's fields")] = None
+    log_header: Annotated[Names, Meta(description="column names for a log that has no header row")] = []
+    log_sheet: Annotated[Name, Meta(description="the sheet or JSON key that holds the log")] = None
     log_user: Annotated[Name, Meta(description="the log's column of users")] = None
     log_item: Annotated[Name, Meta(description="the log's column of item ids")] = None
     log_time: Annotated[Name, Meta(description="the log's column of times")] = None

@@ -1,0 +1,152 @@
+"""A table into a catalog of items."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import msgspec
+import numpy as np
+
+from suchlike_indexer.reading.ids import derive_ids, id_cells, matched_share, qualifier_of
+from suchlike_indexer.reading.layout import Layout, plan_layout, role_settings
+from suchlike_indexer.reading.meaning import choose_encoded, placeholders_of
+from suchlike_indexer.reading.names import key
+from suchlike_indexer.reading.profiles import Profile
+from suchlike_indexer.reading.reshaping import expand_objects, gather_indicators, is_row_counter, without_blank_columns
+from suchlike_indexer.reading.rows import Values, find_repeats, fold_column, report_repeats
+from suchlike_indexer.reading.table import Cells, Ints, Table, count, free_name
+from suchlike_indexer.reading.values import parse_column
+from suchlike_schemas import limits
+from suchlike_schemas.columns import Column
+from suchlike_schemas.errors import InvalidInput, shown
+from suchlike_schemas.settings import Settings
+
+
+@dataclass(frozen=True)
+class Catalog:
+    columns: list[Column]
+    ids: list[str]
+    values: Values  # items with the same cell share one list of tags, so do not change it in place
+    source_rows: Ints  # each item's first row of data
+    rows_read: int
+    id_source: str | None = None  # the file's column that the ids came from
+    aliases: dict[str, str] = field(default_factory=dict)  # the item of each variant that the log names
+
+
+def read_catalog(table: Table, settings: Settings, wanted: Mapping[str, int], notes: list[str]) -> Catalog:
+    """`wanted` counts the log's events by item id."""
+    if not len(table) or not table.columns:
+        raise InvalidInput(f"{table.name} has no items. A catalog needs a header and at least one row.")
+    table, used = _reshaped(table, settings, notes)
+    profiles = {name: Profile(name, Cells.of(texts)) for name, texts in table.columns.items()}
+    layout = plan_layout(table, profiles, settings, used, wanted, notes)
+    values = {column.name: parse_column(table, column, profiles[column.name].cells, notes) for column in layout.columns}
+    content = {
+        name: column for name, column in values.items() if not is_row_counter(name, profiles[name].cells, table.named)
+    }
+    row_ids = _row_ids(table, layout, profiles, content, notes)
+    kept, repeats = find_repeats(row_ids, content, layout.title)
+    report_repeats(table, row_ids, repeats, notes)
+    folded = [fold_column(column, values[column.name], kept, repeats.variants) for column in layout.columns]
+    catalog = Catalog(
+        columns=[column for column, _ in folded],
+        ids=[row_ids[row] for row in kept],
+        values={column.name: items for column, items in folded},
+        source_rows=np.asarray(kept),
+        rows_read=len(table),
+        id_source=layout.id,
+        aliases=_aliases(layout, profiles, row_ids, wanted, notes) if repeats.variants and wanted else {},
+    )
+    return _with_meaning(_with_id_column(catalog), settings, used)
+
+
+def _reshaped(table: Table, settings: Settings, notes: list[str]) -> tuple[Table, set[str]]:
+    """Also returns the columns that --use names."""
+    given = {key(name) for name, _ in role_settings(settings)} | {key(settings.id or "")}
+    use = set(map(key, settings.use))
+    table = without_blank_columns(expand_objects(table, given | use), given | use)
+    table, moved = gather_indicators(table, given, use, notes)
+    return table, {table.find(moved.get(key(name), name), "--use") for name in settings.use}
+
+
+def _row_ids(table: Table, layout: Layout, profiles: dict[str, Profile], values: Values, notes: list[str]) -> list[str]:
+    qualifier = qualifier_of(layout.columns)
+    basis = (
+        " and ".join(shown(name) for name in (layout.title, qualifier) if name) if layout.title else "each row's values"
+    )
+    if layout.id is None:
+        notes.append(f"{table.name} has no id column, so ids were made from {basis}. To use a column, pass --id.")
+        return derive_ids(values, layout.title, qualifier, [""] * len(table))
+    cells = id_cells(profiles[layout.id].cells)
+    _check_ids(table, layout.id, cells, notes)
+    ids = [cells.texts[code] for code in cells.codes.tolist()]
+    if len(blank := np.flatnonzero(~cells.filled)):
+        notes.append(
+            f"{table.name}: {shown(layout.id)} is empty in {count(len(blank), 'row')}, at {table.where(blank)}, "
+            f"so their ids were made from {basis}."
+        )
+        return derive_ids(values, layout.title, qualifier, ids)
+    return ids
+
+
+def _check_ids(table: Table, name: str, cells: Cells, notes: list[str]) -> None:
+    if len(rows := np.flatnonzero(cells.rows_where(len(text) > limits.ID_LENGTH for text in cells.texts))):
+        raise InvalidInput(
+            f"{table.name}, {table.where(rows)}: the id in {shown(name)} is over the limit of {limits.ID_LENGTH:,} "
+            "characters. Name another column with --id."
+        )
+    rounded = cells.rows_where("+" in text and bool(re.fullmatch(r"\d[.,]\d+[eE]\+\d+", text)) for text in cells.texts)
+    if len(rows := np.flatnonzero(rounded)):
+        notes.append(
+            f"{table.name}, {table.where(rows)}: ids such as {shown(cells.at(rows[0]))} look rounded by a spreadsheet. "
+            f"Export {shown(name)} as text."
+        )
+
+
+def _aliases(
+    layout: Layout, profiles: dict[str, Profile], row_ids: list[str], wanted: Mapping[str, int], notes: list[str]
+) -> dict[str, str]:
+    shares = {
+        column.name: matched_share(profiles[column.name].cells, wanted)
+        for column in layout.columns
+        if column.role == "code"
+    }
+    best = max(shares, key=lambda name: (shares[name], name == layout.id), default=None)
+    if best is None or best == layout.id:
+        return {}
+    notes.append(f"The log names variants by {shown(best)}. Their events count for the item that each belongs to.")
+    cells = id_cells(profiles[best].cells)
+    return {cells.at(row): row_ids[row] for row in np.flatnonzero(cells.filled)[::-1]}
+
+
+def _with_id_column(catalog: Catalog) -> Catalog:
+    """The ids get a column of their own if they were derived, or if theirs has another role too."""
+    source = next((column for column in catalog.columns if column.name == catalog.id_source), None)
+    if source and source.role == "code":
+        name = source.name
+        columns = [Column(name, "id") if column is source else column for column in catalog.columns]
+    else:
+        name = free_name("id", catalog.values)
+        columns = [Column(name, "id"), *catalog.columns]
+    values = {
+        column.name: list(catalog.ids) if column.name == name else catalog.values[column.name] for column in columns
+    }
+    return replace(catalog, columns=columns, values=values)
+
+
+def _with_meaning(catalog: Catalog, settings: Settings, used: set[str]) -> Catalog:
+    columns = catalog.columns
+    if settings.encoder == "auto":  # the classic encoders take every value at its word
+        columns = [
+            msgspec.structs.replace(column, placeholders=placeholders_of(column, catalog.values[column.name]))
+            for column in columns
+        ]
+    # To call a column text or tags, or to give it a weight, is to say that it matters.
+    asked = {key(name) for name in [*settings.text, *settings.tags, *settings.weights]}
+    encodable = [column for column in columns if column.role not in ("id", "link", "image", "code")]
+    encoded = used or choose_encoded(encodable, catalog.values) | {
+        column.name for column in encodable if key(column.name) in asked
+    }
+    return replace(
+        catalog, columns=[msgspec.structs.replace(column, encoded=column.name in encoded) for column in columns]
+    )

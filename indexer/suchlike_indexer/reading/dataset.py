@@ -1,0 +1,86 @@
+"""A catalog and its log, read together, since each helps to make sense of the other."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from suchlike_indexer.reading import movielens
+from suchlike_indexer.reading.catalog import Catalog, read_catalog
+from suchlike_indexer.reading.files import File, files_in, read_table
+from suchlike_indexer.reading.log import events_by_item, match_log, read_log
+from suchlike_indexer.reading.log_columns import Parts, find_parts
+from suchlike_indexer.reading.table import Options, Table
+from suchlike_schemas.errors import InvalidInput, shown
+from suchlike_schemas.settings import Settings
+
+Source = Path | str | pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Dataset:
+    catalog: Catalog
+    log: pd.DataFrame | None  # user, item, type, rating, time and event_id, in file order
+    notes: list[str]  # what the user should be told
+    log_columns: Parts
+    settings: Settings
+
+
+def read(catalog: Source, events: Source | None, settings: Settings) -> Dataset:
+    notes: list[str] = []
+    items_source, ratings = _locate(catalog, "catalog")
+    log_source = ratings if events is None else _locate(events, "log")[0]
+    options = Options(
+        notes, "--", settings.encoding, settings.separator, settings.header, settings.sheet, settings.drop
+    )
+    items = movielens.with_year(_open(items_source, "The catalog", options))
+    if log_source is None:
+        return Dataset(read_catalog(items, settings, {}, notes), None, notes, {}, settings)
+    log_notes: list[str] = []
+    log, parts, name = _read_events(log_source, settings, log_notes)
+    pa.default_memory_pool().release_unused()
+    wanted = events_by_item(log)
+    found = read_catalog(items, settings, wanted, notes)
+    match_log(log, wanted, found, name, log_notes)
+    return Dataset(found, log, notes + log_notes, parts, settings)
+
+
+def _read_events(source: Any, settings: Settings, notes: list[str]) -> tuple[Any, Parts, str]:
+    options = Options(
+        notes, "--log-", settings.log_encoding, settings.log_separator, settings.log_header, settings.log_sheet
+    )
+    table = _open(source, "The log", options)
+    if not len(table):
+        raise InvalidInput(f"{table.name} has no events. Leave out --events to build without a log.")
+    parts = find_parts(table, settings, notes)
+    return read_log(table, parts, settings, notes), parts, table.name
+
+
+def _open(source: Any, label: str, options: Options) -> Table:
+    return read_table(
+        source, label, options if isinstance(source, pd.DataFrame) else movielens.with_layout(source, options)
+    )
+
+
+def _locate(source: object, what: str) -> tuple[Any, File | None]:
+    """The file or DataFrame to read, and the ratings that came with it if it is a MovieLens download."""
+    if isinstance(source, pd.DataFrame):
+        return source, None
+    if not isinstance(source, str | os.PathLike):
+        raise InvalidInput(f"The {what} is {shown(source)}. Give a path or a pandas DataFrame.")
+    path = Path(source)
+    files = files_in(path)
+    if files is None:
+        return path, None
+    for films, ratings in movielens.RATINGS_OF.items():
+        if films in files and (what == "catalog" or ratings in files):
+            return (files[films], files.get(ratings)) if what == "catalog" else (files[ratings], None)
+    if len(files) != 1:
+        listed = f", such as {shown(next(iter(files)))}" if files else ""
+        raise InvalidInput(
+            f"{shown(str(path))} holds {len(files)} files and is not MovieLens. Name the {what}'s file{listed}."
+        )
+    return next(iter(files.values())), None

@@ -1,0 +1,87 @@
+"""Where a table starts in a sheet or a CSV file, and what its columns are called."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from suchlike_indexer.reading.names import is_known, key
+from suchlike_indexer.reading.table import Options, check_shape, count, unique_names
+from suchlike_schemas.errors import InvalidInput
+
+HEAD_ROWS = 200
+Row = Sequence[str]
+
+_PREAMBLE_ROWS = 30
+_DATA = re.compile(r"[-+$€£]?\d[\d.,/: TZ-]*|https?://.*|.{120,}", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    start: int  # the first row of data
+    named: bool
+
+
+def find_header(head: Sequence[Row], name: str, options: Options) -> Header:
+    rows = [(number, _trimmed(row)) for number, row in enumerate(head) if "".join(row).strip()]
+    if not rows:
+        raise InvalidInput(f"{name} is empty.")
+    check_shape(name, max(len(row) for _, row in rows))
+    skipped = _preamble(rows)
+    start, first, below = rows[skipped][0], rows[skipped][1], [row for _, row in rows[skipped + 1 :]]
+    width = _usual([len(row) for row in below] or [len(first)])
+    if skipped:
+        options.notes.append(f"{name}: skipped {count(skipped, 'row')} above the table.")
+    if options.header:
+        return _given(first, start, width, name, options)
+    if _is_data(first, below):
+        options.notes.append(f"{name} has no header row. Name its columns with {options.flags}header NAME,NAME,…")
+        return Header(unique_names([""] * max(width, len(head[start]))), start, named=False)
+    if not any(map(is_known, first)):
+        options.notes.append(f"{name}: took the first row for the header. If it is data, pass {options.flags}header.")
+    return Header(unique_names(head[start]), start + 1, named=True)
+
+
+def _trimmed(row: Row) -> list[str]:
+    cells = [cell.strip() for cell in row]
+    while not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _usual(sizes: list[int]) -> int:
+    """The size of a full row, which neither sparse rows nor a few broken ones change."""
+    return sorted(sizes)[len(sizes) * 3 // 4]
+
+
+def _preamble(rows: list[tuple[int, list[str]]]) -> int:
+    """How many rows of titles and remarks stand above the table."""
+    filled = [sum(map(bool, row)) for _, row in rows]
+    known = [sum(map(is_known, row)) for _, row in rows[:_PREAMBLE_ROWS]]
+    full = _usual(filled)
+    for place, (number, row) in enumerate(rows[: len(known) - 1]):
+        set_apart = rows[place + 1][0] > number + 1 and not known[place]
+        outdone = max(known[place + 1 :]) > known[place]
+        sparse = filled[place] < full and (outdone or set_apart or (filled[place] * 2 <= full and not known[place]))
+        if not (sparse or row[0].startswith("# ") or (set_apart and known[place + 1])):
+            return place
+    return len(known) - 1
+
+
+def _is_data(first: Row, below: list[list[str]]) -> bool:
+    like_data = sum(bool(_DATA.fullmatch(cell)) for cell in first)
+    if known := sum(map(is_known, first)):
+        return known == 1 and like_data > 1 and bool(_DATA.fullmatch(first[0]))
+    recurs = any(
+        cell and cell == other for row in below if row != first for cell, other in zip(first, row, strict=False)
+    )
+    return recurs or like_data > 0
+
+
+def _given(first: Row, start: int, width: int, name: str, options: Options) -> Header:
+    if len(options.header) < width:
+        raise InvalidInput(
+            f"{options.flags}header has {count(len(options.header), 'name')}, but {name} has {width} columns."
+        )
+    repeated = list(map(key, first)) == list(map(key, options.header))
+    return Header(unique_names(options.header), start + repeated, named=True)

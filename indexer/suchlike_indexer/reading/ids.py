@@ -1,0 +1,115 @@
+"""Which column identifies an item, and ids for catalogs that have none."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+import regex
+import xxhash
+
+from suchlike_engine.cells import tag_key
+from suchlike_engine.words import fold
+from suchlike_indexer.reading.names import ITEM_WORDS, YEAR_WORDS, hint, mentions, vocabulary, words
+from suchlike_indexer.reading.profiles import Profile
+from suchlike_indexer.reading.table import Cells
+from suchlike_schemas.columns import Column, Role, Value
+
+_OWN_IDS = vocabulary("id sku handle uuid key") | ITEM_WORDS
+_NUMBERED = vocabulary("no nr number num")
+_RELEASED = vocabulary("release released published publication")
+_NOT_IN_SLUG = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
+_FLOAT_ID = re.compile(r"(\d+)\.0")
+_SLUG_LENGTH = 60
+
+
+def id_cells(cells: Cells) -> Cells:
+    """One blank makes pandas write a column of whole numbers as 7.0, which is the id 7."""
+    if not all(_FLOAT_ID.fullmatch(text) for text in cells.texts if text):
+        return cells
+    return Cells([text.removesuffix(".0") for text in cells.texts], cells.codes)
+
+
+def matched_share(cells: Cells, wanted: Mapping[str, int]) -> float:
+    """The share of a log's events that name one of these values."""
+    return sum(wanted.get(text, 0) for text in id_cells(cells).texts if text) / max(sum(wanted.values()), 1)
+
+
+def id_candidates(profiles: Sequence[Profile], roles: dict[str, Role], title: Profile | None) -> list[Profile]:
+    """Columns that may identify an item, leftmost first."""
+    plausible = [
+        profile for place, profile in enumerate(profiles) if _looks_like_id(profile, roles[profile.name], place)
+    ]
+    return [profile for profile in plausible if identifies(profile, title, 0.5 if _is_own_id(profile.name) else 0.95)]
+
+
+def _is_own_id(name: str) -> bool:
+    return hint(name) == "id" and _OWN_IDS.issuperset(words(name))
+
+
+def _looks_like_id(profile: Profile, role: Role, place: int) -> bool:
+    if role in ("link", "image", "date") or profile.listed:
+        return False
+    parts = words(profile.name)
+    if profile.hint == "id":  # but not the id of a brand or a category
+        return _is_own_id(profile.name) or not any(hint(word) in ("person", "tags", "list", "user") for word in parts)
+    if parts and (ITEM_WORDS | _NUMBERED).issuperset(parts):
+        return role != "title" and profile.words < 1.5
+    whole_numbers = role == "number" and profile.share(str.isdecimal) == 1
+    return profile.hint is None and ((role == "code" and profile.variety > 0.95) or (place == 0 and whole_numbers))
+
+
+def identifies(profile: Profile, title: Profile | None, least: float) -> bool:
+    """Whether nearly every row has a value, and a value belongs to one title. Variants may repeat both."""
+    cells = profile.cells
+    if cells.filled.mean() < least:
+        return False
+    distinct = len(cells.texts) - ("" in cells.texts)
+    if title is None or title is profile:
+        return bool(distinct >= cells.filled.sum() * least)
+    rows = cells.filled & title.cells.filled
+    pairs = np.unique(cells.codes[rows].astype(np.int64) * len(title.cells.texts) + title.cells.codes[rows])
+    return len(np.unique(cells.codes[rows])) >= len(pairs) * least
+
+
+def qualifier_of(columns: Iterable[Column]) -> str | None:
+    """What tells remakes apart. It is chosen by name alone, so that the choice stands as the catalog grows."""
+    ranks = {
+        column.name: rank
+        for column in columns
+        for rank, fits in enumerate([
+            column.role == "number" and mentions(column.name, YEAR_WORDS),
+            column.role == "date" and mentions(column.name, _RELEASED),
+            column.role == "tags" and (hint(column.name) == "person" or words(column.name) in [("authors",), ("artists",)]),
+        ])
+        if fits
+    }  # fmt: skip
+    return min(ranks, key=lambda name: (ranks[name], name), default=None)
+
+
+def derive_ids(values: dict[str, list[Value]], title: str | None, qualifier: str | None, given: list[str]) -> list[str]:
+    """Fills the blanks in `given`. An id depends on its own row alone, unless another row has the same title and year."""
+    blank = [row for row, id in enumerate(given) if not id]
+    slugs = {
+        row: _slug(values[title][row], values[qualifier][row] if qualifier else None) if title else "" for row in blank
+    }
+    uses = Counter([*given, *slugs.values()])
+    ids, columns = list(given), [values[name] for name in sorted(values, key=str.casefold)]
+    for row, slug in slugs.items():
+        ids[row] = (
+            slug if slug and uses[slug] == 1 else f"{slug or 'item'}-{_digest([column[row] for column in columns])}"
+        )
+    return ids
+
+
+def _slug(title: Value, qualifier: Value) -> str:
+    if not title:
+        return ""
+    first = str(qualifier[0] if isinstance(qualifier, list) else qualifier or "")
+    parts = [str(title)[:_SLUG_LENGTH], first[:4] if re.match(r"\d{4}-\d\d", first) else first[:_SLUG_LENGTH]]
+    return _NOT_IN_SLUG.sub("-", fold(" ".join(parts)).replace("'", "")).strip("-")
+
+
+def _digest(row: list[Value]) -> str:
+    plain = [list(map(tag_key, value)) if isinstance(value, list) else value for value in row if value is not None]
+    return xxhash.xxh3_64_hexdigest(repr(plain).encode())[:12]

@@ -1,0 +1,111 @@
+"""What a column's name suggests. Names only hint: a column's values must bear the hint out."""
+
+import re
+from functools import lru_cache
+from typing import Literal
+
+import regex
+
+from suchlike_engine.words import fold
+
+Hint = Literal["id", "title", "text", "list", "person", "tags", "number", "date", "flag", "link", "image", "user"]
+
+
+def vocabulary(words: str) -> frozenset[str]:
+    return frozenset(fold(words).split())
+
+
+ITEM_WORDS = vocabulary("""
+    item product movie film book article track song game show video anime manga listing course recipe job post doc
+    document paper content wine app business place hotel restaurant episode podcast produit produkt artikel producto
+    pelicula livre buch libro prodotto produto 商品 作品 फ़िल्म
+""")
+YEAR_WORDS = vocabulary("year yr vintage annee jahr ano anno jaar год 年 公開年 वर्ष साल")
+PRICE_WORDS = vocabulary("price prix preis precio prezzo preco prijs cena цена 価格 कीमत")
+TITLE_WORDS = vocabulary("title titre titel titulo titolo tytul headline название タイトル 題名 标题 शीर्षक")
+NAME_WORDS = vocabulary("name nom nombre nome naam nazwa label 名前 名称 商品名 作品名 नाम")
+
+_HINTS: dict[Hint, frozenset[str]] = {
+    "id": vocabulary("""
+        id ids sku asin isbn ean upc gtin mpn barcode uuid guid handle slug code key ref reference identifier
+        identifiant doi tconst pk hash
+    """),
+    "title": TITLE_WORDS,
+    "text": vocabulary("""
+        description desc synopsis overview summary plot abstract body text extract about blurb tagline subtitle story
+        storyline details detail excerpt snippet bio lyrics instructions directions review sentence caption resume
+        beschreibung descripcion sinopsis descrizione descricao описание 説明 あらすじ 概要 विवरण कहानी सारांश
+    """),
+    "list": vocabulary("""
+        tags tag genres genre categories keywords topics subjects themes labels cast actors stars starring authors
+        directors writers artists creators ingredients skills countries languages colors colours platforms moods
+        styles amenities collections listed developers publishers companies acteurs langues generos etiquetas
+        ジャンル タグ शैली жанр
+    """),
+    "person": vocabulary("""
+        author director artist actor star writer creator composer narrator brand vendor manufacturer maker auteur
+        realisateur marque autor marke marca hersteller regie 監督 著者 निर्देशक
+    """),
+    "tags": vocabulary("""
+        category subcategory type kind class group department section collection series franchise topic subject theme
+        keyword style color colour material size gender country language lang region city location publisher developer
+        studio network company album cuisine platform format level mood variety status currency categorie kategorie
+        categoria couleur farbe langue pays land カテゴリ श्रेणी
+    """),
+    "number": YEAR_WORDS | PRICE_WORDS | vocabulary("""
+        cost amount rating ratings score rank count total votes views likes reviews sales popularity budget revenue
+        gross runtime duration minutes length width height weight grams pages qty quantity stock inventory age
+        episodes seasons position average avg num nb latitude longitude lat lon lng points calories duree note
+    """),
+    "date": vocabulary("date datetime time timestamp ts released release published created updated modified added datum fecha 日付"),
+    "flag": vocabulary("is has available active enabled visible featured adult explicit"),
+    "link": vocabulary("url uri link href homepage website permalink lien"),
+    "image": vocabulary("image images img picture photo thumbnail thumb poster cover backdrop icon logo artwork bild imagen"),
+    "user": vocabulary("user customer visitor member client reviewer account shopper buyer person viewer player session"),
+}  # fmt: skip
+_HINT_OF = {word: kind for kind, words in _HINTS.items() for word in words}
+_PARTS = frozenset(_HINT_OF) | ITEM_WORDS | NAME_WORDS | vocabulary("event imdb tmdb original primary start order")
+_WORD = regex.compile(r"[\p{L}\p{M}]+|\d+")
+
+
+def key(name: str) -> str:
+    """The same for "Release Date", "release_date" and "releaseDate"."""
+    return re.sub(r"[\s_-]+", "", fold(name)) or name
+
+
+@lru_cache(maxsize=8_192)
+def words(name: str) -> tuple[str, ...]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200])
+    return tuple(part for word in _WORD.findall(fold(spaced)) if not word.isdigit() for part in _unglued(word))
+
+
+def _unglued(word: str) -> tuple[str, ...]:
+    """The parts of "movieid" and the like."""
+    halves = ((word[:cut], word[cut:]) for cut in range(3, len(word) - 1))
+    return (word,) if word in _PARTS else next((pair for pair in halves if _PARTS.issuperset(pair)), (word,))
+
+
+def mentions(name: str, wanted: frozenset[str]) -> bool:
+    return not wanted.isdisjoint(words(name))
+
+
+def hint(name: str) -> Hint | None:
+    """The last word that is known decides: "image width" is a number, and "brand name" a brand."""
+    parts = words(name)
+    kinds = [_HINT_OF[word] for word in parts if word in _HINT_OF]
+    if not kinds:
+        return "title" if parts and (parts[-1] in NAME_WORDS or parts[-1] in ITEM_WORDS) else None
+    if _HINT_OF.get(parts[0]) == "flag" or parts[0] in ("num", "nb"):
+        return _HINT_OF[parts[0]]
+    if kinds[-1] == "link" and "image" in kinds:
+        return "image"
+    if parts[-1] == "code" and kinds[0] == "tags":
+        return "tags"
+    return kinds[-1]
+
+
+def is_known(name: str) -> bool:
+    """Whether a cell reads like the name of a column rather than like a value."""
+    parts = words(name)
+    known = sum(word in _PARTS for word in parts)
+    return 0 < len(parts) <= min(3, known + (" " not in name)) and known > 0 and len(name) < 40

@@ -1,0 +1,163 @@
+"""Each column's role, from its values and its name."""
+
+import re
+from collections.abc import Iterable
+
+from suchlike_engine import lists
+from suchlike_indexer.reading.names import ITEM_WORDS, NAME_WORDS, TITLE_WORDS, YEAR_WORDS, mentions, vocabulary, words
+from suchlike_indexer.reading.profiles import Profile, word_count
+from suchlike_schemas.columns import Role
+
+_LINK = re.compile(r"(?:\[\W{0,2})?(?:(?:https?|ftp|s3|gs)://|www\.|//\w|data:image/)", re.IGNORECASE)
+_PICTURE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg)(?:$|[?#\"'])", re.IGNORECASE)
+_SECOND_TITLES = vocabulary("original alt alternative seo meta sort short sub japanese native option file page")
+_WRAPPERS = vocabulary("primary main full display english en fields attributes node properties source data rendered")
+_SEPARATORS = ["|", ";", ",", "、", " > ", " / ", "\n"]
+_PROSE_WORDS = 8
+_TAG_WORDS = 4
+
+
+def infer_role(profile: Profile) -> Role:
+    """Any role but id and title, which are chosen among the columns."""
+    if not profile.sample:
+        return _role_of_empty(profile)
+    return _as_link(profile) or _as_flag(profile) or _as_date(profile) or _as_number(profile) or _as_words(profile)
+
+
+def _role_of_empty(profile: Profile) -> Role:
+    """A live write may yet fill it."""
+    match profile.hint:
+        case "text" | "tags" | "number" | "date" | "flag" | "link" | "image":
+            return profile.hint
+        case "list" | "person":
+            return "tags"
+        case "title":
+            return "text"
+    return "code"
+
+
+def _as_link(profile: Profile) -> Role | None:
+    one_token = profile.listed or profile.words < 1.5
+    if profile.share(_PICTURE.search) > 0.7 and (one_token or profile.hint == "image"):
+        return "image"
+    if profile.share(lambda text: _LINK.match(text)) > 0.7 and profile.sentences < 0.5:
+        return "image" if profile.hint == "image" else "link"
+    return "code" if profile.hint in ("link", "image") and one_token and not profile.numeric > 0.9 else None
+
+
+def _as_flag(profile: Profile) -> Role | None:
+    counting = profile.numeric and profile.hint in ("number", "id") and words(profile.name)[0] != "in"
+    return "flag" if profile.binary and not counting else None
+
+
+def _as_date(profile: Profile) -> Role | None:
+    named = profile.hint == "date"
+    if profile.dated > 0.5 and profile.hint != "id" and profile.dated + profile.numeric >= (0.6 if named else 0.95):
+        return "date"
+    if not named or profile.numeric < 0.9:
+        return None
+    if profile.dated:  # full dates among bare years
+        return "date"
+    sizes = sorted(abs(number) for number in profile.numbers)
+    middle = sizes[len(sizes) // 2]
+    spreadsheet_days = "date" in words(profile.name) and 10_000 < middle < 80_000
+    return "date" if middle > 1e8 or 18_000_000 < middle < 22_000_000 or spreadsheet_days else None
+
+
+def _as_number(profile: Profile) -> Role | None:
+    measure = profile.hint in ("number", "date")
+    if profile.numeric < (0.6 if measure else 0.98) or profile.hint == "list":
+        return None
+    padded = any(re.fullmatch(r"0\d+", text) for text in profile.sample)
+    long = profile.share(lambda text: re.fullmatch(r"\d{12,}", text)) > 0.5 or max(profile.numbers) >= 2**53
+    return "code" if profile.hint in ("id", "user") or ((padded or long) and not measure) else "number"
+
+
+def _as_words(profile: Profile) -> Role:
+    if profile.listed:
+        return _as_list(profile)
+    if profile.hint == "id":
+        return "code"
+    if profile.hint == "text":
+        return "text"
+    if profile.hint in ("list", "person", "tags"):
+        return "tags" if _tag_words(profile, separator_of(profile)) < 2 * _PROSE_WORDS else "text"
+    if separator_of(profile):
+        return "tags"
+    if profile.words >= _PROSE_WORDS or profile.sentences > 0.5 or (profile.variety > 0.5 and profile.words > 3):
+        return "text"
+    if profile.variety > 0.5 and profile.hint == "title":
+        return "text"
+    return "code" if profile.coded and profile.variety > 0.5 else "tags"
+
+
+def _as_list(profile: Profile) -> Role:
+    if profile.numeric_lists:
+        return "code"
+    return "text" if _tag_words(profile, None) >= (3 if profile.hint == "text" else _PROSE_WORDS) else "tags"
+
+
+def _parts(profile: Profile, separator: str | None) -> list[str]:
+    if profile.listed:
+        return [str(member) for text in profile.sample for member in lists.members(lists.decode(text))]
+    texts = profile.sample if separator == "\n" else profile.plain
+    return [part.strip().casefold() for text in texts for part in lists.split(text, separator) if part.strip()]
+
+
+def _tag_words(profile: Profile, separator: str | None) -> float:
+    parts = _parts(profile, separator)
+    return sum(map(word_count, parts)) / max(len(parts), 1)
+
+
+def separator_of(profile: Profile, is_tags: bool = False) -> str | None:
+    """What divides the tags in a cell, or None if each cell is one value."""
+    named = is_tags or profile.hint in ("list", "person", "tags")
+    if profile.listed:
+        return None if any("," in part for part in _parts(profile, None)) and not _bare(profile) else ","
+    shares = {mark: profile.share_with(mark) for mark in _SEPARATORS}
+    # Commas also occur inside tags, so a rarer mark wins even when it is in fewer cells.
+    separator = next((mark for mark, share in shares.items() if share > max(shares.values()) / 10), None)
+    if separator is None or (separator == "," and _surname_first(profile)):
+        return None
+    if named:
+        return "," if separator == "、" else separator
+    return separator if shares[separator] > 0.05 and _are_tags(profile, separator) else None
+
+
+def _bare(profile: Profile) -> bool:
+    return any(isinstance(lists.decode(text), str) and lists.is_bare_array(text) for text in profile.sample)
+
+
+def _surname_first(profile: Profile) -> bool:
+    inverted = profile.share(lambda text: re.fullmatch(r"(?:\w+ )?[^\s,]+, [^,]+", text) and word_count(text) < 5)
+    single_surnames = profile.share(lambda text: re.match(r"[^\s,]+,", text))
+    return profile.hint == "person" and inverted > 0.7 and single_surnames > 0.6
+
+
+def _are_tags(profile: Profile, separator: str) -> bool:
+    """Tags are short and they recur. The clauses of sentences and titles do not."""
+    parts = _parts(profile, separator)
+    if profile.hint == "title" or profile.sentences > 0.5 or _tag_words(profile, separator) > _TAG_WORDS:
+        return False
+    return len(set(parts)) < len(parts) * 0.9 or len(parts) > len(profile.sample) * 2.5
+
+
+def choose_title(profiles: Iterable[Profile], roles: dict[str, Role]) -> str | None:
+    ranked = [(rank, profile.name) for profile in profiles if (rank := _title_rank(profile, roles[profile.name]))]
+    return max(ranked, key=lambda entry: entry[0])[1] if ranked else None
+
+
+def _title_rank(profile: Profile, role: Role) -> float:
+    if not profile.cells.filled.any() or role in ("link", "image", "flag") or profile.listed:
+        return 0
+    parts = set(words(profile.name))
+    if profile.hint == "title" and profile.words < 60:
+        qualifiers = parts - TITLE_WORDS - NAME_WORDS - ITEM_WORDS - _WRAPPERS
+        if parts <= ITEM_WORDS and (role in ("number", "code") or profile.coded):
+            return 0
+        rank = 5 if parts & TITLE_WORDS else 4 if parts & NAME_WORDS else 3
+        doubtful = bool(qualifiers) + mentions(profile.name, _SECOND_TITLES) + (profile.variety < 0.2)
+        return max(0, rank - 2.2 * doubtful + profile.coverage / 10)
+    free = profile.hint is None and role in ("text", "tags") and not mentions(profile.name, YEAR_WORDS)
+    names_items = profile.variety > 0.7 and profile.coverage > 0.9 and profile.words < 25 and profile.sentences < 0.5
+    return 1 if free and names_items and not separator_of(profile) else 0

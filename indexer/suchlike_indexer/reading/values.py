@@ -1,0 +1,69 @@
+"""A column's cells into stored values."""
+
+from collections import Counter
+
+import numpy as np
+
+from suchlike_engine.cells import parse_cell
+from suchlike_engine.dates import AmbiguousDate
+from suchlike_indexer.reading.table import Cells, Mask, Table, count
+from suchlike_schemas.columns import Column, Value
+from suchlike_schemas.errors import InvalidInput, shown
+
+
+def parse_column(table: Table, column: Column, cells: Cells, notes: list[str]) -> list[Value]:
+    """A value for each row."""
+    values = parse_distinct(table, column, cells, notes)
+    if column.role == "tags":
+        values = _one_spelling(values, cells.counts.tolist())
+    return [values[code] for code in cells.codes.tolist()]
+
+
+def parse_distinct(table: Table, column: Column, cells: Cells, notes: list[str]) -> list[Value]:
+    """A value for each of the distinct texts."""
+    values: list[Value] = []
+    problems: dict[int, str] = {}
+    for code, text in enumerate(cells.texts):
+        try:
+            values.append(parse_cell(column, text) if text else None)
+        except AmbiguousDate as problem:
+            raise InvalidInput(f"{table.name}, {table.where(np.flatnonzero(cells.codes == code))}. {problem}") from None
+        except InvalidInput as problem:
+            values.append(None)
+            problems[code] = str(problem) if not problems else ""
+    if problems:
+        unread = np.isin(cells.codes, list(problems))
+        report_unread(table, column.name, unread, cells.filled, next(iter(problems.values())), notes)
+    return values
+
+
+def report_unread(table: Table, name: str, unread: Mask, filled: Mask, example: str, notes: list[str]) -> None:
+    """A few values that cannot be read are left empty and named. Many mean that the column has the wrong role."""
+    rows = np.flatnonzero(unread)
+    summary = f"{count(len(rows), 'value')} of {shown(name)}, at {table.where(rows)}. {example}"
+    if len(rows) * 2 > filled.sum():
+        raise InvalidInput(f"{table.name}: cannot read {summary} Or give the column another role.")
+    notes.append(f"{table.name}: left empty {summary}")
+
+
+def tags_in(value: Value) -> list[str]:
+    return value if isinstance(value, list) else [value] if isinstance(value, str) else []
+
+
+def _one_spelling(values: list[Value], counts: list[int]) -> list[Value]:
+    """Each tag as it is most often written. Between equals, "Sci-Fi" is preferred to "SCI-FI" and "sci-fi"."""
+    uses: Counter[str] = Counter()
+    for value, rows in zip(values, counts, strict=True):
+        for tag in tags_in(value):
+            uses[tag] += rows
+    ranked = sorted(uses, key=lambda tag: (uses[tag], not tag.isupper(), not tag.islower(), tag))
+    best = {tag.casefold(): tag for tag in ranked}
+    spelling = {tag: best[tag.casefold()] for tag in uses}
+    return [
+        [spelling[tag] for tag in value]
+        if isinstance(value, list)
+        else spelling[value]
+        if isinstance(value, str)
+        else None
+        for value in values
+    ]
