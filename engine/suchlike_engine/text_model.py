@@ -61,6 +61,7 @@ class TextModel:
     def _load(self) -> tuple[Tokens, Any]:
         with self._loading:
             if self._loaded is None:
+                os.environ["ORT_DISABLE_TELEMETRY"] = "1"
                 import onnxruntime
 
                 options = onnxruntime.SessionOptions()
