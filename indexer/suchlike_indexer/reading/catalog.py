@@ -12,7 +12,13 @@ from suchlike_indexer.reading.layout import Layout, plan_layout, role_settings
 from suchlike_indexer.reading.meaning import choose_encoded, placeholders_of
 from suchlike_indexer.reading.names import key
 from suchlike_indexer.reading.profiles import Profile
-from suchlike_indexer.reading.reshaping import expand_objects, gather_indicators, is_row_counter, without_blank_columns
+from suchlike_indexer.reading.reshaping import (
+    expand_objects,
+    gather_indicators,
+    is_row_counter,
+    without_blank_columns,
+    without_columns,
+)
 from suchlike_indexer.reading.rows import Values, find_repeats, fold_column, report_repeats
 from suchlike_indexer.reading.table import Cells, Ints, Table, count, free_name
 from suchlike_indexer.reading.values import parse_column
@@ -35,7 +41,7 @@ class Catalog:
 
 def read_catalog(table: Table, settings: Settings, wanted: Mapping[str, int], notes: list[str]) -> Catalog:
     """`wanted` counts the log's events by item id."""
-    if not len(table) or not table.columns:
+    if not len(table):
         raise InvalidInput(f"{table.name} has no items. A catalog needs a header and at least one row.")
     table, used = _reshaped(table, settings, notes)
     profiles = {name: Profile(name, Cells.of(texts)) for name, texts in table.columns.items()}
@@ -64,8 +70,9 @@ def _reshaped(table: Table, settings: Settings, notes: list[str]) -> tuple[Table
     """Also returns the columns that --use names."""
     given = {key(name) for name, _ in role_settings(settings)} | {key(settings.id or "")}
     use = set(map(key, settings.use))
-    table = without_blank_columns(expand_objects(table, given | use), given | use)
-    table, moved = gather_indicators(table, given, use, notes)
+    table = without_columns(expand_objects(table, given | use), settings.drop)
+    table = without_blank_columns(table, given | use)
+    table, moved = gather_indicators(table, settings, given, notes)
     return table, {table.find(moved.get(key(name), name), "--use") for name in settings.use}
 
 
@@ -128,7 +135,7 @@ def _with_id_column(catalog: Catalog) -> Catalog:
     else:
         name = free_name("id", catalog.values)
         columns = [Column(name, "id"), *catalog.columns]
-    values = {
+    values: Values = {
         column.name: list(catalog.ids) if column.name == name else catalog.values[column.name] for column in columns
     }
     return replace(catalog, columns=columns, values=values)

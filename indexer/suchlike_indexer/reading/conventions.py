@@ -1,6 +1,5 @@
 """A file's decimal mark and order of day and month. A column's own values decide, else the other columns do."""
 
-from collections import Counter
 from collections.abc import Iterable
 
 from suchlike_engine.dates import proves_day_first
@@ -13,16 +12,16 @@ _EXAMINED = 20_000
 
 def decimal_marks(table: Table, columns: dict[str, Cells], given: str | None, notes: list[str]) -> dict[str, str]:
     proofs = {name: _decimal_proofs(cells.texts) for name, cells in columns.items() if name not in table.typed}
-    overall = sum((Counter(found.keys() - {None}) for found in proofs.values()), Counter[str | None]())
+    overall = list({mark for found in proofs.values() for mark in found if mark})
     marks = dict.fromkeys(columns, ".")
     for name, found in proofs.items():
-        own = [mark for mark in found if mark] or list(overall)
+        own = [mark for mark in found if mark] or overall
         marks[name] = given or (own[0] if len(own) == 1 else None) or "."
         if None in found and len(own) != 1 and not given:
             text = found[None]
             notes.append(
-                f"{table.name}, {table.where([_first_row(columns[name], text)])}: read {shown(text)} in {shown(name)} as "
-                f"{read_number(text, '.')}. If the file has decimal commas, pass --decimal ,"
+                f"{table.name}, {table.where([_first_row(columns[name], text)])}: read {shown(text)} in {shown(name)} "
+                f"as {read_number(text, '.')}. If the file has decimal commas, pass --decimal ','."
             )
     return marks
 

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -17,7 +17,7 @@ from suchlike_indexer.reading.table import Options, Table
 from suchlike_schemas.errors import InvalidInput, shown
 from suchlike_schemas.settings import Settings
 
-Source = Path | str | pd.DataFrame
+Source: TypeAlias = Path | str | pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def read(catalog: Source, events: Source | None, settings: Settings) -> Dataset:
     if log_source is None:
         return Dataset(read_catalog(items, settings, {}, notes), None, notes, {}, settings)
     log_notes: list[str] = []
-    log, parts, name = _read_events(log_source, settings, log_notes)
+    log, parts, name = _read_events(log_source, items, settings, log_notes)
     pa.default_memory_pool().release_unused()
     wanted = events_by_item(log)
     found = read_catalog(items, settings, wanted, notes)
@@ -48,14 +48,14 @@ def read(catalog: Source, events: Source | None, settings: Settings) -> Dataset:
     return Dataset(found, log, notes + log_notes, parts, settings)
 
 
-def _read_events(source: Any, settings: Settings, notes: list[str]) -> tuple[Any, Parts, str]:
+def _read_events(source: Any, catalog: Table, settings: Settings, notes: list[str]) -> tuple[Any, Parts, str]:
     options = Options(
         notes, "--log-", settings.log_encoding, settings.log_separator, settings.log_header, settings.log_sheet
     )
     table = _open(source, "The log", options)
     if not len(table):
         raise InvalidInput(f"{table.name} has no events. Leave out --events to build without a log.")
-    parts = find_parts(table, settings, notes)
+    parts = find_parts(table, catalog, settings, notes)
     return read_log(table, parts, settings, notes), parts, table.name
 
 

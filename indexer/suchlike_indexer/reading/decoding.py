@@ -24,7 +24,7 @@ def to_utf8(data: bytes, name: str, options: Options) -> bytes:
         raise InvalidInput(f"{options.flags}encoding: {shown(encoding)} is not known. Try utf-8 or cp1252.") from None
     if lines := _lines_with("\ufffd", text):
         options.notes.append(
-            f"{name}: {count(len(lines), 'line')} with characters that cannot be read as {encoding}, shown as \ufffd: "
+            f"{name}: {count(len(lines), 'line')} with \ufffd in place of characters that are lost or not {encoding}:  "
             f"{places_in_words('line', lines)}. If the file has another encoding, pass {options.flags}encoding."
         )
     if not options.encoding and not encoding.startswith(("utf", "ascii")):

@@ -145,7 +145,7 @@ def _read_with_care(rows: _Rows, name: str, header: Header, options: Options) ->
             part.append(as_texts(column))
             filled += len(column) - column.count("")
         check_shape(name, width, len(places), filled)
-    fix = f"more fields than the header's {width}. Quote any field that holds the separator, or pass {options.flags}separator."
+    fix = f"more fields than the header's {width}. Quote fields with separators, or pass {options.flags}separator."
     report_broken(name, long, len(places), fix, options.notes)
     _report_doubts(name, rows, short, options)
     columns = dict(zip(header.names, map(joined, parts), strict=True))

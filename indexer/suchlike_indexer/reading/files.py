@@ -18,8 +18,9 @@ import pandas as pd
 from suchlike_indexer.reading.decoding import to_utf8
 from suchlike_indexer.reading.delimited import read_delimited
 from suchlike_indexer.reading.frames import read_frame, read_parquet, read_workbook
+from suchlike_indexer.reading.names import key
 from suchlike_indexer.reading.records import read_json, read_json_lines
-from suchlike_indexer.reading.table import Options, Table, cleaned
+from suchlike_indexer.reading.table import Options, Table, as_texts, cleaned
 from suchlike_schemas import limits
 from suchlike_schemas.errors import InvalidInput, shown
 
@@ -27,7 +28,7 @@ File = Path | zipfile.Path
 
 _PACKINGS: dict[bytes, Callable[[io.BytesIO], Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
+    b"BZh91AY": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -41,22 +42,16 @@ def read_table(source: Any, label: str, options: Options) -> Table:
         if isinstance(source, pd.DataFrame):
             table = read_frame(source, label, options)
         else:
-            table = _parse(read_bytes(source), source.name, options)
+            table = _parse(_read_bytes(source), source.name, options)
     except RecursionError:
         raise InvalidInput(f"{label} is nested more than {limits.NESTING} levels deep, which is the limit.") from None
-    dropped = {table.find(name, "--drop") for name in options.drop if not _drop_nested(table, name)}
-    columns = {name: texts for name, texts in table.columns.items() if name not in dropped}
-    return cleaned(replace(table, columns=columns), options.notes)
+    # They are only emptied here, so that the limits pass them by. A column to drop may not exist until later.
+    dropped = set(map(key, options.drop))
+    emptied = {name: as_texts([""] * len(table)) for name in table.columns if key(name) in dropped}
+    return cleaned(replace(table, columns=table.columns | emptied), options.notes)
 
 
-def _drop_nested(table: Table, name: str) -> bool:
-    parts = [column for column in table.columns if column.casefold().startswith(name.casefold() + ".")]
-    for part in parts:
-        del table.columns[part]
-    return bool(parts) and name not in table.columns
-
-
-def read_bytes(file: File) -> bytes:
+def _read_bytes(file: File) -> bytes:
     with _opening(file):
         with file.open("rb") as stream:
             data = (

@@ -53,10 +53,9 @@ def read_workbook(data: bytes, name: str, options: Options) -> Table:
 
 def _sheet(workbook: CalamineWorkbook, name: str, options: Options) -> Any:
     names = workbook.sheet_names
-    if options.sheet:
-        if not (names := [sheet for sheet in names if key(sheet) == key(options.sheet)]):
-            fix = suggest(options.sheet, workbook.sheet_names)
-            raise InvalidInput(f"{options.flags}sheet: {name} has no sheet {shown(options.sheet)}. {fix}")
+    if options.sheet and not (names := [sheet for sheet in names if key(sheet) == key(options.sheet)]):
+        fix = suggest(options.sheet, workbook.sheet_names)
+        raise InvalidInput(f"{options.flags}sheet: {name} has no sheet {shown(options.sheet)}. {fix}")
     sheets = [sheet for sheet in map(workbook.get_sheet_by_name, names) if sheet.height]
     if not sheets:
         raise InvalidInput(f"{name} is empty.")

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import regex
@@ -17,7 +17,11 @@ from suchlike_schemas.columns import Column, Role, Value
 
 _OWN_IDS = vocabulary("id sku handle uuid key") | ITEM_WORDS
 _NUMBERED = vocabulary("no nr number num")
-_RELEASED = vocabulary("release released published publication")
+_QUALIFIERS = [
+    ("number", YEAR_WORDS),
+    ("date", vocabulary("release released published publication")),
+    ("tags", vocabulary("author authors artist artists director brand vendor")),
+]
 _NOT_IN_SLUG = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 _FLOAT_ID = re.compile(r"(\d+)\.0")
 _SLUG_LENGTH = 60
@@ -72,23 +76,16 @@ def identifies(profile: Profile, title: Profile | None, least: float) -> bool:
     return len(np.unique(cells.codes[rows])) >= len(pairs) * least
 
 
-def qualifier_of(columns: Iterable[Column]) -> str | None:
+def qualifier_of(columns: Sequence[Column]) -> str | None:
     """What tells remakes apart. It is chosen by name alone, so that the choice stands as the catalog grows."""
-    ranks = {
-        column.name: rank
-        for column in columns
-        for rank, fits in enumerate([
-            column.role == "number" and mentions(column.name, YEAR_WORDS),
-            column.role == "date" and mentions(column.name, _RELEASED),
-            column.role == "tags" and (hint(column.name) == "person" or words(column.name) in [("authors",), ("artists",)]),
-        ])
-        if fits
-    }  # fmt: skip
-    return min(ranks, key=lambda name: (ranks[name], name), default=None)
+    for role, telling in _QUALIFIERS:
+        if names := [column.name for column in columns if column.role == role and mentions(column.name, telling)]:
+            return min(names)
+    return None
 
 
 def derive_ids(values: dict[str, list[Value]], title: str | None, qualifier: str | None, given: list[str]) -> list[str]:
-    """Fills the blanks in `given`. An id depends on its own row alone, unless another row has the same title and year."""
+    """Fills the blanks in `given`. An id depends on its own row alone, unless another has its title and year."""
     blank = [row for row, id in enumerate(given) if not id]
     slugs = {
         row: _slug(values[title][row], values[qualifier][row] if qualifier else None) if title else "" for row in blank
@@ -107,7 +104,7 @@ def _slug(title: Value, qualifier: Value) -> str:
         return ""
     first = str(qualifier[0] if isinstance(qualifier, list) else qualifier or "")
     parts = [str(title)[:_SLUG_LENGTH], first[:4] if re.match(r"\d{4}-\d\d", first) else first[:_SLUG_LENGTH]]
-    return _NOT_IN_SLUG.sub("-", fold(" ".join(parts)).replace("'", "")).strip("-")
+    return str(_NOT_IN_SLUG.sub("-", fold(" ".join(parts)).replace("'", ""))).strip("-")
 
 
 def _digest(row: list[Value]) -> str:

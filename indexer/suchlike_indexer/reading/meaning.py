@@ -12,7 +12,7 @@ from suchlike_schemas.columns import Column, Value
 
 # Words in the names of columns about the shop, the file or the item's success, rather than about the item.
 _OPERATIONAL = vocabulary("""
-    seo meta alt google shopping adwords option variant inventory stock availability warehouse fulfillment shipping
+    seo meta alt shopping adwords option variant inventory stock availability warehouse fulfillment shipping
     tax status currency unit policy template visibility updated modified added created imported scraped crawled edited
     sync last uniq internal download upsells
 """)
@@ -33,7 +33,7 @@ _APOLOGY = re.compile(
     r"(?:description|synopsis|overview|summary|plot|genres?|tags?|category|brand|title|data|info\w*|details|available|"
     r"applicable|specified|listed|known|set|given|rated|found|beschreibung|descripción)(?: \w+){0,4}"
     r"|(?:\w+ ){0,2}(?:coming soon|not available|unavailable|to be announced|non disponible|indisponible)"
-    r"|(?:plot|synopsis|description|author|artist|director) (?:is )?unknown|(?:unknown|various) (?:author|artist|director|brand)s?"
+    r"|(?:plot|synopsis|author|artist|director) (?:is )?unknown|(?:unknown|various) (?:author|artist|brand)s?"
     r"|default title|add a plot.*|lorem ipsum.*"
 )
 _PLACEHOLDERS_KEPT = 100
@@ -45,8 +45,8 @@ def placeholders_of(column: Column, values: list[Value]) -> tuple[str, ...]:
         return ()
     uses = Counter(tag for value in values for tag in tags_in(value)) if column.many else Counter(values)
     texts = {text: rows for text, rows in uses.items() if isinstance(text, str)}
-    # "Unknown" and "Missing" are also films, so one title alone is no placeholder.
-    least = 3 if column.role == "title" else 1
+    # "Unknown" and "Missing" are also films, so a few such titles in a large catalog are no placeholders.
+    least = min(20, max(3, len(values) // 100)) if column.role == "title" else 1
     found = [text for text, rows in texts.items() if rows >= least and len(text) < 500 and _says_nothing(text)]
     if column.role == "text" and texts:
         found += _boilerplate(texts, len(values))
@@ -72,7 +72,10 @@ def choose_encoded(columns: list[Column], values: dict[str, list[Value]]) -> set
     for column in sorted(filter(_describes, varied), key=lambda column: column.role != "title"):
         if not any(_repeats(values[column.name], values[other.name]) for other in chosen):
             chosen.append(column)
-    measures = [_first(varied, _is_year) or _first(varied, _is_release), _first(varied, _is_price)]
+    measures = [
+        _first(varied, _is_year) or _first(varied, _is_release) or _unnamed_year(varied, values),
+        _first(varied, _is_price),
+    ]
     if all(column.role == "title" for column in chosen):  # the numbers are all there is to go on
         measures += [column for column in varied if _is_trait(column)]
     names = {column.name for column in [*chosen, *measures] if column}
@@ -97,7 +100,7 @@ def _varies(column: Column, values: list[Value]) -> bool:
 def _describes(column: Column) -> bool:
     if column.role == "title":
         return True
-    operational = mentions(column.name, _OPERATIONAL) and words(column.name)[-1] != "category"
+    operational = mentions(column.name, _OPERATIONAL)
     measure = hint(column.name) in ("id", "user", "link", "image", "date") or mentions(column.name, _SIZES)
     return column.role in ("text", "tags") and not operational and not measure
 
@@ -123,6 +126,14 @@ def _first(columns: list[Column], test: Callable[[Column], bool]) -> Column | No
 def _is_year(column: Column) -> bool:
     named = mentions(column.name, YEAR_WORDS | _FIRST_APPEARED)
     return column.role == "number" and named and not mentions(column.name, _OPERATIONAL | _NOT_A_TRAIT)
+
+
+def _unnamed_year(columns: list[Column], values: dict[str, list[Value]]) -> Column | None:
+    def holds_years(column: Column) -> bool:
+        head = [value for value in values[column.name][:_COMPARED] if value is not None]
+        return sum(isinstance(value, int) and 1400 < value < 2100 for value in head) > len(head) * 0.98
+
+    return _first(columns, lambda column: words(column.name) == ("column",) and holds_years(column))
 
 
 def _is_release(column: Column) -> bool:

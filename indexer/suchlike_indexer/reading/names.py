@@ -57,11 +57,13 @@ _HINTS: dict[Hint, frozenset[str]] = {
         gross runtime duration minutes length width height weight grams pages qty quantity stock inventory age
         episodes seasons position average avg num nb latitude longitude lat lon lng points calories duree note
     """),
-    "date": vocabulary("date datetime time timestamp ts released release published created updated modified added datum fecha 日付"),
+    "date": vocabulary("""
+        date datetime time timestamp ts released release published created updated modified added datum fecha 日付
+    """),
     "flag": vocabulary("is has available active enabled visible featured adult explicit"),
     "link": vocabulary("url uri link href homepage website permalink lien"),
-    "image": vocabulary("image images img picture photo thumbnail thumb poster cover backdrop icon logo artwork bild imagen"),
-    "user": vocabulary("user customer visitor member client reviewer account shopper buyer person viewer player session"),
+    "image": vocabulary("image images img picture photo thumbnail thumb poster cover backdrop icon logo artwork bild"),
+    "user": vocabulary("user customer visitor member client reviewer account shopper buyer viewer session"),
 }  # fmt: skip
 _HINT_OF = {word: kind for kind, words in _HINTS.items() for word in words}
 _PARTS = frozenset(_HINT_OF) | ITEM_WORDS | NAME_WORDS | vocabulary("event imdb tmdb original primary start order")

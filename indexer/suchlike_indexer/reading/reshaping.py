@@ -14,8 +14,9 @@ from suchlike_engine import lists
 from suchlike_engine.cells import FLAGS
 from suchlike_indexer.reading.names import hint, key, mentions, vocabulary
 from suchlike_indexer.reading.records import table_of
-from suchlike_indexer.reading.table import Cells, Table, Texts, as_texts, check_shape, free_name
+from suchlike_indexer.reading.table import Cells, Mask, Table, Texts, as_texts, check_shape, free_name
 from suchlike_schemas.errors import shown
+from suchlike_schemas.settings import Settings
 
 _GENRES = vocabulary("""
     action adventure animation biography children comedy crime documentary drama family fantasy fiction history horror
@@ -36,6 +37,15 @@ def without_blank_columns(table: Table, keep: Collection[str]) -> Table:
     spare = [name for name in table.columns if (_NOT_DATA.fullmatch(name) or name in parents) and key(name) not in keep]
     blank = {name for name in spare if not pc.max(pc.binary_length(table.columns[name])).as_py()}
     return replace(table, columns={name: texts for name, texts in table.columns.items() if name not in blank})
+
+
+def without_columns(table: Table, names: Collection[str]) -> Table:
+    """A nested object's name stands for all its fields."""
+    dropped: set[str] = set()
+    for name in names:
+        fields = {column for column in table.columns if key(column).startswith(key(name) + ".")}
+        dropped |= fields or {table.find(name, "--drop")}
+    return replace(table, columns={name: texts for name, texts in table.columns.items() if name not in dropped})
 
 
 def is_row_counter(name: str, cells: Cells, named: bool) -> bool:
@@ -72,27 +82,27 @@ def _fields(table: Table, name: str) -> Table | None:
 
 
 def gather_indicators(
-    table: Table, keep: Collection[str], use: Collection[str], notes: list[str]
+    table: Table, settings: Settings, keep: Collection[str], notes: list[str]
 ) -> tuple[Table, dict[str, str]]:
     """A run of 0/1 columns, one for each genre say, becomes one column of tags. Also returns where each went."""
+    use, flags = set(map(key, settings.use)), set(map(key, settings.flag))
+    others = set(keep) - flags
     columns: dict[str, Texts] = {}
     moved: dict[str, str] = {}
-    for indicators, run in groupby(table.columns, lambda name: key(name) not in keep and _is_indicator(table, name)):
+    for indicators, run in groupby(table.columns, lambda name: key(name) not in others and _is_indicator(table, name)):
         names = list(run)
-        family = _family(names) if indicators else None
-        if family is None:
-            columns |= {name: table.columns[name] for name in names}
+        columns |= {name: table.columns[name] for name in names}
+        if not (indicators and (family := _family(names))):
             continue
         label, prefix = family
-        gathered = free_name(label, [*table.columns, *columns])
+        gathered = free_name(label, table.columns | columns)
         members = [name for name in names if key(name) in use] or names
-        # Columns of no evident family may be filtered on one by one, so they stay too.
-        columns |= {name: table.columns[name] for name in names if label == "tags" or name not in members}
+        for name in members:
+            moved[key(name)] = gathered
+            if label != "tags" and key(name) not in flags:  # those of no evident family may be filtered on singly
+                del columns[name]
         columns[gathered] = _tags(table, members, prefix)
-        moved |= dict.fromkeys(map(key, members), gathered)
-        notes.append(
-            f"{table.name}: read the columns {shown(names[0])} to {shown(names[-1])} as tags, in {shown(gathered)}."
-        )
+        notes.append(f"{table.name}: read {shown(names[0])} to {shown(names[-1])} as tags, in {shown(gathered)}.")
     return replace(table, columns=columns), moved
 
 
@@ -123,5 +133,5 @@ def _tags(table: Table, names: list[str], prefix: str) -> Texts:
     return as_texts([json.dumps(tags[marks[row]].tolist()) if marks[row].any() else "" for row in examples]).take(codes)
 
 
-def _marked(cells: Cells) -> object:
+def _marked(cells: Cells) -> Mask:
     return cells.rows_where(FLAGS.get(text.casefold(), bool(text)) for text in cells.texts)

@@ -93,7 +93,7 @@ class Cells:
         return np.fromiter(by_text, bool, len(self.texts))[self.codes]
 
     def at(self, row: int) -> str:
-        return self.texts[self.codes[row]]
+        return self.texts[int(self.codes[row])]
 
 
 def as_texts(values: Sequence[str | None]) -> Texts:
@@ -181,6 +181,7 @@ def cleaned(table: Table, notes: list[str]) -> Table:
 
 def _trimmed(texts: Texts) -> Texts:
     texts = pc.utf8_trim_whitespace(texts)
-    if pc.any(pc.starts_with(texts, '="')).as_py():  # how exports keep a spreadsheet from eating leading zeros
-        return pc.replace_substring_regex(texts, r'^="([^"]*)"$', r"\1")
+    # Exports write ="007" or '007 to keep a spreadsheet from eating the zeros.
+    if any(pc.any(pc.starts_with(texts, guard)).as_py() for guard in ('="', "'")):
+        return pc.replace_substring_regex(texts, r"""^="([^"]*)"$|^'(\d{3,})$""", r"\1\2")
     return texts
