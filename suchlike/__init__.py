@@ -1,1 +1,43 @@
-"""Similar items, recommendations and search from a catalog file."""
+"""Similar items, recommendations and search from a catalog file, each result with its reason."""
+
+from suchlike.api import Index, build, open, rebuild
+from suchlike.hits import Hits
+from suchlike_schemas.errors import (
+    BuildRefused,
+    DamagedIndex,
+    Error,
+    FormatTooNew,
+    InvalidFilter,
+    InvalidInput,
+    InvalidRequest,
+    ModelUnavailable,
+    NotAnIndex,
+    OverLimit,
+    StoreUnavailable,
+    UnknownField,
+    UnknownItem,
+)
+from suchlike_schemas.results import Hit, Why
+
+__all__ = [
+    "BuildRefused",
+    "DamagedIndex",
+    "Error",
+    "FormatTooNew",
+    "Hit",
+    "Hits",
+    "Index",
+    "InvalidFilter",
+    "InvalidInput",
+    "InvalidRequest",
+    "ModelUnavailable",
+    "NotAnIndex",
+    "OverLimit",
+    "StoreUnavailable",
+    "UnknownField",
+    "UnknownItem",
+    "Why",
+    "build",
+    "open",
+    "rebuild",
+]

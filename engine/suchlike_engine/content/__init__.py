@@ -1,0 +1,1 @@
+"""What items are: their vectors, their words, and the nearest ones to a profile."""

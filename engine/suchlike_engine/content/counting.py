@@ -1,0 +1,127 @@
+"""Cells into counts of tokens, one sparse row an item."""
+
+from array import array
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from suchlike_engine.cells import tag_key, to_seconds
+from suchlike_engine.content.recipe import Block, cell_tags, cell_text
+from suchlike_engine.content.series import series_names
+from suchlike_engine.content.vocabulary import TERMS, Vocabulary
+from suchlike_engine.parts import Array
+from suchlike_engine.words import Analyser, plain_words
+from suchlike_schemas.columns import Column, Value
+
+_WIDEST = 2**31 - 1  # the vocabulary is still growing while rows are counted
+_SPREAD = 0.8  # of a number over the knots beside it
+
+Labelled = tuple[Iterable[str], Callable[[str], str]]  # a cell's tokens, and how to spell one that is new
+
+
+class Counter:
+    def __init__(
+        self,
+        values: Mapping[str, Sequence[Value]],
+        columns: Mapping[str, Column],
+        vocabulary: Vocabulary,
+        analyser: Analyser,
+    ) -> None:
+        self._values, self._columns, self._vocabulary, self._analyser = values, columns, vocabulary, analyser
+        self._terms: dict[str, Any] = {}
+        self.items = len(next(iter(values.values())))
+
+    def empty(self) -> Any:
+        return csr_array((self.items, _WIDEST), dtype=np.float32)
+
+    def block(self, block: Block) -> Any:
+        if block.kind == "closeness":
+            return self._closeness(block)
+        if block.kind == "words":
+            return summed([self.terms(name) for name in block.columns])
+        tokens = {"plain": self._plain, "name": self._series, "tags": self._tags}[block.kind]
+        return summed([self._count(name, block.namespace, tokens) for name in block.columns])
+
+    def terms(self, name: str) -> Any:
+        if name not in self._terms:
+            self._terms[name] = self._count(name, TERMS, self._stemmed)
+        return self._terms[name]
+
+    def _plain(self, column: Column, value: Value) -> Labelled:
+        return plain_words(cell_text(column, value)), str
+
+    def _stemmed(self, column: Column, value: Value) -> Labelled:
+        text = cell_text(column, value)
+        spellings: dict[str, str] = {}
+
+        def spell(term: str) -> str:
+            if not spellings:
+                spellings.update(self._analyser.spellings(text))
+            return spellings[term]
+
+        return self._analyser.terms(text), spell
+
+    def _series(self, column: Column, value: Value) -> Labelled:
+        names = series_names(cell_text(column, value), self._analyser)
+        return names, names.__getitem__
+
+    def _tags(self, column: Column, value: Value) -> Labelled:
+        if isinstance(value, bool):
+            return ([column.name] if value else []), str
+        tags = {tag_key(tag): tag for tag in cell_tags(column, value)}
+        return tags, tags.__getitem__
+
+    def _count(self, name: str, namespace: str, tokens: Callable[[Column, Value], Labelled]) -> Any:
+        column, known = self._columns[name], _Columns(self._vocabulary, namespace)
+        found, starts = array("i"), array("q", [0])
+        for value in self._values[name]:
+            if value is not None:
+                cell, known.spell = tokens(column, value)
+                found.extend(map(known.__getitem__, cell))
+            starts.append(len(found))
+        return self._matrix(np.ones(len(found), np.float32), np.asarray(found), np.asarray(starts))
+
+    def _closeness(self, block: Block) -> Any:
+        """A bump around the value's place among the quantiles, so that near values have a high cosine."""
+        numbers = as_numbers(self._values[block.columns[0]])
+        present, knots = ~np.isnan(numbers), np.arange(len(block.knots))
+        distance = np.interp(numbers[present], block.knots, knots)[:, None] - knots
+        near = np.abs(distance) < 2
+        known = _Columns(self._vocabulary, block.namespace)
+        columns = np.array([known[str(knot)] for knot in knots], np.int32)
+        sizes = np.zeros(self.items + 1, np.int64)
+        sizes[1:][present] = near.sum(axis=1)
+        heights = np.exp(-0.5 * (distance[near] / _SPREAD) ** 2).astype(np.float32)
+        return self._matrix(heights, columns[near.nonzero()[1]], sizes.cumsum())
+
+    def _matrix(self, values: Array, columns: Array, starts: Array) -> Any:
+        index_type = np.int32 if starts[-1] < _WIDEST else np.int64
+        matrix = csr_array((values, columns, starts.astype(index_type)), shape=(self.items, _WIDEST))
+        matrix.sum_duplicates()
+        return matrix
+
+
+class _Columns(dict[str, int]):
+    """Tokens to columns. Only a token's first appearance leaves C."""
+
+    def __init__(self, vocabulary: Vocabulary, namespace: str) -> None:
+        self._vocabulary, self._namespace = vocabulary, namespace
+        self.spell: Callable[[str], str] = str
+
+    def __missing__(self, token: str) -> int:
+        column = self._vocabulary.find(self._namespace, token)
+        self[token] = column if column >= 0 else self._vocabulary.add(self._namespace, token, self.spell(token))
+        return self[token]
+
+
+def summed(matrices: Sequence[Any]) -> Any:
+    return sum(matrices[1:], matrices[0])
+
+
+def as_numbers(values: Sequence[Value]) -> Array:
+    """Numbers, flags and dates on one scale each. Missing is NaN."""
+    seconds = cache(to_seconds)
+    return np.array([seconds(value) if isinstance(value, str) else value for value in values], np.float64)

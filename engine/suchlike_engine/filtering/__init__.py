@@ -1,0 +1,1 @@
+"""Which items a request may be answered with."""

@@ -1,0 +1,97 @@
+"""A filter's tree into a mask of rows."""
+
+import math
+import re
+import time
+from collections.abc import Callable, Mapping
+from functools import reduce
+
+import numpy as np
+
+from suchlike_engine.cells import parse_cell, to_seconds
+from suchlike_engine.filtering.fields import Field, find_column, key_of
+from suchlike_engine.filtering.syntax import Condition, Test
+from suchlike_engine.parts import Array, Mask
+from suchlike_schemas.columns import Column
+from suchlike_schemas.errors import InvalidFilter, InvalidInput, shown
+
+_NOW = re.compile(r"now(?:\s*([-+])\s*(\d{1,9})([smhdwy]))?", re.IGNORECASE)
+_SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400, "w": 604_800, "y": 31_557_600}
+_PERIOD = re.compile(r"\d{4}(-\d\d){0,2}")
+_WANTED = {"number": "a number", "flag": "true or false", "date": "a date such as 2024-03-01, now or now-30d"}
+
+Span = tuple[float, float]  # the lowest and highest key that equal a value
+
+
+def evaluate(condition: Condition, columns: Mapping[str, Column], field: Callable[[str], Field], size: int) -> Mask:
+    if isinstance(condition, Test):
+        column = find_column(condition.field, columns)
+        return _test(condition, column, field(column.name), size)
+    masks = (evaluate(member, columns, field, size) for member in condition.members)
+    if condition.operator == "not":
+        return ~next(masks)
+    return reduce(np.logical_and if condition.operator == "and" else np.logical_or, masks)
+
+
+def moves_with_time(condition: Condition) -> bool:
+    if isinstance(condition, Test):
+        return any(map(_NOW.fullmatch, condition.values))
+    return any(map(moves_with_time, condition.members))
+
+
+def _test(test: Test, column: Column, field: Field, size: int) -> Mask:
+    if test.operator == "exists":
+        return field.mask(slice(None), size)
+    spans = [_span(column, value) for value in test.values]
+    if test.operator in ("=", "!="):
+        equal = field.mask(_within(field.keys, spans), size)
+        return equal if test.operator == "=" else field.mask(slice(None), size) & ~equal
+    if column.role not in ("number", "date"):
+        raise InvalidFilter(
+            f"{test.operator} compares numbers and dates, and {column.name!r} holds neither. Use =, != or IN, "
+            "or build with the column named in --number or --date."
+        )
+    low, high = spans[0]
+    compare = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}[test.operator]
+    return field.mask(compare(field.keys, low if test.operator in ("<", ">=") else high), size)
+
+
+def _within(keys: Array, spans: list[Span]) -> Mask:
+    if all(low == high for low, high in spans):
+        return np.isin(keys, [low for low, _ in spans])
+    lows, highs = np.array(sorted(spans)).T
+    last_begun = lows.searchsorted(keys, "right") - 1
+    within: Mask = (last_begun >= 0) & (keys <= np.maximum.accumulate(highs)[last_begun])
+    return within
+
+
+def _span(column: Column, text: str) -> Span:
+    try:
+        if column.role == "date":
+            return _date_span(text, column.day_first)
+        key = _key(column, text)
+    except (InvalidInput, ValueError):
+        raise InvalidFilter(f"{column.name!r} is compared with {shown(text)}. Give {_WANTED[column.role]}.") from None
+    return key, key
+
+
+def _key(column: Column, text: str) -> float:
+    if column.role not in _WANTED:
+        return key_of(column, text)
+    key = float(text) if column.role == "number" else parse_cell(column, text)
+    if not isinstance(key, float | bool) or not math.isfinite(key):
+        raise ValueError(text)
+    return float(key)
+
+
+def _date_span(text: str, day_first: bool | None) -> Span:
+    """A year, a month or a day stands for all of its moments."""
+    if now := _NOW.fullmatch(text):
+        moment = time.time() + (int(now[1] + now[2]) * _SECONDS[now[3].lower()] if now[1] else 0)
+        return moment, moment
+    if _PERIOD.fullmatch(text):
+        period = np.datetime64(text)
+        start, end = np.array([period, period + 1]).astype("datetime64[s]").astype(np.float64).tolist()
+        return start, end - 1e-3
+    moment = to_seconds(text, day_first)
+    return moment, moment

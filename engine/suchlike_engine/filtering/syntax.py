@@ -1,0 +1,124 @@
+"""The filter language, from text to a tree."""
+
+import re
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+from lark import Lark, Token, Transformer, UnexpectedInput, v_args
+
+from suchlike_schemas import limits
+from suchlike_schemas.errors import InvalidFilter, OverLimit, shown
+
+_GRAMMAR = r"""
+?start: either
+?either: both (_OR both)*
+?both: factor (_AND factor)*
+?factor: _NOT factor -> negation
+       | "(" either ")"
+       | word COMPARISON value -> comparison
+       | word _IN values -> one_of
+       | word _NOT _IN values -> none_of
+       | word _EXISTS -> exists
+       | _EXISTS word -> exists
+       | word _NOT _EXISTS -> absent
+values: "[" _listed? "]" | "(" _listed? ")"
+_listed: value ("," value)* ","?
+?value: word | NOW -> word
+word: BARE | QUOTED
+
+_OR.2: /or(?![^\s("'`])/i
+_AND.2: /and(?![^\s("'`])/i
+_NOT.2: /not(?![^\s("'`])/i
+_IN.2: /in(?![^\s(\[])/i
+_EXISTS.2: /exists(?![^\s)"'`])/i
+NOW.2: /now\s*[-+]\s*\d+[a-z]\b/i
+COMPARISON: /<=|>=|!=|<>|==|=|<|>/
+BARE: /[^\s()\[\],=!<>"'`“”][^\s()\[\],=!<>"]*/
+QUOTED: /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`[^`]*`|“[^”]*”/s
+%ignore /\s+/
+"""
+_SAME_AS = {"==": "=", "<>": "!="}
+_EXAMPLE = 'A filter looks like: year >= 2000 AND genres IN [Action, "Science Fiction"]. Quote text that has spaces.'
+
+
+class Test(NamedTuple):
+    """`operator` is a comparison or "exists". With several values, = means any of them and != none."""
+
+    field: str
+    operator: str
+    values: tuple[str, ...] = ()
+    depth: int = 1
+    tests: int = 1
+
+
+class Group(NamedTuple):
+    operator: str  # "and", "or" or "not"
+    members: tuple["Test | Group", ...]
+    depth: int
+    tests: int
+
+
+Condition = Test | Group
+
+
+def _group(operator: str, members: tuple[Condition, ...]) -> Group:
+    group = Group(operator, members, 1 + max(m.depth for m in members), sum(m.tests for m in members))
+    if group.depth > limits.FILTER_DEPTH:
+        raise OverLimit(f"The filter nests more than {limits.FILTER_DEPTH} levels deep. Flatten it.")
+    if group.tests > limits.FILTER_TESTS:
+        raise OverLimit(f"The filter has more than {limits.FILTER_TESTS} tests. Gather values with IN [a, b, …].")
+    return group
+
+
+@v_args(inline=True)
+class _Builder(Transformer[Token, Condition]):
+    def word(self, token: Token) -> str:
+        if token.type != "QUOTED":
+            return str(token)
+        return re.sub(r"""\\(["'\\])""", r"\1", token[1:-1])
+
+    def values(self, *values: str) -> tuple[str, ...]:
+        return values
+
+    def comparison(self, field: str, operator: Token, value: str) -> Test:
+        return Test(field, _SAME_AS.get(operator, str(operator)), (value,))
+
+    def one_of(self, field: str, values: tuple[str, ...]) -> Test:
+        return Test(field, "=", values)
+
+    def none_of(self, field: str, values: tuple[str, ...]) -> Test:
+        return Test(field, "!=", values)
+
+    def exists(self, field: str) -> Test:
+        return Test(field, "exists")
+
+    def absent(self, field: str) -> Group:
+        return self.negation(self.exists(field))
+
+    def negation(self, member: Condition) -> Group:
+        return _group("not", (member,))
+
+    def both(self, *members: Condition) -> Group:
+        return _group("and", members)
+
+    def either(self, *members: Condition) -> Group:
+        return _group("or", members)
+
+
+@cache
+def _parser() -> Any:
+    return Lark(_GRAMMAR, parser="lalr", transformer=_Builder())
+
+
+@lru_cache(256)
+def parse_filter(text: str) -> Condition:
+    try:
+        condition: Condition = _parser().parse(text)
+    except UnexpectedInput as problem:
+        if getattr(getattr(problem, "token", None), "type", None) == "$END":
+            raise InvalidFilter(f"The filter {shown(text)} ends too soon. {_EXAMPLE}") from None
+        at = problem.pos_in_stream or 0
+        raise InvalidFilter(
+            f"The filter cannot be read at character {at + 1}, {shown(text[at : at + 30])}. {_EXAMPLE}"
+        ) from None
+    return condition

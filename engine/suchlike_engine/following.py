@@ -1,0 +1,70 @@
+"""Keep a view of an index folder current: with its newest generation, and with every acknowledged write."""
+
+import logging
+import threading
+from collections.abc import Callable
+
+from suchlike_engine.folder import Generation, IndexFolder
+from suchlike_engine.store import Store
+from suchlike_engine.view import View
+from suchlike_schemas.errors import Error
+
+log = logging.getLogger("suchlike")
+
+
+class Follower:
+    """With `warm_up`, a new generation is loaded and warmed in the background while the old one answers."""
+
+    def __init__(self, folder: IndexFolder, store: Store, warm_up: Callable[[View], None] | None) -> None:
+        self._folder, self._store, self._warm_up = folder, store, warm_up
+        self._lock, self._loading = threading.Lock(), threading.Lock()
+        self._tried = folder.current()
+        self._generation = folder.load_servable()  # held, so that its model outlasts pruning
+        self._view = self._open(self._generation)
+
+    def view(self) -> View:
+        if self._has_moved():
+            if self._warm_up is None:
+                with self._loading:
+                    self._move()
+            elif self._loading.acquire(blocking=False):
+                threading.Thread(target=self._move_in_background, daemon=True).start()
+        view = self._view
+        if self._store.marks() == view.marks:
+            return view
+        with self._lock:
+            self._view = self._view.at(self._store.marks())
+            return self._view
+
+    def _has_moved(self) -> bool:
+        try:
+            return self._folder.current() != self._tried
+        except Error:  # the folder is gone or unreadable, but what is loaded still answers
+            return False
+
+    def _open(self, generation: Generation) -> View:
+        threads = 1 if self._warm_up else None
+        view = View(generation.manifest, generation.parts, generation.model_folder, self._store, threads)
+        return view.at(self._store.marks())
+
+    def _move_in_background(self) -> None:
+        try:
+            self._move()
+        finally:
+            self._loading.release()
+
+    def _move(self) -> None:
+        name = self._folder.current()
+        if name == self._tried:
+            return
+        try:
+            generation = self._folder.load(name)
+            view = self._open(generation)
+            if self._warm_up:
+                self._warm_up(view)
+            with self._lock:
+                self._generation, self._view = generation, view
+        except Error as problem:
+            log.error("%s Generation %s goes on answering.", problem, self._view.manifest.generation)
+        finally:
+            self._tried = name

@@ -1,0 +1,147 @@
+"""An open index folder: the one door to the engine for the Python API, the CLI and HTTP."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import faiss
+import msgspec
+
+from suchlike_engine import browsing
+from suchlike_engine.answer import answer, rank, returned_fields
+from suchlike_engine.catalog import Visible
+from suchlike_engine.cells import parse_id
+from suchlike_engine.folder import IndexFolder
+from suchlike_engine.following import Follower
+from suchlike_engine.ranking.plan import find_item
+from suchlike_engine.view import View
+from suchlike_engine.writing import item_changes, stored_events
+from suchlike_schemas.columns import Item
+from suchlike_schemas.errors import Error, InvalidRequest, UnknownItem, shown
+from suchlike_schemas.queries import Query, Recommend, Search, Similar
+from suchlike_schemas.results import FieldSummary, Profile, Results, Status, Suggestion, Written
+from suchlike_schemas.writes import Event, ItemChange
+
+_read_results = msgspec.json.Decoder(Results).decode
+_NOT_UNICODE = "Some text is not valid Unicode. Send UTF-8."
+
+
+class Index:
+    """`visible` is the set of fields that a public key may use; None is all of them."""
+
+    def __init__(self, path: Path | str, store: str | None = None, serving: bool = False) -> None:
+        self.folder = IndexFolder(path)
+        self.store = self.folder.open_store(store)
+        self._serving = serving
+        try:
+            self.view = Follower(self.folder, self.store, exercise if serving else None).view
+        except Error:
+            self.store.close()
+            raise
+
+    def __len__(self) -> int:
+        return len(self.view().catalog)
+
+    def ask(self, query: Query, visible: Visible = None) -> Results:
+        return _read_results(self.ask_json(query, visible))
+
+    def ask_json(self, query: Query, visible: Visible = None) -> bytes:
+        return self._answer(self.view(), query, visible)
+
+    def ask_batch_json(self, queries: Sequence[Query], visible: Visible = None) -> list[bytes | Error]:
+        view, answers = self.view(), list[bytes | Error]()
+        for query in queries:
+            try:
+                answers.append(self._answer(view, query, visible))
+            except Error as problem:
+                answers.append(problem)
+        return answers
+
+    def _answer(self, view: View, query: Query, visible: Visible) -> bytes:
+        if self._serving:
+            faiss.omp_set_num_threads(1)  # it holds for the calling thread only
+        try:
+            return answer(view, query, visible)
+        except UnicodeEncodeError:
+            raise InvalidRequest(_NOT_UNICODE) from None
+
+    def item(self, item_id: str, visible: Visible = None) -> Item:
+        catalog = self.view().catalog
+        with _unicode_checked():
+            row = find_item(catalog, item_id)
+        if visible is not None and not catalog.allowed().mask[row]:
+            raise UnknownItem(f"No item has the id {shown(item_id)}. Search for its title to find its id.")
+        item = msgspec.json.decode(msgspec.json.encode(catalog.item(row)))
+        return {name: item[name] for name in returned_fields(catalog, None, visible) or item}
+
+    def suggest(self, q: str, k: int = 10, visible: Visible = None) -> list[Suggestion]:
+        return browsing.suggest(self.view(), q, k, visible)
+
+    def fields(self, visible: Visible = None) -> list[FieldSummary]:
+        return browsing.fields(self.view(), visible)
+
+    def profile(self, query: Recommend, visible: Visible = None) -> Profile:
+        with _unicode_checked():
+            return browsing.profile(self.view(), query, visible)
+
+    def status(self) -> Status:
+        view = self.view()
+        built = view.manifest
+        return Status(
+            generation=built.generation,
+            built=built.built,
+            items=len(view.catalog),
+            users=built.users,
+            events=built.events,
+            encoder=built.settings.encoder,
+            model=built.model,
+            ranking=built.ranking,
+            live_events=view.marks.events - built.marks.events,
+            live_changes=view.marks.items - built.marks.items,
+        )
+
+    def add_events(self, events: Sequence[Event]) -> Written:
+        """An event on an unknown item is kept, and counts once the item is there."""
+        view = self.view()
+        with _unicode_checked():
+            stored = stored_events(view, events)
+            unknown = [item for item in dict.fromkeys(event.item for event in stored) if view.catalog.find(item) < 0]
+            return Written(self.store.add_events(stored), unknown)
+
+    def upsert(self, items: Sequence[Mapping[str, Any]]) -> Written:
+        with _unicode_checked():
+            self.store.add_changes(item_changes(self.view(), items))
+        return Written(len(items))
+
+    def delete(self, ids: Sequence[str]) -> Written:
+        """An unknown id is recorded too, since a build that is running may be about to bring it."""
+        catalog, named = self.view().catalog, list(dict.fromkeys(map(parse_id, ids)))
+        unknown = [item_id for item_id in named if catalog.find(item_id) < 0]
+        self.store.add_changes([ItemChange(item_id, None) for item_id in named])
+        return Written(len(named) - len(unknown), unknown)
+
+    def forget(self, user: str) -> None:
+        self.store.forget(parse_id(user))
+
+    def warm_up(self) -> None:
+        exercise(self.view())
+
+    def close(self) -> None:
+        self.store.close()
+
+
+def exercise(view: View) -> None:
+    """Run each kind of query, which loads the model and the compiled loops."""
+    for row in view.catalog.allowed().rows[:1].tolist():
+        item_id = view.catalog.id(row)
+        for query in Similar(item=item_id), Recommend(likes=[item_id]), Recommend(), Search(q=view.catalog.name(row)):
+            rank(view, query)
+
+
+@contextmanager
+def _unicode_checked() -> Iterator[None]:
+    try:
+        yield
+    except UnicodeEncodeError:
+        raise InvalidRequest(_NOT_UNICODE) from None

@@ -1,0 +1,45 @@
+"""How popular each item is now: the build's figure, plus the live events since."""
+
+import threading
+from collections import Counter
+
+import numpy as np
+
+from suchlike_engine.catalog import Catalog
+from suchlike_engine.parts import Floats
+from suchlike_engine.store import Store
+from suchlike_schemas.manifest import Marks
+
+
+class Popularity:
+    """Reads only the events that it has not counted yet, and only when a request needs it."""
+
+    def __init__(self, built: Floats, since: Marks) -> None:
+        self._built, self._since = built, since
+        self._lock = threading.Lock()
+        self._start_again(since)
+
+    def _start_again(self, marks: Marks) -> None:
+        self._counts, self._newer = self._built, Counter[str]()
+        self._counted, self._forgotten = self._since.events, marks.forgotten
+
+    def of(self, catalog: Catalog, store: Store | None, marks: Marks) -> Floats:
+        with self._lock:
+            if marks.forgotten > self._forgotten:
+                self._start_again(marks)
+            if store and marks.events > self._counted:
+                self._add(catalog, store.item_counts(self._counted, marks.events))
+                self._counted = marks.events
+            if not catalog.live:
+                return self._counts
+            origins = catalog.origin[catalog.built.size :]
+            newer = np.array([self._newer.get(item_id, 0) for item_id in catalog.live], np.float32)
+            return np.concatenate([self._counts, np.where(origins >= 0, self._counts[origins], newer)])
+
+    def _add(self, catalog: Catalog, counts: dict[str, int]) -> None:
+        self._counts = self._counts.copy()
+        for item_id, count in counts.items():
+            if (row := catalog.built.ids.find(item_id)) >= 0:
+                self._counts[row] += count
+            else:
+                self._newer[item_id] += count

@@ -1,0 +1,52 @@
+"""What every way of ranking provides."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from suchlike_engine.filtering.scope import Scope
+from suchlike_engine.parts import NO_ROWS, Array, Rows
+from suchlike_schemas.results import Why
+
+DIGITS = 6  # float32 holds no more, and rounding makes equal scores equal
+
+
+class Ranked(NamedTuple):
+    rows: Rows = NO_ROWS
+    scores: Array = np.zeros(0)
+
+    def take(self, places: Array | slice | list[int]) -> "Ranked":
+        return Ranked(self.rows[places], self.scores[places])
+
+    def then(self, more: "Ranked") -> "Ranked":
+        return Ranked(np.concatenate([self.rows, more.rows]), np.concatenate([self.scores, more.scores]))
+
+
+class Ranker(Protocol):
+    """Made for one request."""
+
+    def top(self, scope: Scope, count: int) -> Ranked:
+        """The best rows in scope, best first. Fewer than `count` means that it has no more."""
+
+    def explain(self, rows: Rows) -> list[Why]:
+        """For rows that `top` returned."""
+
+
+def best(rows: Rows, scores: Array, count: int) -> Ranked:
+    """Equal scores keep catalog order."""
+    if len(rows) > 8 * count + 200:
+        contenders = scores >= np.partition(scores, -count)[-count] - 10.0**-DIGITS
+        rows, scores = rows[contenders], scores[contenders]
+    scores = rounded(scores)
+    order = np.lexsort((rows, -scores))[:count]
+    return Ranked(rows[order], scores[order])
+
+
+def rounded(scores: Array) -> Array:
+    exact: Array = np.rint(scores * np.float64(10**DIGITS)) / 10**DIGITS
+    return exact + 0.0  # turns -0.0 into 0.0
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(words) if len(words) < 3 else f"{', '.join(words[:-1])} and {words[-1]}"

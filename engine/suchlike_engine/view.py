@@ -1,0 +1,98 @@
+"""One generation with the live writes up to one moment. A request sees exactly one."""
+
+from copy import copy
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from suchlike_engine.behaviour import Behaviour
+from suchlike_engine.catalog import Built, Catalog
+from suchlike_engine.content.space import Content
+from suchlike_engine.history import Histories, Taste, weigh_ratings, weigh_type
+from suchlike_engine.live_items import Overlay
+from suchlike_engine.parts import Floats, Parts, under
+from suchlike_engine.popularity import Popularity
+from suchlike_engine.store import Store, user_key
+from suchlike_engine.strings import Strings
+from suchlike_engine.text_model import TextModel
+from suchlike_schemas import limits
+from suchlike_schemas.manifest import Manifest, Marks
+from suchlike_schemas.writes import StoredEvent
+
+
+class View:
+    def __init__(
+        self,
+        manifest: Manifest,
+        parts: Parts,
+        model_folder: Path | None = None,
+        store: Store | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self.manifest, self.parts, self.store = manifest, parts, store
+        self.marks = manifest.marks
+        self.model = TextModel(model_folder, threads) if model_folder else None
+        content = Content(under("content", parts))
+        self.overlay = Overlay.start(Built(manifest, parts), content, self.model)
+        self.catalog: Catalog = self.overlay.catalog
+        self.histories = Histories.load(under("histories", parts))
+        self.behaviour = Behaviour(learned, content) if (learned := under("behaviour", parts)) else None
+        self.prepared = Strings(prepared) if (prepared := under("prepared", parts)) else None
+        self._popularity = Popularity(parts["popularity"], manifest.marks)
+        self._forgotten = store.forgotten() if store else {}
+
+    def at(self, marks: Marks) -> "View":
+        """The same generation, with the writes up to `marks`."""
+        assert self.store is not None
+        view = copy(self)
+        view.__dict__.pop("popularity", None)
+        view.marks = marks
+        if marks.items > self.marks.items:
+            view.overlay = self.overlay.after(self.store.changes(self.marks.items, marks.items))
+            view.catalog = view.overlay.catalog
+        if marks.forgotten != self.marks.forgotten:
+            view._forgotten = self.store.forgotten()
+        return view
+
+    @property
+    def has_live_events(self) -> bool:
+        return self.marks.events > self.manifest.marks.events
+
+    @cached_property
+    def popularity(self) -> Floats:
+        return self._popularity.of(self.catalog, self.store, self.marks)
+
+    def taste(self, user: str) -> Taste:
+        """The user's built and live events, on the items that there are now."""
+        if self.store and self._forgotten and user_key(user) in self._forgotten:
+            return self._live_taste(self.store.user_events(user, 0))
+        taste = self.histories.of(user)
+        taste = taste._replace(rows=taste.rows.astype(np.int64))
+        if self.catalog.is_changed:
+            rows = self.catalog.current[taste.rows].astype(np.int64)
+            taste = taste._replace(rows=rows).take(rows >= 0)
+        if self.store and self.has_live_events and (events := self.store.user_events(user, self.manifest.marks.events)):
+            taste = _by_time(taste.then(self._live_taste(events)))
+        return taste
+
+    def _live_taste(self, events: list[StoredEvent]) -> Taste:
+        known = [(row, event) for event in events[-limits.HISTORY :] if (row := self.catalog.find(event.item)) >= 0]
+        custom = self.manifest.settings.event_weights
+        types = {name: weigh_type(name, custom) for name in {event.type for _, event in known}}
+        ratings = np.array([event.rating for _, event in known], np.float64)
+        rated = ~np.isnan(ratings)
+        by_type = np.array([types[event.type] for _, event in known]).reshape(-1, 2)
+        return _by_time(
+            Taste(
+                np.array([row for row, _ in known], np.int64),
+                np.where(rated, weigh_ratings(ratings, self.manifest.rating_scale), by_type[:, 0]).astype(np.float32),
+                np.array([event.time for _, event in known], np.float64),
+                rated | (by_type[:, 1] > 0),
+            )
+        )
+
+
+def _by_time(taste: Taste) -> Taste:
+    """Events with no time stay first, in their order."""
+    return taste.take(np.argsort(np.nan_to_num(taste.times, nan=-np.inf), kind="stable"))

@@ -1,0 +1,41 @@
+"""The content space of a catalog, as parts."""
+
+import numpy as np
+
+from suchlike_engine.content.counting import Counter
+from suchlike_engine.content.encoding import blocks_of_columns, count_blocks, encode, searched_counts
+from suchlike_engine.content.recipe import Recipe
+from suchlike_engine.content.sketch import sketch_width
+from suchlike_engine.content.vocabulary import Vocabulary
+from suchlike_engine.parts import Array, Floats, prefixed, to_json_part
+from suchlike_engine.words import Analyser
+from suchlike_indexer.reading import Catalog
+from suchlike_indexer.recipes import set_default_weights
+from suchlike_indexer.vector_indexes import build_vector_index
+
+
+class ContentBuilder:
+    """Counts once; `parts` may be called again after the weights in `recipe` change."""
+
+    def __init__(self, catalog: Catalog, recipe: Recipe, meaning: Floats | None) -> None:
+        self.recipe, self._meaning = recipe, meaning
+        vocabulary = Vocabulary()
+        columns = {column.name: column for column in catalog.columns}
+        self._counter = Counter(catalog.values, columns, vocabulary, Analyser(recipe.language))
+        self._counts = count_blocks(recipe, self._counter)
+        recipe.width = len(vocabulary)
+        recipe.sketch = sketch_width(recipe.items, recipe.width) if meaning is None else 0
+        recipe.mean_length = float(searched_counts(recipe, self._counter).sum(axis=1).mean()) or 1.0
+        set_default_weights(recipe, self._counts)
+        used = np.concatenate([matrix.indices for matrix in self._counts])
+        self._fixed = {
+            "frequencies": np.bincount(used, minlength=recipe.width).astype(np.int32),
+            "block_of": blocks_of_columns(np.zeros(0), self._counts, len(vocabulary)),
+            **prefixed("vocabulary", vocabulary.parts()),
+        }
+        self._index = None if meaning is None else build_vector_index(meaning)
+
+    def parts(self) -> dict[str, Array]:
+        encoded = encode(self.recipe, self._counter, self._counts, self._fixed["frequencies"], self._meaning)
+        index = prefixed("index", self._index or build_vector_index(encoded.dense))
+        return self._fixed | encoded.parts() | index | {"recipe.json": to_json_part(self.recipe)}

@@ -1,0 +1,85 @@
+"""The meaning block: choose the model, and encode only the text that the last generation has not."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from suchlike_engine.content.recipe import Recipe
+from suchlike_engine.folder import Generation
+from suchlike_engine.parts import Array, Floats
+from suchlike_engine.text_model import TextModel
+from suchlike_indexer.catalog_parts import items_of
+from suchlike_indexer.models import DEFAULT_MODEL, MULTILINGUAL_MODEL, prepare_model
+from suchlike_indexer.progress import bar, say
+from suchlike_indexer.reading import Catalog
+from suchlike_schemas.errors import ModelUnavailable
+from suchlike_schemas.settings import Settings
+
+TEXT_KEYS = "text_keys"  # the part that says which text each vector was made from
+
+
+class Model(NamedTuple):
+    name: str
+    folder: Path
+
+
+def choose_model(settings: Settings, language: str, previous: Generation | None) -> Model | None:
+    """None where the catalog needs the multilingual model and it cannot be had."""
+    if settings.model or language == "english":
+        return _fetch(settings.model or DEFAULT_MODEL, previous)
+    say(f"The catalog is in {language.title()}, so it gets the multilingual model, {MULTILINGUAL_MODEL}.")
+    try:
+        return _fetch(MULTILINGUAL_MODEL, previous)
+    except ModelUnavailable as problem:
+        if settings.encoder == "sbert":
+            raise
+        say(f"{problem} Until then, the index is built on words and tags.")
+        return None
+
+
+def _fetch(name: str, previous: Generation | None) -> Model:
+    """A rebuild needs no download. A model in a folder is read again, as it may have been trained further."""
+    if previous and previous.model_folder and previous.manifest.model == name and not Path(name).is_dir():
+        return Model(name, previous.model_folder)
+    return Model(name, prepare_model(name))
+
+
+def embed(catalog: Catalog, recipe: Recipe, folder: Path, previous: Generation | None) -> tuple[Floats, Array]:
+    """The unit vectors, and the key of each one's text."""
+    model, columns = TextModel(folder), {column.name: column for column in catalog.columns}
+    texts = [recipe.meaning_text(item, columns) for item in items_of(catalog)]
+    seed = xxh3_64_intdigest(model.fingerprint.encode())
+    keys = np.fromiter((xxh3_64_intdigest(text.encode(), seed) for text in texts), np.uint64, len(texts))
+    vectors = np.zeros((len(texts), model.dimension), np.float32)
+    missing = np.flatnonzero(~_reuse(vectors, keys, previous))
+    _, firsts, places = np.unique(keys[missing], return_index=True, return_inverse=True)
+    if len(missing):
+        kept = f", and keeping {len(texts) - len(missing):,} from the last build" * (len(missing) < len(texts))
+        say(f"Encoding {len(firsts):,} texts{kept}.")
+        _copy_rows(vectors, missing, _encode(model, [texts[row] for row in missing[firsts]]), places)
+    return vectors, keys
+
+
+def _encode(model: TextModel, texts: list[str]) -> Floats:
+    with bar("Encoding", len(texts)) as progress:
+        return model.encode(texts, progress.update)
+
+
+def _reuse(vectors: Floats, keys: Array, previous: Generation | None) -> Array:
+    """Fill in the vectors of texts that the last generation has, and mark them."""
+    if previous is None or TEXT_KEYS not in previous.parts:
+        return np.zeros(len(keys), bool)
+    old_keys = previous.parts[TEXT_KEYS]
+    order = np.argsort(old_keys)
+    old_rows = order.take(np.searchsorted(old_keys, keys, sorter=order), mode="clip")
+    found: Array = old_keys[old_rows] == keys
+    _copy_rows(vectors, np.flatnonzero(found), previous.parts["content.index.vectors"], old_rows[found])
+    return found
+
+
+def _copy_rows(target: Floats, rows: Array, source: Floats, source_rows: Array) -> None:
+    """In steps, as one fancy index would hold a third copy of all the vectors."""
+    for start in range(0, len(rows), 20_000):
+        target[rows[start : start + 20_000]] = source[source_rows[start : start + 20_000]]

@@ -1,0 +1,135 @@
+"""Decide which blocks an item's vector has, and what each weighs when there is no log to learn from."""
+
+import math
+import re
+from typing import Any
+
+import numpy as np
+
+from suchlike_engine.content.counting import as_numbers
+from suchlike_engine.content.recipe import Block, Recipe
+from suchlike_indexer.reading import Catalog
+from suchlike_schemas.columns import Column
+from suchlike_schemas.errors import InvalidInput, shown, suggest
+from suchlike_schemas.settings import Settings
+
+_WORDS, _NAME = 0.4, 0.15  # beside a meaning of 1
+_TAGS, _ALL_TAGS = 0.25, 1.3
+_CLOSENESS, _ALL_CLOSENESS = 0.08, 0.16
+_TELLING = 30  # a tag field earns its full weight when two items match less than once in this many
+_KNOTS = 12
+_TITLE_BOOST = 2.0
+_MAKERS = re.compile(
+    "direct|cast|actor|star|author|artist|writer|creator|brand|vendor|maker|compan|studio", re.IGNORECASE
+)
+_KINDS = re.compile(r"genre|categor|\btags?\b|type|kind", re.IGNORECASE)
+
+
+def text_columns(catalog: Catalog, settings: Settings) -> list[str]:
+    """The columns whose text a model or a classic encoder reads, title first."""
+    if settings.encoder != "auto":
+        if settings.use:
+            return _encoded(catalog, "title") + [c.name for c in catalog.columns if c.encoded and c.role != "title"]
+        return _encoded(catalog, "title", "text", "tags")
+    prose = _encoded(catalog, "title", "text")
+    # A title alone says little, so the tags stand in for a missing description.
+    return prose if _encoded(catalog, "text") or not prose else prose + _encoded(catalog, "tags")
+
+
+def choose_recipe(catalog: Catalog, settings: Settings, language: str, has_model: bool, own_vectors: bool) -> Recipe:
+    blocks = [Block("meaning", "meaning", [] if own_vectors else text_columns(catalog, settings))] * (
+        has_model or own_vectors
+    )
+    if settings.encoder == "onehot":
+        blocks = _tag_blocks(catalog)
+    elif settings.encoder in ("counts", "tfidf"):
+        blocks = [Block("words", "plain", columns)] if (columns := text_columns(catalog, settings)) else []
+    elif settings.encoder == "auto" and (settings.use or not own_vectors):
+        blocks += _word_blocks(catalog) + _tag_blocks(catalog) + _closeness_blocks(catalog)
+    if not blocks:
+        wanted = "tags" if settings.encoder == "onehot" else "text or tags"
+        raise InvalidInput(
+            f"The {settings.encoder} encoder found no column of {wanted} to compare items by. Name some with --use, "
+            f"from: {', '.join(column.name for column in catalog.columns[:30])}."
+        )
+    return Recipe(settings.encoder, language, blocks, _searched(catalog, settings), own_vectors, len(catalog.ids))
+
+
+def _encoded(catalog: Catalog, *roles: str) -> list[str]:
+    return [column.name for role in roles for column in catalog.columns if column.encoded and column.role == role]
+
+
+def _searched(catalog: Catalog, settings: Settings) -> dict[str, float]:
+    def is_searched(column: Column) -> bool:
+        if column.role in ("text", "tags"):
+            return column.encoded
+        return column.role == "title" or (column.role == "code" and (column.encoded or not settings.use))
+
+    return {c.name: _TITLE_BOOST if c.role == "title" else 1.0 for c in catalog.columns if is_searched(c)}
+
+
+def _word_blocks(catalog: Catalog) -> list[Block]:
+    words = Block("words", "words", _encoded(catalog, "title", "text"), _WORDS)
+    name = Block("series", "name", _encoded(catalog, "title"), _NAME)
+    return [block for block in (words, name) if block.columns]
+
+
+def _tag_blocks(catalog: Catalog) -> list[Block]:
+    return [Block(name, "tags", [name]) for name in _encoded(catalog, "tags", "flag", "code")]
+
+
+def _closeness_blocks(catalog: Catalog) -> list[Block]:
+    blocks = []
+    for name in _encoded(catalog, "number", "date"):
+        numbers = as_numbers(catalog.values[name])
+        numbers = numbers[~np.isnan(numbers)]
+        knots = np.unique(np.quantile(numbers, np.linspace(0, 1, _KNOTS))).tolist() if len(numbers) else []
+        if len(knots) > 1:
+            blocks.append(Block(name, "closeness", [name], _CLOSENESS, knots))
+    return blocks
+
+
+def set_default_weights(recipe: Recipe, counts: list[Any]) -> None:
+    for block, matrix in zip(recipe.blocks, counts, strict=True):
+        if block.kind == "tags":
+            chance, size = (
+                _chance_of_a_match(matrix),
+                matrix.nnz / max(1, int(np.count_nonzero(np.diff(matrix.indptr)))),
+            )
+            block.category = not _MAKERS.search(block.name) and (
+                chance > 0.01 or recipe.encoder == "onehot" or bool(_KINDS.search(block.name)) and chance > 0.002
+            )
+            if recipe.encoder == "auto":
+                telling = min(1.0, max(0.1, -math.log(chance + 1e-9) / math.log(_TELLING)))
+                block.weight = _TAGS * telling**1.5 * max(size, 1) ** 0.25
+    if recipe.encoder == "auto":
+        _cap(recipe, "tags", _ALL_TAGS)
+        _cap(recipe, "closeness", _ALL_CLOSENESS)
+
+
+def _chance_of_a_match(counts: Any) -> float:
+    """The mean cosine of two items that both have the field."""
+    sizes = np.diff(counts.indptr)
+    holders = int(np.count_nonzero(sizes))
+    total = np.bincount(counts.indices, np.repeat(np.maximum(sizes, 1) ** -0.5, sizes))
+    return max(0.0, float(total @ total) - holders) / max(1, holders * (holders - 1))
+
+
+def _cap(recipe: Recipe, kind: str, most: float) -> None:
+    """So that a catalog with many such fields does not drown its text."""
+    blocks = [block for block in recipe.blocks if block.kind == kind]
+    share = min(1.0, most / sum(block.weight for block in blocks)) if blocks else 1
+    for block in blocks:
+        block.weight = round(block.weight * share, 4)
+
+
+def set_chosen_weights(recipe: Recipe, weights: dict[str, float]) -> None:
+    blocks = {block.name: block for block in recipe.blocks}
+    for name, weight in weights.items():
+        if recipe.encoder != "auto":
+            raise InvalidInput(f"--weights is for the auto encoder, not for {recipe.encoder}. Leave one of them out.")
+        if name not in blocks:
+            raise InvalidInput(f"--weights names {shown(name)}, which is not encoded. {suggest(name, blocks)}")
+        if weight < 0:
+            raise InvalidInput(f"The weight of {name!r} is {weight:g}. Give 0 or more.")
+        blocks[name].weight = weight

@@ -1,0 +1,182 @@
+"""The Python API. The engine and the indexer are imported on first use, so that `import suchlike` is instant."""
+
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
+
+from suchlike.arguments import as_list, build_settings, plain, query_options, records
+from suchlike.hits import Hits
+from suchlike_schemas.columns import Item
+from suchlike_schemas.parsing import Id, parse
+from suchlike_schemas.queries import Query, Recommend, Search, Similar
+from suchlike_schemas.results import FieldSummary, Profile, Status, Suggestion, Written
+from suchlike_schemas.writes import Events, Items
+
+if TYPE_CHECKING:
+    from suchlike_engine.parts import Floats
+
+PathLike = str | os.PathLike[str]
+
+
+class Options(TypedDict, total=False):
+    """What `similar`, `recommend` and `search` all take."""
+
+    k: int
+    filter: str | None
+    among: Iterable[Id] | None
+    exclude: Iterable[Id] | None
+    min_score: float | None
+    diversity: float | None
+    distinct: str | None
+    alpha: float | None
+    fields: Iterable[str] | None
+    cursor: str | None
+
+
+class Index:
+    """An open index. It follows rebuilds and other processes' writes, and threads may share it."""
+
+    def __init__(self, path: PathLike, store: str | None = None) -> None:
+        from suchlike_engine.index import Index as Engine
+
+        self._engine = Engine(os.fspath(path), store)
+        self.path: Path = self._engine.folder.path
+        self._close = weakref.finalize(self, self._engine.close)
+
+    def __len__(self) -> int:
+        return len(self._engine)
+
+    def __contains__(self, item: object) -> bool:
+        return self._engine.view().catalog.find(str(plain(item))) >= 0
+
+    def __repr__(self) -> str:
+        return f"<suchlike.Index of {len(self):,} items at {self.path}>"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._close()
+
+    def similar(self, item: Id, *, user: Id | None = None, **options: Unpack[Options]) -> Hits:
+        return self._ask(Similar, {"item": item, "user": user, **options})
+
+    def recommend(
+        self,
+        user: Id | None = None,
+        *,
+        likes: Iterable[Id] | None = None,
+        dislikes: Iterable[Id] | None = None,
+        **options: Unpack[Options],
+    ) -> Hits:
+        """`likes` are oldest first, and follow the user's stored history. With nothing to go on: popular now."""
+        return self._ask(Recommend, {"user": user, "likes": likes, "dislikes": dislikes, **options})
+
+    def search(
+        self,
+        q: str | None = None,
+        *,
+        vector: Sequence[float] | None = None,
+        user: Id | None = None,
+        **options: Unpack[Options],
+    ) -> Hits:
+        return self._ask(Search, {"q": q, "vector": vector, "user": user, **options})
+
+    def _ask(self, kind: type[Query], options: dict[str, object]) -> Hits:
+        return Hits(self._engine.ask(parse(kind, query_options(options))))
+
+    def item(self, item: Id) -> Item:
+        return self._engine.item(str(plain(item)))
+
+    def suggest(self, q: str, k: int = 10) -> list[Suggestion]:
+        """Items whose title starts with `q`."""
+        query = parse(Search, query_options({"q": q, "k": k}))
+        return self._engine.suggest(query.q or "", query.k)
+
+    def fields(self) -> list[FieldSummary]:
+        return self._engine.fields()
+
+    def profile(
+        self, user: Id | None = None, *, likes: Iterable[Id] | None = None, dislikes: Iterable[Id] | None = None
+    ) -> Profile:
+        query = parse(Recommend, query_options({"user": user, "likes": likes, "dislikes": dislikes}))
+        return self._engine.profile(query)
+
+    def status(self) -> Status:
+        return self._engine.status()
+
+    def ids(self) -> list[str]:
+        """In catalog order, with upserted items last."""
+        catalog = self._engine.view().catalog
+        return [catalog.id(row) for row in catalog.alive.nonzero()[0].tolist()]
+
+    def vectors(self) -> "Floats":
+        """The unit vectors that FAISS holds, in the order of `ids()`. An item with nothing to encode has zeros."""
+        catalog = self._engine.view().catalog
+        return catalog.content.all_dense()[catalog.alive]
+
+    def add_events(self, events: Any) -> Written:
+        """Dicts, or a DataFrame, with user_id and item_id, and optionally type, rating, timestamp and event_id."""
+        return self._engine.add_events(parse(Events, {"events": records(events)}).events)
+
+    def upsert(self, items: Any) -> Written:
+        """Dicts, or a DataFrame, with the catalog's own columns. Fields merge, and None clears one."""
+        return self._engine.upsert(parse(Items, {"items": records(items)}).items)
+
+    def delete(self, ids: Id | Iterable[Id]) -> Written:
+        return self._engine.delete(as_list(ids))
+
+    def forget(self, user: Id) -> None:
+        """Erase a person's live events, and keep their logged ones out of every answer and build."""
+        self._engine.forget(plain(user))
+
+
+def open(path: PathLike, *, store: str | None = None) -> Index:
+    return Index(path, store)
+
+
+def build(
+    catalog: Any,
+    events: Any = None,
+    out: PathLike | None = None,
+    *,
+    vectors: Any = None,
+    config: PathLike | None = None,
+    store: str | None = None,
+    force: bool = False,
+    **settings: object,
+) -> Index:
+    """`catalog` and `events` are paths or DataFrames. Every flag of `suchlike build` is a keyword.
+
+    Without `out`, the index lives in a temporary folder that goes when the returned object does.
+    """
+    from suchlike_indexer.build import Inputs
+    from suchlike_indexer.build import build as run
+
+    inputs, chosen = Inputs(catalog, events, vectors), build_settings(settings, config)
+    path = tempfile.mkdtemp(prefix="suchlike-") if out is None else os.fspath(out)
+    try:
+        run(inputs, chosen, path, store, force)
+        index = Index(path, store)
+    except BaseException:
+        if out is None:
+            shutil.rmtree(path, ignore_errors=True)
+        raise
+    if out is None:
+        weakref.finalize(index, shutil.rmtree, path, ignore_errors=True)
+    return index
+
+
+def rebuild(path: PathLike, *, store: str | None = None, force: bool = False) -> Index:
+    """Build again from the files and settings of last time, taking in the live writes."""
+    from suchlike_indexer.build import rebuild as run
+
+    run(os.fspath(path), store, force)
+    return Index(path, store)
