@@ -1,0 +1,58 @@
+"""What `suchlike evaluate` measures."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Estimate(Struct):
+    """A mean over users, with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+class AtK(Struct):
+    k: int
+    hit_rate: Estimate
+    ndcg: Estimate
+    mrr: Estimate
+    coverage: float  # the share of the catalog that some list shows
+    novelty: Estimate  # of the items shown, in bits: -log2 of the share of users who have had each
+    diversity: Estimate  # 1 - the mean content cosine of two items in a list
+
+
+class Method(Struct):
+    """The one of kind "blend" is what `recommend` does by default."""
+
+    name: str
+    kind: Literal["baseline", "signal", "blend"]
+    at: list[AtK]
+    rare: Estimate | None  # hit rate at 10 where the hidden item has 1 to 5 users in training
+    new: Estimate | None  # hit rate at 10 where it has none
+
+
+class AlphaPoint(Struct):
+    alpha: float
+    hit_rate: Estimate  # at 10
+
+
+class Split(Struct):
+    name: Literal["last_item", "time_cut"]
+    description: str
+    users: int
+    rare_users: int
+    new_users: int
+    ranking: str  # what the build chose on the training part
+    methods: list[Method]
+    alphas: list[AlphaPoint]
+
+
+class Evaluation(Struct):
+    generation: str
+    items: int
+    users: int
+    events: int
+    splits: list[Split]
+    notes: list[str]  # such as why a split is missing
