@@ -7,26 +7,25 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from suchlike_engine.content.recipe import cell_text
-from suchlike_engine.content.space import Content
 from suchlike_engine.folder import Generation, IndexFolder
 from suchlike_engine.history import Histories
-from suchlike_engine.parts import Array, Floats, prefixed, under
+from suchlike_engine.parts import Array, Floats, prefixed
+from suchlike_engine.store import check_built_from
 from suchlike_engine.view import View
 from suchlike_indexer import guards
-from suchlike_indexer.behaviour import learn, learn_field_weights
 from suchlike_indexer.catalog_parts import catalog_parts
-from suchlike_indexer.content_parts import ContentBuilder
 from suchlike_indexer.embedding import TEXT_KEYS, Model, choose_model, embed
 from suchlike_indexer.event_merging import merged_events
-from suchlike_indexer.history_parts import history_parts, popularity, rating_scale
+from suchlike_indexer.history_parts import history_parts, rating_scale
 from suchlike_indexer.language import detect_language
 from suchlike_indexer.own_vectors import read_vectors
-from suchlike_indexer.prepared_answers import prepared_answers, typicality
+from suchlike_indexer.prepared_answers import prepared_answers
 from suchlike_indexer.progress import say
 from suchlike_indexer.publishing import building, publish
 from suchlike_indexer.reading import Catalog, describe, read
 from suchlike_indexer.recipes import choose_recipe, set_chosen_weights, text_columns
 from suchlike_indexer.standing_edits import apply_edits
+from suchlike_indexer.training import content_parts, learned_parts
 from suchlike_schemas.errors import BuildRefused, DamagedIndex, NotAnIndex
 from suchlike_schemas.manifest import Manifest, Sources
 from suchlike_schemas.settings import Settings
@@ -61,6 +60,9 @@ def build(
         if previous and not force:
             guards.check_against(previous, dataset, settings)
         with closing(folder.open_store(store_url)) as store:
+            store.catch_up()
+            if previous and not force:
+                check_built_from(store, previous.manifest.marks)
             marks = store.marks()
             catalog, vectors, parts = apply_edits(dataset.catalog, vectors, previous, store, marks)
             scale = rating_scale(dataset.log, settings)
@@ -143,19 +145,5 @@ def _content(
     recipe = choose_recipe(catalog, settings, manifest.language, model is not None, vectors is not None)
     set_chosen_weights(recipe, settings.weights)  # a wrong name is refused before the encoding
     if model:
-        vectors, keys[TEXT_KEYS] = embed(catalog, recipe, model.folder, previous)
-    builder = ContentBuilder(catalog, recipe, vectors)
-    if manifest.events and settings.encoder == "auto":
-        set_chosen_weights(recipe, learn_field_weights(Content(builder.parts()), histories))
-    set_chosen_weights(recipe, settings.weights)
-    parts = builder.parts()
-    return keys | prefixed("content", parts) | {"typical": typicality(Content(parts))}
-
-
-def learned_parts(manifest: Manifest, parts: dict[str, Array]) -> dict[str, Array]:
-    """All that comes from the histories in `parts`. It sets `manifest.ranking`."""
-    learned = {"popularity": popularity(Histories.load(under("histories", parts)), manifest.items)}
-    if manifest.events:
-        behaviour, manifest.ranking = learn(View(manifest, parts | learned))
-        learned |= prefixed("behaviour", behaviour)
-    return learned
+        vectors, keys[TEXT_KEYS] = embed(catalog, recipe, model.folder, previous, settings.cluster)
+    return keys | content_parts(manifest, catalog, recipe, vectors, histories)
