@@ -6,11 +6,12 @@ import tempfile
 import weakref
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, Unpack
 
 from suchlike.arguments import as_list, build_settings, plain, query_options, records
 from suchlike.hits import Hits
 from suchlike_schemas.columns import Item
+from suchlike_schemas.evaluation import Evaluation
 from suchlike_schemas.parsing import Id, parse
 from suchlike_schemas.queries import Query, Recommend, Search, Similar
 from suchlike_schemas.results import FieldSummary, Profile, Status, Suggestion, Written
@@ -121,6 +122,18 @@ class Index:
         """The unit vectors that FAISS holds, in the order of `ids()`. An item with nothing to encode has zeros."""
         catalog = self._engine.view().catalog
         return catalog.content.all_dense()[catalog.alive]
+
+    def evaluate(self, users: int | None = None) -> Evaluation:
+        """Train again on part of the log, and measure how well the rest is found, for a sample of `users`."""
+        from suchlike.evaluating import evaluate_index
+
+        return evaluate_index(self._engine, parse(int | None, plain(users)))  # type: ignore[arg-type]
+
+    def export(self, kind: Literal["similar", "recommend"], out: PathLike, **options: Unpack[Options]) -> int:
+        """Write results for every item or user to a .csv, .jsonl or .parquet file. Returns the number of rows."""
+        from suchlike.exporting import export
+
+        return export(self._engine.view(), kind, parse(Query, query_options(options)), Path(out))
 
     def add_events(self, events: Any) -> Written:
         """Dicts, or a DataFrame, with user_id and item_id, and optionally type, rating, timestamp and event_id."""

@@ -2,12 +2,15 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 
 from suchlike_engine.folder import Generation, IndexFolder
-from suchlike_engine.store import Store
+from suchlike_engine.store import Store, check_built_from
 from suchlike_engine.view import View
-from suchlike_schemas.errors import Error
+from suchlike_schemas.errors import Error, StoreUnavailable
+
+_RETRY_SECONDS = 10.0
 
 log = logging.getLogger("suchlike")
 
@@ -18,7 +21,7 @@ class Follower:
     def __init__(self, folder: IndexFolder, store: Store, warm_up: Callable[[View], None] | None) -> None:
         self._folder, self._store, self._warm_up = folder, store, warm_up
         self._lock, self._loading = threading.Lock(), threading.Lock()
-        self._tried = folder.current()
+        self._tried, self._not_before = folder.current(), 0.0
         self._generation = folder.load_servable()  # held, so that its model outlasts pruning
         self._view = self._open(self._generation)
 
@@ -38,11 +41,12 @@ class Follower:
 
     def _has_moved(self) -> bool:
         try:
-            return self._folder.current() != self._tried
+            return self._folder.current() != self._tried and time.monotonic() >= self._not_before
         except Error:  # the folder is gone or unreadable, but what is loaded still answers
             return False
 
     def _open(self, generation: Generation) -> View:
+        check_built_from(self._store, generation.manifest.marks)
         threads = 1 if self._warm_up else None
         view = View(generation.manifest, generation.parts, generation.model_folder, self._store, threads)
         return view.at(self._store.marks())
@@ -66,5 +70,7 @@ class Follower:
                 self._generation, self._view = generation, view
         except Error as problem:
             log.error("%s Generation %s goes on answering.", problem, self._view.manifest.generation)
+            if isinstance(problem, StoreUnavailable):  # an outage passes, so this generation gets another try
+                name, self._not_before = self._tried, time.monotonic() + _RETRY_SECONDS
         finally:
             self._tried = name

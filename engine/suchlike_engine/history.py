@@ -63,7 +63,7 @@ class Taste(NamedTuple):
         return Taste(*map(np.concatenate, zip(self, later, strict=True)))
 
     def take(self, places: Array | slice) -> "Taste":
-        return Taste(*(array[places] for array in self))
+        return Taste(self.rows[places], self.weights[places], self.times[places], self.stated[places])
 
     def merged(self) -> "Taste":
         """Each item once, where it last appears: with the latest stated opinion, or else its strongest event."""

@@ -6,18 +6,19 @@ from collections import Counter
 import numpy as np
 
 from suchlike_engine.catalog import Catalog
+from suchlike_engine.history import weigh_ratings, weigh_type
 from suchlike_engine.parts import Floats
 from suchlike_engine.store import Store
-from suchlike_schemas.manifest import Marks
+from suchlike_schemas.manifest import Manifest, Marks
 
 
 class Popularity:
     """Reads only the events that it has not counted yet, and only when a request needs it."""
 
-    def __init__(self, built: Floats, since: Marks) -> None:
-        self._built, self._since = built, since
+    def __init__(self, built: Floats, manifest: Manifest) -> None:
+        self._built, self._manifest, self._since = built, manifest, manifest.marks
         self._lock = threading.Lock()
-        self._start_again(since)
+        self._start_again(manifest.marks)
 
     def _start_again(self, marks: Marks) -> None:
         self._counts, self._newer = self._built, Counter[str]()
@@ -28,13 +29,18 @@ class Popularity:
             if marks.forgotten > self._forgotten:
                 self._start_again(marks)
             if store and marks.events > self._counted:
-                self._add(catalog, store.item_counts(self._counted, marks.events))
+                self._add(catalog, store.item_counts(self._counted, marks.events, self._weigh))
                 self._counted = marks.events
             if not catalog.live:
                 return self._counts
             origins = catalog.origin[catalog.built.size :]
             newer = np.array([self._newer.get(item_id, 0) for item_id in catalog.live], np.float32)
             return np.concatenate([self._counts, np.where(origins >= 0, self._counts[origins], newer)])
+
+    def _weigh(self, kind: str | None, rating: float | None) -> float:
+        if rating is None:
+            return weigh_type(kind, self._manifest.settings.event_weights)[0]
+        return float(weigh_ratings(np.array(rating), self._manifest.rating_scale))
 
     def _add(self, catalog: Catalog, counts: dict[str, int]) -> None:
         self._counts = self._counts.copy()

@@ -2,6 +2,7 @@
 
 from copy import copy
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -39,7 +40,7 @@ class View:
         self.histories = Histories.load(under("histories", parts))
         self.behaviour = Behaviour(learned, content) if (learned := under("behaviour", parts)) else None
         self.prepared = Strings(prepared) if (prepared := under("prepared", parts)) else None
-        self._popularity = Popularity(parts["popularity"], manifest.marks)
+        self._popularity = Popularity(parts["popularity"], manifest)
         self._forgotten = store.forgotten() if store else {}
 
     def at(self, marks: Marks) -> "View":
@@ -63,9 +64,18 @@ class View:
     def popularity(self) -> Floats:
         return self._popularity.of(self.catalog, self.store, self.marks)
 
+    def users(self) -> list[str]:
+        """Everyone with a built or a live event, but for those forgotten."""
+        built = (user for user in self.histories.users if not self._is_forgotten(user))
+        chunks = self.store.events(self.marks.events) if self.store else ()
+        return list(dict.fromkeys(chain(built, (event.user for chunk in chunks for event in chunk))))
+
+    def _is_forgotten(self, user: str) -> bool:
+        return bool(self._forgotten) and user_key(user) in self._forgotten
+
     def taste(self, user: str) -> Taste:
         """The user's built and live events, on the items that there are now."""
-        if self.store and self._forgotten and user_key(user) in self._forgotten:
+        if self.store and self._is_forgotten(user):
             return self._live_taste(self.store.user_events(user, 0))
         taste = self.histories.of(user)
         taste = taste._replace(rows=taste.rows.astype(np.int64))

@@ -20,7 +20,7 @@ _LISTED_VALUES = 100
 
 def items_of(catalog: Catalog) -> Iterator[Item]:
     names = [column.name for column in catalog.columns]
-    return (dict(zip(names, cells, strict=True)) for cells in zip(*map(catalog.values.get, names), strict=True))  # type: ignore[call-overload]
+    return (dict(zip(names, cells, strict=True)) for cells in zip(*map(catalog.values.get, names), strict=True))
 
 
 def catalog_parts(catalog: Catalog) -> dict[str, Array]:

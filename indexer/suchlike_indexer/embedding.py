@@ -1,5 +1,7 @@
 """The meaning block: choose the model, and encode only the text that the last generation has not."""
 
+from functools import lru_cache
+from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,10 +16,12 @@ from suchlike_indexer.catalog_parts import items_of
 from suchlike_indexer.models import DEFAULT_MODEL, MULTILINGUAL_MODEL, prepare_model
 from suchlike_indexer.progress import bar, say
 from suchlike_indexer.reading import Catalog
+from suchlike_indexer.workers import executor
 from suchlike_schemas.errors import ModelUnavailable
 from suchlike_schemas.settings import Settings
 
 TEXT_KEYS = "text_keys"  # the part that says which text each vector was made from
+_TASK_TEXTS = 512
 
 
 class Model(NamedTuple):
@@ -46,7 +50,9 @@ def _fetch(name: str, previous: Generation | None) -> Model:
     return Model(name, prepare_model(name))
 
 
-def embed(catalog: Catalog, recipe: Recipe, folder: Path, previous: Generation | None) -> tuple[Floats, Array]:
+def embed(
+    catalog: Catalog, recipe: Recipe, folder: Path, previous: Generation | None, cluster: str | None
+) -> tuple[Floats, Array]:
     """The unit vectors, and the key of each one's text."""
     model, columns = TextModel(folder), {column.name: column for column in catalog.columns}
     texts = [recipe.meaning_text(item, columns) for item in items_of(catalog)]
@@ -58,13 +64,34 @@ def embed(catalog: Catalog, recipe: Recipe, folder: Path, previous: Generation |
     if len(missing):
         kept = f", and keeping {len(texts) - len(missing):,} from the last build" * (len(missing) < len(texts))
         say(f"Encoding {len(firsts):,} texts{kept}.")
-        _copy_rows(vectors, missing, _encode(model, [texts[row] for row in missing[firsts]]), places)
+        new = [texts[row] for row in missing[firsts]]
+        _copy_rows(vectors, missing, _encode_on(cluster, folder, new) if cluster else _encode(model, new), places)
     return vectors, keys
 
 
 def _encode(model: TextModel, texts: list[str]) -> Floats:
     with bar("Encoding", len(texts)) as progress:
         return model.encode(texts, progress.update)
+
+
+def _encode_on(cluster: str, folder: Path, texts: list[str]) -> Floats:
+    vectors, starts = np.empty((len(texts), TextModel(folder).dimension), np.float32), range(0, len(texts), _TASK_TEXTS)
+    with executor(cluster) as pool, bar("Encoding", len(texts)) as progress:
+        chunks = (texts[start : start + _TASK_TEXTS] for start in starts)
+        for start, done in zip(starts, pool.map(_encode_chunk, repeat(pool.share_folder(folder)), chunks), strict=True):
+            vectors[start : start + len(done)] = done
+            progress.update(len(done))
+    return vectors
+
+
+def _encode_chunk(folder: Path, texts: list[str]) -> Floats:
+    return _worker_model(folder).encode(texts)
+
+
+@lru_cache(maxsize=1)
+def _worker_model(folder: Path) -> TextModel:
+    """One thread, as a Dask worker runs a task on each of its own. A shared folder is named by its contents."""
+    return TextModel(folder, threads=1)
 
 
 def _reuse(vectors: Floats, keys: Array, previous: Generation | None) -> Array:

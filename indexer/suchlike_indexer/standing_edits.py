@@ -10,7 +10,7 @@ from xxhash import xxh3_64_intdigest
 from suchlike_engine.edits import OWN_VECTOR, Edit, fold_changes
 from suchlike_engine.folder import Generation
 from suchlike_engine.parts import Array, Floats, Parts, from_json_part, to_json_part
-from suchlike_engine.store import Store
+from suchlike_engine.store import Store, covers
 from suchlike_engine.strings import hash_text
 from suchlike_indexer.catalog_parts import items_of
 from suchlike_indexer.reading import Catalog
@@ -30,7 +30,8 @@ def apply_edits(
 ) -> Edited:
     """An upsert stands until the file's own row changes. A delete stands until the row has left the file."""
     edits = from_json_part(previous.parts["edits.json"], dict[str, Edit]) if previous else {}
-    newer = fold_changes(edits, store.changes(previous.manifest.marks.items if previous else 0, marks.items))
+    since = previous.manifest.marks.items if previous and covers(marks, previous.manifest.marks) else 0
+    newer = fold_changes(edits, store.changes(since, marks.items))
     edits = {item_id: edit for item_id, edit in edits.items() if item_id not in newer} | newer
     file = _fingerprints(catalog)
     now, before = _looked_up(file, list(edits)), _looked_up(previous.parts if previous else file, list(edits))
@@ -85,4 +86,4 @@ def _applied(catalog: Catalog, vectors: Floats | None, edits: dict[str, Edit]) -
 def _vector(edit: Edit, vectors: Floats, row: int | None) -> Floats:
     if edit.vector and edit.vector_key == OWN_VECTOR and len(edit.vector) == vectors[0].nbytes:
         return np.frombuffer(edit.vector, np.float32)
-    return np.zeros_like(vectors[0]) if row is None else vectors[row]
+    return np.zeros(vectors.shape[1], np.float32) if row is None else np.asarray(vectors[row])

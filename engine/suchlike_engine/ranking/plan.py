@@ -82,7 +82,7 @@ def similar(view: View, row: int, alpha: float | None, reasons: Reasons) -> Plan
 def recommend(view: View, taste: Taste, alpha: float | None, reasons: Reasons) -> Plan:
     merged = taste.merged()
     content = ContentRanker(view.catalog.content, merged, reasons)
-    seen = merged.rows[merged.weights < 0] if view.manifest.settings.repeat else merged.rows
+    seen = seen_in(view, merged)
     likes_any = bool(len(merged.rows)) and merged.weights.max() > 0
     if likes_any:
         ranker = _blended(view, taste, content, alpha, reasons, alone=False)
@@ -94,6 +94,11 @@ def recommend(view: View, taste: Taste, alpha: float | None, reasons: Reasons) -
     if content.direction.length and not view.manifest.events:
         return Plan(content, content.similarities, seen)
     return Plan(popular, content.similarities, seen, popular.name)
+
+
+def seen_in(view: View, merged: Taste) -> Rows:
+    """What is not to be recommended."""
+    return merged.rows[merged.weights < 0] if view.manifest.settings.repeat else merged.rows
 
 
 def _blended(

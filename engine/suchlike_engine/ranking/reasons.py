@@ -95,8 +95,6 @@ def _in_common(named: dict[str, list[str]]) -> str:
     words = [word for word in named["words"] if word not in said][:_MOST_NAMED]
     if not things and len(words) < 2 and named["category"]:
         return ""
-    if len(things) < _MOST_NAMED and (things or words) and named["category"]:
-        things.append(f"the tag {named['category'][0]}")
     if words:
         things.append(f"the word{'s' * (len(words) > 1)} {', '.join(words)}")
     return listed(things)

@@ -1,0 +1,1 @@
+"""Measure an index's recommendations on events that it is trained again without."""

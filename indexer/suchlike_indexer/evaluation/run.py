@@ -1,0 +1,118 @@
+"""Train again on part of an index's log, and score the rest."""
+
+from copy import copy
+
+import numpy as np
+
+from suchlike_engine.filtering.scope import Scope
+from suchlike_engine.history import Histories, Taste
+from suchlike_engine.parts import Array, Mask, Rows, prefixed
+from suchlike_engine.ranking.plan import seen_in
+from suchlike_engine.view import View
+from suchlike_indexer.evaluation import metrics
+from suchlike_indexer.evaluation.methods import Recommender, Way, ways, with_alpha
+from suchlike_indexer.evaluation.splits import Holdout, hide_future, hide_last, owners, training_histories
+from suchlike_indexer.progress import bar, say
+from suchlike_indexer.reading import Catalog
+from suchlike_indexer.recipes import choose_recipe
+from suchlike_indexer.training import content_parts, learned_parts
+from suchlike_schemas.errors import InvalidRequest
+from suchlike_schemas.evaluation import AlphaPoint, Estimate, Evaluation, Method, Split
+
+USERS = 2_000
+_ALPHAS = (0.0, 0.3, 0.5, 0.7, 1.0)
+_RARE = 5
+_K = 10
+
+
+def evaluate(view: View, users: int = USERS) -> Evaluation:
+    """Of the generation as built. At most `users` users of each split are scored, drawn at random."""
+    manifest, histories = view.manifest, view.histories
+    if users < 1:
+        raise InvalidRequest(f"users is {users}. Give 1 or more.")
+    if not manifest.events:
+        raise InvalidRequest("There is no log to evaluate on. Build with --events, or rebuild to take in live events.")
+    last, future = hide_last(histories, manifest.settings.repeat), hide_future(histories, manifest.settings.repeat)
+    notes = [] if len(last.users) else ["No user has three items, so no last item is hidden."]
+    if future is None or not len(future.users):
+        notes.append(
+            f"There is no cut in time: {'no user is on both sides of it' if future else 'the log has no times'}."
+        )
+    holdouts = [holdout for holdout in (last, future) if holdout and len(holdout.users)]
+    if not holdouts:
+        raise InvalidRequest(f"The log is too small to evaluate on. {' '.join(notes)}")
+    splits = [_Trial(view, holdout, users).split() for holdout in holdouts]
+    return Evaluation(manifest.generation, manifest.items, manifest.users, manifest.events, splits, notes)
+
+
+def _retrained(view: View, training: Mask) -> View:
+    """Field weights too, as the served ones have seen the hidden events."""
+    built, old = view.catalog.built, view.catalog.content.recipe
+    items = [built.item(row) for row in range(built.size)]
+    values = {name: [item[name] for item in items] for name in built.columns}
+    catalog = Catalog(view.manifest.columns, list(built.ids), values, np.arange(built.size), built.size)
+    histories = training_histories(view.histories, training)
+    manifest = copy(view.manifest)
+    manifest.users, manifest.events = len(histories["starts"]) - 1, int(training.sum())
+    recipe = choose_recipe(catalog, manifest.settings, manifest.language, old.uses_model, old.own_vectors)
+    meaning = view.catalog.content.index.vectors if old.has_meaning else None
+    parts = {name: part for name, part in view.parts.items() if not name.startswith(("behaviour.", "prepared."))}
+    parts |= prefixed("histories", histories) | content_parts(
+        manifest, catalog, recipe, meaning, Histories.load(histories)
+    )
+    return View(manifest, parts | learned_parts(manifest, parts))
+
+
+class _Trial:
+    def __init__(self, served: View, holdout: Holdout, most: int) -> None:
+        say(f"{holdout.description}. Training on the rest.")
+        self._holdout, self._view = holdout, _retrained(served, holdout.training)
+        sample = np.sort(np.random.default_rng(0).permutation(len(holdout.users))[:most])
+        self._hidden = holdout.hidden[sample]
+        self._tastes: list[Taste] = [
+            self._view.taste(served.histories.users[u]) for u in holdout.users[sample].tolist()
+        ]
+        everything = Scope(self._view.catalog.allowed())
+        self._scopes = [everything.without(seen_in(self._view, taste.merged())) for taste in self._tastes]
+        histories = self._view.histories
+        pairs = np.unique(owners(histories) << 32 | histories.events.rows)
+        self._audience = np.bincount(pairs & (2**32 - 1), minlength=self._view.catalog.size)
+        self._rare = (self._audience[self._hidden] > 0) & (self._audience[self._hidden] <= _RARE)
+        self._new = self._audience[self._hidden] == 0
+
+    def split(self) -> Split:
+        compared, alphas = ways(self._view), _ALPHAS if self._view.behaviour else ()
+        with bar("Scoring", len(compared) + len(alphas)) as self._progress:
+            return Split(
+                name=self._holdout.name,
+                description=self._holdout.description,
+                users=len(self._hidden),
+                rare_users=int(self._rare.sum()),
+                new_users=int(self._new.sum()),
+                ranking=self._view.manifest.ranking,
+                methods=[self._method(way) for way in compared],
+                alphas=[self._alpha_point(alpha) for alpha in alphas],
+            )
+
+    def _lists(self, recommend: Recommender, count: int) -> Rows:
+        lists = np.full((len(self._tastes), count), -1)
+        for out, taste, scope in zip(lists, self._tastes, self._scopes, strict=True):
+            rows = recommend(taste, scope, count)
+            out[: len(rows)] = rows
+        self._progress.update()
+        return lists
+
+    def _method(self, way: Way) -> Method:
+        lists = self._lists(way.recommend, max(metrics.KS))
+        surprise = -np.log2((self._audience + 1) / (self._view.manifest.users + 1))
+        at = [metrics.at_k(lists, self._hidden, k, surprise, self._view.catalog.content) for k in metrics.KS]
+        hits = metrics.ranks_of(lists, self._hidden) <= _K
+        return Method(way.name, way.kind, at, _share_of(hits[self._rare]), _share_of(hits[self._new]))
+
+    def _alpha_point(self, alpha: float) -> AlphaPoint:
+        lists = self._lists(with_alpha(self._view, alpha), _K)
+        return AlphaPoint(alpha, metrics.share(metrics.ranks_of(lists, self._hidden) <= _K))
+
+
+def _share_of(hits: Array) -> Estimate | None:
+    return metrics.share(hits) if len(hits) else None
