@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from suchlike_engine import disk
@@ -28,9 +28,9 @@ from suchlike_engine.layout import (
     writing_to,
 )
 from suchlike_engine.sqlite_store import SqliteStore
-from suchlike_engine.store import Store
-from suchlike_schemas.errors import DamagedIndex, FormatTooNew
-from suchlike_schemas.manifest import Manifest
+from suchlike_engine.store import Store, covers
+from suchlike_schemas.errors import DamagedIndex, FormatTooNew, StoreUnavailable
+from suchlike_schemas.manifest import Manifest, Marks
 
 log = logging.getLogger("suchlike")
 
@@ -97,13 +97,26 @@ class IndexFolder:
 
     def open_store(self, url: str | None = None) -> Store:
         """The folder's own store, or else the PostgreSQL database at `url`."""
-        if url:
-            from suchlike_engine.postgres_store import PostgresStore
+        if not url:
+            store = self.own_store()
+            store.check_not_moved()
+            return store
+        from suchlike_engine.postgres_store import PostgresStore
 
-            return PostgresStore(url)
-        store = self.own_store()
-        store.check_not_moved()
-        return store
+        shared = PostgresStore(url)
+        if not covers(shared.marks(), self._unmoved_writes()):
+            shared.close()
+            raise StoreUnavailable(
+                f"{self.path / STORE} holds live writes that --store lacks. Bring them over with "
+                f"`suchlike move-store {self.location} URL`, or delete that file to do without them."
+            )
+        return shared
+
+    def _unmoved_writes(self) -> Marks:
+        if not (self.path / STORE).exists():
+            return Marks()
+        with closing(self.own_store()) as own:
+            return Marks() if own.moved_to() else own.marks()
 
     def own_store(self) -> SqliteStore:
         self.check_marker()

@@ -6,11 +6,12 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 from suchlike_engine.generation import check_format
 from suchlike_engine.sqlite_file import SqliteFile
-from suchlike_engine.store import FORMAT, digest
+from suchlike_engine.store import FORMAT, Weigh, digest
 from suchlike_schemas import limits
 from suchlike_schemas.errors import StoreUnavailable
 from suchlike_schemas.manifest import Marks
@@ -84,10 +85,10 @@ class SqliteStore:
             if rows := self.file.read(sql, span):
                 yield list(map(StoredEvent._make, rows))
 
-    def item_counts(self, after: int, upto: int) -> dict[str, int]:
-        sql = """SELECT item_id FROM events WHERE position > ? AND position <= ? AND +item_id IS NOT NULL
-            AND type IS NOT 'dislike'"""
-        return Counter(item for span in spans(after, upto) for (item,) in self.file.read(sql, span))
+    def item_counts(self, after: int, upto: int, weigh: Weigh) -> dict[str, int]:
+        sql = "SELECT item_id, type, rating FROM events WHERE position > ? AND position <= ? AND +item_id IS NOT NULL"
+        rows, weight = (row for span in spans(after, upto) for row in self.file.read(sql, span)), cache(weigh)
+        return Counter(item for item, kind, rating in rows if weight(kind, rating) > 0)
 
     def forgotten(self) -> dict[str, float]:
         rows = self.file.read("SELECT user_key, time FROM forgotten ORDER BY position")

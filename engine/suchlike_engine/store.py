@@ -4,7 +4,7 @@ Every write takes the next position in its stream, and writes become visible in 
 has seen everything up to a mark only ever needs what is after it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from hashlib import blake2b
 from pathlib import Path
 from typing import Protocol
@@ -14,6 +14,8 @@ from suchlike_schemas.manifest import Marks
 from suchlike_schemas.writes import ItemChange, StoredEvent
 
 FORMAT = 1
+
+Weigh = Callable[[str | None, float | None], float]  # from an event's type and rating
 
 
 class Store(Protocol):
@@ -44,8 +46,8 @@ class Store(Protocol):
     def events(self, upto: int) -> Iterator[list[StoredEvent]]:
         """Everything, in order and in chunks."""
 
-    def item_counts(self, after: int, upto: int) -> dict[str, int]:
-        """Events per item, dislikes aside."""
+    def item_counts(self, after: int, upto: int, weigh: Weigh) -> dict[str, int]:
+        """Per item, how many events weigh more than nothing."""
 
     def forgotten(self) -> dict[str, float]:
         """When each user was last forgotten, by `user_key`."""

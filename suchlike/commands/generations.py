@@ -5,6 +5,7 @@ import json
 from contextlib import closing
 from typing import Any
 
+from suchlike.commands.flags import add_store_flag
 from suchlike_schemas.errors import DamagedIndex, FormatTooNew
 
 
@@ -23,7 +24,7 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
 
     parser = add("backup", back_up, "copy an index, running or not, into a new folder that can be served")
     parser.add_argument("to", metavar="TO", help="a new or empty folder")
-    parser.add_argument("--store", metavar="URL", help="the postgresql:// address of the live store, if it is there")
+    add_store_flag(parser)
 
     parser = add("move-store", move_store, "move the live store from the index folder to PostgreSQL")
     parser.add_argument("url", metavar="URL", help="the postgresql:// address of an empty database")

@@ -2,8 +2,10 @@
 
 import argparse
 import sys
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from suchlike_engine.folder import IndexFolder
 
 
 def register(commands: "argparse._SubParsersAction[Any]") -> None:
@@ -13,7 +15,7 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
 
     def action(name: str, run: object, help: str) -> argparse.ArgumentParser:
         added = actions.add_parser(name, help=help, description=help)
-        added.add_argument("folder", metavar="DIR", type=Path, help="the index folder")
+        added.add_argument("folder", metavar="DIR", help="the index folder")
         added.set_defaults(run=run)
         return added
 
@@ -30,7 +32,8 @@ def add(arguments: argparse.Namespace) -> None:
 
     fields = tuple(name.strip() for name in arguments.fields.split(",") if name.strip())
     _check_fields(fields, _column_names(arguments.folder), arguments.public)
-    key, token = keys.add(arguments.folder, "public" if arguments.public else "secret", arguments.name, fields)
+    with _index(arguments.folder).editing_keys() as folder:
+        key, token = keys.add(folder, "public" if arguments.public else "secret", arguments.name, fields)
     print(
         f"Made the {key.kind} key {key.name!r}. It is shown only now. Every request now needs a key.", file=sys.stderr
     )
@@ -40,8 +43,7 @@ def add(arguments: argparse.Namespace) -> None:
 def show(arguments: argparse.Namespace) -> None:
     from suchlike_service import keys
 
-    _column_names(arguments.folder)
-    listed = keys.list_keys(arguments.folder)
+    listed = keys.list_keys(_index(arguments.folder).path)
     if not listed:
         print(f"No keys. Make one with: suchlike keys add {arguments.folder}", file=sys.stderr)
     width = max((len(key.name) for key in listed), default=0)
@@ -52,20 +54,25 @@ def show(arguments: argparse.Namespace) -> None:
 def revoke(arguments: argparse.Namespace) -> None:
     from suchlike_service import keys
 
-    _column_names(arguments.folder)
-    keys.revoke(arguments.folder, arguments.name)
+    with _index(arguments.folder).editing_keys() as folder:
+        keys.revoke(folder, arguments.name)
+        left = keys.list_keys(folder)
     print(f"Revoked {arguments.name!r}.", file=sys.stderr)
-    if not keys.list_keys(arguments.folder):
-        print(f"Requests still need a key. To do without, delete {arguments.folder / keys.FILE}.", file=sys.stderr)
+    if not left:
+        print(f"Requests still need a key. To do without, delete keys.json in {arguments.folder}.", file=sys.stderr)
 
 
-def _column_names(folder: Path) -> list[str]:
+def _index(folder: str) -> "IndexFolder":
     """Raises if the folder is not an index."""
     from suchlike_engine.folder import IndexFolder
 
     index_folder = IndexFolder(folder)
     index_folder.current()
-    return [column.name for manifest in index_folder.generations() for column in manifest.columns]
+    return index_folder
+
+
+def _column_names(folder: str) -> list[str]:
+    return [column.name for manifest in _index(folder).generations() for column in manifest.columns]
 
 
 def _check_fields(fields: tuple[str, ...], known: list[str], public: bool) -> None:

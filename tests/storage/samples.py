@@ -1,7 +1,5 @@
 """Generations and events small enough to check by eye."""
 
-import time
-
 import numpy as np
 
 from suchlike_engine.parts import to_json_part
@@ -30,11 +28,3 @@ def manifest(items, keep=3, marks=None):
 def build(path, value, keep=3, model=None, marks=None, check=lambda generation: None):
     with building(path) as folder:
         return publish(folder, manifest(value, keep, marks), parts(value), model, check).generation
-
-
-def eventually(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "The condition never came true."
-        time.sleep(0.02)
-    return result

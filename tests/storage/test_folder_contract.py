@@ -5,7 +5,8 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from storage.samples import build, eventually, manifest
+from serving import eventually
+from storage.samples import build, manifest
 from suchlike_engine.folder import IndexFolder
 from suchlike_engine.parts import from_json_part
 from suchlike_indexer.publishing import backup, building, publish, rollback

@@ -22,7 +22,18 @@ def open_store(place):
         yield lambda: stack.enter_context(closing(sqlite_store.SqliteStore(place / "live.sqlite")))
 
 
+def weigh(type, rating):
+    return rating or {"hide": -1, "impression": 0}.get(type, 1)
+
+
 class TestContract:
+    def test_only_events_with_weight_are_counted(self, open_store):
+        store = open_store()
+        store.add_events(
+            [event(type="hide"), event(type="impression"), event(rating=-1.0), event(item="b", rating=2.0)]
+        )
+        assert store.item_counts(0, 4, weigh) == {"b": 1}
+
     def test_values_come_back_as_they_went_in(self, open_store):
         store = open_store()
         events = [
@@ -47,7 +58,7 @@ class TestContract:
         assert open_store().add_events([event(item="c", event_id="x")]) == 0
         assert store.add_events([]) == 0
         assert store.marks() == marks
-        assert store.item_counts(0, marks.events) == {"a": 3}
+        assert store.item_counts(0, marks.events, weigh) == {"a": 3}
 
     def test_a_batch_applies_whole_or_not_at_all(self, open_store):
         store = open_store()
@@ -96,7 +107,7 @@ class TestContract:
             assert all_events(reader) == list(filter(None, model))
             assert reader.user_events(user, after) == [old for old in later if old.user == user]
             assert reader.item_events(item, after, 3) == [old for old in later if old.item == item][::-1][:3]
-            assert reader.item_counts(after, len(model)).get(item, 0) == sum(old.item == item for old in later)
+            assert reader.item_counts(after, len(model), weigh).get(item, 0) == sum(old.item == item for old in later)
             assert set(reader.forgotten()) == forgotten
 
     def test_a_reader_that_follows_the_marks_misses_nothing(self, open_store):
