@@ -10,6 +10,8 @@ from pathlib import Path
 
 
 def cache_folder() -> Path:
+    if chosen := os.environ.get("SUCHLIKE_CACHE"):
+        return Path(chosen).expanduser().absolute()
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "suchlike"
 
 
