@@ -12,6 +12,7 @@ from suchlike.arguments import as_list, build_settings, plain, query_options, re
 from suchlike.hits import Hits
 from suchlike_schemas.columns import Item
 from suchlike_schemas.evaluation import Evaluation
+from suchlike_schemas.maps import Map, MapMethod, MapQuery
 from suchlike_schemas.parsing import Id, parse
 from suchlike_schemas.queries import Query, Recommend, Search, Similar
 from suchlike_schemas.results import FieldSummary, Profile, Status, Suggestion, Written
@@ -128,6 +129,12 @@ class Index:
         from suchlike.evaluating import evaluate_index
 
         return evaluate_index(self._engine, parse(int | None, plain(users)))  # type: ignore[arg-type]
+
+    def map(self, method: MapMethod = "tsne") -> Map:
+        """The content and behaviour spaces in two dimensions, as the explorer draws them."""
+        from suchlike_service.maps import cached_map
+
+        return cached_map(self._engine, parse(MapQuery, {"method": method}).method)
 
     def export(self, kind: Literal["similar", "recommend"], out: PathLike, **options: Unpack[Options]) -> int:
         """Write results for every item or user to a .csv, .jsonl or .parquet file. Returns the number of rows."""

@@ -1,6 +1,6 @@
 """The Flask application."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, partial
 from http import HTTPStatus
 from typing import TYPE_CHECKING, Any
@@ -11,6 +11,8 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from suchlike_schemas.errors import Error, shown, suggest
 from suchlike_service import api, openapi
+from suchlike_service.deferred import deferred_routes
+from suchlike_service.explorer import add_explorer
 from suchlike_service.metrics import Metrics
 from suchlike_service.pipeline import Pipeline
 from suchlike_service.problems import NoSuchRoute, WrongMethod
@@ -64,17 +66,20 @@ class Service(Flask):
         return self.respond(Route("other", "other", "public", refuse))
 
 
-def create_app(index: "Index", settings: ServiceSettings) -> Flask:
+def create_app(index: "Index", settings: ServiceSettings, evaluate: Sequence[str] | None = None) -> Flask:
+    """`evaluate` is a command that, given the folder, writes its evaluation. The service cannot train by itself."""
     metrics = Metrics()
     document = cache(lambda: openapi.document(routes))
     routes: list[Route] = [
         *api.ROUTES,
+        *deferred_routes(settings.store, evaluate),
         Route("GET", "/metrics", "secret", metrics.answer, None, str, "Prometheus metrics, summed over the workers"),
         Route("GET", "/openapi.json", "public", lambda call, _: document(), None, dict[str, Any], "This document"),
     ]
     app = Service(Pipeline(index, settings, metrics))
     for route in routes:
         app.add_route(route)
+    add_explorer(app)
     for status in (404, 405):
         app.register_error_handler(status, app.respond_unrouted)
     return app

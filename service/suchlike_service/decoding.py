@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from urllib.parse import unquote_to_bytes
 from wsgiref.types import WSGIEnvironment
 
@@ -21,7 +21,7 @@ _readers = ThreadPoolExecutor(32, "body")
 
 def from_query(schema: type[T], environ: WSGIEnvironment) -> T:
     """A list repeats its parameter; `name=` alone is an empty list."""
-    lists = _list_names(schema)
+    lists = _list_names(cast(type, schema))
     values: dict[str, Any] = {}
     for name, value in _pairs(environ.get("QUERY_STRING", "")):
         if name in lists:

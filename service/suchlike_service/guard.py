@@ -75,7 +75,8 @@ class Guard:
         return key
 
     def _title(self) -> list[str]:
-        return [column.name for column in self._index.columns if column.role == "title"]
+        title = self._index.view().catalog.built.title_column
+        return [title] if title else []
 
     def _admit_keyless(self, environ: WSGIEnvironment) -> None:
         if self._keyring.in_use():
@@ -94,5 +95,5 @@ class Guard:
         if origin is None:
             if environ.get("HTTP_SEC_FETCH_SITE") in ("cross-site", "same-site"):
                 raise CrossSite("A page from another site cannot use this server. Open the address yourself.")
-        elif origin != f"http://{host}" and origin not in self._settings.cors_origins:
+        elif origin not in {f"http://{host}", *self._settings.cors_origins} - {"*"}:
             raise CrossSite(f"A page from {shown(origin)} cannot use this server. List it in --cors-origins.")

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Literal
 
 import msgspec
-from filelock import FileLock
 
+from suchlike_engine import disk
+from suchlike_engine.layout import KEYS
 from suchlike_schemas.errors import InvalidInput, shown, suggest
 from suchlike_service.problems import DamagedKeys
 from suchlike_service.settings import ServiceSettings
 
-FILE = "keys.json"
 Kind = Literal["secret", "public"]
 
 
@@ -59,12 +59,12 @@ def revoke(folder: Path, name: str) -> None:
 
 def list_keys(folder: Path) -> list[Key]:
     try:
-        return msgspec.json.decode((folder / FILE).read_bytes(), type=list[Key])
+        return msgspec.json.decode((folder / KEYS).read_bytes(), type=list[Key])
     except FileNotFoundError:
         return []
     except (OSError, ValueError, msgspec.DecodeError, RecursionError):
         raise DamagedKeys(
-            f"{FILE} in the index folder cannot be read, so none of its keys work. "
+            f"{KEYS} in the index folder cannot be read, so none of its keys work. "
             "Restore it, or delete it and make new keys with `suchlike keys add DIR`."
         ) from None
 
@@ -72,17 +72,12 @@ def list_keys(folder: Path) -> list[Key]:
 @contextmanager
 def _editing(folder: Path) -> Iterator[list[Key]]:
     try:
-        with FileLock(folder / "keys.lock"):
+        with disk.locked(folder / "keys.lock", patience=30):
             keys = list_keys(folder)
             yield keys
-            draft = folder / "keys.draft"
-            with draft.open("wb") as file:
-                file.write(msgspec.json.format(msgspec.json.encode(keys)))
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(folder / FILE)
+            disk.write_whole(folder / KEYS, msgspec.json.format(msgspec.json.encode(keys)))
     except OSError as problem:
-        raise InvalidInput(f"Cannot write the keys in {folder}: {problem.strerror}.") from None
+        raise InvalidInput(f"Cannot write the keys in {folder}: {problem.strerror or problem}.") from None
 
 
 class Keyring:
@@ -91,7 +86,7 @@ class Keyring:
     def __init__(self, folder: Path, settings: ServiceSettings) -> None:
         given: dict[Kind, list[str]] = {"secret": settings.secret_keys, "public": settings.public_keys}
         self._given = {digest(t): Key("settings", kind, digest(t)) for kind in given for t in given[kind]}
-        self._folder, self._file = folder, str(folder / FILE)
+        self._folder, self._file = folder, str(folder / KEYS)
         self._cached: tuple[object, dict[str, Key]] = (None, {})
 
     def in_use(self) -> bool:

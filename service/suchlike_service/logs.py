@@ -39,6 +39,6 @@ class JsonFormatter(logging.Formatter):
 CONFIG: dict[str, Any] = {
     "formatters": {"json": {"()": JsonFormatter}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
-    "loggers": {"suchlike_engine": {"level": "INFO"}},
+    "loggers": {"suchlike": {"level": "INFO"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
 }

@@ -63,6 +63,8 @@ def _responses(route: Route, schemas: dict[object, Schema]) -> Schema:
         return {"description": description, "content": {media_type: {"schema": schemas[kind]}}}
 
     responses = {"200": response(route.summary, "text/plain" if route.returns is str else JSON, route.returns)}
+    if route.takes and route.method != "POST":
+        responses["414"] = {"description": "The address is over 65,534 bytes. Send a POST instead."}
     if route.deferred:
         responses["202"] = response("Being worked out. Ask again shortly.", JSON, Pending)
     return responses | {"default": response("What went wrong, and the fix", PROBLEM_JSON, Problem)}

@@ -52,6 +52,16 @@ class DamagedKeys(Error):
     status = 503
 
 
+class NoEvaluation(Error):
+    code = "no_evaluation"
+    status = 404
+
+
+class JobFailed(Error):
+    code = "job_failed"
+    status = 503
+
+
 class Internal(Error):
     code = "internal"
     status = 500

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 JSON = "application/json"
 
 
-class Call(NamedTuple):
+@dataclass(slots=True)
+class Call:
     index: "Index"
     visible: Visible
     request_id: str

@@ -7,15 +7,15 @@ import socket
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from http.client import HTTPConnection, HTTPException
 from multiprocessing.connection import Connection
 
-from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
+from granian.server.mp import MPServer
 
 from suchlike_schemas.errors import Error, InvalidInput, shown
 from suchlike_service import logs
@@ -27,15 +27,20 @@ _MOST_DEFAULT_WORKERS = 4
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-def serve(path: str, settings: ServiceSettings, on_ready: Callable[[str], None] | None = None) -> None:
-    """Blocks until SIGINT or SIGTERM. `on_ready` gets the address once every worker answers."""
+def serve(
+    path: str,
+    settings: ServiceSettings,
+    on_ready: Callable[[str], None] | None = None,
+    evaluate: Sequence[str] | None = None,
+) -> None:
+    """Blocks until SIGINT or SIGTERM. `on_ready` gets the address once it answers. `evaluate` is create_app's."""
     address, port = _free_address(settings.host, settings.port)
     server = _granian(address, port, settings)
     reports, report = multiprocessing.Pipe(duplex=False)
     watcher = _Watcher(server, reports, on_ready)
     with tempfile.TemporaryDirectory(prefix="suchlike-") as shared, _environment({SHARED_FOLDER: shared} | _ONE_THREAD):
         watcher.start()
-        server.serve(target_loader=partial(load_app, path, settings, report), wrap_loader=False)
+        server.serve(target_loader=partial(load_app, path, settings, evaluate, report), wrap_loader=False)
     if watcher.error:
         raise watcher.error
 
@@ -54,9 +59,9 @@ def _free_address(host: str, port: int) -> tuple[str, int]:
         ) from None
 
 
-def _granian(address: str, port: int, settings: ServiceSettings) -> Granian:
+def _granian(address: str, port: int, settings: ServiceSettings) -> MPServer:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return Granian(
+    return MPServer(
         "suchlike",
         address,
         port,
@@ -87,7 +92,7 @@ def _environment(variables: dict[str, str]) -> Iterator[None]:
 class _Watcher(threading.Thread):
     """Announces the address when the workers are up, or stops the server if one cannot open the index."""
 
-    def __init__(self, server: Granian, reports: Connection, on_ready: Callable[[str], None] | None) -> None:
+    def __init__(self, server: MPServer, reports: Connection, on_ready: Callable[[str], None] | None) -> None:
         super().__init__(daemon=True)
         self._server, self._reports, self._on_ready = server, reports, on_ready
         self.error: Error | None = None

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import threading
+from collections.abc import Sequence
 from multiprocessing.connection import Connection
 
 from flask import Flask
@@ -15,7 +16,7 @@ from suchlike_service.logs import log
 from suchlike_service.settings import ServiceSettings
 
 
-def load_app(path: str, settings: ServiceSettings, report: Connection) -> Flask:
+def load_app(path: str, settings: ServiceSettings, evaluate: Sequence[str] | None, report: Connection) -> Flask:
     """Sends the parent None once ready, or the Error that is in the way."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which stops the workers
     threading.Thread(target=_stop_with_parent, daemon=True).start()
@@ -27,7 +28,7 @@ def load_app(path: str, settings: ServiceSettings, report: Connection) -> Flask:
     except Error as error:
         report.send(error)
         threading.Event().wait()  # to be stopped; an exit would count as a crash, and be respawned
-    app = create_app(index, settings)
+    app = create_app(index, settings, evaluate)
     gc.freeze()  # what is loaded by now stays, so the collector need not pause requests to walk it
     log("info", "worker ready")
     report.send(None)

@@ -4,6 +4,8 @@ import argparse
 import sys
 from typing import TYPE_CHECKING, Any
 
+from suchlike_schemas.errors import InvalidInput, shown, suggest
+
 if TYPE_CHECKING:
     from suchlike_engine.folder import IndexFolder
 
@@ -13,9 +15,9 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
     parser = commands.add_parser("keys", help="make, list and revoke API keys", description=description)
     actions = parser.add_subparsers(required=True, metavar="ACTION")
 
-    def action(name: str, run: object, help: str) -> argparse.ArgumentParser:
-        added = actions.add_parser(name, help=help, description=help)
-        added.add_argument("folder", metavar="DIR", help="the index folder")
+    def action(name: str, run: object, summary: str) -> argparse.ArgumentParser:
+        added: argparse.ArgumentParser = actions.add_parser(name, help=summary, description=summary)
+        added.add_argument("index", metavar="DIR", help="the index folder")
         added.set_defaults(run=run)
         return added
 
@@ -30,22 +32,25 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
 def add(arguments: argparse.Namespace) -> None:
     from suchlike_service import keys
 
+    folder = _open(arguments.index)
     fields = tuple(name.strip() for name in arguments.fields.split(",") if name.strip())
-    _check_fields(fields, _column_names(arguments.folder), arguments.public)
-    with _index(arguments.folder).editing_keys() as folder:
-        key, token = keys.add(folder, "public" if arguments.public else "secret", arguments.name, fields)
-    print(
-        f"Made the {key.kind} key {key.name!r}. It is shown only now. Every request now needs a key.", file=sys.stderr
-    )
+    if fields and not arguments.public:
+        raise InvalidInput("--fields limits a public key, and a secret key sees everything. Add --public.")
+    known = [column.name for column in folder.manifest(folder.current()).columns] if fields else []
+    if unknown := [name for name in fields if name not in known]:
+        raise InvalidInput(f"The catalog has no field {shown(unknown[0])}. {suggest(unknown[0], known)}")
+    with folder.editing_keys() as place:
+        key, token = keys.add(place, "public" if arguments.public else "secret", arguments.name, fields)
+    print(f"Made the {key.kind} key {key.name!r}. It is shown only now. Requests need a key from now.", file=sys.stderr)
     print(token)
 
 
 def show(arguments: argparse.Namespace) -> None:
     from suchlike_service import keys
 
-    listed = keys.list_keys(_index(arguments.folder).path)
+    listed = keys.list_keys(_open(arguments.index).path)
     if not listed:
-        print(f"No keys. Make one with: suchlike keys add {arguments.folder}", file=sys.stderr)
+        print(f"No keys. Make one with: suchlike keys add {arguments.index}", file=sys.stderr)
     width = max((len(key.name) for key in listed), default=0)
     for key in listed:
         print(f"{key.name:{width}}  {key.kind}  {key.created}  {','.join(key.fields)}".rstrip())
@@ -54,32 +59,17 @@ def show(arguments: argparse.Namespace) -> None:
 def revoke(arguments: argparse.Namespace) -> None:
     from suchlike_service import keys
 
-    with _index(arguments.folder).editing_keys() as folder:
-        keys.revoke(folder, arguments.name)
-        left = keys.list_keys(folder)
+    folder = _open(arguments.index)
+    with folder.editing_keys() as place:
+        keys.revoke(place, arguments.name)
     print(f"Revoked {arguments.name!r}.", file=sys.stderr)
-    if not left:
-        print(f"Requests still need a key. To do without, delete keys.json in {arguments.folder}.", file=sys.stderr)
+    if not keys.list_keys(folder.path):
+        print(f"Requests still need a key. To do without, delete keys.json in {folder.location}.", file=sys.stderr)
 
 
-def _index(folder: str) -> "IndexFolder":
-    """Raises if the folder is not an index."""
+def _open(location: str) -> "IndexFolder":
     from suchlike_engine.folder import IndexFolder
 
-    index_folder = IndexFolder(folder)
-    index_folder.current()
-    return index_folder
-
-
-def _column_names(folder: str) -> list[str]:
-    return [column.name for manifest in _index(folder).generations() for column in manifest.columns]
-
-
-def _check_fields(fields: tuple[str, ...], known: list[str], public: bool) -> None:
-    from suchlike_schemas.errors import InvalidInput, shown, suggest
-
-    if fields and not public:
-        raise InvalidInput("--fields limits a public key, and a secret key sees everything. Add --public.")
-    for name in fields:
-        if name not in known:
-            raise InvalidInput(f"The catalog has no field {shown(name)}. {suggest(name, known)}")
+    folder = IndexFolder(location)
+    folder.current()  # raises if it is no index
+    return folder

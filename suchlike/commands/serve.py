@@ -42,4 +42,4 @@ def serve_folder(folder: str, flags: dict[str, object], config: Path | None = No
     def announce(address: str) -> None:
         print(f"Serving {folder} at {address} (Ctrl-C stops it)", file=sys.stderr, flush=True)
 
-    serve(folder, load_settings(flags, config), announce)
+    serve(folder, load_settings(flags, config), announce, [sys.executable, "-P", "-m", "suchlike", "evaluate"])

@@ -1,0 +1,46 @@
+"""A catalog as points on a page."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+MAP_ITEMS = 40_000  # a larger catalog is sampled
+
+MapMethod = Literal["tsne", "pca"]
+
+
+class MapQuery(Struct, forbid_unknown_fields=True):
+    method: Annotated[MapMethod, Meta(description="How the vectors are brought down to two dimensions")] = "tsne"
+
+
+class Space(Struct):
+    """Between 0 and 1, or null for an item with no place. Under PCA, `variance` is the share on each axis."""
+
+    x: list[float | None]
+    y: list[float | None]
+    variance: tuple[float, float] | None
+
+
+class Colouring(Struct):
+    """A tag field's commonest values. Bit n of an item's `bits` says that it has value n."""
+
+    field: str
+    values: list[str]
+    bits: list[int]
+
+
+class Map(Struct):
+    """Every list has one entry for each of `ids`, which are all the `items` or a sample of them."""
+
+    generation: str
+    method: MapMethod
+    items: int
+    ids: list[str]
+    titles: list[str]
+    content: Space
+    behaviour: Space | None
+    tags: list[Colouring]
+
+
+def map_file(method: MapMethod) -> str:
+    return f"map-{method}.json"

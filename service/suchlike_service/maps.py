@@ -1,0 +1,92 @@
+"""Maps of the content space and the behaviour space. `python -m suchlike_service.maps DIR METHOD` makes one."""
+
+import os
+import sys
+from collections import Counter
+from contextlib import closing, suppress
+
+import msgspec
+import numpy as np
+from scipy import sparse
+
+from suchlike_engine.content.recipe import cell_tags
+from suchlike_engine.derived import derived_path, write_derived
+from suchlike_engine.index import Index
+from suchlike_engine.parts import Array, Rows
+from suchlike_engine.view import View
+from suchlike_schemas.maps import MAP_ITEMS, Colouring, Map, MapMethod, Space, map_file
+from suchlike_service.projection import fit_to_square, principal_components, tsne
+
+_COLOURS = 10
+_COLOURINGS = 12
+
+
+def cached_map(index: Index, method: MapMethod) -> Map:
+    view, folder = index.view(), index.folder.path
+    with suppress(OSError, msgspec.DecodeError):
+        return msgspec.json.decode(
+            derived_path(folder, view.manifest.generation, map_file(method)).read_bytes(), type=Map
+        )
+    made = make_map(view, method)
+    with suppress(OSError):  # a read-only folder still gets its map
+        write_derived(folder, made.generation, map_file(method), msgspec.json.encode(made))
+    return made
+
+
+def make_map(view: View, method: MapMethod) -> Map:
+    """Of built items only: a new one has no behaviour, and is drawn after the next build."""
+    catalog = view.catalog
+    every = np.flatnonzero((catalog.current >= 0) & catalog.allowed().mask[catalog.current])
+    built = np.sort(np.random.default_rng(0).permutation(every)[:MAP_ITEMS])
+    rows = catalog.current[built].tolist()
+    behaviour = view.parts.get("behaviour.vectors.vectors")
+    return Map(
+        generation=view.manifest.generation,
+        method=method,
+        items=len(every),
+        ids=[catalog.id(row) for row in rows],
+        titles=[catalog.name(row) for row in rows],
+        content=_space(_content_vectors(view, built), method),
+        behaviour=None if behaviour is None else _space(behaviour[built], method),
+        tags=_colourings(view, rows),
+    )
+
+
+def _content_vectors(view: View, built: Rows) -> sparse.csr_array:
+    """Whole, with their tags and words: the space in which `similarity` is the cosine."""
+    vectors = view.catalog.content.built.vectors
+    starts, columns, values = vectors.sparse
+    blocks = sparse.csr_array((values, columns, starts), (len(starts) - 1, int(columns.max(initial=0)) + 1))
+    meaning = sparse.csr_array(vectors.dense[built] * vectors.scale[built, None])
+    return sparse.hstack([meaning, blocks[built]], format="csr")
+
+
+def _space(vectors: Array | sparse.csr_array, method: MapMethod) -> Space:
+    """An item with a zero vector has no place."""
+    placed = np.flatnonzero(abs(vectors).sum(axis=1))
+    components, variance = principal_components(vectors[placed])
+    points = np.full((vectors.shape[0], 2), None)
+    if len(placed):
+        laid = tsne(components) if method == "tsne" else components[:, :2]
+        points[placed] = fit_to_square(laid.astype(float)).round(4)
+    return Space(points[:, 0].tolist(), points[:, 1].tolist(), variance if method == "pca" else None)
+
+
+def _colourings(view: View, rows: list[int]) -> list[Colouring]:
+    """Those that tell the most points apart come first: genres before cast."""
+    columns = [column for column in view.catalog.columns.values() if column.role == "tags"]
+    items = [view.catalog.item(row) for row in rows]
+    made = [_colouring(column.name, [cell_tags(column, item[column.name]) for item in items]) for column in columns]
+    made.sort(key=lambda colouring: -sum(bits > 1 for bits in colouring.bits))
+    return [colouring for colouring in made if colouring.values][:_COLOURINGS]
+
+
+def _colouring(field: str, cells: list[list[str]]) -> Colouring:
+    commonest = Counter(tag for cell in cells for tag in cell).most_common(_COLOURS)
+    bit = {tag: 1 << place for place, (tag, _) in enumerate(commonest)}
+    return Colouring(field, list(bit), [sum(bit.get(tag, 0) for tag in set(cell)) for cell in cells])
+
+
+if __name__ == "__main__":
+    with closing(Index(sys.argv[1], os.environ.get("SUCHLIKE_STORE") or None)) as opened:
+        cached_map(opened, msgspec.convert(sys.argv[2], MapMethod))

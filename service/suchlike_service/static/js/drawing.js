@@ -1,0 +1,46 @@
+// What a map draws on its canvas.
+
+export function drawDots(pen, spots, radius, round) {
+  for (const [x, y] of spots) {
+    if (round) circle(pen, x, y, radius).fill();
+    else pen.fillRect(x - radius, y - radius, 2 * radius, 2 * radius);
+  }
+}
+
+function circle(pen, x, y, radius) {
+  pen.beginPath();
+  pen.arc(x, y, radius, 0, 2 * Math.PI);
+  return pen;
+}
+
+export function drawMarks(pen, [picked, ...neighbours], { ink, paper, accent }) {
+  if (!picked) return;
+  Object.assign(pen, { strokeStyle: ink, lineWidth: 1, globalAlpha: 0.35 });
+  for (const spot of neighbours) pen.stroke(new Path2D(`M${picked} L${spot}`));
+  Object.assign(pen, { strokeStyle: paper, fillStyle: ink, lineWidth: 1.5, globalAlpha: 1 });
+  for (const spot of neighbours) {
+    circle(pen, ...spot, 4.5).fill();
+    pen.stroke();
+  }
+  pen.fillStyle = accent;
+  circle(pen, ...picked, 8).fill();
+  pen.stroke();
+}
+
+/** Each label goes in the first free place beside its point, or is left out. */
+export function drawLabels(pen, labels, width, { ink, paper }) {
+  Object.assign(pen, { font: "600 12px system-ui, sans-serif", textBaseline: "middle", lineJoin: "round" });
+  Object.assign(pen, { fillStyle: ink, strokeStyle: paper, lineWidth: 4, globalAlpha: 1 });
+  const taken = [];
+  for (const [title, x, y] of labels) {
+    const text = title.length > 30 ? `${title.slice(0, 28)}…` : title;
+    const length = pen.measureText(text).width;
+    const places = [0, -14, 14].flatMap((down) => [[x + 11, y + down], [x - 11 - length, y + down]]);
+    const clashes = (left, top) => taken.some(([l, t, w]) => Math.abs(t - top) < 14 && left < l + w && l < left + length);
+    const place = places.find(([left, top]) => left > 0 && left + length < width && !clashes(left, top));
+    if (!place) continue;
+    taken.push([...place, length + 6]);
+    pen.strokeText(text, ...place);
+    pen.fillText(text, ...place);
+  }
+}

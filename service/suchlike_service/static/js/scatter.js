@@ -1,0 +1,117 @@
+// One zoomable map. It is a canvas, as tens of thousands of SVG circles would not be smooth.
+import { fill, h } from "./dom.js";
+import { drawDots, drawLabels, drawMarks } from "./drawing.js";
+
+const MARGIN = 22;
+const REACH = 14;
+const LABELS = 60;
+const ROUND_UP_TO = 5000; // more points than this in view are drawn as squares, which is far quicker
+
+export class Scatter {
+  groups = []; // [{ colour, points, dim }], drawn in order
+  marked = []; // the picked point, then its neighbours
+  view = d3.zoomIdentity;
+
+  /** `space` has x and y between 0 and 1, null for an item with no place. */
+  constructor(space, titles, name, onPick) {
+    Object.assign(this, { x: space.x, y: space.y, titles });
+    const placed = d3.range(titles.length).filter((point) => this.x[point] !== null);
+    this.tree = d3.quadtree(placed, (point) => this.x[point], (point) => this.y[point]);
+    this.radius = Math.max(0.9, Math.min(4.2, 90 / Math.sqrt(placed.length)));
+    this.canvas = h("canvas", {
+      tabindex: 0,
+      role: "img",
+      "aria-label": `${name}. Arrow keys move the map; plus and minus zoom.`,
+      onpointermove: (event) => this.hover(event),
+      onpointerleave: () => (this.tip.hidden = true),
+      onclick: (event) => onPick(this.pointAt(event)),
+      onkeydown: (event) => this.press(event),
+    });
+    this.tip = h(".tip", { hidden: true });
+    this.zoom = d3.zoom().scaleExtent([1, 200]).on("zoom", ({ transform }) => this.redraw((this.view = transform)));
+    this.selection = d3.select(this.canvas).call(this.zoom);
+    const button = (text, title, onclick) => h("button", { onclick, title, "aria-label": title }, text);
+    const buttons = [
+      button("+", "Zoom in", () => this.scale(1.6)),
+      button("−", "Zoom out", () => this.scale(1 / 1.6)),
+      button("↺", "Show all", () => this.reset()),
+    ];
+    this.element = h(".scatter", this.canvas, this.tip, h(".zoom", buttons));
+    new ResizeObserver(() => this.redraw()).observe(this.canvas);
+  }
+
+  scale(factor) {
+    this.zoom.scaleBy(this.selection, factor);
+  }
+
+  reset() {
+    this.zoom.transform(this.selection, d3.zoomIdentity);
+  }
+
+  press(event) {
+    const move = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] }[event.key];
+    const factor = { "+": 1.6, "=": 1.6, "-": 1 / 1.6 }[event.key];
+    if (event.ctrlKey || event.metaKey || event.altKey || !(move || factor)) return;
+    event.preventDefault();
+    if (move) this.zoom.translateBy(this.selection, ...move.map((step) => (60 * step) / this.view.k));
+    else this.scale(factor);
+  }
+
+  /** The pixel of a point is (left + x × size, top + y × size). */
+  frame() {
+    const { clientWidth: width, clientHeight: height } = this.canvas;
+    const side = Math.min(width, height) - 2 * MARGIN;
+    const [left, top] = this.view.apply([(width - side) / 2, (height - side) / 2]);
+    return { width, height, left, top, size: side * this.view.k };
+  }
+
+  pointAt({ offsetX, offsetY }) {
+    const { left, top, size } = this.frame();
+    return this.tree.find((offsetX - left) / size, (offsetY - top) / size, REACH / size);
+  }
+
+  hover(event) {
+    const point = event.buttons ? undefined : this.pointAt(event);
+    this.tip.hidden = point === undefined;
+    if (point === undefined) return;
+    const onRight = event.offsetX > this.canvas.clientWidth / 2;
+    const translate = `${onRight ? "calc(-100% - 10px)" : "10px"} -120%`;
+    Object.assign(fill(this.tip, this.titles[point]).style, { left: `${event.offsetX}px`, top: `${event.offsetY}px`, translate });
+  }
+
+  redraw() {
+    this.waiting ||= requestAnimationFrame(() => {
+      this.waiting = 0;
+      if (this.canvas.clientWidth) this.draw();
+    });
+  }
+
+  draw() {
+    const frame = this.frame();
+    const ratio = devicePixelRatio;
+    [this.canvas.width, this.canvas.height] = [frame.width * ratio, frame.height * ratio];
+    const pen = this.canvas.getContext("2d");
+    pen.scale(ratio, ratio);
+    const paint = (colour) => {
+      this.canvas.style.color = colour;
+      return getComputedStyle(this.canvas).color;
+    };
+    const at = (point) => [frame.left + this.x[point] * frame.size, frame.top + this.y[point] * frame.size];
+    const inView = (point) => {
+      const [x, y] = [frame.left + this.x[point] * frame.size, frame.top + this.y[point] * frame.size];
+      return this.x[point] !== null && x > 0 && y > 0 && x < frame.width && y < frame.height;
+    };
+    const groups = this.groups.map((group) => ({ ...group, points: group.points.filter(inView) }));
+    const marked = this.x[this.marked[0]] == null ? [] : this.marked.filter((point) => this.x[point] !== null);
+    const seen = d3.sum(groups, ({ points }) => points.length);
+    for (const { colour, points, dim } of groups) {
+      pen.fillStyle = paint(colour);
+      pen.globalAlpha = dim ? 0.12 : marked.length ? 0.45 : 0.85;
+      drawDots(pen, points.map(at), Math.min(6, this.radius * this.view.k ** 0.4), seen <= ROUND_UP_TO);
+    }
+    const colours = { ink: paint("var(--ink)"), paper: paint("var(--card)"), accent: paint("var(--accent)") };
+    drawMarks(pen, marked.map(at), colours);
+    const named = [...marked.filter(inView), ...(seen <= LABELS ? groups.flatMap(({ points }) => points) : [])];
+    drawLabels(pen, [...new Set(named)].map((point) => [this.titles[point], ...at(point)]), frame.width, colours);
+  }
+}

@@ -1,0 +1,27 @@
+// A bar of what each signal added to a score.
+import { h } from "./dom.js";
+import { colour, percent } from "./format.js";
+
+const NAMED = 4;
+const colours = new Map();
+
+function colourOf(name) {
+  if (!colours.has(name)) colours.set(name, colour(colours.size));
+  return colours.get(name);
+}
+
+export function signalBar(signals) {
+  const parts = Object.entries(signals).filter(([, value]) => value > 0).sort((a, b) => b[1] - a[1]);
+  if (!parts.length) return null;
+  const total = parts.reduce((sum, [, value]) => sum + value, 0);
+  const exact = Object.entries(signals).map(([name, value]) => `${name} ${value.toFixed(3)}`).join(", ");
+  const segment = ([name, value]) => h("span", { style: { "--tint": colourOf(name), "flex-grow": value / total } });
+  const entry = ([name, value]) =>
+    h("span.key", { style: { "--tint": colourOf(name) } }, `${name.replaceAll("_", " ")} ${percent(value / total)}`);
+  return h(
+    ".signals",
+    { title: exact },
+    h(".bar", { role: "img", "aria-label": `Signals: ${exact}` }, parts.map(segment)),
+    h(".keys", { "aria-hidden": true }, parts.slice(0, NAMED).filter(([, value]) => value >= total / 100).map(entry)),
+  );
+}

@@ -1,0 +1,38 @@
+import pytest
+
+from suchlike_schemas.errors import InvalidInput
+from suchlike_service.settings import load_settings
+
+
+def test_a_flag_beats_the_environment_which_beats_the_file(tmp_path, monkeypatch):
+    (file := tmp_path / "serve.toml").write_text('port = 1\nworkers = 1\npublic_fields = ["a, b"]')
+    monkeypatch.setenv("SUCHLIKE_PORT", "2")
+    monkeypatch.setenv("SUCHLIKE_WORKERS", "2")
+    monkeypatch.setenv("SUCHLIKE_CORS_ORIGINS", "https://a.example, http://localhost:3000")
+    settings = load_settings({"port": "3", "workers": None}, file)
+    assert (settings.port, settings.workers, settings.public_fields) == (3, 2, ["a, b"])
+    assert settings.cors_origins == ["https://a.example", "http://localhost:3000"]
+
+
+def test_the_port_variable_that_kubernetes_sets_is_not_ours(monkeypatch):
+    monkeypatch.setenv("SUCHLIKE_PORT", "tcp://192.0.2.1:80")
+    assert load_settings({}).port == 8000
+
+
+@pytest.mark.parametrize(
+    ("text", "says"),
+    [
+        ("prot = 1", "Did you mean 'port'"),
+        ("port = 70000", "70000"),
+        ("port = ", "Cannot read"),
+        ('cors_origins = ["https://a.example/"]', "not an origin"),
+        ('secret_keys = ["hush"]', "20 or more"),
+        ('secret_keys = [["hush"]]', "20 or more"),
+        (f'secret_keys = ["{"hush" * 5}"]\npublic_keys = ["{"hush" * 5}"]', "both"),
+    ],
+)
+def test_a_bad_setting_is_named_and_a_key_is_not_shown(tmp_path, text, says):
+    (file := tmp_path / "serve.toml").write_text(text)
+    with pytest.raises(InvalidInput, match=says) as raised:
+        load_settings({}, file)
+    assert "hush" not in str(raised.value)
