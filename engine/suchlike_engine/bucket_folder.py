@@ -117,6 +117,9 @@ class BucketFolder(IndexFolder):
                 if layout.NAME.fullmatch(name := file.partition("/")[0]) and name not in kept:
                     self._bucket.remove(f"{GENERATIONS}/{file}")
 
+    def close(self) -> None:
+        self._poller.stop()
+
     def _start(self) -> None:
         try:
             self._follow()

@@ -153,6 +153,9 @@ class IndexFolder:
                 with suppress(OSError):  # the next build tries again
                     remove_generation(self.path / GENERATIONS / name)
 
+    def close(self) -> None:
+        """Stop following, where there is something remote to follow."""
+
     def check_marker(self) -> None:
         try:
             content = (self.path / MARKER).read_bytes()

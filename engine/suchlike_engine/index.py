@@ -129,6 +129,7 @@ class Index:
 
     def close(self) -> None:
         self.store.close()
+        self.folder.close()
 
 
 def exercise(view: View) -> None:

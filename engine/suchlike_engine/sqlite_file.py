@@ -5,9 +5,9 @@ import sqlite3
 import threading
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from suchlike_engine import disk
 from suchlike_schemas.errors import Error, InvalidRequest, StoreUnavailable
@@ -23,6 +23,11 @@ ADVICE = {
 }
 
 
+class _State(NamedTuple):
+    modified: int
+    has_log: bool
+
+
 class SqliteFile:
     """One connection reads and one writes, so that no read waits for the disk to sync."""
 
@@ -33,7 +38,7 @@ class SqliteFile:
         self._writer: sqlite3.Connection | None = None
         self._reading = threading.RLock()
         self._writing = threading.RLock()
-        self._frozen_at: tuple[int, bool] | None = None
+        self._frozen_at: _State | None = None
         with _fork_lock:
             _files.add(self)
 
@@ -105,16 +110,25 @@ class SqliteFile:
     def _open_reader(self) -> sqlite3.Connection:
         if self._reader:
             self._reader.close()
-        if self.writable:
-            return self._connect("mode=rw")
-        # With no log and no right to make one, SQLite reads a file only on the promise that it will not change.
-        # Another user may yet change it, so each read checks.
-        _, has_log = state = self._state()
-        self._frozen_at = None if has_log else state
-        return self._connect("mode=ro" if has_log else "immutable=1")
+        self._reader, self._frozen_at, state = None, None, self._state()
+        if self.writable or state.has_log:
+            connection = self._connect("mode=rw" if self.writable else "mode=ro")
+            try:
+                connection.execute("PRAGMA user_version")
+                return connection
+            except sqlite3.OperationalError:
+                connection.close()
+                if state.has_log:
+                    raise
+        # With no right or no room to make its shared memory, SQLite reads a file only on the promise that it will
+        # not change. It may yet, so each read checks.
+        self._frozen_at = state
+        return self._connect("immutable=1")
 
-    def _state(self) -> tuple[int, bool]:
-        return self.path.stat().st_mtime_ns, Path(f"{self.path}-wal").exists()
+    def _state(self) -> _State:
+        with suppress(FileNotFoundError):
+            return _State(self.path.stat().st_mtime_ns, Path(f"{self.path}-wal").stat().st_size > 0)
+        return _State(self.path.stat().st_mtime_ns, False)
 
     def _explain(self, problem: Exception) -> Error:
         if isinstance(problem, UnicodeError):

@@ -124,19 +124,23 @@ def test_pruning_spares_a_model_until_its_generation_is_dropped(place, model):
 @posix_only
 def test_a_full_disk_fails_the_write_and_spoils_nothing(place):
     good = build(place, 1)
+    IndexFolder(place).open_store().close()
     code = """
+resource.setrlimit(resource.RLIMIT_FSIZE, (0, -1))
 store = folder.open_store()
+attempt(lambda: store.marks().events)
 resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, -1))
 attempt(lambda: build(folder.path, 2))
 attempt(lambda: store.add_events([event(item="x" * 900)] * 1000))
 attempt(lambda: store.marks().events)
 resource.setrlimit(resource.RLIMIT_FSIZE, (-1, -1))
 attempt(lambda: store.add_events([event()]))
+attempt(lambda: store.marks().events)
 """
-    built, written, *after = start(code, place).communicate()[0].splitlines()
+    opened, built, written, *after = start(code, place).communicate()[0].splitlines()
     assert built.startswith("build_refused") and "free space" in built
     assert written.startswith("store_unavailable") and "space" in written
-    assert after == ["0", "1"]
+    assert [opened, *after] == ["0", "0", "1", "1"]
     assert IndexFolder(place).load().manifest.generation == good
     assert not (place / "staging").exists()
 

@@ -1,0 +1,21 @@
+import pytest
+
+from scale_out.servers import dask, free_ports
+from suchlike_indexer import cluster
+from suchlike_indexer.workers import executor
+from suchlike_schemas.errors import BuildRefused, InvalidInput
+
+pytest.importorskip("distributed")
+
+
+def test_a_missing_scheduler_and_a_cluster_without_workers_are_named(tmp_path, monkeypatch):
+    (port,) = free_ports(1)
+    address = f"tcp://127.0.0.1:{port}"
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
+    with pytest.raises(InvalidInput, match=f"No Dask scheduler answers at '{address}'"), executor(address):
+        pass
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 120)
+    monkeypatch.setattr(cluster, "WORKER_SECONDS", 0.2)
+    scheduler = dask(tmp_path / "scheduler", "scheduler", "--port", port)
+    with scheduler, pytest.raises(BuildRefused, match=f"dask worker {address}"), executor(address):
+        pass

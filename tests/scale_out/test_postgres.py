@@ -1,0 +1,145 @@
+import os
+import signal
+from contextlib import ExitStack, closing
+
+import pytest
+
+from scale_out.servers import PASSWORD
+from serving import eventually
+from storage.samples import all_events, build, event
+from storage.test_store_contract import TestContract  # noqa: F401
+from suchlike_engine import postgres_connection
+from suchlike_engine.folder import IndexFolder
+from suchlike_engine.postgres_store import PostgresStore
+from suchlike_engine.store import check_built_from, user_key
+from suchlike_indexer.publishing import backup
+from suchlike_schemas.errors import FormatTooNew, InvalidInput, StoreUnavailable
+from suchlike_schemas.writes import ItemChange
+
+
+@pytest.fixture
+def open_store(database, machine):
+    with ExitStack() as stack:
+
+        def open_on(name="first"):
+            machine(name)
+            return stack.enter_context(closing(PostgresStore(database)))
+
+        yield open_on
+
+
+def test_another_machine_sees_writes_and_erasures_by_itself(open_store, postgres, database):
+    here, there = open_store("here"), open_store("there")
+    here.add_events([event("alice", "old"), event("bob", "b")])
+    eventually(lambda: there.marks() == here.marks())
+    here.forget("alice")
+    here.add_events([event("alice", "new")])
+    here.forget("bob")
+    eventually(lambda: there.marks() == here.marks())
+    assert all_events(there) == [event("alice", "new")]
+    assert set(there.forgotten()) == {user_key("alice"), user_key("bob")}
+    assert b"bob" not in b"".join(file.read_bytes() for file in there.file.path.parent.iterdir())
+    users = postgres.execute("SELECT user_id FROM suchlike_events ORDER BY position", database.rpartition("/")[2])
+    assert users == [(None,), (None,), (b"alice",)]
+
+
+def test_reads_go_on_through_an_outage_and_writes_recover(open_store, postgres, caplog):
+    store = open_store()
+    store.add_events([event(item="before")])
+    postgres.stop()
+    try:
+        with pytest.raises(StoreUnavailable, match="postgresql://shop@127.0.0.1") as refusal:
+            store.add_events([event(item="refused")])
+        assert all_events(store) == all_events(open_store()) == [event(item="before")]
+        with pytest.raises(StoreUnavailable):
+            open_store("a machine that has never seen it")
+    finally:
+        postgres.start()
+    store.add_events([event(item="after")])
+    assert [found.item for found in all_events(open_store("another"))] == ["before", "after"]
+    assert "local copy" in caplog.text and PASSWORD not in caplog.text + str(refusal.value)
+
+
+def test_a_server_that_stops_answering_is_cut_off(database, postgres):
+    connection = postgres_connection.PostgresConnection(database)
+    with connection.transaction("BEGIN") as session:
+        backend = session.info.backend_pid
+    os.kill(backend, signal.SIGSTOP)
+    try:
+        with pytest.raises(StoreUnavailable, match="does not answer"), connection.transaction("BEGIN", patience=0.2):
+            pass
+    finally:
+        os.kill(backend, signal.SIGCONT)
+    with closing(connection), connection.transaction("BEGIN") as session:
+        assert session.execute("SELECT 7").fetchone() == (7,)
+    assert not connection.stalled
+
+
+def test_a_mirror_drops_what_a_restored_database_has_lost(open_store, postgres, database):
+    stale = open_store("stale")
+    stale.add_events([event(item="kept"), event(item="lost")])
+    stale.close()
+    undo = "DELETE FROM suchlike_events WHERE position = 2; UPDATE suchlike_store SET events = 1"
+    postgres.execute(undo, database.rpartition("/")[2])
+    open_store("fresh").add_events([event(item="new"), event(item="newer")])
+    assert [found.item for found in all_events(open_store("stale"))] == ["kept", "new", "newer"]
+
+
+def test_a_newer_format_is_refused(open_store, postgres, database):
+    open_store().close()
+    postgres.execute("UPDATE suchlike_store SET format = 2", database.rpartition("/")[2])
+    with pytest.raises(FormatTooNew):
+        open_store()
+
+
+def test_a_store_moves_over_whole(open_store, database, tmp_path):
+    build(tmp_path / "index", 1)
+    folder, attached = IndexFolder(tmp_path / "index"), open_store("attached early")
+    with closing(folder.open_store()) as old:
+        old.add_events([event("a", event_id="x"), event("gone"), event("b", rating=2.0), event("gone")])
+        old.add_changes([ItemChange("i", b"{}", b"\1", "k"), ItemChange("j", None)])
+        old.forget("gone")
+        build(folder.path, 2, marks=old.marks())
+        new = open_store()
+        assert new.take_over(old) == new.take_over(old) == old.marks()
+        for store in (new, attached):
+            check_built_from(store, folder.load().manifest.marks)
+            assert store.marks() == old.marks()
+            assert (all_events(store), store.changes(0, 2)) == (all_events(old), old.changes(0, 2))
+            assert store.forgotten() == old.forgotten()
+        assert new.add_events([event("a", event_id="x"), event("c")]) == 1
+        for use in (lambda: old.add_events([event()]), folder.open_store):
+            with pytest.raises(StoreUnavailable, match="has moved to postgresql://shop@"):
+                use()
+    backup(folder.path, tmp_path / "copy", database)
+    with closing(IndexFolder(tmp_path / "copy").open_store()) as copy:
+        assert [found.user for found in all_events(copy)] == ["a", "b", "c"]
+    assert not any(PASSWORD.encode() in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
+
+
+def test_two_stores_with_writes_are_never_mixed(open_store, database, tmp_path):
+    build(tmp_path / "index", 1)
+    target = open_store()
+    target.add_events([event()])
+    with closing(IndexFolder(tmp_path / "index").open_store()) as source:
+        with pytest.raises(InvalidInput, match="already holds"):
+            target.take_over(source)
+        assert source.add_events([event()]) == 1
+    with pytest.raises(StoreUnavailable, match="suchlike move-store"):
+        IndexFolder(tmp_path / "index").open_store(database)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "mysql://me:hush@127.0.0.1/x",
+        "postgresql://me:hu%sh@127.0.0.1/x",
+        "postgresql://me:a@hush@127.0.0.1/x",
+        "postgresql://me:hush/a@127.0.0.1/x",
+    ],
+)
+def test_a_mistyped_address_is_refused_unquoted(url):
+    pytest.importorskip("psycopg")
+    with pytest.raises(InvalidInput, match="must look like") as refusal:
+        postgres_connection.PostgresConnection(url)
+    assert "me:" not in str(refusal.value) and "hush" not in str(refusal.value)
