@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from suchlike_schemas.errors import Error, suggest
 
-_COMMANDS = ("demo", "build", "serve", "query", "evaluate", "report", "export", "keys", "generations")
+_COMMANDS = ("demo", "inspect", "build", "serve", "query", "evaluate", "report", "export", "keys", "generations")
 
 
 class _Parser(argparse.ArgumentParser):

@@ -1,6 +1,7 @@
 """One cell into its stored value. Files and live writes are both parsed here."""
 
 import math
+import unicodedata
 from collections.abc import Callable, Mapping
 from datetime import date
 from decimal import Decimal
@@ -82,7 +83,8 @@ def as_text(raw: object) -> str:
 
 def tag_key(tag: str) -> str:
     """Spellings with the same key are one tag."""
-    return " ".join(tag.casefold().split())
+    plain = tag if tag.isascii() else unicodedata.normalize("NFKC", tag).replace("’", "'").replace("–", "-")
+    return " ".join(plain.casefold().split()).removesuffix(".")
 
 
 def _check_length(length: int) -> None:

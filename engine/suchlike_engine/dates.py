@@ -1,7 +1,7 @@
 """Dates and times in their usual spellings. A time with no zone is in UTC."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 
 from suchlike_schemas.errors import InvalidInput, shown
 
@@ -50,7 +50,7 @@ def to_seconds(raw: str | float, day_first: bool | None = None) -> float:
 
 def to_iso(seconds: float) -> str:
     moment = (EPOCH + timedelta(seconds=seconds)).replace(tzinfo=None)
-    return moment.date().isoformat() if seconds % 86_400 == 0 else moment.isoformat() + "Z"
+    return moment.date().isoformat() if moment.time() == time.min else moment.isoformat() + "Z"
 
 
 def ticks_per_second(epoch: float) -> int:

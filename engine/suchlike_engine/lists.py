@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from suchlike_schemas import limits
 from suchlike_schemas.errors import InvalidInput
 
-_NAME_KEYS = ("name", "title", "label", "value", "display_name", "text", "tag", "description", "url", "src", "slug")
+_NAME_KEYS = ("name", "title", "label", "value", "text", "tag", "description", "comment", "url", "src", "slug")
 _LITERAL = re.compile(r"""[\[{]\s*(?:[\]}"'{\[\d-]|null|None)|\(\s*["']""")
 _ARRAY = re.compile(r"\{[^{}:]*\}|\[[^\[\]]*\]")
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -54,7 +54,7 @@ def split(text: str, separator: str | None) -> list[str]:
         return next(csv.reader([" ".join(text[1:-1].split())], skipinitialspace=True), [])
     if separator == ",":
         return _COMMA.split(text)
-    return text.split(separator) if separator else [text]
+    return text.split(separator) if separator and text.casefold() != "n/a" else [text]
 
 
 def members(value: object, depth: int = 0) -> Iterator[object]:

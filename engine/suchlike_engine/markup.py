@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from html.entities import html5
 
 # Only real tag names count as markup, so that "vector<int>" and "a <b and c" survive.
@@ -17,7 +18,7 @@ _HIDDEN = re.compile(r"<(script|style)\b(?:(?!<\1).)*?</\1\s*>|<!--(?:(?!<!--).)
 _INLINE_TAG = re.compile(rf"</?(?:{_INLINE}){_ATTRIBUTES}|<!\[CDATA\[", re.IGNORECASE)
 _BLOCK_TAG = re.compile(rf"</?(?:{_BLOCK}){_ATTRIBUTES}|\]\]>", re.IGNORECASE)
 _ENTITY = re.compile(r"&(#\d{1,7};|#[xX][0-9a-fA-F]{1,6};|\w{2,32};)")
-_UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\ufeff\ud800-\udfff]")
+_UNPRINTABLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\ufeff\ud800-\udfff]")
 _LAYERS = 4  # feeds escape their HTML, some more than once
 
 
@@ -31,8 +32,9 @@ def readable(text: str) -> str:
 
 
 def tidy(text: str) -> str:
-    """The text with spaces collapsed, and without control characters or halves of surrogate pairs."""
-    return " ".join((text if text.isprintable() else _UNPRINTABLE.sub("", text)).split())
+    """The text with spaces collapsed and accents composed, and without control codes or halves of surrogate pairs."""
+    text = text if text.isprintable() else _UNPRINTABLE.sub("", text)
+    return " ".join((text if text.isascii() else unicodedata.normalize("NFC", text)).split())
 
 
 def _strip_layer(text: str) -> str:

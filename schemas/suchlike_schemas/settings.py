@@ -34,16 +34,16 @@ class Settings(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=T
     use: Annotated[Names, Meta(description="the columns to encode; the others are still stored")] = []
 
     # The log
-    log_encoding: Annotated[Name, Meta(description="the log's text encoding")] = None
-    log_separator: Annotated[Name, Meta(description="the character between the log's fields")] = None
-    log_header: Annotated[Names, Meta(description="column names for a log that has no header row")] = []
-    log_sheet: Annotated[Name, Meta(description="the sheet or JSON key that holds the log")] = None
     log_user: Annotated[Name, Meta(description="the log's column of users")] = None
     log_item: Annotated[Name, Meta(description="the log's column of item ids")] = None
     log_time: Annotated[Name, Meta(description="the log's column of times")] = None
     log_type: Annotated[Name, Meta(description="the log's column of event types")] = None
     log_rating: Annotated[Name, Meta(description="the log's column of ratings")] = None
     log_id: Annotated[Name, Meta(description="the log's column of event ids")] = None
+    log_encoding: Annotated[Name, Meta(description="the log's text encoding")] = None
+    log_separator: Annotated[Name, Meta(description="the character between the log's fields")] = None
+    log_header: Annotated[Names, Meta(description="column names for a log that has no header row")] = []
+    log_sheet: Annotated[Name, Meta(description="the sheet or JSON key that holds the log")] = None
     event_weights: Annotated[Weights, Meta(description="the weight of each event type; below 0 pushes away")] = {}
     rating_scale: Annotated[tuple[float, float] | None, Meta(description="the lowest and highest rating")] = None
 

@@ -1,13 +1,12 @@
 """A table into a catalog of items."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import msgspec
 import numpy as np
 
-from suchlike_indexer.reading.ids import derive_ids, id_cells, matched_share, qualifier_of
+from suchlike_indexer.reading.ids import check_ids, derive_ids, id_cells, matched_share, qualifier_of
 from suchlike_indexer.reading.layout import Layout, plan_layout, role_settings
 from suchlike_indexer.reading.meaning import choose_encoded, placeholders_of
 from suchlike_indexer.reading.names import key
@@ -22,7 +21,6 @@ from suchlike_indexer.reading.reshaping import (
 from suchlike_indexer.reading.rows import Values, find_repeats, fold_column, report_repeats
 from suchlike_indexer.reading.table import Cells, Ints, Table, count, free_name
 from suchlike_indexer.reading.values import parse_column
-from suchlike_schemas import limits
 from suchlike_schemas.columns import Column
 from suchlike_schemas.errors import InvalidInput, shown
 from suchlike_schemas.settings import Settings
@@ -77,37 +75,21 @@ def _reshaped(table: Table, settings: Settings, notes: list[str]) -> tuple[Table
 
 
 def _row_ids(table: Table, layout: Layout, profiles: dict[str, Profile], values: Values, notes: list[str]) -> list[str]:
+    """Each row's id, or "" for a row that is no item."""
     qualifier = qualifier_of(layout.columns)
-    basis = (
-        " and ".join(shown(name) for name in (layout.title, qualifier) if name) if layout.title else "each row's values"
-    )
+    basis = " and ".join(shown(name) for name in (layout.title, qualifier) if name) if layout.title else "its values"
     if layout.id is None:
-        notes.append(f"{table.name} has no id column, so ids were made from {basis}. To use a column, pass --id.")
-        return derive_ids(values, layout.title, qualifier, [""] * len(table))
+        notes.append(f"{table.name} has no id column, so each item's id was made from {basis}. --id names a column.")
+        return derive_ids(values, layout.title, qualifier, [""] * len(table), range(len(table)))
     cells = id_cells(profiles[layout.id].cells)
-    _check_ids(table, layout.id, cells, notes)
+    check_ids(table, layout.id, cells, notes)
+    titled = profiles[layout.title].cells.filled if layout.title else np.zeros(len(table), bool)
+    if len(rows := np.flatnonzero(~cells.filled & ~titled)):
+        notes.append(f"{table.name}: left out {count(len(rows), 'row')} with no id or title, at {table.where(rows)}.")
+    if len(rows := np.flatnonzero(~cells.filled & titled)):
+        notes.append(f"{table.name}, {table.where(rows)}: {shown(layout.id)} is empty, so an id was made from {basis}.")
     ids = [cells.texts[code] for code in cells.codes.tolist()]
-    if len(blank := np.flatnonzero(~cells.filled)):
-        notes.append(
-            f"{table.name}: {shown(layout.id)} is empty in {count(len(blank), 'row')}, at {table.where(blank)}, "
-            f"so their ids were made from {basis}."
-        )
-        return derive_ids(values, layout.title, qualifier, ids)
-    return ids
-
-
-def _check_ids(table: Table, name: str, cells: Cells, notes: list[str]) -> None:
-    if len(rows := np.flatnonzero(cells.rows_where(len(text) > limits.ID_LENGTH for text in cells.texts))):
-        raise InvalidInput(
-            f"{table.name}, {table.where(rows)}: the id in {shown(name)} is over the limit of {limits.ID_LENGTH:,} "
-            "characters. Name another column with --id."
-        )
-    rounded = cells.rows_where("+" in text and bool(re.fullmatch(r"\d[.,]\d+[eE]\+\d+", text)) for text in cells.texts)
-    if len(rows := np.flatnonzero(rounded)):
-        notes.append(
-            f"{table.name}, {table.where(rows)}: ids such as {shown(cells.at(rows[0]))} look rounded by a spreadsheet. "
-            f"Export {shown(name)} as text."
-        )
+    return derive_ids(values, layout.title, qualifier, ids, rows.tolist()) if len(rows) else ids
 
 
 def _aliases(

@@ -2,17 +2,20 @@
 
 import codecs
 import re
+from itertools import islice
 
 import chardet
 
 from suchlike_indexer.reading.table import Options, count, places_in_words
 from suchlike_schemas.errors import InvalidInput, shown
 
-# What spreadsheets and databases write. With rarer code pages on offer, a file with few accents is misjudged.
+# What spreadsheets and databases write. A few accents are not enough to tell the look-alikes from cp1252.
 _ENCODINGS = [
-    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1250", "cp1251", "cp1253",
-    "cp1254", "cp1255", "cp1256", "cp874", "cp932", "euc-jp", "gb18030", "big5", "cp949", "mac-roman",
+    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251",
+    "cp932", "euc-jp", "gb18030", "big5", "cp949",
 ]  # fmt: skip
+_LOOK_ALIKES = ["cp1250", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "mac-roman"]
+_ENOUGH = 100
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 
 
@@ -29,14 +32,15 @@ def to_utf8(data: bytes, name: str, options: Options) -> bytes:
         )
     if not options.encoding and not encoding.startswith(("utf", "ascii")):
         _own_up_to_guess(data, text, encoding, name, options)
-    return text.encode(errors="ignore").removeprefix(codecs.BOM_UTF8)
+    return text.encode(errors="ignore").removeprefix(codecs.BOM_UTF8).replace(b"\0", b"")
 
 
 def _detected(data: bytes, name: str, options: Options) -> str:
     # The library weighs only the start of what it is given, and a long run of ASCII tells it nothing.
-    first = None if data.isascii() else re.search(rb"[\x80-\xff]", data)
-    telling = data[max(0, first.start() - 1_000) // 4 * 4 :] if first else data
-    encoding = chardet.detect(telling, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    accents = [] if data.isascii() else list(islice(re.finditer(rb"[\x80-\xff]", data), _ENOUGH))
+    telling = data[max(0, accents[0].start() - 1_000) // 4 * 4 :] if accents else data
+    candidates = _ENCODINGS + (_LOOK_ALIKES if len(accents) == _ENOUGH else [])
+    encoding = chardet.detect(telling, max_bytes=len(data) + 1, include_encodings=candidates)["encoding"]
     if encoding is None:
         raise InvalidInput(
             f"{name} is not text, a workbook or Parquet. Export it as CSV or JSON, or pass {options.flags}encoding."

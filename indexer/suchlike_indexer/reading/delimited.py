@@ -12,6 +12,7 @@ from itertools import islice
 import clevercsv
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from suchlike_indexer.reading.header import HEAD_ROWS, Header, find_header
@@ -45,7 +46,7 @@ def read_delimited(data: bytes, name: str, options: Options) -> Table:
     if len(header.names) == 1 and not options.separator and set(header.names[0]) & set(",;\t|"):
         raise InvalidInput(f"Cannot tell what separates the fields of {name}. Pass {options.flags}separator.")
     first_line = head[header.start][0] if header.start < len(head) else head[-1][0] + 1
-    if b'"' not in data:
+    if _has_plain_quotes(data, separator):
         with suppress(pa.ArrowInvalid):  # uneven rows are left to the parser that can name them
             return _read_plain(data, separator, name, header, first_line)
     return _read_with_care(_Rows(data, separator, name), name, header, options)
@@ -114,14 +115,19 @@ class _Rows:
             raise InvalidInput(f"{self._name} has unbalanced quotes from line {self.stray_quotes[0]} on. Mend them.")
         self.stray_quotes.append(line)
         mark = re.escape(self.separator)
-        fields = re.findall(
-            rf' *"((?:\\"(?!{mark})|[^"]|"")*+)" *{mark}|([^{mark}]*){mark}', first.rstrip("\n") + self.separator
-        )
+        fields = re.findall(rf' *"((?:\\"|[^"]|"")*+)" *{mark}|([^{mark}]*){mark}', first.rstrip("\n") + self.separator)
         return [bare or quoted.replace('\\"', '"').replace('""', '"') for quoted, bare in fields]
 
 
+def _has_plain_quotes(data: bytes, separator: str) -> bool:
+    """Whether every quote belongs to a whole field that stays on its line."""
+    mark = f"\\x{ord(separator):02x}"
+    fields = rf'''\A(?:(?:"(?:[^"\r\n]|"")*"|[^"{mark}\r\n]*)(?:[{mark}\r\n]|\z))*\z'''
+    return b'"' not in data or bool(pc.match_substring_regex(pa.scalar(data, pa.large_binary()), fields).as_py())
+
+
 def _read_plain(data: bytes, separator: str, name: str, header: Header, first_line: int) -> Table:
-    """With no quotes, each line is a row, and Arrow reads those many times faster."""
+    """Each line is a row, and Arrow reads those many times faster."""
     table = pyarrow.csv.read_csv(
         pa.BufferReader(data),
         pyarrow.csv.ReadOptions(skip_rows=first_line - 1, column_names=header.names, block_size=2**24),

@@ -15,12 +15,14 @@ from typing import Any
 
 import pandas as pd
 
+from suchlike_indexer.reading.cleaning import cleaned
 from suchlike_indexer.reading.decoding import to_utf8
 from suchlike_indexer.reading.delimited import read_delimited
 from suchlike_indexer.reading.frames import read_frame, read_parquet, read_workbook
+from suchlike_indexer.reading.json_documents import read_json
+from suchlike_indexer.reading.json_lines import read_json_lines
 from suchlike_indexer.reading.names import key
-from suchlike_indexer.reading.records import read_json, read_json_lines
-from suchlike_indexer.reading.table import Options, Table, as_texts, cleaned
+from suchlike_indexer.reading.table import Options, Table, as_texts
 from suchlike_schemas import limits
 from suchlike_schemas.errors import InvalidInput, shown
 
@@ -104,6 +106,8 @@ def _parse(data: bytes, name: str, options: Options) -> Table:
     if data.startswith(_WORKBOOKS):
         return read_workbook(data, name, options)
     data, suffixes = to_utf8(data, name, options), name.lower().split(".")[1:]
+    if not data or data.isspace():
+        raise InvalidInput(f"{name} is empty.")
     if re.match(rb"\s*<(?:\?xml|!doctype|html)", data, re.IGNORECASE):
         raise InvalidInput(f"{name} is XML or HTML. Export it as CSV, JSON, Excel or Parquet.")
     if {"jsonl", "ndjson"} & set(suffixes) and not re.match(rb"\s*\[", data):

@@ -14,7 +14,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from suchlike_indexer.reading.header import HEAD_ROWS, find_header
 from suchlike_indexer.reading.names import key
-from suchlike_indexer.reading.records import table_of, texts_of
+from suchlike_indexer.reading.records import has_real_numbers, table_of, texts_of
 from suchlike_indexer.reading.table import TEXT, Options, Table, Texts, as_texts, check_shape, unique_names
 from suchlike_schemas.errors import InvalidInput, shown, suggest
 
@@ -46,7 +46,7 @@ def read_workbook(data: bytes, name: str, options: Options) -> Table:
     cells = {
         column: [row[place] if place < len(row) else None for row in body] for place, column in enumerate(header.names)
     }
-    typed = {column for column, values in cells.items() if float in map(type, values)}
+    typed = {column for column, values in cells.items() if has_real_numbers(values)}
     columns = {column: texts_of(values) for column, values in cells.items()}
     return Table(name, columns, np.arange(len(body)) + header.start + 1, "row", typed, header.named)
 
@@ -56,7 +56,8 @@ def _sheet(workbook: CalamineWorkbook, name: str, options: Options) -> Any:
     if options.sheet and not (names := [sheet for sheet in names if key(sheet) == key(options.sheet)]):
         fix = suggest(options.sheet, workbook.sheet_names)
         raise InvalidInput(f"{options.flags}sheet: {name} has no sheet {shown(options.sheet)}. {fix}")
-    sheets = [sheet for sheet in map(workbook.get_sheet_by_name, names) if sheet.height]
+    opened = (workbook.get_sheet_by_name(sheet, load_merged_cells=False) for sheet in names)
+    sheets = [sheet for sheet in opened if sheet.height]
     if not sheets:
         raise InvalidInput(f"{name} is empty.")
     fullest = max(sheets, key=lambda sheet: sheet.height * sheet.width)
@@ -102,7 +103,7 @@ def _parts(label: str, source: Any, name: str) -> list[tuple[str, Texts, bool]]:
 
 def _python_parts(label: str, values: Sequence[object], name: str) -> list[tuple[str, Texts, bool]]:
     if dict not in map(type, values):
-        return [(label, texts_of(values), float in map(type, values))]
+        return [(label, texts_of(values), has_real_numbers(values))]
     table = table_of([[{} if value is None else {label: value} for value in values]], name)
     return [(column, texts, column in table.typed) for column, texts in table.columns.items()]
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import regex
@@ -12,10 +12,12 @@ from suchlike_engine.cells import tag_key
 from suchlike_engine.words import fold
 from suchlike_indexer.reading.names import ITEM_WORDS, YEAR_WORDS, hint, mentions, vocabulary, words
 from suchlike_indexer.reading.profiles import Profile
-from suchlike_indexer.reading.table import Cells
+from suchlike_indexer.reading.table import Cells, Table
+from suchlike_schemas import limits
 from suchlike_schemas.columns import Column, Role, Value
+from suchlike_schemas.errors import InvalidInput, shown
 
-_OWN_IDS = vocabulary("id sku handle uuid key") | ITEM_WORDS
+_OWN_IDS = vocabulary("id sku handle uuid key isbn asin") | ITEM_WORDS
 _NUMBERED = vocabulary("no nr number num")
 _QUALIFIERS = [
     ("number", YEAR_WORDS),
@@ -58,7 +60,7 @@ def _looks_like_id(profile: Profile, role: Role, place: int) -> bool:
     if profile.hint == "id":  # but not the id of a brand or a category
         return _is_own_id(profile.name) or not any(hint(word) in ("person", "tags", "list", "user") for word in parts)
     if parts and (ITEM_WORDS | _NUMBERED).issuperset(parts):
-        return role != "title" and profile.words < 1.5
+        return profile.words == 1 and (role != "title" or parts == ("item",))
     whole_numbers = role == "number" and profile.share(str.isdecimal) == 1
     return profile.hint is None and ((role == "code" and profile.variety > 0.95) or (place == 0 and whole_numbers))
 
@@ -76,6 +78,22 @@ def identifies(profile: Profile, title: Profile | None, least: float) -> bool:
     return len(np.unique(cells.codes[rows])) >= len(pairs) * least
 
 
+def check_ids(table: Table, name: str, cells: Cells, notes: list[str]) -> None:
+    if not cells.filled.any():
+        raise InvalidInput(f"--id: {shown(name)} is empty in every row of {table.name}. Name another column.")
+    if len(rows := np.flatnonzero(cells.rows_where(len(text) > limits.ID_LENGTH for text in cells.texts))):
+        raise InvalidInput(
+            f"{table.name}, {table.where(rows)}: the id in {shown(name)} is over the limit of {limits.ID_LENGTH:,} "
+            "characters. Name another column with --id."
+        )
+    rounded = cells.rows_where("+" in text and bool(re.fullmatch(r"\d[.,]\d+[eE]\+\d+", text)) for text in cells.texts)
+    if len(rows := np.flatnonzero(rounded)):
+        notes.append(
+            f"{table.name}, {table.where(rows)}: ids such as {shown(cells.at(rows[0]))} look rounded by a spreadsheet. "
+            f"Export {shown(name)} as text."
+        )
+
+
 def qualifier_of(columns: Sequence[Column]) -> str | None:
     """What tells remakes apart. It is chosen by name alone, so that the choice stands as the catalog grows."""
     for role, telling in _QUALIFIERS:
@@ -84,11 +102,13 @@ def qualifier_of(columns: Sequence[Column]) -> str | None:
     return None
 
 
-def derive_ids(values: dict[str, list[Value]], title: str | None, qualifier: str | None, given: list[str]) -> list[str]:
-    """Fills the blanks in `given`. An id depends on its own row alone, unless another has its title and year."""
-    blank = [row for row, id in enumerate(given) if not id]
+def derive_ids(
+    values: dict[str, list[Value]], title: str | None, qualifier: str | None, given: list[str], rows: Iterable[int]
+) -> list[str]:
+    """`given` with ids for `rows`. An id depends on its own row alone, unless another has its title and year."""
+
     slugs = {
-        row: _slug(values[title][row], values[qualifier][row] if qualifier else None) if title else "" for row in blank
+        row: _slug(values[title][row], values[qualifier][row] if qualifier else None) if title else "" for row in rows
     }
     uses = Counter([*given, *slugs.values()])
     ids, columns = list(given), [values[name] for name in sorted(values, key=str.casefold)]

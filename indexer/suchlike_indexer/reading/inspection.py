@@ -44,7 +44,7 @@ class Inspection(Struct):
     notes: list[str]
     settings: Settings  # those that read the files this way
 
-    def to_text(self, notes: bool = True) -> str:
+    def to_text(self) -> str:
         lines = [f"{count(self.items, 'item')} from {count(self.rows, 'row')}", "", *_column_table(self)]
         if self.log:
             lines += ["", f"{count(self.log.events, 'event')} by {count(self.log.users, 'user')}"]
@@ -53,7 +53,7 @@ class Inspection(Struct):
                 lines.append(
                     "  types    " + ", ".join(f"{tidy(name)} {events:,}" for name, events in self.log.types.items())
                 )
-        if notes and self.notes:
+        if self.notes:
             lines += ["", *(f"- {note}" for note in self.notes)]
         return "\n".join(lines)
 

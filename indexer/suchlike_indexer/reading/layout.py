@@ -67,22 +67,16 @@ def _choose_id(
     """The column that the log matches, else the leftmost."""
     counters = [profile for profile in profiles if is_row_counter(profile.name, profile.cells, table.named)]
     candidates = id_candidates([profile for profile in profiles if profile not in counters], roles, title)
-    others = [
-        profile
-        for profile in profiles
-        if roles[profile.name] in ("title", "link", "code") and profile not in candidates
-    ]
-    shares = (
-        {profile: matched_share(profile.cells, wanted) for profile in candidates + others + counters} if wanted else {}
-    )
-    for profile in others:
-        if shares.get(profile) and not identifies(profile, title, 0.95):
-            del shares[profile]
-    if best := max(shares.values(), default=0):
-        matched = next(profile for profile, share in shares.items() if share >= best * 0.98)
-        if not (candidates and _has_variants(candidates[0], matched, title)):
-            return matched.name
-    return candidates[0].name if candidates else None
+    leftmost = candidates[0].name if candidates else None
+    if not wanted:
+        return leftmost
+    shares = {profile: matched_share(profile.cells, wanted) for profile in candidates}
+    if max(shares.values(), default=0) < 0.5:  # row numbers match small ids by chance, so they come last
+        others = [profile for profile in profiles if roles[profile.name] in ("title", "link", "code")] + counters
+        shares |= {other: matched_share(other.cells, wanted) for other in others if identifies(other, title, 0.95)}
+    best = max(shares.values(), default=0)
+    matched = next((profile for profile, share in shares.items() if share and share >= best * 0.98), None)
+    return leftmost if not matched or (candidates and _has_variants(candidates[0], matched, title)) else matched.name
 
 
 def _has_variants(product: Profile, variant: Profile, title: Profile | None) -> bool:

@@ -57,7 +57,7 @@ def match_log(log: Any, wanted: Mapping[str, int], catalog: Catalog, name: str, 
             f"No event in {name} names an item of the catalog. The log has ids like {examples}; the catalog has ids "
             f"like {', '.join(map(shown, catalog.ids[:3]))}. Name the matching columns with --id and --log-item."
         )
-    share = int(matched / len(log) * 1000) / 10
+    share = int(matched / len(log) * 1000) / 10  # never rounded up to 100
     rest = (
         f" The other {len(log) - matched:,} name {count(len(unknown), 'unknown item')}, such as {examples}."
         if unknown

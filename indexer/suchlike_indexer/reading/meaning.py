@@ -14,7 +14,7 @@ from suchlike_schemas.columns import Column, Value
 _OPERATIONAL = vocabulary("""
     seo meta alt shopping adwords option variant inventory stock availability warehouse fulfillment shipping
     tax status currency unit policy template visibility updated modified added created imported scraped crawled edited
-    sync last uniq internal download upsells
+    sync last uniq internal download upsells attribute warranty reviews related also similar
 """)
 _NOT_A_TRAIT = vocabulary("""
     count counts total num nb vote votes rating ratings score rank views likes reviews sales sold popularity revenue
@@ -69,12 +69,13 @@ def _boilerplate(uses: dict[str, int], items: int) -> list[str]:
 def choose_encoded(columns: list[Column], values: dict[str, list[Value]]) -> set[str]:
     varied = [column for column in columns if _varies(column, values[column.name])]
     chosen: list[Column] = []
-    for column in sorted(filter(_describes, varied), key=lambda column: column.role != "title"):
+    describing = [column for column in varied if _describes(column) and not _holds_amounts(column, values[column.name])]
+    for column in sorted(describing, key=lambda column: column.role != "title"):
         if not any(_repeats(values[column.name], values[other.name]) for other in chosen):
             chosen.append(column)
     measures = [
         _first(varied, _is_year) or _first(varied, _is_release) or _unnamed_year(varied, values),
-        _first(varied, _is_price),
+        min(filter(_is_price, varied), key=lambda column: values[column.name].count(None), default=None),
     ]
     if all(column.role == "title" for column in chosen):  # the numbers are all there is to go on
         measures += [column for column in varied if _is_trait(column)]
@@ -103,6 +104,14 @@ def _describes(column: Column) -> bool:
     operational = mentions(column.name, _OPERATIONAL)
     measure = hint(column.name) in ("id", "user", "link", "image", "date") or mentions(column.name, _SIZES)
     return column.role in ("text", "tags") and not operational and not measure
+
+
+def _holds_amounts(column: Column, values: list[Value]) -> bool:
+    """Whether its tags are like "3 days" or "0 - 500", which two items share by chance."""
+    if column.role != "tags" or hint(column.name) in ("list", "tags", "person"):
+        return False
+    tags = [tag for value in values[:_COMPARED] for tag in tags_in(value)]
+    return sum(tag[0].isdecimal() for tag in tags) > len(tags) * 0.9
 
 
 def _repeats(values: list[Value], other: list[Value]) -> bool:

@@ -70,6 +70,7 @@ _PARTS = frozenset(_HINT_OF) | ITEM_WORDS | NAME_WORDS | vocabulary("event imdb 
 _WORD = regex.compile(r"[\p{L}\p{M}]+|\d+")
 
 
+@lru_cache(maxsize=8_192)
 def key(name: str) -> str:
     """The same for "Release Date", "release_date" and "releaseDate"."""
     return re.sub(r"[\s_-]+", "", fold(name)) or name
@@ -91,6 +92,7 @@ def mentions(name: str, wanted: frozenset[str]) -> bool:
     return not wanted.isdisjoint(words(name))
 
 
+@lru_cache(maxsize=8_192)
 def hint(name: str) -> Hint | None:
     """The last word that is known decides: "image width" is a number, and "brand name" a brand."""
     parts = words(name)

@@ -115,4 +115,4 @@ def _is_date(text: str) -> bool:
         to_seconds(text)
     except InvalidInput as problem:
         return isinstance(problem, AmbiguousDate)
-    return not re.fullmatch(r"[-+]?\d*[.,]?\d*", text)
+    return _number(text) is None

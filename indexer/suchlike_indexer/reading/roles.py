@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from suchlike_engine import lists
-from suchlike_indexer.reading.names import ITEM_WORDS, NAME_WORDS, TITLE_WORDS, YEAR_WORDS, mentions, vocabulary, words
+from suchlike_indexer.reading.names import ITEM_WORDS, NAME_WORDS, TITLE_WORDS, mentions, vocabulary, words
 from suchlike_indexer.reading.profiles import Profile, word_count
 from suchlike_schemas.columns import Role
 
@@ -60,7 +60,7 @@ def _as_date(profile: Profile) -> Role | None:
         return "date"
     sizes = sorted(abs(number) for number in profile.numbers)
     middle = sizes[len(sizes) // 2]
-    spreadsheet_days = "date" in words(profile.name) and 10_000 < middle < 80_000
+    spreadsheet_days = "time" not in words(profile.name) and 10_000 < middle < 80_000
     return "date" if middle > 1e8 or 18_000_000 < middle < 22_000_000 or spreadsheet_days else None
 
 
@@ -86,7 +86,7 @@ def _as_words(profile: Profile) -> Role:
         return "tags"
     if profile.words >= _PROSE_WORDS or profile.sentences > 0.5 or (profile.variety > 0.5 and profile.words > 3):
         return "text"
-    if profile.variety > 0.5 and profile.hint == "title":
+    if profile.variety > 0.5 and mentions(profile.name, TITLE_WORDS):
         return "text"
     return "code" if profile.coded and profile.variety > 0.5 else "tags"
 
@@ -114,7 +114,7 @@ def separator_of(profile: Profile, is_tags: bool = False) -> str | None:
     named = is_tags or profile.hint in ("list", "person", "tags")
     if profile.listed:
         return None if any("," in part for part in _parts(profile, None)) and not _bare(profile) else ","
-    shares = {mark: profile.share_with(mark) for mark in _SEPARATORS}
+    shares = {mark: profile.share_with(mark) for mark in _SEPARATORS + ["/"] * (profile.hint == "list")}
     # Commas also occur inside tags, so a rarer mark wins even when it is in fewer cells.
     separator = next((mark for mark, share in shares.items() if share > max(shares.values()) / 10), None)
     if separator is None or (separator == "," and _surname_first(profile)):
@@ -150,14 +150,24 @@ def choose_title(profiles: Iterable[Profile], roles: dict[str, Role]) -> str | N
 def _title_rank(profile: Profile, role: Role) -> float:
     if not profile.cells.filled.any() or role in ("link", "image", "flag") or profile.listed:
         return 0
-    parts = set(words(profile.name))
     if profile.hint == "title" and profile.words < 60:
-        qualifiers = parts - TITLE_WORDS - NAME_WORDS - ITEM_WORDS - _WRAPPERS
-        if parts <= ITEM_WORDS and (role in ("number", "code") or profile.coded):
-            return 0
-        rank = 5 if parts & TITLE_WORDS else 4 if parts & NAME_WORDS else 3
-        doubtful = bool(qualifiers) + mentions(profile.name, _SECOND_TITLES) + (profile.variety < 0.2)
-        return max(0, rank - 2.2 * doubtful + profile.coverage / 10)
-    free = profile.hint is None and role in ("text", "tags") and not mentions(profile.name, YEAR_WORDS)
+        return _rank_by_name(profile, role)
     names_items = profile.variety > 0.7 and profile.coverage > 0.9 and profile.words < 25 and profile.sentences < 0.5
-    return 1 if free and names_items and not separator_of(profile) else 0
+    if not names_items or role not in ("text", "tags") or separator_of(profile):
+        return 0
+    if profile.hint is None:
+        return 1
+    # A stock list calls its names "Description".
+    return 0.5 if "description" in words(profile.name) and profile.words < _PROSE_WORDS and profile.filled >= 20 else 0
+
+
+def _rank_by_name(profile: Profile, role: Role) -> float:
+    parts = set(words(profile.name))
+    if parts <= ITEM_WORDS and (
+        role in ("number", "code") or profile.coded or profile.sentences > 0.5 or profile.words > 25
+    ):
+        return 0
+    rank = 5 if parts & TITLE_WORDS else 4 if parts & NAME_WORDS else 3
+    qualified = bool(parts - TITLE_WORDS - NAME_WORDS - ITEM_WORDS - _WRAPPERS)
+    doubts = qualified + mentions(profile.name, _SECOND_TITLES) + (profile.variety < 0.2)
+    return max(0, rank - 2.2 * doubts + profile.coverage / 10)

@@ -28,7 +28,7 @@ class Repeats:
 def find_repeats(ids: list[str], values: Values, title: str | None) -> tuple[list[int], Repeats]:
     """Also returns the first row of each id."""
     first_rows: dict[str, int] = {}
-    later = [(row, first) for row, id in enumerate(ids) if (first := first_rows.setdefault(id, row)) != row]
+    later = [(row, first) for row, id in enumerate(ids) if id and (first := first_rows.setdefault(id, row)) != row]
     repeats = Repeats()
     seen = {(first, _content(values, first)) for first in {first for _, first in later}}
     for row, first in later:

@@ -156,32 +156,3 @@ def report_broken(
         raise InvalidInput(f"{name} has {count(len(places), 'broken row')}, at {where}: {fault}")
     if places:
         notes.append(f"{name}: left out {count(len(places), 'broken row')}, at {where}: {fault}")
-
-
-def cleaned(table: Table, notes: list[str]) -> Table:
-    """Without padding, empty rows or repeats of the header, and within the limit on a cell's size."""
-    table = replace(table, columns={name: _trimmed(texts) for name, texts in table.columns.items()})
-    filled, heading = np.zeros(len(table), bool), np.full(len(table), len(table.columns) > 1)
-    for name, texts in table.columns.items():
-        lengths = np.asarray(pc.utf8_length(texts))
-        if len(too_long := np.flatnonzero(lengths > limits.CELL_LENGTH)):
-            raise InvalidInput(
-                f"{table.name}, {table.where(too_long)}: {shown(name)} is over the limit of "
-                f"{limits.CELL_LENGTH:,} characters. Shorten it, or leave the column out with --drop."
-            )
-        filled |= lengths > 0
-        if heading.any():
-            heading &= equal(texts, name)
-    if heading.any():
-        notes.append(
-            f"{table.name}: skipped the header where it is repeated, at {table.where(np.flatnonzero(heading))}."
-        )
-    return table.keep(filled & ~heading)
-
-
-def _trimmed(texts: Texts) -> Texts:
-    texts = pc.utf8_trim_whitespace(texts)
-    # Exports write ="007" or '007 to keep a spreadsheet from eating the zeros.
-    if any(pc.any(pc.starts_with(texts, guard)).as_py() for guard in ('="', "'")):
-        return pc.replace_substring_regex(texts, r"""^="([^"]*)"$|^'(\d{3,})$""", r"\1\2")
-    return texts

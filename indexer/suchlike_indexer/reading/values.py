@@ -1,10 +1,10 @@
 """A column's cells into stored values."""
 
-from collections import Counter
+from collections import defaultdict
 
 import numpy as np
 
-from suchlike_engine.cells import parse_cell
+from suchlike_engine.cells import parse_cell, tag_key
 from suchlike_engine.dates import AmbiguousDate
 from suchlike_indexer.reading.table import Cells, Mask, Table, count
 from suchlike_schemas.columns import Column, Value
@@ -30,7 +30,7 @@ def parse_distinct(table: Table, column: Column, cells: Cells, notes: list[str])
             raise InvalidInput(f"{table.name}, {table.where(np.flatnonzero(cells.codes == code))}. {problem}") from None
         except InvalidInput as problem:
             values.append(None)
-            problems[code] = str(problem) if not problems else ""
+            problems[code] = "" if problems else str(problem).removeprefix(f"In {shown(column.name)}: ")
     if problems:
         unread = np.isin(cells.codes, list(problems))
         report_unread(table, column.name, unread, cells.filled, next(iter(problems.values())), notes)
@@ -52,18 +52,25 @@ def tags_in(value: Value) -> list[str]:
 
 def _one_spelling(values: list[Value], counts: list[int]) -> list[Value]:
     """Each tag as it is most often written. Between equals, "Sci-Fi" is preferred to "SCI-FI" and "sci-fi"."""
-    uses: Counter[str] = Counter()
+    uses: dict[str, int] = defaultdict(int)
     for value, rows in zip(values, counts, strict=True):
         for tag in tags_in(value):
             uses[tag] += rows
-    ranked = sorted(uses, key=lambda tag: (uses[tag], not tag.isupper(), not tag.islower(), tag))
-    best = {tag.casefold(): tag for tag in ranked}
-    spelling = {tag: best[tag.casefold()] for tag in uses}
-    return [
-        [spelling[tag] for tag in value]
-        if isinstance(value, list)
-        else spelling[value]
-        if isinstance(value, str)
-        else None
-        for value in values
-    ]
+    rivals = defaultdict(list)
+    for tag in uses:
+        rivals[tag_key(tag)].append(tag)
+    spelling: dict[str, str] = {}
+    for tags in rivals.values():
+        best = (
+            min(tags, key=lambda tag: (-uses[tag], tag.isupper(), tag.islower(), len(tag), tag))
+            if tags[1:]
+            else tags[0]
+        )
+        spelling |= dict.fromkeys(tags, best)
+    return [_respelled(value, spelling) for value in values]
+
+
+def _respelled(value: Value, spelling: dict[str, str]) -> Value:
+    if isinstance(value, list):
+        return list(dict.fromkeys(map(spelling.__getitem__, value)))
+    return spelling[value] if isinstance(value, str) else None
