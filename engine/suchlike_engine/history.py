@@ -36,10 +36,14 @@ def _plain(name: str) -> str:
     return "".join(filter(str.isalnum, name.casefold()))
 
 
-def weigh_ratings(ratings: Array, scale: tuple[float, float]) -> Array:
-    """The top of the scale is a like, the middle a faint yes, and the lower part pushes away."""
+def weigh_events(by_type: Array, ratings: Array, scale: tuple[float, float]) -> tuple[Floats, Mask]:
+    """`by_type` holds what `weigh_type` gives for each event. A rating, where there is one, overrules it.
+
+    The top of the scale is a like, the middle a faint yes, and the lower part pushes away.
+    """
     low, high = scale
-    return 3.2 * np.clip((ratings - low) / (high - low), 0, 1) - 1.2
+    rated, by_rating = ~np.isnan(ratings), 3.2 * np.clip((ratings - low) / (high - low), 0, 1) - 1.2
+    return np.where(rated, by_rating, by_type[:, 0]).astype(np.float32), rated | (by_type[:, 1] > 0)
 
 
 class Taste(NamedTuple):

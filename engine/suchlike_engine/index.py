@@ -68,7 +68,7 @@ class Index:
 
     def item(self, item_id: str, visible: Visible = None) -> Item:
         catalog = self.view().catalog
-        with _unicode_checked():
+        with unicode_checked():
             row = find_item(catalog, item_id)
         if visible is not None and not catalog.allowed().mask[row]:
             raise UnknownItem(f"No item has the id {shown(item_id)}. Search for its title to find its id.")
@@ -82,7 +82,7 @@ class Index:
         return browsing.fields(self.view(), visible)
 
     def profile(self, query: Recommend, visible: Visible = None) -> Profile:
-        with _unicode_checked():
+        with unicode_checked():
             return browsing.profile(self.view(), query, visible)
 
     def status(self) -> Status:
@@ -104,13 +104,13 @@ class Index:
     def add_events(self, events: Sequence[Event]) -> Written:
         """An event on an unknown item is kept, and counts once the item is there."""
         view = self.view()
-        with _unicode_checked():
+        with unicode_checked():
             stored = stored_events(view, events)
             unknown = [item for item in dict.fromkeys(event.item for event in stored) if view.catalog.find(item) < 0]
             return Written(self.store.add_events(stored), unknown)
 
     def upsert(self, items: Sequence[Mapping[str, Any]]) -> Written:
-        with _unicode_checked():
+        with unicode_checked():
             self.store.add_changes(item_changes(self.view(), items))
         return Written(len(items))
 
@@ -141,7 +141,7 @@ def exercise(view: View) -> None:
 
 
 @contextmanager
-def _unicode_checked() -> Iterator[None]:
+def unicode_checked() -> Iterator[None]:
     try:
         yield
     except UnicodeEncodeError:

@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 
 from suchlike_engine.catalog import Catalog
-from suchlike_engine.history import weigh_ratings, weigh_type
+from suchlike_engine.history import weigh_events, weigh_type
 from suchlike_engine.parts import Floats
 from suchlike_engine.store import Store
 from suchlike_schemas.manifest import Manifest, Marks
@@ -38,9 +38,8 @@ class Popularity:
             return np.concatenate([self._counts, np.where(origins >= 0, self._counts[origins], newer)])
 
     def _weigh(self, kind: str | None, rating: float | None) -> float:
-        if rating is None:
-            return weigh_type(kind, self._manifest.settings.event_weights)[0]
-        return float(weigh_ratings(np.array(rating), self._manifest.rating_scale))
+        by_type = np.array([weigh_type(kind, self._manifest.settings.event_weights)])
+        return float(weigh_events(by_type, np.array([rating], np.float64), self._manifest.rating_scale)[0][0])
 
     def _add(self, catalog: Catalog, counts: dict[str, int]) -> None:
         self._counts = self._counts.copy()

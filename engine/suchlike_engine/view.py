@@ -10,14 +10,13 @@ import numpy as np
 from suchlike_engine.behaviour import Behaviour
 from suchlike_engine.catalog import Built, Catalog
 from suchlike_engine.content.space import Content
-from suchlike_engine.history import Histories, Taste, weigh_ratings, weigh_type
+from suchlike_engine.history import Histories, Taste, weigh_events, weigh_type
 from suchlike_engine.live_items import Overlay
-from suchlike_engine.parts import Floats, Parts, under
+from suchlike_engine.parts import Array, Floats, Parts, under
 from suchlike_engine.popularity import Popularity
 from suchlike_engine.store import Store, user_key
 from suchlike_engine.strings import Strings
 from suchlike_engine.text_model import TextModel
-from suchlike_schemas import limits
 from suchlike_schemas.manifest import Manifest, Marks
 from suchlike_schemas.writes import StoredEvent
 
@@ -38,6 +37,7 @@ class View:
         self.overlay = Overlay.start(Built(manifest, parts), content, self.model)
         self.catalog: Catalog = self.overlay.catalog
         self.histories = Histories.load(under("histories", parts))
+        self._strays, self._stray_ids = Histories.load(under("strays", parts)), Strings(under("strays.ids", parts))
         self.behaviour = Behaviour(learned, content) if (learned := under("behaviour", parts)) else None
         self.prepared = Strings(prepared) if (prepared := under("prepared", parts)) else None
         self._popularity = Popularity(parts["popularity"], manifest)
@@ -78,29 +78,28 @@ class View:
         if self.store and self._is_forgotten(user):
             return self._live_taste(self.store.user_events(user, 0))
         taste = self.histories.of(user)
-        taste = taste._replace(rows=taste.rows.astype(np.int64))
-        if self.catalog.is_changed:
-            rows = self.catalog.current[taste.rows].astype(np.int64)
-            taste = taste._replace(rows=rows).take(rows >= 0)
+        taste = _on_rows(taste, self.catalog.current[taste.rows] if self.catalog.is_changed else taste.rows)
+        if self.catalog.live and len((strays := self._strays.of(user)).rows):
+            rows = [self.catalog.find(self._stray_ids[stray]) for stray in strays.rows.tolist()]
+            taste = _by_time(taste.then(_on_rows(strays, np.array(rows))))
         if self.store and self.has_live_events and (events := self.store.user_events(user, self.manifest.marks.events)):
             taste = _by_time(taste.then(self._live_taste(events)))
         return taste
 
     def _live_taste(self, events: list[StoredEvent]) -> Taste:
-        known = [(row, event) for event in events[-limits.HISTORY :] if (row := self.catalog.find(event.item)) >= 0]
         custom = self.manifest.settings.event_weights
-        types = {name: weigh_type(name, custom) for name in {event.type for _, event in known}}
-        ratings = np.array([event.rating for _, event in known], np.float64)
-        rated = ~np.isnan(ratings)
-        by_type = np.array([types[event.type] for _, event in known]).reshape(-1, 2)
-        return _by_time(
-            Taste(
-                np.array([row for row, _ in known], np.int64),
-                np.where(rated, weigh_ratings(ratings, self.manifest.rating_scale), by_type[:, 0]).astype(np.float32),
-                np.array([event.time for _, event in known], np.float64),
-                rated | (by_type[:, 1] > 0),
-            )
-        )
+        types = {name: weigh_type(name, custom) for name in {event.type for event in events}}
+        by_type = np.array([types[event.type] for event in events]).reshape(-1, 2)
+        ratings = np.array([event.rating for event in events], np.float64)
+        weights, stated = weigh_events(by_type, ratings, self.manifest.rating_scale)
+        rows = np.array([self.catalog.find(event.item) for event in events], np.int64)
+        return _by_time(_on_rows(Taste(rows, weights, np.array([event.time for event in events]), stated), rows))
+
+
+def _on_rows(taste: Taste, rows: Array) -> Taste:
+    """An event whose row is -1 is dropped."""
+    taste = Taste(rows.astype(np.int64), *taste[1:])
+    return taste if rows.min(initial=0) >= 0 else taste.take(rows >= 0)
 
 
 def _by_time(taste: Taste) -> Taste:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from suchlike_engine.content.recipe import cell_text
 from suchlike_engine.folder import Generation, IndexFolder
 from suchlike_engine.history import Histories
-from suchlike_engine.parts import Array, Floats, prefixed
+from suchlike_engine.parts import Array, Floats, prefixed, under
 from suchlike_engine.store import check_built_from
 from suchlike_engine.view import View
 from suchlike_indexer import guards
@@ -66,14 +66,15 @@ def build(
             marks = store.marks()
             catalog, vectors, parts = apply_edits(dataset.catalog, vectors, previous, store, marks)
             scale = rating_scale(dataset.log, settings)
-            histories = history_parts(merged_events(dataset.log, store, marks.events), catalog.ids, settings, scale)
+            parts |= history_parts(merged_events(dataset.log, store, marks.events), catalog.ids, settings, scale)
+        histories = Histories.load(under("histories", parts))
         manifest = Manifest(
             settings=settings,
             sources=inputs.sources(),
             columns=catalog.columns,
             items=len(catalog.ids),
-            users=len(histories["starts"]) - 1,
-            events=len(histories["rows"]),
+            users=len(histories.users),
+            events=len(histories.events.rows),
             file_events=0 if dataset.log is None else len(dataset.log),
             language=_language(catalog),
             rating_scale=scale,
@@ -81,8 +82,8 @@ def build(
         )
         del dataset
         model = _model(catalog, manifest, previous) if vectors is None else None
-        parts |= catalog_parts(catalog) | prefixed("histories", histories)
-        parts |= _content(catalog, manifest, model, vectors, previous, Histories.load(histories))
+        parts |= catalog_parts(catalog)
+        parts |= _content(catalog, manifest, model, vectors, previous, histories)
         del catalog, previous
         parts |= learned_parts(manifest, parts)
         parts |= prefixed("prepared", prepared_answers(View(manifest, parts)))

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from suchlike_engine.history import Histories, Taste, weigh_ratings, weigh_type
-from suchlike_engine.parts import Array, Floats
+from suchlike_engine.history import Histories, Taste, weigh_events, weigh_type
+from suchlike_engine.parts import Array, Floats, Rows, prefixed
+from suchlike_engine.strings import pack_strings
 from suchlike_schemas.errors import InvalidInput
 from suchlike_schemas.settings import Settings
 
@@ -29,19 +30,33 @@ def rating_scale(log: Any, settings: Settings) -> tuple[float, float]:
 
 
 def history_parts(events: Any, ids: list[str], settings: Settings, scale: tuple[float, float]) -> dict[str, Array]:
-    """Events on unknown items, and those that weigh nothing, are left out."""
-    rows = np.append(pd.Index(ids).get_indexer(events["item"].cat.categories), -1).astype(np.int32)
+    """Events on items that the catalog lacks are kept apart, as "strays", in case an upsert brings the item."""
+    named = events["item"].cat.categories
+    rows = pd.Index(ids).get_indexer(named).astype(np.int32)
+    stray_rows = np.where(rows < 0, np.cumsum(rows < 0) - 1, -1).astype(np.int32)
+    taste = _weighed(events, settings, scale)
+    order = np.lexsort((np.nan_to_num(taste.times, nan=-np.inf), events["user"].cat.codes.to_numpy()))
+    return {
+        **prefixed("histories", _packed(events["user"], taste, order, rows)),
+        **prefixed("strays", _packed(events["user"], taste, order, stray_rows)),
+        **prefixed("strays.ids", pack_strings(named[rows < 0])),
+    }
+
+
+def _weighed(events: Any, settings: Settings, scale: tuple[float, float]) -> Taste:
+    """Its rows are the codes of the log's own item ids."""
     by_type = np.array([weigh_type(name, settings.event_weights) for name in (*events["type"].cat.categories, None)])
     types, ratings = events["type"].cat.codes.to_numpy(), events["rating"].to_numpy(np.float64)
-    rated = ~np.isnan(ratings)
-    weights = np.where(rated, weigh_ratings(ratings, scale), by_type[types, 0]).astype(np.float32)
-    stated = rated | (by_type[types, 1] > 0)
-    taste = Taste(rows[events["item"].cat.codes.to_numpy()], weights, events["time"].to_numpy(np.float64), stated)
-    users = events["user"].cat.codes.to_numpy()
-    order = np.lexsort((np.nan_to_num(taste.times, nan=-np.inf), users))
-    order = order[(taste.rows[order] >= 0) & (weights[order] != 0) & (users[order] >= 0)]
+    weights, stated = weigh_events(by_type.astype(np.float32)[types], ratings, scale)
+    return Taste(events["item"].cat.codes.to_numpy(), weights, events["time"].to_numpy(np.float64), stated)
+
+
+def _packed(user_column: Any, taste: Taste, order: Rows, rows: Array) -> dict[str, Array]:
+    """Only the events that weigh something, and whose item has a place in `rows`."""
+    taste, users = taste._replace(rows=np.append(rows, np.int32(-1))[taste.rows]), user_column.cat.codes.to_numpy()
+    order = order[((taste.rows >= 0) & (taste.weights != 0) & (users >= 0))[order]]
     present, starts = np.unique(users[order], return_index=True)
-    names = events["user"].cat.categories[present].tolist()
+    names = user_column.cat.categories[present].tolist()
     return Histories.pack(names, np.append(starts, len(order)), taste.take(order))
 
 

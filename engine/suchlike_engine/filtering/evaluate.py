@@ -66,6 +66,8 @@ def _within(keys: Array, spans: list[Span]) -> Mask:
 
 
 def _span(column: Column, text: str) -> Span:
+    if column.role not in _WANTED:
+        return key_of(column, text), key_of(column, text)
     try:
         if column.role == "date":
             return _date_span(text, column.day_first)
@@ -76,8 +78,6 @@ def _span(column: Column, text: str) -> Span:
 
 
 def _key(column: Column, text: str) -> float:
-    if column.role not in _WANTED:
-        return key_of(column, text)
     key = float(text) if column.role == "number" else parse_cell(column, text)
     if not isinstance(key, float | bool) or not math.isfinite(key):
         raise ValueError(text)

@@ -1,0 +1,92 @@
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import suchlike
+from catalogs import build_five, films, five, ids, log
+from suchlike.commands.demo import FILES
+from suchlike_engine.text_model import TextModel
+from suchlike_indexer import embedding
+
+
+def test_a_rebuild_remembers_and_encodes_only_what_changed(tmp_path, monkeypatch):
+    catalog = pd.read_csv(FILES / "films.csv").head(30)
+    catalog.to_csv(tmp_path / "films.csv", index=False)
+    monkeypatch.chdir(tmp_path)
+    before = suchlike.build("films.csv", out="index", filter="year > 2000").vectors()
+    catalog.loc[3, "synopsis"], catalog.loc[5, "year"] = "Bees open a bakery.", 1900
+    catalog[::-1].to_csv(tmp_path / "films.csv", index=False)
+    encoded, encode = [], TextModel.encode
+    monkeypatch.setattr(
+        TextModel, "encode", lambda self, texts, *rest: encoded.extend(texts) or encode(self, texts, *rest)
+    )
+    monkeypatch.setattr(embedding, "prepare_model", lambda _: pytest.fail("the model was fetched again"))
+    monkeypatch.chdir("/")
+    index = suchlike.rebuild(tmp_path / "index")
+    assert encoded == [f"{catalog.title[3]}. Bees open a bakery."]
+    assert np.flatnonzero((index.vectors()[::-1] != before).any(axis=1)).tolist() == [3]
+    assert all(hit.item["year"] > 2000 for hit in index.recommend(k=30))
+
+
+def test_a_copied_folder_serves(cinema, tmp_path, monkeypatch):
+    shutil.copytree(cinema.path, tmp_path / "cöpy")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "empty"))
+    assert suchlike.open(tmp_path / "cöpy").search("a stranded alien") == cinema.search("a stranded alien")
+
+
+def test_a_cut_off_export_or_a_lost_log_is_refused_unless_forced(tmp_path):
+    out = tmp_path / "index"
+    index = build_five(events=log(("u", "A")), out=out)
+    with pytest.raises(suchlike.BuildRefused, match="from 5 items to 2.*--force"):
+        build_five(catalog=five().head(2), events=log(("u", "A")), out=out)
+    with pytest.raises(suchlike.BuildRefused, match="--events"):
+        build_five(out=out)
+    assert len(index) == 5
+    build_five(catalog=five().head(2), out=out, force=True)
+    assert index.ids() == ["A", "B"]
+
+
+def test_settings_come_from_a_file_and_a_keyword_beats_it(tmp_path):
+    (tmp_path / "my.toml").write_text('encoder = "onehot"\nuse = ["tags"]\n')
+    assert suchlike.build(five(), config=tmp_path / "my.toml").similar("A")[1].id == "C"
+    assert suchlike.build(five(), config=tmp_path / "my.toml", use="category").similar("A")[1].id == "E"
+
+
+def test_field_weights_can_be_set():
+    assert suchlike.build(five(), use="tags,category", weights={"tags": 1, "category": 0}).similar("A")[1].id == "C"
+    assert suchlike.build(five(), use="tags,category", weights="tags=1,category=9").similar("A")[1].id == "E"
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"encodr": "onehot"}, "Did you mean 'encoder'"),
+        ({"encoder": "bert"}, "encoder is 'bert'"),
+        ({"encoder": "onehot", "filter": "genre = x"}, "Did you mean 'genres'"),
+        ({"encoder": "onehot", "use": "nope"}, "nope"),
+        ({"encoder": "tfidf", "model": "x"}, "uses no model"),
+        ({"weights": {"genre": 1}}, "Did you mean 'genres'"),
+        ({"vectors": np.eye(4)}, "4 vectors for 6 items"),
+        ({"vectors": np.full((6, 2), np.nan)}, "'war' holds NaN"),
+        ({"vectors": "missing.npy"}, "missing.npy cannot be read"),
+        ({"config": "missing.toml"}, "missing.toml"),
+    ],
+)
+def test_bad_settings_name_the_value(settings, message):
+    with pytest.raises(suchlike.Error, match=message):
+        suchlike.build(films(), **settings)
+
+
+def test_one_item_is_a_catalog():
+    index = suchlike.build(films().head(1))
+    assert (ids(index.similar("war")), ids(index.search("war"))) == ([], ["war"])
+
+
+def test_a_temporary_index_goes_with_its_object():
+    index = build_five()
+    path = index.path
+    assert path.exists()
+    del index
+    assert not path.exists()
