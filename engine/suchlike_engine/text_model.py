@@ -1,19 +1,21 @@
-"""Text to unit vectors, by a sentence-transformers model that runs on ONNX Runtime."""
+"""Text to unit vectors, by a prepared sentence-transformers model."""
 
-import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from suchlike_engine.model_card import NETWORK_FILE, ModelCard
+from suchlike_engine.cores import usable_cores
+from suchlike_engine.model_card import NETWORK_FILE, ModelCard, Prompt, unreadable
+from suchlike_engine.model_runtime import Network, open_network
 from suchlike_engine.model_tokens import Tokens
+from suchlike_schemas.errors import Error
 
-TOKENS_PER_BATCH = 1024
+TEXTS_PER_TASK = 128
+TOKENS_PER_BATCH = 512
 
 Vectors = NDArray[np.float32]
 
@@ -23,55 +25,71 @@ class TextModel:
 
     def __init__(self, folder: Path, threads: int | None = None) -> None:
         self._folder = folder
-        self._threads = threads or len(os.sched_getaffinity(0))
+        self._threads = threads or usable_cores()
         self._card = ModelCard.read(folder)
         self._loading = threading.Lock()
-        self._loaded: tuple[Tokens, Any] | None = None
+        self._loaded: tuple[Tokens, Network] | None = None
         self.dimension = self._card.dimension
         self.fingerprint = self._card.fingerprint
 
+    @property
+    def runtime(self) -> str:
+        """What runs the model on this machine, in words."""
+        return self._load()[1].name
+
     def encode(self, texts: Sequence[str], progress: Callable[[int], object] | None = None) -> Vectors:
+        """`progress` is told how many more texts are done, on the calling thread."""
         vectors = np.zeros((len(texts), self.dimension), np.float32)
 
-        def fill(start: int) -> int:
-            chunk = texts[start : start + 256]
-            self._encode(chunk, self._card.document_prompt, vectors[start : start + 256])
-            return len(chunk)
+        def fill(rows: NDArray[np.intp]) -> int:
+            vectors[rows] = self._encode([texts[row] for row in rows.tolist()], self._card.document)
+            return len(rows)
 
         with ThreadPoolExecutor(self._threads) as pool:
-            for done in pool.map(fill, range(0, len(texts), 256)):
+            for done in pool.map(fill, _tasks(texts, self._threads)):
                 if progress:
                     progress(done)
         return vectors
 
     def encode_query(self, text: str) -> Vectors:
-        vectors = np.zeros((1, self.dimension), np.float32)
-        self._encode([text], self._card.query_prompt, vectors)
-        return vectors.reshape(-1)
+        return self._encode([text], self._card.query).reshape(-1)
 
-    def _encode(self, texts: Sequence[str], prompt: str, out: Vectors) -> None:
-        tokens, session = self._load()
-        ids = [tokens.of(text, prompt) for text in texts]
+    def _encode(self, texts: list[str], prompt: Prompt) -> Vectors:
+        tokens, network = self._load()
+        ids = [tokens.of(text, prompt.text) for text in texts]
+        vectors = np.zeros((len(texts), self.dimension), np.float32)
         for rows in _batches(ids):
-            batch = np.array([ids[row] for row in rows], np.int64)
-            feed = {"input_ids": batch, "attention_mask": np.ones_like(batch), "token_type_ids": np.zeros_like(batch)}
-            pooled = session.run(None, feed)[0].mean(axis=1)
-            out[rows] = pooled / np.linalg.norm(pooled, axis=1, keepdims=True)
+            output = _run(network, np.array([ids[row] for row in rows], np.int64), prompt)
+            vectors[rows] = _unit(self._pool(output))
+        return vectors
 
-    def _load(self) -> tuple[Tokens, Any]:
+    def _pool(self, output: Vectors) -> Vectors:
+        if self._card.pooling == "done":
+            return output
+        return output[:, 0] if self._card.pooling == "cls" else np.asarray(output.sum(axis=1))
+
+    def _load(self) -> tuple[Tokens, Network]:
         with self._loading:
-            if self._loaded is None:
-                os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-                import onnxruntime
-
-                options = onnxruntime.SessionOptions()
-                options.intra_op_num_threads = 1
-                session = onnxruntime.InferenceSession(self._folder / NETWORK_FILE, options, ["CPUExecutionProvider"])
-                self._loaded = Tokens(self._folder, self._card), session
+            try:
+                if self._loaded is None:
+                    tokens = Tokens(self._folder, self._card)
+                    self._loaded = tokens, open_network(self._folder / NETWORK_FILE, self._threads)
+            except Error:
+                raise
+            except Exception as error:  # both libraries raise errors with no narrower base
+                raise unreadable(self._folder, error) from error
             return self._loaded
 
 
+def _tasks(texts: Sequence[str], threads: int) -> list[NDArray[np.intp]]:
+    """Rows of like length go together, to fill the batches; the longest first, so that the threads end together."""
+    rows = np.argsort([-len(text) for text in texts], kind="stable")
+    size = max(1, min(TEXTS_PER_TASK, len(rows) // (4 * threads)))
+    return [rows[start : start + size] for start in range(0, len(rows), size)]
+
+
 def _batches(ids: list[list[int]]) -> Iterator[list[int]]:
+    """Rows with the same number of tokens. No work goes on padding, and no vector depends on its batch."""
     by_length: dict[int, list[int]] = {}
     for row, tokens in enumerate(ids):
         if tokens:
@@ -80,3 +98,19 @@ def _batches(ids: list[list[int]]) -> Iterator[list[int]]:
         size = max(1, TOKENS_PER_BATCH // length)
         for start in range(0, len(rows), size):
             yield rows[start : start + size]
+
+
+def _run(network: Network, ids: NDArray[np.int64], prompt: Prompt) -> Vectors:
+    pooled = np.ones_like(ids)
+    pooled[:, : prompt.unpooled] = 0
+    offered = {
+        "input_ids": ids,
+        "attention_mask": np.ones_like(ids),
+        "token_type_ids": np.zeros_like(ids),
+        "pooling_mask": pooled,
+    }
+    return network.run({name: offered[name] for name in network.inputs})
+
+
+def _unit(vectors: Vectors) -> Vectors:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12))

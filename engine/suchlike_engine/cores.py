@@ -1,0 +1,17 @@
+"""How many cores this process may really use."""
+
+import math
+import os
+from contextlib import suppress
+from pathlib import Path
+
+QUOTA_FILE = Path("/sys/fs/cgroup/cpu.max")
+
+
+def usable_cores() -> int:
+    """A container's CPU quota counts: threads beyond it only get throttled."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with suppress(OSError, ValueError):  # no such file, or a quota of "max"
+        quota, period = map(int, QUOTA_FILE.read_text().split())
+        cores = min(cores, math.ceil(quota / period))
+    return cores

@@ -1,0 +1,131 @@
+"""Runs a text model's ONNX file in the fastest way that this machine has."""
+
+import logging
+import os
+import sys
+import threading
+from importlib.util import find_spec
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from suchlike_schemas.errors import InvalidInput, shown
+
+PRECISION_VARIABLE = "SUCHLIKE_PRECISION"
+CUDA = "CUDAExecutionProvider"
+CPU = "CPUExecutionProvider"
+
+Feed = dict[str, NDArray[np.int64]]
+
+_opening = threading.Lock()  # neither the guarded import nor the first run may happen on two threads at once
+
+
+class Network(Protocol):
+    """One run takes one core, and several threads may run at once."""
+
+    name: str
+    inputs: list[str]
+
+    def run(self, feed: Feed) -> NDArray[np.float32]: ...
+
+
+class OnnxNetwork:
+    def __init__(self, file: Path, providers: list[str]) -> None:
+        onnxruntime = _import_onnxruntime()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False  # it keeps a plan for every shape of batch
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(file, options, providers)
+        self._output = [self._session.get_outputs()[0].name]
+        self.on_gpu = CUDA in self._session.get_providers()
+        self.name = f"ONNX Runtime, {'CUDA' if self.on_gpu else 'float32'}"
+        self.inputs = [port.name for port in self._session.get_inputs()]
+
+    def run(self, feed: Feed) -> NDArray[np.float32]:
+        return np.asarray(self._session.run(self._output, feed)[0], np.float32)
+
+
+class Bfloat16Network:
+    """ONNX Runtime has no bfloat16 kernels for x86, and OpenVINO has."""
+
+    name = "OpenVINO, bfloat16"
+
+    def __init__(self, core: Any, file: Path, threads: int) -> None:
+        options = {
+            "INFERENCE_PRECISION_HINT": "bf16",
+            "NUM_STREAMS": threads,
+            "INFERENCE_NUM_THREADS": threads,
+            "ENABLE_CPU_PINNING": False,  # or every worker would pin itself to the first core
+        }
+        self._model = core.compile_model(file, "CPU", options)
+        self._idle: SimpleQueue[Any] = SimpleQueue()
+        self.inputs = [port.any_name for port in self._model.inputs]
+        # Two threads that both make a process's first run deadlock in OpenVINO's bindings, so it is made here.
+        self.run({name: np.ones((1, 4), np.int64) * ("mask" in name) for name in self.inputs})
+
+    def run(self, feed: Feed) -> NDArray[np.float32]:
+        try:
+            request = self._idle.get_nowait()
+        except Empty:
+            request = self._model.create_infer_request()
+        output = np.asarray(request.infer(feed)[0], np.float32)
+        self._idle.put(request)
+        return output
+
+
+def open_network(file: Path, threads: int) -> Network:
+    with _opening:
+        return _on_gpu(file) or _in_bfloat16(file, threads) or OnnxNetwork(file, [CPU])
+
+
+def _wants_float32() -> bool:
+    precision = os.environ.get(PRECISION_VARIABLE) or "auto"
+    if precision not in ("auto", "float32"):
+        raise InvalidInput(f"{PRECISION_VARIABLE} is {shown(precision)}. Set it to auto or float32.")
+    return precision == "float32"
+
+
+def _on_gpu(file: Path) -> Network | None:
+    onnxruntime = _import_onnxruntime()
+    if CUDA not in onnxruntime.get_available_providers():
+        return None
+    onnxruntime.preload_dlls()
+    network = OnnxNetwork(file, [CUDA, CPU])
+    return network if network.on_gpu else None
+
+
+def _in_bfloat16(file: Path, threads: int) -> Network | None:
+    if _wants_float32() or find_spec("openvino") is None:
+        return None
+    try:
+        core = _import_openvino().Core()
+        if "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
+            return Bfloat16Network(core, file, threads)
+    except (ImportError, RuntimeError) as error:
+        logging.getLogger(__name__).info("OpenVINO cannot run %s, so ONNX Runtime will: %s", file, error)
+    return None
+
+
+def _import_onnxruntime() -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import; without it, usage is recorded and reported
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime
+
+
+def _import_openvino() -> Any:
+    """A plain import sends a usage event. OpenVINO does without these modules when they cannot be imported."""
+    blocked = [name for name in ("openvino_telemetry", "openvino.tools.ovc") if name not in sys.modules]
+    modules: dict[str, Any] = sys.modules
+    modules.update(dict.fromkeys(blocked))
+    try:
+        import openvino
+    finally:
+        for name in blocked:
+            modules.pop(name, None)
+    return openvino
