@@ -9,7 +9,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from suchlike_engine import lists
-from suchlike_engine.dates import to_iso, to_seconds
+from suchlike_engine.dates import SPREADSHEET_EPOCH, to_iso, to_seconds
 from suchlike_engine.markup import readable, tidy
 from suchlike_engine.numerals import read_number, simplest
 from suchlike_schemas import limits
@@ -28,7 +28,6 @@ FLAGS = {
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "faux", "non", "falsch", "nein", "nee", "falso"], False),
 }
 _LARGEST = 1e30
-_SPREADSHEET_EPOCH = 25_569  # 1970-01-01, in a spreadsheet's count of days
 
 
 def parse_cell(column: Column, raw: object) -> Value:
@@ -163,7 +162,7 @@ def _date(column: Column, raw: object) -> Value:
     if text.casefold() in MISSING or text == "0":
         return None
     if len(days := text.partition(".")[0]) == 5 and days.isdecimal() and text.replace(".", "", 1).isdecimal():
-        return to_iso(round((float(text) - _SPREADSHEET_EPOCH) * 86_400))
+        return to_iso(round((float(text) - SPREADSHEET_EPOCH) * 86_400))
     return to_iso(to_seconds(text, column.day_first))
 
 

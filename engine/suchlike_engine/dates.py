@@ -6,6 +6,7 @@ from datetime import UTC, datetime, time, timedelta
 from suchlike_schemas.errors import InvalidInput, shown
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+SPREADSHEET_EPOCH = 25_569  # the same day, as a spreadsheet counts days
 
 _LONGEST = 100
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?")

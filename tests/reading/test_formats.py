@@ -137,6 +137,14 @@ def test_nested_objects_read_alike_from_json_cells_and_frames(load):
     assert list(load(json.dumps(records), drop=["maker"]).catalog.values) == ["id"]
 
 
+@pytest.mark.parametrize(
+    ("text", "items"),
+    [("s1,Movie,Heat\ns2,Movie,Orbit\n", 2), ("name,2019,2020\nMug,4,5\n", 1), ("Stock, 2024\nid,title\n1,Mug\n", 1)],
+)
+def test_a_header_is_told_from_data_and_from_a_title(load, text, items):
+    assert len(load(text).catalog.ids) == items
+
+
 def test_no_header(load):
     guessed = load("1,Night Train,2004\n2,Orbit,2018\n")
     assert [column.role for column in guessed.catalog.columns] == ["id", "title", "number"]

@@ -41,6 +41,7 @@ LOGS = {
     "shop names": named("Customer ID,SKU,Event Type,Book-Rating,Ordered At"),
     "prefixed names": named("shop_user_id,target,interaction,score,created_at"),
     "no header": frame().to_csv(index=False, header=False),
+    "spreadsheet days": frame(time=[time / 86_400 + 25_569 for time in TIMES]).to_csv(index=False),
     "decimal commas": frame().to_csv(index=False, sep=";", decimal=","),
     "milliseconds": frame(time=[TIMES[0] * 1000, TIMES[1], TIMES[2] * 1000]).to_csv(index=False),
     "date and time apart": spelled("%d.%m.%Y;%H:%M:%S").replace("time", "date,time").replace(";", ","),
@@ -96,6 +97,10 @@ def test_refusals(load, log, message):
 def test_settings_name_the_columns(load):
     log = load(CATALOG, "who;what;n;key\nu;7;2;e1\n", log_user="WHO", log_item="what", log_rating="n", log_id="key").log
     assert log[["user", "item", "rating", "event_id"]].values.tolist() == [["u", "7", 2, "e1"]]
+
+
+def test_a_guess_can_be_turned_off(load):
+    assert load(CATALOG, "user,item,score\nu,7,93\n", log_rating="none").log["rating"].isna().all()
 
 
 def test_anonymous_visits_are_never_one_person(load):

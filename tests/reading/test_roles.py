@@ -97,10 +97,12 @@ def test_texts_that_all_recur_are_not_boilerplate(load):
         ("cast", ["Lee, Ann; Kim, Bo", "Lee, Ann"], [["Lee, Ann", "Kim, Bo"], ["Lee, Ann"]]),
         ("category", ["Home > Cups", "Home"], [["Home", "Cups"], ["Home"]]),
         ("colour", ["dark  RED", "Dark Red."], ["dark RED", "dark RED"]),
+        ("language", ["ja", "no"], ["ja", "no"]),
+        ("released", [70243200000, 1099353600000], ["1972-03-24", "2004-11-02"]),
         ("zip", ["01234", "98765"], ["01234", "98765"]),
     ],
 )
-def test_cells_are_split_only_where_they_are_lists(load, name, cells, values):
+def test_cells_are_read_in_the_light_of_their_column(load, name, cells, values):
     assert load(pd.DataFrame({"id": [1, 2], name: cells})).catalog.values[name] == values
 
 

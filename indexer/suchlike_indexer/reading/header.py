@@ -12,7 +12,8 @@ HEAD_ROWS = 200
 Row = Sequence[str]
 
 _PREAMBLE_ROWS = 30
-_DATA = re.compile(r"[-+$€£]?\d[\d.,/: TZ-]*|https?://.*|.{120,}", re.DOTALL)
+_NUMBER = re.compile(r"[-+$€£]?\d[\d.,/: TZ-]*")
+_NO_NAME = re.compile(r"https?://.*|.{120,}", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -59,23 +60,32 @@ def _preamble(rows: list[tuple[int, list[str]]]) -> int:
     filled = [sum(map(bool, row)) for _, row in rows]
     known = [sum(map(is_known, row)) for _, row in rows[:_PREAMBLE_ROWS]]
     full = _usual(filled)
-    for place, (number, row) in enumerate(rows[: len(known) - 1]):
-        set_apart = rows[place + 1][0] > number + 1 and not known[place]
-        outdone = max(known[place + 1 :]) > known[place]
-        sparse = filled[place] < full and (outdone or set_apart or (filled[place] * 2 <= full and not known[place]))
-        if not (sparse or row[0].startswith("# ") or (set_apart and known[place + 1])):
-            return place
-    return len(known) - 1
+
+    def is_remark(place: int) -> bool:
+        (number, row), below = rows[place], place + 1
+        set_apart = rows[below][0] > number + 1
+        if row[0].startswith("# ") or (known[place] < filled[place] and known[below] == filled[below] > 1):
+            return True
+        if filled[place] < full and max(known[below:]) > known[place]:
+            return True  # a fuller row further down reads more like a header
+        if known[place]:
+            return False
+        if set_apart:
+            return filled[place] < full or known[below] > 0
+        return filled[place] * 2 <= full or known[below] >= max(2, full / 2)
+
+    return next((place for place in range(len(known) - 1) if not is_remark(place)), len(known) - 1)
 
 
 def _is_data(first: Row, below: list[list[str]]) -> bool:
-    like_data = sum(bool(_DATA.fullmatch(cell)) for cell in first)
-    if known := sum(map(is_known, first)):
-        return known == 1 and like_data > 1 and bool(_DATA.fullmatch(first[0]))
-    recurs = any(
-        cell and cell == other for row in below if row != first for cell, other in zip(first, row, strict=False)
-    )
-    return recurs or like_data > 0
+    others = [row for row in below if row != first]
+    recurs = [
+        bool(cell) and any(row[place : place + 1] == [cell] for row in others) for place, cell in enumerate(first)
+    ]
+    known = sum(is_known(cell) and not again for cell, again in zip(first, recurs, strict=True))
+    numbers = [bool(_NUMBER.fullmatch(cell)) for cell in first]  # years or positions may well be names
+    proofs = sum(recurs) + sum(bool(_NO_NAME.fullmatch(cell)) for cell in first)
+    return proofs + (sum(numbers) if numbers[0] or not known else 0) > known
 
 
 def _given(first: Row, start: int, width: int, name: str, options: Options) -> Header:

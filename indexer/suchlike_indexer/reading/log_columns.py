@@ -57,7 +57,10 @@ _ITEM_NAMES = [
 
 def find_parts(table: Table, catalog: Table, settings: Settings, notes: list[str]) -> Parts:
     flagged: dict[Part, str | None] = {part: getattr(settings, f"log_{part}", None) for part in get_args(Part)}
-    given: Parts = {part: table.find(name, f"--log-{part}") for part, name in flagged.items() if name}
+    unwanted = {part for part, name in flagged.items() if name == "none" and name not in table.columns}
+    given: Parts = {
+        part: table.find(name, f"--log-{part}") for part, name in flagged.items() if name and part not in unwanted
+    }
     parts = dict(given) if table.named else _by_position(table, catalog, given, notes)
     for part, names in _NAMES.items():
         if part not in parts and (found := _named(table, names, parts) or _resembling(table, part, parts)):
@@ -66,6 +69,7 @@ def find_parts(table: Table, catalog: Table, settings: Settings, notes: list[str
         parts["user"] = parts.pop("session")
     if "item" not in parts and (item := _item_column(table, catalog, parts)):
         parts["item"] = item
+    parts = {part: name for part, name in parts.items() if part not in unwanted}
     _require_user_and_item(table, parts)
     _drop_wrong_guesses(table, parts, given)
     if spare := _free(table, parts):

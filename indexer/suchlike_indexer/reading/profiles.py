@@ -79,7 +79,7 @@ class Profile:
     @cached_property
     def binary(self) -> bool:
         values = {text.casefold() for text in self.sample}
-        return bool(values) and values <= FLAGS.keys() and values != {"f"}
+        return bool(values) and values <= FLAGS.keys()
 
     @cached_property
     def coded(self) -> bool:

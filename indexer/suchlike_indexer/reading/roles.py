@@ -46,8 +46,10 @@ def _as_link(profile: Profile) -> Role | None:
 
 
 def _as_flag(profile: Profile) -> Role | None:
-    counting = profile.numeric and profile.hint in ("number", "id") and words(profile.name)[0] != "in"
-    return "flag" if profile.binary and not counting else None
+    counts = profile.numeric and profile.hint in ("number", "id") and words(profile.name)[0] != "in"
+    # "ja" and "no" are also languages, and "n" and "f" grades.
+    names = profile.hint in ("tags", "list") and profile.share(lambda text: len(text) > 2) == 0
+    return "flag" if profile.binary and not counts and not names else None
 
 
 def _as_date(profile: Profile) -> Role | None:

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from suchlike_engine.cells import MISSING
-from suchlike_engine.dates import AmbiguousDate, ticks_per_second, to_seconds
+from suchlike_engine.dates import SPREADSHEET_EPOCH, AmbiguousDate, ticks_per_second, to_seconds
 from suchlike_engine.numerals import read_number
 from suchlike_indexer.reading.conventions import day_orders
 from suchlike_indexer.reading.table import TEXT, Cells, Table, Texts
@@ -50,6 +50,8 @@ def _from_numbers(numbers: Floats) -> Floats:
     if len(known) and (19_000_101 <= known.min() <= known.max() <= 21_001_231):
         distinct, codes = np.unique(numbers, return_inverse=True)
         return np.array([_seconds(f"{day:.0f}", None) for day in distinct])[codes]  # 20240131
+    if len(known) and 30_000 < known.min() <= known.max() < 60_000:
+        return ((numbers - SPREADSHEET_EPOCH) * 86_400).round()
     # Seconds and milliseconds may be mixed, as when two systems wrote one log.
     magnitudes = np.array([ticks_per_second(10.0**power) for power in range(20)])
     powers = np.log10(np.nan_to_num(np.abs(numbers)).clip(1, 1e19)).astype(np.int8)

@@ -1,11 +1,12 @@
 """A column's cells into stored values."""
 
+import re
 from collections import defaultdict
 
 import numpy as np
 
 from suchlike_engine.cells import parse_cell, tag_key
-from suchlike_engine.dates import AmbiguousDate
+from suchlike_engine.dates import AmbiguousDate, ticks_per_second, to_iso
 from suchlike_indexer.reading.table import Cells, Mask, Table, count
 from suchlike_schemas.columns import Column, Value
 from suchlike_schemas.errors import InvalidInput, shown
@@ -13,7 +14,7 @@ from suchlike_schemas.errors import InvalidInput, shown
 
 def parse_column(table: Table, column: Column, cells: Cells, notes: list[str]) -> list[Value]:
     """A value for each row."""
-    values = parse_distinct(table, column, cells, notes)
+    values = parse_distinct(table, column, _in_one_unit(cells) if column.role == "date" else cells, notes)
     if column.role == "tags":
         values = _one_spelling(values, cells.counts.tolist())
     return [values[code] for code in cells.codes.tolist()]
@@ -35,6 +36,15 @@ def parse_distinct(table: Table, column: Column, cells: Cells, notes: list[str])
         unread = np.isin(cells.codes, list(problems))
         report_unread(table, column.name, unread, cells.filled, next(iter(problems.values())), notes)
     return values
+
+
+def _in_one_unit(cells: Cells) -> Cells:
+    """In a column of epoch milliseconds, the days around 1970 are small enough to pass for seconds."""
+    epochs = {text: int(text) for text in cells.texts if re.fullmatch(r"-?\d{1,13}", text)}
+    if sum(ticks_per_second(epoch) > 1 for epoch in epochs.values()) * 2 < max(len(epochs), 1):
+        return cells
+    days = {text: to_iso(epoch / 1_000) for text, epoch in epochs.items() if epoch % 86_400_000 == 0}
+    return Cells([days.get(text, text) for text in cells.texts], cells.codes)
 
 
 def report_unread(table: Table, name: str, unread: Mask, filled: Mask, example: str, notes: list[str]) -> None:
