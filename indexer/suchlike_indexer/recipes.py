@@ -17,12 +17,13 @@ _WORDS, _NAME = 0.4, 0.15  # beside a meaning of 1
 _TAGS, _ALL_TAGS = 0.25, 1.3
 _CLOSENESS, _ALL_CLOSENESS = 0.08, 0.16
 _TELLING = 30  # a tag field earns its full weight when two items match less than once in this many
+_KIND_BOOST = 1.5  # for a field whose name says that it holds what kind of thing an item is
 _KNOTS = 12
 _TITLE_BOOST = 2.0
 _MAKERS = re.compile(
     "direct|cast|actor|star|author|artist|writer|creator|brand|vendor|maker|compan|studio", re.IGNORECASE
 )
-_KINDS = re.compile(r"genre|categor|\btags?\b|type|kind", re.IGNORECASE)
+_KINDS = re.compile(r"genre|categor|\btags?\b|type|kind|listed|subject|topic", re.IGNORECASE)
 
 
 def text_columns(catalog: Catalog, settings: Settings) -> list[str]:
@@ -92,19 +93,26 @@ def _closeness_blocks(catalog: Catalog) -> list[Block]:
 def set_default_weights(recipe: Recipe, counts: list[Any]) -> None:
     for block, matrix in zip(recipe.blocks, counts, strict=True):
         if block.kind == "tags":
-            chance, size = (
-                _chance_of_a_match(matrix),
-                matrix.nnz / max(1, int(np.count_nonzero(np.diff(matrix.indptr)))),
-            )
-            block.category = not _MAKERS.search(block.name) and (
-                chance > 0.01 or recipe.encoder == "onehot" or bool(_KINDS.search(block.name)) and chance > 0.002
-            )
-            if recipe.encoder == "auto":
-                telling = min(1.0, max(0.1, -math.log(chance + 1e-9) / math.log(_TELLING)))
-                block.weight = _TAGS * telling**1.5 * max(size, 1) ** 0.25
+            chance = _chance_of_a_match(matrix)
+            block.category = _is_category(block.name, chance, recipe.encoder)
+            block.weight = _tag_weight(block.name, matrix, chance) if recipe.encoder == "auto" else 1.0
     if recipe.encoder == "auto":
         _cap(recipe, "tags", _ALL_TAGS)
         _cap(recipe, "closeness", _ALL_CLOSENESS)
+
+
+def _is_category(name: str, chance: float, encoder: str) -> bool:
+    """It only chooses the wording of a reason."""
+    if _MAKERS.search(name):
+        return False
+    return encoder == "onehot" or chance > (0.002 if _KINDS.search(name) else 0.01)
+
+
+def _tag_weight(name: str, counts: Any, chance: float) -> float:
+    """More for a field that few items match on, and for long lists, which seldom match in full."""
+    telling = min(1.0, max(0.1, -math.log(chance + 1e-9) / math.log(_TELLING)))
+    size = max(1, counts.nnz) / max(1, int(np.count_nonzero(np.diff(counts.indptr))))
+    return float(_TAGS * telling**1.5 * size**0.25 * (_KIND_BOOST if _KINDS.search(name) else 1))
 
 
 def _chance_of_a_match(counts: Any) -> float:

@@ -48,7 +48,7 @@ def _form(name: str, info: Any) -> dict[str, Any]:
         return {"choices": info.values}
     if isinstance(info, kinds.ListType | kinds.DictType):
         return {"action": _Gather, "metavar": "COL,COL" if isinstance(info, kinds.ListType) else "NAME=N,NAME=N"}
-    return {"metavar": _METAVARS.get(name, "COL")}
+    return {"metavar": _METAVARS.get(name.removeprefix("log_"), "COL")}
 
 
 class _Gather(argparse.Action):

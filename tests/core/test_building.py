@@ -25,7 +25,7 @@ def test_a_rebuild_remembers_and_encodes_only_what_changed(tmp_path, monkeypatch
     monkeypatch.setattr(embedding, "prepare_model", lambda _: pytest.fail("the model was fetched again"))
     monkeypatch.chdir("/")
     index = suchlike.rebuild(tmp_path / "index")
-    assert encoded == [f"{catalog.title[3]}. Bees open a bakery."]
+    assert encoded == [f"Bees open a bakery. {catalog.title[3]}"]
     assert np.flatnonzero((index.vectors()[::-1] != before).any(axis=1)).tolist() == [3]
     assert all(hit.item["year"] > 2000 for hit in index.recommend(k=30))
 

@@ -17,6 +17,7 @@ from suchlike_engine.words import Analyser, plain_words
 from suchlike_schemas.columns import Column, Value
 
 _WIDEST = 2**31 - 1  # the vocabulary is still growing while rows are counted
+_TITLE_SHARE = 0.5
 _SPREAD = 0.8  # of a number over the knots beside it
 
 Labelled = tuple[Iterable[str], Callable[[str], str]]  # a cell's tokens, and how to spell one that is new
@@ -41,7 +42,7 @@ class Counter:
         if block.kind == "closeness":
             return self._closeness(block)
         if block.kind == "words":
-            return summed([self.terms(name) for name in block.columns])
+            return summed([self.terms(name) * self._share(name, block) for name in block.columns])
         tokens = {"plain": self._plain, "name": self._series, "tags": self._tags}[block.kind]
         return summed([self._count(name, block.namespace, tokens) for name in block.columns])
 
@@ -49,6 +50,10 @@ class Counter:
         if name not in self._terms:
             self._terms[name] = self._count(name, TERMS, self._stemmed)
         return self._terms[name]
+
+    def _share(self, name: str, block: Block) -> float:
+        """Beside a description, a word that two titles share is mostly chance."""
+        return _TITLE_SHARE if self._columns[name].role == "title" and len(block.columns) > 1 else 1.0
 
     def _plain(self, column: Column, value: Value) -> Labelled:
         return plain_words(cell_text(column, value)), str

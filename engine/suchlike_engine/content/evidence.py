@@ -12,7 +12,7 @@ from suchlike_engine.sparse import Csr
 from suchlike_engine.vector_index import dot
 
 _BECAUSE = 3
-_SHARED = 6
+_SHARED = 12
 
 
 class Evidence(NamedTuple):

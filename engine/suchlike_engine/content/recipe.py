@@ -11,6 +11,8 @@ from suchlike_schemas.settings import Encoder
 # "meaning" is the dense block. "plain" holds textbook words; "words" holds stemmed ones; "name" holds a title's series.
 Kind = Literal["meaning", "plain", "words", "name", "tags", "closeness"]
 
+_SHORT_TEXT = 600  # characters; a model reads all of such a text
+
 
 class Block(Struct, omit_defaults=True):
     """A stretch of the item vector. Its name is the signal's name in a reason."""
@@ -52,8 +54,14 @@ class Recipe(Struct):
 
     def meaning_text(self, item: Mapping[str, Value], columns: Mapping[str, Column]) -> str:
         """The text that the model reads."""
-        pieces = (cell_text(columns[name], item.get(name)) for name in self.blocks[0].columns)
-        return ". ".join(filter(None, pieces))
+        names = self.blocks[0].columns
+        pieces = [cell_text(columns[name], item.get(name)) for name in names]
+        # A model leans on its first words, so a title in front of a short synopsis pulls in its namesakes.
+        is_titled = self.encoder == "auto" and len(names) > 1 and columns[names[0]].role == "title"
+        if is_titled and columns[names[1]].role == "text" and sum(map(len, pieces)) < _SHORT_TEXT:
+            pieces.append(pieces.pop(0))
+        *leading, last = [piece for piece in pieces if piece] or [""]
+        return " ".join([*(piece if piece[-1] in ".!?" else f"{piece}." for piece in leading), last])
 
 
 def cell_tags(column: Column, value: Value) -> list[str]:

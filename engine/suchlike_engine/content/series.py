@@ -2,25 +2,20 @@
 
 import re
 
+from suchlike_engine.titles import title_key
 from suchlike_engine.words import Analyser
 
-_SUBTITLE = re.compile(r"\s*(?::\s|\s[-–—|]\s|\s[(\[]).*")
+_SUBTITLE = re.compile(r"(?::\s|\s[-–—|]\s|\s[(\[]).*")
 _NUMBERING = re.compile(
-    r"[\s,]+(?:(?i:part|vol\.?|volume|chapter|book|season|episode)\s+\w+|#?\d{1,2}|I{2,3}|IV|VI{0,3}|IX|X)$"
+    r",? (?:(?i:part|vol\.?|volume|chapter|book|season|episode) \w+|#?\d{1,2}|I{2,3}|IV|VI{0,3}|IX|X)$"
 )
+_ARTICLE = re.compile(r"^(?:the|an?) |, (?:the|an?)$", re.IGNORECASE)
 
 
 def series_names(title: str, analyser: Analyser) -> dict[str, str]:
-    """Tokens with their labels: the title without its subtitle and number, and the first two words of that."""
-    name = _NUMBERING.sub("", _SUBTITLE.sub("", title))
-    terms = analyser.terms(name) or analyser.terms(name, keep_stop_words=True)
-    names = {" ".join(terms): name} if terms else {}
-    if len(terms) > 2:
-        names[" ".join(terms[:2])] = _up_to(name, terms[1], analyser)
-    return names
-
-
-def _up_to(name: str, term: str, analyser: Analyser) -> str:
-    words = name.split()
-    end = next((at for at, word in enumerate(words) if term in analyser.terms(word)), len(words))
-    return " ".join(words[: end + 1]).rstrip(",;")
+    """Tokens with their labels: the title without its subtitle and number, and its first two words if both tell."""
+    name = _ARTICLE.sub("", _NUMBERING.sub("", _SUBTITLE.sub("", " ".join(title.split())).rstrip()))
+    words = name.split(" ", 2)
+    opening = " ".join(words[:2]).rstrip(",;")
+    labels = [name, opening] if len(words) > 2 and len(analyser.terms(opening)) > 1 else [name]
+    return {title_key(label).removesuffix("s"): label for label in labels if label}

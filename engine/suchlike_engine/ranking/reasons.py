@@ -1,12 +1,11 @@
 """Content evidence into sentences."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from suchlike_engine.catalog import Catalog, Visible
 from suchlike_engine.content.evidence import gather
-from suchlike_engine.content.recipe import Block
 from suchlike_engine.content.space import Direction
 from suchlike_engine.parts import Floats, Rows
 from suchlike_engine.ranking.ranker import listed
@@ -16,6 +15,19 @@ from suchlike_schemas.results import Why
 _CLOSE, _RELATED = 0.5, 0.25
 _MOST_NAMED = 3
 _LONGEST_NAME = 80
+
+
+class Shared(NamedTuple):
+    """What two items have in common, the most telling first."""
+
+    names: list[str]
+    tags: list[str]
+    words: list[str]
+    numbers: list[str]
+    categories: list[str]
+
+
+_LIST_FOR = {"name": 0, "tags": 1, "words": 2, "plain": 2, "closeness": 3}
 
 
 class Reasons:
@@ -35,21 +47,19 @@ class Reasons:
     def by_content(self, direction: Direction, history: Rows, weights: Floats, rows: Rows) -> list[Why]:
         """Why `rows` are near `direction`, which is the weighted sum of `history`. The signals add up to the cosine."""
         nameable = [block.is_within(self._visible) for block in self._blocks]
-        signals = [
-            b.name if shown or b.kind == "meaning" else "other" for b, shown in zip(self._blocks, nameable, strict=True)
-        ]
+        signals = [b.name if b.kind == "meaning" or nameable[at] else "other" for at, b in enumerate(self._blocks)]
         found = gather(self._content, direction, history, weights, rows, np.array(nameable))
         amounts = np.rint(found.by_block * np.float64(1e4)) / 1e4
         because = np.append(history, -1)[found.because]
-        columns: Any = rows, amounts, because, found.shared, self._content.block_of[found.shared], found.meaning
+        columns = rows, amounts, because, found.shared, self._content.block_of[found.shared], found.meaning
         whys = []
-        for row, by_block, behind, shared, blocks, meaning in zip(
-            *(column.tolist() for column in columns), strict=True
-        ):
+        for row, by_block, behind, shared, blocks, meaning in zip(*map(np.ndarray.tolist, columns), strict=True):
             if behind[0] < 0:
                 text = self._unrelated(history, weights)
+            elif behind[0] == row:
+                text = "Had before"
             else:
-                text = "Had before" if behind[0] == row else self._sentence(behind[0], shared, blocks, meaning)
+                text = self._sentence(self.name(behind[0]), self._shared(shared, blocks), meaning)
             ids = [self._catalog.id(other) for other in behind if other >= 0]
             whys.append(Why(text, ids, _summed(signals, by_block)))
         return whys
@@ -57,45 +67,47 @@ class Reasons:
     def _unrelated(self, history: Rows, weights: Floats) -> str:
         liked = history[weights > 0]
         if not len(liked):
-            return f"Among the least like {listed([self.name(row) for row in history[-2:].tolist()])}, disliked"
+            return f"Among the least like the disliked {listed([self.name(row) for row in history[-2:].tolist()])}"
         return f"Has nothing in common with {self.name(int(liked[0])) if len(liked) == 1 else 'the liked items'}"
 
-    def _sentence(self, source: int, shared: list[int], blocks: list[int], meaning: float) -> str:
-        name = self.name(source)
-        named: dict[str, list[str]] = {"name": [], "tags": [], "category": [], "words": [], "closeness": []}
-        for column, at in zip(shared, blocks, strict=True):
-            if column >= 0:
-                block = self._blocks[at]
-                label = block.name if block.kind == "closeness" else self._content.vocabulary.label(column)
-                named[_group(block)].append(label)
-        close = "Close in meaning" if not self._content.recipe.own_vectors else "Close by its vector"
-        if common := _in_common(named):
-            return f"{close} to {name}, and shares {common}" if meaning >= _CLOSE else f"Shares {common} with {name}"
-        if tags := named["category"]:
-            tagged = listed(tags[:_MOST_NAMED])
-            return (
-                f"{close} to {name}, and also tagged {tagged}" if meaning >= _CLOSE else f"Tagged {tagged}, like {name}"
-            )
+    def _shared(self, columns: list[int], blocks: list[int]) -> Shared:
+        """Of the categories, only the weightiest is named: a genre says more than a country."""
+        shared, label, heaviest = Shared([], [], [], [], []), self._content.vocabulary.label, None
+        for column, at in zip(columns, blocks, strict=True):
+            if column < 0:
+                break
+            block = self._blocks[at]
+            if block.category:
+                if heaviest is None or block.weight > heaviest.weight:
+                    heaviest = block
+                    shared.categories.clear()
+                named = shared.categories if block.weight == heaviest.weight else []
+            else:
+                named = shared[_LIST_FOR[block.kind]]
+            if len(named) < _MOST_NAMED:
+                named.append(block.name if block.kind == "closeness" else label(column))
+        return shared
+
+    def _sentence(self, name: str, shared: Shared, meaning: float) -> str:
+        close = f"Close {'by its vector' if self._content.recipe.own_vectors else 'in meaning'} to {name}"
+        if common := _in_common(shared):
+            return f"{close}, and shares {common}" if meaning >= _CLOSE else f"Shares {common} with {name}"
+        if tagged := listed(shared.categories):
+            return f"{close}, and also tagged {tagged}" if meaning >= _CLOSE else f"Tagged {tagged}, like {name}"
         if meaning >= _RELATED:
-            return f"{close} to {name}" if meaning >= _CLOSE else f"Loosely related to {name}"
-        if named["closeness"]:
-            return f"Close to {name} in {named['closeness'][0]}"
+            return close if meaning >= _CLOSE else f"Loosely related to {name}"
+        if shared.numbers:
+            return f"Close to {name} in {shared.numbers[0]}"
         return f"Has little in common with {name}" if self._visible is None else f"Comparable to {name}"
 
 
-def _group(block: Block) -> str:
-    return "category" if block.category else "words" if block.kind == "plain" else block.kind
-
-
-def _in_common(named: dict[str, list[str]]) -> str:
-    """Names and rare tags say most, so words that only repeat them are left out."""
-    things = [f"the name “{max(named['name'], key=len)}”"] if named["name"] else []
-    things += dict.fromkeys(named["tags"][:_MOST_NAMED])
+def _in_common(shared: Shared) -> str:
+    """Nothing where one word is all there is, and a category would say more. Words that repeat a name are left out."""
+    things = [f"the name “{max(shared.names, key=len)}”"] if shared.names else []
+    things += dict.fromkeys(shared.tags)
     said = " ".join(things).casefold()
-    words = [word for word in named["words"] if word not in said][:_MOST_NAMED]
-    if not things and len(words) < 2 and named["category"]:
-        return ""
-    if words:
+    words = [word for word in shared.words if word not in said] if said else shared.words
+    if len(words) > 1 or (words and (things or not shared.categories)):
         things.append(f"the word{'s' * (len(words) > 1)} {', '.join(words)}")
     return listed(things)
 
