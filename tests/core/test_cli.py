@@ -9,15 +9,16 @@ import pytest
 import suchlike
 from catalogs import films, log
 from suchlike.cli import main
+from suchlike.commands.tables import printable
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     scratch = tmp_path_factory.mktemp("cli")
-    more = ("x1", "=SUM(A1)\x1b[2J", "Action"), ("r1", "Remake", "Romance"), ("r2", "Remake", "Romance")
-    films(*more).to_csv(scratch / "films.csv", index=False)
+    more = ("x1", "=SUM(A1)", "Action"), ("r1", "Remake", "Romance"), ("r2", "Remake", "Romance")
+    films(*more).to_json(scratch / "films.json", orient="records")
     log(("u", "war"), ("u", "golmaal"), ("v", "pk")).to_csv(scratch / "log.csv", index=False)
-    files = [str(scratch / name) for name in ("films.csv", "log.csv", "index")]
+    files = [str(scratch / name) for name in ("films.json", "log.csv", "index")]
     assert main(["build", files[0], "--events", files[1], "--out", files[2], "--encoder", "onehot"]) == 0
     return files[2]
 
@@ -30,9 +31,8 @@ def test_a_table_by_title(folder, capsys):
     ]
 
 
-def test_catalog_text_cannot_drive_the_terminal(folder, capsys):
-    main(["similar", folder, "war"])
-    assert "=SUM(A1) [2J" in capsys.readouterr().out
+def test_catalog_text_cannot_drive_the_terminal():
+    assert printable("a\x1b[2J\nb") == "a [2J b"
 
 
 def test_json_scores_are_those_of_python(folder, capsys):

@@ -188,7 +188,8 @@ MOVIELENS = {
 
 @pytest.mark.parametrize("edition", MOVIELENS)
 def test_movielens_in_a_folder_or_its_zip(load, save, edition):
-    files = {f"ml/{name}": text.encode("latin-1") for name, text in (MOVIELENS[edition] | {"README": "x"}).items()}
+    encoding = "utf-8" if edition == "csv" else "latin-1"
+    files = {f"ml/{name}": text.encode(encoding) for name, text in (MOVIELENS[edition] | {"README": "x"}).items()}
     folder = [save(content, name) for name, content in files.items()][0].parent
     for dataset in (load(folder), load(as_zip(**files), name="ml.zip")):
         values = dataset.catalog.values

@@ -14,6 +14,7 @@ from suchlike_engine.content.vocabulary import frequencies
 from suchlike_engine.parts import Array, Floats, Rows
 from suchlike_engine.sparse import Csr
 
+_LONE = 0.5
 _SATURATION = 1.2  # BM25's k1
 _LENGTH_EFFECT = 0.75  # BM25's b
 
@@ -87,7 +88,9 @@ def _weighted(recipe: Recipe, block: Block, counts: Any, known: Array) -> Any:
     if recipe.encoder == "tfidf":
         return _divided(_with(counts, counts.data * np.log10(recipe.items / holders)), counts.sum(axis=1))
     if block.kind != "closeness":
-        counts = _with(counts, (1 + np.log(counts.data)) * np.log((recipe.items + 1) / holders))
+        # What only one item has matches nothing, so it should not crowd out what does.
+        rarity = np.log((recipe.items + 1) / holders) * np.where(holders > 1, 1, _LONE)
+        counts = _with(counts, (1 + np.log(counts.data)) * rarity)
     return _divided(counts, np.sqrt(_squares(counts))) * np.float32(block.weight**0.5)
 
 

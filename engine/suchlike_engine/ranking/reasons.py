@@ -13,6 +13,7 @@ from suchlike_schemas.results import Why
 
 # Dense cosines from which two items are called close, and related.
 _CLOSE, _RELATED = 0.5, 0.25
+_COMMON = 0.012  # a word in more of the items than this is no reason to give
 _MOST_NAMED = 3
 _LONGEST_NAME = 80
 
@@ -84,9 +85,13 @@ class Reasons:
                 named = shared.categories if block.weight == heaviest.weight else []
             else:
                 named = shared[_LIST_FOR[block.kind]]
-            if len(named) < _MOST_NAMED:
+            if len(named) < _MOST_NAMED and (block.kind != "words" or self._is_telling(column)):
                 named.append(block.name if block.kind == "closeness" else label(column))
         return shared
+
+    def _is_telling(self, column: int) -> bool:
+        holders = self._content.frequencies
+        return column >= len(holders) or bool(holders[column] <= 10 + _COMMON * self._content.recipe.items)
 
     def _sentence(self, name: str, shared: Shared, meaning: float) -> str:
         close = f"Close {'by its vector' if self._content.recipe.own_vectors else 'in meaning'} to {name}"
@@ -98,7 +103,7 @@ class Reasons:
             return close if meaning >= _CLOSE else f"Loosely related to {name}"
         if shared.numbers:
             return f"Close to {name} in {shared.numbers[0]}"
-        return f"Has little in common with {name}" if self._visible is None else f"Comparable to {name}"
+        return f"Has only a little in common with {name}" if self._visible is None else f"Comparable to {name}"
 
 
 def _in_common(shared: Shared) -> str:

@@ -2,20 +2,17 @@
 
 import codecs
 import re
-from itertools import islice
 
 import chardet
 
 from suchlike_indexer.reading.table import Options, count, places_in_words
 from suchlike_schemas.errors import InvalidInput, shown
 
-# What spreadsheets and databases write. A few accents are not enough to tell the look-alikes from cp1252.
+# What spreadsheets and databases write.
 _ENCODINGS = [
-    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251",
-    "cp932", "euc-jp", "gb18030", "big5", "cp949",
+    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1250", "cp1251", "cp1253",
+    "cp1254", "cp1255", "cp1256", "cp874", "cp932", "euc-jp", "gb18030", "big5", "cp949", "mac-roman",
 ]  # fmt: skip
-_LOOK_ALIKES = ["cp1250", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "mac-roman"]
-_ENOUGH = 100
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 
 
@@ -36,11 +33,7 @@ def to_utf8(data: bytes, name: str, options: Options) -> bytes:
 
 
 def _detected(data: bytes, name: str, options: Options) -> str:
-    # The library weighs only the start of what it is given, and a long run of ASCII tells it nothing.
-    accents = [] if data.isascii() else list(islice(re.finditer(rb"[\x80-\xff]", data), _ENOUGH))
-    telling = data[max(0, accents[0].start() - 1_000) // 4 * 4 :] if accents else data
-    candidates = _ENCODINGS + (_LOOK_ALIKES if len(accents) == _ENOUGH else [])
-    encoding = chardet.detect(telling, max_bytes=len(data) + 1, include_encodings=candidates)["encoding"]
+    encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise InvalidInput(
             f"{name} is not text, a workbook or Parquet. Export it as CSV or JSON, or pass {options.flags}encoding."

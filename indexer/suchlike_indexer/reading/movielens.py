@@ -26,7 +26,7 @@ def with_layout(file: File, options: Options) -> Options:
     if file.name not in _LAYOUTS or options.header or options.separator:
         return options
     separator, header = _LAYOUTS[file.name]
-    return replace(options, separator=separator, header=header.split())
+    return replace(options, separator=separator, header=header.split(), encoding=options.encoding or "latin-1")
 
 
 def with_year(table: Table) -> Table:
