@@ -1,0 +1,1 @@
+"""suchlike beside its peers. Run `python -m scripts.benchmark --help` from the repository root."""

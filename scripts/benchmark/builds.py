@@ -1,0 +1,33 @@
+"""First builds and rebuilds, by the command line."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from scripts.benchmark.inputs import Inputs
+from scripts.benchmark.timing import SUCHLIKE, run
+
+_SYNOPSES = 36_000
+
+
+def measure(inputs: Inputs, size: int) -> dict[str, Any]:
+    """With the log, from nothing."""
+    arguments = inputs.build_arguments(size, log=True)
+    shutil.rmtree(inputs.folder(size, log=True), ignore_errors=True)
+    status = {"first build": run([*SUCHLIKE, "build", *arguments])}
+    return status | {"events": inputs.index(size, log=True).status().events}
+
+
+def measure_rebuild(inputs: Inputs) -> dict[str, Any]:
+    """With no log, after one synopsis in a hundred has changed."""
+    catalog, folder = inputs.work / "synopses.csv", str(inputs.work / "synopses.idx")
+    frame = pd.DataFrame({"synopsis": inputs.synopses[:_SYNOPSES]})
+    frame.to_csv(catalog, index_label="id")
+    shutil.rmtree(Path(folder), ignore_errors=True)
+    first = run([*SUCHLIKE, "build", str(catalog), "--out", folder])
+    frame.loc[::100, "synopsis"] = "Newly restored. " + frame["synopsis"]
+    frame.to_csv(catalog, index_label="id")
+    again = run([*SUCHLIKE, "rebuild", folder])
+    return {"items": len(frame), "first": first, "again": again, "ratio": round(first["seconds"] / again["seconds"], 1)}
