@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Literal
 from urllib.parse import urlsplit
 from wsgiref.types import WSGIEnvironment
 
-from suchlike_schemas.errors import Forbidden, shown
+from suchlike_schemas.errors import Forbidden, shown, suggest
 from suchlike_service.keys import Key, Keyring
+from suchlike_service.logs import log
 from suchlike_service.problems import CrossSite, InvalidKey, KeyRequired
 from suchlike_service.settings import ServiceSettings
 
@@ -53,6 +54,14 @@ class Guard:
         self._index, self._settings = index, settings
         self._keyring = Keyring(index.folder.path, settings)
         self._on_loopback = is_loopback(settings.host)
+
+    def warn_of_mistakes(self) -> None:
+        """Each of these is safe, and so would otherwise go unnoticed until a request is refused."""
+        if not self._on_loopback and not self._keyring.in_use():
+            log("warning", f"On {self._settings.host} every request needs a key, and there is none. {_MAKE_ONE}")
+        columns = self._index.view().catalog.columns
+        for name in set(self._settings.public_fields) - set(columns):
+            log("warning", f"The catalog has no field {shown(name)} to make public. {suggest(name, columns)}")
 
     def admit(self, environ: WSGIEnvironment, access: Access) -> Visible:
         """The fields that the caller may use, or None for all. Raises if the caller may not be here."""

@@ -31,6 +31,7 @@ class Pipeline:
     def __init__(self, index: "Index", settings: ServiceSettings, metrics: Metrics) -> None:
         self._index, self._settings, self._metrics = index, settings, metrics
         self._guard = Guard(index, settings)
+        self._guard.warn_of_mistakes()
         self._id_prefix, self._serial = secrets.token_hex(6), itertools.count(1)
 
     def handle(self, route: Route, environ: WSGIEnvironment) -> tuple[bytes, int, Headers]:

@@ -13,10 +13,11 @@ from functools import partial
 from http.client import HTTPConnection, HTTPException
 from multiprocessing.connection import Connection
 
-from granian.constants import HTTPModes, Interfaces
+from granian.constants import HTTPModes, Interfaces, RuntimeModes
 from granian.log import LogLevels
 from granian.server.mp import MPServer
 
+from suchlike_engine.cores import usable_cores
 from suchlike_schemas.errors import Error, InvalidInput, shown
 from suchlike_service import logs
 from suchlike_service.metrics import SHARED_FOLDER
@@ -60,15 +61,15 @@ def _free_address(host: str, port: int) -> tuple[str, int]:
 
 
 def _granian(address: str, port: int, settings: ServiceSettings) -> MPServer:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return MPServer(
         "suchlike",
         address,
         port,
         interface=Interfaces.WSGI,
         http=HTTPModes.http1,
-        workers=settings.workers or min(cores, _MOST_DEFAULT_WORKERS),
+        workers=settings.workers or min(usable_cores(), _MOST_DEFAULT_WORKERS),
         blocking_threads=1,
+        runtime_mode=RuntimeModes.mt,
         backpressure=1024,
         respawn_failed_workers=True,
         workers_kill_timeout=settings.shutdown_seconds,
