@@ -24,6 +24,7 @@ class ModelCard(msgspec.Struct, kw_only=True):
     dimension: int
     max_tokens: int
     pooling: Pooling = "mean"
+    bfloat16: bool = False  # known to keep its neighbours at that precision
     query: Prompt = Prompt()
     document: Prompt = Prompt()
     fingerprint: str = ""

@@ -60,6 +60,8 @@ class Bfloat16Network:
             "NUM_STREAMS": threads,
             "INFERENCE_NUM_THREADS": threads,
             "ENABLE_CPU_PINNING": False,  # or every worker would pin itself to the first core
+            # Each stream keeps kernels for every shape of batch: by default, hundreds of megabytes of them.
+            "CPU_RUNTIME_CACHE_CAPACITY": str(512 // threads),
         }
         self._model = core.compile_model(file, "CPU", options)
         self._idle: SimpleQueue[Any] = SimpleQueue()
@@ -77,16 +79,19 @@ class Bfloat16Network:
         return output
 
 
-def open_network(file: Path, threads: int) -> Network:
+def open_network(file: Path, threads: int, suits_bfloat16: bool) -> Network:
     with _opening:
-        return _on_gpu(file) or _in_bfloat16(file, threads) or OnnxNetwork(file, [CPU])
+        network = _on_gpu(file)
+        if network is None and _wants_bfloat16(suits_bfloat16):
+            network = _in_bfloat16(file, threads)
+        return network or OnnxNetwork(file, [CPU])
 
 
-def _wants_float32() -> bool:
+def _wants_bfloat16(by_default: bool) -> bool:
     precision = os.environ.get(PRECISION_VARIABLE) or "auto"
-    if precision not in ("auto", "float32"):
-        raise InvalidInput(f"{PRECISION_VARIABLE} is {shown(precision)}. Set it to auto or float32.")
-    return precision == "float32"
+    if precision not in ("auto", "float32", "bfloat16"):
+        raise InvalidInput(f"{PRECISION_VARIABLE} is {shown(precision)}. Set it to auto, float32 or bfloat16.")
+    return by_default if precision == "auto" else precision == "bfloat16"
 
 
 def _on_gpu(file: Path) -> Network | None:
@@ -99,7 +104,7 @@ def _on_gpu(file: Path) -> Network | None:
 
 
 def _in_bfloat16(file: Path, threads: int) -> Network | None:
-    if _wants_float32() or find_spec("openvino") is None:
+    if find_spec("openvino") is None:
         return None
     try:
         core = _import_openvino().Core()

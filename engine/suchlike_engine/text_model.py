@@ -1,5 +1,6 @@
 """Text to unit vectors, by a prepared sentence-transformers model."""
 
+import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -28,7 +29,7 @@ class TextModel:
         self._threads = threads or usable_cores()
         self._card = ModelCard.read(folder)
         self._loading = threading.Lock()
-        self._loaded: tuple[Tokens, Network] | None = None
+        self._loaded: dict[int, tuple[Tokens, Network]] = {}
         self.dimension = self._card.dimension
         self.fingerprint = self._card.fingerprint
 
@@ -69,16 +70,20 @@ class TextModel:
         return output[:, 0] if self._card.pooling == "cls" else np.asarray(output.sum(axis=1))
 
     def _load(self) -> tuple[Tokens, Network]:
+        """Once a process: a forked child would wait for ever on threads that it did not inherit."""
         with self._loading:
-            try:
-                if self._loaded is None:
-                    tokens = Tokens(self._folder, self._card)
-                    self._loaded = tokens, open_network(self._folder / NETWORK_FILE, self._threads)
-            except Error:
-                raise
-            except Exception as error:  # both libraries raise errors with no narrower base
-                raise unreadable(self._folder, error) from error
-            return self._loaded
+            if (process := os.getpid()) not in self._loaded:
+                self._loaded[process] = _open(self._folder, self._card, self._threads)
+            return self._loaded[process]
+
+
+def _open(folder: Path, card: ModelCard, threads: int) -> tuple[Tokens, Network]:
+    try:
+        return Tokens(folder, card), open_network(folder / NETWORK_FILE, threads, card.bfloat16)
+    except Error:
+        raise
+    except Exception as error:  # the libraries' errors have no narrower base
+        raise unreadable(folder, error) from error
 
 
 def _tasks(texts: Sequence[str], threads: int) -> list[NDArray[np.intp]]:

@@ -13,7 +13,7 @@ from sentence_transformers import SentenceTransformer
 
 from suchlike_engine.model_card import NETWORK_FILE, ModelCard, Prompt
 from suchlike_engine.text_model import TextModel
-from suchlike_indexer.model_files import MOST_TOKENS, choose_prompts, finish
+from suchlike_indexer.model_files import MOST_TOKENS, choose_prompts, write_beside_network
 
 PROBES = [
     "Bread",
@@ -55,7 +55,7 @@ def export(source: str, folder: Path) -> None:
         document=_prompt(model, document),
     )
     _write_network(model, folder / NETWORK_FILE)
-    finish(folder, model.tokenizer.backend_tokenizer.to_str().encode(), card)
+    write_beside_network(folder, model.tokenizer.backend_tokenizer.to_str().encode(), card)
     _verify(model, TextModel(folder), card)
 
 

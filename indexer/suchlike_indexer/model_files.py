@@ -1,4 +1,4 @@
-"""The steps that every way of preparing a text model shares."""
+"""What every way of preparing a text model shares."""
 
 import re
 from collections.abc import Mapping
@@ -29,8 +29,7 @@ def choose_prompts(source: Path | str, prompts: Mapping[str, str | None], defaul
     return ("query: ", "passage: ") if E5_NAME.search(name) else ("", "")
 
 
-def finish(folder: Path, tokenizer: bytes, card: ModelCard) -> None:
-    """Writes the tokenizer and the card beside the network that is in `folder`."""
+def write_beside_network(folder: Path, tokenizer: bytes, card: ModelCard) -> None:
     card.max_tokens = min(card.max_tokens, MOST_TOKENS)
     # A tokenizer's file has lengths of its own, often not the model's.
     settings: dict[str, Any] = msgspec.json.decode(tokenizer)
@@ -43,11 +42,9 @@ def finish(folder: Path, tokenizer: bytes, card: ModelCard) -> None:
     }
     (folder / TOKENIZER_FILE).write_bytes(msgspec.json.encode(settings))
     card.write(folder)
-    card.fingerprint = _fingerprint(folder)
-    card.write(folder)
 
 
-def _fingerprint(folder: Path) -> str:
+def fingerprint(folder: Path) -> str:
     digest = xxhash.xxh3_128()
     for path in sorted(folder.iterdir()):
         with path.open("rb") as file:

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from suchlike_engine.model_card import NETWORK_FILE, TOKENIZER_FILE, ModelCard, Pooling, Prompt
-from suchlike_indexer.model_files import choose_prompts, finish
+from suchlike_indexer.model_files import choose_prompts, write_beside_network
 from suchlike_schemas.errors import ModelUnavailable
 
 MODULES = "modules.json"
@@ -28,11 +28,12 @@ def copy_ready_model(source: Path | str, onnx_source: Path | str, folder: Path) 
         raise ModelUnavailable(f"{source} holds no sentence-transformers model: it has no {MODULES}. Check --model.")
     if (card := _plain_card(source, files)) is None or not (files / TOKENIZER_FILE).is_file():
         return False
-    networks = list(_fetch(onnx_source, [f"{NETWORK}*"]).glob(f"{NETWORK}*"))
+    # The hub's client warns when nothing matches, hence the second pattern.
+    networks = list(_fetch(onnx_source, [f"{NETWORK}*", "config.json"]).glob(f"{NETWORK}*"))
     for network in networks:
         shutil.copyfile(network, folder / network.name)
     if networks:
-        finish(folder, (files / TOKENIZER_FILE).read_bytes(), card)
+        write_beside_network(folder, (files / TOKENIZER_FILE).read_bytes(), card)
     return bool(networks)
 
 

@@ -1,10 +1,10 @@
 """Prepares a text model, once, as a folder in the user's cache that the engine can run."""
 
-import os
 import re
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -12,7 +12,8 @@ import xxhash
 from filelock import FileLock
 
 from suchlike_engine.disk import cache_folder
-from suchlike_engine.model_card import CARD_FILE, NETWORK_FILE, TOKENIZER_FILE
+from suchlike_engine.model_card import CARD_FILE, NETWORK_FILE, TOKENIZER_FILE, ModelCard
+from suchlike_indexer.model_files import fingerprint
 from suchlike_indexer.model_ready import copy_ready_model
 from suchlike_indexer.progress import say
 from suchlike_schemas.errors import ModelUnavailable, shown
@@ -22,6 +23,8 @@ MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v
 
 # Repositories that hold a model's ONNX file. Any other model's is looked for in its own.
 ONNX_REPOSITORIES = {DEFAULT_MODEL: "Xenova/all-MiniLM-L6-v2"}
+# Measured to keep 99% of their top-10 neighbours in bfloat16. Not every model does.
+BFLOAT16_MODELS = {DEFAULT_MODEL, MULTILINGUAL_MODEL}
 # Part of every cache key: raise it when a model prepared earlier would no longer be right.
 RECIPE = 1
 
@@ -48,8 +51,9 @@ def prepare_model(name_or_folder: str) -> Path:
 
 def _source(name_or_folder: str) -> Path | str:
     """A folder, or a full name on the hub."""
-    if name_or_folder and os.path.isdir(folder := os.path.expanduser(name_or_folder)):  # noqa: PTH111, PTH112 (never raise)
-        return Path(folder).resolve()
+    with suppress(OSError, RuntimeError):  # too long for a path, or the home of nobody
+        if name_or_folder and (folder := Path(name_or_folder).expanduser()).is_dir():
+            return folder.resolve()
     if not re.fullmatch(r"(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", name_or_folder, re.ASCII):
         raise ModelUnavailable(
             f"The model {shown(name_or_folder)} is neither a folder nor a name on the Hugging Face hub. "
@@ -79,6 +83,9 @@ def _prepare(source: Path | str, folder: Path) -> None:
     try:
         if not copy_ready_model(source, ONNX_REPOSITORIES.get(str(source), source), staging):
             _export(source, staging)
+        card = ModelCard.read(staging)
+        card.fingerprint, card.bfloat16 = fingerprint(staging), source in BFLOAT16_MODELS
+        card.write(staging)
         staging.rename(folder)
     finally:
         shutil.rmtree(staging, ignore_errors=True)

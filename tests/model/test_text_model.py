@@ -1,0 +1,142 @@
+import os
+import shutil
+import subprocess
+import sys
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from suchlike_engine import cores
+from suchlike_engine.text_model import TextModel
+from suchlike_schemas.errors import InvalidInput, ModelUnavailable
+
+
+def test_texts_on_one_subject_lie_together(model):
+    vectors = model.encode(["A book on astrophysics", "A guide to making pasta", "Fixing a bicycle"])
+    assert (vectors.shape, vectors.dtype) == ((3, 384), np.float32)
+    assert (vectors @ model.encode_query("A guide to baking bread")).argmax() == 1
+
+
+@pytest.mark.parametrize("text", ["", " \n", "😀🎉", "ᚠᚢᚦ ᚨᚱ", "?!…", "\ud800", "\x00"])
+def test_unreadable_text_gives_a_zero_vector(model, text):
+    vectors = model.encode(["bread", text, f"bread {text}"])
+    assert np.linalg.norm(vectors, axis=1) == pytest.approx([1, 0, 1], abs=1e-5)
+    assert not model.encode_query(text).any()
+
+
+def test_no_texts(model):
+    assert model.encode([]).shape == (0, 384)
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.lists(st.text(st.characters(), max_size=30), max_size=5))
+def test_any_text_gives_a_unit_or_zero_vector(model, texts):
+    assert set(np.linalg.norm(model.encode(texts), axis=1).round(4)) <= {0, 1}
+
+
+def test_a_vector_depends_on_neither_its_batch_nor_its_thread(model, synopses):
+    texts = synopses[:40] + [f"film {number}" for number in range(60)]
+    with ThreadPoolExecutor(4) as pool:
+        alone = np.stack(list(pool.map(model.encode_query, texts)))
+    np.testing.assert_allclose(model.encode(texts), alone, atol=1e-6)
+
+
+def test_progress_counts_every_text(model):
+    done = []
+    model.encode(["tea", ""] * 20, done.append)
+    assert sum(done) == 40 and len(done) > 1
+
+
+def test_exactly_256_tokens_are_read(model):
+    # Two of the tokens mark the start and the end.
+    last_read, first_unread = (model.encode([f"{'sea ' * n}{word}" for word in ("cat", "war")]) for n in (253, 254))
+    assert np.abs(last_read[0] - last_read[1]).max() > 1e-3
+    np.testing.assert_allclose(first_unread[0], first_unread[1], atol=1e-6)
+
+
+def test_a_huge_text_is_cut_before_it_is_copied(model):
+    expected, huge = model.encode_query("the calm sea " * 100), "the calm sea " * 999_999 + "end"
+    tracemalloc.start()
+    vector = model.encode_query(huge)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    np.testing.assert_allclose(vector, expected, atol=1e-6)
+    assert peak < len(huge) / 4
+
+
+def test_the_fastest_runtime_keeps_the_neighbours_of_float32(model, default_folder, synopses, monkeypatch):
+    fast = model.encode(synopses)
+    monkeypatch.setenv("SUCHLIKE_PRECISION", "float32")
+    plain = TextModel(default_folder)
+    exact = plain.encode(synopses)
+    assert plain.runtime.startswith("ONNX Runtime")
+    assert (fast * exact).sum(axis=1).min() > 0.9999
+    ours, theirs = (np.argsort(-vectors @ vectors.T)[:, 1:11] for vectors in (fast, exact))
+    assert np.mean([len(set(a) & set(b)) for a, b in zip(ours, theirs, strict=True)]) >= 9.8
+
+
+def test_an_unknown_precision_is_refused(default_folder, monkeypatch):
+    monkeypatch.setenv("SUCHLIKE_PRECISION", "int8")
+    with pytest.raises(InvalidInput, match="'int8'.*auto, float32 or bfloat16"):
+        TextModel(default_folder).encode_query("tea")
+
+
+def test_a_damaged_model_is_named(default_folder, tmp_path):
+    with pytest.raises(ModelUnavailable, match="build again"):
+        TextModel(tmp_path)
+    for name in ("model.json", "tokenizer.json"):
+        shutil.copy(default_folder / name, tmp_path)
+    (tmp_path / "model.onnx").write_bytes(b"not a network")
+    lazy = TextModel(tmp_path)
+    with pytest.raises(ModelUnavailable, match=tmp_path.name):
+        lazy.encode(["tea"])
+
+
+FORKED_CHILD = """
+import os, signal, sys
+from pathlib import Path
+from suchlike_engine.text_model import TextModel
+model = TextModel(Path(sys.argv[1]), threads=2)
+before = model.encode(["tea"] * 8)
+if os.fork() == 0:
+    signal.alarm(60)
+    os._exit(int((model.encode(["tea"] * 8) != before).any()))
+sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a safe fork")
+def test_a_forked_child_can_use_its_parents_model(default_folder):
+    subprocess.run([sys.executable, "-c", FORKED_CHILD, default_folder], check=True)
+
+
+FRESH_PROCESS = """
+import sys
+from pathlib import Path
+sys.addaudithook(lambda event, _: event.startswith(("socket.", "subprocess.", "os.fork")) and print(event))
+from suchlike_engine.text_model import TextModel
+assert TextModel(Path(sys.argv[1]), threads=4).encode(["tea"] * 16).any()
+print(*[name for name in sys.modules if "telemetry" in name or name in ("torch", "pandas", "huggingface_hub")])
+"""
+
+
+@pytest.mark.parametrize("precision", ["auto", "float32"])
+def test_a_fresh_process_encodes_on_many_threads_with_no_telemetry(default_folder, tmp_path, precision):
+    """Both runtimes' telemetry keeps an id in the home folder. CI variables would switch it off for us."""
+    environment = {"HOME": str(tmp_path), "SUCHLIKE_PRECISION": precision, "PATH": os.defpath}
+    command = [sys.executable, "-c", FRESH_PROCESS, str(default_folder)]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stdout.strip(), done.stderr) == (0, "", "")
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(("quota", "expected"), [("150000 100000", 2), ("10000 100000", 1), ("max 100000", 8)])
+def test_a_cpu_quota_limits_the_cores(tmp_path, monkeypatch, quota, expected):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
+    monkeypatch.setattr(cores, "QUOTA_FILE", tmp_path / "cpu.max")
+    cores.QUOTA_FILE.write_text(quota)
+    assert cores.usable_cores() == expected
