@@ -87,7 +87,7 @@ def _prepared(view: View, query: Query, visible: Visible) -> Page | None:
     if query.k > PREPARED_DEPTH or query.exclude or query.diversity or options.count(None) < len(options):
         return None
     row = find_item(view.catalog, query.item)
-    if view.has_live_events and view.behaviour and view.behaviour.follows_live_events(row):
+    if view.has_live_events and view.behaviour and view.behaviour.follows_live_events(view, row):
         return None
     entries = _read_prepared(view.prepared.raw(row))
     return Page(entries[: query.k], len(entries) > query.k)

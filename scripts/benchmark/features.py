@@ -35,7 +35,7 @@ def measure(inputs: Inputs, size: int) -> dict[str, Any]:
     figures = {"python_ms": _timed(requests, _python(index)), "cli_s": _commands(inputs, size)}
     with _writable_copy(index.path) as folder, _http(folder) as (post, start_up):
         figures["http_ms"] = _timed(requests, lambda kind: lambda body: post(f"/v1/{kind}", body))
-        queries = [{"kind": "recommend", **body} for body in requests["recommend, 20 likes"][1]]
+        queries = [{"recommend": body} for body in requests["recommend, 20 likes"][1]]
         batches = ({"queries": queries[at : at + 50]} for at in range(0, _CALLS, 50))
         figures["http_ms"]["batch of 50"] = median_ms(lambda body: post("/v1/batch", body), batches)
         figures["http_ms"] |= _writes(lambda kind, records: post(f"/v1/{kind}", {kind: records}), size)
