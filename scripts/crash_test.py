@@ -16,6 +16,7 @@ import re
 import signal
 import sys
 import tempfile
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -25,6 +26,8 @@ from pathlib import Path
 from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+
+from tqdm import tqdm
 
 import suchlike
 from serving import eventually, serving
@@ -56,6 +59,7 @@ def build_watched(index: Path, fatal: str | None) -> None:
             if step == fatal:
                 os.kill(os.getpid(), signal.SIGKILL)
 
+    tqdm.set_lock(threading.RLock())  # its own lock is a semaphore, which a killed process leaves behind
     sys.addaudithook(watch)
     build(index).close()
     index.with_name("steps.txt").write_text("\n".join(dict.fromkeys(steps)))

@@ -10,11 +10,14 @@ import numpy as np
 import pytest
 
 import suchlike
+from msgspec.structs import replace
 from serving import eventually, serving
 from storage.traffic import ONE_HOT, Traffic, write_catalog
 from suchlike.cli import main
+from suchlike_engine import following
 from suchlike_engine.folder import IndexFolder
 from suchlike_engine.index import Index
+from suchlike_indexer.publishing import building, publish
 from suchlike_schemas.writes import ItemChange
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs SIGKILL and /proc")
@@ -76,6 +79,18 @@ def test_a_lost_store_is_noticed_and_a_forced_build_takes_in_all_of_the_new_one(
         store.add_changes([ItemChange("i3", None)])  # at a position that the generation has passed in the old store
     with suchlike.rebuild(index, force=True) as rebuilt:
         assert rebuilt.ids()[:2] == ["i0", "i4"]
+
+
+def test_a_generation_that_is_ahead_of_the_store_waits_for_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(following, "_RETRY_SECONDS", 0)
+    with suchlike.build(write_catalog(tmp_path / "catalog.csv", 20), **ONE_HOT) as index:
+        with building(index.path) as folder:
+            old = folder.load()
+            ahead = replace(old.manifest, marks=replace(old.manifest.marks, events=1))
+            new = publish(folder, ahead, old.parts, None, lambda generation: None)
+        assert index.status().generation == old.manifest.generation
+        index.add_events([{"user_id": "u", "item_id": "i1"}])
+        assert index.status().generation == new.generation
 
 
 def test_a_live_dislike_makes_nothing_popular(tmp_path):

@@ -1,0 +1,102 @@
+"""Measure what an index and a live store take.
+
+python scripts/sizing.py index DIR                  bytes of each group of parts, per item and per event
+python scripts/sizing.py store [--store URL]        a million made-up events; URL is an EMPTY database to fill
+"""
+
+import argparse
+import os
+import random
+import statistics
+import tempfile
+import time
+import timeit
+from collections import Counter
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from suchlike_engine.folder import IndexFolder
+from suchlike_engine.sqlite_store import SqliteStore
+from suchlike_schemas.writes import StoredEvent
+
+EVENTS, BATCH, NAMES = 1_000_000, 10_000, 100_000
+rng = random.Random(0)
+
+
+def measure_index(path: str) -> None:
+    generation, sizes = IndexFolder(path).load(), Counter[str]()
+    items, events = generation.manifest.items, generation.manifest.events
+    for name, part in generation.parts.items():
+        sizes[name.partition(".")[0]] += part.nbytes
+    print(f"{items:,} items, {events:,} events")
+    for group, size in [*sizes.most_common(), ("all parts", sizes.total())]:
+        print(f"{group:12} {size:15,} bytes {size / items:9,.0f} per item {size / max(events, 1):9,.1f} per event")
+
+
+def made_up_event() -> StoredEvent:
+    user, item = f"user-{rng.randrange(NAMES):06}", f"item-{rng.randrange(NAMES):06}"
+    return StoredEvent(user, item, "view", None, time.time(), f"{rng.getrandbits(48):012x}")
+
+
+def report(what: str, action: Callable[[], object], times: int = 1) -> None:
+    print(f"{what}: {statistics.median(timeit.repeat(action, number=1, repeat=times)) * 1000:,.3f} ms", flush=True)
+
+
+def measure_sqlite(store: SqliteStore) -> None:
+    batches = ([made_up_event() for _ in range(BATCH)] for _ in range(EVENTS // BATCH))
+    report(f"make and write {BATCH:,} events", lambda: store.add_events(next(batches)), EVENTS // BATCH)
+    store.file.empty_log()
+    print(f"bytes per event: {store.file.path.stat().st_size / EVENTS:.0f}")
+    report("check for new writes", store.marks, 10_000)
+    report("read a user's events", lambda: store.user_events(made_up_event().user, 0), 1_000)
+    report("write one event", lambda: store.add_events([made_up_event()]), 200)
+    report("forget a user", lambda: store.forget(made_up_event().user), 9)
+
+
+def measure_postgres(source: SqliteStore, url: str, scratch: Path) -> None:
+    import psycopg
+
+    from suchlike_engine.postgres_store import PostgresStore
+
+    def replica(name: str) -> closing[PostgresStore]:
+        os.environ["SUCHLIKE_CACHE"] = str(scratch / name)
+        return closing(PostgresStore(url))
+
+    with replica("one") as one, psycopg.connect(url, autocommit=True) as database:
+        report("move to PostgreSQL", lambda: one.take_over(source))
+        report("fill a replica's mirror", one.catch_up)
+        (size,) = database.execute("SELECT pg_total_relation_size('suchlike_events')").fetchall()[0]
+        print(f"bytes per event in PostgreSQL: {size / EVENTS:.0f}")
+        report("write one event to PostgreSQL", lambda: one.add_events([made_up_event()]), 200)
+        with replica("two") as two:
+            lags = [lag(one, two) * 1000 for _ in range(40)]
+    print(f"until another replica sees a write: median {statistics.median(lags):.0f} ms, most {max(lags):.0f} ms")
+
+
+def lag(writer: SqliteStore, reader: SqliteStore) -> float:
+    time.sleep(rng.uniform(0, 0.2))
+    writer.add_events([made_up_event()])
+    written = time.monotonic()
+    while reader.marks() != writer.marks():
+        time.sleep(0.001)
+    return time.monotonic() - written
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    subjects = parser.add_subparsers(dest="subject", required=True)
+    subjects.add_parser("index").add_argument("folder", metavar="DIR")
+    subjects.add_parser("store").add_argument("--store", metavar="URL")
+    arguments = parser.parse_args()
+    if arguments.subject == "index":
+        measure_index(arguments.folder)
+        return
+    with tempfile.TemporaryDirectory() as scratch, closing(SqliteStore(Path(scratch) / "live.sqlite")) as store:
+        measure_sqlite(store)
+        if arguments.store:
+            measure_postgres(store, arguments.store, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
