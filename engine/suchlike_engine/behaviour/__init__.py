@@ -2,31 +2,87 @@
 
 from typing import TYPE_CHECKING
 
+from suchlike_engine.behaviour.by_alpha import AlphaRanker
+from suchlike_engine.behaviour.by_blend import BlendRanker
+from suchlike_engine.behaviour.by_links import ChannelRanker, LinksRanker
+from suchlike_engine.behaviour.learned import Learned, Method, Methods
+from suchlike_engine.behaviour.network import Network
+from suchlike_engine.behaviour.newcomers import Register
+from suchlike_engine.behaviour.request import Request
+from suchlike_engine.behaviour.space import Space
 from suchlike_engine.content.space import Content
 from suchlike_engine.history import Taste
-from suchlike_engine.parts import Floats, Parts, Rows
+from suchlike_engine.parts import Floats, Parts, Rows, from_json_part, under
 from suchlike_engine.ranking.by_content import ContentRanker
+from suchlike_engine.ranking.by_popularity import PopularRanker
+from suchlike_engine.ranking.combined import Leaning
 from suchlike_engine.ranking.ranker import Ranker
 from suchlike_engine.ranking.reasons import Reasons
+from suchlike_engine.vector_index import VectorIndex
 
 if TYPE_CHECKING:
     from suchlike_engine.view import View
 
+_CHANNELS = {"sequence": "later", "co-occurrence": "together", "two steps": "two steps", "lent": "lent both"}
+_POPULAR_LEAN = 0.5
+
 
 class Behaviour:
+    signal_names = [*_CHANNELS, "links", "behaviour vectors"]
+
     def __init__(self, parts: Parts, content: Content) -> None:
-        self.parts = parts
+        self.methods = from_json_part(parts["methods.json"], Methods)
+        self._learned = Learned(parts)
+        self._index = VectorIndex(under("vectors", parts))
+        self._networks = {
+            task: Network.load(found) for task in ("recommend", "similar") if (found := under(task, parts))
+        }
+        self._register = Register(self._learned)
+        self._latest: tuple[object, Space] | None = None
+
+    def space(self, view: "View") -> Space:
+        latest = self._latest
+        if latest is None or latest[0] != (view.marks, view.catalog) or self._register.is_behind:
+            space = Space(self._learned, view.catalog, view.manifest.settings.repeat, self._register.newcomers(view))
+            self._latest = latest = (view.marks, view.catalog), space
+        return latest[1]
 
     def ranker(
         self, view: "View", taste: Taste, content: ContentRanker, reasons: Reasons, alpha: float | None, alone: bool
     ) -> Ranker | None:
         """None leaves the ranking to content. `alone` is for `similar`."""
-        return None
+        if alpha is not None:
+            return AlphaRanker(self.space(view), self._index, content, reasons, alpha)
+        task, method = ("similar", self.methods.similar) if alone else ("recommend", self.methods.recommend)
+        if method == "content":
+            return None
+        return by_method(method, view, Request(self.space(view), taste, content, reasons), self._networks.get(task))
 
     def affinity(self, view: "View", taste: Taste, content: ContentRanker, rows: Rows) -> Floats:
-        """How well each row suits the taste, on any scale."""
-        return content.similarities(rows)
+        """How well each row suits the taste, on any scale. Popularity is left out: it is no part of a taste."""
+        if self.methods.recommend in ("content", "popular"):
+            return content.similarities(rows)
+        return AlphaRanker(self.space(view), self._index, content, Reasons(view.catalog, None), 0.5).scores(rows)
 
-    def follows_live_events(self, row: int) -> bool:
-        """Whether live events can change what is similar to this built row."""
-        return False
+    def follows_live_events(self, view: "View", row: int) -> bool:
+        """Whether the live events so far can have changed what is similar to this row."""
+        return self.methods.similar != "content" and bool(self.space(view).newcomers)
+
+    def signal_ranker(self, view: "View", taste: Taste, name: str) -> Ranker:
+        """Rank by one of `signal_names` alone. The taste has at least one like."""
+        reasons = Reasons(view.catalog, None)
+        content = ContentRanker(view.catalog.content, taste.merged(), reasons)
+        if name == "behaviour vectors":
+            return AlphaRanker(self.space(view), self._index, content, reasons, 1.0)
+        request = Request(self.space(view), taste, content, reasons)
+        return LinksRanker(request) if name == "links" else ChannelRanker(request, _CHANNELS[name])
+
+
+def by_method(method: Method, view: "View", request: Request, network: Network | None) -> Ranker:
+    if method == "blend":
+        assert network is not None
+        return BlendRanker(request, network)
+    if method == "popular":
+        popular = PopularRanker(view.popularity, view.parts["typical"], None)
+        return Leaning(popular, request.content.similarities, _POPULAR_LEAN)
+    return LinksRanker(request) if method == "links" else request.content

@@ -1,0 +1,66 @@
+"""Rank by the plain sum of links, or by one kind alone. It needs no training, so it suits a small log."""
+
+import numpy as np
+
+from suchlike_engine.behaviour.ablation import Drops
+from suchlike_engine.behaviour.channels import GROUPS, NAMES, PULLS
+from suchlike_engine.behaviour.request import Request
+from suchlike_engine.behaviour.space import POOL
+from suchlike_engine.behaviour.wording import word
+from suchlike_engine.filtering.scope import Scope
+from suchlike_engine.parts import Array, Floats, Rows
+from suchlike_engine.ranking.ranker import Ranked, best
+from suchlike_schemas.results import Why
+
+_GROUPS = list(dict.fromkeys(GROUPS))
+_MEMBERS = np.array([[group == name for group in GROUPS] for name in _GROUPS], np.float32)
+_SUSPECTS = 3
+_SHARES = np.array(PULLS, np.float32) / sum(PULLS)
+
+
+class LinksRanker:
+    def __init__(self, request: Request) -> None:
+        self._request, self._space, self._recent = request, request.space, request.recent
+
+    def top(self, scope: Scope, count: int) -> Ranked:
+        linked = self._space.linked(self._recent, scope, max(POOL, count)).rows
+        rows = np.union1d(linked, self._space.others(self._recent, scope))
+        scores = _score(self._added(rows)[1].sum(axis=(0, 1)))
+        return best(rows[scores > 0], scores[scores > 0], count)
+
+    def _added(self, rows: Rows) -> tuple[Floats, Floats]:
+        """The links to the rows, and what each adds, by channel, history item and row."""
+        items = self._space.items(rows)
+        pairs = self._space.pairs(self._recent, items)[: len(NAMES)]
+        kept = np.exp(-self._request.pushes(items))
+        return pairs, pairs * _SHARES[:, None, None] * self._recent.pulls[:, None] * kept
+
+    def explain(self, rows: Rows) -> list[Why]:
+        pairs, added = self._added(rows)
+        by_age, by_group = added.sum(axis=0).T, (_MEMBERS @ added.sum(axis=1)).T
+        suspects = np.argsort(-by_age, axis=1, kind="stable")[:, :_SUSPECTS]
+        total = by_age.sum(axis=1, keepdims=True)
+        falls = _score(total) - _score(total - np.take_along_axis(by_age, suspects, 1))
+        drops = Drops(suspects, falls, _GROUPS, _score(total) - _score(total - by_group))
+        return word(self._request, rows, drops, pairs, None)
+
+
+class ChannelRanker:
+    """One kind of link alone, to measure the blend against."""
+
+    def __init__(self, request: Request, channel: str) -> None:
+        links = request.space.learned.links
+        self._request, self._channel = request, channel
+        self._links = links._replace(strengths=links.values[:, NAMES.index(channel)])
+
+    def top(self, scope: Scope, count: int) -> Ranked:
+        return best(*self._request.space.linked(self._request.recent, scope, count, self._links), count)
+
+    def explain(self, rows: Rows) -> list[Why]:
+        return [Why(f"Linked by {self._channel}") for _ in rows]
+
+
+def _score(total: Floats) -> Array:
+    root = np.sqrt(np.maximum(total, 0, dtype=np.float64))
+    scores: Array = root / (root + 0.2)
+    return scores

@@ -1,0 +1,58 @@
+"""What a build learned about each item from the log."""
+
+from typing import Literal
+
+import numpy as np
+from msgspec import Struct
+
+from suchlike_engine.behaviour.links import Links
+from suchlike_engine.content.sketch import normalise
+from suchlike_engine.parts import Array, Floats, Parts, from_json_part, under
+
+Method = Literal["blend", "links", "popular", "content"]
+
+# The columns of `traits`. Counts are logarithms. The columns after these say when in the log the item was had.
+TRAITS = ("count", "recent", "trending", "hot", "unseen", "arrival", "place", "depth", "fellows", "neighbours")
+COUNTS = slice(0, 4)
+UNSEEN, ARRIVAL, NEIGHBOURS = map(TRAITS.index, ("unseen", "arrival", "neighbours"))
+
+
+class Scales(Struct):
+    gap: float  # the usual seconds between a user's events; 0 if the log has no times
+    weight: float  # of the usual event
+    channels: list[float]  # the value that each channel's highest code stands for
+
+
+class Methods(Struct):
+    """What won on held-out events."""
+
+    recommend: Method = "content"
+    similar: Method = "content"
+
+
+class Learned:
+    """Arrays by built row. `traits` has one more row, at -1, for an item that the log has never seen."""
+
+    def __init__(self, parts: Parts) -> None:
+        self.scales = from_json_part(parts["scales.json"], Scales)
+        self.links = Links.load(under("links", parts))
+        self.vectors: Floats = parts["vectors.vectors"]
+        self.map: Floats = parts["map"]  # from a dense content vector to a behaviour vector
+        self.counts: Array = parts["counts"]
+        self.priors: Floats = parts["priors"]  # a mild lift for popular candidates
+        self.traits: Floats = parts["traits"]
+        self.usual: Floats = parts["usual"]  # the traits of an item of middling popularity
+        self.popular: Array = parts["popular"]
+        self.head_of: Array = parts["head_of"]  # each item's place in `head`, or -1
+        self.head: Array = parts["head"]
+
+
+def guessed(mapped: Floats, of_neighbours: Floats) -> Floats:
+    """Where content alone puts items among the behaviour vectors."""
+    return normalise(normalise(mapped) + normalise(of_neighbours))
+
+
+def settled(own: Floats, guess: Floats, counts: Array) -> Floats:
+    """An item moves from the guess to its own behaviour as its events add up."""
+    trust = (counts / (counts + 2)).astype(np.float32)[:, None]
+    return normalise(trust * own + (1 - trust) * guess)

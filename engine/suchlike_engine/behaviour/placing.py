@@ -1,0 +1,133 @@
+"""Give one item what a build would: links, traits and a behaviour vector, from its content and its live events."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from suchlike_engine.behaviour import channels
+from suchlike_engine.behaviour.channels import ALIKE, ALIKE_COUNT, ALIKE_POWER, COUNTED, NAMES, PATH_WIDTH, PATHS
+from suchlike_engine.behaviour.counting import Sequences, count_links, damped
+from suchlike_engine.behaviour.learned import ARRIVAL, COUNTS, NEIGHBOURS, TRAITS, UNSEEN, Learned, guessed, settled
+from suchlike_engine.behaviour.links import DECODED, Links, coded
+from suchlike_engine.content.sketch import normalise
+from suchlike_engine.filtering.scope import Scope
+from suchlike_engine.history import Taste
+from suchlike_engine.parts import NO_FLOATS, NO_ROWS, Array, Floats, Rows
+
+if TYPE_CHECKING:
+    from suchlike_engine.view import View
+
+_EVENTS = 50  # the latest, whose users' histories are read
+_WIDTH = 100  # links of each channel
+
+
+class Placed(NamedTuple):
+    vector: Floats
+    traits: Floats
+    links: Links
+
+
+class _List(NamedTuple):
+    rows: Array = NO_ROWS  # built rows
+    values: Array = NO_FLOATS
+
+    def strongest(self, width: int) -> "_List":
+        places = np.argsort(-self.values, kind="stable")[: min(width, np.count_nonzero(self.values))]
+        return _List(self.rows[places], self.values[places])
+
+
+def place(view: "View", learned: Learned, row: int, live_events: int) -> Placed:
+    tastes = _tastes(view, row) if live_events else []
+    origin = int(view.catalog.origin[row])
+    # Past the events that are read, the rest are taken to be as often from new people.
+    fresh = len(tastes) * max(1.0, live_events / _EVENTS)
+    lists = _counted(view, learned, row, tastes) | {ALIKE: _alike(view, row)}
+    for path in PATHS:
+        lists[path.name] = _followed(learned, lists[path.first].strongest(PATH_WIDTH), path.then)
+    vector = _vector(view, learned, row, lists, fresh)
+    return Placed(vector, _traits(learned, origin, lists[ALIKE], fresh), _table(learned, lists))
+
+
+def _tastes(view: "View", row: int) -> list[Taste]:
+    """The liked events of the latest people to take to the item."""
+    assert view.store is not None
+    events = view.store.item_events(view.catalog.id(row), view.manifest.marks.events, _EVENTS)
+    tastes = (view.taste(user).merged() for user in dict.fromkeys(event.user for event in events))
+    liked = (taste.take(taste.weights > 0) for taste in tastes)
+    return [taste for taste in liked if row in taste.rows]
+
+
+def _counted(view: "View", learned: Learned, row: int, tastes: list[Taste]) -> dict[str, _List]:
+    if not tastes:
+        return {link.name: _List() for link in COUNTED}
+    rows, weights, times, _ = map(np.concatenate, zip(*tastes, strict=True))
+    users = np.repeat(np.arange(len(tastes), dtype=np.int32), [len(taste.rows) for taste in tastes])
+    distinct, local = np.unique(rows, return_inverse=True)
+    origins = view.catalog.origin[distinct]
+    counts = np.where(origins >= 0, learned.counts[origins], 0) + np.bincount(local)
+    events = Sequences(users, local.astype(np.int32), weights, times)
+    shares, places = damped(weights / learned.scales.weight, counts[local]), np.flatnonzero(rows == row)
+    lists = {}
+    for link in COUNTED:
+        found = count_links(link, events, shares, np.array([0, len(places)]), places, learned.scales.gap, _WIDTH)
+        targets = origins[found.rows[0]]
+        lists[link.name] = _List(targets, found.values[0] * (targets >= 0)).strongest(_WIDTH)
+    return lists
+
+
+def _alike(view: "View", row: int) -> _List:
+    catalog = view.catalog
+    rows: Rows = np.array([row])
+    direction = catalog.content.direction(rows, np.ones(1, np.float32))
+    if not direction.length:
+        return _List()
+    near = catalog.content.nearest(direction, Scope(catalog.allowed(), rows), ALIKE_COUNT)
+    origins = catalog.origin[near.rows]
+    return _List(origins, np.maximum(near.scores, 0) ** ALIKE_POWER * (origins >= 0)).strongest(ALIKE_COUNT)
+
+
+def _followed(learned: Learned, first: _List, then: str) -> _List:
+    links, channel = learned.links, NAMES.index(then)
+    steps = [_List()]
+    for source, value in zip(first.rows.tolist(), first.values.tolist(), strict=True):
+        span = slice(links.starts[source], links.starts[source + 1])
+        values = value * learned.scales.channels[channel] * DECODED[links.values[span, channel]]
+        steps.append(_List(links.targets[span], values).strongest(PATH_WIDTH))
+    rows, values = map(np.concatenate, zip(*steps, strict=True))
+    distinct, local = np.unique(rows, return_inverse=True)
+    return _List(distinct, np.bincount(local, values)).strongest(_WIDTH)
+
+
+def _table(learned: Learned, lists: dict[str, _List]) -> Links:
+    targets = np.unique(np.concatenate([found.rows for found in lists.values()]))
+    shares = np.zeros((len(targets), len(NAMES)))
+    for channel, name in enumerate(NAMES):
+        shares[np.searchsorted(targets, lists[name].rows), channel] = lists[name].values
+    shares /= learned.scales.channels
+    strengths = np.maximum(coded(shares @ channels.PULLS / sum(channels.PULLS)), 1)
+    order = np.argsort(~strengths, kind="stable")
+    return Links(np.array([0, len(order)]), targets[order].astype(np.int32), strengths[order], coded(shares[order]))
+
+
+def _vector(view: "View", learned: Learned, row: int, lists: dict[str, _List], fresh: float) -> Floats:
+    def mean(found: _List) -> Floats:
+        return normalise((found.values @ learned.vectors[found.rows]).astype(np.float32)[None])
+
+    origin = view.catalog.origin[row]
+    if origin >= 0:
+        start, fresh = learned.vectors[origin][None], fresh / (1 + learned.counts[origin] / 2)
+    else:
+        start = guessed((view.catalog.content.dense(row) @ learned.map)[None], mean(lists[ALIKE]))
+    vector: Floats = settled(mean(lists["together"]), start, np.array([fresh]))[0]
+    return vector
+
+
+def _traits(learned: Learned, origin: int, alike: _List, fresh: float) -> Floats:
+    traits: Floats = learned.traits[origin].copy()
+    if origin < 0 and len(alike.rows):
+        traits[NEIGHBOURS] = np.log1p(np.average(learned.counts[alike.rows], weights=alike.values))
+    if fresh:
+        traits[COUNTS] = np.log1p(np.expm1(traits[COUNTS]) + fresh)
+        if traits[UNSEEN]:
+            traits[UNSEEN], traits[ARRIVAL], traits[len(TRAITS) :] = 0, 1, learned.usual[len(TRAITS) :]
+    return traits

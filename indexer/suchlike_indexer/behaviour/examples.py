@@ -1,0 +1,124 @@
+"""Training examples: for each held-out event, the features of the true item and of a sample of its rivals."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from suchlike_engine.behaviour.counting import Sequences
+from suchlike_engine.behaviour.features import Recent
+from suchlike_engine.behaviour.space import POOL, Space
+from suchlike_engine.filtering.scope import Allowed, Scope
+from suchlike_engine.history import Taste
+from suchlike_engine.jit import kernel
+from suchlike_engine.parts import NO_ROWS, Array, Floats, Rows
+from suchlike_indexer.behaviour.sequences import HeldOut
+
+_FROM_POOL, _FROM_REST = 27, 4
+_SIZE = 1 + _FROM_POOL + _FROM_REST
+_HEAD = 25  # the linked candidates that go before the popular ones
+_UNTIMED, _SHORTENED = 0.15, 0.07  # shares of the examples that look like a stranger's likes
+_ABSENT = -50.0
+
+
+class Examples(NamedTuple):
+    """The true item comes first. An offset is the log of how many items a sampled one stands for."""
+
+    features: Floats  # by example, item and feature
+    offsets: Floats
+
+
+def history_of(events: Sequences, start: int, target: int, alone: bool) -> Taste:
+    """What a request would know before the target: all the history, or for `similar` its last item."""
+    if alone:
+        return Taste.of([events.rows[target - 1]], 1.0)
+    _, rows, weights, times = events.take(slice(start, target))
+    return Taste(rows.astype(np.int64), weights, times, np.zeros(len(rows), bool))
+
+
+def everything(space: Space) -> Scope:
+    """A standing filter is ignored: it may hide today what the log was about."""
+    return Scope(Allowed(space.catalog.alive, space.catalog.size))
+
+
+def make_examples(space: Space, events: Sequences, held: HeldOut, alone: bool) -> Examples:
+    rng, allowed = np.random.default_rng(0), everything(space).allowed
+    marks = np.zeros(space.catalog.size, bool)
+    features, offsets = None, np.empty((len(held.targets), _SIZE), np.float32)
+    draws = rng.random((len(offsets), 2 + _FROM_REST))
+    for at, (target, start, end) in enumerate(zip(*(column.tolist() for column in held), strict=True)):
+        taste = _varied(history_of(events, start, target, alone), draws[at, 0])
+        recent = space.recent(taste.rows, taste.weights, taste.times)
+        # What the user had, or goes on to have, is no wrong answer.
+        seen = taste.rows if alone else NO_ROWS if space.repeat else events.rows[start:target].astype(np.int64)
+        later = events.rows[target + 1 : target + 1 if space.repeat else end].astype(np.int64)
+        pool = _pool(space, recent, Scope(allowed, np.sort(seen)))
+        rows = _sample(pool, events.rows[target], seen, later, _chances(len(pool)), draws[at, 1:], marks, offsets[at])
+        items = space.items(rows)
+        found = space.features(recent, space.pairs(recent, items), items.traits)
+        if features is None:
+            features = np.zeros((len(offsets), _SIZE, len(found)), np.float32)
+        features[at, : len(rows)] = found.T
+    assert features is not None
+    return Examples(features, offsets)
+
+
+def _varied(taste: Taste, draw: float) -> Taste:
+    if draw < _SHORTENED:
+        taste = taste.take(slice(-1 - int(3 * draw / _SHORTENED), None))
+    return taste._replace(times=taste.times * np.nan) if draw < _UNTIMED else taste
+
+
+def _pool(space: Space, recent: Recent, scope: Scope) -> Rows:
+    """The candidates, likeliest first. Some may repeat."""
+    rows, scores = space.linked(recent, scope, POOL)
+    rows = rows[np.argsort(-scores)]
+    return np.concatenate([rows[:_HEAD], space.others(recent, scope)[::-1], rows[_HEAD:]])
+
+
+@cache
+def _chances(size: int) -> Array:
+    """Of each place in the pool being drawn. The likelier rivals teach more."""
+    chances = 1 / (np.arange(size) + 15)
+    for _ in range(20):
+        chances = np.minimum(1, chances * _FROM_POOL / (chances.sum() or 1))
+    return chances
+
+
+@kernel
+def _sample(
+    pool: Rows, target: int, seen: Rows, later: Rows, chances: Array, draws: Array, marks: Array, offsets: Floats
+) -> Rows:
+    """Rivals from the pool, by systematic sampling, and then from the rest of the catalog.
+
+    The true item gets the offset that it would have as a rival. Otherwise the network would learn to prefer
+    whatever is seldom drawn.
+    """
+    rows, size, due = np.full(_SIZE, target, np.int64), 1, draws[0]
+    offsets[:], offsets[0] = _ABSENT, np.log(len(marks) / _FROM_REST)
+    _mark(marks, later, True)
+    for at, row in enumerate(pool):
+        due += chances[at]
+        is_drawn, due = due >= 1, due % 1
+        if row == target and not marks[row]:
+            offsets[0] = -np.log(chances[at])
+        elif is_drawn and not marks[row] and size <= _FROM_POOL:
+            rows[size], offsets[size] = row, -np.log(chances[at])
+            size += 1
+        marks[row] = True
+    marks[target] = True
+    _mark(marks, seen, True)
+    for draw in draws[1:]:
+        row = int(draw * len(marks))
+        if not marks[row]:
+            rows[size], offsets[size], marks[row] = row, np.log(len(marks) / _FROM_REST), True
+            size += 1
+    for marked in (pool, seen, later, rows):
+        _mark(marks, marked, False)
+    return rows[:size]
+
+
+@kernel
+def _mark(marks: Array, rows: Array, value: bool) -> None:
+    for row in rows:
+        marks[row] = value
