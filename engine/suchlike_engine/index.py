@@ -99,6 +99,7 @@ class Index:
             ranking=built.ranking,
             live_events=view.marks.events - built.marks.events,
             live_changes=view.marks.items - built.marks.items,
+            has_behaviour=view.behaviour is not None,
         )
 
     def add_events(self, events: Sequence[Event]) -> Written:

@@ -86,3 +86,4 @@ class Status(Struct):
     ranking: str
     live_events: int
     live_changes: int
+    has_behaviour: bool  # whether `alpha` can be used
