@@ -1,6 +1,7 @@
 """Measure what an index and a live store take.
 
 python scripts/sizing.py index DIR                  bytes of each group of parts, per item and per event
+python scripts/sizing.py index DIR --made-up N      first build DIR from N made-up items, with 10 events each
 python scripts/sizing.py store [--store URL]        a million made-up events; URL is an EMPTY database to fill
 """
 
@@ -16,12 +17,27 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
+import suchlike
 from suchlike_engine.folder import IndexFolder
 from suchlike_engine.sqlite_store import SqliteStore
 from suchlike_schemas.writes import StoredEvent
 
 EVENTS, BATCH, NAMES = 1_000_000, 10_000, 100_000
 rng = random.Random(0)
+
+
+def build_made_up(path: str, size: int) -> None:
+    """Six-word titles, one category, a price and 384-wide vectors. Each user keeps to one group of 100 items."""
+    draw, rows, users = np.random.default_rng(0), np.arange(size), np.arange(size).repeat(10)
+    titles = [" ".join(f"word{n}" for n in words) for words in draw.zipf(1.3, (size, 6)) % 50_000]
+    items = pd.DataFrame({"id": rows, "title": titles, "category": [f"c{n % 300}" for n in rows], "price": rows % 90})
+    log = pd.DataFrame({"user_id": users, "item_id": (users // 100 * 100 + draw.integers(0, 100, len(users))) % size})
+    vectors = draw.standard_normal((size, 384), np.float32)
+    vectors += draw.standard_normal((size // 100 + 1, 384), np.float32)[rows // 100]
+    suchlike.build(items, log, path, vectors=vectors).close()
 
 
 def measure_index(path: str) -> None:
@@ -86,10 +102,14 @@ def lag(writer: SqliteStore, reader: SqliteStore) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     subjects = parser.add_subparsers(dest="subject", required=True)
-    subjects.add_parser("index").add_argument("folder", metavar="DIR")
+    index = subjects.add_parser("index")
+    index.add_argument("folder", metavar="DIR")
+    index.add_argument("--made-up", type=int, metavar="N")
     subjects.add_parser("store").add_argument("--store", metavar="URL")
     arguments = parser.parse_args()
     if arguments.subject == "index":
+        if arguments.made_up:
+            build_made_up(arguments.folder, arguments.made_up)
         measure_index(arguments.folder)
         return
     with tempfile.TemporaryDirectory() as scratch, closing(SqliteStore(Path(scratch) / "live.sqlite")) as store:
