@@ -30,7 +30,7 @@ class Colouring(Struct):
 
 
 class Map(Struct):
-    """Every list has one entry for each of `ids`, which are all the `items` or a sample of them."""
+    """Every list has an entry for each of `ids`: all the `items` or a sample of them, the most popular first."""
 
     generation: str
     method: MapMethod

@@ -37,7 +37,8 @@ def make_map(view: View, method: MapMethod) -> Map:
     """Of built items only: a new one has no behaviour, and is drawn after the next build."""
     catalog = view.catalog
     every = np.flatnonzero((catalog.current >= 0) & catalog.allowed().mask[catalog.current])
-    built = np.sort(np.random.default_rng(0).permutation(every)[:MAP_ITEMS])
+    sample = np.random.default_rng(0).permutation(every)[:MAP_ITEMS]
+    built = sample[np.argsort(-view.popularity[catalog.current[sample]], kind="stable")]
     rows = catalog.current[built].tolist()
     behaviour = view.parts.get("behaviour.vectors.vectors")
     return Map(

@@ -13,7 +13,7 @@ from functools import partial
 from http.client import HTTPConnection, HTTPException
 from multiprocessing.connection import Connection
 
-from granian.constants import HTTPModes, Interfaces, RuntimeModes
+from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
 from granian.server.mp import MPServer
 
@@ -69,7 +69,6 @@ def _granian(address: str, port: int, settings: ServiceSettings) -> MPServer:
         http=HTTPModes.http1,
         workers=settings.workers or min(usable_cores(), _MOST_DEFAULT_WORKERS),
         blocking_threads=1,
-        runtime_mode=RuntimeModes.mt,
         backpressure=1024,
         respawn_failed_workers=True,
         workers_kill_timeout=settings.shutdown_seconds,

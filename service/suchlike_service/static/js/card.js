@@ -19,7 +19,8 @@ export const fact = (value) => (typeof value === "number" ? String(+value.toPrec
 
 function facts(catalog, item) {
   const entries = catalog.entries(item, "number", "date").slice(0, FACTS);
-  const texts = entries.map(([name, value]) => `${label(name)} ${fact(value).replace(/T\d\d:.*/, "")}`);
+  const named = (name) => (/^year$/i.test(name) ? "" : `${label(name)} `);
+  const texts = entries.map(([name, value]) => named(name) + fact(value).replace(/T\d\d:.*/, ""));
   return texts.length > 0 && h("p.facts", texts.join(" · "));
 }
 

@@ -7,7 +7,8 @@ export class Catalog {
   constructor(fields, status) {
     Object.assign(this, { fields, status });
     this.isPublic = !status;
-    this.lacksBehaviour = status?.events === 0;
+    this.lacksLog = status?.events === 0;
+    this.lacksBehaviour = status?.has_behaviour === false;
   }
 
   withRole(...roles) {

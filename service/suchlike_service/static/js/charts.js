@@ -55,7 +55,7 @@ export function level(value, text, colour) {
 export function bars(description, rows) {
   const end = (row) => row.high ?? row.value;
   return plot(description, {
-    height: 36 + 26 * rows.length,
+    height: 36 + rows.length * (rows.length < 8 ? 36 : 30),
     marginTop: 4,
     marginLeft: Math.min(150, 14 + 6.4 * d3.max(rows, ({ name }) => name.length)),
     marginRight: 48,

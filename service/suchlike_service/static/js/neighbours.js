@@ -14,5 +14,11 @@ export const needsLog = () =>
 /** `listOf(way)` gives a column's content. */
 export function neighbourColumns(listOf) {
   const column = (way) => h(`section.way.${way.name}`, h("header", h("h2", way.title), h("p", way.about)), listOf(way));
-  return h(".ways", WAYS.map(column));
+  return h(".ways", { onpointerover: echo, onfocusin: echo, onpointerleave: echo }, WAYS.map(column));
+}
+
+/** Lights up, in every column, the item that is pointed at. */
+function echo({ target, currentTarget }) {
+  const id = target.closest(".card")?.dataset.id;
+  for (const card of currentTarget.querySelectorAll(".card")) card.classList.toggle("echo", card.dataset.id === id);
 }

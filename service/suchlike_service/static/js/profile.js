@@ -6,12 +6,13 @@ const FIELDS = 2;
 const TAGS = 5;
 const LATEST = 8;
 
-export function profileSummary({ text, tags, likes, dislikes }) {
+export function profileSummary(catalog, { text, tags, likes, dislikes }) {
   if (!likes.length && !dislikes.length) return null;
   const row = ([tag, share], at) =>
     h("li", { style: { "--tint": colour(at), "--share": percent(share) } }, h("span", tag), h("small", percent(share)));
-  const field = ([name, shares]) => [h("h3", label(name)), h("ul.shares", Object.entries(shares).slice(0, TAGS).map(row))];
-  return [h("p.words", label(text)), Object.entries(tags).slice(0, FIELDS).map(field)];
+  const field = (name, shares) => [h("h3", label(name)), h("ul.shares", Object.entries(shares).slice(0, TAGS).map(row))];
+  const leading = catalog.tagFields.filter(({ name }) => Object.hasOwn(tags, name)).slice(0, FIELDS);
+  return [h("p.words", label(text)), leading.map(({ name }) => field(name, tags[name]))];
 }
 
 export function userHistory(taste, { likes }) {

@@ -24,7 +24,7 @@ export function quality({ splits, notes }, chosen, onChoose = () => {}) {
   const options = splits.map(({ name }) => [name, SPLITS[name]]);
   show(chosen);
   const menu = select("Hide", options, chosen, (name) => onChoose(name, show(name)));
-  return [h(".toolbar", menu), body, notes.map((note) => h("p.caption", note))];
+  return [h(".toolbar", menu, notes.map((note) => h("strong", note))), body];
 }
 
 function splitSection(split) {

@@ -18,7 +18,9 @@ export function referenceView({ leaving }) {
       h("a", { href: "openapi.json" }, "openapi.json"),
       ".",
     ];
-    const types = Object.entries(components.schemas).filter(([, { properties }]) => Object.keys(properties ?? {}).length);
+    const types = Object.entries(components.schemas).filter(([, schema]) => fieldsOf(schema).length);
+    types.sort(([a], [b]) => a.localeCompare(b));
+    operations[0].open = true;
     return [heading("API", about), h(".entries", operations), h("h2", "Types"), h(".entries", types.map(typeEntry))];
   });
 }
@@ -43,12 +45,13 @@ function limits(schema) {
 }
 
 function fieldTable(fields) {
+  const ordered = fields.toSorted((a, b) => b.required - a.required);
   const row = ({ name, required, schema, description }) => [
     [h("code", name), required && h("small", " required")],
     typeName(schema),
     [description, description && " ", h("small", limits(schema))],
   ];
-  return fields.length > 0 && table(["Name", "Type", "Meaning"], fields.map(row));
+  return fields.length > 0 && table(["Name", "Type", "Meaning"], ordered.map(row));
 }
 
 function fieldsOf({ properties = {}, required = [] }) {
@@ -72,5 +75,6 @@ function operation(method, path, { summary, description, parameters = [], reques
 
 function typeEntry([name, schema]) {
   const about = schema.description && h("p", schema.description);
-  return h("details.entry", h("summary", h("code", name)), about, fieldTable(fieldsOf(schema)));
+  const names = h("span", Object.keys(schema.properties).join(", "));
+  return h("details.entry", h("summary", h("code", name), names), about, fieldTable(fieldsOf(schema)));
 }

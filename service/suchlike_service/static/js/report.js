@@ -14,7 +14,7 @@ const report = JSON.parse(document.getElementById("report").textContent);
 const catalog = new Catalog(report.fields, report.status);
 
 function qualitySection() {
-  if (catalog.lacksBehaviour) return whatALogAdds();
+  if (catalog.lacksLog) return whatALogAdds();
   return typeof report.evaluation === "string" ? notice("Not measured", h("p", report.evaluation)) : quality(report.evaluation);
 }
 

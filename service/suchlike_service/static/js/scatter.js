@@ -4,7 +4,7 @@ import { drawDots, drawLabels, drawMarks } from "./drawing.js";
 
 const MARGIN = 22;
 const REACH = 14;
-const LABELS = 60;
+const PIXELS_A_LABEL = 22_000;
 const ROUND_UP_TO = 5000; // more points than this in view are drawn as squares, which is far quicker
 
 export class Scatter {
@@ -111,7 +111,13 @@ export class Scatter {
     }
     const colours = { ink: paint("var(--ink)"), paper: paint("var(--card)"), accent: paint("var(--accent)") };
     drawMarks(pen, marked.map(at), colours);
-    const named = [...marked.filter(inView), ...(seen <= LABELS ? groups.flatMap(({ points }) => points) : [])];
-    drawLabels(pen, [...new Set(named)].map((point) => [this.titles[point], ...at(point)]), frame.width, colours);
+    const named = marked.length ? marked.filter(inView) : landmarks(groups, (frame.width * frame.height) / PIXELS_A_LABEL);
+    drawLabels(pen, named.map((point) => [this.titles[point], ...at(point)]), frame.width, colours);
   }
+}
+
+/** The most popular points that are lit, which are those with the lowest numbers. */
+function landmarks(groups, count) {
+  const leading = groups.flatMap(({ points, dim }) => (dim ? [] : points.slice(0, count)));
+  return leading.sort((a, b) => a - b).slice(0, count);
 }

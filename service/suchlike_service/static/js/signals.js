@@ -3,11 +3,16 @@ import { h } from "./dom.js";
 import { colour, percent } from "./format.js";
 
 const NAMED = 4;
-const colours = new Map();
+
+// The engine's own signals always have the same colour. A catalog's fields take the spare ones as they turn up.
+const FIXED = { meaning: 0, content: 0, sequence: 1, taste: 2, behaviour: 2, popularity: 5, words: 6 };
+const SPARE = [4, 7, 8, 3, 9, 5, 1];
+const others = [];
 
 function colourOf(name) {
-  if (!colours.has(name)) colours.set(name, colour(colours.size));
-  return colours.get(name);
+  if (Object.hasOwn(FIXED, name)) return colour(FIXED[name]);
+  if (!others.includes(name)) others.push(name);
+  return colour(SPARE[others.indexOf(name) % SPARE.length]);
 }
 
 export function signalBar(signals) {

@@ -37,7 +37,7 @@ export function tasteView({ catalog, parameters, leaving }) {
     calls.show(call);
     const [answer, profile] = await Promise.all([get(...call), get("v1/profile", taste)]);
     fill(chosen, chips(taste, profile, mark), userHistory(taste, profile));
-    fill(summary, profileSummary(profile));
+    fill(summary, profileSummary(catalog, profile));
     const empty = "There is nothing left to recommend.";
     return [caption(taste, answer), cards(catalog, answer, { href: itemLink, actions, empty })];
   });
