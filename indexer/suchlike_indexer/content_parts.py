@@ -1,21 +1,17 @@
 """The content space of a catalog, as parts."""
 
-import collections
-
 import numpy as np
 
 from suchlike_engine.content.counting import Counter
 from suchlike_engine.content.encoding import blocks_of_columns, count_blocks, encode, searched_counts
 from suchlike_engine.content.recipe import Recipe
 from suchlike_engine.content.sketch import sketch_width
-from suchlike_engine.content.vocabulary import TERMS, Vocabulary
+from suchlike_engine.content.vocabulary import Vocabulary
 from suchlike_engine.parts import Array, Floats, prefixed, to_json_part
 from suchlike_engine.words import Analyser
 from suchlike_indexer.reading import Catalog
 from suchlike_indexer.recipes import set_default_weights
 from suchlike_indexer.vector_indexes import build_vector_index
-
-_SPELLING_SAMPLE = 10_000
 
 
 class ContentBuilder:
@@ -31,7 +27,6 @@ class ContentBuilder:
         recipe.sketch = sketch_width(recipe.items, recipe.width) if meaning is None else 0
         recipe.mean_length = float(searched_counts(recipe, self._counter).sum(axis=1).mean()) or 1.0
         set_default_weights(recipe, self._counts)
-        _use_common_spellings(vocabulary, catalog, recipe)
         used = np.concatenate([matrix.indices for matrix in self._counts])
         self._fixed = {
             "frequencies": np.bincount(used, minlength=recipe.width).astype(np.int32),
@@ -44,14 +39,3 @@ class ContentBuilder:
         encoded = encode(self.recipe, self._counter, self._counts, self._fixed["frequencies"], self._meaning)
         index = prefixed("index", self._index or build_vector_index(encoded.dense))
         return self._fixed | encoded.parts() | index | {"recipe.json": to_json_part(self.recipe)}
-
-
-def _use_common_spellings(vocabulary: Vocabulary, catalog: Catalog, recipe: Recipe) -> None:
-    """So that a reason says "shark" and not "shark's", whichever came first."""
-    analyser, step = Analyser(recipe.language), max(1, recipe.items // _SPELLING_SAMPLE)
-    names = [name for block in recipe.blocks if block.kind == "words" for name in block.columns]
-    texts = (str(value) for name in names for value in catalog.values[name][::step] if value)
-    spellings = collections.Counter(pair for text in texts for pair in analyser.spellings(text).items())
-    for (term, spelling), _ in reversed(spellings.most_common()):
-        if (column := vocabulary.find(TERMS, term)) >= 0:
-            vocabulary.relabel(column, spelling)

@@ -7,13 +7,16 @@ from typing import Any
 import numpy as np
 
 from suchlike_engine.content.counting import as_numbers
+from suchlike_engine.content.mentions import mentions
 from suchlike_engine.content.recipe import Block, Recipe
+from suchlike_engine.words import Analyser
 from suchlike_indexer.reading import Catalog
 from suchlike_schemas.columns import Column
 from suchlike_schemas.errors import InvalidInput, shown, suggest
 from suchlike_schemas.settings import Settings
 
-_WORDS, _NAME = 0.4, 0.15  # beside a meaning of 1
+_WORDS, _NAME, _MENTIONS = 0.4, 0.15, 0.3  # beside a meaning of 1
+_NAMING_SHARE, _SAMPLE = 0.6, 500
 _TAGS, _ALL_TAGS = 0.25, 1.3
 _CLOSENESS, _ALL_CLOSENESS = 0.08, 0.16
 _TELLING = 30  # a tag field earns its full weight when two items match less than once in this many
@@ -46,7 +49,7 @@ def choose_recipe(catalog: Catalog, settings: Settings, language: str, has_model
     elif settings.encoder in ("counts", "tfidf"):
         blocks = [Block("words", "plain", columns)] if (columns := text_columns(catalog, settings)) else []
     elif settings.encoder == "auto" and (settings.use or not own_vectors):
-        blocks += _word_blocks(catalog) + _tag_blocks(catalog) + _closeness_blocks(catalog)
+        blocks += _word_blocks(catalog, language) + _tag_blocks(catalog) + _closeness_blocks(catalog)
     if not blocks:
         wanted = "tags" if settings.encoder == "onehot" else "text or tags"
         raise InvalidInput(
@@ -69,10 +72,18 @@ def _searched(catalog: Catalog, settings: Settings) -> dict[str, float]:
     return {c.name: _TITLE_BOOST if c.role == "title" else 1.0 for c in catalog.columns if is_searched(c)}
 
 
-def _word_blocks(catalog: Catalog) -> list[Block]:
+def _word_blocks(catalog: Catalog, language: str) -> list[Block]:
     words = Block("words", "words", _encoded(catalog, "title", "text"), _WORDS)
     name = Block("series", "name", _encoded(catalog, "title"), _NAME)
-    return [block for block in (words, name) if block.columns]
+    named = Block("mentions", "mentions", _encoded(catalog, "text"), _MENTIONS)
+    return [block for block in (words, name) if block.columns] + [named] * _mostly_names(catalog, named, language)
+
+
+def _mostly_names(catalog: Catalog, block: Block, language: str) -> bool:
+    """Where few texts name anything, the block would only set those few apart."""
+    rows, analyser = range(0, len(catalog.ids), max(1, len(catalog.ids) // _SAMPLE)), Analyser(language)
+    texts = (". ".join(str(catalog.values[name][row] or "") for name in block.columns) for row in rows)
+    return sum(bool(mentions(text, "", analyser)) for text in texts) > _NAMING_SHARE * len(rows)
 
 
 def _tag_blocks(catalog: Catalog) -> list[Block]:

@@ -1,5 +1,6 @@
 """The default encoder, with the real model, on the demo films."""
 
+import pandas as pd
 import pytest
 
 import suchlike
@@ -50,6 +51,19 @@ def test_the_named_like_is_the_one_that_earned_the_place(cinema):
     hits = {hit.id: hit for hit in cinema.recommend(likes=["alien", "golmaal"])}
     assert hits["aliens"].why.because[0] == "alien"
     assert hits["golmaal-3"].why.because[0] == "golmaal"
+
+
+def test_a_name_in_the_text_counts_and_words_are_spelled_as_the_seed_has_them():
+    texts = [
+        "Orbit is a film by Mira Okonkwo about Titanic dreams.",
+        "Harvest is a film by Mira Okonkwo about titans who dream.",
+        "Lantern is a film by Pavel Novak about bees.",
+        "Thaw is a film by Pavel Novak about snow.",
+    ]
+    catalog = pd.DataFrame({"id": list("abcd"), "title": [text.split()[0] for text in texts], "synopsis": texts})
+    hit = suchlike.build(catalog).similar("a")[0]
+    assert (hit.id, hit.why.signals["mentions"] > 0.1) == ("b", True)
+    assert "Mira Okonkwo and the word" in hit.why.text and "titans" not in hit.why.text
 
 
 def test_browsing(cinema):

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from suchlike_engine.cells import tag_key, to_seconds
+from suchlike_engine.content.mentions import mentions
 from suchlike_engine.content.recipe import Block, cell_tags, cell_text
 from suchlike_engine.content.series import series_names
 from suchlike_engine.content.vocabulary import TERMS, Vocabulary
@@ -20,7 +21,7 @@ _WIDEST = 2**31 - 1  # the vocabulary is still growing while rows are counted
 _TITLE_SHARE = 0.5
 _SPREAD = 0.8  # of a number over the knots beside it
 
-Labelled = tuple[Iterable[str], Callable[[str], str]]  # a cell's tokens, and how to spell one that is new
+Tokens = Iterable[str]  # of one cell; a dict also gives the label of each
 
 
 class Counter:
@@ -41,53 +42,62 @@ class Counter:
     def block(self, block: Block) -> Any:
         if block.kind == "closeness":
             return self._closeness(block)
+        if block.kind == "mentions":
+            return self._mentions(block)
         if block.kind == "words":
             return summed([self.terms(name) * self._share(name, block) for name in block.columns])
         tokens = {"plain": self._plain, "name": self._series, "tags": self._tags}[block.kind]
-        return summed([self._count(name, block.namespace, tokens) for name in block.columns])
+        return summed([self._column(name, block.namespace, tokens) for name in block.columns])
 
     def terms(self, name: str) -> Any:
         if name not in self._terms:
-            self._terms[name] = self._count(name, TERMS, self._stemmed)
+            self._terms[name] = self._column(name, TERMS, self._stemmed)
         return self._terms[name]
 
     def _share(self, name: str, block: Block) -> float:
         """Beside a description, a word that two titles share is mostly chance."""
         return _TITLE_SHARE if self._columns[name].role == "title" and len(block.columns) > 1 else 1.0
 
-    def _plain(self, column: Column, value: Value) -> Labelled:
-        return plain_words(cell_text(column, value)), str
+    def _plain(self, column: Column, value: Value) -> Tokens:
+        return plain_words(cell_text(column, value))
 
-    def _stemmed(self, column: Column, value: Value) -> Labelled:
-        text = cell_text(column, value)
-        spellings: dict[str, str] = {}
+    def _stemmed(self, column: Column, value: Value) -> Tokens:
+        return self._analyser.terms(cell_text(column, value))
 
-        def spell(term: str) -> str:
-            if not spellings:
-                spellings.update(self._analyser.spellings(text))
-            return spellings[term]
+    def _series(self, column: Column, value: Value) -> Tokens:
+        return series_names(cell_text(column, value), self._analyser)
 
-        return self._analyser.terms(text), spell
-
-    def _series(self, column: Column, value: Value) -> Labelled:
-        names = series_names(cell_text(column, value), self._analyser)
-        return names, names.__getitem__
-
-    def _tags(self, column: Column, value: Value) -> Labelled:
+    def _tags(self, column: Column, value: Value) -> Tokens:
         if isinstance(value, bool):
-            return ([column.name] if value else []), str
-        tags = {tag_key(tag): tag for tag in cell_tags(column, value)}
-        return tags, tags.__getitem__
+            return [column.name] if value else []
+        return {tag_key(tag): tag for tag in cell_tags(column, value)}
 
-    def _count(self, name: str, namespace: str, tokens: Callable[[Column, Value], Labelled]) -> Any:
-        column, known = self._columns[name], _Columns(self._vocabulary, namespace)
-        found, starts = array("i"), array("q", [0])
-        for value in self._values[name]:
-            if value is not None:
-                cell, known.spell = tokens(column, value)
-                found.extend(map(known.__getitem__, cell))
+    def _column(self, name: str, namespace: str, tokens: Callable[[Column, Value], Tokens]) -> Any:
+        column = self._columns[name]
+        cells = (() if value is None else tokens(column, value) for value in self._values[name])
+        found, starts = self._looked_up(cells, namespace)
+        return self._matrix(np.ones(len(found), np.float32), found, starts)
+
+    def _mentions(self, block: Block) -> Any:
+        """Earlier names count more. A name in the item's own title or tags is already counted there."""
+        others = [column for column in self._columns.values() if column.encoded and column.role in ("title", "tags")]
+
+        def text(columns: list[Column], row: int) -> str:
+            return ". ".join(cell_text(column, self._values[column.name][row]) for column in columns)
+
+        prose = [self._columns[name] for name in block.columns]
+        cells = (mentions(text(prose, row), text(others, row), self._analyser) for row in range(self.items))
+        found, starts = self._looked_up(cells, block.namespace)
+        places = np.arange(len(found)) - np.repeat(starts[:-1], np.diff(starts))
+        return self._matrix((1 + places).astype(np.float32) ** -0.75, found, starts)
+
+    def _looked_up(self, cells: Iterable[Tokens], namespace: str) -> tuple[Array, Array]:
+        known, found, starts = _Columns(self._vocabulary, namespace), array("i"), array("q", [0])
+        for cell in cells:
+            known.cell = cell
+            found.extend(map(known.__getitem__, cell))
             starts.append(len(found))
-        return self._matrix(np.ones(len(found), np.float32), np.asarray(found), np.asarray(starts))
+        return np.asarray(found), np.asarray(starts)
 
     def _closeness(self, block: Block) -> Any:
         """A bump around the value's place among the quantiles, so that near values have a high cosine."""
@@ -114,11 +124,12 @@ class _Columns(dict[str, int]):
 
     def __init__(self, vocabulary: Vocabulary, namespace: str) -> None:
         self._vocabulary, self._namespace = vocabulary, namespace
-        self.spell: Callable[[str], str] = str
+        self.cell: Tokens = ()
 
     def __missing__(self, token: str) -> int:
         column = self._vocabulary.find(self._namespace, token)
-        self[token] = column if column >= 0 else self._vocabulary.add(self._namespace, token, self.spell(token))
+        label = self.cell[token] if isinstance(self.cell, dict) else token
+        self[token] = column if column >= 0 else self._vocabulary.add(self._namespace, token, label)
         return self[token]
 
 

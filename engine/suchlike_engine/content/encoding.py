@@ -90,7 +90,7 @@ def _weighted(recipe: Recipe, block: Block, counts: Any, known: Array) -> Any:
     if block.kind != "closeness":
         # What only one item has matches nothing, so it should not crowd out what does.
         rarity = np.log((recipe.items + 1) / holders) * np.where(holders > 1, 1, _LONE)
-        counts = _with(counts, (1 + np.log(counts.data)) * rarity)
+        counts = _with(counts, (1 + np.log(counts.data) if block.kind == "words" else counts.data) * rarity)
     return _divided(counts, np.sqrt(_squares(counts))) * np.float32(block.weight**0.5)
 
 

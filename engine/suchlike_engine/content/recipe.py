@@ -9,7 +9,7 @@ from suchlike_schemas.columns import Column, Value
 from suchlike_schemas.settings import Encoder
 
 # "meaning" is the dense block. "plain" holds textbook words; "words" holds stemmed ones; "name" holds a title's series.
-Kind = Literal["meaning", "plain", "words", "name", "tags", "closeness"]
+Kind = Literal["meaning", "plain", "words", "name", "mentions", "tags", "closeness"]
 
 _SHORT_TEXT = 600  # characters; a model reads all of such a text
 
@@ -58,8 +58,10 @@ class Recipe(Struct):
         pieces = [cell_text(columns[name], item.get(name)) for name in names]
         # A model leans on its first words, so a title in front of a short synopsis pulls in its namesakes.
         is_titled = self.encoder == "auto" and len(names) > 1 and columns[names[0]].role == "title"
-        if is_titled and columns[names[1]].role == "text" and sum(map(len, pieces)) < _SHORT_TEXT:
-            pieces.append(pieces.pop(0))
+        if is_titled and columns[names[1]].role == "text":
+            title, first, *rest = pieces
+            if first.startswith(f"{title} ") or sum(map(len, pieces)) < _SHORT_TEXT:
+                pieces = [first.removeprefix(f"{title} "), *rest, title]
         *leading, last = [piece for piece in pieces if piece] or [""]
         return " ".join([*(piece if piece[-1] in ".!?" else f"{piece}." for piece in leading), last])
 

@@ -31,11 +31,8 @@ class Vocabulary:
         self._added[f"{namespace}\0{token}"] = column = len(self) - 1
         return column
 
-    def relabel(self, column: int, label: str) -> None:
-        self._added_labels[column - self._built] = label
-
     def label(self, column: int) -> str:
-        """The token as the catalog writes it."""
+        """A tag or name as the catalog first wrote it; a word as it is counted."""
         return self._labels[column] if column < self._built else self._added_labels[column - self._built]
 
     def parts(self) -> dict[str, Array]:

@@ -14,6 +14,7 @@ from suchlike_schemas.results import Why
 # Dense cosines from which two items are called close, and related.
 _CLOSE, _RELATED = 0.5, 0.25
 _COMMON = 0.012  # a word in more of the items than this is no reason to give
+_SLIGHT = 0.05  # a category that weighs less, such as a language that all share, is named only as a last resort
 _MOST_NAMED = 3
 _LONGEST_NAME = 80
 
@@ -28,7 +29,7 @@ class Shared(NamedTuple):
     categories: list[str]
 
 
-_LIST_FOR = {"name": 0, "tags": 1, "words": 2, "plain": 2, "closeness": 3}
+_LIST_FOR = {"name": 0, "tags": 1, "mentions": 1, "words": 2, "plain": 2, "closeness": 3}
 
 
 class Reasons:
@@ -38,6 +39,7 @@ class Reasons:
         self._catalog, self._content, self._visible = catalog, catalog.content, visible
         self._blocks = catalog.content.recipe.blocks
         self._names: dict[int, str] = {}
+        self._spellings: dict[int, dict[str, str]] = {}
 
     def name(self, row: int) -> str:
         if row not in self._names:
@@ -60,7 +62,7 @@ class Reasons:
             elif behind[0] == row:
                 text = "Had before"
             else:
-                text = self._sentence(self.name(behind[0]), self._shared(shared, blocks), meaning)
+                text = self._sentence(self.name(behind[0]), self._shared(behind[0], shared, blocks, meaning), meaning)
             ids = [self._catalog.id(other) for other in behind if other >= 0]
             whys.append(Why(text, ids, _summed(signals, by_block)))
         return whys
@@ -71,23 +73,33 @@ class Reasons:
             return f"Among the least like the disliked {listed([self.name(row) for row in history[-2:].tolist()])}"
         return f"Has nothing in common with {self.name(int(liked[0])) if len(liked) == 1 else 'the liked items'}"
 
-    def _shared(self, columns: list[int], blocks: list[int]) -> Shared:
+    def _shared(self, source: int, columns: list[int], blocks: list[int], meaning: float) -> Shared:
         """Of the categories, only the weightiest is named: a genre says more than a country."""
-        shared, label, heaviest = Shared([], [], [], [], []), self._content.vocabulary.label, None
+        shared, heaviest = Shared([], [], [], [], []), _SLIGHT if meaning >= _RELATED else 0.0
         for column, at in zip(columns, blocks, strict=True):
             if column < 0:
                 break
             block = self._blocks[at]
-            if block.category:
-                if heaviest is None or block.weight > heaviest.weight:
-                    heaviest = block
-                    shared.categories.clear()
-                named = shared.categories if block.weight == heaviest.weight else []
-            else:
-                named = shared[_LIST_FOR[block.kind]]
-            if len(named) < _MOST_NAMED and (block.kind != "words" or self._is_telling(column)):
-                named.append(block.name if block.kind == "closeness" else label(column))
+            named = shared.categories if block.category else shared[_LIST_FOR[block.kind]]
+            if block.category and block.weight > heaviest:
+                heaviest = block.weight
+                named.clear()
+            if len(named) < _MOST_NAMED and (not block.category or block.weight == heaviest):
+                named += self._label(source, block, column)
         return shared
+
+    def _label(self, source: int, block: Block, column: int) -> list[str]:
+        """None for a common word."""
+        if block.kind != "words":
+            return [block.name if block.kind == "closeness" else self._content.vocabulary.label(column)]
+        if not self._is_telling(column):
+            return []
+        if source not in self._spellings:
+            item = self._catalog.item(source)
+            text = " ".join(str(item[name] or "") for name in block.columns)
+            self._spellings[source] = self._content.analyser.spellings(text)
+        stem = self._content.vocabulary.label(column)
+        return [self._spellings[source].get(stem, stem)]
 
     def _is_telling(self, column: int) -> bool:
         holders = self._content.frequencies
