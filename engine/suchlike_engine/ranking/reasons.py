@@ -6,6 +6,7 @@ import numpy as np
 
 from suchlike_engine.catalog import Catalog, Visible
 from suchlike_engine.content.evidence import gather
+from suchlike_engine.content.recipe import Block
 from suchlike_engine.content.space import Direction
 from suchlike_engine.parts import Floats, Rows
 from suchlike_engine.ranking.ranker import listed
