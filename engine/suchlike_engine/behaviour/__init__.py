@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from suchlike_engine.behaviour.by_alpha import AlphaRanker
 from suchlike_engine.behaviour.by_blend import BlendRanker
 from suchlike_engine.behaviour.by_links import ChannelRanker, LinksRanker
-from suchlike_engine.behaviour.learned import Learned, Method, Methods
+from suchlike_engine.behaviour.learned import Learned, Methods
 from suchlike_engine.behaviour.network import Network
 from suchlike_engine.behaviour.newcomers import Register
 from suchlike_engine.behaviour.request import Request
@@ -56,7 +56,10 @@ class Behaviour:
         task, method = ("similar", self.methods.similar) if alone else ("recommend", self.methods.recommend)
         if method == "content":
             return None
-        return by_method(method, view, Request(self.space(view), taste, content, reasons), self._networks.get(task))
+        if method == "popular":
+            return leaning(PopularRanker(view.popularity, view.parts["typical"], None), content)
+        request = Request(self.space(view), taste, content, reasons)
+        return BlendRanker(request, self._networks[task]) if method == "blend" else LinksRanker(request)
 
     def affinity(self, view: "View", taste: Taste, content: ContentRanker, rows: Rows) -> Floats:
         """How well each row suits the taste, on any scale. Popularity is left out: it is no part of a taste."""
@@ -78,11 +81,5 @@ class Behaviour:
         return LinksRanker(request) if name == "links" else ChannelRanker(request, _CHANNELS[name])
 
 
-def by_method(method: Method, view: "View", request: Request, network: Network | None) -> Ranker:
-    if method == "blend":
-        assert network is not None
-        return BlendRanker(request, network)
-    if method == "popular":
-        popular = PopularRanker(view.popularity, view.parts["typical"], None)
-        return Leaning(popular, request.content.similarities, _POPULAR_LEAN)
-    return LinksRanker(request) if method == "links" else request.content
+def leaning(popular: PopularRanker, content: ContentRanker) -> Ranker:
+    return Leaning(popular, content.similarities, _POPULAR_LEAN)

@@ -1,10 +1,10 @@
 """Find what earned a score, by zeroing each signal and each likely history item in turn and scoring again."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from suchlike_engine.behaviour.channels import REASONS, UNWEIGHED
 from suchlike_engine.behaviour.features import Recent
 from suchlike_engine.behaviour.learned import COUNTS
 from suchlike_engine.behaviour.network import Network
@@ -13,11 +13,11 @@ from suchlike_engine.jit import kernel
 from suchlike_engine.parts import Array, Floats, Mask, Rows
 
 _SUSPECTS = 3
-_COUNTS = COUNTS.stop
+_COUNTS, _GROUPS = COUNTS.stop, len(REASONS)
 
 
 class Trials(NamedTuple):
-    """For each hit, a run of columns: as it is; less each suspect; less each group; at most of usual popularity."""
+    """For each hit, a run of columns: as it is; less each suspect; less each group of signals."""
 
     pairs: Floats
     traits: Floats
@@ -29,19 +29,18 @@ class Drops(NamedTuple):
 
     suspects: Rows
     by_suspect: Array
-    groups: Sequence[str]
-    by_group: Array
+    by_group: Array  # in the order of REASONS
 
     @classmethod
-    def of(cls, trials: Trials, drops: Array, groups: Sequence[str]) -> "Drops":
+    def of(cls, trials: Trials, drops: Array) -> "Drops":
         suspects = trials.suspects.shape[1]
-        return cls(trials.suspects, drops[:, :suspects], groups, drops[:, suspects:])
+        return cls(trials.suspects, drops[:, :suspects], drops[:, suspects:])
 
 
 def ablate(space: Space, recent: Recent, network: Network, pairs: Floats, traits: Floats, hits: Rows) -> Trials:
     """`hits` are places in `pairs` and `traits`."""
     rows = recent.items.rows
-    suspects = _suspects(pairs, hits, space.cubed, network.importance, recent.views, rows)
+    suspects = _suspects(pairs[UNWEIGHED:], hits, space.cubed, network.importance, recent.views, rows)
     return Trials(*_trials(pairs, traits, hits, suspects, rows, space.group_of, space.learned.usual), suspects)
 
 
@@ -70,7 +69,7 @@ def _trials(
     pairs: Floats, traits: Floats, hits: Rows, suspects: Rows, rows: Rows, group_of: Rows, usual: Floats
 ) -> tuple[Floats, Floats]:
     first_group = 1 + suspects.shape[1]
-    run = first_group + group_of.max() + 2
+    run = first_group + _GROUPS
     tried = np.empty((len(pairs), len(rows), len(hits) * run), np.float32)
     for channel in range(len(pairs)):
         for age in range(len(rows)):

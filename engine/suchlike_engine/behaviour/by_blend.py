@@ -5,13 +5,14 @@ from functools import cached_property
 import numpy as np
 
 from suchlike_engine.behaviour.ablation import Drops, ablate
+from suchlike_engine.behaviour.channels import MOST_PEOPLE, NAMES
 from suchlike_engine.behaviour.features import Recent
 from suchlike_engine.behaviour.items import Items
-from suchlike_engine.behaviour.learned import UNSEEN
+from suchlike_engine.behaviour.learned import LIVE, UNSEEN
 from suchlike_engine.behaviour.network import Network
 from suchlike_engine.behaviour.request import Request
 from suchlike_engine.behaviour.space import POOL
-from suchlike_engine.behaviour.wording import POPULARITY, word
+from suchlike_engine.behaviour.wording import people_behind, word
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.parts import Array, Floats, Rows
 from suchlike_engine.ranking.ranker import Ranked, best
@@ -21,6 +22,9 @@ _SCORED_WHOLE = 1_000  # so few allowed items need no candidates
 _CHUNK = 500
 # An item with no events gets none until it is shown, so it is ranked as if about three times as likely.
 _UNSEEN_LIFT = np.float32(1.2)
+_PEOPLE = NAMES.index("people")
+_CHANCE_PEOPLE, _PRIOR_PEOPLE = 2, 10  # so few people prove nothing
+_WITNESSED = 0.3  # of the people who had two items, the share taken to have had one right after the other
 
 
 class BlendRanker:
@@ -56,7 +60,17 @@ class BlendRanker:
 
     def _logits(self, pairs: Floats, traits: Floats) -> Floats:
         features = self._space.features(self._recent, pairs, traits)
-        return self._network.logits(features) + _UNSEEN_LIFT * traits[:, UNSEEN]
+        logits = self._network.logits(features) + _UNSEEN_LIFT * traits[:, UNSEEN]
+        if self._space.newcomers and traits[:, LIVE].any():
+            logits = np.logaddexp(logits, np.log(traits[:, LIVE] * self._witnessed(pairs) + 1e-30))
+        return logits
+
+    def _witnessed(self, pairs: Floats) -> Floats:
+        """The chance that live events show directly. The network may never have met an item that defies its content."""
+        people = np.maximum(pairs[_PEOPLE] * MOST_PEOPLE - _CHANCE_PEOPLE, 0)
+        shares = people / (people + np.exp(self._recent.items.traits[:, :1]) + _PRIOR_PEOPLE)
+        chances: Floats = _WITNESSED * self._recent.views[1] @ shares
+        return chances
 
     def explain(self, rows: Rows) -> list[Why]:
         if len(rows) > _CHUNK // 10:
@@ -66,9 +80,9 @@ class BlendRanker:
         logits = self._logits(trials.pairs, trials.traits).reshape(len(rows), -1)
         pushes = self._request.pushes(items)[places, None]
         scores = _score(logits - pushes)
-        drops = Drops.of(trials, scores[:, :1] - scores[:, 1:], [*self._space.group_names, POPULARITY])
+        drops = Drops.of(trials, scores[:, :1] - scores[:, 1:])
         pushed = scores[:, 0] - _score(logits[:, 0]) if pushes.any() else None
-        return word(self._request, rows, drops, pairs[:, :, places], pushed)
+        return word(self._request, rows, drops, people_behind(pairs, places), pushed)
 
     def _described(self, rows: Rows) -> tuple[Items, Floats, Rows]:
         """Items and their pairs, from the last scoring if it had all of `rows`; and where among them `rows` are."""

@@ -3,17 +3,16 @@
 import numpy as np
 
 from suchlike_engine.behaviour.ablation import Drops
-from suchlike_engine.behaviour.channels import GROUPS, NAMES, PULLS
+from suchlike_engine.behaviour.channels import GROUPS, NAMES, PULLS, REASONS
 from suchlike_engine.behaviour.request import Request
 from suchlike_engine.behaviour.space import POOL
-from suchlike_engine.behaviour.wording import word
+from suchlike_engine.behaviour.wording import people_behind, word
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.parts import Array, Floats, Rows
 from suchlike_engine.ranking.ranker import Ranked, best
 from suchlike_schemas.results import Why
 
-_GROUPS = list(dict.fromkeys(GROUPS))
-_MEMBERS = np.array([[group == name for group in GROUPS] for name in _GROUPS], np.float32)
+_MEMBERS = np.array([[group == name for group in GROUPS] for name in REASONS], np.float32)
 _SUSPECTS = 3
 _SHARES = np.array(PULLS, np.float32) / sum(PULLS)
 
@@ -41,8 +40,8 @@ class LinksRanker:
         suspects = np.argsort(-by_age, axis=1, kind="stable")[:, :_SUSPECTS]
         total = by_age.sum(axis=1, keepdims=True)
         falls = _score(total) - _score(total - np.take_along_axis(by_age, suspects, 1))
-        drops = Drops(suspects, falls, _GROUPS, _score(total) - _score(total - by_group))
-        return word(self._request, rows, drops, pairs, None)
+        drops = Drops(suspects, falls, _score(total) - _score(total - by_group))
+        return word(self._request, rows, drops, people_behind(pairs, np.arange(len(rows))), None)
 
 
 class ChannelRanker:

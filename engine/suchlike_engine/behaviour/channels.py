@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-SEQUENCE, TASTE, LENT, CONTENT, AGAIN = "sequence", "taste", "lent", "content", "again"
+# The groups that a reason tells apart.
+REASONS = BEHAVIOUR, LENT, CONTENT, POPULARITY = "behaviour", "lent", "content", "popularity"
 
 
 class Counted(NamedTuple):
@@ -30,27 +31,31 @@ class Path(NamedTuple):
 
 
 COUNTED = (
+    Counted("people after", "people before", 0.0, reach=8, before=False, people=True),
+    Counted("people before", "people after", 0.0, reach=8, after=False, people=True),
+    Counted("people", "people", 0.0, reach=8, people=True),
     Counted("next", "previous", 1.0, reach=1, before=False),
     Counted("previous", "next", 0.5, reach=1, after=False),
     Counted("later", "earlier", 1.0, reach=8, before=False),
     Counted("earlier", "later", 0.2, reach=8, after=False),
     Counted("sitting", "sitting", 1.0, reach=8, timed=1.0),
     Counted("together", "together", 0.5, reach=8, timed=0.5),
-    Counted("people after", "", 0.0, reach=8, before=False, people=True),
-    Counted("people", "people", 0.0, reach=8, people=True),
 )
 ALIKE, ALIKE_PULL, ALIKE_POWER, ALIKE_COUNT = "alike", 1.0, 4, 50  # the nearest items by content, by cosine to a power
 # The lent paths give behaviour to items that have none.
 PATHS = (
-    Path("two steps", "two steps", 1.0, "together", "together", TASTE),
+    Path("two steps", "two steps", 1.0, "together", "together", BEHAVIOUR),
     Path("lent from", "lent to", 1.0, ALIKE, "together", LENT),
     Path("lent to", "lent from", 1.0, "together", ALIKE, LENT),
     Path("lent both", "lent both", 0.5, ALIKE, "lent to", LENT),
+    Path("lent next", "lent previous", 0.5, "next", ALIKE, LENT),
+    Path("lent previous", "lent next", 0.0, ALIKE, "previous", LENT),
 )
 PATH_WIDTH = 32  # a path follows this many links at each step
 
 NAMES = (*(link.name for link in COUNTED), ALIKE, *(link.name for link in PATHS))
-GROUPS = (*(SEQUENCE for _ in COUNTED), CONTENT, *(link.group for link in PATHS))
+GROUPS = (*(BEHAVIOUR for _ in COUNTED), CONTENT, *(link.group for link in PATHS))
 MIRRORS = (*(link.mirror for link in COUNTED), ALIKE, *(link.mirror for link in PATHS))
 PULLS = (*(link.pull for link in COUNTED), ALIKE_PULL, *(link.pull for link in PATHS))
+UNWEIGHED = 2  # the first channels serve only the wording of reasons
 MOST_PEOPLE = 100  # a link counts no further

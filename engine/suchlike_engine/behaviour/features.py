@@ -9,13 +9,13 @@ from suchlike_engine.behaviour.learned import TRAITS
 from suchlike_engine.jit import kernel
 from suchlike_engine.parts import Array, Floats, Mask
 
-WINDOW = 48  # the latest events of a history, which are all that the signals see
+WINDOW = 100  # the latest events of a history, which are all that the signals see
 VIEWS = 5  # the last event; the last few; the whole window; the last sitting; the strongest single pair
 _TRAITS = len(TRAITS)
 CONTEXT = 8 + _TRAITS
 
 _AGES = np.arange(WINDOW)
-_FADING = np.array([_AGES == 0, np.exp(-_AGES / 2.5), np.exp(-_AGES / 20)], np.float32)
+_FADING = np.array([_AGES == 0, np.exp(-_AGES / 2.5), np.exp(-_AGES / 45)], np.float32)
 _PULLS = (np.exp(-_AGES / 1.5) + 0.3 * np.exp(-_AGES / 12)).astype(np.float32)
 
 
@@ -26,6 +26,10 @@ class Recent(NamedTuple):
     views: Floats  # each event's weight in each view
     pulls: Floats  # its weight in proposing candidates
     context: Floats  # what is known of the history as a whole
+
+
+def feature_count(channels: int) -> int:
+    return channels * VIEWS + _TRAITS + CONTEXT
 
 
 @kernel

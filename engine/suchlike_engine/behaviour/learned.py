@@ -11,10 +11,10 @@ from suchlike_engine.parts import Array, Floats, Parts, from_json_part, under
 
 Method = Literal["blend", "links", "popular", "content"]
 
-# The columns of `traits`. Counts are logarithms. The columns after these say when in the log the item was had.
-TRAITS = ("count", "recent", "trending", "hot", "unseen", "arrival", "place", "depth", "fellows", "neighbours")
+# The columns of `traits`. Counts are logarithms.
+TRAITS = ("count", "recent", "trending", "hot", "unseen", "arrival", "place", "depth", "fellows", "neighbours", "live")
 COUNTS = slice(0, 4)
-UNSEEN, ARRIVAL, NEIGHBOURS = map(TRAITS.index, ("unseen", "arrival", "neighbours"))
+UNSEEN, ARRIVAL, NEIGHBOURS, LIVE = map(TRAITS.index, ("unseen", "arrival", "neighbours", "live"))
 
 
 class Scales(Struct):

@@ -7,7 +7,7 @@ import numpy as np
 from suchlike_engine.behaviour import channels
 from suchlike_engine.behaviour.channels import ALIKE, ALIKE_COUNT, ALIKE_POWER, COUNTED, NAMES, PATH_WIDTH, PATHS
 from suchlike_engine.behaviour.counting import Sequences, count_links, damped
-from suchlike_engine.behaviour.learned import ARRIVAL, COUNTS, NEIGHBOURS, TRAITS, UNSEEN, Learned, guessed, settled
+from suchlike_engine.behaviour.learned import ARRIVAL, COUNTS, LIVE, NEIGHBOURS, UNSEEN, Learned, guessed, settled
 from suchlike_engine.behaviour.links import DECODED, Links, coded
 from suchlike_engine.content.sketch import normalise
 from suchlike_engine.filtering.scope import Scope
@@ -127,7 +127,7 @@ def _traits(learned: Learned, origin: int, alike: _List, fresh: float) -> Floats
     if origin < 0 and len(alike.rows):
         traits[NEIGHBOURS] = np.log1p(np.average(learned.counts[alike.rows], weights=alike.values))
     if fresh:
-        traits[COUNTS] = np.log1p(np.expm1(traits[COUNTS]) + fresh)
+        traits[COUNTS], traits[LIVE] = np.log1p(np.expm1(traits[COUNTS]) + fresh), 1
         if traits[UNSEEN]:
-            traits[UNSEEN], traits[ARRIVAL], traits[len(TRAITS) :] = 0, 1, learned.usual[len(TRAITS) :]
+            traits[UNSEEN], traits[ARRIVAL] = 0, 1
     return traits

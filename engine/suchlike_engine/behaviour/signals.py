@@ -9,17 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from suchlike_engine.behaviour import channels
-from suchlike_engine.behaviour.channels import AGAIN, CONTENT, TASTE
+from suchlike_engine.behaviour.channels import BEHAVIOUR, CONTENT
 from suchlike_engine.behaviour.items import Items, block_cosines, block_count
-from suchlike_engine.behaviour.learned import TRAITS, Learned
+from suchlike_engine.behaviour.learned import Learned
 from suchlike_engine.behaviour.links import describe, scratch
 from suchlike_engine.content.space import Content
 from suchlike_engine.jit import kernel
 from suchlike_engine.parts import Array, Floats
 
 _FIRST = np.zeros(1, np.int32)
-_MIRRORED = [at for at, name in enumerate(channels.MIRRORS) if name]
-_MIRRORS = [channels.NAMES.index(name) for name in channels.MIRRORS if name]
+_MIRRORS = [channels.NAMES.index(name) for name in channels.MIRRORS]
 
 
 class Signal(NamedTuple):
@@ -32,12 +31,10 @@ def signals(content: Content, repeat: bool) -> list[Signal]:
     """Links come first, where reasons look for them."""
     return [
         Signal(_links, channels.GROUPS),
-        Signal(_regressions, [TASTE] * 2),
-        Signal(_vectors, [TASTE], cubed=True),
-        Signal(_periods, [TASTE], cubed=True),
-        Signal(_fame, [TASTE]),
+        Signal(_regressions, [BEHAVIOUR] * 2),
+        Signal(_vectors, [BEHAVIOUR], cubed=True),
         Signal(_fields, [CONTENT] * block_count(content), cubed=True),
-        *[Signal(_again, [AGAIN])] * repeat,
+        *[Signal(_again, [BEHAVIOUR])] * repeat,
     ]
 
 
@@ -51,7 +48,7 @@ def _links(learned: Learned, _: Content, history: Items, items: Items, out: Floa
     for at, links in items.own_links:
         found = np.zeros((len(out), 1, len(history.rows)), np.float32)
         describe(links, _FIRST, history.origins, places, found)
-        out[_MIRRORS, :, at] = np.maximum(out[_MIRRORS, :, at], found[_MIRRORED, 0])
+        out[:, :, at] = np.maximum(out[:, :, at], found[_MIRRORS, 0])
 
 
 def _regressions(learned: Learned, _: Content, history: Items, items: Items, out: Floats) -> None:
@@ -74,16 +71,6 @@ def _look_up(head: Array, head_of: Array, sources: Array, rows: Array, out: Floa
 
 def _vectors(_: Learned, __: Content, history: Items, items: Items, out: Floats) -> None:
     np.matmul(history.vectors, items.vectors.T, out=out[0])
-
-
-def _periods(_: Learned, __: Content, history: Items, items: Items, out: Floats) -> None:
-    """Whether the two were had in the same stretches of the log."""
-    np.matmul(history.traits[:, len(TRAITS) :], items.traits[:, len(TRAITS) :].T, out=out[0])
-
-
-def _fame(_: Learned, __: Content, history: Items, items: Items, out: Floats) -> None:
-    """Whether the two are about as popular."""
-    np.exp(-np.abs(history.traits[:, :1] - items.traits[:, 0]), out=out[0])
 
 
 def _fields(_: Learned, content: Content, history: Items, items: Items, out: Floats) -> None:

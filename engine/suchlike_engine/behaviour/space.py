@@ -5,6 +5,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
+from suchlike_engine.behaviour.channels import REASONS, UNWEIGHED
 from suchlike_engine.behaviour.features import WINDOW, Recent, summarise, weigh
 from suchlike_engine.behaviour.items import Items, fields_of
 from suchlike_engine.behaviour.learned import Learned
@@ -25,9 +26,8 @@ class Space:
         self.learned, self.catalog, self.repeat, self.newcomers = learned, catalog, repeat, newcomers
         found = signals(catalog.content, repeat)
         groups = [group for signal in found for group in signal.groups]
-        self.group_names = list(dict.fromkeys(groups))
-        self.group_of = np.array([self.group_names.index(group) for group in groups])
-        self.cubed = np.array([signal.cubed for signal in found for _ in signal.groups])
+        self.group_of = np.array([REASONS.index(group) for group in groups])
+        self.cubed = np.array([signal.cubed for signal in found for _ in signal.groups][UNWEIGHED:])
         bounds = pairwise(accumulate((len(signal.groups) for signal in found), initial=0))
         self._fills = [(signal.fill, slice(*span)) for signal, span in zip(found, bounds, strict=True)]
 
@@ -75,10 +75,10 @@ class Space:
 
     def pairs(self, recent: Recent, items: Items) -> Floats:
         """Every signal, by channel, history item and candidate."""
-        pairs = np.zeros((len(self.cubed), len(recent.pulls), len(items.rows)), np.float32)
+        pairs = np.zeros((len(self.group_of), len(recent.pulls), len(items.rows)), np.float32)
         for fill, span in self._fills:
             fill(self.learned, self.catalog.content, recent.items, items, pairs[span])
         return pairs
 
     def features(self, recent: Recent, pairs: Floats, traits: Floats) -> Floats:
-        return summarise(pairs, self.cubed, recent.views, traits, recent.context)
+        return summarise(pairs[UNWEIGHED:], self.cubed, recent.views, traits, recent.context)

@@ -1,80 +1,80 @@
 """What earned a score, into a sentence."""
 
 from collections import defaultdict
-from typing import Any
 
 import numpy as np
 
 from suchlike_engine.behaviour.ablation import Drops
-from suchlike_engine.behaviour.channels import AGAIN, CONTENT, LENT, MOST_PEOPLE, NAMES, SEQUENCE
+from suchlike_engine.behaviour.channels import MOST_PEOPLE, NAMES, REASONS
 from suchlike_engine.behaviour.request import Request
 from suchlike_engine.parts import Array, Floats, Rows
 from suchlike_schemas.results import Why
 
-POPULARITY, DISLIKES = "popularity", "dislikes"
-
 _CROWD = 4.5 / MOST_PEOPLE  # five people: fewer could be told apart
-_AFTER, _EITHER = NAMES.index("people after"), NAMES.index("people")
+_PEOPLE = [NAMES.index(name) for name in ("people after", "people")]
 _FAINT = 1e-3  # a drop that earned nothing worth naming
+_CLOSE_SECOND = 0.5  # of the largest drop; a signal that earned this much is named if it says more
 _ONE = np.ones(1, np.float32)
 
 
-def word(request: Request, rows: Rows, drops: Drops, pairs: Floats, pushed: Array | None) -> list[Why]:
-    """`pairs` are the hits' own. `pushed` is what dislikes added to each score, which is 0 or less."""
-    history, catalog = request.recent.items.rows.tolist(), request.space.catalog
-    ids = {age: catalog.id(history[age]) for age in set(drops.suspects.ravel().tolist())}
-    amounts = np.rint(drops.by_group * 1e4) / 1e4
-    columns: Any = drops.suspects, drops.by_suspect, amounts
+def word(request: Request, rows: Rows, drops: Drops, people: Floats, pushed: Array | None) -> list[Why]:
+    """`people` is from `people_behind`. `pushed` is what dislikes added to each score, which is 0 or less."""
+    history, catalog = request.recent.items.rows, request.space.catalog
+    hits, order = np.arange(len(rows))[:, None], np.argsort(-drops.by_suspect, axis=1, kind="stable")
+    ages = drops.suspects[hits, order]
+    sources = np.where(drops.by_suspect[hits, order] > _FAINT, history[ages], -1).tolist()
+    ids = {row: catalog.id(row) for row in set().union(*sources) if row >= 0}
+    crowds, amounts = people[:, ages[:, 0], hits[:, 0]].T.tolist(), (np.rint(drops.by_group * 1e4) / 1e4).tolist()
     whys, by_content = [], defaultdict(list)
-    for hit, (suspects, falls, added) in enumerate(zip(*(column.tolist() for column in columns), strict=True)):
-        ages = [age for fall, age in sorted(set(zip(falls, suspects, strict=True)), reverse=True) if fall > _FAINT]
-        signals = {name: amount for name, amount in zip(drops.groups, added, strict=True) if amount}
-        why = Why("", list(dict.fromkeys([ids[age] for age in ages])), signals)
-        whys.append(why)
-        group = max((name for name in signals if name != POPULARITY), key=signals.__getitem__, default=CONTENT)
-        if not ages or signals.get(group, 0) <= 0:
-            why.text, why.because = _unrelated(request, signals), []
-        elif group == CONTENT:
-            by_content[history[ages[0]]].append(hit)
-        else:
-            why.text = _sentence(group, request.reasons.name(history[ages[0]]), pairs[:, ages[0], hit])
-    for source, hits in by_content.items():
-        worded = request.reasons.by_content(request.content.direction, np.array([source]), _ONE, rows[hits])
-        for hit, found in zip(hits, worded, strict=True):
-            whys[hit].text = found.text
-    for hit, why in enumerate(whys):
-        if why.because and _is_popular(why.signals):
-            why.text = f"Popular; {why.text[0].lower()}{why.text[1:]}"
-        if pushed is not None and (amount := round(float(pushed[hit]), 4)):
-            why.signals[DISLIKES] = amount
+    for hit, (row, behind, crowd, added) in enumerate(zip(rows.tolist(), sources, crowds, amounts, strict=True)):
+        if behind[0] < 0 or max(added[:-1]) <= _FAINT:
+            text, behind = "Popular now" if added[-1] > _FAINT else _unrelated(request), []
+        elif not (text := "Had before" if behind[0] == row else _sentence(request, behind[0], added, crowd)):
+            by_content[behind[0]].append(hit)
+        because = [ids[source] for source in dict.fromkeys(behind) if source >= 0]
+        whys.append(Why(text, because, {name: amount for name, amount in zip(REASONS, added, strict=True) if amount}))
+    _add_content(request, rows, by_content, whys)
+    _add_notes(whys, amounts, pushed)
     return whys
 
 
-def _is_popular(signals: dict[str, float]) -> bool:
-    return POPULARITY in signals and _FAINT < signals[POPULARITY] == max(signals.values())
+def people_behind(pairs: Floats, hits: Rows) -> Floats:
+    """For each history item and hit, how many people had the hit after it, and how many either way."""
+    return pairs.take(_PEOPLE, 0).take(hits, 2)
 
 
-def _unrelated(request: Request, signals: dict[str, float]) -> str:
-    if signals.get(POPULARITY, 0) > _FAINT:
-        return "Popular now"
-    liked = request.liked.rows
-    return f"Has little in common with {request.reasons.name(int(liked[0])) if len(liked) == 1 else 'the liked items'}"
-
-
-def _sentence(group: str, name: str, links: Floats) -> str:
-    if group == AGAIN:
-        return "Had before"
-    if group == LENT:
-        return f"Resembles the items that go with {name}"
-    return by_people(name, links) if group == SEQUENCE else same_taste(name)
-
-
-def by_people(name: str, links: Floats) -> str:
-    """`links` holds each channel's value from the named item to the hit."""
-    if links[_AFTER] > _CROWD and 2 * links[_AFTER] >= links[_EITHER]:
-        return f"People who chose {name} went on to this"
-    return f"People who chose {name} also chose this" if links[_EITHER] > _CROWD else same_taste(name)
+def _sentence(request: Request, source: int, added: list[float], crowd: list[float]) -> str:
+    """Nothing where content is to be named."""
+    (behaviour, lent, content, _), (after, either) = added, crowd
+    enough = _CLOSE_SECOND * max(behaviour, lent, content)
+    if either > _CROWD and behaviour >= enough:
+        did = "went on to" if after > _CROWD and 2 * after >= either else "also chose"
+        return f"People who chose {request.reasons.name(source)} {did} this"
+    if content >= enough:
+        return ""
+    name = request.reasons.name(source)
+    return f"Resembles the items that go with {name}" if lent > behaviour else same_taste(name)
 
 
 def same_taste(name: str) -> str:
     return f"Suits the same taste as {name}"
+
+
+def _unrelated(request: Request) -> str:
+    liked = request.liked.rows
+    return f"Has little in common with {request.reasons.name(int(liked[0])) if len(liked) == 1 else 'the liked items'}"
+
+
+def _add_content(request: Request, rows: Rows, hits_by_source: dict[int, list[int]], whys: list[Why]) -> None:
+    for source, hits in hits_by_source.items():
+        worded = request.reasons.by_content(request.content.direction, np.array([source]), _ONE, rows[hits])
+        for hit, found in zip(hits, worded, strict=True):
+            whys[hit].text = found.text
+
+
+def _add_notes(whys: list[Why], amounts: list[list[float]], pushed: Array | None) -> None:
+    for hit, (why, added) in enumerate(zip(whys, amounts, strict=True)):
+        if why.because and added[-1] == max(added):
+            why.text = f"Popular; {why.text[0].lower()}{why.text[1:]}"
+        if pushed is not None and (amount := round(float(pushed[hit]), 4)):
+            why.signals["dislikes"] = amount

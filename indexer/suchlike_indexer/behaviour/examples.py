@@ -1,12 +1,13 @@
 """Training examples: for each held-out event, the features of the true item and of a sample of its rivals."""
 
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from suchlike_engine.behaviour.counting import Sequences
-from suchlike_engine.behaviour.features import Recent
+from suchlike_engine.behaviour.features import Recent, feature_count
 from suchlike_engine.behaviour.space import POOL, Space
 from suchlike_engine.filtering.scope import Allowed, Scope
 from suchlike_engine.history import Taste
@@ -41,26 +42,29 @@ def everything(space: Space) -> Scope:
     return Scope(Allowed(space.catalog.alive, space.catalog.size))
 
 
-def make_examples(space: Space, events: Sequences, held: HeldOut, alone: bool) -> Examples:
-    rng, allowed = np.random.default_rng(0), everything(space).allowed
-    marks = np.zeros(space.catalog.size, bool)
-    features, offsets = None, np.empty((len(held.targets), _SIZE), np.float32)
-    draws = rng.random((len(offsets), 2 + _FROM_REST))
-    for at, (target, start, end) in enumerate(zip(*(column.tolist() for column in held), strict=True)):
-        taste = _varied(history_of(events, start, target, alone), draws[at, 0])
+def make_examples(lessons: list[tuple[Space, HeldOut]], events: Sequences, alone: bool) -> Examples:
+    size, width = sum(len(held.targets) for _, held in lessons), feature_count(len(lessons[0][0].cubed))
+    examples = Examples(np.zeros((size, _SIZE, width), np.float32), np.empty((size, _SIZE), np.float32))
+    found = (example for space, held in lessons for example in _examples(space, events, held, alone))
+    for at, (features, offsets) in enumerate(found):
+        examples.features[at, : features.shape[1]], examples.offsets[at] = features.T, offsets
+    return examples
+
+
+def _examples(space: Space, events: Sequences, held: HeldOut, alone: bool) -> Iterator[tuple[Floats, Floats]]:
+    allowed, marks = everything(space).allowed, np.zeros(space.catalog.size, bool)
+    lots = np.random.default_rng(held.targets[0]).random((len(held.targets), 2 + _FROM_REST))
+    for draws, target, start, end in zip(lots, *(column.tolist() for column in held), strict=True):
+        taste = _varied(history_of(events, start, target, alone), draws[0])
         recent = space.recent(taste.rows, taste.weights, taste.times)
         # What the user had, or goes on to have, is no wrong answer.
         seen = taste.rows if alone else NO_ROWS if space.repeat else events.rows[start:target].astype(np.int64)
-        later = events.rows[target + 1 : target + 1 if space.repeat else end].astype(np.int64)
-        pool = _pool(space, recent, Scope(allowed, np.sort(seen)))
-        rows = _sample(pool, events.rows[target], seen, later, _chances(len(pool)), draws[at, 1:], marks, offsets[at])
-        items = space.items(rows)
-        found = space.features(recent, space.pairs(recent, items), items.traits)
-        if features is None:
-            features = np.zeros((len(offsets), _SIZE, len(found)), np.float32)
-        features[at, : len(rows)] = found.T
-    assert features is not None
-    return Examples(features, offsets)
+        later = NO_ROWS if space.repeat else events.rows[target + 1 : end].astype(np.int64)
+        pool, offsets = _pool(space, recent, Scope(allowed, np.sort(seen))), np.empty(_SIZE, np.float32)
+        items = space.items(
+            _sample(pool, events.rows[target], seen, later, _chances(len(pool)), draws[1:], marks, offsets)
+        )
+        yield space.features(recent, space.pairs(recent, items), items.traits), offsets
 
 
 def _varied(taste: Taste, draw: float) -> Taste:

@@ -7,7 +7,7 @@ from suchlike_engine.behaviour.counting import Sequences
 from suchlike_engine.jit import kernel
 from suchlike_engine.parts import Array, Floats
 
-_MOST_ITEMS, _FEWEST_EVENTS = 3_000, 20
+_MOST_ITEMS, _FEWEST_EVENTS = 3_500, 20
 _SPAN = 200  # events further apart than this are not counted together
 _COMPANY_PENALTY, _NEXT_PENALTY = 500, 300
 _BEHIND = np.exp(-np.arange(12) / 2.5)  # how the events so far count toward the next ones

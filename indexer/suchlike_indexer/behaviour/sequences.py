@@ -9,7 +9,7 @@ from suchlike_engine.behaviour.counting import Sequences
 from suchlike_engine.history import Histories, merge_repeats
 from suchlike_engine.parts import Array, Mask, Rows
 
-_HELD_SHARE = 0.15  # of a history, from its end
+_HELD_SHARE = 0.2  # of a history, from its end
 _SORTED = 0.98
 _TIES_SEEN = 2_000
 _FEWEST_TIES = 50

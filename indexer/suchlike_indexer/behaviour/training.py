@@ -8,7 +8,7 @@ from suchlike_engine.jit import kernel
 from suchlike_engine.parts import Array, Floats
 from suchlike_indexer.behaviour.examples import Examples
 
-_FIRST, _SECOND = 48, 24
+_FIRST, _SECOND = 64, 24
 _EPOCHS, _FEWEST_STEPS = 6, 300
 _BATCH = 128
 _RATE, _WARM_UP, _DECAY = 0.008, 30, 0.2

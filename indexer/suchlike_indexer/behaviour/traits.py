@@ -4,25 +4,21 @@ import numpy as np
 
 from suchlike_engine.behaviour.counting import Lists, Sequences
 from suchlike_engine.behaviour.learned import TRAITS
-from suchlike_engine.content.sketch import normalise
-from suchlike_engine.parts import Array, Floats
+from suchlike_engine.parts import Array
 from suchlike_indexer.behaviour.sequences import bounds
 
 _MEMORIES = {"recent": 0.15, "trending": 0.03, "hot": 0.005}  # in shares of the log
-_PERIODS = 24
 _POPULAR = 24  # always candidates: this many of all time, and this many trending
 
 
 def item_traits(events: Sequences, counts: Array, alike: Lists) -> dict[str, Array]:
-    counts, when = np.append(counts, 0), _when(events.times)
-    columns = _counts(events.rows, when, counts) | _habits(events, counts)
+    counts = np.append(counts, 0)
+    columns = _counts(events.rows, _when(events.times), counts) | _habits(events, counts)
     near = (alike.values * counts[alike.rows]).sum(axis=1) / (alike.values.sum(axis=1) + 1e-12)
     columns["neighbours"] = np.log1p(np.append(near, 0))
-    periods = _periods(events.rows, when, len(counts))
-    traits = np.column_stack([*(columns[name].astype(np.float32) for name in TRAITS), periods])
+    traits = np.column_stack([columns[name].astype(np.float32) for name in TRAITS])
     seen = counts > 0
     usual = np.median(traits[seen], axis=0) if seen.any() else traits[-1].copy()
-    usual[len(TRAITS) :] = periods[events.rows[when.argmax()]] if seen.any() else 0
     leaders = [np.argsort(-columns[name][:-1], kind="stable")[:_POPULAR] for name in ("count", "trending")]
     popular = np.unique(leaders)
     return {"traits": traits, "usual": usual, "popular": popular[seen[popular]]}
@@ -40,7 +36,7 @@ def _counts(rows: Array, when: Array, counts: Array) -> dict[str, Array]:
     np.minimum.at(arrival, rows, when)
     fading = {name: np.bincount(rows, np.exp((when - 1) / span), len(counts)) for name, span in _MEMORIES.items()}
     logs = {name: np.log1p(count) for name, count in (fading | {"count": counts}).items()}
-    return logs | {"unseen": counts == 0, "arrival": arrival}
+    return logs | {"unseen": counts == 0, "arrival": arrival, "live": np.zeros(len(counts))}
 
 
 def _habits(events: Sequences, counts: Array) -> dict[str, Array]:
@@ -52,10 +48,3 @@ def _habits(events: Sequences, counts: Array) -> dict[str, Array]:
         name: (np.bincount(events.rows, fact, len(counts)) + 3 * fact.sum() / max(1, len(fact))) / (counts + 3)
         for name, fact in facts.items()
     }
-
-
-def _periods(rows: Array, when: Array, items: int) -> Floats:
-    counts = np.zeros((items, _PERIODS), np.float32)
-    np.add.at(counts, (rows, np.minimum((when * _PERIODS).astype(np.int32), _PERIODS - 1)), 1)
-    steps = np.arange(_PERIODS, dtype=np.float32)
-    return normalise(counts @ np.exp(-np.abs(steps[:, None] - steps)))

@@ -1,0 +1,104 @@
+"""Train a blend for `recommend` and one for `similar` on held-out events, and check each against simpler ways."""
+
+from collections.abc import Callable
+from concurrent.futures import Executor
+from dataclasses import dataclass
+
+import numpy as np
+
+from suchlike_engine.behaviour.counting import Sequences
+from suchlike_engine.behaviour.learned import Learned, Method, Methods
+from suchlike_engine.behaviour.network import Network
+from suchlike_engine.behaviour.space import Space
+from suchlike_engine.parts import Array, prefixed
+from suchlike_engine.view import View
+from suchlike_indexer.behaviour.checking import choose, measure
+from suchlike_indexer.behaviour.examples import Examples, make_examples
+from suchlike_indexer.behaviour.sequences import HeldOut, hold_out
+from suchlike_indexer.behaviour.training import train
+from suchlike_indexer.progress import say
+
+_MOST_HELD, _MOST_FOR_SIMILAR = 48_000, 18_000
+_FEWEST_CHECKED, _USUALLY_CHECKED = 10, 600
+_FEWEST_TRAINED = 200
+_TASKS = ("recommend", "similar")
+_ERASED = 0.05  # of the items, which the blend then meets as new ones
+# A small log is fitted several times, each without other events and items, so that the blend memorises no one fit.
+_MOST_FITS, _WORK = 4, 400_000
+_WORDS: dict[Method, str] = {
+    "blend": "a learned blend of content and behaviour",
+    "links": "co-occurrence and content, unblended",
+    "popular": "popularity, leaning to content",
+    "content": "content",
+}
+
+Fit = Callable[[Sequences], dict[str, Array]]
+
+
+def learn_blends(view: View, events: Sequences, fit: Fit, helper: Executor) -> tuple[dict[str, Array], Methods, str]:
+    """The networks' parts, the methods that won, and those in words."""
+    held = hold_out(events, _MOST_HELD)
+    if len(held.targets) < _FEWEST_CHECKED:
+        say("The log is too small to learn from, so items are ranked by content.")
+        return {}, Methods(), "content, as the log is too small to learn from"
+    trial = _Trial.of(view, events, held, fit)
+    # Gathering examples holds the interpreter's lock and training does not, so the two overlap.
+    pending = {task: helper.submit(trial.train, trial.examples(task)) for task in _TASKS if trial.lessons}
+    parts, chosen = dict[str, Array](), dict[str, Method]()
+    for task in _TASKS:
+        network = pending[task].result() if pending else None
+        chosen[task] = trial.check(task, network)
+        parts |= prefixed(task, network._asdict()) if network else {}
+    return parts, Methods(**chosen), _in_words(Methods(**chosen))
+
+
+@dataclass
+class _Trial:
+    view: View
+    events: Sequences
+    lessons: list[tuple[Space, HeldOut]]  # each space was fitted without the events beside it
+    exam: tuple[Space, HeldOut]
+
+    @classmethod
+    def of(cls, view: View, events: Sequences, held: HeldOut, fit: Fit) -> "_Trial":
+        size, items, rng = len(held.targets), view.catalog.size, np.random.default_rng(0)
+
+        def fitted(hidden: HeldOut, share: float) -> Space:
+            kept = hidden.kept(events) & (rng.random(items) >= share)[events.rows]
+            return Space(Learned(fit(events.take(kept))), view.catalog, view.manifest.settings.repeat)
+
+        if size * 2 // 3 < _FEWEST_TRAINED:
+            return cls(view, events, [], (fitted(held, 0), held))
+        cut = min(size // 3, max(_USUALLY_CHECKED, size // 20))
+        fits = min(_MOST_FITS, max(1, _WORK // (len(events.rows) + 10 * items)))
+        spans = np.array_split(np.arange(cut, size), fits)
+        spaces = [fitted(held.take(span if at else slice(span[-1] + 1)), _ERASED) for at, span in enumerate(spans)]
+        return cls(
+            view, events, list(zip(spaces, map(held.take, spans), strict=True)), (spaces[0], held.take(slice(cut)))
+        )
+
+    def examples(self, task: str) -> Examples:
+        most = _MOST_FOR_SIMILAR // len(self.lessons) if task == "similar" else None
+        return make_examples(
+            [(space, held.take(slice(most))) for space, held in self.lessons], self.events, task == "similar"
+        )
+
+    def train(self, examples: Examples) -> Network:
+        return train(examples, len(self.exam[0].cubed))
+
+    def check(self, task: str, network: Network | None) -> Method:
+        space, held = self.exam
+        gains = measure(self.view, space, network, self.events, held, task == "similar")
+        method = choose(gains, task == "similar")
+        figures = ", ".join(f"{name} {np.mean(found):.3f}" for name, found in gains.items())
+        say(
+            f"{task.capitalize()} ranks by {_WORDS[method]}. NDCG on {len(gains[method]):,} held-out events: {figures}."
+        )
+        return method
+
+
+def _in_words(methods: Methods) -> str:
+    words = _WORDS[methods.recommend]
+    if methods.recommend != "blend":
+        words += ", as nothing else did clearly better on held-out events"
+    return words if methods.similar == methods.recommend else f"{words}; similar items by {_WORDS[methods.similar]}"
