@@ -24,7 +24,11 @@ if TYPE_CHECKING:
     from suchlike_engine.index import Index
 
 _REQUEST_ID = re.compile(r"[\w.:=-]{1,100}", re.ASCII)
-_ERROR_HEADERS = {401: (("WWW-Authenticate", "Bearer"),), 503: (("Retry-After", "1"),)}
+_ERROR_HEADERS = {
+    401: (("WWW-Authenticate", "Bearer"),),
+    408: (("Connection", "close"),),  # only this ends the read that is still waiting
+    503: (("Retry-After", "1"),),
+}
 
 
 class Pipeline:

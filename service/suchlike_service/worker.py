@@ -7,32 +7,43 @@ import signal
 import threading
 from collections.abc import Sequence
 from multiprocessing.connection import Connection
+from typing import TYPE_CHECKING
 
 from flask import Flask
 
 from suchlike_schemas.errors import Error
 from suchlike_service.app import create_app
-from suchlike_service.logs import log
+from suchlike_service.logs import log, trace
+from suchlike_service.problems import Internal
 from suchlike_service.settings import ServiceSettings
+
+if TYPE_CHECKING:
+    from suchlike_engine.index import Index
 
 
 def load_app(path: str, settings: ServiceSettings, evaluate: Sequence[str] | None, report: Connection) -> Flask:
     """Sends the parent None once ready, or the Error that is in the way."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which stops the workers
     threading.Thread(target=_stop_with_parent, daemon=True).start()
-    from suchlike_engine.index import Index  # the parent process does without the engine
-
     try:
-        index = Index(path, store=settings.store, serving=True)
-        index.warm_up()
-    except Error as error:
-        report.send(error)
-        threading.Event().wait()  # to be stopped; an exit would count as a crash, and be respawned
-    app = create_app(index, settings, evaluate)
+        app = create_app(_open(path, settings.store), settings, evaluate)
+    except Exception as error:
+        if not isinstance(error, Error):
+            log("error", "worker failed to start", **trace(error))
+        report.send(error if isinstance(error, Error) else Internal(f"A worker failed to start: {error!r}"))
+        threading.Event().wait()  # to be stopped; after an exit it would be respawned, and fail again
     gc.freeze()  # what is loaded by now stays, so the collector need not pause requests to walk it
     log("info", "worker ready")
     report.send(None)
     return app
+
+
+def _open(path: str, store: str | None) -> "Index":
+    from suchlike_engine.index import Index  # the parent process does without the engine
+
+    index = Index(path, store, serving=True)
+    index.warm_up()
+    return index
 
 
 def _stop_with_parent() -> None:

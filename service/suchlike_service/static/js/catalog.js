@@ -26,11 +26,15 @@ export class Catalog {
   }
 
   image(item) {
-    return this.entries(item, "image").map(([, value]) => webAddress(value)).find(Boolean);
+    return this.entries(item, "image")
+      .map(([, value]) => webAddress(value))
+      .find(Boolean);
   }
 
   prose(item) {
-    return this.entries(item, "text").map(([, text]) => text).sort((a, b) => b.length - a.length)[0];
+    return this.entries(item, "text")
+      .map(([, text]) => text)
+      .sort((a, b) => b.length - a.length)[0];
   }
 
   /** Tag fields whose commonest values cover the most items come first: genres before cast. */

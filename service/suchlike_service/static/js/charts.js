@@ -29,7 +29,13 @@ export function curves(description, points, x, extraMarks = []) {
     const { colour, strong, dashed } = rows[0];
     return [
       Plot.areaY(rows, { x: "x", y1: "low", y2: "high", fill: "colour", fillOpacity: strong ? 0.16 : 0.07 }),
-      Plot.lineY(rows, { x: "x", y: "value", stroke: () => colour, strokeWidth: strong ? 3 : 1.5, strokeDasharray: dashed && "4 4" }),
+      Plot.lineY(rows, {
+        x: "x",
+        y: "value",
+        stroke: () => colour,
+        strokeWidth: strong ? 3 : 1.5,
+        strokeDasharray: dashed && "4 4",
+      }),
       Plot.dot(rows, { x: "x", y: "value", fill: "colour", r: strong ? 3.5 : 2 }),
     ];
   };
@@ -38,16 +44,34 @@ export function curves(description, points, x, extraMarks = []) {
     height: 330,
     marginLeft: 40,
     marginBottom: 40,
-    x: { ticks: [...new Set(points.map((point) => point.x))], tickFormat: String, labelAnchor: "center", labelArrow: false, ...x },
+    x: {
+      ticks: [...new Set(points.map((point) => point.x))],
+      tickFormat: String,
+      labelAnchor: "center",
+      labelArrow: false,
+      ...x,
+    },
     y: shareAxis,
-    marks: [[...d3.group(points, ({ name }) => name).values()].map(line), extraMarks, Plot.tip(points, Plot.pointer({ x: "x", y: "value", title }))],
+    marks: [
+      [...d3.group(points, ({ name }) => name).values()].map(line),
+      extraMarks,
+      Plot.tip(points, Plot.pointer({ x: "x", y: "value", title })),
+    ],
   });
 }
 
 export function level(value, text, colour) {
   return [
     Plot.ruleY([value], { stroke: () => colour, strokeWidth: 2, strokeDasharray: "5 4" }),
-    Plot.text([value], { y: (y) => y, text: () => text, frameAnchor: "left", dx: 4, dy: -10, fill: () => colour, fontWeight: 600 }),
+    Plot.text([value], {
+      y: (y) => y,
+      text: () => text,
+      frameAnchor: "left",
+      dx: 4,
+      dy: -10,
+      fill: () => colour,
+      fontWeight: 600,
+    }),
   ];
 }
 
@@ -62,9 +86,25 @@ export function bars(description, rows) {
     x: { ...shareAxis, ticks: 4, nice: false, domain: [0, d3.max(rows, end) || 1] },
     y: { label: null, tickSize: 0, domain: rows.map(({ name }) => name), padding: 0.3 },
     marks: [
-      Plot.barX(rows, { x: "value", y: "name", fill: "colour", rx: 3, title: (row) => ("low" in row ? ranged(row) : null) }),
-      Plot.ruleY(rows.filter((row) => "low" in row), { y: "name", x1: "low", x2: "high", stroke: () => "var(--ink)", strokeOpacity: 0.7 }),
-      Plot.text(rows, { x: end, y: "name", text: ({ value }) => percent(value, 1), textAnchor: "start", dx: 6, fill: () => "var(--ink)" }),
+      Plot.barX(rows, {
+        x: "value",
+        y: "name",
+        fill: "colour",
+        rx: 3,
+        title: (row) => ("low" in row ? ranged(row) : null),
+      }),
+      Plot.ruleY(
+        rows.filter((row) => "low" in row),
+        { y: "name", x1: "low", x2: "high", stroke: () => "var(--ink)", strokeOpacity: 0.7 },
+      ),
+      Plot.text(rows, {
+        x: end,
+        y: "name",
+        text: ({ value }) => percent(value, 1),
+        textAnchor: "start",
+        dx: 6,
+        fill: () => "var(--ink)",
+      }),
     ],
   });
 }

@@ -29,18 +29,27 @@ export function drawMarks(pen, [picked, ...neighbours], { ink, paper, accent }) 
 
 /** Each label goes in the first free place beside its point, or is left out. None covers another's point. */
 export function drawLabels(pen, labels, width, { ink, paper }) {
-  Object.assign(pen, { font: `600 12px ${getComputedStyle(pen.canvas).fontFamily}`, textBaseline: "middle", lineJoin: "round" });
-  Object.assign(pen, { fillStyle: ink, strokeStyle: paper, lineWidth: 4, globalAlpha: 1 });
+  Object.assign(pen, {
+    font: `600 12px ${getComputedStyle(pen.canvas).fontFamily}`,
+    textBaseline: "middle",
+    lineJoin: "round",
+  });
+  Object.assign(pen, { fillStyle: ink, globalAlpha: 1 });
   const taken = labels.map(([, x, y]) => [x - 4, y, 8]);
   for (const [title, x, y] of labels) {
     const text = title.length > 30 ? `${title.slice(0, 28)}…` : title;
     const length = pen.measureText(text).width;
-    const places = [0, -14, 14].flatMap((down) => [[x + 11, y + down], [x - 11 - length, y + down]]);
-    const clashes = (left, top) => taken.some(([l, t, w]) => Math.abs(t - top) < 13 && left < l + w && l < left + length);
+    const places = [0, -14, 14].flatMap((down) => [
+      [x + 11, y + down],
+      [x - 11 - length, y + down],
+    ]);
+    const clashes = (left, top) =>
+      taken.some(([l, t, w]) => Math.abs(t - top) < 13 && left < l + w && l < left + length);
     const place = places.find(([left, top]) => left > 0 && left + length < width && !clashes(left, top));
     if (!place) continue;
     taken.push([...place, length + 6]);
-    pen.strokeText(text, ...place);
+    Object.assign(pen, { strokeStyle: paper, lineWidth: 4 }).strokeText(text, ...place);
     pen.fillText(text, ...place);
+    Object.assign(circle(pen, x, y, 4.5), { strokeStyle: ink, lineWidth: 1.25 }).stroke();
   }
 }

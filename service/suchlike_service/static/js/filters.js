@@ -36,7 +36,9 @@ function choices({ name, role, values = [] }, state, changed) {
   });
   const rest = boxes.slice(SHOWN);
   const open = rest.some((box) => box.firstChild.checked);
-  return boxes.length > 1 && [boxes.slice(0, SHOWN), rest.length > 0 && h("details", { open }, h("summary", "More"), rest)];
+  return (
+    boxes.length > 1 && [boxes.slice(0, SHOWN), rest.length > 0 && h("details", { open }, h("summary", "More"), rest)]
+  );
 }
 
 function box(key, attributes, state, changed) {
@@ -46,7 +48,12 @@ function box(key, attributes, state, changed) {
 
 function range({ name, role, low, high }, state, changed) {
   const end = (side, word, limit) =>
-    box(`${side}.${name}`, { type: role, step: "any", placeholder: limit, "aria-label": `${name} ${word}` }, state, changed);
+    box(
+      `${side}.${name}`,
+      { type: role, step: "any", placeholder: limit, "aria-label": `${name} ${word}` },
+      state,
+      changed,
+    );
   return low !== high && h(`.range.${role}`, end("min", "from", low), h("span", "to"), end("max", "to", high));
 }
 

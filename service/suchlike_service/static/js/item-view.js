@@ -22,7 +22,11 @@ export function itemView({ catalog, parameters, leaving }) {
     const list = (way) => loaded(".results", leaving, async (get) => neighbours(catalog, await get(...call(way))));
     const calls = callsPanel();
     calls.show(...WAYS.filter(possible).map(call));
-    return [details(catalog, id, item), neighbourColumns((way) => (possible(way) ? list(way) : needsLog())), calls.element];
+    return [
+      details(catalog, id, item),
+      neighbourColumns((way) => (possible(way) ? list(way) : needsLog())),
+      calls.element,
+    ];
   });
 }
 

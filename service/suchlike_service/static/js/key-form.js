@@ -12,7 +12,11 @@ export function keyForm(problem, onKey) {
   return h(
     ".notice.gate",
     h("h1", "This server needs a key"),
-    h("p", { role: "alert" }, problem.message.split("`").map((part, at) => (at % 2 ? h("code", part) : part))),
+    h(
+      "p",
+      { role: "alert" },
+      problem.message.split("`").map((part, at) => (at % 2 ? h("code", part) : part)),
+    ),
     h("form.joined", { onsubmit }, input, h("button.primary", "Open")),
     h("small", "The key is kept in this tab only, until you close it."),
   );

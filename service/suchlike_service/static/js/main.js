@@ -72,6 +72,9 @@ document.addEventListener("keyneeded", ({ detail }) => {
   display(keyForm(detail, start));
 });
 addEventListener("hashchange", navigate);
-fill(nav, [...VIEWS].map(([view, [title]]) => h("a", { href: link(view) }, title)));
+fill(
+  nav,
+  [...VIEWS].map(([view, [title]]) => h("a", { href: link(view) }, title)),
+);
 fill(tools, leaveKey, themeButton());
 start();

@@ -23,9 +23,13 @@ export function mapView({ catalog, parameters, leaving }) {
 
   const showPicked = refresher(picked, leaving, async (get) => {
     maps?.mark(state.item);
-    if (!state.item) return h("p.caption", "Pick a point, or find an item, to mark it and its neighbours on both maps.");
+    if (!state.item)
+      return h("p.caption", "Pick a point, or find an item, to mark it and its neighbours on both maps.");
     const [item, answer] = await Promise.all([get("v1/items", { id: state.item }), get(...similar())]);
-    maps?.mark(state.item, answer.results.map(({ id }) => id));
+    maps?.mark(
+      state.item,
+      answer.results.map(({ id }) => id),
+    );
     const absent = maps && !maps.points.has(state.item) && ", which is not on the map";
     const title = h("a", { href: itemLink(state.item) }, catalog.title(state.item, item));
     return [h("h2.caption", "Neighbours of ", title, absent), cards(catalog, answer, { href: itemLink, brief: true })];
@@ -36,7 +40,10 @@ export function mapView({ catalog, parameters, leaving }) {
   const showMaps = refresher(body, leaving, async (get) => {
     maps = new Maps(await get("v1/map", { method: state.method }), pick);
     maps.followTheme(leaving);
-    fill(colours, maps.colourMenu(state.colour, (colour) => change({ colour })));
+    fill(
+      colours,
+      maps.colourMenu(state.colour, (colour) => change({ colour })),
+    );
     showPicked();
     return maps.element;
   });
@@ -45,7 +52,12 @@ export function mapView({ catalog, parameters, leaving }) {
   showMaps(change({}));
   return [
     heading("Map", "Items that are alike lie close together: by what they are, and by who chooses them."),
-    h(".toolbar", itemPicker("Find an item", ({ id }) => pick(id)), methods, colours),
+    h(
+      ".toolbar",
+      itemPicker("Find an item", ({ id }) => pick(id)),
+      methods,
+      colours,
+    ),
     body,
     picked,
     calls.element,

@@ -5,7 +5,10 @@ import { select } from "./layout.js";
 import { needsLog } from "./neighbours.js";
 import { Scatter } from "./scatter.js";
 
-export const METHODS = [["tsne", "t-SNE"], ["pca", "PCA"]];
+export const METHODS = [
+  ["tsne", "t-SNE"],
+  ["pca", "PCA"],
+];
 
 export class Maps {
   /** `data` is the answer of /v1/map. `onPick` gets an id, or null for a click on nothing. */
@@ -20,8 +23,15 @@ export class Maps {
       this.scatters.push(scatter);
       return h("section.pane", h("header", h("h2", title), h("p", describe(space))), scatter.element);
     };
-    const sampled = data.ids.length < data.items && h("p.caption", `A sample: ${count(data.ids.length)} of ${count(data.items)} items.`);
-    this.element = h(".maps", this.legend, h(".panes", pane("Content", data.content), pane("Behaviour", data.behaviour)), sampled);
+    const sampled =
+      data.ids.length < data.items &&
+      h("p.caption", `A sample: ${count(data.ids.length)} of ${count(data.items)} items.`);
+    this.element = h(
+      ".maps",
+      this.legend,
+      h(".panes", pane("Content", data.content), pane("Behaviour", data.behaviour)),
+      sampled,
+    );
   }
 
   /** A menu of the tag fields, which also colours the maps for the first time. */
@@ -30,7 +40,15 @@ export class Maps {
     const start = names.includes(name) ? name : names[0];
     this.colourBy(start);
     const changed = (field) => onChange(field, this.colourBy(field));
-    return names.length > 0 && select("Colour by", names.map((field) => [field, label(field)]), start, changed);
+    return (
+      names.length > 0 &&
+      select(
+        "Colour by",
+        names.map((field) => [field, label(field)]),
+        start,
+        changed,
+      )
+    );
   }
 
   /** An item with several of the listed tags takes the colour of the rarest. `only` lights up one tag. */
@@ -38,7 +56,8 @@ export class Maps {
     const { values = [], bits = [] } = this.data.tags.find(({ field }) => field === name) ?? {};
     const groups = [{ colour: "var(--other)", dim: only !== null }, ...values.map((_, at) => ({ colour: colour(at) }))];
     for (const group of groups) group.points = [];
-    for (const point of this.data.ids.keys()) groups[32 - Math.clz32(bits[point] & (only === null ? -1 : 1 << only))].points.push(point);
+    for (const point of this.data.ids.keys())
+      groups[32 - Math.clz32(bits[point] & (only === null ? -1 : 1 << only))].points.push(point);
     const entry = (value, at) => {
       const onclick = () => {
         this.colourBy(name, at === only ? null : at);

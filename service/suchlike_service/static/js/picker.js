@@ -14,7 +14,11 @@ export function picker(name, suggest, onPick) {
 
   function show(open, message = "No title matches") {
     const option = (item, at) =>
-      h("li", { id: `${id}-${at}`, role: "option", "aria-selected": at === active, onclick: () => pick(item) }, item.title);
+      h(
+        "li",
+        { id: `${id}-${at}`, role: "option", "aria-selected": at === active, onclick: () => pick(item) },
+        item.title,
+      );
     fill(list, open && (found.length ? found.map(option) : h("li.none", message))).hidden = !open;
     aria({ expanded: open, activedescendant: open && found.length ? `${id}-${active}` : "" });
   }

@@ -5,7 +5,10 @@ import { quality, whatALogAdds } from "./quality.js";
 import { loaded } from "./states.js";
 
 export function qualityView({ catalog, parameters, leaving }) {
-  const top = heading("Quality", "Part of the log is hidden, and suchlike is trained again on the rest. Does it find what was hidden?");
+  const top = heading(
+    "Quality",
+    "Part of the log is hidden, and suchlike is trained again on the rest. Does it find what was hidden?",
+  );
   if (catalog.lacksLog) return [top, whatALogAdds()];
   const calls = callsPanel();
   calls.show(["v1/evaluation", {}]);

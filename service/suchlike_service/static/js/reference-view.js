@@ -9,7 +9,9 @@ export function referenceView({ leaving }) {
   return loaded(".reference", leaving, async (get) => {
     const { paths, components, info } = await get("openapi.json");
     const operations = Object.entries(paths).flatMap(([path, methods]) =>
-      Object.entries(methods).map(([method, details]) => operation(method.toUpperCase(), path, details, components.schemas)),
+      Object.entries(methods).map(([method, details]) =>
+        operation(method.toUpperCase(), path, details, components.schemas),
+      ),
     );
     const about = [
       `suchlike ${info.version}. Keys travel as `,
@@ -31,7 +33,9 @@ function typeName(schema) {
   if (schema.$ref) return referenced(schema);
   if (schema.enum) return schema.enum.join(" | ");
   if (schema.anyOf) return [...new Set(schema.anyOf.map(typeName))].join(" | ");
-  return schema.type === "array" ? `list of ${typeName(schema.items || schema.prefixItems?.[0] || {})}` : (schema.type ?? "any");
+  return schema.type === "array"
+    ? `list of ${typeName(schema.items || schema.prefixItems?.[0] || {})}`
+    : (schema.type ?? "any");
 }
 
 function limits(schema) {
@@ -41,7 +45,9 @@ function limits(schema) {
     maxItems && `up to ${count(maxItems)}`,
     maxLength && `up to ${count(maxLength)} characters`,
     ["number", "string"].includes(typeof schema.default) && `${schema.default} by default`,
-  ].filter(Boolean).join("; ");
+  ]
+    .filter(Boolean)
+    .join("; ");
 }
 
 function fieldTable(fields) {
@@ -49,20 +55,31 @@ function fieldTable(fields) {
   const row = ({ name, required, schema, description }) => [
     [h("code", name), required && h("small", " required")],
     typeName(schema),
-    [description, description && " ", h("small", limits(schema))],
+    [description, h("small", limits(schema))],
   ];
   return fields.length > 0 && table(["Name", "Type", "Meaning"], ordered.map(row));
 }
 
 function fieldsOf({ properties = {}, required = [] }) {
-  return Object.entries(properties).map(([name, schema]) => ({ name, schema, required: required.includes(name), ...schema }));
+  return Object.entries(properties).map(([name, schema]) => ({
+    name,
+    schema,
+    required: required.includes(name),
+    ...schema,
+  }));
 }
 
 function operation(method, path, { summary, description, parameters = [], requestBody, responses }, schemas) {
   const body = requestBody && schemas[referenced(requestBody.content["application/json"].schema)];
   const fields = body ? fieldsOf(body) : parameters;
-  const needed = Object.fromEntries(fields.filter(({ required }) => required).map(({ name, type }) => [name, type === "array" ? [] : name.toUpperCase()]));
-  const example = body ? curl(path.slice(1), {}, ` --json '${JSON.stringify(needed)}'`) : curl(path.slice(1), needed, method === "GET" ? "" : ` -X ${method}`);
+  const needed = Object.fromEntries(
+    fields
+      .filter(({ required }) => required)
+      .map(({ name, type }) => [name, type === "array" ? [] : name.toUpperCase()]),
+  );
+  const example = body
+    ? curl(path.slice(1), {}, ` --json '${JSON.stringify(needed)}'`)
+    : curl(path.slice(1), needed, method === "GET" ? "" : ` -X ${method}`);
   const returned = typeName(Object.values(responses[200].content)[0].schema);
   return h(
     "details.entry",

@@ -15,7 +15,9 @@ const catalog = new Catalog(report.fields, report.status);
 
 function qualitySection() {
   if (catalog.lacksLog) return whatALogAdds();
-  return typeof report.evaluation === "string" ? notice("Not measured", h("p", report.evaluation)) : quality(report.evaluation);
+  return typeof report.evaluation === "string"
+    ? notice("Not measured", h("p", report.evaluation))
+    : quality(report.evaluation);
 }
 
 function mapSection() {
@@ -28,7 +30,10 @@ function mapSection() {
   function show(method) {
     maps = new Maps(report.maps[method], pick);
     maps.followTheme();
-    fill(colours, maps.colourMenu(colour, (field) => (colour = field)));
+    fill(
+      colours,
+      maps.colourMenu(colour, (field) => (colour = field)),
+    );
     fill(body, maps.element);
     pick(item);
   }
@@ -37,7 +42,15 @@ function mapSection() {
     return items.filter(({ title }) => title.toLowerCase().includes(text.toLowerCase())).slice(0, SUGGESTIONS);
   }
   show("tsne");
-  return [h(".toolbar", picker("Find an item", suggest, ({ id }) => pick(id)), select("Method", METHODS, "tsne", show), colours), body];
+  return [
+    h(
+      ".toolbar",
+      picker("Find an item", suggest, ({ id }) => pick(id)),
+      select("Method", METHODS, "tsne", show),
+      colours,
+    ),
+    body,
+  ];
 }
 
 function sample({ title, ways }, at) {

@@ -4,7 +4,7 @@ import { drawDots, drawLabels, drawMarks } from "./drawing.js";
 
 const MARGIN = 22;
 const REACH = 14;
-const PIXELS_A_LABEL = 22_000;
+const LABEL_CELL = [210, 115];
 const ROUND_UP_TO = 5000; // more points than this in view are drawn as squares, which is far quicker
 
 export class Scatter {
@@ -16,7 +16,11 @@ export class Scatter {
   constructor(space, titles, name, onPick) {
     Object.assign(this, { x: space.x, y: space.y, titles });
     const placed = d3.range(titles.length).filter((point) => this.x[point] !== null);
-    this.tree = d3.quadtree(placed, (point) => this.x[point], (point) => this.y[point]);
+    this.tree = d3.quadtree(
+      placed,
+      (point) => this.x[point],
+      (point) => this.y[point],
+    );
     this.radius = Math.max(0.9, Math.min(4.2, 90 / Math.sqrt(placed.length)));
     this.canvas = h("canvas", {
       tabindex: 0,
@@ -28,7 +32,10 @@ export class Scatter {
       onkeydown: (event) => this.press(event),
     });
     this.tip = h(".tip", { hidden: true });
-    this.zoom = d3.zoom().scaleExtent([1, 200]).on("zoom", ({ transform }) => this.redraw((this.view = transform)));
+    this.zoom = d3
+      .zoom()
+      .scaleExtent([1, 200])
+      .on("zoom", ({ transform }) => this.redraw((this.view = transform)));
     this.selection = d3.select(this.canvas).call(this.zoom);
     const button = (text, title, onclick) => h("button", { onclick, title, "aria-label": title }, text);
     const buttons = [
@@ -76,7 +83,11 @@ export class Scatter {
     if (point === undefined) return;
     const onRight = event.offsetX > this.canvas.clientWidth / 2;
     const translate = `${onRight ? "calc(-100% - 10px)" : "10px"} -120%`;
-    Object.assign(fill(this.tip, this.titles[point]).style, { left: `${event.offsetX}px`, top: `${event.offsetY}px`, translate });
+    Object.assign(fill(this.tip, this.titles[point]).style, {
+      left: `${event.offsetX}px`,
+      top: `${event.offsetY}px`,
+      translate,
+    });
   }
 
   redraw() {
@@ -111,13 +122,23 @@ export class Scatter {
     }
     const colours = { ink: paint("var(--ink)"), paper: paint("var(--card)"), accent: paint("var(--accent)") };
     drawMarks(pen, marked.map(at), colours);
-    const named = marked.length ? marked.filter(inView) : landmarks(groups, (frame.width * frame.height) / PIXELS_A_LABEL);
-    drawLabels(pen, named.map((point) => [this.titles[point], ...at(point)]), frame.width, colours);
+    const named = marked.length ? marked.filter(inView) : landmarks(groups, at);
+    drawLabels(
+      pen,
+      named.map((point) => [this.titles[point], ...at(point)]),
+      frame.width,
+      colours,
+    );
   }
 }
 
-/** The most popular points that are lit, which are those with the lowest numbers. */
-function landmarks(groups, count) {
-  const leading = groups.flatMap(({ points, dim }) => (dim ? [] : points.slice(0, count)));
-  return leading.sort((a, b) => a - b).slice(0, count);
+/** In each cell of a grid, the most popular point that is lit, which is the one with the lowest number. */
+function landmarks(groups, at) {
+  const leading = groups.flatMap(({ points, dim }) => (dim ? [] : points.slice(0, 300))).sort((a, b) => a - b);
+  const cells = d3.group(leading, (point) =>
+    at(point)
+      .map((pixel, axis) => Math.floor(pixel / LABEL_CELL[axis]))
+      .join(),
+  );
+  return [...cells.values()].map(([first]) => first);
 }

@@ -5,8 +5,8 @@ import { colour, percent } from "./format.js";
 const NAMED = 4;
 
 // The engine's own signals always have the same colour. A catalog's fields take the spare ones as they turn up.
-const FIXED = { meaning: 0, content: 0, sequence: 1, taste: 2, behaviour: 2, popularity: 5, words: 6 };
-const SPARE = [4, 7, 8, 3, 9, 5, 1];
+const FIXED = { meaning: 0, content: 0, sequence: 1, taste: 2, behaviour: 2, popularity: 5, words: 1 };
+const SPARE = [4, 8, 3, 6, 7, 5, 9];
 const others = [];
 
 function colourOf(name) {
@@ -16,10 +16,14 @@ function colourOf(name) {
 }
 
 export function signalBar(signals) {
-  const parts = Object.entries(signals).filter(([, value]) => value > 0).sort((a, b) => b[1] - a[1]);
+  const parts = Object.entries(signals)
+    .filter(([, value]) => value > 0)
+    .sort((a, b) => b[1] - a[1]);
   if (!parts.length) return null;
   const total = parts.reduce((sum, [, value]) => sum + value, 0);
-  const exact = Object.entries(signals).map(([name, value]) => `${name} ${value.toFixed(3)}`).join(", ");
+  const exact = Object.entries(signals)
+    .map(([name, value]) => `${name} ${value.toFixed(3)}`)
+    .join(", ");
   const segment = ([name, value]) => h("span", { style: { "--tint": colourOf(name), "flex-grow": value / total } });
   const entry = ([name, value]) =>
     h("span.key", { style: { "--tint": colourOf(name) } }, `${name.replaceAll("_", " ")} ${percent(value / total)}`);
@@ -27,6 +31,13 @@ export function signalBar(signals) {
     ".signals",
     { title: exact },
     h(".bar", { role: "img", "aria-label": `Signals: ${exact}` }, parts.map(segment)),
-    h(".keys", { "aria-hidden": true }, parts.slice(0, NAMED).filter(([, value]) => value >= total / 100).map(entry)),
+    h(
+      ".keys",
+      { "aria-hidden": true },
+      parts
+        .slice(0, NAMED)
+        .filter(([, value]) => value >= total / 100)
+        .map(entry),
+    ),
   );
 }

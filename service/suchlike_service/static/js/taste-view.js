@@ -15,9 +15,18 @@ function share(text) {
 }
 
 export function tasteView({ catalog, parameters, leaving }) {
-  const taste = { user: parameters.get("user"), likes: parameters.getAll("likes"), dislikes: parameters.getAll("dislikes") };
+  const taste = {
+    user: parameters.get("user"),
+    likes: parameters.getAll("likes"),
+    dislikes: parameters.getAll("dislikes"),
+  };
   const options = { diversity: share(parameters.get("diversity")), alpha: share(parameters.get("alpha")) };
-  const [calls, results, chosen, summary] = [callsPanel(), h(".results", { tabindex: -1 }), h(".chosen"), h(".profile")];
+  const [calls, results, chosen, summary] = [
+    callsPanel(),
+    h(".results", { tabindex: -1 }),
+    h(".chosen"),
+    h(".profile"),
+  ];
 
   function mark(id, list) {
     for (const name of ["likes", "dislikes"]) taste[name] = taste[name].filter((other) => other !== id);
@@ -92,7 +101,15 @@ function slider(options, name, ends, changed, start = 0) {
     changed();
   };
   const input = h("input", { type: "range", min: 0, max: 1, step: 0.05, value, oninput, "aria-label": name });
-  return h(".slider", h("p", h("span", name), shown), input, h("p.ends", ends.map((end) => h("small", end))));
+  return h(
+    ".slider",
+    h("p", h("span", name), shown),
+    input,
+    h(
+      "p.ends",
+      ends.map((end) => h("small", end)),
+    ),
+  );
 }
 
 /** Moving the slider replaces the default ranking, and ticking the box brings that back. */

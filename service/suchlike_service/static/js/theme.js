@@ -7,7 +7,9 @@ const root = document.documentElement;
 export function themeButton() {
   root.dataset.theme = localStorage.getItem(KEY) ?? "";
   const onclick = () => {
-    const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+    const dark = root.dataset.theme
+      ? root.dataset.theme === "dark"
+      : matchMedia("(prefers-color-scheme: dark)").matches;
     root.dataset.theme = dark ? "light" : "dark";
     localStorage.setItem(KEY, root.dataset.theme);
     document.dispatchEvent(new Event("themechange"));
