@@ -5,7 +5,7 @@ import regex
 from suchlike_engine.words import Analyser
 
 _CAPITALISED = r"(?:\p{Lu}\.|\p{Lu}[\p{L}\p{M}-]*\p{Ll}\p{M}*)"
-_NAME = regex.compile(rf"(?<![\p{{L}}-]){_CAPITALISED}(?: {_CAPITALISED})+(?!\p{{L}})")
+_NAME = regex.compile(rf"(?<![\p{{L}}-]){_CAPITALISED}(?: {_CAPITALISED})+(?: [IVX]{{2,}})?(?!\p{{L}})")
 _MOST = 8  # the first names in a text are those that it is about
 _LONGEST = 4  # words; a longer run is a heading
 
