@@ -2,6 +2,7 @@
 
 import threading
 from collections import Counter
+from copy import copy
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -82,7 +83,8 @@ class Newcomers:
     """Those of one view. A rough vector finds them; each is placed in full only once a request meets it."""
 
     def __init__(self, register: Register, view: "View", moved: dict[str, Floats]) -> None:
-        self._register, self._view = register, view
+        self._register, self._view = register, copy(view)
+        self._view.behaviour = None  # it holds this object, and a cycle would keep the generation mapped after a swap
         catalog = view.catalog
         added = np.flatnonzero(catalog.origin[catalog.built.size :] < 0)
         by_row = {row: vector for item_id, vector in moved.items() if (row := catalog.find(item_id)) >= 0}
