@@ -21,7 +21,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, redirect_stderr
-from itertools import chain, cycle, zip_longest
+from itertools import chain, cycle, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -77,11 +77,13 @@ def step_of(event: str, details: tuple[Any, ...], index: Path) -> str | None:
     return f"{event} {re.sub(r'[-0-9]*[0-9a-f]{8}', '*', path.removeprefix(f'{index}/'))}"
 
 
-def run_build(index: Path, fatal: str | None = None) -> None:
+def run_build(index: Path, fatal: str | None = None) -> bool:
+    """Whether it was killed. The parts depend on what a build learns, so it may never come to the fatal step."""
     child = builders.Process(target=build_watched, args=(index, fatal))
     child.start()
     child.join()
-    assert child.exitcode == (-signal.SIGKILL if fatal else 0), f"The build ended with {child.exitcode} at {fatal}."
+    assert child.exitcode in (0, -signal.SIGKILL), f"The build ended with {child.exitcode}."
+    return bool(child.exitcode)
 
 
 def kinds_first(steps: list[str], rng: random.Random) -> list[str]:
@@ -118,14 +120,15 @@ def crash(index: Path, rounds: int, rng: random.Random) -> None:
             built.add_events([{"user_id": "u1", "item_id": "i1"}])
     run_build(index)
     steps = kinds_first(index.with_name("steps.txt").read_text().splitlines(), rng)
-    for number, step in zip(range(1, rounds + 1), cycle(steps)):
+    upcoming, met = cycle(steps), set()
+    for number in range(1, rounds + 1):
         with killed_while_writing(index, traffic, rng):
-            run_build(index, step)
+            met.add(step := next(step for step in islice(upcoming, len(steps)) if run_build(index, step)))
         check(index, traffic)
         print(f"Round {number}: killed before {step}", flush=True)
     build(index).close()
     check(index, traffic)
-    print(f"{rounds} rounds, {min(rounds, len(steps))} of {len(steps)} steps: {traffic.writes[200]} writes, none lost.")
+    print(f"{rounds} rounds, {len(met)} of {len(steps)} steps: {traffic.writes[200]} writes, none lost.")
 
 
 def spoiled(content: bytes, rng: random.Random) -> Iterator[bytes]:

@@ -7,10 +7,11 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
+from msgspec.structs import replace
 
 import suchlike
-from msgspec.structs import replace
 from serving import eventually, serving
 from storage.traffic import ONE_HOT, Traffic, write_catalog
 from suchlike.cli import main
@@ -42,25 +43,29 @@ def held_by(pid):
 
 @linux_only
 def test_ten_swaps_under_load_fail_nothing_and_leak_nothing(tmp_path):
-    catalog, index = write_catalog(tmp_path / "catalog.csv", 400), tmp_path / "index"
-    traffic = Traffic(vector=[1] * 2048)
-    np.save(tmp_path / "vectors.npy", np.random.default_rng(0).normal(size=(400, 2048)).astype(np.float32))
-
-    def rebuild():
-        suchlike.build(catalog, out=index, vectors=tmp_path / "vectors.npy", tags=["tags"], keep=1).close()
-        return IndexFolder(index).current()
+    """The same build is published ten times, so that any growth is a leak."""
+    catalog, index, traffic = (
+        write_catalog(tmp_path / "catalog.csv", 400),
+        tmp_path / "index",
+        Traffic(vector=[1] * 1024),
+    )
+    log = pd.DataFrame({"user_id": [f"u{n % 50}" for n in range(300)], "item_id": [f"i{n % 77}" for n in range(300)]})
+    vectors = np.random.default_rng(0).normal(size=(400, 1024)).astype(np.float32)
+    suchlike.build(catalog, log, index, vectors=vectors, tags=["tags"], keep=1).close()
+    built = IndexFolder(index).load()
 
     def swap():
-        name = rebuild()
+        with building(index) as folder:
+            name = publish(folder, built.manifest, built.parts, None, lambda generation: None).generation
         eventually(lambda: all(held_by(pid)[2] == {name} for pid in server.workers()))
         return np.array([held_by(pid)[:2] for pid in server.workers()])
 
-    rebuild()
     with serving(index) as server, traffic.on(server, pause=0.03):
+        eventually(lambda: traffic.writes[200] > 50)  # by now each kind of request has loaded its code
         held = [swap() for _ in range(10)]
     memory, files = np.max(np.min(held[-3:], axis=0) - np.min(held[1:4], axis=0), axis=0)
     assert files == 0
-    assert memory < 2 * (tmp_path / "vectors.npy").stat().st_size  # six swaps lie between the two
+    assert memory < 3 * sum(part.nbytes for part in built.parts.values())  # six swaps lie between the two
     assert set(traffic.reads) == set(traffic.writes) == {200}
     with closing(Index(index)) as opened:
         traffic.check(opened)
