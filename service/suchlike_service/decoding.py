@@ -1,6 +1,5 @@
 """Turn a query string or a body into a schema. Nothing is guessed, and nothing is ignored."""
 
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any, TypeVar, cast
 from urllib.parse import unquote_to_bytes
@@ -14,9 +13,6 @@ from suchlike_schemas.parsing import parse
 from suchlike_service.problems import BodyTooLarge, BodyTooSlow, InvalidJson
 
 T = TypeVar("T")
-
-# A worker has one thread, and the server's reads have no timeout: a client that stalls would hold it for good.
-_readers = ThreadPoolExecutor(32, "body")
 
 
 def from_query(schema: type[T], environ: WSGIEnvironment) -> T:
@@ -43,9 +39,7 @@ def _unquote(text: str) -> str:
     if "%" not in text and text.isascii():
         return text.replace("+", " ")
     try:
-        # WSGI hands over bytes as Latin-1; granian passes on raw UTF-8 already decoded.
-        raw = text.encode("latin-1" if max(text) <= "\xff" else "utf-8")
-        return unquote_to_bytes(raw.replace(b"+", b" ")).decode()
+        return unquote_to_bytes(text.encode("latin-1").replace(b"+", b" ")).decode()  # WSGI's text is bytes as Latin-1
     except UnicodeError:
         raise InvalidRequest(f"{shown(text)} in the address is not UTF-8. Percent-encode it as UTF-8.") from None
 
@@ -62,10 +56,10 @@ def _is_list(kind: inspect.Type) -> bool:
     return any(map(_is_list, kind.types)) if isinstance(kind, inspect.UnionType) else isinstance(kind, inspect.ListType)
 
 
-def from_body(schema: type[T], environ: WSGIEnvironment, limit: int, seconds: float) -> T:
+def from_body(schema: type[T], environ: WSGIEnvironment, limit: int) -> T:
     if environ.get("QUERY_STRING"):
         raise InvalidRequest("A POST takes its parameters in the JSON body. Remove them from the address.")
-    body = _read(environ, limit, seconds)
+    body = _read(environ, limit)
     try:
         return parse(schema, msgspec.json.decode(body))
     except RecursionError:
@@ -74,16 +68,14 @@ def from_body(schema: type[T], environ: WSGIEnvironment, limit: int, seconds: fl
         raise InvalidJson(f"The body must be a JSON object in UTF-8, with no NaN or Infinity. {problem}.") from None
 
 
-def _read(environ: WSGIEnvironment, limit: int, seconds: float) -> bytes:
+def _read(environ: WSGIEnvironment, limit: int) -> bytes:
     declared = environ.get("CONTENT_LENGTH", "")
     size = int(declared) if declared.isdecimal() else None
     if size is None or size <= limit:
         try:
-            body: bytes = _readers.submit(environ["wsgi.input"].read, limit + 1 if size is None else size).result(
-                seconds
-            )
+            body: bytes = environ["wsgi.input"].read(limit + 1 if size is None else size)
         except TimeoutError:
-            raise BodyTooSlow(f"The body did not arrive within {seconds:g} seconds. Send smaller batches.") from None
+            raise BodyTooSlow("The body did not arrive in time. Send smaller batches.") from None
         if len(body) <= limit:
             return body
     raise BodyTooLarge(f"The body is over the limit of {limit:,} bytes. Send smaller batches.")

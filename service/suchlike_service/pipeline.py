@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _REQUEST_ID = re.compile(r"[\w.:=-]{1,100}", re.ASCII)
 _ERROR_HEADERS = {
     401: (("WWW-Authenticate", "Bearer"),),
-    408: (("Connection", "close"),),  # only this ends the read that is still waiting
+    408: (("Connection", "close"),),
     503: (("Retry-After", "1"),),
 }
 
@@ -64,8 +64,7 @@ class Pipeline:
             return None
         if route.method != "POST":
             return from_query(route.takes, environ)
-        limit = limits.BODY_BYTES if visible is None else limits.PUBLIC_BODY_BYTES
-        return from_body(route.takes, environ, limit, self._settings.body_seconds)
+        return from_body(route.takes, environ, limits.BODY_BYTES if visible is None else limits.PUBLIC_BODY_BYTES)
 
     def _record(self, route: Route, status: int, request_id: str, seconds: float) -> None:
         self._metrics.record(route.path, route.method, status, seconds)

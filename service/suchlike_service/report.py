@@ -42,7 +42,7 @@ def gather(index: Index, evaluation: Evaluation | str) -> Report:
     rows = allowed[np.argsort(-view.popularity[allowed], kind="stable")]
     fields = [field for field in index.fields() if field.role in _SHOWN_ROLES]
     # From the most popular down to the long tail, where recommenders differ most.
-    places = np.unique(np.geomspace(1, len(rows), _SAMPLES).astype(int) - 1) if len(rows) else []
+    sampled = rows[np.unique(np.geomspace(1, len(rows), _SAMPLES).astype(int) - 1)] if len(rows) else rows
     return Report(
         name=PurePath(index.folder.location).name,
         status=index.status(),
@@ -50,7 +50,7 @@ def gather(index: Index, evaluation: Evaluation | str) -> Report:
         evaluation=evaluation,
         maps={method: cached_map(index, method) for method in get_args(MapMethod)},
         neighbours={item: _neighbour_ids(index, item) for item in map(view.catalog.id, rows[:_MARKABLE].tolist())},
-        samples=[_sample(index, int(rows[place]), [field.name for field in fields]) for place in places],
+        samples=[_sample(index, row, [field.name for field in fields]) for row in sampled.tolist()],
     )
 
 

@@ -13,7 +13,7 @@ from functools import partial
 from http.client import HTTPConnection, HTTPException
 from multiprocessing.connection import Connection
 
-from granian.constants import HTTPModes, Interfaces
+from granian.constants import HTTPModes, Interfaces, PyRuntimes
 from granian.log import LogLevels
 from granian.server.mp import MPServer
 
@@ -65,10 +65,12 @@ def _granian(address: str, port: int, settings: ServiceSettings) -> MPServer:
         "suchlike",
         address,
         port,
-        interface=Interfaces.WSGI,
+        interface=Interfaces.RSGI,
+        websockets=False,
+        py_runtime=PyRuntimes.threading,
+        blocking_threads=1,
         http=HTTPModes.http1,
         workers=settings.workers or min(usable_cores(), _MOST_DEFAULT_WORKERS),
-        blocking_threads=1,
         backpressure=1024,
         respawn_failed_workers=True,
         workers_kill_timeout=settings.shutdown_seconds,

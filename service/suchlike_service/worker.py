@@ -9,10 +9,9 @@ from collections.abc import Sequence
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING
 
-from flask import Flask
-
 from suchlike_schemas.errors import Error
 from suchlike_service.app import create_app
+from suchlike_service.gateway import Gateway
 from suchlike_service.logs import log, trace
 from suchlike_service.problems import Internal
 from suchlike_service.settings import ServiceSettings
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
     from suchlike_engine.index import Index
 
 
-def load_app(path: str, settings: ServiceSettings, evaluate: Sequence[str] | None, report: Connection) -> Flask:
+def load_app(path: str, settings: ServiceSettings, evaluate: Sequence[str] | None, report: Connection) -> Gateway:
     """Sends the parent None once ready, or the Error that is in the way."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which stops the workers
     threading.Thread(target=_stop_with_parent, daemon=True).start()
@@ -35,7 +34,7 @@ def load_app(path: str, settings: ServiceSettings, evaluate: Sequence[str] | Non
     gc.freeze()  # what is loaded by now stays, so the collector need not pause requests to walk it
     log("info", "worker ready")
     report.send(None)
-    return app
+    return Gateway(app, settings.body_seconds)
 
 
 def _open(path: str, store: str | None) -> "Index":

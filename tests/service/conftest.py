@@ -32,7 +32,7 @@ def folder(pristine, tmp_path):
 def server(pristine, tmp_path_factory):
     """Keyless, with two workers. A test that changes an item puts it back."""
     copy = shutil.copytree(pristine, tmp_path_factory.mktemp("served") / "shop.idx")
-    with serving(copy, "--access-log", "--body-seconds", 2) as running:
+    with serving(copy, "--access-log", "--body-seconds", 1) as running:
         yield running
 
 

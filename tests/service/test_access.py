@@ -39,6 +39,8 @@ def routes(client):
         ({"X-Forwarded-For": "127.0.0.1"}, 401),
         ({"Forwarded": "for=127.0.0.1"}, 401),
         ({"Via": "1.1 proxy"}, 401),
+        ({"X-Forwarded-For": "café, 192.0.2.1"}, 401),
+        ({"Origin": "https://café.example"}, 403),
         (bearer(SECRET), 401),
     ],
     ids=str,

@@ -2,6 +2,7 @@
 
 import json
 import socket
+from contextlib import ExitStack
 from http.client import HTTPConnection, HTTPResponse
 
 import pytest
@@ -81,18 +82,27 @@ def sent_raw(server, request):
             return response.status, json.load(response)
 
 
-def announced_only(server, length):
-    return sent_raw(server, b"POST /v1/search HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n{" % length)
-
-
 def test_a_large_body_is_refused_before_it_is_sent(server):
-    status, problem = announced_only(server, limits.BODY_BYTES + 1)
+    head = b"POST /v1/search HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n"
+    status, problem = sent_raw(server, head % (limits.BODY_BYTES + 1))
     assert (status, problem["code"]) == (413, "over_limit")
 
 
 def test_a_client_that_stalls_does_not_keep_the_worker(server):
-    status, problem = announced_only(server, 100)
-    assert (status, problem["code"]) == (408, "body_too_slow")
+    with ExitStack() as still_open:
+        for _ in range(3):  # one more than there are workers
+            connection = still_open.enter_context(socket.create_connection(("127.0.0.1", server.port), timeout=60))
+            connection.sendall(b"POST /v1/search HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{")
+            assert connection.recv(12) == b"HTTP/1.1 408"
+
+
+@pytest.mark.parametrize("header", ["User-Agent", "X-Request-Id", "Authorization", "Origin", "Host"])
+def test_a_header_that_is_not_ascii(server, header):
+    assert server.request("GET", "/v1/status", headers={header: b"caf\xe9"}).status in (200, 401, 403)
+
+
+def test_a_path_that_is_not_utf8(server):
+    assert server.request("GET", "/%FF%00").json["code"] == "no_such_route"
 
 
 @pytest.mark.parametrize("text", ["café", "日本"])
