@@ -63,7 +63,9 @@ def _environ(scope: Scope, body: _Body) -> WSGIEnvironment:
         "wsgi.input": body,
         "wsgi.errors": sys.stderr,
     }
-    for name, value in scope.headers.items():
+    # Granian leaves a value that is not ASCII out of items(), but the guard must know that the header was sent.
+    headers = scope.headers
+    for name, value in (dict.fromkeys(headers.keys(), "?") | dict(headers.items())).items():
         key = name.upper().replace("-", "_")
         environ[key if key in ("CONTENT_LENGTH", "CONTENT_TYPE") else f"HTTP_{key}"] = value
     return environ
