@@ -23,7 +23,7 @@ from suchlike_engine.vector_index import VectorIndex
 if TYPE_CHECKING:
     from suchlike_engine.view import View
 
-_CHANNELS = {"sequence": "later", "co-occurrence": "together", "two steps": "two steps", "lent": "lent both"}
+_CHANNELS = {"sequence": "later", "co-occurrence": "together", "two steps": "two steps", "lent": "lent to"}
 _POPULAR_LEAN = 0.5
 
 

@@ -8,7 +8,7 @@ from suchlike_engine.behaviour.ablation import Drops, ablate
 from suchlike_engine.behaviour.channels import MOST_PEOPLE, NAMES
 from suchlike_engine.behaviour.features import Recent
 from suchlike_engine.behaviour.items import Items
-from suchlike_engine.behaviour.learned import LIVE, UNSEEN
+from suchlike_engine.behaviour.learned import LIFT, LIVE
 from suchlike_engine.behaviour.network import Network
 from suchlike_engine.behaviour.request import Request
 from suchlike_engine.behaviour.space import POOL
@@ -20,8 +20,6 @@ from suchlike_schemas.results import Why
 
 _SCORED_WHOLE = 1_000  # so few allowed items need no candidates
 _CHUNK = 500
-# An item with no events gets none until it is shown, so it is ranked as if about three times as likely.
-_UNSEEN_LIFT = np.float32(1.2)
 _PEOPLE = NAMES.index("people")
 _CHANCE_PEOPLE, _PRIOR_PEOPLE = 2, 10  # so few people prove nothing
 _WITNESSED = 0.3  # of the people who had two items, the share taken to have had one right after the other
@@ -60,7 +58,7 @@ class BlendRanker:
 
     def _logits(self, pairs: Floats, traits: Floats) -> Floats:
         features = self._space.features(self._recent, pairs, traits)
-        logits = self._network.logits(features) + _UNSEEN_LIFT * traits[:, UNSEEN]
+        logits = self._network.logits(features) + traits[:, LIFT]
         if self._space.newcomers and traits[:, LIVE].any():
             logits = np.logaddexp(logits, np.log(traits[:, LIVE] * self._witnessed(pairs) + 1e-30))
         return logits

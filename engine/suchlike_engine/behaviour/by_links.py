@@ -32,7 +32,7 @@ class LinksRanker:
         items = self._space.items(rows)
         pairs = self._space.pairs(self._recent, items)[: len(NAMES)]
         kept = np.exp(-self._request.pushes(items))
-        return pairs, pairs * _SHARES[:, None, None] * self._recent.pulls[:, None] * kept
+        return pairs, np.sqrt(pairs) * _SHARES[:, None, None] * self._recent.pulls[:, None] * kept
 
     def explain(self, rows: Rows) -> list[Why]:
         pairs, added = self._added(rows)
@@ -60,6 +60,5 @@ class ChannelRanker:
 
 
 def _score(total: Floats) -> Array:
-    root = np.sqrt(np.maximum(total, 0, dtype=np.float64))
-    scores: Array = root / (root + 0.2)
+    scores: Array = total / (total + np.float64(0.2))
     return scores

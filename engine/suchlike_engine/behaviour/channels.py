@@ -36,18 +36,17 @@ COUNTED = (
     Counted("people", "people", 0.0, reach=8, people=True),
     Counted("next", "previous", 1.0, reach=1, before=False),
     Counted("previous", "next", 0.5, reach=1, after=False),
-    Counted("later", "earlier", 1.0, reach=8, before=False),
+    Counted("later", "earlier", 2.0, reach=8, before=False),
     Counted("earlier", "later", 0.2, reach=8, after=False),
     Counted("sitting", "sitting", 1.0, reach=8, timed=1.0),
     Counted("together", "together", 0.5, reach=8, timed=0.5),
 )
-ALIKE, ALIKE_PULL, ALIKE_POWER, ALIKE_COUNT = "alike", 1.0, 4, 50  # the nearest items by content, by cosine to a power
+ALIKE, ALIKE_PULL, ALIKE_POWER, ALIKE_COUNT = "alike", 4.0, 4, 50  # the nearest items by content, by cosine to a power
 # The lent paths give behaviour to items that have none.
 PATHS = (
-    Path("two steps", "two steps", 1.0, "together", "together", BEHAVIOUR),
-    Path("lent from", "lent to", 1.0, ALIKE, "together", LENT),
-    Path("lent to", "lent from", 1.0, "together", ALIKE, LENT),
-    Path("lent both", "lent both", 0.5, ALIKE, "lent to", LENT),
+    Path("two steps", "two steps", 0.7, "together", "together", BEHAVIOUR),
+    Path("lent from", "lent to", 0.3, ALIKE, "together", LENT),
+    Path("lent to", "lent from", 0.7, "together", ALIKE, LENT),
     Path("lent next", "lent previous", 0.5, "next", ALIKE, LENT),
     Path("lent previous", "lent next", 0.0, ALIKE, "previous", LENT),
 )

@@ -5,14 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from suchlike_engine.behaviour.items import Items
-from suchlike_engine.behaviour.learned import TRAITS
+from suchlike_engine.behaviour.learned import FEATURES
 from suchlike_engine.jit import kernel
 from suchlike_engine.parts import Array, Floats, Mask
 
 WINDOW = 100  # the latest events of a history, which are all that the signals see
 VIEWS = 5  # the last event; the last few; the whole window; the last sitting; the strongest single pair
-_TRAITS = len(TRAITS)
-CONTEXT = 8 + _TRAITS
+CONTEXT = 8 + FEATURES
 
 _AGES = np.arange(WINDOW)
 _FADING = np.array([_AGES == 0, np.exp(-_AGES / 2.5), np.exp(-_AGES / 45)], np.float32)
@@ -29,7 +28,7 @@ class Recent(NamedTuple):
 
 
 def feature_count(channels: int) -> int:
-    return channels * VIEWS + _TRAITS + CONTEXT
+    return channels * VIEWS + FEATURES + CONTEXT
 
 
 @kernel
@@ -54,7 +53,7 @@ def weigh(weights: Floats, times: Array, traits: Floats, length: int, gap: float
     for age in range(size):
         context[6] += views[0, age] * traits[age, 0]
         context[7] += views[2, age] * traits[age, 0]
-        for trait in range(_TRAITS):
+        for trait in range(FEATURES):
             context[8 + trait] += views[1, age] * traits[age, trait]
     pulls = np.empty(size, np.float32)
     for age in range(size):
@@ -77,7 +76,7 @@ def _scale(views: Floats) -> None:
 def summarise(pairs: Floats, cubed: Mask, views: Floats, traits: Floats, context: Floats) -> Floats:
     """One column for each candidate: its channels under each view, its traits, and the context."""
     channels, ages, size = pairs.shape
-    out = np.zeros((channels * VIEWS + _TRAITS + CONTEXT, size), np.float32)
+    out = np.zeros((channels * VIEWS + FEATURES + CONTEXT, size), np.float32)
     for channel in range(channels):
         first, is_cubed = channel * VIEWS, cubed[channel]
         for age in range(ages):
@@ -93,10 +92,10 @@ def summarise(pairs: Floats, cubed: Mask, views: Floats, traits: Floats, context
     for feature in range(channels * VIEWS):
         for at in range(size):
             out[feature, at] = np.copysign(np.sqrt(abs(out[feature, at])), out[feature, at])
-    for trait in range(_TRAITS):
+    for trait in range(FEATURES):
         for at in range(size):
             out[channels * VIEWS + trait, at] = traits[at, trait]
     for fact in range(CONTEXT):
         for at in range(size):
-            out[channels * VIEWS + _TRAITS + fact, at] = context[fact]
+            out[channels * VIEWS + FEATURES + fact, at] = context[fact]
     return out

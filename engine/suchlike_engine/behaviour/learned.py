@@ -11,10 +11,11 @@ from suchlike_engine.parts import Array, Floats, Parts, from_json_part, under
 
 Method = Literal["blend", "links", "popular", "content"]
 
-# The columns of `traits`. Counts are logarithms.
-TRAITS = ("count", "recent", "trending", "hot", "unseen", "arrival", "place", "depth", "fellows", "neighbours", "live")
-COUNTS = slice(0, 4)
-UNSEEN, ARRIVAL, NEIGHBOURS, LIVE = map(TRAITS.index, ("unseen", "arrival", "neighbours", "live"))
+# The columns of `traits`. Counts are logarithms. The network sees the first FEATURES of them.
+_SEEN = ("count", "recent", "trending", "hot", "unseen", "arrival", "place", "depth", "fellows", "neighbours")
+TRAITS = (*_SEEN, "lift", "live")
+FEATURES, COUNTS = len(_SEEN), slice(0, 4)
+UNSEEN, ARRIVAL, NEIGHBOURS, LIFT, LIVE = map(TRAITS.index, ("unseen", "arrival", "neighbours", "lift", "live"))
 
 
 class Scales(Struct):

@@ -7,7 +7,7 @@ import numpy as np
 from suchlike_engine.behaviour import channels
 from suchlike_engine.behaviour.channels import ALIKE, ALIKE_COUNT, ALIKE_POWER, COUNTED, NAMES, PATH_WIDTH, PATHS
 from suchlike_engine.behaviour.counting import Sequences, count_links, damped
-from suchlike_engine.behaviour.learned import ARRIVAL, COUNTS, LIVE, NEIGHBOURS, UNSEEN, Learned, guessed, settled
+from suchlike_engine.behaviour.learned import ARRIVAL, COUNTS, LIFT, LIVE, NEIGHBOURS, UNSEEN, Learned, guessed, settled
 from suchlike_engine.behaviour.links import DECODED, Links, coded
 from suchlike_engine.content.sketch import normalise
 from suchlike_engine.filtering.scope import Scope
@@ -104,7 +104,7 @@ def _table(learned: Learned, lists: dict[str, _List]) -> Links:
     for channel, name in enumerate(NAMES):
         shares[np.searchsorted(targets, lists[name].rows), channel] = lists[name].values
     shares /= learned.scales.channels
-    strengths = np.maximum(coded(shares @ channels.PULLS / sum(channels.PULLS)), 1)
+    strengths = np.maximum(coded(np.sqrt(shares) @ channels.PULLS / sum(channels.PULLS)), 1)
     order = np.argsort(~strengths, kind="stable")
     return Links(np.array([0, len(order)]), targets[order].astype(np.int32), strengths[order], coded(shares[order]))
 
@@ -129,5 +129,5 @@ def _traits(learned: Learned, origin: int, alike: _List, fresh: float) -> Floats
     if fresh:
         traits[COUNTS], traits[LIVE] = np.log1p(np.expm1(traits[COUNTS]) + fresh), 1
         if traits[UNSEEN]:
-            traits[UNSEEN], traits[ARRIVAL] = 0, 1
+            traits[UNSEEN], traits[ARRIVAL], traits[LIFT] = 0, 1, 0
     return traits

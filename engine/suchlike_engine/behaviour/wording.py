@@ -1,7 +1,5 @@
 """What earned a score, into a sentence."""
 
-from collections import defaultdict
-
 import numpy as np
 
 from suchlike_engine.behaviour.ablation import Drops
@@ -14,7 +12,6 @@ _CROWD = 4.5 / MOST_PEOPLE  # five people: fewer could be told apart
 _PEOPLE = [NAMES.index(name) for name in ("people after", "people")]
 _FAINT = 1e-3  # a drop that earned nothing worth naming
 _CLOSE_SECOND = 0.5  # of the largest drop; a signal that earned this much is named if it says more
-_ONE = np.ones(1, np.float32)
 
 
 def word(request: Request, rows: Rows, drops: Drops, people: Floats, pushed: Array | None) -> list[Why]:
@@ -25,15 +22,16 @@ def word(request: Request, rows: Rows, drops: Drops, people: Floats, pushed: Arr
     sources = np.where(drops.by_suspect[hits, order] > _FAINT, history[ages], -1).tolist()
     ids = {row: catalog.id(row) for row in set().union(*sources) if row >= 0}
     crowds, amounts = people[:, ages[:, 0], hits[:, 0]].T.tolist(), (np.rint(drops.by_group * 1e4) / 1e4).tolist()
-    whys, by_content = [], defaultdict(list)
+    whys, by_content = [], {}
     for hit, (row, behind, crowd, added) in enumerate(zip(rows.tolist(), sources, crowds, amounts, strict=True)):
         if behind[0] < 0 or max(added[:-1]) <= _FAINT:
             text, behind = "Popular now" if added[-1] > _FAINT else _unrelated(request), []
         elif not (text := "Had before" if behind[0] == row else _sentence(request, behind[0], added, crowd)):
-            by_content[behind[0]].append(hit)
+            by_content[hit] = behind[0]
         because = [ids[source] for source in dict.fromkeys(behind) if source >= 0]
         whys.append(Why(text, because, {name: amount for name, amount in zip(REASONS, added, strict=True) if amount}))
-    _add_content(request, rows, by_content, whys)
+    if by_content:
+        _add_content(request, rows, whys, by_content)
     _add_notes(whys, amounts, pushed)
     return whys
 
@@ -65,11 +63,20 @@ def _unrelated(request: Request) -> str:
     return f"Has little in common with {request.reasons.name(int(liked[0])) if len(liked) == 1 else 'the liked items'}"
 
 
-def _add_content(request: Request, rows: Rows, hits_by_source: dict[int, list[int]], whys: list[Why]) -> None:
-    for source, hits in hits_by_source.items():
-        worded = request.reasons.by_content(request.content.direction, np.array([source]), _ONE, rows[hits])
-        for hit, found in zip(hits, worded, strict=True):
-            whys[hit].text = found.text
+def _add_content(request: Request, rows: Rows, whys: list[Why], sources: dict[int, int]) -> None:
+    """`sources` holds each hit's main history row. One call words most hits; any whose sentence would name an item
+    that did not earn it is worded again from its own."""
+
+    def worded(history: list[int], hits: list[int]) -> list[Why]:
+        weights = np.ones(len(history), np.float32)
+        return request.reasons.by_content(request.content.direction, np.array(history), weights, rows[hits])
+
+    for hit, found in zip(sources, worded(list(dict.fromkeys(sources.values())), list(sources)), strict=True):
+        why = whys[hit]
+        if found.because and found.because[0] in why.because:
+            why.text, why.because = found.text, list(dict.fromkeys([found.because[0], *why.because]))
+        else:
+            why.text = worded([sources[hit]], [hit])[0].text
 
 
 def _add_notes(whys: list[Why], amounts: list[list[float]], pushed: Array | None) -> None:

@@ -18,6 +18,8 @@ from suchlike_indexer.vector_indexes import build_vector_index
 
 __all__ = ["learn", "learn_field_weights"]
 
+_SMALL = 3_000_000  # up to this much work, there is memory for two fits at once
+
 
 def learn(view: View) -> tuple[dict[str, Array], str]:
     """The behaviour parts, and what the index ranks by, in words."""
@@ -27,10 +29,10 @@ def learn(view: View) -> tuple[dict[str, Array], str]:
     fit_to = partial(fit, dense=catalog.content.index.vectors, alike=alike, method=settings.behaviour)
     # With one thread to a task, results do not depend on how many cores there are.
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as helper:
-        final = helper.submit(fit_to, events)
+        early = helper.submit(fit_to, events) if len(events.rows) + 40 * catalog.size <= _SMALL else None
         if settings.encoder == "auto":
             blends, methods, ranking = learn_blends(view, events, fit_to, helper)
         else:
             blends, methods, ranking = {}, Methods(), "content"
-        parts = final.result() | blends | {"methods.json": to_json_part(methods)}
+        parts = (early.result() if early else fit_to(events)) | blends | {"methods.json": to_json_part(methods)}
     return parts | prefixed("vectors", build_vector_index(parts["vectors.vectors"])), ranking

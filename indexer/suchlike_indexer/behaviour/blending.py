@@ -12,7 +12,7 @@ from suchlike_engine.behaviour.network import Network
 from suchlike_engine.behaviour.space import Space
 from suchlike_engine.parts import Array, prefixed
 from suchlike_engine.view import View
-from suchlike_indexer.behaviour.checking import choose, measure
+from suchlike_indexer.behaviour.checking import check
 from suchlike_indexer.behaviour.examples import Examples, make_examples
 from suchlike_indexer.behaviour.sequences import HeldOut, hold_out
 from suchlike_indexer.behaviour.training import train
@@ -88,8 +88,7 @@ class _Trial:
 
     def check(self, task: str, network: Network | None) -> Method:
         space, held = self.exam
-        gains = measure(self.view, space, network, self.events, held, task == "similar")
-        method = choose(gains, task == "similar")
+        method, gains = check(space, network, self.view.parts["typical"], self.events, held, task == "similar")
         figures = ", ".join(f"{name} {np.mean(found):.3f}" for name, found in gains.items())
         say(
             f"{task.capitalize()} ranks by {_WORDS[method]}. NDCG on {len(gains[method]):,} held-out events: {figures}."

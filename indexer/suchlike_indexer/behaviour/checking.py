@@ -1,4 +1,4 @@
-"""Try each way of ranking on held-out events, and keep the simplest that the evidence allows."""
+"""Try each way of ranking on held-out events, and leave content only for one that is clearly better."""
 
 from collections.abc import Mapping
 
@@ -12,12 +12,12 @@ from suchlike_engine.behaviour.learned import TRAITS, Method
 from suchlike_engine.behaviour.network import Network
 from suchlike_engine.behaviour.request import Request
 from suchlike_engine.behaviour.space import Space
+from suchlike_engine.parts import Array, Floats, Rows
 from suchlike_engine.ranking.by_content import ContentRanker
 from suchlike_engine.ranking.by_popularity import PopularRanker
 from suchlike_engine.ranking.combined import Continued
 from suchlike_engine.ranking.ranker import Ranker
 from suchlike_engine.ranking.reasons import Reasons
-from suchlike_engine.view import View
 from suchlike_indexer.behaviour.examples import everything, history_of
 from suchlike_indexer.behaviour.sequences import HeldOut
 
@@ -25,55 +25,73 @@ _DEPTH = 20
 _ROUND = 300
 _SURELY, _CLEARLY, _PROBABLY, _LIKELY = 3.0, 2.4, 1.7, 1.0  # in standard errors
 
-Gains = Mapping[Method, list[float]]
+Gains = Mapping[Method, Array]
 
 
-def measure(view: View, space: Space, network: Network | None, events: Sequences, held: HeldOut, alone: bool) -> Gains:
-    """Each method's NDCG on each held-out event. It stops early once the choice is beyond doubt."""
-    found: dict[Method, list[float]] = {}
-    # The view's own popularity has counted the held-out events.
-    popular = PopularRanker(np.expm1(space.learned.traits[:-1, TRAITS.index("recent")]), view.parts["typical"], None)
-    reasons, whole = Reasons(view.catalog, None), everything(space)
-    for done, (target, start) in enumerate(zip(held.targets.tolist(), held.starts.tolist(), strict=True), 1):
-        taste = history_of(events, start, target, alone)
-        content = ContentRanker(view.catalog.content, taste.merged(), reasons)
-        request = Request(space, taste, content, reasons)
-        scope = whole if space.repeat and not alone else whole.without(taste.rows)
-        for method, ranker in _rankers(request, popular, network).items():
-            ranks = np.flatnonzero(Continued(ranker, content).top(scope, _DEPTH).rows == events.rows[target])
-            found.setdefault(method, []).append((1 / np.log2(2 + ranks)).sum())
-        if done % _ROUND == 0 and network and _blend_leads(found):
+def check(
+    space: Space, network: Network | None, typical: Floats, events: Sequences, held: HeldOut, alone: bool
+) -> tuple[Method, Gains]:
+    """The choice, and each method's NDCG on each event. It stops early once the blend's lead is beyond doubt."""
+    # The index's own popularity has counted the held-out events.
+    counts = np.expm1(space.learned.traits[:-1, TRAITS.index("recent")])
+    popular, lists = None if alone else PopularRanker(counts, typical, None), dict[Method, list[Rows]]()
+    for start in range(0, len(held.targets), _ROUND):
+        _rank(space, network, popular, events, held.take(slice(start, start + _ROUND)), lists)
+        targets = events.rows[held.targets[: start + _ROUND]]
+        gains = {method: _gains(found, targets) for method, found in lists.items()}
+        blind = {method: _gains(found, np.roll(targets, len(targets) // 2)) for method, found in lists.items()}
+        method = choose(gains, blind if alone else None)
+        if method == "blend" and _is_sure(gains):
             break
-    return found
+    return method, gains
 
 
-def _rankers(request: Request, popular: PopularRanker, network: Network | None) -> dict[Method, Ranker]:
-    simple: dict[Method, Ranker] = {
-        "content": request.content,
-        "popular": leaning(popular, request.content),
-        "links": LinksRanker(request),
-    }
-    return simple | {"blend": BlendRanker(request, network)} if network else simple
+def _rank(
+    space: Space,
+    network: Network | None,
+    popular: PopularRanker | None,
+    events: Sequences,
+    held: HeldOut,
+    lists: dict[Method, list[Rows]],
+) -> None:
+    """Add each method's list for each event. Without `popular`, it is `similar` that is tried."""
+    reasons, whole = Reasons(space.catalog, None), everything(space)
+    for target, start in zip(held.targets.tolist(), held.starts.tolist(), strict=True):
+        taste = history_of(events, start, target, alone=popular is None)
+        content = ContentRanker(space.catalog.content, taste.merged(), reasons)
+        request = Request(space, taste, content, reasons)
+        rankers: dict[Method, Ranker] = {"content": content}
+        rankers |= {"popular": leaning(popular, content)} if popular else {}
+        rankers["links"] = LinksRanker(request)
+        rankers |= {"blend": BlendRanker(request, network)} if network else {}
+        scope = whole if space.repeat and popular else whole.without(taste.rows)
+        for method, ranker in rankers.items():
+            lists.setdefault(method, []).append(Continued(ranker, content).top(scope, _DEPTH).rows)
 
 
-def _blend_leads(gains: Gains) -> bool:
-    needed: dict[Method, float] = {"content": _SURELY, "popular": _SURELY, "links": _LIKELY}
-    return all(_lead(gains["blend"], gains[method]) > lead for method, lead in needed.items())
+def _gains(lists: list[Rows], targets: Array) -> Array:
+    ranks = (np.flatnonzero(rows == target) for rows, target in zip(lists, targets, strict=True))
+    return np.array([(1 / np.log2(2 + rank)).sum() for rank in ranks])
 
 
-def choose(gains: Gains, alone: bool) -> Method:
-    """Content, unless another method clearly beats it. What is similar must also beat what is merely popular."""
+def choose(gains: Gains, blind: Gains | None) -> Method:
+    """`blind` is how the same lists do on other people's events. If that is as well, they only show what is popular."""
     passed = [method for method in gains if _lead(gains[method], gains["content"]) > _CLEARLY]
-    if alone:
-        passed = [method for method in passed if _lead(gains[method], gains["popular"]) > _PROBABLY]
+    if blind:
+        passed = [method for method in passed if _lead(gains[method], blind[method]) > _CLEARLY]
     if not passed:
         return "content"
-    winner = max(passed, key=lambda method: sum(gains[method]))
+    winner = max(passed, key=lambda method: gains[method].sum())
     # Each method draws on those before it, so a narrow loss to one of them is most likely chance.
-    return next(method for method in reversed(passed) if _lead(gains[winner], gains[method]) < _LIKELY)
+    return next(method for method in reversed(passed) if _lead(gains[winner], gains[method]) < _PROBABLY)
 
 
-def _lead(gains: list[float], others: list[float]) -> float:
+def _is_sure(gains: Gains) -> bool:
+    rivals = (method for method in gains if method != "blend")
+    return all(_lead(gains["blend"], gains[rival]) > (_SURELY if rival == "content" else _LIKELY) for rival in rivals)
+
+
+def _lead(gains: Array, others: Array) -> float:
     """One win and one loss are imagined, so that a handful of events proves nothing."""
-    leads = np.append(np.subtract(gains, others), [0.5, -0.5])
+    leads = np.append(gains - others, [0.5, -0.5])
     return float(leads.mean() / leads.std(ddof=1) * len(leads) ** 0.5)

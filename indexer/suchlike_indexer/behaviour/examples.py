@@ -29,6 +29,11 @@ class Examples(NamedTuple):
     offsets: Floats
 
 
+class _Rivals(NamedTuple):
+    rows: Rows
+    bars: Array  # by row, how many reasons there are not to draw it
+
+
 def history_of(events: Sequences, start: int, target: int, alone: bool) -> Taste:
     """What a request would know before the target: all the history, or for `similar` its last item."""
     if alone:
@@ -52,18 +57,19 @@ def make_examples(lessons: list[tuple[Space, HeldOut]], events: Sequences, alone
 
 
 def _examples(space: Space, events: Sequences, held: HeldOut, alone: bool) -> Iterator[tuple[Floats, Floats]]:
-    allowed, marks = everything(space).allowed, np.zeros(space.catalog.size, bool)
+    allowed, counts = everything(space).allowed, np.bincount(events.rows, minlength=space.catalog.size)
+    # An item that no one ever had is no rival: the network would learn that very item to be unwanted.
+    rivals = _Rivals(np.flatnonzero(counts), (counts == 0).astype(np.int32))
     lots = np.random.default_rng(held.targets[0]).random((len(held.targets), 2 + _FROM_REST))
     for draws, target, start, end in zip(lots, *(column.tolist() for column in held), strict=True):
         taste = _varied(history_of(events, start, target, alone), draws[0])
         recent = space.recent(taste.rows, taste.weights, taste.times)
-        # What the user had, or goes on to have, is no wrong answer.
         seen = taste.rows if alone else NO_ROWS if space.repeat else events.rows[start:target].astype(np.int64)
-        later = NO_ROWS if space.repeat else events.rows[target + 1 : end].astype(np.int64)
-        pool, offsets = _pool(space, recent, Scope(allowed, np.sort(seen))), np.empty(_SIZE, np.float32)
-        items = space.items(
-            _sample(pool, events.rows[target], seen, later, _chances(len(pool)), draws[1:], marks, offsets)
-        )
+        pool = _pool(space, recent, Scope(allowed, np.sort(seen)))
+        # What the user had, or goes on to have, is no wrong answer.
+        had = seen if space.repeat else np.concatenate([seen, events.rows[target + 1 : end]])
+        rows, offsets = _sample(pool, _chances(len(pool)), int(events.rows[target]), had, draws[1:], rivals)
+        items = space.items(rows)
         yield space.features(recent, space.pairs(recent, items), items.traits), offsets
 
 
@@ -90,39 +96,33 @@ def _chances(size: int) -> Array:
 
 
 @kernel
-def _sample(
-    pool: Rows, target: int, seen: Rows, later: Rows, chances: Array, draws: Array, marks: Array, offsets: Floats
-) -> Rows:
+def _sample(pool: Rows, chances: Array, target: int, had: Rows, draws: Array, rivals: _Rivals) -> tuple[Rows, Floats]:
     """Rivals from the pool, by systematic sampling, and then from the rest of the catalog.
 
     The true item gets the offset that it would have as a rival. Otherwise the network would learn to prefer
     whatever is seldom drawn.
     """
-    rows, size, due = np.full(_SIZE, target, np.int64), 1, draws[0]
-    offsets[:], offsets[0] = _ABSENT, np.log(len(marks) / _FROM_REST)
-    _mark(marks, later, True)
+    rows, offsets, bars = np.full(_SIZE, target), np.full(_SIZE, _ABSENT, np.float32), rivals.bars
+    offsets[0] = rest = np.log(max(1, len(rivals.rows) / _FROM_REST))
+    size, due = 1, draws[0]
+    _bar(bars, had, 1)
     for at, row in enumerate(pool):
-        due += chances[at]
-        is_drawn, due = due >= 1, due % 1
-        if row == target and not marks[row]:
+        is_drawn, due = due + chances[at] >= 1, (due + chances[at]) % 1
+        if row == target and not bars[row]:
             offsets[0] = -np.log(chances[at])
-        elif is_drawn and not marks[row] and size <= _FROM_POOL:
-            rows[size], offsets[size] = row, -np.log(chances[at])
-            size += 1
-        marks[row] = True
-    marks[target] = True
-    _mark(marks, seen, True)
+        elif is_drawn and not bars[row] and size <= _FROM_POOL:
+            rows[size], offsets[size], size = row, -np.log(chances[at]), size + 1
+        bars[row] += 1
     for draw in draws[1:]:
-        row = int(draw * len(marks))
-        if not marks[row]:
-            rows[size], offsets[size], marks[row] = row, np.log(len(marks) / _FROM_REST), True
-            size += 1
-    for marked in (pool, seen, later, rows):
-        _mark(marks, marked, False)
-    return rows[:size]
+        row = rivals.rows[int(draw * len(rivals.rows))]
+        if not bars[row] and not (rows[:size] == row).any():
+            rows[size], offsets[size], size = row, rest, size + 1
+    _bar(bars, pool, -1)
+    _bar(bars, had, -1)
+    return rows[:size], offsets
 
 
 @kernel
-def _mark(marks: Array, rows: Array, value: bool) -> None:
+def _bar(bars: Array, rows: Rows, change: int) -> None:
     for row in rows:
-        marks[row] = value
+        bars[row] += change

@@ -11,7 +11,7 @@ from suchlike_indexer.behaviour.regressions import regressions
 from suchlike_indexer.behaviour.sequences import usual_gap
 from suchlike_indexer.behaviour.traits import item_traits
 
-_POPULAR_POWER = 0.15
+_POPULAR_POWER = 0.4
 
 
 def fit(events: Sequences, dense: Floats, alike: Lists, method: str) -> dict[str, Array]:

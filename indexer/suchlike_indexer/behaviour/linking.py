@@ -8,8 +8,8 @@ from suchlike_engine.behaviour.links import Links, coded
 from suchlike_engine.jit import kernel
 from suchlike_engine.parts import Array, Floats
 
-_ALL_LINKS = 30_000_000  # a large catalog gets shorter lists, so that the table stays near this size
-_FEWEST, _MOST = 32, 450
+_ALL_LINKS = 25_000_000  # a large catalog gets shorter lists, so that the table stays near this size
+_FEWEST, _MOST = 28, 450
 _CHUNK = 4_000
 _TOP = 0.995  # of the items' strongest links, the quantile that gets the highest code
 
@@ -57,7 +57,7 @@ def merge(lists: dict[str, Lists]) -> tuple[Links, list[float]]:
         MOST_PEOPLE if name in by_people else float(np.quantile(peak, _TOP))
         for name, peak in zip(NAMES, peaks, strict=True)
     ]
-    pulls = np.array([pull / peak.mean() for pull, peak in zip(PULLS, peaks, strict=True)], np.float32)
+    pulls = np.array([pull / np.sqrt(peak.mean()) for pull, peak in zip(PULLS, peaks, strict=True)], np.float32)
     items = len(lists[ALIKE].rows)
     chunks = [
         _merged([lists[name] for name in NAMES], slice(start, start + _CHUNK), pulls, scales)
@@ -78,9 +78,9 @@ def _merged(lists: list[Lists], span: slice, pulls: Floats, scales: list[float])
     values = np.hstack([found.values[span] for found in lists])
     channels = np.repeat(np.arange(len(lists)), [found.rows.shape[1] for found in lists])
     kept = Lists.empty(len(rows), table_width(items))
-    _sum(Lists(rows, values * pulls[channels]), items, kept)
-    # Four times the usual strongest link gets the highest code.
-    strengths = np.maximum(coded(kept.values / (4 * sum(PULLS))), kept.values > 0)
+    # Summing roots favours a pair that many kinds of link agree on.
+    _sum(Lists(rows, np.sqrt(values) * pulls[channels]), items, kept)
+    strengths = np.maximum(coded(kept.values / (2 * sum(PULLS))), kept.values > 0)
     order = np.argsort(~strengths, axis=1, kind="stable")
     targets, strengths = np.take_along_axis(kept.rows, order, 1), np.take_along_axis(strengths, order, 1)
     sizes = np.count_nonzero(strengths, axis=1)

@@ -8,7 +8,8 @@ from suchlike_engine.parts import Array
 from suchlike_indexer.behaviour.sequences import bounds
 
 _MEMORIES = {"recent": 0.15, "trending": 0.03, "hot": 0.005}  # in shares of the log
-_POPULAR = 24  # always candidates: this many of all time, and this many trending
+_NEW_LIFT, _DOUBT = 1.5, 2.0
+_POPULAR = 20  # always candidates: this many of all time, and this many trending
 
 
 def item_traits(events: Sequences, counts: Array, alike: Lists) -> dict[str, Array]:
@@ -36,7 +37,18 @@ def _counts(rows: Array, when: Array, counts: Array) -> dict[str, Array]:
     np.minimum.at(arrival, rows, when)
     fading = {name: np.bincount(rows, np.exp((when - 1) / span), len(counts)) for name, span in _MEMORIES.items()}
     logs = {name: np.log1p(count) for name, count in (fading | {"count": counts}).items()}
-    return logs | {"unseen": counts == 0, "arrival": arrival, "live": np.zeros(len(counts))}
+    return logs | {"unseen": counts == 0, "arrival": arrival, "lift": _lifts(counts), "live": np.zeros(len(counts))}
+
+
+def _lifts(counts: Array) -> Array:
+    """What is added to an unseen item's logit. It gets no events until it is shown, so it has the benefit of the doubt.
+
+    But where much of the catalog is unseen, most of that is unwanted rather than new.
+    """
+    unseen = np.count_nonzero(counts == 0) / max(1, np.count_nonzero(counts))
+    lifts = np.where(counts == 0, np.log(_NEW_LIFT) - 2 * np.log1p(_DOUBT * unseen), 0)
+    lifts[-1] = np.log(_NEW_LIFT)
+    return lifts
 
 
 def _habits(events: Sequences, counts: Array) -> dict[str, Array]:

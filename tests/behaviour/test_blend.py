@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+
+from behaviour.planted import IDS, SEEN, UNSEEN, VECTORS, follower, ids, partner, topic_of
+from suchlike_engine.behaviour import by_blend
+
+SAMPLE = SEEN[::7]
+
+
+@pytest.fixture(params=["scored whole", "by candidates"], autouse=True)
+def pooling(request, monkeypatch):
+    if request.param == "by candidates":
+        monkeypatch.setattr(by_blend, "_SCORED_WHOLE", 0)
+
+
+def test_the_planted_follower_comes_first(index):
+    assert index.status().ranking == "a learned blend of content and behaviour"
+    assert np.mean([index.recommend(likes=[item])[0].id == follower(item) for item in SAMPLE]) > 0.9
+    assert np.mean([index.similar(item, k=30)[0].id == follower(item) for item in SAMPLE]) > 0.9
+
+
+def test_the_latest_like_counts_most(index):
+    pairs = list(zip(SAMPLE, SAMPLE[20:], strict=False))
+    assert np.mean([index.recommend(likes=[old, new])[0].id == follower(new) for old, new in pairs]) > 0.85
+
+
+def test_a_score_does_not_depend_on_what_else_is_ranked(index):
+    hits = index.recommend(user="u3")
+    for hit in hits:
+        assert index.recommend(user="u3", among=[hit.id])[0].score == pytest.approx(hit.score, abs=2e-6)
+    assert ids(index.recommend(user="u3", exclude=ids(hits)[:3], k=7)) == ids(hits)[3:]
+
+
+def test_a_list_runs_to_the_end_of_the_catalog(index):
+    likes = SEEN[:100]
+    assert sorted(ids(index.recommend(likes=likes, k=1_000))) == sorted(set(IDS) - set(likes))
+
+
+def test_an_unseen_item_is_placed_by_what_its_like_lead_to(index):
+    found = [topic_of(index.recommend(likes=[item], among=UNSEEN)[0].id) for item in SAMPLE]
+    assert np.mean(np.equal(found, [partner(topic_of(item)) for item in SAMPLE])) > 0.8
+    led = [topic_of(index.recommend(likes=[item], among=SEEN)[0].id) == partner(topic_of(item)) for item in UNSEEN]
+    assert np.mean(led) > 0.7
+
+
+def test_a_dislike_pushes_its_neighbours_away(index):
+    best, second = index.recommend(likes=["0-0"], k=2)
+    assert topic_of(best.id) == topic_of(second.id)
+    [pushed] = index.recommend(likes=["0-0"], dislikes=[second.id], among=[best.id])
+    assert pushed.score < best.score - 0.05
+    assert pushed.why.signals["dislikes"] == pytest.approx(pushed.score - best.score, abs=1e-3)
+
+
+@pytest.mark.parametrize("alpha", [0, 0.3, 1])
+def test_alpha_mixes_the_two_cosines(index, folder, alpha):
+    behaviour = np.load(next(folder.rglob("behaviour.vectors.vectors.npy")))
+    content = VECTORS / np.linalg.norm(VECTORS, axis=1, keepdims=True)
+    scores = (1 - alpha) * content @ content[5] + alpha * behaviour @ behaviour[5]
+    order = np.argsort(-scores)[1:11]
+    hits = index.similar(IDS[5], alpha=alpha)
+    assert ids(hits) == [IDS[row] for row in order]
+    assert [hit.score for hit in hits] == pytest.approx(scores[order], abs=1e-5)
+    assert [sum(hit.why.signals.values()) for hit in hits] == pytest.approx(scores[order], abs=1e-3)
+
+
+def test_a_user_leans_similar_toward_their_taste(own):
+    plain = own.similar("0-0", k=20)
+    wanted = next(hit.id for hit in reversed(plain) if topic_of(hit.id) == partner(0))
+    own.add_events([{"user_id": "fan", "item_id": wanted}])
+    leaning = own.similar("0-0", user="fan", k=20)
+    assert ids(leaning).index(wanted) < ids(plain).index(wanted)
+    assert follower("0-0") in ids(leaning)[:3]

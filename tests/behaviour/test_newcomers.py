@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+
+import suchlike
+from behaviour.planted import CENTRES, SEEN, TOPICS, UNSEEN, VECTORS, follower, ids, name, partner, topic_of
+from suchlike_engine.behaviour import by_blend
+
+
+@pytest.fixture(autouse=True)
+def by_candidates(monkeypatch):
+    monkeypatch.setattr(by_blend, "_SCORED_WHOLE", 0)
+
+
+def add(index, item, vector):
+    index.upsert([{"id": item, "title": item, "vector": np.asarray(vector).tolist()}])
+
+
+def go_from(index, source, item, people):
+    steps = enumerate([source, item])
+    index.add_events(
+        [{"user_id": f"p{n}", "item_id": i, "timestamp": 2e9 + 60 * at} for at, i in steps for n in range(people)]
+    )
+
+
+def test_an_upserted_item_ranks_like_a_built_one_with_no_events(own):
+    add(own, "new", VECTORS[20])
+    for like in [item for item in SEEN if partner(topic_of(item)) == 0][:5]:
+        scores = {hit.id: hit.score for hit in own.recommend(likes=[like], among=["new", UNSEEN[0]])}
+        assert "new" in ids(own.recommend(likes=[like], k=25))
+        assert scores["new"] == pytest.approx(scores[UNSEEN[0]], abs=0.1)
+    assert topic_of(own.recommend(likes=["new"], among=SEEN)[0].id) == partner(0)
+
+
+def test_each_of_many_new_items_reaches_its_own_audience(own):
+    own.upsert([{"id": name(t, 100 + n), "vector": CENTRES[t].tolist()} for t in range(TOPICS) for n in range(3)])
+    for topic in range(0, TOPICS, 4):
+        first = next(item for item in ids(own.recommend(likes=[name(topic, 0)], k=40)) if item[-3:-1] == "10")
+        assert topic_of(first) == partner(topic)
+
+
+@pytest.mark.parametrize("item", ["new", UNSEEN[12]])
+def test_an_item_moves_to_its_own_behaviour(own, item):
+    add(own, "new", CENTRES[12])
+    assert item not in ids(own.recommend(likes=["0-0"], k=20))
+    go_from(own, "0-0", item, people=15)
+    hits = {hit.id: hit for hit in own.recommend(likes=["0-0"], k=3)}
+    assert "went on to this" in hits[item].why.text
+    assert item in ids(own.similar("0-0", k=3))
+    assert topic_of(own.similar(item, alpha=1, exclude=["new"])[0].id) == 0
+
+
+def test_prepared_answers_give_way_to_live_events(own):
+    go_from(own, "0-0", UNSEEN[12], people=15)
+    assert UNSEEN[12] in ids(own.similar("0-0", k=3))
+
+
+def test_forgotten_people_no_longer_place_an_item(own):
+    before = ids(own.recommend(likes=["0-0"]))
+    go_from(own, "0-0", UNSEEN[12], people=6)
+    assert ids(own.recommend(likes=["0-0"])) != before
+    for person in range(6):
+        own.forget(f"p{person}")
+    assert ids(own.recommend(likes=["0-0"])) == before
+
+
+def test_another_process_places_items_alike(own, tmp_path):
+    add(own, "new", CENTRES[12])
+    for people in range(1, 7):
+        go_from(own, "0-0", "new", people)
+        hits = own.recommend(likes=["0-0"])
+    with suchlike.open(tmp_path / "index") as other:
+        assert [(hit.id, hit.score) for hit in other.recommend(likes=["0-0"])] == [(hit.id, hit.score) for hit in hits]
+
+
+def test_a_changed_item_keeps_its_behaviour_and_a_deleted_one_goes(own):
+    before = own.recommend(likes=["0-0"])
+    own.upsert([{"id": "0-0", "price": 2}, {"id": follower("0-0"), "price": 3}])
+    after = own.recommend(likes=["0-0"])
+    assert ids(after) == ids(before)
+    assert [hit.score for hit in after] == pytest.approx([hit.score for hit in before], abs=1e-5)
+    own.delete([follower("0-0")])
+    assert ids(own.recommend(likes=["0-0"], k=9)) == ids(before)[1:]
