@@ -15,7 +15,8 @@ from suchlike_engine.vector_index import dot
 from suchlike_indexer.progress import bar
 from suchlike_indexer.workers import executor
 
-_CHUNK = 2_000
+_CHUNK = 4_000
+_WIDEN, _PROBES = 3, 6
 _COMMON = 1_000  # a word or tag on more items than this proposes none of them
 
 
@@ -32,6 +33,11 @@ def find_alike(content: Parts, items: int, width: int, cluster: str | None) -> L
 
 def _alike(parts: Parts, start: int, width: int) -> Lists:
     content = Content(parts)
+    # These lists only propose, so a large index is searched less widely than for a request.
+    tuning = content.index.tuning
+    tuning.widen = min(tuning.widen, _WIDEN)
+    if tuning.probes:
+        content.index.faiss.nprobe = _PROBES
     queries = content.index.vectors[start : start + _CHUNK]
     near, lists = content.index.neighbours(queries, width + 1)[0], Lists.empty(len(queries), width)
     _rescore(content.built.vectors, content.built.postings, len(content.block_of), start, near, lists)
