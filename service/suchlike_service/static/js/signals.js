@@ -5,7 +5,7 @@ import { colour, percent } from "./format.js";
 const NAMED = 4;
 
 // The engine's own signals always have the same colour. A catalog's fields take the spare ones as they turn up.
-const FIXED = { meaning: 0, content: 0, sequence: 1, taste: 2, behaviour: 2, popularity: 5, words: 1 };
+const FIXED = { meaning: 0, content: 0, behaviour: 2, popularity: 5, words: 1 };
 const SPARE = [4, 8, 3, 6, 7, 5, 9];
 const others = [];
 
