@@ -32,9 +32,9 @@ from tqdm import tqdm
 import suchlike
 from serving import eventually, serving
 from storage.traffic import ONE_HOT, Traffic, write_catalog
-from suchlike_engine import layout
-from suchlike_engine.folder import IndexFolder
 from suchlike_engine.index import Index
+from suchlike_engine.storage import layout
+from suchlike_engine.storage.folder import IndexFolder
 from suchlike_indexer.publishing import rollback
 from suchlike_schemas.errors import DamagedIndex, FormatTooNew
 from suchlike_schemas.queries import Similar

@@ -21,8 +21,8 @@ import numpy as np
 import pandas as pd
 
 import suchlike
-from suchlike_engine.folder import IndexFolder
-from suchlike_engine.sqlite_store import SqliteStore
+from suchlike_engine.storage.folder import IndexFolder
+from suchlike_engine.storage.sqlite_store import SqliteStore
 from suchlike_schemas.writes import StoredEvent
 
 EVENTS, BATCH, NAMES = 1_000_000, 10_000, 100_000
@@ -73,7 +73,7 @@ def measure_sqlite(store: SqliteStore) -> None:
 def measure_postgres(source: SqliteStore, url: str, scratch: Path) -> None:
     import psycopg
 
-    from suchlike_engine.postgres_store import PostgresStore
+    from suchlike_engine.storage.postgres_store import PostgresStore
 
     def replica(name: str) -> closing[PostgresStore]:
         os.environ["SUCHLIKE_CACHE"] = str(scratch / name)

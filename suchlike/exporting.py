@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from suchlike_engine.answer import answer, returned_fields
-from suchlike_engine.disk import drafting
+from suchlike_engine.storage.disk import drafting
 from suchlike_engine.view import View
 from suchlike_indexer.progress import bar
 from suchlike_schemas.columns import Column

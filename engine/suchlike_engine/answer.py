@@ -9,6 +9,7 @@ import numpy as np
 from suchlike_engine.catalog import Catalog, Visible, is_moving
 from suchlike_engine.filtering.fields import find_column
 from suchlike_engine.filtering.scope import Scope
+from suchlike_engine.one_thread import one_thread
 from suchlike_engine.ranking.cursor import next_cursor, read_cursor
 from suchlike_engine.ranking.plan import find_item, find_items, plan
 from suchlike_engine.ranking.ranker import rounded
@@ -46,6 +47,7 @@ def answer(view: View, query: Query, visible: Visible = None) -> bytes:
     return _encode(Results(hits, page.unknown, page.fallback, cursor, view.manifest.generation))
 
 
+@one_thread()
 def rank(view: View, query: Query, visible: Visible = None, served: Sequence[int] = ()) -> Page:
     catalog, unknown = view.catalog, list[str]()
     chosen = plan(view, query, visible, unknown)

@@ -6,7 +6,7 @@ from contextlib import suppress
 import msgspec
 from xxhash import xxh3_128_hexdigest
 
-from suchlike_engine.cells import parse_cell
+from suchlike_engine.values.cells import parse_cell
 from suchlike_schemas.columns import Column, Item
 from suchlike_schemas.errors import InvalidInput
 from suchlike_schemas.writes import ItemChange

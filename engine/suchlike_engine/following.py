@@ -5,8 +5,8 @@ import threading
 import time
 from collections.abc import Callable
 
-from suchlike_engine.folder import Generation, IndexFolder
-from suchlike_engine.store import Store, check_built_from
+from suchlike_engine.storage.folder import Generation, IndexFolder
+from suchlike_engine.storage.store import Store, check_built_from
 from suchlike_engine.view import View
 from suchlike_schemas.errors import Error, StoreUnavailable
 

@@ -5,16 +5,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import faiss
 import msgspec
 
 from suchlike_engine import browsing
 from suchlike_engine.answer import answer, rank, returned_fields
 from suchlike_engine.catalog import Visible
-from suchlike_engine.cells import parse_id
-from suchlike_engine.folder import IndexFolder
 from suchlike_engine.following import Follower
 from suchlike_engine.ranking.plan import find_item
+from suchlike_engine.storage.folder import IndexFolder
+from suchlike_engine.values.cells import parse_id
 from suchlike_engine.view import View
 from suchlike_engine.writing import item_changes, stored_events
 from suchlike_schemas.columns import Item
@@ -33,7 +32,6 @@ class Index:
     def __init__(self, path: Path | str, store: str | None = None, serving: bool = False) -> None:
         self.folder = IndexFolder(path)
         self.store = self.folder.open_store(store)
-        self._serving = serving
         try:
             self.view = Follower(self.folder, self.store, exercise if serving else None).view
         except Error:
@@ -59,8 +57,6 @@ class Index:
         return answers
 
     def _answer(self, view: View, query: Query, visible: Visible) -> bytes:
-        if self._serving:
-            faiss.omp_set_num_threads(1)  # it holds for the calling thread only
         try:
             return answer(view, query, visible)
         except UnicodeEncodeError:

@@ -10,7 +10,7 @@ from suchlike_engine.catalog import Built, Catalog
 from suchlike_engine.content.space import Content
 from suchlike_engine.edits import OWN_VECTOR, Edit, fold_changes, vector_key
 from suchlike_engine.parts import NO_ROWS, Array, Floats, Rows
-from suchlike_engine.text_model import TextModel
+from suchlike_engine.text.text_model import TextModel
 from suchlike_schemas.columns import Item
 from suchlike_schemas.writes import ItemChange
 

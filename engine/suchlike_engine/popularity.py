@@ -8,7 +8,7 @@ import numpy as np
 from suchlike_engine.catalog import Catalog
 from suchlike_engine.history import weigh_events, weigh_type
 from suchlike_engine.parts import Floats
-from suchlike_engine.store import Store
+from suchlike_engine.storage.store import Store
 from suchlike_schemas.manifest import Manifest, Marks
 
 

@@ -9,7 +9,7 @@ import regex
 
 from suchlike_engine.parts import Array, Parts, Rows, prefixed, under
 from suchlike_engine.strings import Strings, pack_strings
-from suchlike_engine.words import fold
+from suchlike_engine.text.words import fold
 
 _YEAR = re.compile(r"(?<=\S)\s*\(\d{4}\)\s*$")
 _ARTICLE_LAST = re.compile(r"(.+), (the|an?)")

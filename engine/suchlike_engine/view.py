@@ -14,9 +14,9 @@ from suchlike_engine.history import Histories, Taste, weigh_events, weigh_type
 from suchlike_engine.live_items import Overlay
 from suchlike_engine.parts import Array, Floats, Parts, under
 from suchlike_engine.popularity import Popularity
-from suchlike_engine.store import Store, user_key
+from suchlike_engine.storage.store import Store, user_key
 from suchlike_engine.strings import Strings
-from suchlike_engine.text_model import TextModel
+from suchlike_engine.text.text_model import TextModel
 from suchlike_schemas.manifest import Manifest, Marks
 from suchlike_schemas.writes import StoredEvent
 

@@ -7,10 +7,10 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from suchlike_engine.cells import flatten, parse_cell, parse_id, to_seconds
 from suchlike_engine.edits import OWN_VECTOR, vector_key
 from suchlike_engine.filtering.fields import find_column
 from suchlike_engine.ranking.plan import unit_vector
+from suchlike_engine.values.cells import flatten, parse_cell, parse_id, to_seconds
 from suchlike_engine.view import View
 from suchlike_schemas.columns import Item
 from suchlike_schemas.errors import Error, InvalidRequest, shown

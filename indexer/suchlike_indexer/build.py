@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from suchlike_engine.content.recipe import cell_text
-from suchlike_engine.folder import Generation, IndexFolder
 from suchlike_engine.history import Histories
 from suchlike_engine.parts import Array, Floats, prefixed, under
-from suchlike_engine.store import check_built_from
+from suchlike_engine.storage.folder import Generation, IndexFolder
+from suchlike_engine.storage.store import check_built_from
 from suchlike_engine.view import View
 from suchlike_indexer import guards
 from suchlike_indexer.catalog_parts import catalog_parts

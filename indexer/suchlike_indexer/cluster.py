@@ -14,7 +14,7 @@ from typing import Any, TypeVar, cast
 
 import xxhash
 
-from suchlike_engine import disk
+from suchlike_engine.storage import disk
 from suchlike_indexer.workers import Pool
 from suchlike_schemas.errors import BuildRefused, InvalidInput, shown
 

@@ -8,7 +8,7 @@ from suchlike_engine.content.recipe import Recipe
 from suchlike_engine.content.sketch import sketch_width
 from suchlike_engine.content.vocabulary import Vocabulary
 from suchlike_engine.parts import Array, Floats, prefixed, to_json_part
-from suchlike_engine.words import Analyser
+from suchlike_engine.text.words import Analyser
 from suchlike_indexer.reading import Catalog
 from suchlike_indexer.recipes import set_default_weights
 from suchlike_indexer.vector_indexes import build_vector_index

@@ -9,9 +9,9 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from suchlike_engine.content.recipe import Recipe
-from suchlike_engine.folder import Generation
 from suchlike_engine.parts import Array, Floats
-from suchlike_engine.text_model import TextModel
+from suchlike_engine.storage.folder import Generation
+from suchlike_engine.text.text_model import TextModel
 from suchlike_indexer.catalog_parts import items_of
 from suchlike_indexer.models import DEFAULT_MODEL, MULTILINGUAL_MODEL, prepare_model
 from suchlike_indexer.progress import bar, say

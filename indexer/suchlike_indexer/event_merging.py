@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from suchlike_engine.store import Store, user_key
+from suchlike_engine.storage.store import Store, user_key
 from suchlike_schemas.writes import StoredEvent
 
 _CATEGORIES = ("user", "item", "type")

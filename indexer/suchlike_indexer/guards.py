@@ -5,8 +5,8 @@ import msgspec
 from suchlike_engine.filtering.evaluate import evaluate
 from suchlike_engine.filtering.fields import Field
 from suchlike_engine.filtering.syntax import parse_filter
-from suchlike_engine.folder import Generation
 from suchlike_engine.index import exercise
+from suchlike_engine.storage.folder import Generation
 from suchlike_engine.view import View
 from suchlike_indexer.progress import say
 from suchlike_indexer.reading import Dataset

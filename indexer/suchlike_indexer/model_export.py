@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from sentence_transformers import SentenceTransformer
 
-from suchlike_engine.model_card import NETWORK_FILE, ModelCard, Prompt
-from suchlike_engine.text_model import TextModel
+from suchlike_engine.text.model_card import NETWORK_FILE, ModelCard, Prompt
+from suchlike_engine.text.text_model import TextModel
 from suchlike_indexer.model_files import MOST_TOKENS, choose_prompts, write_beside_network
 
 PROBES = [

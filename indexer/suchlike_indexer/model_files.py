@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 import xxhash
 
-from suchlike_engine.model_card import TOKENIZER_FILE, ModelCard
+from suchlike_engine.text.model_card import TOKENIZER_FILE, ModelCard
 
 # The memory of attention grows with the square of the length.
 MOST_TOKENS = 2048

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from suchlike_engine.model_card import NETWORK_FILE, TOKENIZER_FILE, ModelCard, Pooling, Prompt
+from suchlike_engine.text.model_card import NETWORK_FILE, TOKENIZER_FILE, ModelCard, Pooling, Prompt
 from suchlike_indexer.model_files import choose_prompts, write_beside_network
 from suchlike_schemas.errors import ModelUnavailable
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import xxhash
 from filelock import FileLock
 
-from suchlike_engine.disk import cache_folder
-from suchlike_engine.model_card import CARD_FILE, NETWORK_FILE, TOKENIZER_FILE, ModelCard
+from suchlike_engine.storage.disk import cache_folder
+from suchlike_engine.text.model_card import CARD_FILE, NETWORK_FILE, TOKENIZER_FILE, ModelCard
 from suchlike_indexer.model_files import fingerprint
 from suchlike_indexer.model_ready import copy_ready_model
 from suchlike_indexer.progress import say

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import msgspec
 
-from suchlike_engine import disk
-from suchlike_engine.folder import IndexFolder
-from suchlike_engine.generation import Generation, load_generation, write_generation
-from suchlike_engine.layout import KEYS, STAGING, STORE, before, is_address, next_name, number, writing_to
 from suchlike_engine.parts import Parts
-from suchlike_engine.store import check_built_from
+from suchlike_engine.storage import disk
+from suchlike_engine.storage.folder import IndexFolder
+from suchlike_engine.storage.generation import Generation, load_generation, write_generation
+from suchlike_engine.storage.layout import KEYS, STAGING, STORE, before, is_address, next_name, number, writing_to
+from suchlike_engine.storage.store import check_built_from
 from suchlike_schemas.errors import DamagedIndex, InvalidInput, NotAnIndex, shown, suggest
 from suchlike_schemas.manifest import Manifest
 

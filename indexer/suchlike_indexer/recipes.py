@@ -9,7 +9,7 @@ import numpy as np
 from suchlike_engine.content.counting import as_numbers
 from suchlike_engine.content.mentions import mentions
 from suchlike_engine.content.recipe import Block, Recipe
-from suchlike_engine.words import Analyser
+from suchlike_engine.text.words import Analyser
 from suchlike_indexer.reading import Catalog
 from suchlike_schemas.columns import Column
 from suchlike_schemas.errors import InvalidInput, shown, suggest

@@ -8,9 +8,9 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from suchlike_engine.edits import OWN_VECTOR, Edit, fold_changes
-from suchlike_engine.folder import Generation
 from suchlike_engine.parts import Array, Floats, Parts, from_json_part, to_json_part
-from suchlike_engine.store import Store, covers
+from suchlike_engine.storage.folder import Generation
+from suchlike_engine.storage.store import Store, covers
 from suchlike_engine.strings import hash_text
 from suchlike_indexer.catalog_parts import items_of
 from suchlike_indexer.reading import Catalog

@@ -16,8 +16,8 @@ from typing import Any
 
 import numpy as np
 
-from suchlike_engine.model_card import ModelCard
-from suchlike_engine.text_model import TextModel, Vectors
+from suchlike_engine.text.model_card import ModelCard
+from suchlike_engine.text.text_model import TextModel, Vectors
 from suchlike_indexer.models import DEFAULT_MODEL, prepare_model
 
 ROUNDS = 3

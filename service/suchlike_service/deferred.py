@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from suchlike_engine.derived import EVALUATION, derived_path
+from suchlike_engine.storage.derived import EVALUATION, derived_path
 from suchlike_schemas.evaluation import Evaluation
 from suchlike_schemas.maps import Map, MapQuery, map_file
 from suchlike_service.jobs import Jobs

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from suchlike_engine import disk
+from suchlike_engine.storage import disk
 from suchlike_service.logs import log
 from suchlike_service.problems import JobFailed
 

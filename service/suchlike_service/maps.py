@@ -10,9 +10,9 @@ import numpy as np
 from scipy import sparse
 
 from suchlike_engine.content.recipe import cell_tags
-from suchlike_engine.derived import derived_path, write_derived
 from suchlike_engine.index import Index
 from suchlike_engine.parts import Array, Rows
+from suchlike_engine.storage.derived import derived_path, write_derived
 from suchlike_engine.view import View
 from suchlike_schemas.maps import MAP_ITEMS, Colouring, Map, MapMethod, Space, map_file
 from suchlike_service.projection import fit_to_square, principal_components, tsne

@@ -2,12 +2,14 @@
 
 import argparse
 import tempfile
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from suchlike.commands.serve import serve_folder
 
 FILES = Path(__file__).parent.parent / "demo"
+_EVALUATED_USERS = 200
 
 
 def register(commands: "argparse._SubParsersAction[Any]") -> None:
@@ -19,6 +21,8 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from suchlike.evaluating import evaluate_index
+    from suchlike_engine.index import Index
     from suchlike_indexer.build import Inputs, build
     from suchlike_indexer.progress import say
     from suchlike_schemas.settings import Settings
@@ -26,5 +30,9 @@ def run(arguments: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory(prefix="suchlike-") as scratch:
         folder = arguments.out or str(Path(scratch, "demo.idx"))
         build(Inputs(FILES / "films.csv", FILES / "views.csv"), Settings(), folder)
+        with closing(Index(folder)) as index:
+            evaluate_index(
+                index, _EVALUATED_USERS, ["The demo's log is simulated, so these figures say nothing of real use."]
+            )
         say("The films are real. Their synopses are model-written, and the viewing log is simulated.")
         serve_folder(folder, {"port": arguments.port})

@@ -31,7 +31,7 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
 
 
 def list_generations(arguments: argparse.Namespace) -> None:
-    from suchlike_engine.folder import IndexFolder
+    from suchlike_engine.storage.folder import IndexFolder
 
     folder = IndexFolder(arguments.index)
     current = folder.current()
@@ -63,8 +63,8 @@ def back_up(arguments: argparse.Namespace) -> None:
 
 
 def move_store(arguments: argparse.Namespace) -> None:
-    from suchlike_engine.folder import IndexFolder
-    from suchlike_engine.postgres_store import PostgresStore
+    from suchlike_engine.storage.folder import IndexFolder
+    from suchlike_engine.storage.postgres_store import PostgresStore
     from suchlike_indexer.progress import say
 
     with closing(IndexFolder(arguments.index).own_store()) as source, closing(PostgresStore(arguments.url)) as target:

@@ -27,8 +27,8 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from suchlike_engine.disk import write_whole
     from suchlike_engine.index import Index
+    from suchlike_engine.storage.disk import write_whole
     from suchlike_indexer.progress import say
     from suchlike_service.report import gather
     from suchlike_service.report_page import page
@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
 def _evaluation(index: "Index") -> Evaluation | str:
     """The one that is kept, or a new one, or why there can be none."""
     from suchlike.evaluating import evaluate_index
-    from suchlike_engine.derived import EVALUATION, derived_path
+    from suchlike_engine.storage.derived import EVALUATION, derived_path
 
     kept = derived_path(index.folder.path, index.status().generation, EVALUATION)
     with suppress(OSError, msgspec.DecodeError):

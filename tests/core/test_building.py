@@ -3,11 +3,12 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import suchlike
 from catalogs import build_five, films, five, ids, log
 from suchlike.commands.demo import FILES
-from suchlike_engine.text_model import TextModel
+from suchlike_engine.text.text_model import TextModel
 from suchlike_indexer import embedding
 
 
@@ -77,6 +78,12 @@ def test_field_weights_can_be_set():
 def test_bad_settings_name_the_value(settings, message):
     with pytest.raises(suchlike.Error, match=message):
         suchlike.build(films(), **settings)
+
+
+def test_a_query_leaves_the_programs_thread_counts_as_they_were(shop):
+    with threadpool_limits(2):
+        shop.recommend(likes=["A"])
+        assert {pool["num_threads"] for pool in threadpool_info()} == {2}
 
 
 def test_one_item_is_a_catalog():

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import suchlike
-from suchlike_engine.text_model import TextModel
+from suchlike_engine.text.text_model import TextModel
 from suchlike_indexer.models import DEFAULT_MODEL, prepare_model
 
 

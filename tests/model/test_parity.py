@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from suchlike_engine.text_model import TextModel
+from suchlike_engine.text.text_model import TextModel
 from suchlike_indexer.models import DEFAULT_MODEL, prepare_model
 
 pytestmark = pytest.mark.skipif(

@@ -4,8 +4,8 @@ import huggingface_hub
 import numpy as np
 import pytest
 
-from suchlike_engine.model_card import ModelCard
-from suchlike_engine.text_model import TextModel
+from suchlike_engine.text.model_card import ModelCard
+from suchlike_engine.text.text_model import TextModel
 from suchlike_indexer import models
 from suchlike_indexer.model_files import choose_prompts
 from suchlike_indexer.models import MULTILINGUAL_MODEL, prepare_model

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from suchlike_engine.cells import flatten, parse_cell, parse_id, to_seconds
+from suchlike_engine.values.cells import flatten, parse_cell, parse_id, to_seconds
 from suchlike_schemas import limits
 from suchlike_schemas.columns import Column
 from suchlike_schemas.errors import InvalidInput

@@ -2,8 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from suchlike_engine.stop_words import STOP_WORDS
-from suchlike_engine.words import Analyser, fold, plain_words
+from suchlike_engine.text.stop_words import STOP_WORDS
+from suchlike_engine.text.words import Analyser, fold, plain_words
 from suchlike_indexer.language import detect_language
 
 

@@ -8,10 +8,10 @@ from scale_out.servers import PASSWORD
 from serving import eventually
 from storage.samples import all_events, build, event
 from storage.test_store_contract import TestContract  # noqa: F401
-from suchlike_engine import postgres_connection
-from suchlike_engine.folder import IndexFolder
-from suchlike_engine.postgres_store import PostgresStore
-from suchlike_engine.store import check_built_from, user_key
+from suchlike_engine.storage import postgres_connection
+from suchlike_engine.storage.folder import IndexFolder
+from suchlike_engine.storage.postgres_store import PostgresStore
+from suchlike_engine.storage.store import check_built_from, user_key
 from suchlike_indexer.publishing import backup
 from suchlike_schemas.errors import FormatTooNew, InvalidInput, StoreUnavailable
 from suchlike_schemas.writes import ItemChange

@@ -5,8 +5,8 @@ import pytest
 from serving import eventually
 from storage.samples import build, event, manifest, parts
 from storage.test_folder_contract import TestContract  # noqa: F401
-from suchlike_engine.bucket import Bucket
-from suchlike_engine.folder import IndexFolder
+from suchlike_engine.storage.bucket import Bucket
+from suchlike_engine.storage.folder import IndexFolder
 from suchlike_indexer.publishing import building, publish, rollback
 from suchlike_schemas.errors import BuildRefused, InvalidInput, StoreUnavailable
 

@@ -12,8 +12,8 @@ from scale_out.servers import PASSWORD, dask, free_ports
 from serving import eventually, serving
 from storage.traffic import TAGS, Traffic
 from suchlike.cli import main
-from suchlike_engine.folder import IndexFolder
 from suchlike_engine.index import Index
+from suchlike_engine.storage.folder import IndexFolder
 from suchlike_indexer import embedding
 from suchlike_indexer.models import DEFAULT_MODEL, prepare_model
 from suchlike_schemas.errors import ModelUnavailable

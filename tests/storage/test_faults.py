@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 from storage.samples import all_events, build, event
-from suchlike_engine.folder import IndexFolder
-from suchlike_engine.store import check_built_from
+from suchlike_engine.storage.folder import IndexFolder
+from suchlike_engine.storage.store import check_built_from
 from suchlike_indexer.publishing import backup, rollback
 from suchlike_schemas.errors import BuildRefused, DamagedIndex, FormatTooNew, InvalidInput, StoreUnavailable
 from suchlike_schemas.manifest import Marks
@@ -24,7 +24,7 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX lim
 PRELUDE = """
 import os, resource, sys, filelock
 from storage.samples import *
-from suchlike_engine.folder import IndexFolder
+from suchlike_engine.storage.folder import IndexFolder
 from suchlike_schemas.errors import Error
 def attempt(action):
     try:
@@ -77,7 +77,7 @@ def test_a_damaged_pointer_stops_nothing(place, content):
 def test_newer_formats_have_their_own_message(place):
     manifest = place / "generations" / build(place, 1) / "manifest.json"
     manifest.write_text(json.dumps({"format": 2, "anything": "else"}))
-    with pytest.raises(FormatTooNew, match="Generation .* has format 2.*upgrade"):
+    with pytest.raises(FormatTooNew, match="Generation .* has format 2.*Upgrade"):
         IndexFolder(place).load_servable()
     with closing(sqlite3.connect(place / "live.sqlite")) as connection:
         connection.execute("PRAGMA user_version = 2")

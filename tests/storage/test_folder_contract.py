@@ -7,8 +7,8 @@ import pytest
 
 from serving import eventually
 from storage.samples import build, manifest
-from suchlike_engine.folder import IndexFolder
 from suchlike_engine.parts import from_json_part
+from suchlike_engine.storage.folder import IndexFolder
 from suchlike_indexer.publishing import backup, building, publish, rollback
 from suchlike_schemas.errors import BuildRefused, InvalidInput, NotAnIndex
 

@@ -16,8 +16,8 @@ from serving import eventually, serving
 from storage.traffic import ONE_HOT, Traffic, write_catalog
 from suchlike.cli import main
 from suchlike_engine import following
-from suchlike_engine.folder import IndexFolder
 from suchlike_engine.index import Index
+from suchlike_engine.storage.folder import IndexFolder
 from suchlike_indexer.publishing import building, publish
 from suchlike_schemas.writes import ItemChange
 

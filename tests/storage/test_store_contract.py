@@ -8,8 +8,8 @@ from contextlib import ExitStack, closing
 import pytest
 
 from storage.samples import all_events, event
-from suchlike_engine import sqlite_store
-from suchlike_engine.store import positions, user_key
+from suchlike_engine.storage import sqlite_store
+from suchlike_engine.storage.store import positions, user_key
 from suchlike_schemas import limits
 from suchlike_schemas.errors import InvalidRequest
 from suchlike_schemas.writes import ItemChange

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from http.client import HTTPException
 
 from storage.samples import all_events
-from suchlike_engine.store import user_key
+from suchlike_engine.storage.store import user_key
 
 BATCH = 4
 ONE_HOT = {"encoder": "onehot", "tags": ["tags"], "use": ["tags"]}

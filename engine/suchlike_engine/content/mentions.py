@@ -2,7 +2,7 @@
 
 import regex
 
-from suchlike_engine.words import Analyser
+from suchlike_engine.text.words import Analyser
 
 _CAPITALISED = r"(?:\p{Lu}\.|\p{Lu}[\p{L}\p{M}-]*\p{Ll}\p{M}*)"
 _NAME = regex.compile(rf"(?<![\p{{L}}-]){_CAPITALISED}(?: {_CAPITALISED})+(?: [IVX]{{2,}})?(?!\p{{L}})")

@@ -2,8 +2,8 @@
 
 import re
 
+from suchlike_engine.text.words import Analyser
 from suchlike_engine.titles import title_key
-from suchlike_engine.words import Analyser
 
 _SUBTITLE = re.compile(r"(?::\s|\s[-–—|]\s|\s[(\[]).*")
 _NUMBERING = re.compile(

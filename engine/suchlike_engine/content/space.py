@@ -15,8 +15,8 @@ from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.parts import NO_FLOATS, Array, Floats, Parts, Rows, from_json_part, under
 from suchlike_engine.ranking.ranker import Ranked, best
 from suchlike_engine.sparse import Csr, add_rows, leading
+from suchlike_engine.text.words import Analyser
 from suchlike_engine.vector_index import VectorIndex
-from suchlike_engine.words import Analyser
 
 _POOL = 60  # dense neighbours that a mixed search starts from
 _CONTENDERS = 250  # above the exact size, the most that the sparse blocks add to them

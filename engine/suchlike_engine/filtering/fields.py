@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.cells import tag_key, to_seconds
 from suchlike_engine.parts import Array, Mask, Parts, Rows
 from suchlike_engine.strings import hash_text
-from suchlike_engine.words import fold
+from suchlike_engine.text.words import fold
+from suchlike_engine.values.cells import tag_key, to_seconds
 from suchlike_schemas.columns import Column, Value
 from suchlike_schemas.errors import UnknownField, shown, suggest
 

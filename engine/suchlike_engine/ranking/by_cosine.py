@@ -10,7 +10,7 @@ from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.parts import Floats, Rows
 from suchlike_engine.ranking.by_text import matched_words
 from suchlike_engine.ranking.ranker import Ranked
-from suchlike_engine.words import plain_words
+from suchlike_engine.text.words import plain_words
 from suchlike_schemas.results import Why
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.history import Histories, Taste
+from suchlike_engine.one_thread import one_thread
 from suchlike_engine.parts import Array, Mask, Rows, prefixed
 from suchlike_engine.ranking.plan import seen_in
 from suchlike_engine.view import View
@@ -80,6 +81,7 @@ class _Trial:
         self._rare = (self._audience[self._hidden] > 0) & (self._audience[self._hidden] <= _RARE)
         self._new = self._audience[self._hidden] == 0
 
+    @one_thread()
     def split(self) -> Split:
         compared, alphas = ways(self._view), _ALPHAS if self._view.behaviour else ()
         with bar("Scoring", len(compared) + len(alphas)) as self._progress:

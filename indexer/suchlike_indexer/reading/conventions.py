@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from suchlike_engine.dates import proves_day_first
-from suchlike_engine.numerals import read_number
+from suchlike_engine.values.dates import proves_day_first
+from suchlike_engine.values.numerals import read_number
 from suchlike_indexer.reading.table import Cells, Table
 from suchlike_schemas.errors import InvalidInput, shown
 

@@ -8,8 +8,8 @@ import numpy as np
 import regex
 import xxhash
 
-from suchlike_engine.cells import tag_key
-from suchlike_engine.words import fold
+from suchlike_engine.text.words import fold
+from suchlike_engine.values.cells import tag_key
 from suchlike_indexer.reading.names import ITEM_WORDS, YEAR_WORDS, hint, mentions, vocabulary, words
 from suchlike_indexer.reading.profiles import Profile
 from suchlike_indexer.reading.table import Cells, Table

@@ -7,8 +7,8 @@ from typing import Any, get_args
 from msgspec import Struct
 from msgspec.structs import fields, replace
 
-from suchlike_engine.cells import as_text
-from suchlike_engine.markup import tidy
+from suchlike_engine.values.cells import as_text
+from suchlike_engine.values.markup import tidy
 from suchlike_indexer.reading.dataset import Dataset
 from suchlike_indexer.reading.layout import LISTED_ROLES
 from suchlike_indexer.reading.table import count

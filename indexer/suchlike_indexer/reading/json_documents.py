@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
-from suchlike_engine.cells import as_text
+from suchlike_engine.values.cells import as_text
 from suchlike_indexer.reading.json_lines import read_json_lines, starts_with_record_line
 from suchlike_indexer.reading.names import hint, is_known
 from suchlike_indexer.reading.records import Record, table_of

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from suchlike_engine import lists
+from suchlike_engine.values import lists
 from suchlike_indexer.reading.records import Record, table_of
 from suchlike_indexer.reading.table import (
     CHUNK,

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from suchlike_engine.cells import MISSING, tag_key
+from suchlike_engine.values.cells import MISSING, tag_key
 from suchlike_indexer.reading.catalog import Catalog
 from suchlike_indexer.reading.conventions import decimal_marks
 from suchlike_indexer.reading.ids import id_cells

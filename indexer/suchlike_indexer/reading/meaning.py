@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from statistics import median_low
 
-from suchlike_engine.cells import MISSING
+from suchlike_engine.values.cells import MISSING
 from suchlike_indexer.reading.names import PRICE_WORDS, YEAR_WORDS, hint, mentions, vocabulary, words
 from suchlike_indexer.reading.values import tags_in
 from suchlike_schemas.columns import Column, Value

@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from suchlike_engine import lists
-from suchlike_engine.cells import FLAGS, MISSING
-from suchlike_engine.dates import AmbiguousDate, to_seconds
-from suchlike_engine.markup import readable
-from suchlike_engine.numerals import read_number
+from suchlike_engine.values import lists
+from suchlike_engine.values.cells import FLAGS, MISSING
+from suchlike_engine.values.dates import AmbiguousDate, to_seconds
+from suchlike_engine.values.markup import readable
+from suchlike_engine.values.numerals import read_number
 from suchlike_indexer.reading.names import Hint, hint
 from suchlike_indexer.reading.table import Cells
 from suchlike_schemas.errors import InvalidInput

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from suchlike_engine import lists
-from suchlike_engine.cells import as_text, flatten
+from suchlike_engine.values import lists
+from suchlike_engine.values.cells import as_text, flatten
 from suchlike_indexer.reading.names import hint, key
 from suchlike_indexer.reading.table import (
     TEXT,

@@ -10,8 +10,8 @@ from os.path import commonprefix
 import numpy as np
 import pyarrow.compute as pc
 
-from suchlike_engine import lists
-from suchlike_engine.cells import FLAGS
+from suchlike_engine.values import lists
+from suchlike_engine.values.cells import FLAGS
 from suchlike_indexer.reading.names import hint, key, mentions, vocabulary
 from suchlike_indexer.reading.records import table_of
 from suchlike_indexer.reading.table import Cells, Mask, Table, Texts, as_texts, check_shape, free_name

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from suchlike_engine import lists
+from suchlike_engine.values import lists
 from suchlike_indexer.reading.names import ITEM_WORDS, NAME_WORDS, TITLE_WORDS, mentions, vocabulary, words
 from suchlike_indexer.reading.profiles import Profile, word_count
 from suchlike_schemas.columns import Role

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from suchlike_engine.markup import tidy
+from suchlike_engine.values.markup import tidy
 from suchlike_indexer.reading.names import key
 from suchlike_schemas import limits
 from suchlike_schemas.errors import InvalidInput, shown, suggest

@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from suchlike_engine.cells import MISSING
-from suchlike_engine.dates import SPREADSHEET_EPOCH, AmbiguousDate, ticks_per_second, to_seconds
-from suchlike_engine.numerals import read_number
+from suchlike_engine.values.cells import MISSING
+from suchlike_engine.values.dates import SPREADSHEET_EPOCH, AmbiguousDate, ticks_per_second, to_seconds
+from suchlike_engine.values.numerals import read_number
 from suchlike_indexer.reading.conventions import day_orders
 from suchlike_indexer.reading.table import TEXT, Cells, Table, Texts
 from suchlike_indexer.reading.values import report_unread

@@ -5,8 +5,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from suchlike_engine.cells import parse_cell, tag_key
-from suchlike_engine.dates import AmbiguousDate, ticks_per_second, to_iso
+from suchlike_engine.values.cells import parse_cell, tag_key
+from suchlike_engine.values.dates import AmbiguousDate, ticks_per_second, to_iso
 from suchlike_indexer.reading.table import Cells, Mask, Table, count
 from suchlike_schemas.columns import Column, Value
 from suchlike_schemas.errors import InvalidInput, shown

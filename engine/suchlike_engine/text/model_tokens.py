@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from suchlike_engine.model_card import TOKENIZER_FILE, ModelCard
+from suchlike_engine.text.model_card import TOKENIZER_FILE, ModelCard
 
 # Prose has about five. Cutting first keeps the cost of a huge text that of a long one.
 MOST_CHARACTERS_PER_TOKEN = 20

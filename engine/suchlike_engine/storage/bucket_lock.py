@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import msgspec
 
-from suchlike_engine.bucket import Bucket
+from suchlike_engine.storage.bucket import Bucket
 from suchlike_schemas.errors import BuildRefused, StoreUnavailable
 
 LIFETIME = 60.0  # seconds for which a killed holder keeps others out

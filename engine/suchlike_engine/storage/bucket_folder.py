@@ -11,15 +11,23 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from suchlike_engine import disk, layout
-from suchlike_engine.bucket import Bucket
-from suchlike_engine.bucket_lock import BucketLock
-from suchlike_engine.folder import IndexFolder
-from suchlike_engine.generation import MANIFEST, SEAL, Generation, damaged, parse_manifest, read_manifest, verify
-from suchlike_engine.layout import GENERATIONS, KEYS, MARKER, POINTER
-from suchlike_engine.poller import Poller
-from suchlike_engine.sqlite_store import SqliteStore
-from suchlike_engine.store import digest
+from suchlike_engine.storage import disk, layout
+from suchlike_engine.storage.bucket import Bucket
+from suchlike_engine.storage.bucket_lock import BucketLock
+from suchlike_engine.storage.folder import IndexFolder
+from suchlike_engine.storage.generation import (
+    MANIFEST,
+    SEAL,
+    Generation,
+    damaged,
+    parse_manifest,
+    read_manifest,
+    verify,
+)
+from suchlike_engine.storage.layout import GENERATIONS, KEYS, MARKER, POINTER
+from suchlike_engine.storage.poller import Poller
+from suchlike_engine.storage.sqlite_store import SqliteStore
+from suchlike_engine.storage.store import digest
 from suchlike_schemas.errors import DamagedIndex, FormatTooNew, NotAnIndex, StoreUnavailable
 from suchlike_schemas.manifest import Manifest
 

@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-from suchlike_engine import disk
-from suchlike_engine.generation import SEAL, load_generation, read_manifest, remove_generation
-from suchlike_engine.generation import Generation as Generation
-from suchlike_engine.layout import (
+from suchlike_engine.storage import disk
+from suchlike_engine.storage.generation import SEAL, load_generation, read_manifest, remove_generation
+from suchlike_engine.storage.generation import Generation as Generation
+from suchlike_engine.storage.layout import (
     CLUTTER,
     GENERATIONS,
     LOCK,
@@ -27,8 +27,8 @@ from suchlike_engine.layout import (
     occupied,
     writing_to,
 )
-from suchlike_engine.sqlite_store import SqliteStore
-from suchlike_engine.store import Store, covers
+from suchlike_engine.storage.sqlite_store import SqliteStore
+from suchlike_engine.storage.store import Store, covers
 from suchlike_schemas.errors import DamagedIndex, FormatTooNew, StoreUnavailable
 from suchlike_schemas.manifest import Manifest, Marks
 
@@ -40,7 +40,7 @@ class IndexFolder:
 
     def __new__(cls, path: Path | str) -> "IndexFolder":
         if is_address(path):
-            from suchlike_engine.bucket_folder import BucketFolder
+            from suchlike_engine.storage.bucket_folder import BucketFolder
 
             return super().__new__(BucketFolder)
         return super().__new__(cls)
@@ -101,7 +101,7 @@ class IndexFolder:
             store = self.own_store()
             store.check_not_moved()
             return store
-        from suchlike_engine.postgres_store import PostgresStore
+        from suchlike_engine.storage.postgres_store import PostgresStore
 
         shared = PostgresStore(url)
         if not covers(shared.marks(), self._unmoved_writes()):

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
-from suchlike_engine.generation import check_format
-from suchlike_engine.sqlite_file import SqliteFile
-from suchlike_engine.store import FORMAT, Weigh, digest
+from suchlike_engine.storage.generation import check_format
+from suchlike_engine.storage.sqlite_file import SqliteFile
+from suchlike_engine.storage.store import FORMAT, Weigh, digest
 from suchlike_schemas import limits
 from suchlike_schemas.errors import StoreUnavailable
 from suchlike_schemas.manifest import Marks

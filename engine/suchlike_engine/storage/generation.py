@@ -10,8 +10,8 @@ import msgspec
 import numpy as np
 import xxhash
 
-from suchlike_engine import disk
 from suchlike_engine.parts import RAW_SUFFIXES, Array, Parts
+from suchlike_engine.storage import disk
 from suchlike_schemas.errors import DamagedIndex, FormatTooNew
 from suchlike_schemas.manifest import FORMAT, Manifest
 
@@ -107,7 +107,7 @@ def check_format(subject: str, found: int, known: int) -> None:
     if found > known:
         raise FormatTooNew(
             f"{subject} has format {found}, and this version of suchlike reads up to {known}. "
-            "Run `pip install --upgrade suchlike`."
+            "Upgrade suchlike to read it."
         )
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from suchlike_engine.generation import Versioned, check_format
+from suchlike_engine.storage.generation import Versioned, check_format
 from suchlike_schemas.errors import BuildRefused, NotAnIndex
 
 FORMAT = 1

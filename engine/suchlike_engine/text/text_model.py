@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from suchlike_engine.cores import usable_cores
-from suchlike_engine.model_card import NETWORK_FILE, ModelCard, Prompt, unreadable
-from suchlike_engine.model_runtime import Network, open_network
-from suchlike_engine.model_tokens import Tokens
+from suchlike_engine.text.model_card import NETWORK_FILE, ModelCard, Prompt, unreadable
+from suchlike_engine.text.model_runtime import Network, open_network
+from suchlike_engine.text.model_tokens import Tokens
 from suchlike_schemas.errors import Error
 
 TEXTS_PER_TASK = 128

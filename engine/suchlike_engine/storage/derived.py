@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from suchlike_engine import disk
+from suchlike_engine.storage import disk
 
 DERIVED = "derived"
 EVALUATION = "evaluation.json"

@@ -9,8 +9,8 @@ import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from suchlike_engine.generation import check_format
-from suchlike_engine.store import FORMAT
+from suchlike_engine.storage.generation import check_format
+from suchlike_engine.storage.store import FORMAT
 from suchlike_schemas.manifest import Marks
 
 Row = Sequence[Any]

@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from suchlike_engine import disk
+from suchlike_engine.storage import disk
 from suchlike_schemas.errors import Error, InvalidRequest, StoreUnavailable
 
 PATIENCE = 30.0  # seconds to wait for other writers

@@ -8,7 +8,7 @@ from functools import lru_cache
 import regex
 import Stemmer
 
-from suchlike_engine.stop_words import STOP_WORDS
+from suchlike_engine.text.stop_words import STOP_WORDS
 
 _STEMS_KEPT = 200_000
 _LONGEST_STEMMED = 64

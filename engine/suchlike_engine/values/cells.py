@@ -8,10 +8,10 @@ from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
 
-from suchlike_engine import lists
-from suchlike_engine.dates import SPREADSHEET_EPOCH, to_iso, to_seconds
-from suchlike_engine.markup import readable, tidy
-from suchlike_engine.numerals import read_number, simplest
+from suchlike_engine.values import lists
+from suchlike_engine.values.dates import SPREADSHEET_EPOCH, to_iso, to_seconds
+from suchlike_engine.values.markup import readable, tidy
+from suchlike_engine.values.numerals import read_number, simplest
 from suchlike_schemas import limits
 from suchlike_schemas.columns import Column, Value
 from suchlike_schemas.errors import InvalidInput, shown

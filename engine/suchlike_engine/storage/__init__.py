@@ -1,0 +1,1 @@
+"""Index folders, on disk or in S3, and the live store, in SQLite or PostgreSQL."""

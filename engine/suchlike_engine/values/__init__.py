@@ -1,0 +1,1 @@
+"""Cells, from a file or a live write, into stored values."""
