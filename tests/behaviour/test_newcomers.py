@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import suchlike
+from behaviour import planted
 from behaviour.planted import CENTRES, SEEN, TOPICS, UNSEEN, VECTORS, follower, ids, name, partner, topic_of
 from suchlike_engine.behaviour import by_blend
 
@@ -80,3 +81,11 @@ def test_a_changed_item_keeps_its_behaviour_and_a_deleted_one_goes(own):
     assert [hit.score for hit in after] == pytest.approx([hit.score for hit in before], abs=1e-5)
     own.delete([follower("0-0")])
     assert ids(own.recommend(likes=["0-0"], k=9)) == ids(before)[1:]
+
+
+def test_an_item_with_no_content_and_no_events_is_like_nothing(monkeypatch):
+    monkeypatch.setattr(planted, "VECTORS", np.where(np.arange(len(VECTORS))[:, None] == 20, 0, VECTORS))
+    index = planted.build(planted.walks(700))
+    assert "blend" in index.status().ranking
+    assert ids(index.similar(UNSEEN[0])) == []
+    assert index.recommend(likes=[UNSEEN[0]]).fallback == "popular"

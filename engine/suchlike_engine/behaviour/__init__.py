@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from suchlike_engine.behaviour.by_alpha import AlphaRanker
 from suchlike_engine.behaviour.by_blend import BlendRanker
 from suchlike_engine.behaviour.by_links import ChannelRanker, LinksRanker
-from suchlike_engine.behaviour.learned import Learned, Methods
+from suchlike_engine.behaviour.learned import UNSEEN, Learned, Methods
 from suchlike_engine.behaviour.network import Network
 from suchlike_engine.behaviour.newcomers import Register
 from suchlike_engine.behaviour.request import Request
@@ -41,10 +41,10 @@ class Behaviour:
         self._latest: tuple[object, Space] | None = None
 
     def space(self, view: "View") -> Space:
-        latest = self._latest
-        if latest is None or latest[0] != (view.marks, view.catalog) or self._register.is_behind:
+        latest, state = self._latest, (self._register.catch_up(view), view.catalog, view.has_live_events)
+        if latest is None or latest[0] != state:
             space = Space(self._learned, view.catalog, view.manifest.settings.repeat, self._register.newcomers(view))
-            self._latest = latest = (view.marks, view.catalog), space
+            self._latest = latest = state, space
         return latest[1]
 
     def ranker(
@@ -59,6 +59,8 @@ class Behaviour:
         if method == "popular":
             return leaning(PopularRanker(view.popularity, view.parts["typical"], None), content)
         request = Request(self.space(view), taste, content, reasons)
+        if not content.direction.length and request.recent.items.traits[:, UNSEEN].all():
+            return None  # nothing is known of the history, so anything would be passed off as related
         return BlendRanker(request, self._networks[task]) if method == "blend" else LinksRanker(request)
 
     def affinity(self, view: "View", taste: Taste, content: ContentRanker, rows: Rows) -> Floats:

@@ -3,6 +3,7 @@
 import threading
 from collections import Counter
 from copy import copy
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -18,11 +19,11 @@ from suchlike_engine.sparse import leading
 if TYPE_CHECKING:
     from suchlike_engine.view import View
 
-YOUNG = 10  # an item with fewer events at build time still follows live ones
+_YOUNG, _STIRRED = 10, 3  # a built item with fewer events than the first follows live ones, once it has the second
 _CANDIDATES = 20
 _PLACED_AT_ONCE = 25  # so that one request never pays for a long backlog
 _GROWTH = 1.1  # an item is placed again once its live events have grown by this much
-_KEPT = 20_000
+_KEPT = 5_000
 
 
 class _Entry(NamedTuple):
@@ -39,32 +40,36 @@ class Register:
         self._lock = threading.RLock()
         self._entries: dict[str, _Entry] = {}
         self._events, self._waiting = Counter[str](), dict[str, None]()
-        self._counted = self._forgotten = -1
+        self._counted = self._forgotten = self._moves = -1
+
+    def catch_up(self, view: "View") -> int:
+        """Take in the view's live events. The number that comes back changes whenever an item has moved."""
+        if self._waiting or view.marks.events > self._counted or view.marks.forgotten > self._forgotten:
+            with self._lock:
+                self._count(view)
+                for item_id in list(islice(self._waiting, _PLACED_AT_ONCE)):
+                    if (row := view.catalog.find(item_id)) >= 0:
+                        self.placed(view, row)
+                    del self._waiting[item_id]
+        return self._moves
 
     def newcomers(self, view: "View") -> "Newcomers | None":
         with self._lock:
-            self._count(view)
-            for item_id in list(self._waiting)[:_PLACED_AT_ONCE]:
-                del self._waiting[item_id]
-                if (row := view.catalog.find(item_id)) >= 0:
-                    self.placed(view, row)
             moved = {item_id: entry.placed.vector for item_id, entry in self._entries.items() if entry.events}
         return Newcomers(self, view, moved) if moved or view.catalog.live else None
-
-    @property
-    def is_behind(self) -> bool:
-        return bool(self._waiting)
 
     def _count(self, view: "View") -> None:
         if view.marks.forgotten > self._forgotten:
             self._entries, self._events, self._waiting = {}, Counter(), {}
             self._counted, self._forgotten = view.manifest.marks.events, view.marks.forgotten
+            self._moves += 1
         if view.store and view.marks.events > self._counted:
             for item_id, count in view.store.item_counts(self._counted, view.marks.events, lambda *_: 1).items():
                 row = view.catalog.built.ids.find(item_id)
-                if row < 0 or self.learned.counts[row] < YOUNG:
+                if row < 0 or self.learned.counts[row] < _YOUNG:
                     self._events[item_id] += count
-                    self._waiting[item_id] = None
+                    if row < 0 or self._events[item_id] >= _STIRRED:
+                        self._waiting[item_id] = None
             self._counted = view.marks.events
 
     def placed(self, view: "View", row: int) -> Placed:
@@ -74,6 +79,7 @@ class Register:
             entry, events = self._entries.get(item_id), self._events[item_id]
             if entry is None or entry.version is not version or events > _GROWTH * entry.events:
                 entry = self._entries[item_id] = _Entry(version, events, place(view, self.learned, row, events))
+                self._moves += events > 0
                 if len(self._entries) > _KEPT:
                     del self._entries[next(iter(self._entries))]
         return entry.placed

@@ -41,7 +41,8 @@ def place(view: "View", learned: Learned, row: int, live_events: int) -> Placed:
     origin = int(view.catalog.origin[row])
     # Past the events that are read, the rest are taken to be as often from new people.
     fresh = len(tastes) * max(1.0, live_events / _EVENTS)
-    lists = _counted(view, learned, row, tastes) | {ALIKE: _alike(view, row)}
+    # A built item keeps the links that its content gave it.
+    lists = _counted(view, learned, row, tastes) | {ALIKE: _alike(view, row) if origin < 0 else _List()}
     for path in PATHS:
         lists[path.name] = _followed(learned, lists[path.first].strongest(PATH_WIDTH), path.then)
     vector = _vector(view, learned, row, lists, fresh)

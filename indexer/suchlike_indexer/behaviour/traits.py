@@ -45,7 +45,7 @@ def _lifts(counts: Array) -> Array:
 
     But where much of the catalog is unseen, most of that is unwanted rather than new.
     """
-    unseen = np.count_nonzero(counts == 0) / max(1, np.count_nonzero(counts))
+    unseen = np.count_nonzero(counts == 0) / max(1, int(np.count_nonzero(counts)))
     lifts = np.where(counts == 0, np.log(_NEW_LIFT) - 2 * np.log1p(_DOUBT * unseen), 0)
     lifts[-1] = np.log(_NEW_LIFT)
     return lifts
