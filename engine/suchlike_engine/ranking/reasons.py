@@ -100,7 +100,7 @@ class Reasons:
             text = " ".join(str(item[name] or "") for name in block.columns)
             self._spellings[source] = self._content.analyser.spellings(text)
         stem = self._content.vocabulary.label(column)
-        return [self._spellings[source].get(stem, stem)]
+        return [self._spellings[source].get(stem, stem).removesuffix("'s")]
 
     def _is_telling(self, column: int) -> bool:
         holders = self._content.frequencies
