@@ -16,7 +16,7 @@ class Counted(NamedTuple):
     after: bool = True
     before: bool = True
     timed: float = 0.0  # the share of a pair's count that fades with the time between
-    people: bool = False  # count each person once instead, however far apart the events are
+    people: bool = False  # instead count the people who have such a pair
 
 
 class Path(NamedTuple):

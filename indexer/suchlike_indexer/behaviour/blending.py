@@ -14,7 +14,7 @@ from suchlike_engine.parts import Array, prefixed
 from suchlike_engine.view import View
 from suchlike_indexer.behaviour.checking import check
 from suchlike_indexer.behaviour.examples import Examples, make_examples
-from suchlike_indexer.behaviour.sequences import HeldOut, hold_out
+from suchlike_indexer.behaviour.sequences import SEED, HeldOut, hold_out
 from suchlike_indexer.behaviour.training import train
 from suchlike_indexer.progress import say
 
@@ -61,7 +61,7 @@ class _Trial:
 
     @classmethod
     def of(cls, view: View, events: Sequences, held: HeldOut, fit: Fit) -> "_Trial":
-        size, items, rng = len(held.targets), view.catalog.size, np.random.default_rng(0)
+        size, items, rng = len(held.targets), view.catalog.size, np.random.default_rng(SEED + 1)
 
         def fitted(hidden: HeldOut, share: float) -> Space:
             kept = hidden.kept(events) & (rng.random(items) >= share)[events.rows]

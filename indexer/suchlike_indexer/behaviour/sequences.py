@@ -9,6 +9,7 @@ from suchlike_engine.behaviour.counting import Sequences
 from suchlike_engine.history import Histories, merge_repeats
 from suchlike_engine.parts import Array, Mask, Rows
 
+SEED = 0x5EED_10C5  # not a small one, which a made-up log may share, so that its draws and these go together
 _HELD_SHARE = 0.2  # of a history, from its end
 _SORTED = 0.98
 _TIES_SEEN = 2_000
@@ -33,7 +34,7 @@ def without_false_order(events: Sequences, id_of: Callable[[int], str]) -> Seque
     """An export that is sorted by item says nothing of what came next, so its simultaneous events are shuffled."""
     times = np.nan_to_num(events.times, nan=-np.inf)
     tied = (events.users[1:] == events.users[:-1]) & (times[1:] == times[:-1])
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(SEED)
     sample = rng.permutation(np.flatnonzero(tied & (events.rows[1:] != events.rows[:-1])))[:_TIES_SEEN]
     pairs = list(zip(events.rows[sample].tolist(), events.rows[sample + 1].tolist(), strict=True))
     orders: list[Callable[[int], tuple[int, str]]] = [
@@ -83,7 +84,7 @@ def hold_out(events: Sequences, most: int) -> HeldOut:
     places = np.arange(len(starts))
     back = ends - 1 - places
     targets = np.flatnonzero((places > starts) & (back < np.maximum(1, (_HELD_SHARE * (ends - starts)).astype(int))))
-    lots = np.random.default_rng(0).random(int(events.users.max(initial=0)) + 1)
+    lots = np.random.default_rng(SEED).random(int(events.users.max(initial=0)) + 1)
     targets = targets[np.argsort(back[targets] + lots[events.users[targets]], kind="stable")[:most]]
     targets = targets[np.argsort(lots[events.users[targets]], kind="stable")]
     return HeldOut(targets, starts[targets], ends[targets])

@@ -9,7 +9,8 @@ from suchlike_engine.parts import Array, Floats
 from suchlike_indexer.behaviour.examples import Examples
 
 _FIRST, _SECOND = 64, 24
-_EPOCHS, _FEWEST_STEPS = 6, 300
+_FEWEST_PASSES, _MOST_PASSES, _EXAMPLES_SEEN = 6, 10, 180_000
+_FEWEST_BATCHES = 40
 _BATCH = 128
 _RATE, _WARM_UP, _DECAY = 0.008, 30, 0.2
 _ANCHOR = 0.02  # holds the chances to a sum near 1, so that scores compare across requests
@@ -62,9 +63,10 @@ def _start(rng: np.random.Generator, inputs: int) -> list[Floats]:
 
 
 def _batches(rng: np.random.Generator, examples: int) -> list[Array]:
-    """A small log gets smaller batches rather than more passes, which it would only memorise."""
-    count = min(examples, max(examples // _BATCH, _FEWEST_STEPS // _EPOCHS))
-    return [batch for _ in range(_EPOCHS) for batch in np.array_split(rng.permutation(examples), count)]
+    """A small log gets smaller batches and a few more passes. With many more, it would only be memorised."""
+    count = min(examples, max(examples // _BATCH, _FEWEST_BATCHES))
+    passes = min(_MOST_PASSES, max(_FEWEST_PASSES, _EXAMPLES_SEEN // examples))
+    return [batch for _ in range(passes) for batch in np.array_split(rng.permutation(examples), count)]
 
 
 def _gradients(weights: list[Floats], features: Floats, offsets: Floats) -> list[Floats]:
