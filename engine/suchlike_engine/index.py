@@ -11,19 +11,18 @@ from suchlike_engine import browsing
 from suchlike_engine.answer import answer, rank, returned_fields
 from suchlike_engine.catalog import Visible
 from suchlike_engine.following import Follower
-from suchlike_engine.ranking.plan import find_item
+from suchlike_engine.ranking.plan import find_item, no_such_item
 from suchlike_engine.storage.folder import IndexFolder
 from suchlike_engine.values.cells import parse_id
 from suchlike_engine.view import View
 from suchlike_engine.writing import item_changes, stored_events
 from suchlike_schemas.columns import Item
-from suchlike_schemas.errors import Error, InvalidRequest, UnknownItem, shown
+from suchlike_schemas.errors import NOT_UNICODE, Error, InvalidRequest
 from suchlike_schemas.queries import Query, Recommend, Search, Similar
 from suchlike_schemas.results import FieldSummary, Profile, Results, Status, Suggestion, Written
 from suchlike_schemas.writes import Event, ItemChange
 
 _read_results = msgspec.json.Decoder(Results).decode
-_NOT_UNICODE = "Some text is not valid Unicode. Send UTF-8."
 
 
 class Index:
@@ -60,14 +59,14 @@ class Index:
         try:
             return answer(view, query, visible)
         except UnicodeEncodeError:
-            raise InvalidRequest(_NOT_UNICODE) from None
+            raise InvalidRequest(NOT_UNICODE) from None
 
     def item(self, item_id: str, visible: Visible = None) -> Item:
         catalog = self.view().catalog
         with unicode_checked():
             row = find_item(catalog, item_id)
-        if visible is not None and not catalog.allowed().mask[row]:
-            raise UnknownItem(f"No item has the id {shown(item_id)}. Search for its title to find its id.")
+        if visible is not None and not catalog.allowed().mask[row]:  # the standing filter hides it from the public
+            raise no_such_item(item_id)
         item = msgspec.json.decode(msgspec.json.encode(catalog.item(row)))
         return {name: item[name] for name in returned_fields(catalog, None, visible) or item}
 
@@ -142,4 +141,4 @@ def unicode_checked() -> Iterator[None]:
     try:
         yield
     except UnicodeEncodeError:
-        raise InvalidRequest(_NOT_UNICODE) from None
+        raise InvalidRequest(NOT_UNICODE) from None

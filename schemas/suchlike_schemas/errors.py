@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+NOT_UNICODE = "Some text is not valid Unicode. Send UTF-8."
+
 
 class Error(Exception):
     """The base of every error that suchlike raises on purpose. `code` is stable; `status` is its HTTP status."""

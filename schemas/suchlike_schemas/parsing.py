@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 
 from suchlike_schemas import limits
-from suchlike_schemas.errors import Error, InvalidRequest, OverLimit, shown, suggest
+from suchlike_schemas.errors import NOT_UNICODE, Error, InvalidRequest, OverLimit, shown, suggest
 
 T = TypeVar("T")
 
@@ -23,7 +23,7 @@ def parse(schema: type[T], data: object, error: type[Error] = InvalidRequest) ->
         kind = OverLimit if error is InvalidRequest and "length <=" in message else error
         raise kind(_reword(message, schema, data)) from None
     except UnicodeError:
-        raise error("Some text is not valid Unicode. Send UTF-8.") from None
+        raise error(NOT_UNICODE) from None
 
 
 def _reword(message: str, schema: type, data: object) -> str:

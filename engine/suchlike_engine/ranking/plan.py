@@ -50,8 +50,12 @@ def plan(view: View, query: Query, visible: Visible, unknown: list[str]) -> Plan
 
 def find_item(catalog: Catalog, item_id: Id) -> int:
     if (row := catalog.find(str(item_id))) < 0:
-        raise UnknownItem(f"No item has the id {shown(str(item_id))}. Search for its title to find its id.")
+        raise no_such_item(str(item_id))
     return row
+
+
+def no_such_item(item_id: str) -> UnknownItem:
+    return UnknownItem(f"No item has the id {shown(item_id)}. Search for its title to find its id.")
 
 
 def find_items(catalog: Catalog, ids: Sequence[Id], unknown: list[str]) -> list[int]:

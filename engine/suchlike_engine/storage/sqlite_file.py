@@ -10,11 +10,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from suchlike_engine.storage import disk
-from suchlike_schemas.errors import Error, InvalidRequest, StoreUnavailable
+from suchlike_schemas.errors import NOT_UNICODE, Error, InvalidRequest, StoreUnavailable
 
 PATIENCE = 30.0  # seconds to wait for other writers
 FAILURES = (sqlite3.Error, OSError, UnicodeError)
-NOT_UNICODE = "Some text is not valid Unicode. Send UTF-8."
 
 ADVICE = {
     "SQLITE_FULL": "Free some space on its disk.",
