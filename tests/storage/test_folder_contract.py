@@ -39,7 +39,7 @@ class TestContract:
         assert reader.current() == first
         names = [build(place, value, keep=2) for value in (2, 3)]
         eventually(lambda: reader.current() == names[-1])
-        assert [found.generation for found in reader.generations()] == names
+        assert [reader.manifest(name).generation for name in reader.names()] == names
         assert from_json_part(reader.load().parts["notes.json"], dict) == {"value": 3}
         assert loaded.parts["large"].sum() == 100_000
 

@@ -69,14 +69,6 @@ class IndexFolder:
     def manifest(self, name: str) -> Manifest:
         return read_manifest(self.path / GENERATIONS / name)
 
-    def generations(self) -> list[Manifest]:
-        """Oldest first, without those whose manifest cannot be read."""
-        manifests = []
-        for name in self.names():
-            with suppress(DamagedIndex, FormatTooNew):
-                manifests.append(self.manifest(name))
-        return manifests
-
     def load(self, name: str | None = None) -> Generation:
         return load_generation(self.path / GENERATIONS / (name or self.current()))
 

@@ -15,10 +15,9 @@ from suchlike_engine.storage import postgres_tables as tables
 from suchlike_engine.storage.layout import writing_to
 from suchlike_engine.storage.poller import Poller
 from suchlike_engine.storage.postgres_connection import PATIENCE, SNAPSHOT, WRITING, PostgresConnection
-from suchlike_engine.storage.sqlite_file import NOT_UNICODE
 from suchlike_engine.storage.sqlite_store import ERASE, MARKS, SqliteStore, event_row, spans
 from suchlike_engine.storage.store import covers, digest, positions
-from suchlike_schemas.errors import InvalidInput, InvalidRequest, StoreUnavailable
+from suchlike_schemas.errors import NOT_UNICODE, InvalidInput, InvalidRequest, StoreUnavailable
 from suchlike_schemas.manifest import Marks
 from suchlike_schemas.writes import ItemChange, StoredEvent
 
