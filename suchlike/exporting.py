@@ -15,7 +15,7 @@ from suchlike_engine.view import View
 from suchlike_indexer.progress import bar
 from suchlike_schemas.columns import Column
 from suchlike_schemas.errors import InvalidRequest, shown
-from suchlike_schemas.queries import Query, Recommend, Similar
+from suchlike_schemas.queries import QUERIES, Query
 from suchlike_schemas.results import Results
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
@@ -51,7 +51,8 @@ def _rows(view: View, kind: str, options: dict[str, Any], counted: list[int]) ->
     subjects = [catalog.id(row) for row in catalog.alive.nonzero()[0].tolist()] if kind == "similar" else view.users()
     with bar("Exporting", len(subjects)) as progress:
         for subject in subjects:
-            query = Similar(item=subject, **options) if kind == "similar" else Recommend(**options | {"user": subject})
+            options["item" if kind == "similar" else "user"] = subject
+            query = QUERIES[kind](**options)
             for rank, hit in enumerate(decode(answer(view, query)).results, 1):
                 counted[0] += 1
                 yield subject, rank, hit.id, hit.score, hit.similarity, hit.why.text, *hit.item.values()

@@ -132,7 +132,7 @@ def exercise(view: View) -> None:
     """Run each kind of query, which loads the model and the compiled loops."""
     for row in view.catalog.allowed().rows[:1].tolist():
         item_id = view.catalog.id(row)
-        for query in Similar(item=item_id), Recommend(likes=[item_id]), Recommend(), Search(q=view.catalog.name(row)):
+        for query in Similar(item=item_id), Recommend(likes=[item_id]), Recommend(), Search(q="warm up"):
             rank(view, query)
 
 

@@ -11,7 +11,9 @@ from suchlike_engine.parts import Array, Floats, prefixed, to_json_part
 from suchlike_engine.text.words import Analyser
 from suchlike_indexer.reading import Catalog
 from suchlike_indexer.recipes import set_default_weights
-from suchlike_indexer.vector_indexes import build_vector_index
+from suchlike_indexer.vector_indexes import EXACT_UP_TO, build_coded_index, build_vector_index
+
+_CODED_FROM = 3_000  # items, from which a text search scans codes although the main index is flat
 
 
 class ContentBuilder:
@@ -34,6 +36,9 @@ class ContentBuilder:
             **prefixed("vocabulary", vocabulary.parts()),
         }
         self._index = None if meaning is None else build_vector_index(meaning)
+        if meaning is not None and recipe.uses_model and _CODED_FROM < recipe.items <= EXACT_UP_TO:
+            coded = build_coded_index(meaning)
+            self._fixed |= prefixed("coded", {name: coded[name] for name in coded if name != "vectors"})
 
     def parts(self) -> dict[str, Array]:
         encoded = encode(self.recipe, self._counter, self._counts, self._fixed["frequencies"], self._meaning)

@@ -53,7 +53,8 @@ def _weighed(events: Any, settings: Settings, scale: tuple[float, float]) -> Tas
 
 def _packed(user_column: Any, taste: Taste, order: Rows, rows: Array) -> dict[str, Array]:
     """Only the events that weigh something, and whose item has a place in `rows`."""
-    taste, users = taste._replace(rows=np.append(rows, np.int32(-1))[taste.rows]), user_column.cat.codes.to_numpy()
+    placed: Array = np.append(rows, np.int32(-1))[taste.rows]
+    taste, users = taste._replace(rows=placed), user_column.cat.codes.to_numpy()
     order = order[((taste.rows >= 0) & (taste.weights != 0) & (users >= 0))[order]]
     present, starts = np.unique(users[order], return_index=True)
     names = user_column.cat.categories[present].tolist()

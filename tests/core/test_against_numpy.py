@@ -66,12 +66,12 @@ def test_exact_results(kind):
         assert [sum(hit.why.signals.values()) for hit in hits] == pytest.approx([h.score for h in hits], abs=1e-3)
 
 
-@pytest.mark.parametrize("scan_up_to", [10**9, 0], ids=["scan", "inverted lists"])
-def test_large_indexes_keep_their_recall_and_exact_scores(monkeypatch, scan_up_to):
+@pytest.mark.parametrize(("fine_up_to", "width"), [(10**9, 31), (0, 200)], ids=["fine codes", "short codes"])
+def test_large_indexes_keep_their_recall_and_exact_scores(monkeypatch, fine_up_to, width):
     monkeypatch.setattr(vector_indexes, "EXACT_UP_TO", 100)
-    monkeypatch.setattr(vector_indexes, "SCAN_UP_TO", scan_up_to)
+    monkeypatch.setattr(vector_indexes, "FINE_UP_TO", fine_up_to)
     random = np.random.default_rng(1)
-    frame, vectors = catalog(random), clustered(random, SIZE + 60, 31)
+    frame, vectors = catalog(random), clustered(random, SIZE + 60, width)
     index = suchlike.build(frame, vectors=vectors[:SIZE])
     assert not index._engine.view().catalog.content.index.tuning.exact
     for most in (100, 40):

@@ -46,7 +46,7 @@ class AlphaRanker:
                 scores += (1 - self._alpha) * catalog.content.all_cosines(self._content.direction)
             return scope.keep(leading(scores, allowed.mask, wanted, -np.inf))
         found = [
-            self._index.propose(self._direction, wanted + _POOL, allowed.bits, allowed.share),
+            self._index.propose(self._direction, wanted + _POOL, allowed.bits),
             self._content.top(scope, count + _POOL).rows,
             np.arange(catalog.built.size, catalog.size),
         ]

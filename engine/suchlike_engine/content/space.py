@@ -76,6 +76,9 @@ class Content:
         self.frequencies = parts["frequencies"]  # how many built items have each sparse column
         self.block_of: Array = parts["block_of"]  # each sparse column's place in recipe.blocks
         self.index = VectorIndex(under("index", parts))
+        self._coded = (
+            VectorIndex({**coded, "vectors": self.index.vectors}) if (coded := under("coded", parts)) else None
+        )
         self.built = Segment(parts, self.index.vectors)
         self.live = Segment.empty(self.index.vectors.shape[1])
         self.keywords = Keywords([parts])
@@ -132,6 +135,12 @@ class Content:
     def all_cosines(self, direction: Direction) -> Floats:
         return np.concatenate([self.built.scores(direction), self.live.scores(direction)])
 
+    def roughly_nearest(self, direction: Direction, scope: Scope, count: int) -> Rows:
+        """For a dense direction. Beside a model's weights, a flat scan would not fit in the processor's cache."""
+        if self._coded is None or self.live.size or scope.is_few(count):
+            return self.nearest(direction, scope, count).rows
+        return self._coded.propose(direction.probe, count + len(scope.skip), scope.allowed.bits)
+
     def nearest(self, direction: Direction, scope: Scope, count: int) -> Ranked:
         rows = scope.rows() if scope.is_few(count) else self._candidates(direction, scope, count)
         return best(rows, self.cosines(direction, rows), count)
@@ -141,7 +150,7 @@ class Content:
         allowed, wanted = scope.allowed, count + len(scope.skip)
         with_sparse = direction.mixed and self._has_sparse
         pool = wanted + (_POOL if with_sparse and self.index.tuning.exact else 1)
-        near = self.index.propose(direction.probe, pool, allowed.bits, allowed.share)
+        near = self.index.propose(direction.probe, pool, allowed.bits)
         rows = scope.keep(near)
         if len(rows) < count:
             rows = scope.keep(leading(self.built.scores(direction), allowed.mask, wanted, -np.inf))

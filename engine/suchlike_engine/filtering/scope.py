@@ -28,11 +28,6 @@ class Allowed:
         return np.flatnonzero(self.mask)
 
     @cached_property
-    def share(self) -> float:
-        """Of the built items."""
-        return max(1, int(np.count_nonzero(self.mask[: self._built]))) / self._built
-
-    @cached_property
     def bits(self) -> Array | None:
         """The built items as FAISS wants them, or None if all are allowed."""
         built = self.mask[: self._built]

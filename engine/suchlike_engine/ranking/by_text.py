@@ -44,7 +44,7 @@ class TextRanker:
         wanted = count + _POOL
         found = [leading(self._bm25, scope.allowed.mask, wanted + len(scope.skip), 0.0), self._titled]
         if self._meaning:
-            found.append(self._content.nearest(self._meaning, scope, count + _POOL // 3).rows)
+            found.append(self._content.roughly_nearest(self._meaning, scope, count + _POOL // 3))
         rows = scope.keep(np.unique(np.concatenate(found)))
         return best(rows, np.sum(list(self._signals(rows).values()), axis=0), count)
 

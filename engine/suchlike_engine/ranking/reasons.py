@@ -39,6 +39,7 @@ class Reasons:
     def __init__(self, catalog: Catalog, visible: Visible) -> None:
         self._catalog, self._content, self._visible = catalog, catalog.content, visible
         self._blocks = catalog.content.recipe.blocks
+        self._holders, self._most_holders = self._content.frequencies.data, 10 + _COMMON * self._content.recipe.items
         self._names: dict[int, str] = {}
         self._spellings: dict[int, dict[str, str]] = {}
 
@@ -103,8 +104,7 @@ class Reasons:
         return [self._spellings[source].get(stem, stem).removesuffix("'s")]
 
     def _is_telling(self, column: int) -> bool:
-        holders = self._content.frequencies
-        return column >= len(holders) or bool(holders[column] <= 10 + _COMMON * self._content.recipe.items)
+        return column >= len(self._holders) or self._holders[column] <= self._most_holders
 
     def _sentence(self, name: str, shared: Shared, meaning: float) -> str:
         close = f"Close {'by its vector' if self._content.recipe.own_vectors else 'in meaning'} to {name}"

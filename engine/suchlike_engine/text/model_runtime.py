@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 import threading
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -17,6 +18,7 @@ from suchlike_schemas.errors import InvalidInput, shown
 PRECISION_VARIABLE = "SUCHLIKE_PRECISION"
 CUDA = "CUDAExecutionProvider"
 CPU = "CPUExecutionProvider"
+_SHORT_QUERY = 12  # tokens; about eight words
 
 Feed = dict[str, NDArray[np.int64]]
 
@@ -30,6 +32,9 @@ class Network(Protocol):
     inputs: list[str]
 
     def run(self, feed: Feed) -> NDArray[np.float32]: ...
+
+    def run_query(self, feed: Feed) -> NDArray[np.float32]:
+        """The same for one text, where the wait matters more than the throughput."""
 
 
 class OnnxNetwork:
@@ -48,6 +53,8 @@ class OnnxNetwork:
     def run(self, feed: Feed) -> NDArray[np.float32]:
         return np.asarray(self._session.run(self._output, feed)[0], np.float32)
 
+    run_query = run
+
 
 class Bfloat16Network:
     """ONNX Runtime has no bfloat16 kernels for x86, and OpenVINO has."""
@@ -55,6 +62,30 @@ class Bfloat16Network:
     name = "OpenVINO, bfloat16"
 
     def __init__(self, core: Any, file: Path, threads: int) -> None:
+        self._any_shape = _Compiled(core, file, threads)
+        self.inputs = self._any_shape.inputs
+        self._can_pad = "attention_mask" in self.inputs and self._any_shape.gives_tokens
+        self._compile_short = partial(_Compiled, core, file, threads, _SHORT_QUERY)
+        self._short: _Compiled | None = None
+
+    def run(self, feed: Feed) -> NDArray[np.float32]:
+        return self._any_shape.run(feed)
+
+    def run_query(self, feed: Feed) -> NDArray[np.float32]:
+        """Each change of shape costs OpenVINO half a millisecond, so short queries are padded to one fixed shape."""
+        length = feed["input_ids"].shape[1]
+        if not self._can_pad or length > _SHORT_QUERY:
+            return self.run(feed)
+        if self._short is None:
+            with _opening:
+                self._short = self._short or self._compile_short()
+        padded = np.zeros((len(feed), 1, _SHORT_QUERY), np.int64)
+        padded[..., :length] = list(feed.values())
+        return self._short.run(dict(zip(feed, padded, strict=True)))[:, :length]
+
+
+class _Compiled:
+    def __init__(self, core: Any, file: Path, threads: int, length: int | None = None) -> None:
         options = {
             "INFERENCE_PRECISION_HINT": "bf16",
             "NUM_STREAMS": threads,
@@ -63,11 +94,15 @@ class Bfloat16Network:
             # Each stream keeps kernels for every shape of batch: by default, hundreds of megabytes of them.
             "CPU_RUNTIME_CACHE_CAPACITY": str(512 // threads),
         }
-        self._model = core.compile_model(file, "CPU", options)
+        model = core.read_model(file)
+        self.inputs = [port.any_name for port in model.inputs]
+        self.gives_tokens = len(model.outputs[0].partial_shape) == 3
+        if length:
+            model.reshape({name: [1, length] for name in self.inputs})
+        self._model = core.compile_model(model, "CPU", options)
         self._idle: SimpleQueue[Any] = SimpleQueue()
-        self.inputs = [port.any_name for port in self._model.inputs]
         # Two threads that both make a process's first run deadlock in OpenVINO's bindings, so it is made here.
-        self.run({name: np.ones((1, 4), np.int64) * ("mask" in name) for name in self.inputs})
+        self.run({name: np.ones((1, length or 4), np.int64) * ("mask" in name) for name in self.inputs})
 
     def run(self, feed: Feed) -> NDArray[np.float32]:
         try:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from suchlike_engine.cores import usable_cores
 from suchlike_engine.text.model_card import NETWORK_FILE, ModelCard, Prompt, unreadable
-from suchlike_engine.text.model_runtime import Network, open_network
+from suchlike_engine.text.model_runtime import Feed, Network, open_network
 from suchlike_engine.text.model_tokens import Tokens
 from suchlike_schemas.errors import Error
 
@@ -53,14 +53,18 @@ class TextModel:
         return vectors
 
     def encode_query(self, text: str) -> Vectors:
-        return self._encode([text], self._card.query).reshape(-1)
+        tokens, network = self._load()
+        if not (ids := tokens.of(text, self._card.query.text)):
+            return np.zeros(self.dimension, np.float32)
+        output = network.run_query(_feed(network, np.array([ids], np.int64), self._card.query))
+        return _unit(self._pool(output)).reshape(-1)
 
     def _encode(self, texts: list[str], prompt: Prompt) -> Vectors:
         tokens, network = self._load()
         ids = [tokens.of(text, prompt.text) for text in texts]
         vectors = np.zeros((len(texts), self.dimension), np.float32)
         for rows in _batches(ids):
-            output = _run(network, np.array([ids[row] for row in rows], np.int64), prompt)
+            output = network.run(_feed(network, np.array([ids[row] for row in rows], np.int64), prompt))
             vectors[rows] = _unit(self._pool(output))
         return vectors
 
@@ -105,7 +109,7 @@ def _batches(ids: list[list[int]]) -> Iterator[list[int]]:
             yield rows[start : start + size]
 
 
-def _run(network: Network, ids: NDArray[np.int64], prompt: Prompt) -> Vectors:
+def _feed(network: Network, ids: NDArray[np.int64], prompt: Prompt) -> Feed:
     pooled = np.ones_like(ids)
     pooled[:, : prompt.unpooled] = 0
     offered = {
@@ -114,7 +118,7 @@ def _run(network: Network, ids: NDArray[np.int64], prompt: Prompt) -> Vectors:
         "token_type_ids": np.zeros_like(ids),
         "pooling_mask": pooled,
     }
-    return network.run({name: offered[name] for name in network.inputs})
+    return {name: offered[name] for name in network.inputs}
 
 
 def _unit(vectors: Vectors) -> Vectors:

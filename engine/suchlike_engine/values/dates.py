@@ -130,7 +130,8 @@ def _with_names(text: str, default: datetime) -> datetime:
     text = re.sub(r"^(\d\d?[- /][^\W\d]+[- /])(\d\d)\b", lambda date: f"{date[1]}{_full_year(date[2])}", text)
     # dateutil reads JavaScript's "GMT+0100" with the sign reversed.
     text = re.sub(r"(?:GMT|UTC)(?=[-+]\d)| \([\w ]+\)$", "", text)
-    return parser.parse(text, default=default, tzinfos=_zone_offset)
+    moment: datetime = parser.parse(text, default=default, tzinfos=_zone_offset)
+    return moment
 
 
 def _zone_offset(name: str | None, offset: int | None) -> int:

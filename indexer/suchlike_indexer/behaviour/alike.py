@@ -2,6 +2,7 @@
 
 from itertools import repeat
 
+import faiss
 import numpy as np
 
 from suchlike_engine.behaviour.channels import ALIKE_COUNT, ALIKE_POWER
@@ -11,18 +12,21 @@ from suchlike_engine.content.space import Content
 from suchlike_engine.jit import kernel
 from suchlike_engine.parts import Array, Floats, Parts, Rows
 from suchlike_engine.sparse import Csr
-from suchlike_engine.vector_index import dot
+from suchlike_engine.vector_index import dot, padded
 from suchlike_indexer.progress import bar
+from suchlike_indexer.vector_indexes import FINE_UP_TO, coded, fill
 from suchlike_indexer.workers import executor
 
 _CHUNK = 4_000
-_WIDEN, _PROBES = 3, 6
+_SPARE, _PROBES = 30, 6
 _COMMON = 1_000  # a word or tag on more items than this proposes none of them
 
 
 def find_alike(content: Parts, items: int, width: int, cluster: str | None) -> Lists:
     width, starts = min(width, ALIKE_COUNT), range(0, items, _CHUNK)
     lists = Lists.empty(items, width)
+    if items > FINE_UP_TO:
+        content = {**content, "index.index.faiss": _in_lists(content["index.vectors"])}
     with executor(cluster) as pool, bar("Finding alike items", items) as progress:
         chunks = pool.map(_alike, repeat(pool.share(content), len(starts)), starts, repeat(width, len(starts)))
         for start, (rows, cosines) in zip(starts, chunks, strict=True):
@@ -31,15 +35,20 @@ def find_alike(content: Parts, items: int, width: int, cluster: str | None) -> L
     return lists
 
 
+def _in_lists(vectors: Floats) -> Array:
+    """Scanning every code for every item would be quadratic. These neighbours only propose, so a few lists will do."""
+    index = coded(vectors, lists=round(len(vectors) ** 0.5))
+    fill(index, vectors)
+    index.nprobe = _PROBES
+    serialised: Array = faiss.serialize_index(index)
+    return serialised
+
+
 def _alike(parts: Parts, start: int, width: int) -> Lists:
     content = Content(parts)
-    # These lists only propose, so a large index is searched less widely than for a request.
-    tuning = content.index.tuning
-    tuning.widen = min(tuning.widen, _WIDEN)
-    if tuning.probes:
-        content.index.faiss.nprobe = _PROBES
-    queries = content.index.vectors[start : start + _CHUNK]
-    near, lists = content.index.neighbours(queries, width + 1)[0], Lists.empty(len(queries), width)
+    index, spare = content.index.faiss, 0 if content.index.tuning.exact else _SPARE
+    queries = padded(content.index.vectors[start : start + _CHUNK], index.d)
+    near, lists = index.search(queries, width + 1 + spare)[1], Lists.empty(len(queries), width)
     _rescore(content.built.vectors, content.built.postings, len(content.block_of), start, near, lists)
     return lists
 
