@@ -15,7 +15,7 @@ from suchlike_engine.behaviour.space import POOL
 from suchlike_engine.behaviour.wording import people_behind, word
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.parts import Array, Floats, Rows
-from suchlike_engine.ranking.ranker import Ranked, best
+from suchlike_engine.ranking.ranker import Ranked, best, distinct
 from suchlike_schemas.results import Why
 
 _SCORED_WHOLE = 1_000  # so few allowed items need no candidates
@@ -46,7 +46,7 @@ class BlendRanker:
         found = [self._space.linked(self._recent, scope, size).rows, self._space.others(self._recent, scope)]
         if len(found[0]) < size and 2 * scope.allowed.count < len(scope.allowed.mask):
             found.append(self._request.content.top(scope, size).rows)
-        return np.array(list(dict.fromkeys(np.concatenate(found).tolist())), np.int64)
+        return distinct(np.concatenate(found))
 
     def scores(self, rows: Rows) -> Array:
         if len(rows) > _CHUNK:

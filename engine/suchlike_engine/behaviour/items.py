@@ -42,7 +42,7 @@ def block_count(content: Content) -> int:
 def block_cosines(content: Content, left: Fields, right: Fields, out: Floats) -> None:
     """Write what each block adds to the content cosine into the zeros out[block, left, right]."""
     if content.recipe.has_meaning:
-        np.matmul(left.meaning, right.meaning.T, out=out[0])
+        out[0] = (right.meaning @ np.ascontiguousarray(left.meaning.T)).T  # BLAS is quickest this way round
     _add_shared(left.sparse, right.sparse, content.block_of, out)
 
 

@@ -19,7 +19,7 @@ class Evidence(NamedTuple):
     """One row for each hit. Lists are best first, and padded with -1."""
 
     by_block: Floats  # what each block adds to the cosine
-    because: Rows  # places in the history
+    because: Rows  # rows of the history
     shared: Rows  # sparse columns in common with the first of them
     meaning: Floats  # the dense cosine with it
 
@@ -64,7 +64,7 @@ def _gather(
                 found.by_block[hit, block_of[column]] += added
         _rank_history(built, live, item, vectors.dense[own], scale, history, weights, found.because[hit])
         if found.because[hit, 0] >= 0:
-            others, other = locate(built, live, history[found.because[hit, 0]])
+            others, other = locate(built, live, found.because[hit, 0])
             found.meaning[hit] = dot(vectors.dense[own], others.dense[other]) if scale * others.scale[other] else 0
             _rank_shared(item, others.sparse, other, block_of, blocks, found.shared[hit])
 
@@ -78,7 +78,7 @@ def _rank_history(
         if weights[place] > 0:
             vectors, own = locate(built, live, row)
             cosine = scale * vectors.scale[own] * dot(vectors.dense[own], dense) + sparse_dot(item, vectors.sparse, own)
-            _insert(out, amounts, place, weights[place] * vectors.norms[own] * cosine)
+            _insert(out, amounts, row, weights[place] * vectors.norms[own] * cosine)
 
 
 @kernel

@@ -8,7 +8,7 @@ from suchlike_engine.content.space import Direction
 from suchlike_engine.content.vocabulary import TERMS
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.parts import NO_ROWS, Floats, Rows
-from suchlike_engine.ranking.ranker import Ranked, best, listed
+from suchlike_engine.ranking.ranker import Ranked, best, distinct, listed
 from suchlike_engine.sparse import leading
 from suchlike_schemas.results import Why
 
@@ -45,7 +45,7 @@ class TextRanker:
         found = [leading(self._bm25, scope.allowed.mask, wanted + len(scope.skip), 0.0), self._titled]
         if self._meaning:
             found.append(self._content.roughly_nearest(self._meaning, scope, count + _POOL // 3))
-        rows = scope.keep(np.unique(np.concatenate(found)))
+        rows = scope.keep(distinct(np.concatenate(found)))
         return best(rows, np.sum(list(self._signals(rows).values()), axis=0), count)
 
     def _signals(self, rows: Rows) -> dict[str, Floats]:

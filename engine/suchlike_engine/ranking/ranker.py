@@ -43,6 +43,12 @@ def best(rows: Rows, scores: Array, count: int) -> Ranked:
     return Ranked(rows[order], scores[order])
 
 
+def distinct(rows: Rows) -> Rows:
+    """Like np.unique, which takes several times as long on so few."""
+    rows = np.sort(rows)
+    return np.concatenate([rows[:1], rows[1:][rows[1:] != rows[:-1]]])
+
+
 def rounded(scores: Array) -> Array:
     exact: Array = np.rint(scores * np.float64(10**DIGITS)) / 10**DIGITS
     return exact + 0.0  # turns -0.0 into 0.0

@@ -1,14 +1,15 @@
 """Content evidence into sentences."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from suchlike_engine.catalog import Catalog, Visible
-from suchlike_engine.content.evidence import gather
+from suchlike_engine.content.evidence import Evidence, gather
 from suchlike_engine.content.recipe import Block
 from suchlike_engine.content.space import Direction
-from suchlike_engine.parts import Floats, Rows
+from suchlike_engine.parts import Floats, Mask, Rows
 from suchlike_engine.ranking.ranker import listed
 from suchlike_schemas.results import Why
 
@@ -39,7 +40,7 @@ class Reasons:
     def __init__(self, catalog: Catalog, visible: Visible) -> None:
         self._catalog, self._content, self._visible = catalog, catalog.content, visible
         self._blocks = catalog.content.recipe.blocks
-        self._holders, self._most_holders = self._content.frequencies.data, 10 + _COMMON * self._content.recipe.items
+        self._words: dict[tuple[int, int], str] = {}
         self._names: dict[int, str] = {}
         self._spellings: dict[int, dict[str, str]] = {}
 
@@ -51,23 +52,31 @@ class Reasons:
 
     def by_content(self, direction: Direction, history: Rows, weights: Floats, rows: Rows) -> list[Why]:
         """Why `rows` are near `direction`, which is the weighted sum of `history`. The signals add up to the cosine."""
-        nameable = [block.is_within(self._visible) for block in self._blocks]
-        signals = [b.name if b.kind == "meaning" or nameable[at] else "other" for at, b in enumerate(self._blocks)]
-        found = gather(self._content, direction, history, weights, rows, np.array(nameable))
-        amounts = np.rint(found.by_block * np.float64(1e4)) / 1e4
-        because = np.append(history, -1)[found.because]
-        columns = rows, amounts, because, found.shared, self._content.block_of[found.shared], found.meaning
-        whys = []
-        for row, by_block, behind, shared, blocks, meaning in zip(*map(np.ndarray.tolist, columns), strict=True):
-            if behind[0] < 0:
-                text = self._unrelated(history, weights)
-            elif behind[0] == row:
-                text = "Had before"
+        found = gather(self._content, direction, history, weights, rows, self._nameable)
+        shown = zip(self._blocks, self._nameable.tolist(), strict=True)
+        signals = [block.name if nameable or block.kind == "meaning" else "other" for block, nameable in shown]
+        amounts = (np.rint(found.by_block * np.float64(1e4)) / 1e4).tolist()
+        because = [[self._catalog.id(row) for row in behind if row >= 0] for behind in found.because.tolist()]
+        hits = zip(self._sentences(found, history, weights, rows), because, amounts, strict=True)
+        return [Why(text, ids, _summed(signals, by_block)) for text, ids, by_block in hits]
+
+    @cached_property
+    def _nameable(self) -> Mask:
+        return np.array([block.is_within(self._visible) for block in self._blocks])
+
+    def _sentences(self, found: Evidence, history: Rows, weights: Floats, rows: Rows) -> list[str]:
+        columns = rows, found.because[:, 0], found.shared, self._content.block_of[found.shared], found.meaning
+        sentences = []
+        for row, source, shared, blocks, meaning in zip(*map(np.ndarray.tolist, columns), strict=True):
+            if source < 0:
+                sentences.append(self._unrelated(history, weights))
+            elif source == row:
+                sentences.append("Had before")
             else:
-                text = self._sentence(self.name(behind[0]), self._shared(behind[0], shared, blocks, meaning), meaning)
-            ids = [self._catalog.id(other) for other in behind if other >= 0]
-            whys.append(Why(text, ids, _summed(signals, by_block)))
-        return whys
+                sentences.append(
+                    self._sentence(self.name(source), self._shared(source, shared, blocks, meaning), meaning)
+                )
+        return sentences
 
     def _unrelated(self, history: Rows, weights: Floats) -> str:
         liked = history[weights > 0]
@@ -78,33 +87,35 @@ class Reasons:
     def _shared(self, source: int, columns: list[int], blocks: list[int], meaning: float) -> Shared:
         """Of the categories, only the weightiest is named: a genre says more than a country."""
         shared, heaviest = Shared([], [], [], [], []), _SLIGHT if meaning >= _RELATED else 0.0
+        holders, most_holders = self._content.frequencies.data, 10 + _COMMON * self._content.recipe.items
         for column, at in zip(columns, blocks, strict=True):
             if column < 0:
                 break
             block = self._blocks[at]
+            if block.kind == "words" and column < len(holders) and holders[column] > most_holders:
+                continue
             named = shared.categories if block.category else shared[_LIST_FOR[block.kind]]
             if block.category and block.weight > heaviest:
                 heaviest = block.weight
                 named.clear()
             if len(named) < _MOST_NAMED and (not block.category or block.weight == heaviest):
-                named += self._label(source, block, column)
+                named.append(self._label(source, block, column))
         return shared
 
-    def _label(self, source: int, block: Block, column: int) -> list[str]:
-        """None for a common word."""
+    def _label(self, source: int, block: Block, column: int) -> str:
         if block.kind != "words":
-            return [block.name if block.kind == "closeness" else self._content.vocabulary.label(column)]
-        if not self._is_telling(column):
-            return []
+            return block.name if block.kind == "closeness" else self._content.vocabulary.label(column)
+        if (word := self._words.get((source, column))) is None:
+            stem = self._content.vocabulary.label(column)
+            word = self._words[source, column] = self._spelled(source, block).get(stem, stem).removesuffix("'s")
+        return word
+
+    def _spelled(self, source: int, block: Block) -> dict[str, str]:
         if source not in self._spellings:
             item = self._catalog.item(source)
-            text = " ".join(str(item[name] or "") for name in block.columns)
+            text = " ".join([str(item[name] or "") for name in block.columns])
             self._spellings[source] = self._content.analyser.spellings(text)
-        stem = self._content.vocabulary.label(column)
-        return [self._spellings[source].get(stem, stem).removesuffix("'s")]
-
-    def _is_telling(self, column: int) -> bool:
-        return column >= len(self._holders) or self._holders[column] <= self._most_holders
+        return self._spellings[source]
 
     def _sentence(self, name: str, shared: Shared, meaning: float) -> str:
         close = f"Close {'by its vector' if self._content.recipe.own_vectors else 'in meaning'} to {name}"
