@@ -1,6 +1,6 @@
 """Who did what: the weight of an event, the built histories, and one request's taste."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -64,7 +64,8 @@ class Taste(NamedTuple):
     def then(self, later: "Taste") -> "Taste":
         if not len(self.rows) or not len(later.rows):
             return self if len(self.rows) else later
-        return Taste(*map(np.concatenate, zip(self, later, strict=True)))
+        pairs: Iterable[tuple[Array, Array]] = zip(self._asdict().values(), later._asdict().values(), strict=True)
+        return Taste(*map(np.concatenate, pairs))
 
     def take(self, places: Array | slice) -> "Taste":
         return Taste(self.rows[places], self.weights[places], self.times[places], self.stated[places])
