@@ -25,7 +25,7 @@ Search = Callable[[np.ndarray], list[int]]
 
 def measure(inputs: Inputs, size: int) -> dict[str, Any]:
     """Both sides return ids and scores on one thread. The queries are not in the catalog."""
-    catalog = Index(inputs.index(size, log=False).path).view().catalog
+    catalog = Index(inputs.index(size, log=size > ENCODED_UP_TO).path).view().catalog
     vectors, percentiles = np.array(catalog.content.index.vectors), catalog.field("percentile").keys
     queries = _queries(inputs, size)
     start = time.perf_counter()
