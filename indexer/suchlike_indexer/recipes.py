@@ -81,6 +81,8 @@ def _word_blocks(catalog: Catalog, language: str) -> list[Block]:
 
 def _mostly_names(catalog: Catalog, block: Block, language: str) -> bool:
     """Where few texts name anything, the block would only set those few apart."""
+    if language == "german":  # where every noun has a capital
+        return False
     rows, analyser = range(0, len(catalog.ids), max(1, len(catalog.ids) // _SAMPLE)), Analyser(language)
     texts = (". ".join(str(catalog.values[name][row] or "") for name in block.columns) for row in rows)
     return sum(bool(mentions(text, "", analyser)) for text in texts) > _NAMING_SHARE * len(rows)
