@@ -31,6 +31,7 @@ class VectorIndex:
     def propose(self, query: Floats, count: int, bits: Array | None = None) -> Rows:
         """Rows among which the nearest `count` lie. `bits` packs the allowed rows."""
         widened = int(self.tuning.widen * (count * min(count, 12)) ** 0.5)  # a long list needs less to spare
+        widened *= 1 if bits is None else 2  # the allowed neighbours are further away, and so harder to tell apart
         wanted = min(max(count, widened), len(self.vectors))
         query = padded(query, self.faiss.d)
         scores, rows = np.empty(wanted, np.float32), np.empty(wanted, np.int64)

@@ -4,7 +4,7 @@ import pytest
 import suchlike
 from behaviour import planted
 from behaviour.planted import CENTRES, SEEN, TOPICS, UNSEEN, VECTORS, follower, ids, name, partner, topic_of
-from suchlike_engine.behaviour import by_blend
+from suchlike_engine.behaviour import by_blend, newcomers
 
 
 @pytest.fixture(autouse=True)
@@ -89,3 +89,15 @@ def test_an_item_with_no_content_and_no_events_is_like_nothing(monkeypatch):
     assert "blend" in index.status().ranking
     assert ids(index.similar(UNSEEN[0])) == []
     assert index.recommend(likes=[UNSEEN[0]]).fallback == "popular"
+
+
+def test_a_flood_of_live_events_is_not_paid_for_by_one_request(own, monkeypatch):
+    placed, place = [], newcomers.place
+    monkeypatch.setattr(newcomers, "place", lambda *arguments: placed.append(arguments[2]) or place(*arguments))
+    monkeypatch.setattr(newcomers, "_YOUNG", 10**9)
+    monkeypatch.setattr(newcomers, "_PAUSE", 10**9)
+    items = own.ids()[:100]
+    own.add_events([{"user_id": f"live{user}", "item_id": item} for user in range(4) for item in items])
+    for item in items[:10]:
+        assert len(own.recommend(likes=[item])) == 10
+    assert len(placed) == newcomers._STEP

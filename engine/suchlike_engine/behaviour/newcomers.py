@@ -1,6 +1,7 @@
 """The items that the build knew too little of: those added since, and rarely seen ones that have live events."""
 
 import threading
+import time
 from collections import Counter
 from copy import copy
 from itertools import islice
@@ -21,9 +22,11 @@ if TYPE_CHECKING:
 
 _YOUNG, _STIRRED = 10, 3  # a built item with fewer events than the first follows live ones, once it has the second
 _CANDIDATES = 20
-_PLACED_AT_ONCE = 25  # so that one request never pays for a long backlog
+_PLACED_AT_ONCE = 25  # up to this many waiting items are placed by the next request
+_STEP, _PAUSE = 3, 0.25  # a longer backlog is worked off this many at a time, this many seconds apart
+_MOST_STIRRED = 1_000  # built items; the rest wait for the next build
 _GROWTH = 1.1  # an item is placed again once its live events have grown by this much
-_KEPT = 5_000
+_KEPT = 12_000
 
 
 class _Entry(NamedTuple):
@@ -41,17 +44,27 @@ class Register:
         self._entries: dict[str, _Entry] = {}
         self._events, self._waiting = Counter[str](), dict[str, None]()
         self._counted = self._forgotten = self._moves = -1
+        self._stirred: set[str] = set()
+        self._resume_at = 0.0
 
     def catch_up(self, view: "View") -> int:
         """Take in the view's live events. The number that comes back changes whenever an item has moved."""
         if self._waiting or view.marks.events > self._counted or view.marks.forgotten > self._forgotten:
             with self._lock:
                 self._count(view)
-                for item_id in list(islice(self._waiting, _PLACED_AT_ONCE)):
+                for item_id in list(islice(self._waiting, self._allowance())):
                     if (row := view.catalog.find(item_id)) >= 0:
                         self.placed(view, row)
                     del self._waiting[item_id]
         return self._moves
+
+    def _allowance(self) -> int:
+        if len(self._waiting) <= _PLACED_AT_ONCE and not self._resume_at:
+            return _PLACED_AT_ONCE
+        if (now := time.monotonic()) < self._resume_at:
+            return 0
+        self._resume_at = now + _PAUSE if len(self._waiting) > _STEP else 0.0
+        return _STEP
 
     def newcomers(self, view: "View") -> "Newcomers | None":
         with self._lock:
@@ -60,15 +73,18 @@ class Register:
 
     def _count(self, view: "View") -> None:
         if view.marks.forgotten > self._forgotten:
-            self._entries, self._events, self._waiting = {}, Counter(), {}
+            self._entries, self._events, self._waiting, self._stirred = {}, Counter(), {}, set()
             self._counted, self._forgotten = view.manifest.marks.events, view.marks.forgotten
             self._moves += 1
         if view.store and view.marks.events > self._counted:
-            for item_id, count in view.store.item_counts(self._counted, view.marks.events, lambda *_: 1).items():
+            counts = Counter(view.store.item_counts(self._counted, view.marks.events, lambda *_: 1))
+            for item_id, count in counts.most_common():
                 row = view.catalog.built.ids.find(item_id)
                 if row < 0 or self.learned.counts[row] < _YOUNG:
                     self._events[item_id] += count
-                    if row < 0 or self._events[item_id] >= _STIRRED:
+                    if row >= 0 and self._events[item_id] >= _STIRRED and len(self._stirred) < _MOST_STIRRED:
+                        self._stirred.add(item_id)
+                    if row < 0 or item_id in self._stirred:
                         self._waiting[item_id] = None
             self._counted = view.marks.events
 
