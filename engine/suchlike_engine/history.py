@@ -107,6 +107,10 @@ class Histories(NamedTuple):
     def pack(users: list[str], starts: Rows, events: Taste) -> dict[str, Array]:
         return prefixed("users", pack_table(users)) | {"starts": starts} | events._asdict()
 
+    def owners(self) -> Rows:
+        """The user of each event."""
+        return np.repeat(np.arange(len(self.users)), np.diff(self.starts))
+
     def of(self, user: str) -> Taste:
         at = self.users.find(user)
         return self.events.take(slice(self.starts[at], self.starts[at + 1])) if at >= 0 else Taste()

@@ -56,10 +56,8 @@ class Index:
         return answers
 
     def _answer(self, view: View, query: Query, visible: Visible) -> bytes:
-        try:
+        with unicode_checked():
             return answer(view, query, visible)
-        except UnicodeEncodeError:
-            raise InvalidRequest(NOT_UNICODE) from None
 
     def item(self, item_id: str, visible: Visible = None) -> Item:
         catalog = self.view().catalog

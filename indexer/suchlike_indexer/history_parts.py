@@ -64,7 +64,7 @@ def _packed(user_column: Any, taste: Taste, order: Rows, rows: Array) -> dict[st
 def popularity(histories: Histories, items: int) -> Floats:
     """People who took to each item. An event counts half once a tenth of the log has come after it."""
     events = histories.events
-    users = np.repeat(np.arange(len(histories.users)), np.diff(histories.starts))
+    users = histories.owners()
     liked = np.flatnonzero(events.weights > 0)[::-1]
     latest = liked[np.unique(users[liked] * items + events.rows[liked], return_index=True)[1]]
     times = np.nan_to_num(events.times[latest], nan=-np.inf)

@@ -19,7 +19,7 @@ _FEWEST_TIES = 50
 def liked_sequences(histories: Histories, items: int, repeat: bool) -> Sequences:
     """Each item once, as a request sees a history; or with `repeat`, every time."""
     events = histories.events
-    users = np.repeat(np.arange(len(histories.users), dtype=np.int32), np.diff(histories.starts))
+    users = histories.owners().astype(np.int32)
     keys = users.astype(np.int64) * items + events.rows
     order = np.argsort(keys, kind="stable")
     weights, last = events.weights.copy(), np.ones(len(keys), bool)

@@ -12,7 +12,7 @@ from suchlike_engine.ranking.plan import seen_in
 from suchlike_engine.view import View
 from suchlike_indexer.evaluation import metrics
 from suchlike_indexer.evaluation.methods import Recommender, Way, ways, with_alpha
-from suchlike_indexer.evaluation.splits import Holdout, hide_future, hide_last, owners, training_histories
+from suchlike_indexer.evaluation.splits import Holdout, hide_future, hide_last, training_histories
 from suchlike_indexer.progress import bar, say
 from suchlike_indexer.reading import Catalog
 from suchlike_indexer.recipes import choose_recipe
@@ -76,7 +76,7 @@ class _Trial:
         everything = Scope(self._view.catalog.allowed())
         self._scopes = [everything.without(seen_in(self._view, taste.merged())) for taste in self._tastes]
         histories = self._view.histories
-        pairs = np.unique(owners(histories) << 32 | histories.events.rows)
+        pairs = np.unique(histories.owners() << 32 | histories.events.rows)
         self._audience = np.bincount(pairs & (2**32 - 1), minlength=self._view.catalog.size)
         self._rare = (self._audience[self._hidden] > 0) & (self._audience[self._hidden] <= _RARE)
         self._new = self._audience[self._hidden] == 0

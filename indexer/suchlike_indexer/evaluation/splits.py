@@ -18,12 +18,8 @@ class Holdout(NamedTuple):
     hidden: Rows  # the item to find, for each of `users`
 
 
-def owners(histories: Histories) -> Rows:
-    return np.repeat(np.arange(len(histories.users)), np.diff(histories.starts))
-
-
 def hide_last(histories: Histories, repeat: bool) -> Holdout:
-    users = owners(histories)
+    users = histories.owners()
     targets = np.flatnonzero(_findable(histories, users, repeat))[::-1]
     chosen, places, counts = np.unique(users[targets], return_index=True, return_counts=True)
     last = targets[places[counts >= 3]]
@@ -36,7 +32,7 @@ def hide_last(histories: Histories, repeat: bool) -> Holdout:
 
 def hide_future(histories: Histories, repeat: bool) -> Holdout | None:
     """None for a log with no times."""
-    times, users = histories.events.times, owners(histories)
+    times, users = histories.events.times, histories.owners()
     if np.isnan(times).mean() > 0.5:
         return None
     training = ~(times > np.nanquantile(times, 1 - _FUTURE))
@@ -58,6 +54,6 @@ def _findable(histories: Histories, users: Rows, repeat: bool) -> Mask:
 
 
 def training_histories(histories: Histories, training: Mask) -> dict[str, Array]:
-    sizes = np.bincount(owners(histories)[training], minlength=len(histories.users))
+    sizes = np.bincount(histories.owners()[training], minlength=len(histories.users))
     names = [histories.users[user] for user in np.flatnonzero(sizes).tolist()]
     return Histories.pack(names, np.append(0, sizes[sizes > 0].cumsum()), histories.events.take(training))
