@@ -18,6 +18,7 @@ from suchlike_engine.filtering.syntax import parse_filter
 from suchlike_engine.parts import Array, Mask, Parts, Rows, under
 from suchlike_engine.strings import Strings, StringTable, hash_text
 from suchlike_engine.titles import Titles, pack_titles, title_key
+from suchlike_engine.variants import Variants
 from suchlike_schemas.columns import Column, Item
 from suchlike_schemas.manifest import Manifest
 
@@ -36,6 +37,7 @@ class Built:
         self.standing_filter = manifest.settings.filter
         self.ids = StringTable(under("ids", parts))
         self.size = len(self.ids)
+        self.variants = Variants(under("variants", parts))
         self.json = Strings(under("items", parts))
         self.titles = Titles(under("titles", parts))
         fields = under("fields", parts)
@@ -70,9 +72,14 @@ class Catalog:
         return self.size - len(self._replaced)
 
     def find(self, item_id: str) -> int:
-        """Its row, or -1."""
+        """The row of the item with this id, or else of the one with a variant of this code, or -1."""
         row = self.built.ids.find(item_id)
-        return row if row >= 0 and self._is_alive[row] else self._live_rows.get(item_id, -1)
+        if row >= 0 and self._is_alive[row]:
+            return row
+        if row >= 0 or item_id in self._live_rows:
+            return self._live_rows.get(item_id, -1)
+        product = self.built.variants.product(item_id)
+        return int(self.current[product]) if product >= 0 else -1
 
     def find_hashed(self, hashed: int) -> list[int]:
         return self.built.ids.with_hash(hashed) + self._live_hashes.get(hashed, [])

@@ -8,6 +8,7 @@ import numpy as np
 from suchlike_engine.jit import kernel
 from suchlike_engine.parts import NO_FLOATS, NO_ROWS, Array, Floats, Mask, Parts, Rows, prefixed, under
 from suchlike_engine.strings import StringTable, pack_table
+from suchlike_schemas.manifest import RatingScale
 
 LIKE, DISLIKE = 2.0, -2.0
 _OPINIONS = dict.fromkeys(("like", "liked", "love", "favorite", "favourite", "thumbsup", "upvote"), LIKE) | (
@@ -36,12 +37,12 @@ def _plain(name: str) -> str:
     return "".join(filter(str.isalnum, name.casefold()))
 
 
-def weigh_events(by_type: Array, ratings: Array, scale: tuple[float, float]) -> tuple[Floats, Mask]:
+def weigh_events(by_type: Array, ratings: Array, scale: RatingScale) -> tuple[Floats, Mask]:
     """`by_type` holds what `weigh_type` gives for each event. A rating, where there is one, overrules it.
 
     The top of the scale is a like, the middle a faint yes, and the lower part pushes away.
     """
-    low, high = scale
+    low, high = scale.low, scale.high
     rated, by_rating = ~np.isnan(ratings), 3.2 * np.clip((ratings - low) / (high - low), 0, 1) - 1.2
     return np.where(rated, by_rating, by_type[:, 0]).astype(np.float32), rated | (by_type[:, 1] > 0)
 

@@ -7,20 +7,20 @@ from typing import Any
 
 import msgspec
 
-from suchlike_engine import browsing
+from suchlike_engine import browsing, item_writes
 from suchlike_engine.answer import answer, rank, returned_fields
 from suchlike_engine.catalog import Visible
+from suchlike_engine.events.writing import add_events
 from suchlike_engine.following import Follower
 from suchlike_engine.ranking.plan import find_item, no_such_item
 from suchlike_engine.storage.folder import IndexFolder
 from suchlike_engine.values.cells import parse_id
 from suchlike_engine.view import View
-from suchlike_engine.writing import item_changes, stored_events
 from suchlike_schemas.columns import Item
 from suchlike_schemas.errors import NOT_UNICODE, Error, InvalidRequest
 from suchlike_schemas.queries import Query, Recommend, Search, Similar
 from suchlike_schemas.results import FieldSummary, Profile, Results, Status, Suggestion, Written
-from suchlike_schemas.writes import Event, ItemChange
+from suchlike_schemas.writes import Event
 
 _read_results = msgspec.json.Decoder(Results).decode
 
@@ -96,24 +96,15 @@ class Index:
         )
 
     def add_events(self, events: Sequence[Event]) -> Written:
-        """An event on an unknown item is kept, and counts once the item is there."""
-        view = self.view()
         with unicode_checked():
-            stored = stored_events(view, events)
-            unknown = [item for item in dict.fromkeys(event.item for event in stored) if view.catalog.find(item) < 0]
-            return Written(self.store.add_events(stored), unknown)
+            return add_events(self.view(), events)
 
     def upsert(self, items: Sequence[Mapping[str, Any]]) -> Written:
         with unicode_checked():
-            self.store.add_changes(item_changes(self.view(), items))
-        return Written(len(items))
+            return item_writes.upsert(self.view(), items)
 
     def delete(self, ids: Sequence[str]) -> Written:
-        """An unknown id is recorded too, since a build that is running may be about to bring it."""
-        catalog, named = self.view().catalog, list(dict.fromkeys(map(parse_id, ids)))
-        unknown = [item_id for item_id in named if catalog.find(item_id) < 0]
-        self.store.add_changes([ItemChange(item_id, None) for item_id in named])
-        return Written(len(named) - len(unknown), unknown)
+        return item_writes.delete(self.view(), ids)
 
     def forget(self, user: str) -> None:
         self.store.forget(parse_id(user))

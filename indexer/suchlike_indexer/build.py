@@ -16,7 +16,7 @@ from suchlike_indexer import guards
 from suchlike_indexer.catalog_parts import catalog_parts
 from suchlike_indexer.embedding import TEXT_KEYS, Model, choose_model, embed
 from suchlike_indexer.event_merging import merged_events
-from suchlike_indexer.history_parts import history_parts, rating_scale
+from suchlike_indexer.history_parts import history_parts
 from suchlike_indexer.language import detect_language
 from suchlike_indexer.own_vectors import read_vectors
 from suchlike_indexer.prepared_answers import prepared_answers
@@ -65,7 +65,7 @@ def build(
                 check_built_from(store, previous.manifest.marks)
             marks = store.marks()
             catalog, vectors, parts = apply_edits(dataset.catalog, vectors, previous, store, marks)
-            scale = rating_scale(dataset.log, settings)
+            scale = dataset.rating_scale
             parts |= history_parts(merged_events(dataset.log, store, marks.events), catalog.ids, settings, scale)
         histories = Histories.load(under("histories", parts))
         manifest = Manifest(
@@ -78,6 +78,7 @@ def build(
             file_events=0 if dataset.log is None else len(dataset.log),
             language=_language(catalog),
             rating_scale=scale,
+            published=catalog.published,
             marks=marks,
         )
         del dataset

@@ -11,6 +11,7 @@ from suchlike_engine.filtering.fields import Field
 from suchlike_engine.parts import Array, prefixed, to_json_part
 from suchlike_engine.strings import pack_bytes, pack_table
 from suchlike_engine.titles import pack_titles
+from suchlike_engine.variants import pack_variants
 from suchlike_indexer.reading import Catalog
 from suchlike_schemas.columns import Column, Item
 from suchlike_schemas.results import FieldSummary, ValueCount
@@ -30,6 +31,7 @@ def catalog_parts(catalog: Catalog) -> dict[str, Array]:
         **prefixed("ids", pack_table(catalog.ids)),
         **prefixed("items", pack_bytes(map(msgspec.json.Encoder().encode, items_of(catalog)))),
         **prefixed("titles", pack_titles(titles)),
+        **prefixed("variants", pack_variants(catalog.ids, catalog.variants)),
         "fields.json": to_json_part([_summary(column, catalog.values[column.name]) for column in catalog.columns]),
     }
     for position, column in enumerate(catalog.columns):

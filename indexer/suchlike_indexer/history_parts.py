@@ -8,28 +8,13 @@ import pandas as pd
 from suchlike_engine.history import Histories, Taste, weigh_events, weigh_type
 from suchlike_engine.parts import Array, Floats, Rows, prefixed
 from suchlike_engine.strings import pack_strings
-from suchlike_schemas.errors import InvalidInput
+from suchlike_schemas.manifest import RatingScale
 from suchlike_schemas.settings import Settings
 
 _SHORTEST_HALF_LIFE = 5_000  # events; a small log is counted almost evenly
 
 
-def rating_scale(log: Any, settings: Settings) -> tuple[float, float]:
-    """1 to 5, unless the settings or the log show otherwise."""
-    if settings.rating_scale:
-        if settings.rating_scale[0] >= settings.rating_scale[1]:
-            raise InvalidInput(f"The rating scale is {settings.rating_scale}. Give the lowest first, as in 1,10.")
-        return settings.rating_scale
-    ratings = np.zeros(0) if log is None else log["rating"].dropna().to_numpy()
-    low, high = float(ratings.min(initial=1)), float(ratings.max(initial=-np.inf))
-    if low < 0:
-        return -max(-low, high), max(-low, high)
-    if high <= 1 and (low < 1 or len(ratings) >= 20):  # thumbs, or a column of ones that only marks an event
-        return 0.0, 1.0
-    return low, next((top for top in (5.0, 10.0, 20.0, 100.0) if high <= top), high)
-
-
-def history_parts(events: Any, ids: list[str], settings: Settings, scale: tuple[float, float]) -> dict[str, Array]:
+def history_parts(events: Any, ids: list[str], settings: Settings, scale: RatingScale) -> dict[str, Array]:
     """Events on items that the catalog lacks are kept apart, as "strays", in case an upsert brings the item."""
     named = events["item"].cat.categories
     rows = pd.Index(ids).get_indexer(named).astype(np.int32)
@@ -43,7 +28,7 @@ def history_parts(events: Any, ids: list[str], settings: Settings, scale: tuple[
     }
 
 
-def _weighed(events: Any, settings: Settings, scale: tuple[float, float]) -> Taste:
+def _weighed(events: Any, settings: Settings, scale: RatingScale) -> Taste:
     """Its rows are the codes of the log's own item ids."""
     by_type = np.array([weigh_type(name, settings.event_weights) for name in (*events["type"].cat.categories, None)])
     types, ratings = events["type"].cat.codes.to_numpy(), events["rating"].to_numpy(np.float64)

@@ -11,6 +11,9 @@ Role = Literal["id", "title", "text", "tags", "number", "date", "flag", "link", 
 Value = str | int | float | bool | list[str] | None
 Item = dict[str, Value]
 
+# How a product's value comes from those of its variants.
+Merge = Literal["first", "min", "sum", "any", "union"]
+
 
 class Column(Struct, frozen=True, omit_defaults=True):
     name: str
@@ -21,3 +24,12 @@ class Column(Struct, frozen=True, omit_defaults=True):
     decimal: str = "."
     day_first: bool | None = None
     placeholders: tuple[str, ...] = ()  # case-folded values that are stored but say nothing, such as "unknown"
+    html: bool = False  # its cells are HTML, so markup is removed from them
+    merge: Merge | None = None  # set where each variant of a product has a value of its own
+
+
+class Variant(Struct):
+    """One size or colour of a product. A product with a SKU but no choice has one variant."""
+
+    codes: list[str]  # its own id, SKU and barcode, each of which stands for the product
+    values: Item  # in the columns that have a `merge` rule

@@ -88,3 +88,8 @@ def shown(value: object) -> str:
     """A user's value, quoted and short enough for a message."""
     text = repr(value)
     return text if len(text) <= 80 else text[:77] + "…"
+
+
+def at_record(problem: Error, place: str) -> Error:
+    """The same error, saying which record of a batch is at fault."""
+    return type(problem)(f"{place}: {problem} Nothing was written.")

@@ -1,5 +1,7 @@
 """What a generation says about itself."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from suchlike_schemas.columns import Column
@@ -15,6 +17,18 @@ class Marks(Struct, frozen=True):
     items: int = 0
     forgotten: int = 0
     store: str = ""  # the identity of the store: positions mean nothing in any other
+
+
+class RatingScale(Struct, frozen=True):
+    """What the numbers in a log's rating column, and so the ratings of live events, mean.
+
+    Under "opinions", a low rating pushes away. Under "likes", the scale is in doubt, so a low rating only counts for
+    less. Under "counts", they are plays or the like, and have no top. A rating outside the scale is no rating.
+    """
+
+    low: float = 1.0
+    high: float = 5.0
+    meaning: Literal["opinions", "likes", "counts"] = "opinions"
 
 
 class Sources(Struct, omit_defaults=True):
@@ -40,6 +54,7 @@ class Manifest(Struct, kw_only=True):
     file_events: int = 0  # of `events`, those that came from the log
     model: str | None = None
     language: str = "english"
-    rating_scale: tuple[float, float] = (1.0, 5.0)
+    rating_scale: RatingScale = RatingScale()
+    published: str | None = None  # a filter that every item passes but those that the export marks as drafts
     ranking: str = "content"  # what the build chose to rank by, in words
     marks: Marks = Marks()  # live writes up to here are part of the generation

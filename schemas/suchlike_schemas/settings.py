@@ -40,6 +40,11 @@ class Settings(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=T
     log_type: Annotated[Name, Meta(description="the log's column of event types")] = None
     log_rating: Annotated[Name, Meta(description="the log's column of ratings")] = None
     log_id: Annotated[Name, Meta(description="the log's column of event ids")] = None
+    log_visitor: Annotated[Name, Meta(description="the log's column of anonymous visitors' ids")] = None
+    log_session: Annotated[Name, Meta(description="the log's column of session ids")] = None
+    log_order: Annotated[Name, Meta(description="the log's column of order ids")] = None
+    log_quantity: Annotated[Name, Meta(description="the log's column of quantities or play counts")] = None
+    log_value: Annotated[Name, Meta(description="the log's column of what each event was worth in money")] = None
     log_encoding: Annotated[Name, Meta(description="the log's text encoding")] = None
     log_separator: Annotated[Name, Meta(description="the character between the log's fields")] = None
     log_header: Annotated[Names, Meta(description="column names for a log that has no header row")] = []
@@ -53,6 +58,7 @@ class Settings(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=T
     weights: Annotated[Weights, Meta(description="the weight of each field under the auto encoder")] = {}
     behaviour: Annotated[Literal["svd", "item2vec"], Meta(description="how behaviour vectors are made")] = "svd"
     filter: Annotated[Name, Meta(description="a standing filter that no request lifts")] = None
+    drafts: Annotated[bool, Meta(description="also serve items that the export marks as unpublished")] = False
     repeat: Annotated[bool, Meta(description="recommend items again that the user has had")] = False
 
     # Operation

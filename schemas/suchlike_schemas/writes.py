@@ -35,6 +35,12 @@ class StoredEvent(NamedTuple):
     rating: float | None
     time: float  # epoch seconds
     event_id: str | None
+    session: str | None = None
+    order: str | None = None
+    quantity: float | None = None
+    value: float | None = None
+    list_id: str | None = None
+    impression: bool = False  # it has no effect on a history, so reading one passes it over
 
 
 class ItemChange(NamedTuple):
@@ -42,3 +48,4 @@ class ItemChange(NamedTuple):
     fields: bytes | None  # a JSON object to merge into the item; None deletes it
     vector: bytes | None = None  # float32, so that each worker need not encode the text again
     vector_key: str | None = None  # what the vector was made from
+    variant: str | None = None  # the code of the one variant that the change is about

@@ -59,7 +59,7 @@ class PostgresStore(SqliteStore):
 
     def add_changes(self, changes: Sequence[ItemChange]) -> None:
         with self._appending() as database:
-            tables.append(database, tables.CHANGES, changes)
+            tables.append(database, tables.CHANGES, [change[:4] for change in changes])
 
     def forget(self, user: str) -> None:
         with self._appending() as database:

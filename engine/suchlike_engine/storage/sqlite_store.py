@@ -60,7 +60,7 @@ class SqliteStore:
 
     def add_changes(self, changes: Sequence[ItemChange]) -> None:
         with self._writing() as connection:
-            connection.executemany("INSERT INTO changes VALUES (NULL, ?, ?, ?, ?)", changes)
+            connection.executemany("INSERT INTO changes VALUES (NULL, ?, ?, ?, ?)", (c[:4] for c in changes))
 
     def forget(self, user: str) -> None:
         with self._writing() as connection:
@@ -83,7 +83,7 @@ class SqliteStore:
         sql = f"{EVENTS} WHERE position > ? AND position <= ? AND +user_key IS NOT NULL ORDER BY position"
         for span in spans(0, upto):
             if rows := self.file.read(sql, span):
-                yield list(map(StoredEvent._make, rows))
+                yield [StoredEvent(*row) for row in rows]
 
     def item_counts(self, after: int, upto: int, weigh: Weigh) -> dict[str, int]:
         sql = "SELECT item_id, type, rating FROM events WHERE position > ? AND position <= ? AND +item_id IS NOT NULL"
@@ -117,7 +117,7 @@ class SqliteStore:
 
     def _latest(self, column: str, value: object, after: int, limit: int) -> list[StoredEvent]:
         sql = f"{EVENTS} WHERE {column} = ? AND position > ? ORDER BY position DESC LIMIT ?"
-        return list(map(StoredEvent._make, self.file.read(sql, [value, after, limit])))
+        return [StoredEvent(*row) for row in self.file.read(sql, [value, after, limit])]
 
     def _format(self) -> int:
         return int(self.file.read("PRAGMA user_version")[0][0])
@@ -132,7 +132,7 @@ class SqliteStore:
 
 
 def event_row(event: StoredEvent) -> tuple[object, ...]:
-    return *event, digest(event.user), None if event.event_id is None else digest(event.event_id)
+    return *event[:6], digest(event.user), None if event.event_id is None else digest(event.event_id)
 
 
 def _has_tables(connection: sqlite3.Connection) -> bool:

@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from collections.abc import Sequence
 from html.entities import html5
 
 # Only real tag names count as markup, so that "vector<int>" and "a <b and c" survive.
@@ -20,6 +21,11 @@ _BLOCK_TAG = re.compile(rf"</?(?:{_BLOCK}){_ATTRIBUTES}|\]\]>", re.IGNORECASE)
 _ENTITY = re.compile(r"&(#\d{1,7};|#[xX][0-9a-fA-F]{1,6};|\w{2,32};)")
 _UNPRINTABLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\ufeff\ud800-\udfff]")
 _LAYERS = 4  # feeds escape their HTML, some more than once
+
+
+def is_html(cells: Sequence[str]) -> bool:
+    """Whether a column, of which these cells are a sample, holds HTML."""
+    return any(_strip_layer(cell) != cell for cell in cells)
 
 
 def readable(text: str) -> str:

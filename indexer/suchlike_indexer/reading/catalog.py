@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import msgspec
 import numpy as np
 
+from suchlike_indexer.reading.drafts import published_filter
 from suchlike_indexer.reading.ids import check_ids, derive_ids, id_cells, matched_share, qualifier_of
 from suchlike_indexer.reading.layout import Layout, plan_layout, role_settings
 from suchlike_indexer.reading.meaning import choose_encoded, placeholders_of
@@ -21,7 +22,7 @@ from suchlike_indexer.reading.reshaping import (
 from suchlike_indexer.reading.rows import Values, find_repeats, fold_column, report_repeats
 from suchlike_indexer.reading.table import Cells, Ints, Table, count, free_name
 from suchlike_indexer.reading.values import parse_column
-from suchlike_schemas.columns import Column
+from suchlike_schemas.columns import Column, Variant
 from suchlike_schemas.errors import InvalidInput, shown
 from suchlike_schemas.settings import Settings
 
@@ -35,6 +36,8 @@ class Catalog:
     rows_read: int
     id_source: str | None = None  # the file's column that the ids came from
     aliases: dict[str, str] = field(default_factory=dict)  # the item of each variant that the log names
+    variants: dict[str, list[Variant]] = field(default_factory=dict)  # by item id
+    published: str | None = None  # a filter that every item passes but the drafts
 
 
 def read_catalog(table: Table, settings: Settings, wanted: Mapping[str, int], notes: list[str]) -> Catalog:
@@ -61,7 +64,8 @@ def read_catalog(table: Table, settings: Settings, wanted: Mapping[str, int], no
         id_source=layout.id,
         aliases=_aliases(layout, profiles, row_ids, wanted, notes) if repeats.variants and wanted else {},
     )
-    return _with_meaning(_with_id_column(catalog), settings, used)
+    catalog = _with_meaning(_with_id_column(catalog), settings, used)
+    return catalog if settings.drafts else replace(catalog, published=published_filter(catalog.columns, catalog.values))
 
 
 def _reshaped(table: Table, settings: Settings, notes: list[str]) -> tuple[Table, set[str]]:

@@ -1,7 +1,7 @@
 """A catalog and its log, read together, since each helps to make sense of the other."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -13,8 +13,10 @@ from suchlike_indexer.reading.catalog import Catalog, read_catalog
 from suchlike_indexer.reading.files import File, files_in, read_table
 from suchlike_indexer.reading.log import events_by_item, match_log, read_log
 from suchlike_indexer.reading.log_columns import Parts, find_parts
+from suchlike_indexer.reading.ratings import rating_scale
 from suchlike_indexer.reading.table import Options, Table
 from suchlike_schemas.errors import InvalidInput, shown
+from suchlike_schemas.manifest import RatingScale
 from suchlike_schemas.settings import Settings
 
 Source: TypeAlias = Path | str | pd.DataFrame
@@ -27,6 +29,8 @@ class Dataset:
     notes: list[str]  # what the user should be told
     log_columns: Parts
     settings: Settings
+    rating_scale: RatingScale
+    visitors: dict[str, str] = field(default_factory=dict)  # the user whom each visitor id turned out to be
 
 
 def read(catalog: Source, events: Source | None, settings: Settings) -> Dataset:
@@ -38,14 +42,16 @@ def read(catalog: Source, events: Source | None, settings: Settings) -> Dataset:
     )
     items = movielens.with_year(_open(items_source, "The catalog", options))
     if log_source is None:
-        return Dataset(read_catalog(items, settings, {}, notes), None, notes, {}, settings)
+        return Dataset(
+            read_catalog(items, settings, {}, notes), None, notes, {}, settings, rating_scale(None, settings)
+        )
     log_notes: list[str] = []
     log, parts, name = _read_events(log_source, items, settings, log_notes)
     pa.default_memory_pool().release_unused()
     wanted = events_by_item(log)
     found = read_catalog(items, settings, wanted, notes)
     match_log(log, wanted, found, name, log_notes)
-    return Dataset(found, log, notes + log_notes, parts, settings)
+    return Dataset(found, log, notes + log_notes, parts, settings, rating_scale(log, settings))
 
 
 def _read_events(source: Any, catalog: Table, settings: Settings, notes: list[str]) -> tuple[Any, Parts, str]:

@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
+from suchlike_engine.values.markup import is_html
 from suchlike_indexer.reading.conventions import day_orders, decimal_marks
 from suchlike_indexer.reading.ids import id_candidates, identifies, matched_share
 from suchlike_indexer.reading.profiles import Profile
@@ -101,12 +104,13 @@ def _columns(
     dates = {name: profiles[name].cells for name, role in roles.items() if role == "date"}
     marks = decimal_marks(table, numbers, settings.decimal, notes)
     orders = day_orders(table, dates, settings.day_first)
-    return [
+    columns = [
         _tags_column(profiles[name])
         if role == "tags"
         else Column(name, role, decimal=marks.get(name, "."), day_first=orders.get(name))
         for name, role in roles.items()
     ]
+    return [replace(column, html=is_html(profiles[column.name].sample)) for column in columns]
 
 
 def _tags_column(profile: Profile) -> Column:

@@ -1,6 +1,5 @@
-"""Check live writes against the index, and turn them into what the store keeps."""
+"""Check upserts and deletes against the index, and store them."""
 
-import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,39 +9,28 @@ import numpy as np
 from suchlike_engine.edits import OWN_VECTOR, vector_key
 from suchlike_engine.filtering.fields import find_column
 from suchlike_engine.ranking.plan import unit_vector
-from suchlike_engine.values.cells import flatten, parse_cell, parse_id, to_seconds
+from suchlike_engine.values.cells import flatten, parse_cell, parse_id
 from suchlike_engine.view import View
 from suchlike_schemas.columns import Item
-from suchlike_schemas.errors import Error, InvalidRequest, shown
+from suchlike_schemas.errors import Error, InvalidRequest, at_record, shown
 from suchlike_schemas.parsing import Finite, parse
-from suchlike_schemas.writes import Event, ItemChange, StoredEvent
+from suchlike_schemas.results import Written
+from suchlike_schemas.writes import ItemChange
 
 
-def stored_events(view: View, events: Sequence[Event]) -> list[StoredEvent]:
-    now, stored = time.time(), []
-    for position, event in enumerate(events):
-        try:
-            stored.append(_stored_event(view, event, now))
-        except Error as problem:
-            raise _placed(problem, f"events[{position}]") from None
-    return stored
+def upsert(view: View, records: Sequence[Mapping[str, Any]]) -> Written:
+    assert view.store is not None
+    view.store.add_changes(item_changes(view, records))
+    return Written(len(records))
 
 
-def _stored_event(view: View, event: Event, now: float) -> StoredEvent:
-    low, high = view.manifest.rating_scale
-    if event.rating is not None and not min(low, 0) <= event.rating <= high:
-        raise InvalidRequest(
-            f"The rating {event.rating:g} is outside this index's scale of {low:g} to {high:g}. "
-            "Build with --rating-scale to change the scale."
-        )
-    return StoredEvent(
-        parse_id(event.user_id),
-        parse_id(event.item_id),
-        (event.type or "").strip().lower() or None,
-        event.rating,
-        now if event.timestamp is None else to_seconds(event.timestamp, view.manifest.settings.day_first),
-        None if event.event_id is None else parse_id(event.event_id),
-    )
+def delete(view: View, ids: Sequence[str]) -> Written:
+    """An unknown id is recorded too, since a build that is running may be about to bring it."""
+    assert view.store is not None
+    named = list(dict.fromkeys(map(parse_id, ids)))
+    unknown = [item_id for item_id in named if view.catalog.find(item_id) < 0]
+    view.store.add_changes([ItemChange(item_id, None) for item_id in named])
+    return Written(len(named) - len(unknown), unknown)
 
 
 def item_changes(view: View, records: Sequence[Mapping[str, Any]]) -> list[ItemChange]:
@@ -59,7 +47,7 @@ def item_changes(view: View, records: Sequence[Mapping[str, Any]]) -> list[ItemC
                     f"The new item {shown(item_id)} needs a `vector`: this index has your own vectors."
                 )
         except Error as problem:
-            raise _placed(problem, f"items[{position}]") from None
+            raise at_record(problem, f"items[{position}]") from None
         items[item_id] = after = (before or {}) | fields
         if view.model and (text := view.overlay.text_of(after)) != view.overlay.text_of(before or {}):
             texts[position] = text
@@ -84,7 +72,3 @@ def _read_item(view: View, record: Mapping[str, Any]) -> tuple[str, Item, bytes 
         raise InvalidRequest(f"An item needs its id, as {built.id_column!r}.")
     item_id = parse_id(fields.pop(built.id_column)[1])
     return item_id, {name: parse_cell(column, raw) for name, (column, raw) in fields.items()}, vector
-
-
-def _placed(problem: Error, place: str) -> Error:
-    return type(problem)(f"{place}: {problem} Nothing was written.")

@@ -1,0 +1,1 @@
+"""What an event means. Logs and live writes both come through here."""

@@ -1,0 +1,62 @@
+"""A product's variants, such as its sizes: finding the product by a variant's code, and its values from theirs."""
+
+from collections.abc import Mapping, Sequence
+
+import msgspec
+import numpy as np
+
+from suchlike_engine.parts import Array, Parts, prefixed, under
+from suchlike_engine.strings import Strings, StringTable, pack_bytes, pack_table
+from suchlike_schemas.columns import Column, Value, Variant
+
+
+def merge_values(column: Column, values: Sequence[Value]) -> Value:
+    """A product's value from those of its variants, by the column's `merge` rule."""
+    present = [value for value in values if value is not None]
+    if not present:
+        return None
+    numbers = [value for value in present if isinstance(value, int | float)]
+    match column.merge:
+        case "min":
+            return min(numbers)
+        case "sum":
+            return sum(numbers)
+        case "any":
+            return any(present)
+        case "union":
+            tags = (tag for value in present for tag in (value if isinstance(value, list) else [str(value)]))
+            return list(dict.fromkeys(tags))
+    return present[0]
+
+
+def pack_variants(ids: Sequence[str], variants: Mapping[str, list[Variant]]) -> dict[str, Array]:
+    """`variants` is by item id. A code that two items have belongs to the first."""
+    rows: dict[str, int] = {}
+    for row, item_id in enumerate(ids):
+        for variant in variants.get(item_id, ()):
+            for code in variant.codes:
+                rows.setdefault(code, row)
+    lists = (msgspec.json.encode(variants[item_id]) if item_id in variants else b"" for item_id in ids)
+    return {
+        **prefixed("codes", pack_table(list(rows))),
+        "rows": np.array(list(rows.values()), np.int32),
+        **prefixed("lists", pack_bytes(lists)),
+    }
+
+
+class Variants:
+    """The variants of a generation's items, by built row."""
+
+    def __init__(self, parts: Parts) -> None:
+        self._codes = StringTable(under("codes", parts))
+        self._rows = parts["rows"]  # (codes,)
+        self._lists = Strings(under("lists", parts))
+
+    def product(self, code: str) -> int:
+        """The built row of the item that has a variant with this code, or -1."""
+        position = self._codes.find(code)
+        return int(self._rows[position]) if position >= 0 else -1
+
+    def of(self, row: int) -> list[Variant]:
+        stored = self._lists.raw(row)
+        return msgspec.json.decode(stored, type=list[Variant]) if len(stored) else []
