@@ -1,6 +1,7 @@
 """A catalog and its log, read together, since each helps to make sense of the other."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -11,7 +12,7 @@ import pyarrow as pa
 from suchlike_indexer.reading import movielens
 from suchlike_indexer.reading.catalog import Catalog, read_catalog
 from suchlike_indexer.reading.files import File, files_in, read_table
-from suchlike_indexer.reading.log import events_by_item, match_log, read_log
+from suchlike_indexer.reading.log import concatenated, events_by_item, match_log, read_log
 from suchlike_indexer.reading.log_columns import Parts, find_parts
 from suchlike_indexer.reading.ratings import rating_scale
 from suchlike_indexer.reading.table import Options, Table
@@ -24,8 +25,18 @@ Source: TypeAlias = Path | str | pd.DataFrame
 
 @dataclass(frozen=True)
 class Dataset:
+    """What the files hold.
+
+    The log has a row for each event, in file order, and always these columns:
+
+    - user, item, type, session, order: categoricals of str, missing where there is none
+    - anonymous: whether the user is only a visitor id, a session, an order or a lone row
+    - rating, time, quantity, value: floats, NaN where there is none. A value is the line's total.
+    - event_id: str, missing where there is none
+    """
+
     catalog: Catalog
-    log: pd.DataFrame | None  # user, item, type, rating, time and event_id, in file order
+    log: pd.DataFrame | None
     notes: list[str]  # what the user should be told
     log_columns: Parts
     settings: Settings
@@ -33,20 +44,22 @@ class Dataset:
     visitors: dict[str, str] = field(default_factory=dict)  # the user whom each visitor id turned out to be
 
 
-def read(catalog: Source, events: Source | None, settings: Settings) -> Dataset:
+def read(catalog: Source, events: Source | Sequence[Source] | None, settings: Settings) -> Dataset:
     notes: list[str] = []
     items_source, ratings = _locate(catalog, "catalog")
-    log_source = ratings if events is None else _locate(events, "log")[0]
+    given = list(events) if isinstance(events, list | tuple) else [] if events is None else [events]
+    sources = [_locate(source, "log")[0] for source in given] or ([] if ratings is None else [ratings])
     options = Options(
         notes, "--", settings.encoding, settings.separator, settings.header, settings.sheet, settings.drop
     )
     items = movielens.with_year(_open(items_source, "The catalog", options))
-    if log_source is None:
+    if not sources:
         return Dataset(
             read_catalog(items, settings, {}, notes), None, notes, {}, settings, rating_scale(None, settings)
         )
     log_notes: list[str] = []
-    log, parts, name = _read_events(log_source, items, settings, log_notes)
+    logs, all_parts, names = zip(*(_read_events(source, items, settings, log_notes) for source in sources), strict=True)
+    log, parts, name = concatenated(list(logs)), all_parts[0], " and ".join(names)
     pa.default_memory_pool().release_unused()
     wanted = events_by_item(log)
     found = read_catalog(items, settings, wanted, notes)

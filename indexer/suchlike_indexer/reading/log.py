@@ -29,15 +29,29 @@ def read_log(table: Table, parts: Parts, settings: Settings, notes: list[str]) -
     table = _with_items(table, parts["item"], notes)
     items = id_cells(Cells.of(table.columns[parts["item"]]))
     nothing = np.full(len(table), np.nan)
+    users = _users(table, parts, notes)
     columns = {
-        "user": _users(table, parts, notes),
+        "user": users,
         "item": _categorical(items.texts, items.codes),
         "type": _types(table, parts),
-        "rating": _ratings(table, parts["rating"], settings, notes) if "rating" in parts else nothing,
-        "time": _times(table, parts, settings, notes) if "time" in parts else nothing.copy(),
+        "session": _labels(table, parts.get("session")),
+        "order": _labels(table, parts.get("order")),
+        "anonymous": _anonymous(id_cells(Cells.of(table.columns[parts["user"]]))),
+        "rating": _numbers(table, parts.get("rating"), settings, notes),
+        "time": _times(table, parts, settings, notes) if "time" in parts else nothing,
+        "quantity": _numbers(table, parts.get("quantity"), settings, notes),
+        "value": _numbers(table, parts.get("value"), settings, notes),
         "event_id": _event_ids(table, parts, settings, notes),
     }
     return pd.DataFrame(columns, copy=False)
+
+
+def concatenated(logs: list[Any]) -> Any:
+    """Joins logs end to end."""
+    if len(logs) == 1:
+        return logs[0]
+    log = pd.concat(logs, ignore_index=True)
+    return log.astype(dict.fromkeys(["user", "item", "type", "session", "order"], "category"))
 
 
 def events_by_item(log: Any) -> dict[str, int]:
@@ -128,7 +142,16 @@ def _types(table: Table, parts: Parts) -> Any:
     return _categorical([None if tag_key(text) in MISSING else tag_key(text) for text in cells.texts], cells.codes)
 
 
-def _ratings(table: Table, name: str, settings: Settings, notes: list[str]) -> Floats:
+def _labels(table: Table, name: str | None) -> Any:
+    if name is None:
+        return _categorical([None], np.zeros(len(table), np.int8))
+    cells = id_cells(Cells.of(table.columns[name]))
+    return _categorical([text or None for text in cells.texts], cells.codes)
+
+
+def _numbers(table: Table, name: str | None, settings: Settings, notes: list[str]) -> Floats:
+    if name is None:
+        return np.full(len(table), np.nan)
     cells = Cells.of(table.columns[name])
     column = Column(name, "number", decimal=decimal_marks(table, {name: cells}, settings.decimal, notes)[name])
     return np.asarray(np.array(parse_distinct(table, column, cells, notes), float)[cells.codes])

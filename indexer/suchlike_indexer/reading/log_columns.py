@@ -11,7 +11,7 @@ from suchlike_indexer.reading.table import Cells, Table, as_texts
 from suchlike_schemas.errors import InvalidInput, shown
 from suchlike_schemas.settings import Settings
 
-Part = Literal["user", "item", "time", "type", "rating", "id", "session", "day"]
+Part = Literal["user", "item", "time", "type", "rating", "id", "session", "order", "quantity", "value", "day"]
 Parts = dict[Part, str]
 
 _HEAD = 2_000
@@ -45,6 +45,9 @@ _NAMES: dict[Part, list[str]] = {
     """),
     "rating": _listed("rating userrating stars starrating score overall reviewscore rate note bewertung"),
     "id": _listed("eventid interactionid insertid messageid eventuuid"),
+    "order": _listed("orderid invoiceno transactionid"),
+    "quantity": _listed("quantity qty weight plays playcount"),
+    "value": _listed("value revenue"),
     "day": _listed("date eventdate day"),
 }
 _ITEM_NAMES = [
