@@ -11,6 +11,8 @@ from datetime import date
 import pandas as pd
 import pytest
 
+from suchlike_indexer.reading.files import read_table
+from suchlike_indexer.reading.table import Options
 from suchlike_schemas import limits
 from suchlike_schemas.errors import InvalidInput
 
@@ -235,3 +237,21 @@ def test_a_missing_file_and_a_wrong_kind_of_source(load, tmp_path):
         load(tmp_path / "nowhere.csv")
     with pytest.raises(InvalidInput, match="path or a pandas DataFrame"):
         load(42)
+
+
+@pytest.mark.parametrize("form", ["json", "jsonl", "parquet", "frame", "frame from parquet", "csv"])
+def test_a_list_of_objects_stays_whole_when_asked(save, form):
+    items = [{"item_id": "007", "name": "Mug", "quantity": 2}, {"item_id": "B", "name": "Café", "quantity": 1}]
+    events = [{"user": "u", "ecommerce": {"items": items}}, {"user": "v", "ecommerce": {"items": []}}]
+    frame = pd.DataFrame(events)
+    source = {
+        "json": save(json.dumps(events), "log.json"),
+        "jsonl": save("\n".join(map(json.dumps, events)), "log.jsonl"),
+        "parquet": save(frame.to_parquet(), "log.parquet"),
+        "frame": frame,
+        "frame from parquet": pd.read_parquet(io.BytesIO(frame.to_parquet())),
+        "csv": save(pd.DataFrame({"user": ["u", "v"], "ecommerce.items": [json.dumps(items), ""]}).to_csv()),
+    }[form]
+    first, second = read_table(source, "The log", Options([], keep_objects=True)).columns["ecommerce.items"].to_pylist()
+    assert json.loads(first) == items
+    assert second == ""

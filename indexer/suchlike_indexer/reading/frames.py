@@ -82,7 +82,10 @@ def _table(name: str, sources: Iterable[tuple[str, Any]], rows: int, options: Op
     columns: list[tuple[Texts, bool]] = []
     dropped = set(map(key, options.drop))
     for label, source in sources:
-        parts = [(label, as_texts([""] * rows), False)] if key(label) in dropped else _parts(label, source, name)
+        if key(label) in dropped:
+            parts = [(label, as_texts([""] * rows), False)]
+        else:
+            parts = _parts(label, source, name, options.keep_objects)
         labels += [label for label, _, _ in parts]
         columns += [(texts, typed) for _, texts, typed in parts]
         check_shape(name, len(labels))
@@ -91,20 +94,20 @@ def _table(name: str, sources: Iterable[tuple[str, Any]], rows: int, options: Op
     return Table(name, {label: texts for label, (texts, _) in named.items()}, np.arange(rows) + 1, "row", typed_names)
 
 
-def _parts(label: str, source: Any, name: str) -> list[tuple[str, Texts, bool]]:
+def _parts(label: str, source: Any, name: str, keep_objects: bool) -> list[tuple[str, Texts, bool]]:
     """A column as text, with whether it held real numbers. A column of objects becomes several."""
     if isinstance(source, pa.ChunkedArray):
         if not pa.types.is_nested(source.type):
             with suppress(pa.ArrowException):
                 return [(label, _cast(source), pa.types.is_floating(source.type) or pa.types.is_decimal(source.type))]
         source = source.to_pylist(maps_as_pydicts="lossy")
-    return _python_parts(label, source, name)
+    return _python_parts(label, source, name, keep_objects)
 
 
-def _python_parts(label: str, values: Sequence[object], name: str) -> list[tuple[str, Texts, bool]]:
+def _python_parts(label: str, values: Sequence[object], name: str, keep_objects: bool) -> list[tuple[str, Texts, bool]]:
     if dict not in map(type, values):
-        return [(label, texts_of(values), has_real_numbers(values))]
-    table = table_of([[{} if value is None else {label: value} for value in values]], name)
+        return [(label, texts_of(values, keep_objects), has_real_numbers(values))]
+    table = table_of([[{} if value is None else {label: value} for value in values]], name, keep_objects=keep_objects)
     return [(column, texts, column in table.typed) for column, texts in table.columns.items()]
 
 

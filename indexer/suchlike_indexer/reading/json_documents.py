@@ -34,7 +34,8 @@ def read_json(data: bytes, name: str, options: Options) -> Table:
     except ValueError:
         raise InvalidInput(f"{name} holds a number with thousands of digits. Write it as text.") from None
     records = _records(document, name, options)
-    return table_of((records[start : start + CHUNK] for start in range(0, len(records), CHUNK)), name, options.drop)
+    chunks = (records[start : start + CHUNK] for start in range(0, len(records), CHUNK))
+    return table_of(chunks, name, options.drop, options.keep_objects)
 
 
 class _Repeated(str):

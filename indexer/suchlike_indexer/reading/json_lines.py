@@ -23,7 +23,7 @@ from suchlike_indexer.reading.table import (
 def read_json_lines(data: bytes, name: str, options: Options) -> Table:
     places: list[Any] = []
     broken: list[int] = []
-    table = table_of(_chunks_of_lines(data, places, broken), name, options.drop)
+    table = table_of(_chunks_of_lines(data, places, broken), name, options.drop, options.keep_objects)
     report_broken(name, broken, len(table), "not a JSON object. Write one object on each line.", options.notes)
     return replace(table, places=np.concatenate([np.zeros(0, int), *places]), unit="line")
 

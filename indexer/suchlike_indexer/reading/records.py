@@ -7,7 +7,9 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any
 
+import msgspec
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from suchlike_engine.values import lists
@@ -26,7 +28,9 @@ from suchlike_indexer.reading.table import (
 Record = dict[str, Any]
 
 
-def table_of(chunks: Iterable[Sequence[Record]], name: str, drop: Sequence[str] = ()) -> Table:
+def table_of(
+    chunks: Iterable[Sequence[Record]], name: str, drop: Sequence[str] = (), keep_objects: bool = False
+) -> Table:
     """Records, with nested objects flattened, as columns. Keys that differ only by case are one column."""
     parts: dict[str, list[Texts]] = defaultdict(list)
     names: dict[str, str] = {}
@@ -40,7 +44,7 @@ def table_of(chunks: Iterable[Sequence[Record]], name: str, drop: Sequence[str] 
         filled += sum(map(len, records))
         check_shape(name, len(names), rows + len(records), filled)
         for column, values in _columns(records, names).items():
-            parts[column] += [as_texts([""] * (0 if parts[column] else rows)), texts_of(values)]
+            parts[column] += [as_texts([""] * (0 if parts[column] else rows)), texts_of(values, keep_objects)]
             if has_real_numbers(values):
                 typed.add(column)
         rows += len(records)
@@ -56,26 +60,48 @@ def has_real_numbers(values: Sequence[object]) -> bool:
     )
 
 
-def texts_of(values: Sequence[object]) -> Texts:
+def texts_of(values: Sequence[object], keep_objects: bool = False) -> Texts:
     """Python values as a clean CSV file would hold them, with lists in JSON."""
     kinds = set(map(type, values)) - {type(None)}
     if kinds == {int}:
         with suppress(OverflowError):
             return pa.chunked_array([pa.array(values, pa.int64()).cast(TEXT).fill_null("")])
-    return as_texts(values if kinds <= {str} else list(map(_text_of, values)))  # type: ignore[arg-type]
+    if kinds <= {str}:
+        return as_texts(values)  # type: ignore[arg-type]
+    return as_texts([_text_of(value, keep_objects) for value in values])
 
 
-def _text_of(value: object) -> str:
+def _text_of(value: object, keep_objects: bool = False) -> str:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, set | frozenset):
         value = sorted(value, key=str)
+    if keep_objects and isinstance(value, list | tuple) and any(isinstance(member, dict) for member in value):
+        return _as_json(value)
     if isinstance(value, list | tuple | dict):
         members = [_text_of(member) for member in lists.members(value)]
         return json.dumps(members, ensure_ascii=False) if any(members) else ""
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return "" if value is None or (isinstance(value, float) and value != value) else as_text(value)
+
+
+def _as_json(objects: Sequence[object]) -> str:
+    """Write a list of objects as JSON, with null for NaN."""
+    try:
+        return _JSON_ENCODER.encode(objects).decode()
+    except (UnicodeEncodeError, TypeError):  # half of a surrogate pair, or a key that is no string or number
+        return json.dumps(objects, default=_plain, skipkeys=True)
+
+
+def _plain(value: object) -> object:
+    """Convert a NumPy or pandas value to one that JSON has."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return None if value is pd.NA or value is pd.NaT else as_text(value)
+
+
+_JSON_ENCODER = msgspec.json.Encoder(enc_hook=_plain, decimal_format="number")
 
 
 def _flattened(records: Sequence[Record], drop: Sequence[str]) -> Sequence[Record]:

@@ -36,6 +36,7 @@ class Options:
     header: Sequence[str] = ()
     sheet: str | None = None
     drop: Sequence[str] = ()
+    keep_objects: bool = False  # a list of objects stays whole, as JSON, and is not reduced to the objects' names
 
 
 @dataclass(frozen=True)
