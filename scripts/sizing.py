@@ -62,7 +62,7 @@ def report(what: str, action: Callable[[], object], times: int = 1) -> None:
 def measure_sqlite(store: SqliteStore) -> None:
     batches = ([made_up_event() for _ in range(BATCH)] for _ in range(EVENTS // BATCH))
     report(f"make and write {BATCH:,} events", lambda: store.add_events(next(batches)), EVENTS // BATCH)
-    store.file.empty_log()
+    store.file.try_to_empty_log()
     print(f"bytes per event: {store.file.path.stat().st_size / EVENTS:.0f}")
     report("check for new writes", store.marks, 10_000)
     report("read a user's events", lambda: store.user_events(made_up_event().user, 0), 1_000)

@@ -13,9 +13,9 @@ from suchlike_engine.storage import disk
 from suchlike_engine.storage.folder import IndexFolder
 from suchlike_engine.storage.generation import Generation, load_generation, write_generation
 from suchlike_engine.storage.layout import KEYS, STAGING, STORE, before, is_address, next_name, number, writing_to
-from suchlike_engine.storage.store import check_built_from
+from suchlike_engine.storage.store import check_built_from, positions
 from suchlike_schemas.errors import DamagedIndex, InvalidInput, NotAnIndex, shown, suggest
-from suchlike_schemas.manifest import Manifest
+from suchlike_schemas.manifest import Manifest, Marks
 
 
 @contextmanager
@@ -74,7 +74,11 @@ def backup(path: Path | str, to: Path | str, store: str | None = None) -> None:
         live.catch_up()
         check_built_from(live, generation.manifest.marks)
         staged = copy.path / STAGING / generation.manifest.generation
-        write_generation(staged, generation.manifest, generation.parts, generation.model_folder)
+        manifest = generation.manifest
+        if manifest.marks.store and not any(positions(manifest.marks)):
+            # It may have been built before --store was used, or in a bucket. The copy must know the store as its own.
+            manifest = msgspec.structs.replace(manifest, marks=Marks(store=live.marks().store))
+        write_generation(staged, manifest, generation.parts, generation.model_folder)
         live.copy_to(staged.with_name(STORE))
         disk.move(staged.with_name(STORE), copy.path / STORE)
         if (folder.path / KEYS).exists():

@@ -1,12 +1,14 @@
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import pytest
 
 from scale_out.servers import PASSWORD
 from serving import eventually
-from storage.samples import all_events, build, event
+from storage import format_1
+from storage.samples import all_events, build, event, on_disk
 from storage.test_store_contract import TestContract  # noqa: F401
 from suchlike_engine.storage import postgres_connection
 from suchlike_engine.storage.folder import IndexFolder
@@ -38,7 +40,7 @@ def test_another_machine_sees_writes_and_erasures_by_itself(open_store, postgres
     eventually(lambda: there.marks() == here.marks())
     assert all_events(there) == [event("alice", "new")]
     assert set(there.forgotten()) == {user_key("alice"), user_key("bob")}
-    assert b"bob" not in b"".join(file.read_bytes() for file in there.file.path.parent.iterdir())
+    eventually(lambda: b"bob" not in on_disk(there))
     users = postgres.execute("SELECT user_id FROM suchlike_events ORDER BY position", database.rpartition("/")[2])
     assert users == [(None,), (None,), (b"alice",)]
 
@@ -85,9 +87,37 @@ def test_a_mirror_drops_what_a_restored_database_has_lost(open_store, postgres, 
     assert [found.item for found in all_events(open_store("stale"))] == ["kept", "new", "newer"]
 
 
+def test_every_mirror_shrinks_when_events_expire(open_store):
+    here, there, away = open_store("here"), open_store("there"), open_store("away")
+    here.add_events([event(item="x" * 200, time=float(time)) for time in range(2_000)])
+    away.catch_up()
+    away.close()
+    size = len(on_disk(here))
+    eventually(lambda: there.marks() == here.marks())
+    assert (here.expire(9_999.0, 1_900), here.expire(1_950.0, 9_999)) == (1_900, 50)
+    here.add_events([event(time=0.0)])
+    for store in (there, open_store("away"), open_store("new")):
+        eventually(lambda store=store: store.marks() == here.marks() and len(on_disk(store)) < size / 4)
+        assert [found.time for found in all_events(store)] == [*range(1_950, 2_000), 0]
+
+
+def test_an_old_database_is_migrated_by_whoever_may(open_store, postgres, database):
+    with postgres.psycopg.connect(database) as connection:
+        format_1.write_postgres(connection)
+        connection.execute(f"CREATE ROLE clerk LOGIN PASSWORD '{PASSWORD}'")
+        connection.execute("GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO clerk")
+    as_clerk = database.replace("//shop:", "//clerk:")
+    with pytest.raises(StoreUnavailable, match="`suchlike migrate shop.idx --store URL` as a user who can write"):
+        PostgresStore(as_clerk, "shop.idx")
+    with ThreadPoolExecutor(3) as pool:
+        assert [len(all_events(store)) for store in pool.map(open_store, ["first"] * 3)] == [3] * 3
+    with closing(PostgresStore(as_clerk)) as store:
+        format_1.check_migrated(store)
+
+
 def test_a_newer_format_is_refused(open_store, postgres, database):
     open_store().close()
-    postgres.execute("UPDATE suchlike_store SET format = 2", database.rpartition("/")[2])
+    postgres.execute("UPDATE suchlike_store SET format = 99", database.rpartition("/")[2])
     with pytest.raises(FormatTooNew):
         open_store()
 
@@ -97,6 +127,8 @@ def test_a_store_moves_over_whole(open_store, database, tmp_path):
     folder, attached = IndexFolder(tmp_path / "index"), open_store("attached early")
     with closing(folder.open_store()) as old:
         old.add_events([event("a", event_id="x"), event("gone"), event("b", rating=2.0), event("gone")])
+        old.add_events([event(time=0.0), event("b", order="o", impression=True), event(time=0.0)])
+        assert old.expire(0.5, 7) == 2
         old.add_changes([ItemChange("i", b"{}", b"\1", "k"), ItemChange("j", None)])
         old.forget("gone")
         build(folder.path, 2, marks=old.marks())
@@ -113,7 +145,7 @@ def test_a_store_moves_over_whole(open_store, database, tmp_path):
                 use()
     backup(folder.path, tmp_path / "copy", database)
     with closing(IndexFolder(tmp_path / "copy").open_store()) as copy:
-        assert [found.user for found in all_events(copy)] == ["a", "b", "c"]
+        assert [found.user for found in all_events(copy)] == ["a", "b", "b", "c"]
     assert not any(PASSWORD.encode() in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
 
 

@@ -9,12 +9,17 @@ from suchlike_schemas.settings import Settings
 from suchlike_schemas.writes import StoredEvent
 
 
-def event(user="u", item="a", type=None, rating=None, time=1.0, event_id=None):
-    return StoredEvent(user, item, type, rating, time, event_id)
+def event(user="u", item="a", type=None, rating=None, time=1.0, event_id=None, **more):
+    return StoredEvent(user, item, type, rating, time, event_id, **more)
 
 
 def all_events(store):
     return [event for chunk in store.events(store.marks().events) for event in chunk]
+
+
+def on_disk(store):
+    """The bytes of every file of a store, or of its mirror."""
+    return b"".join(file.read_bytes() for file in store.file.path.parent.glob("*.sqlite*") if "shm" not in file.name)
 
 
 def parts(value):

@@ -76,14 +76,14 @@ def test_a_damaged_pointer_stops_nothing(place, content):
 
 def test_newer_formats_have_their_own_message(place):
     manifest = place / "generations" / build(place, 1) / "manifest.json"
-    manifest.write_text(json.dumps({"format": 2, "anything": "else"}))
-    with pytest.raises(FormatTooNew, match="Generation .* has format 2.*Upgrade"):
+    manifest.write_text(json.dumps({"format": 99, "anything": "else"}))
+    with pytest.raises(FormatTooNew, match="Generation .* has format 99.*Upgrade"):
         IndexFolder(place).load_servable()
     with closing(sqlite3.connect(place / "live.sqlite")) as connection:
-        connection.execute("PRAGMA user_version = 2")
+        connection.execute("PRAGMA user_version = 99")
     with pytest.raises(FormatTooNew, match="live store"):
         IndexFolder(place).open_store()
-    (place / "suchlike-index.json").write_text('{"format": 2}')
+    (place / "suchlike-index.json").write_text('{"format": 99}')
     with pytest.raises(FormatTooNew, match="The index"):
         build(place, 2)
 
@@ -177,7 +177,6 @@ def test_marks_count_only_in_the_store_that_gave_them(place):
         store.add_events([event()])
         identity = store.marks().store
         check_built_from(store, store.marks())
-        check_built_from(store, Marks(store="an empty one"))
         with pytest.raises(StoreUnavailable, match="not the one it was built from"):
             check_built_from(store, Marks(events=1, store="another"))
         with pytest.raises(StoreUnavailable, match="older than the generation"):

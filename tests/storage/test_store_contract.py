@@ -2,13 +2,15 @@
 
 import os
 import random
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import pytest
 
-from storage.samples import all_events, event
-from suchlike_engine.storage import sqlite_store
+from serving import eventually
+from storage.samples import all_events, event, on_disk
+from suchlike_engine.storage import sqlite_store, streams
 from suchlike_engine.storage.store import positions, user_key
 from suchlike_schemas import limits
 from suchlike_schemas.errors import InvalidRequest
@@ -37,11 +39,13 @@ class TestContract:
     def test_values_come_back_as_they_went_in(self, open_store):
         store = open_store()
         events = [
-            event("007", "7", "view", 4.5, 1712345678.123456, "1e3"),
-            event("nul\0here", "目\\N\t'\n", "", -1e30, -0.5, ""),
+            event(
+                "007", "7", "view", 4.5, 1712345678.123456, "1e3", session="01", order="02", quantity=-2.0, value=0.1
+            ),
+            event("nul\0here", "目\\N\t'\n", "", -1e30, -0.5, "", list_id="03"),
             event("007", "NULL"),
         ]
-        changes = [ItemChange("7", b'{"a": 1}', b"\0\xff", "key"), ItemChange("a\0b", None), ItemChange("7", b"")]
+        changes = [ItemChange("7", b'{"a": 1}', b"\0\xff", "key", "04"), ItemChange("a\0b", None), ItemChange("7", b"")]
         assert store.add_events(events) == 3
         store.add_changes(changes)
         assert all_events(open_store()) == events
@@ -51,14 +55,66 @@ class TestContract:
         assert store.user_events("7", 0) == []
         assert store.item_events(events[1].item, 0, 5) == [events[1]]
 
-    def test_an_event_id_counts_once(self, open_store):
+    def test_an_event_id_counts_once_for_each_item(self, open_store):
         store = open_store()
-        assert store.add_events([event(event_id="x"), event(item="b", event_id="x"), event(), event()]) == 3
+        order = [event(item=item, event_id="x") for item in "abb"]
+        assert store.add_events([*order, event(), event()]) == 4
         marks = store.marks()
-        assert open_store().add_events([event(item="c", event_id="x")]) == 0
+        assert open_store().add_events(order) == 0
         assert store.add_events([]) == 0
         assert store.marks() == marks
-        assert store.item_counts(0, marks.events, weigh) == {"a": 3}
+        assert store.add_events([event(item="bc", event_id="a"), event(item="c", event_id="ab")]) == 2
+
+    def test_a_retry_does_not_bring_back_a_forgotten_event(self, open_store):
+        store = open_store()
+        store.add_events([event(event_id="x")])
+        store.forget("u")
+        store.expire(99.0, 1)
+        assert store.add_events([event(event_id="x")]) == 0
+        assert all_events(store) == []
+
+    def test_impressions_neither_crowd_nor_slow_a_history(self, open_store):
+        def read():
+            steps = []
+            store.file._reader.set_progress_handler(lambda: steps.append(1), 1)
+            assert store.user_events("u", 0, limit=1) == store.item_events("a", 0, 1) == [event()]
+            store.file._reader.set_progress_handler(None, 0)
+            return len(steps)
+
+        store = open_store()
+        store.add_events([event()])
+        alone = read()
+        store.add_events([event(impression=True)] * 1_000)
+        assert read() < 2 * alone
+        assert all_events(store)[-1].impression is True
+
+    def test_a_forget_does_not_wait_for_a_reader(self, open_store):
+        store, other_worker = open_store(), open_store()
+        store.add_events([event("alice")])
+        with closing(sqlite3.connect(store.file.path)) as backup_tool:
+            backup_tool.execute("BEGIN")
+            backup_tool.execute("SELECT * FROM events").fetchall()
+            store.forget("alice")
+            store.close()
+            assert other_worker.marks().forgotten == 1 and other_worker.user_events("alice", 0) == []
+            assert other_worker.add_events([event("bob")]) == 1
+            assert backup_tool.execute("SELECT user_id FROM events").fetchall() == [("alice",)]
+        eventually(lambda: not store.file.path.with_suffix(".scrub").exists())
+        assert b"alice" not in on_disk(other_worker)
+
+    def test_expiring_shrinks_the_file_and_keeps_positions(self, open_store, tmp_path):
+        store = open_store()
+        store.add_events([event(item="x" * 200, time=float(time)) for time in range(2_000)])
+        size, marks = len(on_disk(store)), store.marks()
+        assert store.expire(1_900.0, 1_950) == 1_900
+        assert len(on_disk(store)) < size / 4
+        assert store.expire(5_000.0, 9_999) == 100
+        store.copy_to(tmp_path / "copy.sqlite")
+        with closing(sqlite_store.SqliteStore(tmp_path / "copy.sqlite")) as copy:
+            for each in (open_store(), copy):
+                assert each.marks() == marks
+                each.add_events([event()])
+                assert list(each.events(2_001, after=2_000)) == [[event()]]
 
     def test_a_batch_applies_whole_or_not_at_all(self, open_store):
         store = open_store()
@@ -79,36 +135,53 @@ class TestContract:
         rng = random.Random(0)
         for batch in range(30):
             users = [f"person-{rng.randrange(40):02}" for _ in range(100)]
-            store.add_events([event(user, event_id=f"{user}/{batch}/{n}") for n, user in enumerate(users)])
+            for_each = [dict.fromkeys(("user", "session", "order", "list_id"), user) for user in users]
+            store.add_events(
+                [event(**e, time=rng.random(), event_id=f"{e['user']}/{batch}/{n}") for n, e in enumerate(for_each)]
+            )
+        assert store.expire(0.6, 2_500) > 1_000  # deleting rows moves the others
         before = other_worker.marks()
         for person in range(39):
             store.forget(f"person-{person:02}")
-        content = b"".join(file.read_bytes() for file in store.file.path.parent.iterdir())
+        content = on_disk(store)
         assert [person for person in range(40) if f"person-{person:02}".encode() in content] == [39]
         assert positions(other_worker.marks()) == (before.events, 0, 39)
 
     def test_it_agrees_with_a_list(self, open_store, monkeypatch):
-        monkeypatch.setattr(sqlite_store, "CHUNK", 7)
-        rng, stores, model, forgotten = random.Random(1), [open_store(), open_store()], [], set()
+        monkeypatch.setattr(streams, "CHUNK", 7)
+        rng, stores, model, forgotten = random.Random(1), [open_store(), open_store()], [], []
         for step in range(60):
             writer, reader = rng.sample(stores, 2)
             user, item = rng.choice("uvw"), rng.choice("abc")
             if rng.random() < 0.15:
                 writer.forget(user)
-                forgotten.add(user_key(user))
+                forgotten.append(user_key(user))
                 model = [None if old and old.user == user else old for old in model]
+            elif rng.random() < 0.15:
+                before, upto = rng.random(), rng.randrange(len(model) + 3)
+                expired = [place for place, old in enumerate(model[:upto]) if old and old.time < before]
+                assert writer.expire(before, upto) == len(expired)
+                model = [None if place in expired else old for place, old in enumerate(model)]
             else:
-                batch = [event(user, rng.choice("abc"), time=float(step)) for _ in range(rng.randrange(4))]
+                batch = [
+                    event(user, rng.choice("abc"), time=rng.random(), impression=rng.random() < 0.3)
+                    for _ in range(rng.randrange(4))
+                ]
                 writer.add_events(batch)
                 model += batch
             after = rng.randrange(len(model) + 1)
             later = list(filter(None, model[after:]))
             assert reader.marks().events == len(model)
             assert all_events(reader) == list(filter(None, model))
-            assert reader.user_events(user, after) == [old for old in later if old.user == user]
-            assert reader.item_events(item, after, 3) == [old for old in later if old.item == item][::-1][:3]
+            upto = rng.randrange(len(model) + 1)
+            ranged = list(filter(None, model[after:upto]))
+            history = [old for old in ranged if old.user == user and not old.impression]
+            on_item = [old for old in later if old.item == item and not old.impression]
+            assert [old for chunk in reader.events(upto, after) for old in chunk] == ranged
+            assert reader.user_events(user, after, upto, 2) == history[-2:]
+            assert reader.item_events(item, after, 3) == on_item[::-1][:3]
             assert reader.item_counts(after, len(model), weigh).get(item, 0) == sum(old.item == item for old in later)
-            assert set(reader.forgotten()) == forgotten
+            assert set(reader.forgotten(step // 10)) == set(forgotten[step // 10 :])
 
     def test_a_reader_that_follows_the_marks_misses_nothing(self, open_store):
         def write(name, store):

@@ -95,7 +95,7 @@ class IndexFolder:
             return store
         from suchlike_engine.storage.postgres_store import PostgresStore
 
-        shared = PostgresStore(url)
+        shared = PostgresStore(url, self.location)
         if not covers(shared.marks(), self._unmoved_writes()):
             shared.close()
             raise StoreUnavailable(

@@ -5,63 +5,67 @@ of order, and a replica that asks for what is after its mark would skip rows for
 because an id may hold a character that PostgreSQL's text cannot.
 """
 
-import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from suchlike_engine.storage.generation import check_format
-from suchlike_engine.storage.store import FORMAT
+from suchlike_engine.storage.store import FORMAT, forked_identity
+from suchlike_engine.storage.streams import Stream
 from suchlike_schemas.manifest import Marks
 
 Row = Sequence[Any]
 
-TABLES = """
-CREATE TABLE suchlike_store (events bigint, changes bigint, forgotten bigint, identity text, format integer);
-CREATE TABLE suchlike_events (position bigint PRIMARY KEY, user_id bytea, item_id bytea, type bytea, rating float8,
-    time float8, event_id bytea, user_key bytea, event_key bytea);
-CREATE INDEX ON suchlike_events (user_key);
-CREATE UNIQUE INDEX ON suchlike_events (event_key) WHERE event_key IS NOT NULL;
-CREATE TABLE suchlike_changes (position bigint PRIMARY KEY, item_id bytea, fields bytea, vector bytea,
-    vector_key bytea);
-CREATE TABLE suchlike_forgotten (position bigint PRIMARY KEY, user_key bytea, time float8);
-"""
-CREATION_LOCK = int.from_bytes(b"suchlike")
+# Each writer seals the row with the server's start, the database and its own transaction. A fail-over, a restart or
+# a restore changes one of the three, and so breaks the seal.
+SEAL = """concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()),
+    (SELECT oid FROM pg_database WHERE datname = current_database()), {transaction})"""
+NEW_SEAL = SEAL.format(transaction="mod(txid_current(), 4294967296)")  # xmin has the low 32 bits
+HEAD = f"""SELECT format, events, changes, forgotten, identity::bytea, expiries::bytea,
+    seal = {SEAL.format(transaction="xmin")},
+    NOT pg_is_in_recovery() AND has_table_privilege('suchlike_store', 'UPDATE')
+        AND current_setting('default_transaction_read_only') = 'off'
+    FROM suchlike_store"""
 
 
-class Stream(NamedTuple):
-    table: str
-    types: tuple[str, ...]  # of its columns in SQLite
+class Head(NamedTuple):
+    """The one row of suchlike_store."""
+
+    marks: Marks
+    expiries: str  # JSON: the [before, upto] of past expiries, for mirrors to repeat
+    is_sealed: bool  # no write can have been lost since the last one
+    is_writable: bool
 
 
-EVENTS = Stream("events", ("INTEGER", "TEXT", "TEXT", "TEXT", "REAL", "REAL", "TEXT", "BLOB", "BLOB"))
-CHANGES = Stream("changes", ("INTEGER", "TEXT", "BLOB", "BLOB", "TEXT"))
-FORGOTTEN = Stream("forgotten", ("INTEGER", "BLOB", "REAL"))
-STREAMS = (EVENTS, CHANGES, FORGOTTEN)  # in the order of `positions`
-
-
-def create(database: Any) -> None:
-    database.execute("SELECT pg_advisory_xact_lock(%s)", [CREATION_LOCK])
-    sql = "SELECT 1 FROM pg_tables WHERE tablename = 'suchlike_store' AND schemaname = ANY(current_schemas(false))"
-    if not database.execute(sql).fetchone():
-        database.execute(TABLES)
-        database.execute("INSERT INTO suchlike_store VALUES (0, 0, 0, %s, %s)", [secrets.token_hex(8), FORMAT])
-
-
-def marks(database: Any, lock: bool = False) -> Marks:
-    sql = "SELECT format, events, changes, forgotten, identity::bytea FROM suchlike_store"
-    found, events, changes, forgotten, identity = database.execute(sql + " FOR UPDATE" * lock).fetchone()
+def head(database: Any, lock: bool = False) -> Head:
+    row = database.execute(f"{HEAD} FOR UPDATE" if lock else HEAD).fetchone()
+    found, events, changes, forgotten, identity, expiries, is_sealed, is_writable = row
     check_format("The live store in PostgreSQL", found, FORMAT)
-    return Marks(events, changes, forgotten, identity.decode())
+    return Head(Marks(events, changes, forgotten, identity.decode()), expiries.decode(), is_sealed, is_writable)
+
+
+def lock(database: Any) -> Head:
+    """Take the write lock and seal the row, recording a fork if its seal was broken."""
+    found = head(database, lock=True)
+    identity = found.marks.store if found.is_sealed else forked_identity(found.marks)
+    database.execute(f"UPDATE suchlike_store SET identity = %s, seal = {NEW_SEAL}", [identity])
+    return found
 
 
 def append(database: Any, stream: Stream, rows: Iterable[Row]) -> None:
-    """Rows come without their positions. The caller holds the lock."""
-    (position,) = database.execute(f"SELECT {stream.table} FROM suchlike_store").fetchone()
+    """Write rows at the next positions. The caller holds the lock."""
+    (last,) = database.execute(f"SELECT {stream.table} FROM suchlike_store").fetchone()
+    insert(database, stream, ((position, *row) for position, row in enumerate(rows, last + 1)))
+
+
+def insert(database: Any, stream: Stream, rows: Iterable[Row]) -> None:
+    """Write rows that start with their positions, in order. The caller holds the lock."""
+    last = None
     with database.cursor().copy(f"COPY suchlike_{stream.table} FROM STDIN") as copy:
         for row in rows:
-            position += 1
-            copy.write_row((position, *encoded(row)))
-    database.execute(f"UPDATE suchlike_store SET {stream.table} = %s", [position])
+            copy.write_row(encoded(row))
+            last = row[0]
+    if last is not None:
+        database.execute(f"UPDATE suchlike_store SET {stream.table} = %s", [last])
 
 
 def rows(database: Any, stream: Stream, spans: Iterable[tuple[int, int]]) -> Iterator[Row]:

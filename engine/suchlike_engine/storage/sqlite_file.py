@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from suchlike_engine.storage import disk
 from suchlike_schemas.errors import NOT_UNICODE, Error, InvalidRequest, StoreUnavailable
 
 PATIENCE = 30.0  # seconds to wait for other writers
+READER_PATIENCE_MS = 20  # enough for a request's read to end; a backup tool's may never
 FAILURES = (sqlite3.Error, OSError, UnicodeError)
 
 ADVICE = {
@@ -37,6 +38,7 @@ class SqliteFile:
         self._writer: sqlite3.Connection | None = None
         self._reading = threading.RLock()
         self._writing = threading.RLock()
+        self._is_held = False
         self._frozen_at: _State | None = None
         with _fork_lock:
             _files.add(self)
@@ -56,7 +58,11 @@ class SqliteFile:
         if not self.writable:
             raise StoreUnavailable(f"{self.path} is read-only. Make the index folder writable to accept writes.")
         try:
-            with self._writing, disk.locked(self.path.with_suffix(".lock"), patience):
+            with self._writing, ExitStack() as stack:
+                if not self._is_held:  # the thread that holds the lock may ask again
+                    stack.enter_context(disk.locked(self.path.with_suffix(".lock"), patience))
+                    stack.callback(setattr, self, "_is_held", False)
+                    self._is_held = True
                 self._writer = self._writer or self._open_writer()
                 yield self._writer
         except FAILURES as problem:
@@ -68,11 +74,15 @@ class SqliteFile:
             connection.execute("BEGIN IMMEDIATE")
             yield connection
 
-    def empty_log(self) -> None:
-        """The write-ahead log holds old versions of pages, and so whatever was erased from them."""
+    def try_to_empty_log(self) -> bool:
+        """Move the write-ahead log into the file and cut it to nothing, unless a reader still needs it."""
         with self.exclusive() as connection:
-            if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                raise TimeoutError
+            connection.execute(f"PRAGMA busy_timeout = {READER_PATIENCE_MS}")
+            try:
+                is_blocked = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+            finally:
+                connection.execute(f"PRAGMA busy_timeout = {PATIENCE * 1000:.0f}")
+        return not is_blocked
 
     def copy_to(self, target: Path) -> None:
         """A consistent copy, taken while others write."""

@@ -2,24 +2,33 @@
 
 Every write takes the next position in its stream, and writes become visible in order of position. So a reader that
 has seen everything up to a mark only ever needs what is after it.
+
+A database that fails over or is restored may lose its last writes, and give their positions to new ones. So a store's
+identity is its name followed by each fork, a point at which that may have happened:
+`NAME/TOKEN@EVENTS,ITEMS,FORGOTTEN`. Compare marks with `covers`, never by their identities.
 """
 
+import os
+import secrets
 from collections.abc import Callable, Iterator, Sequence
 from hashlib import blake2b
 from pathlib import Path
 from typing import Protocol
 
+from suchlike_schemas import limits
 from suchlike_schemas.errors import StoreUnavailable
 from suchlike_schemas.manifest import Marks
 from suchlike_schemas.writes import ItemChange, StoredEvent
 
-FORMAT = 1
+FORMAT = 2
 
 Weigh = Callable[[str | None, float | None], float]  # from an event's type and rating
 
 
 class Store(Protocol):
     """Safe to share among threads and to carry over a fork. A failure raises StoreUnavailable."""
+
+    is_local: bool  # it is the index folder's own file, which the first build made and nothing else stands in for
 
     def marks(self) -> Marks:
         """Cheap enough to call on every request."""
@@ -28,29 +37,34 @@ class Store(Protocol):
         """See now what other replicas have written, rather than within a second."""
 
     def add_events(self, events: Sequence[StoredEvent]) -> int:
-        """All or none, synced. Returns how many were new, as a repeated `event_id` counts once."""
+        """All or none, synced. Returns how many were new, as an `event_id` counts once for each item."""
 
     def add_changes(self, changes: Sequence[ItemChange]) -> None: ...
 
     def forget(self, user: str) -> None:
-        """Erase the user's events, and keep only `user_key(user)` and the time."""
+        """Erase the user's events. Only `user_key(user)`, the time and each `event_key` are kept."""
+
+    def expire(self, before: float, upto: int) -> int:
+        """Remove the events up to position `upto` whose time is before `before`, and return how many."""
 
     def changes(self, after: int, upto: int) -> list[ItemChange]: ...
 
-    def user_events(self, user: str, after: int) -> list[StoredEvent]:
-        """In order; at most the latest `limits.HISTORY`."""
+    def user_events(
+        self, user: str, after: int, upto: int | None = None, limit: int = limits.HISTORY
+    ) -> list[StoredEvent]:
+        """The latest `limit` that are not impressions, in order."""
 
     def item_events(self, item: str, after: int, limit: int) -> list[StoredEvent]:
-        """Latest first."""
+        """The latest `limit` that are not impressions, latest first."""
 
-    def events(self, upto: int) -> Iterator[list[StoredEvent]]:
-        """Everything, in order and in chunks."""
+    def events(self, upto: int, after: int = 0) -> Iterator[list[StoredEvent]]:
+        """Everything in the range, in order and in chunks."""
 
     def item_counts(self, after: int, upto: int, weigh: Weigh) -> dict[str, int]:
         """Per item, how many events weigh more than nothing."""
 
-    def forgotten(self) -> dict[str, float]:
-        """When each user was last forgotten, by `user_key`."""
+    def forgotten(self, after: int = 0) -> dict[str, float]:
+        """When each user was last forgotten, by `user_key`, among the forgets after that position."""
 
     def copy_to(self, target: Path) -> None:
         """Write a consistent copy as a SQLite store, while others write."""
@@ -59,11 +73,19 @@ class Store(Protocol):
 
 
 def check_built_from(store: Store, built: Marks) -> None:
-    """A generation skips the writes up to its marks. In any other store it would skip the wrong ones, silently."""
+    """Refuse a store that lacks the writes that a generation took in, or that has replaced the folder's own."""
     if not covers(store.marks(), built):
         store.catch_up()
-    if not covers(marks := store.marks(), built):
-        fault = "is older than the generation" if marks.store == built.store else "is not the one it was built from"
+    marks = store.marks()
+    is_another = common_marks(marks, built) is None
+    if store.is_local and built.store and is_another:
+        raise StoreUnavailable(
+            "This index's live.sqlite is not the one it was built from: it was lost, emptied or replaced, or the "
+            "build had a --store. Restore it from a backup, or pass that --store. To do without the writes that it "
+            "held, build again with --force."
+        )
+    if not covers(marks, built):
+        fault = "is not the one it was built from" if is_another else "is older than the generation"
         raise StoreUnavailable(
             f"This index holds live writes, but the live store {fault}. Pass the --store that the build had, "
             "or restore the store from a backup. To do without those writes, build again with --force."
@@ -72,8 +94,33 @@ def check_built_from(store: Store, built: Marks) -> None:
 
 def covers(marks: Marks, earlier: Marks) -> bool:
     """Whether a store at `marks` holds every write that one at `earlier` held."""
-    pairs = list(zip(positions(marks), positions(earlier), strict=True))
-    return not any(positions(earlier)) or (marks.store == earlier.store and all(now >= then for now, then in pairs))
+    return positions(common_marks(marks, earlier) or Marks()) == positions(earlier)
+
+
+def common_marks(one: Marks, other: Marks) -> Marks | None:
+    """The marks up to which both hold the same writes, or None if they are of different stores."""
+    lineages = [one.store.split("/"), other.store.split("/")]
+    shared = os.path.commonprefix(lineages)
+    if not shared:
+        return None
+    ends: list[Sequence[int]] = [positions(one), positions(other)]
+    for lineage in lineages:
+        if len(lineage) > len(shared):
+            fork = lineage[len(shared)]
+            ends.append([int(position) for position in fork.partition("@")[2].split(",")])
+    events, items, forgotten = map(min, *ends)
+    return Marks(events, items, forgotten, "/".join(shared))
+
+
+def has_diverged(marks: Marks, earlier: Marks) -> bool:
+    """Whether the store has lost writes that it held at `earlier` for good, as opposed to lagging behind."""
+    common = common_marks(marks, earlier)
+    return common is not None and common.store != marks.store and not covers(marks, earlier)
+
+
+def forked_identity(marks: Marks) -> str:
+    """The identity under which a store at `marks` goes on when it may have lost later writes."""
+    return f"{marks.store}/{secrets.token_hex(4)}@{marks.events},{marks.items},{marks.forgotten}"
 
 
 def positions(marks: Marks) -> tuple[int, int, int]:
@@ -82,6 +129,13 @@ def positions(marks: Marks) -> tuple[int, int, int]:
 
 def user_key(user: str) -> str:
     return digest(user).hex()
+
+
+def event_key(event_id: str | None, item: str) -> bytes | None:
+    """What makes an event count once. It outlives a forget, so that a retry does not bring the event back."""
+    if event_id is None:
+        return None
+    return blake2b(digest(event_id) + digest(item), digest_size=16).digest()
 
 
 def digest(text: str) -> bytes:
