@@ -30,15 +30,18 @@ def test_a_saved_index_is_no_id(load):
     assert load(",title\n0,Heat\n1,Orbit\n2,Fall\n").catalog.ids == ["heat", "orbit", "fall"]
 
 
-@pytest.mark.parametrize(
-    ("item", "ids"),
-    [(None, ["1", "2"]), ("K-2", ["K-1", "K-2"]), ("2", ["1", "2"]), ("Orbit", ["Heat", "Orbit"])],
-)
-def test_the_id_is_what_the_log_matches_or_else_leftmost(load, item, ids):
-    dataset = load("brand_id,product_id,sku,title\n8,1,K-1,Heat\n9,2,K-2,Orbit\n", item and f"user,item\nu,{item}\n")
-    assert dataset.catalog.ids == ids
+@pytest.mark.parametrize("item", ["2", "K-2", "Orbit"])
+def test_the_id_is_the_leftmost_whichever_column_the_log_matches(load, item):
+    dataset = load("brand_id,product_id,sku,title\n8,1,K-1,Heat\n9,2,K-2,Orbit\n", f"user,item\nu,{item}\n")
+    assert dataset.catalog.ids == ["1", "2"]
+    assert dataset.log["item"].tolist() == ["2"]
     roles = [column.role for column in dataset.catalog.columns]
     assert roles.count("id") == roles.count("title") == 1
+
+
+def test_the_logs_column_is_the_id_where_a_value_would_mean_two_items(load):
+    dataset = load("id,film_id,title\n1,2,Heat\n2,7,Orbit\n3,8,Fall\n", "user,item\nu,2\nu,7\nu,8\n")
+    assert dataset.catalog.ids == ["2", "7", "8"]
 
 
 def test_row_numbers_do_not_outbid_a_real_id(load):

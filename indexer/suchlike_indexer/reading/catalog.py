@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 import msgspec
 import numpy as np
 
-from suchlike_indexer.reading.drafts import published_filter
-from suchlike_indexer.reading.ids import check_ids, derive_ids, id_cells, matched_share, qualifier_of
+from suchlike_indexer.reading.drafts import find_marks, published_filter, report_drafts
+from suchlike_indexer.reading.folding import Folder
+from suchlike_indexer.reading.ids import check_ids, derive_ids, id_cells, qualifier_of
 from suchlike_indexer.reading.layout import Layout, plan_layout, role_settings
 from suchlike_indexer.reading.meaning import choose_encoded, placeholders_of
 from suchlike_indexer.reading.names import key
@@ -16,12 +17,15 @@ from suchlike_indexer.reading.reshaping import (
     expand_objects,
     gather_indicators,
     is_row_counter,
+    with_backorders_in_stock,
     without_blank_columns,
     without_columns,
 )
-from suchlike_indexer.reading.rows import Values, find_repeats, fold_column, report_repeats
+from suchlike_indexer.reading.rows import find_repeats, report_repeats
 from suchlike_indexer.reading.table import Cells, Ints, Table, count, free_name
-from suchlike_indexer.reading.values import parse_column
+from suchlike_indexer.reading.values import Values, parse_column
+from suchlike_indexer.reading.variant_codes import Codes, PackedVariants
+from suchlike_indexer.reading.variant_names import is_code
 from suchlike_schemas.columns import Column, Variant
 from suchlike_schemas.errors import InvalidInput, shown
 from suchlike_schemas.settings import Settings
@@ -35,8 +39,8 @@ class Catalog:
     source_rows: Ints  # each item's first row of data
     rows_read: int
     id_source: str | None = None  # the file's column that the ids came from
-    aliases: dict[str, str] = field(default_factory=dict)  # the item of each variant that the log names
-    variants: dict[str, list[Variant]] = field(default_factory=dict)  # by item id
+    aliases: dict[str, str] = field(default_factory=dict)  # the item that each code stands for
+    variants: Mapping[str, list[Variant]] = field(default_factory=dict)  # by item id
     published: str | None = None  # a filter that every item passes but the drafts
 
 
@@ -48,24 +52,58 @@ def read_catalog(table: Table, settings: Settings, wanted: Mapping[str, int], no
     profiles = {name: Profile(name, Cells.of(texts)) for name, texts in table.columns.items()}
     layout = plan_layout(table, profiles, settings, used, wanted, notes)
     values = {column.name: parse_column(table, column, profiles[column.name].cells, notes) for column in layout.columns}
-    content = {
-        name: column for name, column in values.items() if not is_row_counter(name, profiles[name].cells, table.named)
-    }
-    row_ids = _row_ids(table, layout, profiles, content, notes)
-    kept, repeats = find_repeats(row_ids, content, layout.title)
-    report_repeats(table, row_ids, repeats, notes)
-    folded = [fold_column(column, values[column.name], kept, repeats.variants) for column in layout.columns]
-    catalog = Catalog(
-        columns=[column for column, _ in folded],
-        ids=[row_ids[row] for row in kept],
-        values={column.name: items for column, items in folded},
+    row_ids = _row_ids(table, layout, profiles, _content(table, profiles, values), notes)
+    for row, head in layout.links.heads.items():
+        row_ids[row] = row_ids[head]
+    catalog = _folded(table, layout, profiles, values, row_ids, settings, notes)
+    if layout.logged:
+        catalog.aliases.update(_logged_aliases(profiles[layout.logged], row_ids, catalog.ids, wanted))
+        notes.append(f"The log names items by {shown(layout.logged)}. Its values work wherever an id does.")
+    catalog = _with_meaning(_with_id_column(catalog), settings, used)
+    if settings.drafts:
+        return catalog
+    report_drafts(table.name, catalog.columns, catalog.values, notes)
+    return replace(catalog, published=published_filter(catalog.columns, catalog.values))
+
+
+def _folded(
+    table: Table,
+    layout: Layout,
+    profiles: dict[str, Profile],
+    values: Values,
+    row_ids: list[str],
+    settings: Settings,
+    notes: list[str],
+) -> Catalog:
+    """One item for each id, with its variants."""
+    links = layout.links
+    kept, repeats = find_repeats(row_ids, _content(table, profiles, values), layout.title, links.heads)
+    report_repeats(table, row_ids, repeats, links.column or links.kind_column or links.id_column, notes)
+    ids = [row_ids[row] for row in kept]
+
+    coded = [name for name in profiles if is_code(name) or name in (layout.id, layout.logged)]
+    if coded == [layout.id] and not links:
+        coded = []
+    codes = Codes([profiles[name].cells for name in coded], row_ids, links.extras | repeats.conflicts.keys())
+    marks = [] if settings.drafts else find_marks(layout.columns, values)
+    folder = Folder(layout.columns, values, repeats.variants, links, codes, marks)
+    return Catalog(
+        columns=folder.columns(),
+        ids=ids,
+        values=folder.values(kept),
         source_rows=np.asarray(kept),
         rows_read=len(table),
         id_source=layout.id,
-        aliases=_aliases(layout, profiles, row_ids, wanted, notes) if repeats.variants and wanted else {},
+        aliases=codes.item_of,
+        variants=PackedVariants(folder.variants(kept, ids) if codes.item_of else ()),
     )
-    catalog = _with_meaning(_with_id_column(catalog), settings, used)
-    return catalog if settings.drafts else replace(catalog, published=published_filter(catalog.columns, catalog.values))
+
+
+def _content(table: Table, profiles: dict[str, Profile], values: Values) -> Values:
+    """The columns that tell rows apart, which a saved row number does not."""
+    return {
+        name: column for name, column in values.items() if not is_row_counter(name, profiles[name].cells, table.named)
+    }
 
 
 def _reshaped(table: Table, settings: Settings, notes: list[str]) -> tuple[Table, set[str]]:
@@ -73,43 +111,49 @@ def _reshaped(table: Table, settings: Settings, notes: list[str]) -> tuple[Table
     given = {key(name) for name, _ in role_settings(settings)} | {key(settings.id or "")}
     use = set(map(key, settings.use))
     table = without_columns(expand_objects(table, given | use), settings.drop)
-    table = without_blank_columns(table, given | use)
+    table = with_backorders_in_stock(without_blank_columns(table, given | use))
     table, moved = gather_indicators(table, settings, given, notes)
     return table, {table.find(moved.get(key(name), name), "--use") for name in settings.use}
 
 
 def _row_ids(table: Table, layout: Layout, profiles: dict[str, Profile], values: Values, notes: list[str]) -> list[str]:
-    """Each row's id, or "" for a row that is no item."""
+    """Each head row's id, or "" for a row that is no item."""
+    links = layout.links
     qualifier = qualifier_of(layout.columns)
     basis = " and ".join(shown(name) for name in (layout.title, qualifier) if name) if layout.title else "its values"
+    ids = [""] * len(table)
+    unnamed = links.head_mask(len(table))
+    unnamed[list(links.group_ids)] = False
     if layout.id is None:
-        notes.append(f"{table.name} has no id column, so each item's id was made from {basis}. --id names a column.")
-        return derive_ids(values, layout.title, qualifier, [""] * len(table), range(len(table)))
-    cells = id_cells(profiles[layout.id].cells)
-    check_ids(table, layout.id, cells, notes)
-    titled = profiles[layout.title].cells.filled if layout.title else np.zeros(len(table), bool)
-    if len(rows := np.flatnonzero(~cells.filled & ~titled)):
-        notes.append(f"{table.name}: left out {count(len(rows), 'row')} with no id or title, at {table.where(rows)}.")
-    if len(rows := np.flatnonzero(~cells.filled & titled)):
-        notes.append(f"{table.name}, {table.where(rows)}: {shown(layout.id)} is empty, so an id was made from {basis}.")
-    ids = [cells.texts[code] for code in cells.codes.tolist()]
+        if unnamed.any():
+            notes.append(
+                f"{table.name} has no id column, so each item's id was made from {basis}. --id names a column."
+            )
+        rows = np.flatnonzero(unnamed)
+    else:
+        cells = id_cells(profiles[layout.id].cells)
+        check_ids(table, layout.id, cells, notes)
+        ids = [cells.texts[code] for code in cells.codes.tolist()]
+        unnamed &= ~cells.filled
+        titled = profiles[layout.title].cells.filled if layout.title else np.zeros(len(table), bool)
+        if len(rows := np.flatnonzero(unnamed & ~titled)):
+            left_out = count(len(rows), "row")
+            notes.append(f"{table.name}: left out {left_out} with no id or title, at {table.where(rows)}.")
+        if len(rows := np.flatnonzero(unnamed & titled)):
+            notes.append(
+                f"{table.name}, {table.where(rows)}: {shown(layout.id)} is empty, so an id was made from {basis}."
+            )
+    for head, group_id in links.group_ids.items():
+        ids[head] = group_id
     return derive_ids(values, layout.title, qualifier, ids, rows.tolist()) if len(rows) else ids
 
 
-def _aliases(
-    layout: Layout, profiles: dict[str, Profile], row_ids: list[str], wanted: Mapping[str, int], notes: list[str]
-) -> dict[str, str]:
-    shares = {
-        column.name: matched_share(profiles[column.name].cells, wanted)
-        for column in layout.columns
-        if column.role == "code"
-    }
-    best = max(shares, key=lambda name: (shares[name], name == layout.id), default=None)
-    if best is None or best == layout.id:
-        return {}
-    notes.append(f"The log names variants by {shown(best)}. Their events count for the item that each belongs to.")
-    cells = id_cells(profiles[best].cells)
-    return {cells.at(row): row_ids[row] for row in np.flatnonzero(cells.filled)[::-1]}
+def _logged_aliases(logged: Profile, row_ids: list[str], ids: list[str], wanted: Mapping[str, int]) -> dict[str, str]:
+    """The codes in the log that are also another item's id, as where products and variants are numbered apart."""
+    cells = id_cells(logged.cells)
+    clashing = wanted.keys() & ids
+    rows = np.flatnonzero(cells.rows_where(text in clashing for text in cells.texts)).tolist()
+    return {cells.at(row): row_ids[row] for row in rows if row_ids[row] not in ("", cells.at(row))}
 
 
 def _with_id_column(catalog: Catalog) -> Catalog:

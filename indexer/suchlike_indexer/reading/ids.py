@@ -78,6 +78,11 @@ def identifies(profile: Profile, title: Profile | None, least: float) -> bool:
     return len(np.unique(cells.codes[rows])) >= len(pairs) * least
 
 
+def looks_rounded(text: str) -> bool:
+    """Whether a spreadsheet has turned a long code into a number such as 4.00638E+12."""
+    return "+" in text and bool(re.fullmatch(r"\d[.,]\d+[eE]\+\d+", text))
+
+
 def check_ids(table: Table, name: str, cells: Cells, notes: list[str]) -> None:
     if not cells.filled.any():
         raise InvalidInput(f"--id: {shown(name)} is empty in every row of {table.name}. Name another column.")
@@ -86,7 +91,7 @@ def check_ids(table: Table, name: str, cells: Cells, notes: list[str]) -> None:
             f"{table.name}, {table.where(rows)}: the id in {shown(name)} is over the limit of {limits.ID_LENGTH:,} "
             "characters. Name another column with --id."
         )
-    rounded = cells.rows_where("+" in text and bool(re.fullmatch(r"\d[.,]\d+[eE]\+\d+", text)) for text in cells.texts)
+    rounded = cells.rows_where(map(looks_rounded, cells.texts))
     if len(rows := np.flatnonzero(rounded)):
         notes.append(
             f"{table.name}, {table.where(rows)}: ids such as {shown(cells.at(rows[0]))} look rounded by a spreadsheet. "

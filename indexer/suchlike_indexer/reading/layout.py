@@ -3,20 +3,25 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
 from msgspec.structs import replace
 
 from suchlike_engine.values.markup import is_html
 from suchlike_indexer.reading.conventions import day_orders, decimal_marks
-from suchlike_indexer.reading.ids import id_candidates, identifies, matched_share
+from suchlike_indexer.reading.ids import id_candidates, id_cells, identifies, matched_share
 from suchlike_indexer.reading.profiles import Profile
 from suchlike_indexer.reading.reshaping import is_row_counter
 from suchlike_indexer.reading.roles import choose_title, infer_role, separator_of
 from suchlike_indexer.reading.table import Table
+from suchlike_indexer.reading.variant_links import Links, find_links
+from suchlike_indexer.reading.variant_names import is_code, is_option, is_option_value
 from suchlike_schemas.columns import Column, Role
 from suchlike_schemas.errors import InvalidInput, shown
 from suchlike_schemas.settings import Settings
 
 LISTED_ROLES: tuple[Role, ...] = ("text", "tags", "number", "date", "flag", "link", "image", "code")
+# A column that matches this share of the events that the best one does is as likely to be the one that the log means.
+_NEARLY_AS_GOOD = 0.98
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,8 @@ class Layout:
     columns: list[Column]  # none has the role "id" yet, since the title may be the id too
     id: str | None
     title: str | None
+    links: Links
+    logged: str | None  # the column by which the log names items, if that is not the id
 
 
 def role_settings(settings: Settings) -> list[tuple[str, Role]]:
@@ -48,11 +55,19 @@ def plan_layout(
     title = next((name for name, role in given.items() if role == "title"), None) or choose_title(free, roles)
     if title:
         roles[title] = "title"
-    id = id or _choose_id(table, free, roles, profiles[title] if title else None, wanted)
+    links = find_links(profiles, title, id)
+    roles |= {name: role for name, role in _variant_roles(roles, links).items() if name not in given}
+    titles = profiles[title] if title else None
+    id = id or links.id_column or _choose_id(table, free, roles, titles, links)
+    logged = _logged_column(table, profiles, roles, titles, id, wanted)
+    if logged and id and not settings.id and not links and _clash(profiles[id], profiles[logged], wanted):
+        # A value would mean one item as an id and another in the log, so the log's column has to be the id.
+        id = logged
+        logged = None
     if id and id not in given and id != title:
         roles[id] = "code"
     roles |= {name: _role_in_use(roles[name], settings) for name in used - given.keys()}
-    return Layout(_columns(table, profiles, roles, settings, notes), id, title)
+    return Layout(_columns(table, profiles, roles, settings, notes), id, title, links, logged)
 
 
 def _given_roles(table: Table, settings: Settings) -> dict[str, Role]:
@@ -64,28 +79,61 @@ def _given_roles(table: Table, settings: Settings) -> dict[str, Role]:
     return given
 
 
+def _variant_roles(roles: dict[str, Role], links: Links) -> dict[str, Role]:
+    """Options are tags, so that a product can have sizes 38 and 40. A link between rows is a code."""
+    is_listed = is_option if links else is_option_value
+    changed: dict[str, Role] = {name: "tags" for name, role in roles.items() if is_listed(name) and role != "title"}
+    if links.column:
+        changed[links.column] = "code"
+    return changed
+
+
 def _choose_id(
-    table: Table, profiles: list[Profile], roles: dict[str, Role], title: Profile | None, wanted: Mapping[str, int]
+    table: Table, profiles: list[Profile], roles: dict[str, Role], title: Profile | None, links: Links
 ) -> str | None:
-    """The column that the log matches, else the leftmost."""
-    counters = [profile for profile in profiles if is_row_counter(profile.name, profile.cells, table.named)]
-    candidates = id_candidates([profile for profile in profiles if profile not in counters], roles, title)
-    leftmost = candidates[0].name if candidates else None
+    """The leftmost column that identifies the products."""
+    profiles = [profile for profile in profiles if not is_row_counter(profile.name, profile.cells, table.named)]
+    if links.heads:
+        heads = links.head_mask(len(table))
+        profiles = [profile.of_rows(heads) for profile in profiles]
+        title = title.of_rows(heads) if title else None
+    names = [candidate.name for candidate in id_candidates(profiles, roles, title)]
+    return min(names, key=lambda name: name == links.column, default=None)
+
+
+def _logged_column(
+    table: Table,
+    profiles: dict[str, Profile],
+    roles: dict[str, Role],
+    title: Profile | None,
+    id: str | None,
+    wanted: Mapping[str, int],
+) -> str | None:
+    """The column that matches the log clearly better than the id does, if there is one."""
     if not wanted:
-        return leftmost
-    shares = {profile: matched_share(profile.cells, wanted) for profile in candidates}
+        return None
+    shares = {id: matched_share(profiles[id].cells, wanted)} if id else {}
+    if id and shares[id] >= _NEARLY_AS_GOOD:
+        return None
+    counters = [profile for profile in profiles.values() if is_row_counter(profile.name, profile.cells, table.named)]
+    others = [profile for profile in profiles.values() if profile not in counters]
+    candidates = id_candidates(others, roles, title) + [profile for profile in others if is_code(profile.name)]
+    shares |= {profile.name: matched_share(profile.cells, wanted) for profile in candidates}
     if max(shares.values(), default=0) < 0.5:  # row numbers match small ids by chance, so they come last
-        others = [profile for profile in profiles if roles[profile.name] in ("title", "link", "code")] + counters
-        shares |= {other: matched_share(other.cells, wanted) for other in others if identifies(other, title, 0.95)}
+        others = [profile for profile in others if roles[profile.name] in ("title", "link", "code")] + counters
+        shares |= {other.name: matched_share(other.cells, wanted) for other in others if identifies(other, title, 0.95)}
     best = max(shares.values(), default=0)
-    matched = next((profile for profile, share in shares.items() if share and share >= best * 0.98), None)
-    return leftmost if not matched or (candidates and _has_variants(candidates[0], matched, title)) else matched.name
+    matched = next((name for name, share in shares.items() if share and share >= best * _NEARLY_AS_GOOD), None)
+    return None if matched == id else matched
 
 
-def _has_variants(product: Profile, variant: Profile, title: Profile | None) -> bool:
-    """Whether the log names variants whose rows have no title of their own, as with a Shopify SKU."""
-    untitled = title is not None and (variant.cells.filled & ~title.cells.filled).any()
-    return bool(untitled and product.distinct < variant.distinct)
+def _clash(ids: Profile, logged: Profile, wanted: Mapping[str, int]) -> bool:
+    """Whether a value in the log is one row's id, and stands for another row in the log's column."""
+    own = id_cells(ids.cells)
+    other = id_cells(logged.cells)
+    in_both = wanted.keys() & own.texts
+    rows = np.flatnonzero(other.rows_where(text in in_both for text in other.texts)).tolist()
+    return any(own.at(row) != other.at(row) for row in rows)
 
 
 def _role_in_use(role: Role, settings: Settings) -> Role:

@@ -12,7 +12,7 @@ from suchlike_engine.values.dates import AmbiguousDate, to_seconds
 from suchlike_engine.values.markup import readable
 from suchlike_engine.values.numerals import read_number
 from suchlike_indexer.reading.names import Hint, hint
-from suchlike_indexer.reading.table import Cells
+from suchlike_indexer.reading.table import Cells, Mask
 from suchlike_schemas.errors import InvalidInput
 
 _SAMPLE = 1_000
@@ -34,6 +34,11 @@ class Profile:
         self.filled = int(cells.counts[present].sum())
         self.sample = [cells.texts[place] for place in picked]
         self._weights = cells.counts[picked]
+
+    def of_rows(self, wanted: Mask) -> "Profile":
+        """The profile of these rows alone."""
+        used, codes = np.unique(self.cells.codes[wanted], return_inverse=True)
+        return Profile(self.name, Cells([self.cells.texts[code] for code in used.tolist()], codes))
 
     def share(self, test: Callable[[str], object]) -> float:
         return self._mean([bool(test(text)) for text in self.sample])

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from suchlike_engine.values import lists
 from suchlike_engine.values.cells import FLAGS
+from suchlike_indexer.reading.drafts import is_switch
 from suchlike_indexer.reading.names import hint, key, mentions, vocabulary
 from suchlike_indexer.reading.records import table_of
 from suchlike_indexer.reading.table import Cells, Mask, Table, Texts, as_texts, check_shape, free_name
@@ -46,6 +47,15 @@ def without_columns(table: Table, names: Collection[str]) -> Table:
         fields = {column for column in table.columns if key(column).startswith(key(name) + ".")}
         dropped |= fields or {table.find(name, "--drop")}
     return replace(table, columns={name: texts for name, texts in table.columns.items() if name not in dropped})
+
+
+def with_backorders_in_stock(table: Table) -> Table:
+    """WooCommerce's "In stock?" holds 1, 0 or "backorder". The last can be bought, so the column is a flag."""
+    columns = dict(table.columns)
+    for name, texts in table.columns.items():
+        if key(name).removesuffix("?") == "instock":
+            columns[name] = pc.replace_substring_regex(texts, "^backorder$", "1")
+    return replace(table, columns=columns)
 
 
 def is_row_counter(name: str, cells: Cells, named: bool) -> bool:
@@ -111,7 +121,7 @@ def _is_indicator(table: Table, name: str) -> bool:
     if (pc.max(pc.binary_length(texts)).as_py() or 0) > 5 or hint(name) in ("id", "number"):
         return False
     values = {text.casefold() for text in pc.unique(texts).to_pylist()} - {""}
-    operational = mentions(name, _STATES) and not mentions(name, _GENRES)
+    operational = (mentions(name, _STATES) or is_switch(name)) and not mentions(name, _GENRES)
     return bool(values) and values <= FLAGS.keys() | {"x"} and not operational
 
 

@@ -1,19 +1,15 @@
-"""Rows into items: duplicates go, and the variants of a product are folded into one."""
+"""Rows that have one id: duplicates, variants of one product, or a mistake."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import msgspec
 
-from suchlike_indexer.reading.names import PRICE_WORDS, mentions, vocabulary
 from suchlike_indexer.reading.table import Table, count
-from suchlike_indexer.reading.values import tags_in
-from suchlike_schemas.columns import Column, Value
+from suchlike_indexer.reading.values import Values
+from suchlike_schemas.columns import Value
 from suchlike_schemas.errors import InvalidInput, shown
-
-Values = dict[str, list[Value]]
-
-_STOCK = vocabulary("qty quantity stock inventory")
 
 
 @dataclass
@@ -25,17 +21,33 @@ class Repeats:
     variants: dict[int, list[int]] = field(default_factory=lambda: defaultdict(list))  # by the first row of their id
 
 
-def find_repeats(ids: list[str], values: Values, title: str | None) -> tuple[list[int], Repeats]:
-    """Also returns the first row of each id."""
+def find_repeats(
+    ids: list[str], values: Values, title: str | None, heads: Mapping[int, int]
+) -> tuple[list[int], Repeats]:
+    """Sort out the rows that repeat an id, and return the head row of each id too.
+
+    `heads` holds the head row of each row that the export links to a product. Such a row has its head's id, and is a
+    variant whatever its title.
+    """
     first_rows: dict[str, int] = {}
-    later = [(row, first) for row, id in enumerate(ids) if id and (first := first_rows.setdefault(id, row)) != row]
+    later = []
+    for row, item_id in enumerate(ids):
+        if item_id and row not in heads and first_rows.setdefault(item_id, row) != row:
+            later.append(row)
+    later += sorted(row for row in heads if ids[row])
+
     repeats = Repeats()
-    seen = {(first, _content(values, first)) for first in {first for _, first in later}}
-    for row, first in later:
+    seen = {(first, _content(values, first)) for first in {first_rows[ids[row]] for row in later}}
+    for row in later:
+        first = first_rows[ids[row]]
         content = (first, _content(values, row))
+        if row in heads:
+            is_variant = heads[row] not in repeats.conflicts
+        else:
+            is_variant = title is not None and _may_be_one(values[title][row], values[title][first])
         if content in seen:
             repeats.duplicates.append(row)
-        elif title and (values[title][row] in (None, values[title][first]) or values[title][first] is None):
+        elif is_variant:
             repeats.variants[first].append(row)
         else:
             repeats.conflicts[row] = first
@@ -43,17 +55,23 @@ def find_repeats(ids: list[str], values: Values, title: str | None) -> tuple[lis
     return list(first_rows.values()), repeats
 
 
+def _may_be_one(title: Value, other: Value) -> bool:
+    return title is None or other is None or title == other
+
+
 def _content(values: Values, row: int) -> bytes:
     return msgspec.json.encode([column[row] for column in values.values()])
 
 
-def report_repeats(table: Table, ids: list[str], repeats: Repeats, notes: list[str]) -> None:
+def report_repeats(table: Table, ids: list[str], repeats: Repeats, link: str | None, notes: list[str]) -> None:
+    """`link` is the column that links variants to their product, if one does."""
     if rows := repeats.duplicates:
         notes.append(f"{table.name}: left out {count(len(rows), 'exact duplicate')}, at {table.where(rows)}.")
     if rows := sorted(row for variants in repeats.variants.values() for row in variants):
+        by_link = f" by {shown(link)}" if link else ""
         notes.append(
-            f"{table.name}: folded {count(len(rows), 'row')} into an earlier one with the same id, as its variants, "
-            f"at {table.where(rows)}. The first is a variant of {table.where([next(iter(repeats.variants))])}."
+            f"{table.name}: folded {count(len(rows), 'row')} into {count(len(repeats.variants), 'product')}{by_link}, "
+            f"as variants, at {table.where(rows)}."
         )
     if rows := list(repeats.conflicts):
         example = f"{shown(ids[rows[0]])} is at {table.where([repeats.conflicts[rows[0]], rows[0]])}"
@@ -64,30 +82,3 @@ def report_repeats(table: Table, ids: list[str], repeats: Repeats, notes: list[s
             f"{table.name}: left out {count(len(rows), 'row')} whose id a different row has, at {table.where(rows)}: "
             f"{example}. {fix}"
         )
-
-
-def fold_column(
-    column: Column, values: list[Value], kept: list[int], variants: dict[int, list[int]]
-) -> tuple[Column, list[Value]]:
-    """One value for each kept row. A column of tags may come to hold lists."""
-    folded = {first: _merged(column, [values[row] for row in (first, *rows)]) for first, rows in variants.items()}
-    items = [folded.get(row, values[row]) for row in kept] if len(kept) < len(values) else values
-    if column.many or not any(isinstance(value, list) for value in folded.values()):
-        return column, items
-    return msgspec.structs.replace(column, many=True), [tags_in(value) or None for value in items]
-
-
-def _merged(column: Column, values: list[Value]) -> Value:
-    """Every tag, the lowest price, the whole stock, and otherwise the first value."""
-    present = [value for value in values if value is not None]
-    if not present:
-        return None
-    if column.role == "tags":
-        tags = list(dict.fromkeys(tag for value in present for tag in tags_in(value)))
-        return tags if column.many or len(tags) > 1 else tags[0]
-    if column.role == "flag" and mentions(column.name, _STOCK):
-        return any(present)
-    numbers = [value for value in present if isinstance(value, int | float) and column.role == "number"]
-    if numbers and mentions(column.name, PRICE_WORDS):
-        return min(numbers)
-    return sum(numbers) if numbers and mentions(column.name, _STOCK) else present[0]

@@ -11,6 +11,8 @@ from suchlike_indexer.reading.table import Cells, Mask, Table, count
 from suchlike_schemas.columns import Column, Value
 from suchlike_schemas.errors import InvalidInput, shown
 
+Values = dict[str, list[Value]]  # by column
+
 
 def parse_column(table: Table, column: Column, cells: Cells, notes: list[str]) -> list[Value]:
     """A value for each row."""

@@ -1,0 +1,70 @@
+"""The codes that stand for each item: its variants' own ids, SKUs and barcodes."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+
+import msgspec
+import numpy as np
+
+from suchlike_engine.values.cells import MISSING
+from suchlike_indexer.reading.ids import id_cells, looks_rounded
+from suchlike_indexer.reading.table import Cells
+from suchlike_schemas import limits
+from suchlike_schemas.columns import Variant
+
+_encode = msgspec.json.Encoder().encode
+_decode = msgspec.json.Decoder(list[Variant]).decode
+
+
+class PackedVariants(Mapping[str, list[Variant]]):
+    """Each item's variants, by its id. They are kept as JSON, which takes a fraction of the memory of objects."""
+
+    def __init__(self, variants: Iterable[tuple[str, list[Variant]]]) -> None:
+        self._packed = {item_id: _encode(listed) for item_id, listed in variants}
+
+    def __getitem__(self, item_id: str) -> list[Variant]:
+        return _decode(self._packed[item_id])
+
+    def __contains__(self, item_id: object) -> bool:
+        return item_id in self._packed
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._packed)
+
+    def __len__(self) -> int:
+        return len(self._packed)
+
+
+class Codes:
+    """The codes in each row. One that two items share, or that is an item's id, is left out."""
+
+    def __init__(self, columns: Sequence[Cells], row_ids: Sequence[str], left_out: Collection[int]) -> None:
+        """`row_ids` holds the id of each row's item, or "". The rows in `left_out` give no codes."""
+        self._columns = [_code_cells(cells) for cells in columns]
+        self.item_of: dict[str, str] = {}
+        ambiguous = set(row_ids)
+        for cells in self._columns:
+            for row in np.flatnonzero(cells.filled).tolist():
+                code = cells.at(row)
+                item_id = row_ids[row]
+                if code in ambiguous or not item_id or row in left_out:
+                    continue
+                if self.item_of.setdefault(code, item_id) != item_id:
+                    ambiguous.add(code)
+                    del self.item_of[code]
+
+    def of(self, row: int) -> list[str]:
+        codes = (cells.at(row) for cells in self._columns)
+        return list(dict.fromkeys(code for code in codes if code in self.item_of))
+
+
+def _code_cells(cells: Cells) -> Cells:
+    cells = id_cells(cells)
+    return Cells(list(map(_as_code, cells.texts)), cells.codes)
+
+
+def _as_code(text: str) -> str:
+    # Shopify puts an apostrophe before a code of digits, so that spreadsheets keep its zeros.
+    code = text.removeprefix("'")
+    if len(code) > limits.ID_LENGTH or code.casefold() in MISSING or looks_rounded(code):
+        return ""
+    return code
