@@ -43,9 +43,9 @@ class Index:
     """An open index. It follows rebuilds and other processes' writes, and threads may share it."""
 
     def __init__(self, path: PathLike, store: str | None = None) -> None:
-        from suchlike_engine.index import Index as Engine
+        from suchlike.opening import open_index
 
-        self._engine = Engine(os.fspath(path), store)
+        self._engine = open_index(os.fspath(path), store)
         self.path: Path = self._engine.folder.path
         self._close = weakref.finalize(self, self._engine.close)
 
@@ -136,14 +136,25 @@ class Index:
 
         return cached_map(self._engine, parse(MapQuery, {"method": method}).method)
 
-    def export(self, kind: Literal["similar", "recommend"], out: PathLike, **options: Unpack[Options]) -> int:
-        """Write results for every item or user to a .csv, .jsonl or .parquet file. Returns the number of rows."""
+    def export(
+        self,
+        kind: Literal["similar", "recommend"],
+        out: PathLike,
+        *,
+        users: Iterable[Id] | None = None,
+        **options: Unpack[Options],
+    ) -> int:
+        """Write results for every item or known user, or for `users`, to a .csv, .jsonl or .parquet file.
+
+        Returns the number of rows.
+        """
         from suchlike.exporting import export
 
-        return export(self._engine.view(), kind, parse(Query, query_options(options)), Path(out))
+        named = None if users is None else as_list(users)
+        return export(self._engine.view(), kind, parse(Query, query_options(options)), Path(out), named)
 
     def add_events(self, events: Any) -> Written:
-        """Dicts, or a DataFrame, with user_id and item_id, and optionally type, rating, timestamp and event_id."""
+        """Dicts, or a DataFrame, with `user_id`, `item_id` and any of an event's optional fields."""
         return self._engine.add_events(parse(Events, {"events": records(events)}).events)
 
     def upsert(self, items: Any) -> Written:
@@ -171,11 +182,13 @@ def build(
     config: PathLike | None = None,
     store: str | None = None,
     force: bool = False,
+    prefer_file: bool = False,
     **settings: object,
 ) -> Index:
-    """`catalog` and `events` are paths or DataFrames. Every flag of `suchlike build` is a keyword.
+    """`catalog` and `events` are paths or DataFrames, and `events` may be a list of them.
 
-    Without `out`, the index lives in a temporary folder that goes when the returned object does.
+    Every flag of `suchlike build` is a keyword. Without `out`, the index lives in a temporary folder that goes when the
+    returned object does.
     """
     from suchlike_indexer.build import Inputs
     from suchlike_indexer.build import build as run
@@ -183,7 +196,7 @@ def build(
     inputs, chosen = Inputs(catalog, events, vectors), build_settings(settings, config)
     path = tempfile.mkdtemp(prefix="suchlike-") if out is None else os.fspath(out)
     try:
-        run(inputs, chosen, path, store, force)
+        run(inputs, chosen, path, store, force, prefer_file)
         index = Index(path, store)
     except BaseException:
         if out is None:
@@ -194,9 +207,9 @@ def build(
     return index
 
 
-def rebuild(path: PathLike, *, store: str | None = None, force: bool = False) -> Index:
+def rebuild(path: PathLike, *, store: str | None = None, force: bool = False, prefer_file: bool = False) -> Index:
     """Build again from the files and settings of last time, taking in the live writes."""
     from suchlike_indexer.build import rebuild as run
 
-    run(os.fspath(path), store, force)
+    run(os.fspath(path), store, force, prefer_file)
     return Index(path, store)

@@ -2,54 +2,113 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 from xxhash import xxh3_128_hexdigest
 
 from suchlike_engine.values.cells import parse_cell
-from suchlike_schemas.columns import Column, Item
+from suchlike_engine.variants import merge_values
+from suchlike_schemas.columns import Column, Item, Variant
 from suchlike_schemas.errors import InvalidInput
 from suchlike_schemas.writes import ItemChange
 
 OWN_VECTOR = "own"  # the key of a vector that the user sent
 
+_DESCRIBING_ROLES = ("title", "text", "tags")
+
+
+class Product(NamedTuple):
+    item: Item
+    variants: list[Variant]
+
 
 class Edit(msgspec.Struct, omit_defaults=True):
+    """Fields are named by `field_key`, so that an edit still applies when an export changes a column's case."""
+
     fields: Item | None  # None is a delete
     fresh: bool = False  # it came after a delete, so nothing of the old item is left
     vector: bytes | None = None
     vector_key: str | None = None
+    variants: dict[str, Item] = {}  # by one of the variant's codes
 
-    def applied(self, item_id: str, item: Item | None, columns: Mapping[str, Column]) -> Item | None:
+    def can_create(self, columns: Mapping[str, Column]) -> bool:
+        """Whether it says what the item is. A price or a stock level alone must not bring an item into being."""
+        if self.fields is None:
+            return False
+        describing = [field_key(column.name) for column in columns.values() if column.role in _DESCRIBING_ROLES]
+        if self.vector_key == OWN_VECTOR or not describing:
+            return True
+        return any(self.fields.get(key) is not None for key in describing)
+
+    def applied(self, item_id: str, before: Product | None, columns: Mapping[str, Column]) -> Product | None:
+        """The product after this edit, or None if there is none."""
         if self.fields is None:
             return None
-        merged = dict.fromkeys(columns) if item is None or self.fresh else dict(item)
-        for name, column in columns.items():
-            if column.role == "id":
-                merged[name] = item_id
-            elif name in self.fields:
-                # The column may have another role in this generation than when the change was written.
-                with suppress(InvalidInput):
-                    merged[name] = parse_cell(column, self.fields[name])
-        return merged
+        item: Item = dict.fromkeys(columns) if before is None or self.fresh else dict(before.item)
+        variants = []
+        remerged: set[str] = set()
+        for variant in before.variants if before else ():
+            values: Item = {}
+            for code in variant.codes:
+                values |= _parsed(self.variants.get(code, {}), columns)
+            variants.append(Variant(variant.codes, variant.values | values))
+            remerged.update(values)
+        for name in remerged:
+            item[name] = merge_values(columns[name], [variant.values.get(name) for variant in variants])
+        item |= _parsed(self.fields, columns)
+        item |= {name: item_id for name, column in columns.items() if column.role == "id"}
+        return Product(item, variants)
 
 
-def fold_changes(edits: Mapping[str, Edit], changes: Iterable[ItemChange]) -> dict[str, Edit]:
+def field_key(name: str) -> str:
+    return name.casefold()
+
+
+def _parsed(fields: Item, columns: Mapping[str, Column]) -> Item:
+    """Those that have a column, under its name."""
+    values: Item = {}
+    for name, column in columns.items():
+        if field_key(name) in fields:
+            # The column may have another role than when the change was written. Markup was removed back then.
+            with suppress(InvalidInput):
+                values[name] = parse_cell(replace(column, html=False), fields[field_key(name)])
+    return values
+
+
+def edit_of(change: ItemChange) -> Edit:
+    if change.fields is None:
+        return Edit(None)
+    fields = {field_key(name): value for name, value in msgspec.json.decode(change.fields).items()}
+    if change.variant is not None:
+        return Edit({}, variants={change.variant: fields})
+    return Edit(fields, vector=change.vector, vector_key=change.vector_key)
+
+
+def followed_by(earlier: Edit | None, later: Edit, columns: Mapping[str, Column]) -> Edit:
+    """One edit that does what the two do in turn."""
+    if earlier is None or later.fields is None:
+        return later
+    if earlier.fields is None:
+        return replace(later, fresh=True) if later.can_create(columns) else earlier
+    # Once a variant's value changes, the product's comes from its variants again.
+    by_variant = {key for fields in later.variants.values() for key in fields}
+    fields = {key: value for key, value in earlier.fields.items() if key not in by_variant} | later.fields
+    variants = {code: earlier.variants.get(code, {}) | values for code, values in later.variants.items()}
+    source = earlier if later.vector is None else later
+    return Edit(fields, earlier.fresh, source.vector, source.vector_key, earlier.variants | variants)
+
+
+def fold_changes(
+    edits: Mapping[str, Edit], changes: Iterable[ItemChange], columns: Mapping[str, Column]
+) -> dict[str, Edit]:
     """The new edit of each item that `changes` touch, the latest last."""
     folded: dict[str, Edit] = {}
     for change in changes:
-        folded[change.id] = _folded(folded.pop(change.id, None) or edits.get(change.id), change)
+        earlier = folded.pop(change.id, None) or edits.get(change.id)
+        folded[change.id] = followed_by(earlier, edit_of(change), columns)
     return folded
-
-
-def _folded(earlier: Edit | None, change: ItemChange) -> Edit:
-    if change.fields is None:
-        return Edit(None)
-    fields = msgspec.json.decode(change.fields)
-    if earlier is None or earlier.fields is None:
-        return Edit(fields, earlier is not None, change.vector, change.vector_key)
-    source = earlier if change.vector is None else change
-    return Edit(earlier.fields | fields, earlier.fresh, source.vector, source.vector_key)
 
 
 def vector_key(fingerprint: str, text: str) -> str:

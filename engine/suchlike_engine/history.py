@@ -1,50 +1,24 @@
-"""Who did what: the weight of an event, the built histories, and one request's taste."""
+"""Who did what: the built histories, and one request's taste."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from suchlike_engine.events.table import EventTable
+from suchlike_engine.events.types import DISLIKE as DISLIKE
+from suchlike_engine.events.types import LIKE as LIKE
 from suchlike_engine.jit import kernel
 from suchlike_engine.parts import NO_FLOATS, NO_ROWS, Array, Floats, Mask, Parts, Rows, prefixed, under
 from suchlike_engine.strings import StringTable, pack_table
-from suchlike_schemas.manifest import RatingScale
 
-LIKE, DISLIKE = 2.0, -2.0
-_OPINIONS = dict.fromkeys(("like", "liked", "love", "favorite", "favourite", "thumbsup", "upvote"), LIKE) | (
-    dict.fromkeys(("dislike", "disliked", "thumbsdown", "downvote", "hide", "notinterested"), DISLIKE)
-    | dict.fromkeys(("return", "returned", "refund", "refunded"), -1.0)
-)
-_ACTIONS = {
-    **dict.fromkeys(("purchase", "purchased", "buy", "bought", "order", "transaction", "checkout"), 3.0),
-    **dict.fromkeys(("cart", "addtocart", "basket", "addtobasket", "wishlist", "addtowishlist"), 2.0),
-    **dict.fromkeys(("save", "bookmark", "share"), 2.0),
-    **dict.fromkeys(("skip", "skipped"), -0.5),
-    **dict.fromkeys(("impression", "removefromcart", "unlike"), 0.0),
-}
-
-
-def weigh_type(name: str | None, custom: Mapping[str, float]) -> tuple[float, bool]:
-    """An event's weight, and whether it states an opinion. A view, or any unknown type, weighs 1."""
-    key = _plain(name or "view")
-    for known, weight in custom.items():
-        if _plain(known) == key:
-            return weight, weight < 0 or key in _OPINIONS
-    return _OPINIONS.get(key, _ACTIONS.get(key, 1.0)), key in _OPINIONS
-
-
-def _plain(name: str) -> str:
-    return "".join(filter(str.isalnum, name.casefold()))
-
-
-def weigh_events(by_type: Array, ratings: Array, scale: RatingScale) -> tuple[Floats, Mask]:
-    """`by_type` holds what `weigh_type` gives for each event. A rating, where there is one, overrules it.
-
-    The top of the scale is a like, the middle a faint yes, and the lower part pushes away.
-    """
-    low, high = scale.low, scale.high
-    rated, by_rating = ~np.isnan(ratings), 3.2 * np.clip((ratings - low) / (high - low), 0, 1) - 1.2
-    return np.where(rated, by_rating, by_type[:, 0]).astype(np.float32), rated | (by_type[:, 1] > 0)
+# A crawler has had more items than this many times the events of a busy user, who is at this quantile of all users.
+_CRAWLER_MULTIPLE = 20
+_BUSY_QUANTILE = 0.9
+# It has also had nearly the whole catalog or, in a large one, more items than anybody looks at.
+_CRAWLED_SHARE = 0.9
+_FEWEST_CRAWLED = 100
+_ENOUGH_CRAWLED = 500
 
 
 class Taste(NamedTuple):
@@ -61,6 +35,12 @@ class Taste(NamedTuple):
         return cls(
             np.array(rows, np.int64), np.full(size, weight, np.float32), np.full(size, np.nan), np.ones(size, bool)
         )
+
+    @classmethod
+    def from_events(cls, events: EventTable) -> "Taste":
+        """Of those that weigh something."""
+        taste = cls(events.rows.astype(np.int64), events.weights, events.times, events.stated)
+        return taste if taste.weights.all() else taste.take(taste.weights != 0)
 
     def then(self, later: "Taste") -> "Taste":
         if not len(self.rows) or not len(later.rows):
@@ -94,24 +74,41 @@ def merge_repeats(keys: Rows, weights: Floats, stated: Mask, order: Rows, last: 
 
 
 class Histories(NamedTuple):
-    """Every user's events, repeats included: those of user u are events[starts[u]:starts[u + 1]]."""
+    """Every user's settled events, oldest first: those of user u are events[starts[u]:starts[u + 1]]."""
 
     users: StringTable
-    starts: Rows
-    events: Taste
+    anonymous: Mask  # (users,), known only as a visitor, a session or an order
+    starts: Rows  # (users + 1,)
+    events: EventTable
 
     @classmethod
     def load(cls, parts: Parts) -> "Histories":
-        return cls(StringTable(under("users", parts)), parts["starts"], Taste(*(parts[name] for name in Taste._fields)))
+        return cls(StringTable(under("users", parts)), parts["anonymous"], parts["starts"], EventTable.load(parts))
 
     @staticmethod
-    def pack(users: list[str], starts: Rows, events: Taste) -> dict[str, Array]:
-        return prefixed("users", pack_table(users)) | {"starts": starts} | events._asdict()
+    def pack(users: Sequence[str], anonymous: Mask, starts: Rows, events: EventTable) -> dict[str, Array]:
+        return prefixed("users", pack_table(users)) | {"anonymous": anonymous, "starts": starts} | events.parts()
 
     def owners(self) -> Rows:
         """The user of each event."""
         return np.repeat(np.arange(len(self.users)), np.diff(self.starts))
 
-    def of(self, user: str) -> Taste:
+    def span(self, user: str) -> slice:
+        """Where this user's events are."""
         at = self.users.find(user)
-        return self.events.take(slice(self.starts[at], self.starts[at + 1])) if at >= 0 else Taste()
+        return slice(self.starts[at], self.starts[at + 1]) if at >= 0 else slice(0)
+
+    def crawler_limit(self, items: int) -> int:
+        """The most items that a person has. Whoever has more is a crawler, and affects nobody else's results."""
+        busy = np.quantile(np.diff(self.starts), _BUSY_QUANTILE, method="lower") if len(self.users) else 0
+        crawled = np.clip(_CRAWLED_SHARE * items, _FEWEST_CRAWLED, _ENOUGH_CRAWLED)
+        return int(max(_CRAWLER_MULTIPLE * busy, crawled))
+
+    def by_people(self, items: int) -> Mask:
+        """Which events (events,) are not a crawler's."""
+        limit = self.crawler_limit(items)
+        kept = np.ones(len(self.events.rows), bool)
+        for user in np.flatnonzero(np.diff(self.starts) > limit).tolist():
+            span = slice(self.starts[user], self.starts[user + 1])
+            kept[span] = len(np.unique(self.events.rows[span])) <= limit
+        return kept

@@ -8,7 +8,7 @@ import numpy as np
 
 from suchlike_engine.catalog import Built, Catalog
 from suchlike_engine.content.space import Content
-from suchlike_engine.edits import OWN_VECTOR, Edit, fold_changes, vector_key
+from suchlike_engine.edits import OWN_VECTOR, Edit, Product, fold_changes, vector_key
 from suchlike_engine.parts import NO_ROWS, Array, Floats, Rows
 from suchlike_engine.text.text_model import TextModel
 from suchlike_schemas.columns import Item
@@ -35,13 +35,10 @@ class Overlay:
 
     def after(self, changes: Sequence[ItemChange]) -> "Overlay":
         built, old = self.catalog.built, self.catalog.live
-        edits = fold_changes(self.edits, changes)
+        edits = fold_changes(self.edits, changes, built.columns)
         rows = {item_id: built.ids.find(item_id) for item_id in edits}
-        items = {
-            item_id: item
-            for item_id, row in rows.items()
-            if (item := edits[item_id].applied(item_id, built.item(row) if row >= 0 else None, built.columns))
-        }
+        edited = {item_id: _edited(built, item_id, row, edits[item_id]) for item_id, row in rows.items()}
+        items = {item_id: item for item_id, item in edited.items() if item}
         kept = np.array([at for at, item_id in enumerate(old) if item_id not in edits], np.int64)
         encoded, block_of = self._encode(items, edits)
         encoded = self.encoded.take(kept).joined(encoded) if self.encoded else encoded
@@ -83,3 +80,12 @@ class Overlay:
 
     def text_of(self, item: Item) -> str:
         return self.catalog.content.recipe.meaning_text(item, self.catalog.columns)
+
+
+def _edited(built: Built, item_id: str, row: int, edit: Edit) -> Item | None:
+    """The item after the edit, or None if there is none. `row` is its built row, or -1."""
+    if row < 0 and not edit.can_create(built.columns):
+        return None
+    before = Product(built.item(row), built.variants.of(row) if edit.variants else []) if row >= 0 else None
+    product = edit.applied(item_id, before, built.columns)
+    return product.item if product else None

@@ -1,7 +1,8 @@
 """One generation with the live writes up to one moment. A request sees exactly one."""
 
+from collections.abc import Iterable
 from copy import copy
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import chain
 from pathlib import Path
 
@@ -10,15 +11,19 @@ import numpy as np
 from suchlike_engine.behaviour import Behaviour
 from suchlike_engine.catalog import Built, Catalog
 from suchlike_engine.content.space import Content
-from suchlike_engine.history import Histories, Taste, weigh_events, weigh_type
+from suchlike_engine.events.audience import Audience
+from suchlike_engine.events.table import EventTable
+from suchlike_engine.events.undoing import settle
+from suchlike_engine.events.visitors import Visitors
+from suchlike_engine.events.weighing import weigh_stored
+from suchlike_engine.history import Histories, Taste
 from suchlike_engine.live_items import Overlay
-from suchlike_engine.parts import Array, Floats, Parts, under
-from suchlike_engine.popularity import Popularity
+from suchlike_engine.parts import Floats, Parts, Rows, under
 from suchlike_engine.storage.store import Store, user_key
 from suchlike_engine.strings import Strings
 from suchlike_engine.text.text_model import TextModel
-from suchlike_schemas.manifest import Manifest, Marks
-from suchlike_schemas.writes import StoredEvent
+from suchlike_schemas.errors import FormatTooOld
+from suchlike_schemas.manifest import FORMAT, Manifest, Marks
 
 
 class View:
@@ -30,6 +35,8 @@ class View:
         store: Store | None = None,
         threads: int | None = None,
     ) -> None:
+        if manifest.format < FORMAT:
+            raise FormatTooOld(f"Generation {manifest.generation} has an older format. Run `suchlike migrate DIR`.")
         self.manifest, self.parts, self.store = manifest, parts, store
         self.marks = manifest.marks
         self.model = TextModel(model_folder, threads) if model_folder else None
@@ -40,7 +47,8 @@ class View:
         self._strays, self._stray_ids = Histories.load(under("strays", parts)), Strings(under("strays.ids", parts))
         self.behaviour = Behaviour(learned, content) if (learned := under("behaviour", parts)) else None
         self.prepared = Strings(prepared) if (prepared := under("prepared", parts)) else None
-        self._popularity = Popularity(parts["popularity"], manifest)
+        self.visitors = Visitors(under("visitors", parts))
+        self._audience = Audience(manifest, self.catalog.built, self.histories, parts["popularity"])
         self._forgotten = store.forgotten() if store else {}
 
     def at(self, marks: Marks) -> "View":
@@ -53,55 +61,67 @@ class View:
             view.overlay = self.overlay.after(self.store.changes(self.marks.items, marks.items))
             view.catalog = view.overlay.catalog
         if marks.forgotten != self.marks.forgotten:
-            view._forgotten = self.store.forgotten()
+            view._forgotten = self._forgotten | self.store.forgotten(self.marks.forgotten)
         return view
 
     @property
     def has_live_events(self) -> bool:
         return self.marks.events > self.manifest.marks.events
 
+    @property
+    def audience(self) -> Audience:
+        """Who has taken to each item since the build."""
+        self._audience.catch_up(self.store, self.marks)
+        return self._audience
+
     @cached_property
     def popularity(self) -> Floats:
-        return self._popularity.of(self.catalog, self.store, self.marks)
+        return self.audience.popularity(self.catalog)
 
     def users(self) -> list[str]:
-        """Everyone with a built or a live event, but for those forgotten."""
-        built = (user for user in self.histories.users if not self._is_forgotten(user))
+        """Everyone with a built or a live event, but for the anonymous, the forgotten and mere impressions."""
+        anonymous = dict(zip(self.histories.users, self.histories.anonymous.tolist(), strict=True))
+        built = (user for user in anonymous if not self._is_forgotten(user))
         chunks = self.store.events(self.marks.events) if self.store else ()
-        return list(dict.fromkeys(chain(built, (event.user for chunk in chunks for event in chunk))))
+        live = (self.visitors.user(event.user) for chunk in chunks for event in chunk if not event.impression)
+        return [user for user in dict.fromkeys(chain(built, live)) if not anonymous.get(user)]
 
     def _is_forgotten(self, user: str) -> bool:
         return bool(self._forgotten) and user_key(user) in self._forgotten
 
     def taste(self, user: str) -> Taste:
-        """The user's built and live events, on the items that there are now."""
-        if self.store and self._is_forgotten(user):
-            return self._live_taste(self.store.user_events(user, 0))
-        taste = self.histories.of(user)
-        taste = _on_rows(taste, self.catalog.current[taste.rows] if self.catalog.is_changed else taste.rows)
-        if self.catalog.live and len((strays := self._strays.of(user)).rows):
-            rows = [self.catalog.find(self._stray_ids[stray]) for stray in strays.rows.tolist()]
-            taste = _by_time(taste.then(_on_rows(strays, np.array(rows))))
-        if self.store and self.has_live_events and (events := self.store.user_events(user, self.manifest.marks.events)):
-            taste = _by_time(taste.then(self._live_taste(events)))
-        return taste
+        """The user's built and live events, on the items that there are now. The id is trimmed, as in a write."""
+        user = self.visitors.user(user.strip())
+        if self._is_forgotten(user):
+            return _settled(self._live_events(user, 0))
+        built = self.histories.events.take(self.histories.span(user))
+        if self.catalog.is_changed:
+            built = built.on_rows(self.catalog.current[built.rows])
+        others = self._stray_events(user)
+        if self.has_live_events:
+            others += self._live_events(user, self.manifest.marks.events)
+        return _settled([built, *others]) if others else Taste.from_events(built)
 
-    def _live_taste(self, events: list[StoredEvent]) -> Taste:
-        custom = self.manifest.settings.event_weights
-        types = {name: weigh_type(name, custom) for name in {event.type for event in events}}
-        by_type = np.array([types[event.type] for event in events]).reshape(-1, 2)
-        ratings = np.array([event.rating for event in events], np.float64)
-        weights, stated = weigh_events(by_type, ratings, self.manifest.rating_scale)
-        rows = np.array([self.catalog.find(event.item) for event in events], np.int64)
-        return _by_time(_on_rows(Taste(rows, weights, np.array([event.time for event in events]), stated), rows))
+    def _stray_events(self, user: str) -> list[EventTable]:
+        """The user's logged events on items that upserts have brought since the build, if there may be any."""
+        if not self.catalog.live or not len((strays := self._strays.events.take(self._strays.span(user))).rows):
+            return []
+        return [strays.on_rows(self._rows_of(self._stray_ids[stray] for stray in strays.rows.tolist()))]
+
+    def _live_events(self, user: str, after: int) -> list[EventTable]:
+        """The user's events after that position in the store, if there are any."""
+        if not self.store or not (stored := self.store.user_events(user, after, self.marks.events)):
+            return []
+        rows = self._rows_of(event.item for event in stored)
+        return [weigh_stored(stored, rows, self.manifest).on_rows(rows)]
+
+    def _rows_of(self, item_ids: Iterable[str]) -> Rows:
+        return np.array([self.catalog.find(item_id) for item_id in item_ids], np.int64)
 
 
-def _on_rows(taste: Taste, rows: Array) -> Taste:
-    """An event whose row is -1 is dropped."""
-    taste = Taste(rows.astype(np.int64), *taste[1:])
-    return taste if rows.min(initial=0) >= 0 else taste.take(rows >= 0)
-
-
-def _by_time(taste: Taste) -> Taste:
-    """Events with no time stay first, in their order."""
-    return taste.take(np.argsort(np.nan_to_num(taste.times, nan=-np.inf), kind="stable"))
+def _settled(tables: list[EventTable]) -> Taste:
+    """One user's events from several sources, as one history."""
+    if not tables:
+        return Taste()
+    events = reduce(EventTable.then, tables).by_time()
+    return Taste.from_events(settle(events, events.rows))

@@ -1,5 +1,6 @@
 """A build, from files to a published generation."""
 
+import math
 import os
 import time
 from contextlib import closing
@@ -8,92 +9,94 @@ from typing import Any, NamedTuple
 
 from suchlike_engine.content.recipe import cell_text
 from suchlike_engine.history import Histories
-from suchlike_engine.parts import Array, Floats, prefixed, under
+from suchlike_engine.parts import under
 from suchlike_engine.storage.folder import Generation, IndexFolder
 from suchlike_engine.storage.store import check_built_from
-from suchlike_engine.view import View
 from suchlike_indexer import guards
-from suchlike_indexer.catalog_parts import catalog_parts
-from suchlike_indexer.embedding import TEXT_KEYS, Model, choose_model, embed
-from suchlike_indexer.event_merging import merged_events
+from suchlike_indexer.assembly import item_parts, ranking_parts
+from suchlike_indexer.embedding import Model, choose_model
+from suchlike_indexer.event_merging import merge_events
 from suchlike_indexer.history_parts import history_parts
 from suchlike_indexer.language import detect_language
+from suchlike_indexer.migration.run import migrated
 from suchlike_indexer.own_vectors import read_vectors
-from suchlike_indexer.prepared_answers import prepared_answers
 from suchlike_indexer.progress import say
 from suchlike_indexer.publishing import building, publish
-from suchlike_indexer.reading import Catalog, describe, read
-from suchlike_indexer.recipes import choose_recipe, set_chosen_weights, text_columns
+from suchlike_indexer.reading import Catalog, Dataset, describe, read
+from suchlike_indexer.recipes import text_columns
 from suchlike_indexer.standing_edits import apply_edits
-from suchlike_indexer.training import content_parts, learned_parts
 from suchlike_schemas.errors import BuildRefused, DamagedIndex, NotAnIndex
-from suchlike_schemas.manifest import Manifest, Sources
+from suchlike_schemas.manifest import Manifest, Marks, Sources
 from suchlike_schemas.settings import Settings
 
 _LANGUAGE_SAMPLE = 2_000
+_DAY = 86_400
 
 
 class Inputs(NamedTuple):
-    """Paths, or else DataFrames and an array."""
+    """Paths, or else DataFrames and an array. `events` may be a list of them."""
 
     catalog: Any
     events: Any = None
     vectors: Any = None
 
+    def logs(self) -> list[Any]:
+        if self.events is None:
+            return []
+        return list(self.events) if isinstance(self.events, list | tuple) else [self.events]
+
     def sources(self) -> Sources:
-        given = {name: value for name, value in self._asdict().items() if value is not None}
-        paths = {n: str(Path(v).expanduser().absolute()) for n, v in given.items() if isinstance(v, str | os.PathLike)}
-        return Sources(**paths, in_memory=[name for name in given if name not in paths])
+        given = {"catalog": [self.catalog], "events": self.logs(), "vectors": [self.vectors]}
+        in_memory = [name for name, inputs in given.items() if any(i is not None and not _path(i) for i in inputs)]
+        logs = [path for log in self.logs() if (path := _path(log))]
+        return Sources(_path(self.catalog), logs, _path(self.vectors), in_memory)
+
+
+def _path(source: object) -> str | None:
+    return str(Path(source).expanduser().absolute()) if isinstance(source, str | os.PathLike) else None
 
 
 def build(
-    inputs: Inputs, settings: Settings, out: Path | str, store_url: str | None = None, force: bool = False
+    inputs: Inputs,
+    settings: Settings,
+    out: Path | str,
+    store_url: str | None = None,
+    force: bool = False,
+    prefer_file: bool = False,
 ) -> Manifest:
     started = time.monotonic()
     guards.check_settings(settings, inputs.vectors is not None)
-    dataset = read(inputs.catalog, inputs.events, settings)
+    dataset = read(inputs.catalog, inputs.logs() or None, settings)
     say(describe(dataset).to_text())
     guards.check_standing_filter(dataset, settings)
     vectors = None if inputs.vectors is None else read_vectors(inputs.vectors, dataset.catalog)
-    with building(out) as folder:
+    expiry = time.time() - settings.expire_events * _DAY if settings.expire_events else -math.inf
+    with building(out) as folder, closing(folder.open_store(store_url)) as store:
         previous = _previous(folder)
+        store.catch_up()
         if previous and not force:
             guards.check_against(previous, dataset, settings)
-        with closing(folder.open_store(store_url)) as store:
-            store.catch_up()
-            if previous and not force:
-                check_built_from(store, previous.manifest.marks)
-            marks = store.marks()
-            catalog, vectors, parts = apply_edits(dataset.catalog, vectors, previous, store, marks)
-            scale = dataset.rating_scale
-            parts |= history_parts(merged_events(dataset.log, store, marks.events), catalog.ids, settings, scale)
+            check_built_from(store, previous.manifest.marks)
+        marks = store.marks()
+        catalog, vectors, parts = apply_edits(dataset.catalog, vectors, previous, store, marks, prefer_file)
+        manifest = _manifest(inputs, dataset, catalog, marks)
+        parts |= history_parts(merge_events(dataset, store, marks.events, expiry), catalog.ids, manifest)
         histories = Histories.load(under("histories", parts))
-        manifest = Manifest(
-            settings=settings,
-            sources=inputs.sources(),
-            columns=catalog.columns,
-            items=len(catalog.ids),
-            users=len(histories.users),
-            events=len(histories.events.rows),
-            file_events=0 if dataset.log is None else len(dataset.log),
-            language=_language(catalog),
-            rating_scale=scale,
-            published=catalog.published,
-            marks=marks,
-        )
+        manifest.users = len(histories.users)
+        manifest.events = len(histories.events.rows)
         del dataset
         model = _model(catalog, manifest, previous) if vectors is None else None
-        parts |= catalog_parts(catalog)
-        parts |= _content(catalog, manifest, model, vectors, previous, histories)
+        parts |= item_parts(manifest, catalog, parts, model, vectors, previous)
         del catalog, previous
-        parts |= learned_parts(manifest, parts)
-        parts |= prefixed("prepared", prepared_answers(View(manifest, parts)))
+        parts |= ranking_parts(manifest, parts)
         manifest = publish(folder, manifest, parts, model.folder if model else None, guards.check_answers)
+        if settings.expire_events and (expired := store.expire(expiry, marks.events)):
+            say(f"Erased {expired:,} live events that were over {settings.expire_events:g} days old.")
     say(f"Published generation {manifest.generation}, {manifest.items:,} items, in {time.monotonic() - started:.1f} s.")
     return manifest
 
 
-def rebuild(path: Path | str, store_url: str | None = None, force: bool = False) -> Manifest:
+def rebuild(path: Path | str, store_url: str | None = None, force: bool = False, prefer_file: bool = False) -> Manifest:
     """From the files and settings of the generation that is being served."""
     manifest = IndexFolder(path).load_servable().manifest
     sources = manifest.sources
@@ -102,17 +105,35 @@ def rebuild(path: Path | str, store_url: str | None = None, force: bool = False)
             f"The last build's {' and '.join(sources.in_memory)} came from memory, not from a file. "
             "Call suchlike.build again, with the same `out`."
         )
-    return build(Inputs(sources.catalog, sources.events, sources.vectors), manifest.settings, path, store_url, force)
+    inputs = Inputs(sources.catalog, sources.events, sources.vectors)
+    return build(inputs, manifest.settings, path, store_url, force, prefer_file)
 
 
 def _previous(folder: IndexFolder) -> Generation | None:
+    """In today's format, so that a build knows no other, and can be rolled back to it."""
     try:
-        return folder.load_servable()
+        return migrated(folder, folder.load_servable())
     except NotAnIndex:
         return None
     except DamagedIndex:
         say("No earlier generation is intact, so everything is encoded again.")
         return None
+
+
+def _manifest(inputs: Inputs, dataset: Dataset, catalog: Catalog, marks: Marks) -> Manifest:
+    """`catalog` is the dataset's, with the live changes."""
+    return Manifest(
+        settings=dataset.settings,
+        sources=inputs.sources(),
+        columns=catalog.columns,
+        items=len(catalog.ids),
+        file_items=len(dataset.catalog.ids),
+        file_events=0 if dataset.log is None else len(dataset.log),
+        language=_language(catalog),
+        rating_scale=dataset.rating_scale,
+        published=catalog.published,
+        marks=marks,
+    )
 
 
 def _language(catalog: Catalog) -> str:
@@ -133,19 +154,3 @@ def _model(catalog: Catalog, manifest: Manifest, previous: Generation | None) ->
     model = choose_model(manifest.settings, manifest.language, previous)
     manifest.model = model.name if model else None
     return model
-
-
-def _content(
-    catalog: Catalog,
-    manifest: Manifest,
-    model: Model | None,
-    vectors: Floats | None,
-    previous: Generation | None,
-    histories: Histories,
-) -> dict[str, Array]:
-    settings, keys = manifest.settings, {}
-    recipe = choose_recipe(catalog, settings, manifest.language, model is not None, vectors is not None)
-    set_chosen_weights(recipe, settings.weights)  # a wrong name is refused before the encoding
-    if model:
-        vectors, keys[TEXT_KEYS] = embed(catalog, recipe, model.folder, previous, settings.cluster)
-    return keys | content_parts(manifest, catalog, recipe, vectors, histories)

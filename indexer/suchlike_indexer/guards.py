@@ -34,12 +34,14 @@ def check_standing_filter(dataset: Dataset, settings: Settings) -> None:
 
 def check_against(previous: Generation, dataset: Dataset, settings: Settings) -> None:
     """A cut-off export must not replace a whole one."""
-    items, items_before = len(dataset.catalog.ids), len(previous.parts["file.ids"])
+    items, items_before = len(dataset.catalog.ids), previous.manifest.file_items
     events, events_before = 0 if dataset.log is None else len(dataset.log), previous.manifest.file_events
     if 2 * items < items_before:
         raise BuildRefused(f"The catalog has shrunk from {items_before:,} items to {items:,}. {_FORCE}")
     if events_before and not events:
         raise BuildRefused(f"The index was built with a log, and this build has no events. Give --events. {_FORCE}")
+    if 2 * events < events_before:
+        raise BuildRefused(f"The log has shrunk from {events_before:,} events to {events:,}. {_FORCE}")
     if dropped := msgspec.to_builtins(previous.manifest.settings).keys() - msgspec.to_builtins(settings).keys():
         say(f"This build leaves out settings that the last had: {', '.join(sorted(dropped))}. `rebuild` keeps them.")
 

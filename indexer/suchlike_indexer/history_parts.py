@@ -1,58 +1,89 @@
 """Events into each user's history and each item's popularity."""
 
+import time
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from suchlike_engine.history import Histories, Taste, weigh_events, weigh_type
-from suchlike_engine.parts import Array, Floats, Rows, prefixed
+from suchlike_engine.events.table import EventTable, sortable
+from suchlike_engine.events.undoing import settle
+from suchlike_engine.events.visitors import pack_visitors
+from suchlike_engine.events.weighing import RawEvents, hash_ids, weigh
+from suchlike_engine.history import Histories
+from suchlike_engine.parts import Array, Floats, Mask, Rows, prefixed
 from suchlike_engine.strings import pack_strings
-from suchlike_schemas.manifest import RatingScale
-from suchlike_schemas.settings import Settings
+from suchlike_indexer.behaviour.sequences import liked_sequences
+from suchlike_indexer.event_merging import Merged
+from suchlike_schemas.manifest import Manifest
 
 _SHORTEST_HALF_LIFE = 5_000  # events; a small log is counted almost evenly
 
 
-def history_parts(events: Any, ids: list[str], settings: Settings, scale: RatingScale) -> dict[str, Array]:
+def history_parts(merged: Merged, ids: list[str], manifest: Manifest) -> dict[str, Array]:
     """Events on items that the catalog lacks are kept apart, as "strays", in case an upsert brings the item."""
-    named = events["item"].cat.categories
+    frame = merged.events
+    named = frame["item"].cat.categories
+    names = frame["user"].cat.categories
+    users = frame["user"].cat.codes.to_numpy()
+    anonymous = np.zeros(len(names), bool)
+    anonymous[users[frame["anonymous"].to_numpy()]] = True
+
+    order = np.lexsort((sortable(frame["time"].to_numpy(np.float64)), users))
+    users = users[order]
+    events = weigh(_raw_events(frame, order), manifest)  # its rows are positions in `named`
+    events = settle(events, users.astype(np.int64) * len(named) + events.rows)
+    np.minimum(events.times, time.time(), out=events.times)
+
     rows = pd.Index(ids).get_indexer(named).astype(np.int32)
     stray_rows = np.where(rows < 0, np.cumsum(rows < 0) - 1, -1).astype(np.int32)
-    taste = _weighed(events, settings, scale)
-    order = np.lexsort((np.nan_to_num(taste.times, nan=-np.inf), events["user"].cat.codes.to_numpy()))
     return {
-        **prefixed("histories", _packed(events["user"], taste, order, rows)),
-        **prefixed("strays", _packed(events["user"], taste, order, stray_rows)),
+        **prefixed("histories", _packed(names, anonymous, users, events._replace(rows=rows[events.rows]))),
+        **prefixed("strays", _packed(names, anonymous, users, events._replace(rows=stray_rows[events.rows]))),
         **prefixed("strays.ids", pack_strings(named[rows < 0])),
+        **prefixed("visitors", pack_visitors(merged.visitors)),
     }
 
 
-def _weighed(events: Any, settings: Settings, scale: RatingScale) -> Taste:
-    """Its rows are the codes of the log's own item ids."""
-    by_type = np.array([weigh_type(name, settings.event_weights) for name in (*events["type"].cat.categories, None)])
-    types, ratings = events["type"].cat.codes.to_numpy(), events["rating"].to_numpy(np.float64)
-    weights, stated = weigh_events(by_type.astype(np.float32)[types], ratings, scale)
-    return Taste(events["item"].cat.codes.to_numpy(), weights, events["time"].to_numpy(np.float64), stated)
+def _raw_events(frame: Any, order: Rows) -> RawEvents:
+    def numbers(name: str, kind: type[np.floating[Any]]) -> Array:
+        return np.asarray(frame[name].to_numpy(kind)[order])
+
+    def codes(name: str) -> Array:
+        """Positions in a list of the categories, followed by None."""
+        found = frame[name].cat.codes.to_numpy()[order]
+        return np.where(found < 0, np.int32(len(frame[name].cat.categories)), found)
+
+    def hashes(name: str) -> Rows:
+        return hash_ids([*frame[name].cat.categories.tolist(), None])[codes(name)]
+
+    return RawEvents(
+        rows=codes("item"),
+        type_names=[*frame["type"].cat.categories, None],
+        types=codes("type"),
+        ratings=numbers("rating", np.float64),
+        times=numbers("time", np.float64),
+        quantities=numbers("quantity", np.float32),
+        values=numbers("value", np.float32),
+        sessions=hashes("session"),
+        orders=hashes("order"),
+    )
 
 
-def _packed(user_column: Any, taste: Taste, order: Rows, rows: Array) -> dict[str, Array]:
-    """Only the events that weigh something, and whose item has a place in `rows`."""
-    placed: Array = np.append(rows, np.int32(-1))[taste.rows]
-    taste, users = taste._replace(rows=placed), user_column.cat.codes.to_numpy()
-    order = order[((taste.rows >= 0) & (taste.weights != 0) & (users >= 0))[order]]
-    present, starts = np.unique(users[order], return_index=True)
-    names = user_column.cat.categories[present].tolist()
-    return Histories.pack(names, np.append(starts, len(order)), taste.take(order))
+def _packed(names: Any, anonymous: Mask, users: Array, events: EventTable) -> dict[str, Array]:
+    """Only the events that weigh something, and whose row is not -1. They are sorted by `users` (events,)."""
+    kept = (events.rows >= 0) & (events.weights != 0)
+    present, starts = np.unique(users[kept], return_index=True)
+    starts = np.append(starts, np.count_nonzero(kept))
+    return Histories.pack(
+        names[present].tolist(), anonymous[present], starts, events if kept.all() else events.take(kept)
+    )
 
 
 def popularity(histories: Histories, items: int) -> Floats:
-    """People who took to each item. An event counts half once a tenth of the log has come after it."""
-    events = histories.events
-    users = histories.owners()
-    liked = np.flatnonzero(events.weights > 0)[::-1]
-    latest = liked[np.unique(users[liked] * items + events.rows[liked], return_index=True)[1]]
-    times = np.nan_to_num(events.times[latest], nan=-np.inf)
+    """People who took to each item (items,). An event counts half once a tenth of the log has come after it."""
+    liked = liked_sequences(histories, items, repeat=False)
+    times = sortable(liked.times)
     later = len(times) - np.searchsorted(np.sort(times), times, "right")
     weights = np.exp2(-later / max(len(times) / 10, _SHORTEST_HALF_LIFE))
-    return np.bincount(events.rows[latest], weights, minlength=items).astype(np.float32)
+    return np.bincount(liked.rows, weights, minlength=items).astype(np.float32)

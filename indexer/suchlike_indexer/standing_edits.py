@@ -1,86 +1,277 @@
-"""Carry item changes made through the API into a build, until the file overrules them."""
+"""Carry item changes made through the API into a build, field by field, until the file overrules them."""
 
+import time
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
-from xxhash import xxh3_64_intdigest
 
-from suchlike_engine.edits import OWN_VECTOR, Edit, fold_changes
-from suchlike_engine.parts import Array, Floats, Parts, from_json_part, to_json_part
+from suchlike_engine.catalog import Built
+from suchlike_engine.edits import OWN_VECTOR, Edit, Product, edit_of, field_key, followed_by
+from suchlike_engine.parts import Array, Floats, from_json_part, to_json_part
 from suchlike_engine.storage.folder import Generation
 from suchlike_engine.storage.store import Store, covers
 from suchlike_engine.strings import hash_text
-from suchlike_indexer.catalog_parts import items_of
+from suchlike_engine.values.cells import as_text, tag_key
+from suchlike_indexer.progress import say
 from suchlike_indexer.reading import Catalog
-from suchlike_schemas.columns import Item
+from suchlike_indexer.reading.table import count
+from suchlike_schemas.columns import Column, Item, Value
 from suchlike_schemas.errors import BuildRefused
 from suchlike_schemas.manifest import Marks
+
+EDITS = "edits.json"
+
+# A row that has been out of the file for this long is gone for good, and so are its delete and its edits.
+ABSENCE_SECONDS = 30 * 86_400
+
+# Of the values that the API gave one field, this many are remembered. An export would have to be older than all of
+# them to be taken for news.
+_VALUES_REMEMBERED = 200
+
+_VECTOR = "\0vector"  # the cell of the user's own vector; no column has such a name
+
+Digests = dict[str, int]  # a hash of the value in each cell: a field of the item or of one variant, or the vector
+
+
+class Standing(msgspec.Struct, omit_defaults=True):
+    """What a generation remembers of an edited item, so that the next build can tell which side has changed."""
+
+    edit: Edit
+    sent: dict[str, list[int]] = {}  # by cell, hashes of the values that the API has set, oldest first
+    file: Digests | None = None  # the file's row as last seen, or None if it has never had one
+    created: bool = False  # the API made the item, and the file has had no row for it since
+    absent_since: float | None = None  # when a build first found the row missing
 
 
 class Edited(NamedTuple):
     catalog: Catalog
-    vectors: Floats | None
-    parts: dict[str, Array]  # what the next build needs to decide the same way
+    vectors: Floats | None  # (items, width), the user's own
+    parts: dict[str, Array]
 
 
 def apply_edits(
-    catalog: Catalog, vectors: Floats | None, previous: Generation | None, store: Store, marks: Marks
+    catalog: Catalog, vectors: Floats | None, previous: Generation | None, store: Store, marks: Marks, prefer_file: bool
 ) -> Edited:
-    """An upsert stands until the file's own row changes. A delete stands until the row has left the file."""
-    edits = from_json_part(previous.parts["edits.json"], dict[str, Edit]) if previous else {}
-    since = previous.manifest.marks.items if previous and covers(marks, previous.manifest.marks) else 0
-    newer = fold_changes(edits, store.changes(since, marks.items))
-    edits = {item_id: edit for item_id, edit in edits.items() if item_id not in newer} | newer
-    file = _fingerprints(catalog)
-    now, before = _looked_up(file, list(edits)), _looked_up(previous.parts if previous else file, list(edits))
-    standing = {
-        item_id: edit
-        for (item_id, edit), row_now, row_before in zip(edits.items(), now, before, strict=True)
-        if (row_now is not None if edit.fields is None else row_now == row_before)
-    }
-    parts = file | {"edits.json": to_json_part(standing)}
-    return Edited(*_applied(catalog, vectors, standing), parts) if standing else Edited(catalog, vectors, parts)
+    """Lay the live changes up to `marks` over the file's items.
 
-
-def _fingerprints(catalog: Catalog) -> dict[str, Array]:
-    """An empty cell is left out, so that a new empty column changes no row."""
-    encode = msgspec.json.Encoder(order="sorted").encode
-    filled = ({name: value for name, value in item.items() if value is not None} for item in items_of(catalog))
-    rows = np.fromiter(map(xxh3_64_intdigest, map(encode, filled)), np.uint64, len(catalog.ids))
-    ids = np.fromiter(map(hash_text, catalog.ids), np.int64, len(catalog.ids))
-    order = np.argsort(ids)
-    return {"file.ids": ids[order], "file.rows": rows[order]}
-
-
-def _looked_up(parts: Parts, ids: list[str]) -> list[int | None]:
-    hashes = np.array([hash_text(item_id) for item_id in ids], np.int64)
-    places = np.minimum(np.searchsorted(parts["file.ids"], hashes), len(parts["file.ids"]) - 1)
-    found = parts["file.ids"][places] == hashes
-    return [row if is_found else None for row, is_found in zip(parts["file.rows"][places].tolist(), found, strict=True)]
-
-
-def _applied(catalog: Catalog, vectors: Floats | None, edits: dict[str, Edit]) -> tuple[Catalog, Floats | None]:
-    """Upserted items go last, where they were while they were live."""
+    A live value stands until the file's value changes to one that the API had not set, or the file has caught up.
+    A delete stands until an upsert creates the item, or the row has long been out of the file.
+    """
     columns = {column.name: column for column in catalog.columns}
-    kept = [row for row, item_id in enumerate(catalog.ids) if item_id not in edits]
-    rows = {item_id: row for row, item_id in enumerate(catalog.ids) if item_id in edits}
-    upserted: dict[str, Item] = {}
-    for item_id, edit in edits.items():
-        in_file = {name: catalog.values[name][rows[item_id]] for name in columns} if item_id in rows else None
-        if item := edit.applied(item_id, in_file, columns):
-            upserted[item_id] = item
+    records = _with_changes(previous, store, marks, columns)
+    rows = {item_id: row for row, item_id in enumerate(catalog.ids) if item_id in records}
+    now = time.time()
+    standing = {}
+    dropped = 0
+    for item_id, record in records.items():
+        if item_id in rows:
+            row = rows[item_id]
+            file = digests(_product_at(catalog, row), None if vectors is None else vectors[row])
+            kept = _reconciled(record, file, columns)
+            if kept and prefer_file and kept.edit.fields is not None:
+                dropped += len(edit_digests(kept.edit))
+                kept = None
+        else:
+            kept = _while_absent(record, now, columns)
+        if kept:
+            standing[item_id] = kept
+    if dropped:
+        say(f"Dropped {count(dropped, 'field')} set through the API, in favour of the file.")
+    _report(standing)
+    parts = {EDITS: to_json_part(standing)}
+    if not standing:
+        return Edited(catalog, vectors, parts)
+    return Edited(*_applied(catalog, vectors, standing, rows), parts)
+
+
+def _with_changes(
+    previous: Generation | None, store: Store, marks: Marks, columns: Mapping[str, Column]
+) -> dict[str, Standing]:
+    """The last generation's records, with the changes that came after it. The latest changed is last."""
+    records = from_json_part(previous.parts[EDITS], dict[str, Standing]) if previous else {}
+    since = previous.manifest.marks.items if previous and covers(marks, previous.manifest.marks) else 0
+    if previous:
+        columns = {column.name: column for column in previous.manifest.columns}  # those that the changes were for
+    served = _Served(previous)
+    for change in store.changes(since, marks.items):
+        later = edit_of(change)
+        record = records.pop(change.id, None) or served.new_record(change.id)
+        # An item whose row has left the file is not served, and an upsert that creates it starts from nothing.
+        was_served = record.absent_since is None and record.file is not None
+        if not (was_served or record.created) and later.can_create(columns):
+            record = Standing(Edit(None), file=record.file if record.edit.fields is None else None)
+        was_deleted = record.edit.fields is None
+        record.edit = followed_by(record.edit, later, columns)
+        if record.edit.fields is None:
+            record.sent = {}
+            record.created = False
+        else:
+            record.created |= was_deleted
+            for cell, digest in edit_digests(later).items():
+                earlier = [other for other in record.sent.get(cell, []) if other != digest]
+                record.sent[cell] = [*earlier, digest][-_VALUES_REMEMBERED:]
+        records[change.id] = record
+    return records
+
+
+class _Served:
+    """The last generation. An item that has no record there is as the file had it."""
+
+    def __init__(self, previous: Generation | None) -> None:
+        self._previous = previous
+        self._built = Built(previous.manifest, previous.parts) if previous else None
+
+    def new_record(self, item_id: str) -> Standing:
+        if self._previous is None or self._built is None:
+            # Nothing is known of what the file held, so the present one is taken to be unchanged.
+            return Standing(Edit({}), file={})
+        if (row := self._built.ids.find(item_id)) < 0:
+            return Standing(Edit({}))
+        product = Product(self._built.item(row), self._built.variants.of(row))
+        return Standing(Edit({}), file=digests(product, self._previous.parts["content.index.vectors"][row]))
+
+
+def _reconciled(record: Standing, file: Digests, columns: Mapping[str, Column]) -> Standing | None:
+    """What still stands of a record whose item has this row in the file."""
+    edit = record.edit
+    remembered = (record.file or {}) | file
+    if edit.fields is None:
+        return Standing(edit, file=remembered)
+    if edit.fresh and record.file is not None:
+        # It emptied every field that it did not set.
+        by_variant = {key for fields in edit.variants.values() for key in fields}
+        emptied = {field_key(name): None for name, column in columns.items() if column.role != "id"}
+        emptied = {key: None for key in emptied if key not in by_variant}
+        edit = msgspec.structs.replace(edit, fields=emptied | edit.fields)
+    live = edit_digests(edit)
+
+    def stands(cell: str) -> bool:
+        if cell not in file:
+            return True  # its column or variant may be back in the next export
+        if file[cell] == live[cell]:
+            return False
+        before = _digest(None) if record.file is None else record.file.get(cell)
+        if before is None:
+            return cell in record.sent  # a column that is new was not there to be emptied
+        return file[cell] == before or file[cell] in record.sent.get(cell, [])
+
+    variants = {
+        code: kept
+        for code, fields in edit.variants.items()
+        if (kept := {key: value for key, value in fields.items() if stands(_cell(key, code))})
+    }
+    # A product's value that equals the file's still has to overrule what its edited variants add up to.
+    overruling = {key for fields in variants.values() for key in fields}
+    fields = {
+        key: value
+        for key, value in (edit.fields or {}).items()
+        if stands(key) or (key in overruling and file[key] == live[key])
+    }
+    kept_edit = Edit(fields, variants=variants)
+    if _VECTOR in live and stands(_VECTOR):
+        kept_edit.vector = edit.vector
+        kept_edit.vector_key = edit.vector_key
+    cells = edit_digests(kept_edit)
+    sent = {cell: record.sent.get(cell, [live[cell]]) for cell in cells}
+    return Standing(kept_edit, sent, remembered) if cells else None
+
+
+def _while_absent(record: Standing, now: float, columns: Mapping[str, Column]) -> Standing | None:
+    """A short export must not lose an edit or a delete, so they wait for the row to come back."""
+    if record.edit.vector_key != OWN_VECTOR:
+        record.edit = msgspec.structs.replace(record.edit, vector=None, vector_key=None)
+    if not record.file and record.edit.can_create(columns):
+        record.created = True
+    if record.created:
+        return record
+    if record.absent_since is None:
+        record.absent_since = now
+    return record if now - record.absent_since < ABSENCE_SECONDS else None
+
+
+def digests(product: Product, vector: Floats | None) -> Digests:
+    by_code = {code: variant.values for variant in product.variants for code in variant.codes}
+    found = dict(_cells(product.item, by_code))
+    if vector is not None:
+        found[_VECTOR] = _vector_digest(vector)
+    return found
+
+
+def edit_digests(edit: Edit) -> Digests:
+    found = dict(_cells(edit.fields or {}, edit.variants))
+    if edit.vector and edit.vector_key == OWN_VECTOR:
+        found[_VECTOR] = _vector_digest(np.frombuffer(edit.vector, np.float32))
+    return found
+
+
+def _cells(fields: Item, variants: Mapping[str, Item]) -> Iterator[tuple[str, int]]:
+    for name, value in fields.items():
+        yield field_key(name), _digest(value)
+    for code, values in variants.items():
+        for name, value in values.items():
+            yield _cell(field_key(name), code), _digest(value)
+
+
+def _cell(key: str, code: str) -> str:
+    return f"{key}\0{code}"
+
+
+def _digest(value: Value) -> int:
+    """Equal for one value under two roles, such as the number 10 and the tag "10", and for tags in any order."""
+    if isinstance(value, list) and len(value) != 1:
+        return hash_text("\0".join(sorted(map(tag_key, value))))
+    single = value[0] if isinstance(value, list) else value
+    return hash_text("" if single is None else as_text(single))
+
+
+def _vector_digest(vector: Floats) -> int:
+    return hash_text(str((vector.astype(np.float64).round(4) + 0.0).tolist()))
+
+
+def _report(standing: Mapping[str, Standing]) -> None:
+    in_file = [record for record in standing.values() if record.absent_since is None and not record.created]
+    edits = [record.edit for record in in_file if record.edit.fields is not None]
+    if edits:
+        fields = sum(len(edit_digests(edit)) for edit in edits)
+        say(
+            f"Kept {count(fields, 'field')} of {count(len(edits), 'item')} as set through the API, over the file's "
+            "values. --prefer-file drops them."
+        )
+    if deleted := len(in_file) - len(edits):
+        say(f"Left out {count(deleted, 'item')} of the file that the API has deleted.")
+
+
+def _product_at(catalog: Catalog, row: int) -> Product:
+    item = {name: cells[row] for name, cells in catalog.values.items()}
+    return Product(item, catalog.variants.get(catalog.ids[row], []))
+
+
+def _applied(
+    catalog: Catalog, vectors: Floats | None, standing: Mapping[str, Standing], rows: Mapping[str, int]
+) -> tuple[Catalog, Floats | None]:
+    """Upserted items go last, where they were while they were live. `rows` has those of the file."""
+    columns = {column.name: column for column in catalog.columns}
+    kept = [row for row, item_id in enumerate(catalog.ids) if item_id not in standing]
+    upserted: dict[str, Product] = {}
+    for item_id, record in standing.items():
+        before = _product_at(catalog, rows[item_id]) if item_id in rows else None
+        if (before or record.created) and (product := record.edit.applied(item_id, before, columns)):
+            upserted[item_id] = product
     if not kept and not upserted:
         raise BuildRefused("Every item of the catalog has been deleted through the API. Upsert one, or build anew.")
     values = {
-        name: [cells[row] for row in kept] + [item[name] for item in upserted.values()]
+        name: [cells[row] for row in kept] + [product.item[name] for product in upserted.values()]
         for name, cells in catalog.values.items()
     }
     if vectors is not None:
-        added = [_vector(edits[item_id], vectors, rows.get(item_id)) for item_id in upserted]
+        added = [_vector(standing[item_id].edit, vectors, rows.get(item_id)) for item_id in upserted]
         vectors = np.vstack([vectors[kept], *added])
-    return replace(catalog, ids=[catalog.ids[row] for row in kept] + list(upserted), values=values), vectors
+    ids = [catalog.ids[row] for row in kept] + list(upserted)
+    variants = catalog.variants | {item_id: edited.variants for item_id, edited in upserted.items() if edited.variants}
+    return replace(catalog, ids=ids, values=values, variants=variants), vectors
 
 
 def _vector(edit: Edit, vectors: Floats, row: int | None) -> Floats:

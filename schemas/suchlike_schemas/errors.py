@@ -55,6 +55,10 @@ class BuildRefused(Error):
     status = 409
 
 
+class FolderBusy(BuildRefused):
+    """Another process holds the index folder."""
+
+
 class NotAnIndex(Error):
     code = "not_an_index"
     status = 503
@@ -67,6 +71,13 @@ class DamagedIndex(Error):
 
 class FormatTooNew(Error):
     code = "format_too_new"
+    status = 503
+
+
+class FormatTooOld(Error):
+    """The index has to be migrated, and that cannot be done from here."""
+
+    code = "format_too_old"
     status = 503
 
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 from suchlike_schemas.columns import Column
 from suchlike_schemas.settings import Settings
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Marks(Struct, frozen=True):
@@ -35,7 +35,7 @@ class Sources(Struct, omit_defaults=True):
     """Absolute paths, for a rebuild. An input that was no file, such as a DataFrame, is named in `in_memory`."""
 
     catalog: str | None = None
-    events: str | None = None
+    events: list[str] = []
     vectors: str | None = None
     in_memory: list[str] = []
 
@@ -51,7 +51,8 @@ class Manifest(Struct, kw_only=True):
     items: int
     users: int = 0
     events: int = 0
-    file_events: int = 0  # of `events`, those that came from the log
+    file_items: int = 0  # in the catalog file, before live changes
+    file_events: int = 0  # in the log files
     model: str | None = None
     language: str = "english"
     rating_scale: RatingScale = RatingScale()

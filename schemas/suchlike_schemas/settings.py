@@ -63,4 +63,8 @@ class Settings(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=T
 
     # Operation
     cluster: Annotated[Name, Meta(description="the address of a Dask scheduler to build on")] = None
+    expire_events: Annotated[
+        Annotated[float, Meta(gt=0, le=1e6)] | None,
+        Meta(description="erase live events after this many days"),
+    ] = None
     keep: Annotated[int, Meta(ge=1, description="how many generations to keep")] = 3

@@ -5,7 +5,8 @@ from typing import Any
 
 from suchlike.commands.flags import add_index_arguments, add_settings_flags, add_store_flag, settings_from
 
-_FORCE = "build although the catalog has shrunk by over half, or the log is gone"
+_FORCE = "build although the catalog or the log has shrunk by over half"
+_PREFER_FILE = "drop the values that upserts have laid over the file's"
 
 
 def register(commands: "argparse._SubParsersAction[Any]") -> None:
@@ -16,13 +17,14 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
         epilog="example: suchlike build films.csv --events views.csv --out films.idx",
         usage="%(prog)s CATALOG [--events LOG] --out DIR [options]",
     )
+    parser.add_argument("catalog", metavar="CATALOG", help="a table, a feed, order lines or a folder of posts")
     parser.add_argument(
-        "catalog", metavar="CATALOG", help="CSV, Excel, JSON, JSON Lines, Parquet or a MovieLens folder"
+        "--events", metavar="LOG", action="append", help="who viewed, bought or rated what; repeat it for more files"
     )
-    parser.add_argument("--events", metavar="LOG", help="who viewed, bought or rated what")
     parser.add_argument("--out", metavar="DIR", required=True, help="the index folder, or an s3:// address")
     parser.add_argument("--vectors", metavar="FILE.npy", help="your own embeddings, one row an item, in place of SBERT")
     parser.add_argument("--force", action="store_true", help=_FORCE)
+    parser.add_argument("--prefer-file", action="store_true", help=_PREFER_FILE)
     add_store_flag(parser)
     add_settings_flags(parser)
     parser.set_defaults(run=run_build)
@@ -31,6 +33,7 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
     parser = commands.add_parser("rebuild", help=summary, description=summary)
     add_index_arguments(parser)
     parser.add_argument("--force", action="store_true", help=_FORCE)
+    parser.add_argument("--prefer-file", action="store_true", help=_PREFER_FILE)
     parser.set_defaults(run=run_rebuild)
 
 
@@ -41,11 +44,11 @@ def run_build(arguments: argparse.Namespace) -> None:
     from suchlike_indexer.progress import say
 
     inputs = Inputs(arguments.catalog, arguments.events, arguments.vectors)
-    build(inputs, settings_from(arguments), arguments.out, arguments.store, arguments.force)
+    build(inputs, settings_from(arguments), arguments.out, arguments.store, arguments.force, arguments.prefer_file)
     say(f"Next: suchlike serve {shlex.quote(arguments.out)}")
 
 
 def run_rebuild(arguments: argparse.Namespace) -> None:
     from suchlike_indexer.build import rebuild
 
-    rebuild(arguments.index, arguments.store, arguments.force)
+    rebuild(arguments.index, arguments.store, arguments.force, arguments.prefer_file)

@@ -25,9 +25,9 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from suchlike.evaluating import evaluate_index
-    from suchlike_engine.index import Index
+    from suchlike.opening import open_index
 
-    with closing(Index(arguments.index, arguments.store)) as index:
+    with closing(open_index(arguments.index, arguments.store)) as index:
         evaluation = evaluate_index(index, arguments.users)
     if arguments.json:
         print(msgspec.json.encode(evaluation).decode())

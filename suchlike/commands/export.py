@@ -17,16 +17,19 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
     add_index_arguments(parser)
     parser.add_argument("kind", choices=("similar", "recommend"))
     parser.add_argument("--out", metavar="FILE", type=Path, required=True, help="ending in .csv, .jsonl or .parquet")
+    parser.add_argument("--users", metavar="FILE", help="recommend for the users in this file, not for all known ones")
     add_query_flags(parser)
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:
     from suchlike.exporting import export
-    from suchlike_engine.index import Index
+    from suchlike.opening import open_index
     from suchlike_indexer.progress import say
+    from suchlike_indexer.reading.user_lists import read_users
 
     options = parse(Query, query_values(arguments, Query))
-    with closing(Index(arguments.index, arguments.store)) as index:
-        rows = export(index.view(), arguments.kind, options, arguments.out)
+    users = None if arguments.users is None else read_users(arguments.users)
+    with closing(open_index(arguments.index, arguments.store)) as index:
+        rows = export(index.view(), arguments.kind, options, arguments.out, users)
     say(f"Wrote {rows:,} rows to {arguments.out}.")

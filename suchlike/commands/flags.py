@@ -23,6 +23,7 @@ _METAVARS = {
     "rating_scale": "LOW,HIGH",
     "filter": "EXPR",
     "cluster": "ADDRESS",
+    "expire_events": "DAYS",
     "keep": "N",
 }
 

@@ -1,4 +1,4 @@
-"""Look after an index folder: list its generations, roll back, back it up and move its live store."""
+"""Look after an index folder: list its generations, roll back, back it up, migrate it and move its live store."""
 
 import argparse
 import json
@@ -24,6 +24,9 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
 
     parser = add("backup", back_up, "copy an index, running or not, into a new folder that can be served")
     parser.add_argument("to", metavar="TO", help="a new or empty folder")
+    add_store_flag(parser)
+
+    parser = add("migrate", run_migration, "bring an index that an older version made up to date, as opening it does")
     add_store_flag(parser)
 
     parser = add("move-store", move_store, "move the live store from the index folder to PostgreSQL")
@@ -60,6 +63,13 @@ def back_up(arguments: argparse.Namespace) -> None:
 
     backup(arguments.index, arguments.to, arguments.store)
     say(f"Backed up to {arguments.to}. To restore it, run `suchlike serve {arguments.to}`.")
+
+
+def run_migration(arguments: argparse.Namespace) -> None:
+    from suchlike.opening import migrate
+    from suchlike_indexer.progress import say
+
+    say(f"{arguments.index} is up to date, at generation {migrate(arguments.index, arguments.store)}.")
 
 
 def move_store(arguments: argparse.Namespace) -> None:

@@ -74,12 +74,13 @@ def query_values(arguments: argparse.Namespace, kind: type[Query]) -> dict[str, 
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from suchlike_engine.index import Index, unicode_checked
+    from suchlike.opening import open_index
+    from suchlike_engine.index import unicode_checked
 
     kind = QUERIES[arguments.command]
     values = query_values(arguments, kind)
     parse(kind, values)  # before the index loads
-    with closing(Index(arguments.index, arguments.store)) as index, unicode_checked():
+    with closing(open_index(arguments.index, arguments.store)) as index, unicode_checked():
         query = parse(kind, values | _with_ids(index, values))
         if arguments.json:
             sys.stdout.buffer.write(index.ask_json(query) + b"\n")

@@ -27,7 +27,7 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from suchlike_engine.index import Index
+    from suchlike.opening import open_index
     from suchlike_engine.storage.disk import write_whole
     from suchlike_indexer.progress import say
     from suchlike_service.report import gather
@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> None:
     out: Path = arguments.out
     if out.suffix.lower() not in (".html", ".htm") or not out.parent.is_dir():
         raise InvalidInput(f"Cannot write a report to {out}. Name an .html file in a folder that exists.")
-    with closing(Index(arguments.index, arguments.store)) as index:
+    with closing(open_index(arguments.index, arguments.store)) as index:
         evaluation = _evaluation(index)
         say("Drawing the maps.")
         html = page(gather(index, evaluation))

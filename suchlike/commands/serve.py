@@ -1,9 +1,15 @@
 """suchlike serve"""
 
 import argparse
+import os
 import sys
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
+
+from suchlike_schemas.errors import Error
+
+_SUCHLIKE = [sys.executable, "-P", "-m", "suchlike"]
 
 
 def register(commands: "argparse._SubParsersAction[Any]") -> None:
@@ -42,4 +48,25 @@ def serve_folder(folder: str, flags: dict[str, object], config: Path | None = No
     def announce(address: str) -> None:
         print(f"Serving {folder} at {address} (Ctrl-C stops it)", file=sys.stderr, flush=True)
 
-    serve(folder, load_settings(flags, config), announce, [sys.executable, "-P", "-m", "suchlike", "evaluate"])
+    settings = load_settings(flags, config)
+    if _is_outdated(folder):
+        _migrate(folder, settings.store)
+    serve(folder, settings, announce, [*_SUCHLIKE, "evaluate"])
+
+
+def _is_outdated(location: str) -> bool:
+    from suchlike_engine.storage.folder import IndexFolder
+    from suchlike_schemas.manifest import FORMAT
+
+    with suppress(Error), closing(IndexFolder(location)) as folder:  # the workers say what else is wrong with it
+        return folder.manifest(folder.current()).format < FORMAT
+    return False
+
+
+def _migrate(folder: str, store: str | None) -> None:
+    """In a process of its own, whose memory and OpenMP threads the workers then do not inherit."""
+    import subprocess
+
+    environment = os.environ | {"SUCHLIKE_STORE": store or ""}  # not a flag, as `ps` would show its password
+    if status := subprocess.run([*_SUCHLIKE, "migrate", "--", folder], env=environment).returncode:
+        raise SystemExit(status)

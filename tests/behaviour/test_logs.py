@@ -4,7 +4,7 @@ import pytest
 
 import suchlike
 from behaviour.planted import IDS, SEEN, build, follower, ids, log_of, name, topic_of, walks
-from suchlike_indexer import build as building
+from suchlike_indexer import assembly
 from suchlike_indexer.behaviour.checking import choose
 
 SAMPLE = SEEN[::7]
@@ -12,7 +12,7 @@ SAMPLE = SEEN[::7]
 
 @pytest.fixture(autouse=True)
 def nothing_prepared(monkeypatch):
-    monkeypatch.setattr(building, "prepared_answers", lambda view: {})
+    monkeypatch.setattr(assembly, "prepared_answers", lambda view: {})
 
 
 def followed(index):

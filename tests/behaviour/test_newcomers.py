@@ -96,8 +96,8 @@ def test_a_flood_of_live_events_is_not_paid_for_by_one_request(own, monkeypatch)
     monkeypatch.setattr(newcomers, "place", lambda *arguments: placed.append(arguments[2]) or place(*arguments))
     monkeypatch.setattr(newcomers, "_YOUNG", 10**9)
     monkeypatch.setattr(newcomers, "_PAUSE", 10**9)
-    items = own.ids()[:100]
-    own.add_events([{"user_id": f"live{user}", "item_id": item} for user in range(4) for item in items])
+    items = own.ids()[:80]
+    own.add_events([{"user_id": f"live{user}", "item_id": item} for user in range(5) for item in items])
     for item in items[:10]:
         assert len(own.recommend(likes=[item])) == 10
     assert len(placed) == newcomers._STEP

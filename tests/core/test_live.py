@@ -41,22 +41,14 @@ def test_upserts_merge_and_null_clears(rebuild):
     assert index.item("B") == {"id": "B", "category": "book", "price": None, "tags": ["space", "robot"]}
 
 
-def test_an_upsert_stands_until_the_files_row_changes(rebuild):
+def test_an_upsert_stands_until_the_files_value_changes(rebuild):
     index = rebuild()
     index.upsert([{"id": "B", "tags": "cook, baking"}])
     for _ in range(3):
         assert list(scores(index.similar("D")).items()) == [("B", 1.0), ("E", 0.5), ("A", 0), ("C", 0)]
         rebuild()
-    rebuild(catalog=five().replace({20: 21}))
-    assert index.item("B")["tags"] == ["space", "robot"]
-
-
-def test_a_delete_stands_until_the_row_has_left_the_file(rebuild):
-    index = rebuild()
-    index.delete("B")
-    assert "B" not in rebuild(catalog=five().replace({20: 21}))
-    rebuild(catalog=five().drop(1))
-    assert "B" in rebuild()
+    rebuild(catalog=five().replace({"space, robot": "space, moon"}))
+    assert index.item("B")["tags"] == ["space", "moon"]
 
 
 def test_logged_events_count_once_an_upsert_brings_their_item(rebuild):
@@ -120,7 +112,7 @@ def test_own_vectors_travel_with_an_upsert(tmp_path):
 
     index = build()
     with pytest.raises(suchlike.InvalidRequest, match="needs a `vector`"):
-        index.upsert({"id": "N"})
+        index.upsert({"id": "N", "tags": "x"})
     index.upsert([{"id": "N", "vector": np.array([3, 4, 0, 0, 0])}, {"id": "B", "price": 1}])
     assert scores(index.similar("N", k=2)) == scores(build().similar("N", k=2)) == {"B": 0.8, "A": 0.6}
 

@@ -2,7 +2,6 @@
 
 import threading
 import time
-from collections import Counter
 from copy import copy
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
@@ -13,6 +12,7 @@ from suchlike_engine.behaviour.items import Items
 from suchlike_engine.behaviour.learned import Learned
 from suchlike_engine.behaviour.placing import Placed, place
 from suchlike_engine.content.sketch import normalise
+from suchlike_engine.events.audience import CROWD, Audience
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.parts import Floats, Rows
 from suchlike_engine.sparse import leading
@@ -20,18 +20,18 @@ from suchlike_engine.sparse import leading
 if TYPE_CHECKING:
     from suchlike_engine.view import View
 
-_YOUNG, _STIRRED = 10, 3  # a built item with fewer events than the first follows live ones, once it has the second
+_YOUNG = 10  # a built item with fewer events than this follows live ones
 _CANDIDATES = 20
 _PLACED_AT_ONCE = 25  # up to this many waiting items are placed by the next request
 _STEP, _PAUSE = 3, 0.25  # a longer backlog is worked off this many at a time, this many seconds apart
 _MOST_STIRRED = 1_000  # built items; the rest wait for the next build
-_GROWTH = 1.1  # an item is placed again once its live events have grown by this much
+_GROWTH = 1.1  # an item is placed again once its live audience has grown by this much
 _KEPT = 12_000
 
 
 class _Entry(NamedTuple):
     version: object  # the live item that was placed, or None for a built one
-    events: int
+    people: int  # in its live audience, or 0 if they were too few to count
     placed: Placed
 
 
@@ -42,16 +42,19 @@ class Register:
         self.learned = learned
         self._lock = threading.RLock()
         self._entries: dict[str, _Entry] = {}
-        self._events, self._waiting = Counter[str](), dict[str, None]()
-        self._counted = self._forgotten = self._moves = -1
+        self._waiting: dict[str, None] = {}
+        self._version = 0  # of the audience, as last seen
+        self._withdrawals = 0
+        self._moves = 0
         self._stirred: set[str] = set()
         self._resume_at = 0.0
 
     def catch_up(self, view: "View") -> int:
         """Take in the view's live events. The number that comes back changes whenever an item has moved."""
-        if self._waiting or view.marks.events > self._counted or view.marks.forgotten > self._forgotten:
+        audience = view.audience
+        if self._waiting or audience.version > self._version:
             with self._lock:
-                self._count(view)
+                self._queue_changed(view, audience)
                 for item_id in list(islice(self._waiting, self._allowance())):
                     if (row := view.catalog.find(item_id)) >= 0:
                         self.placed(view, row)
@@ -68,34 +71,39 @@ class Register:
 
     def newcomers(self, view: "View") -> "Newcomers | None":
         with self._lock:
-            moved = {item_id: entry.placed.vector for item_id, entry in self._entries.items() if entry.events}
+            moved = {item_id: entry.placed.vector for item_id, entry in self._entries.items() if entry.people}
         return Newcomers(self, view, moved) if moved or view.catalog.live else None
 
-    def _count(self, view: "View") -> None:
-        if view.marks.forgotten > self._forgotten:
-            self._entries, self._events, self._waiting, self._stirred = {}, Counter(), {}, set()
-            self._counted, self._forgotten = view.manifest.marks.events, view.marks.forgotten
+    def _queue_changed(self, view: "View", audience: Audience) -> None:
+        if audience.withdrawals > self._withdrawals:
+            # Any placement may rest on the history of someone who has been forgotten.
+            self._entries.clear()
+            self._waiting.clear()
+            self._stirred.clear()
+            self._version = 0
+            self._withdrawals = audience.withdrawals
             self._moves += 1
-        if view.store and view.marks.events > self._counted:
-            counts = Counter(view.store.item_counts(self._counted, view.marks.events, lambda *_: 1))
-            for item_id, count in counts.most_common():
-                row = view.catalog.built.ids.find(item_id)
-                if row < 0 or self.learned.counts[row] < _YOUNG:
-                    self._events[item_id] += count
-                    if row >= 0 and self._events[item_id] >= _STIRRED and len(self._stirred) < _MOST_STIRRED:
-                        self._stirred.add(item_id)
-                    if row < 0 or item_id in self._stirred:
-                        self._waiting[item_id] = None
-            self._counted = view.marks.events
+        version = audience.version
+        for item_id in sorted(audience.crowded_since(self._version), key=audience.size, reverse=True):
+            row = view.catalog.built.ids.find(item_id)
+            if row >= 0 and self.learned.counts[row] < _YOUNG and len(self._stirred) < _MOST_STIRRED:
+                self._stirred.add(item_id)
+            if row < 0 or item_id in self._stirred:
+                self._waiting[item_id] = None
+        self._version = version
 
     def placed(self, view: "View", row: int) -> Placed:
         item_id = view.catalog.id(row)
         version = view.catalog.live.get(item_id)
         with self._lock:
-            entry, events = self._entries.get(item_id), self._events[item_id]
-            if entry is None or entry.version is not version or events > _GROWTH * entry.events:
-                entry = self._entries[item_id] = _Entry(version, events, place(view, self.learned, row, events))
-                self._moves += events > 0
+            entry = self._entries.get(item_id)
+            people = view.audience.size(item_id)
+            if people < CROWD:
+                people = 0
+            if entry is None or entry.version is not version or not entry.people <= people <= _GROWTH * entry.people:
+                if people or (entry and entry.people):
+                    self._moves += 1
+                entry = self._entries[item_id] = _Entry(version, people, place(view, self.learned, row, people))
                 if len(self._entries) > _KEPT:
                     del self._entries[next(iter(self._entries))]
         return entry.placed

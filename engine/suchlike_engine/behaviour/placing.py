@@ -17,7 +17,7 @@ from suchlike_engine.parts import NO_FLOATS, NO_ROWS, Array, Floats, Rows
 if TYPE_CHECKING:
     from suchlike_engine.view import View
 
-_EVENTS = 50  # the latest, whose users' histories are read
+_PEOPLE = 50  # the latest, whose histories are read
 _WIDTH = 100  # links of each channel
 
 
@@ -36,11 +36,11 @@ class _List(NamedTuple):
         return _List(self.rows[places], self.values[places])
 
 
-def place(view: "View", learned: Learned, row: int, live_events: int) -> Placed:
-    tastes = _tastes(view, row) if live_events else []
+def place(view: "View", learned: Learned, row: int, people: int) -> Placed:
+    """`people` is the size of the item's live audience. With 0, only its content places it."""
+    tastes = _tastes(view, row) if people else []
     origin = int(view.catalog.origin[row])
-    # Past the events that are read, the rest are taken to be as often from new people.
-    fresh = len(tastes) * max(1.0, live_events / _EVENTS)
+    fresh = float(people)
     # A built item keeps the links that its content gave it.
     lists = _counted(view, learned, row, tastes) | {ALIKE: _alike(view, row) if origin < 0 else _List()}
     for path in PATHS:
@@ -51,9 +51,7 @@ def place(view: "View", learned: Learned, row: int, live_events: int) -> Placed:
 
 def _tastes(view: "View", row: int) -> list[Taste]:
     """The liked events of the latest people to take to the item."""
-    assert view.store is not None
-    events = view.store.item_events(view.catalog.id(row), view.manifest.marks.events, _EVENTS)
-    tastes = (view.taste(user).merged() for user in dict.fromkeys(event.user for event in events))
+    tastes = (view.taste(user).merged() for user in view.audience.latest(view.catalog.id(row), _PEOPLE))
     liked = (taste.take(taste.weights > 0) for taste in tastes)
     return [taste for taste in liked if row in taste.rows]
 

@@ -31,6 +31,7 @@ class Action(IntEnum):
     REMOVE_FROM_WISHLIST = 15
     UNLIKE = 16
     UNDISLIKE = 17
+    COUNTED = 18  # it has no type but has a quantity, such as a number of plays or of units sold
 
 
 DEFAULT_WEIGHTS = {
@@ -38,6 +39,7 @@ DEFAULT_WEIGHTS = {
     Action.VIEW: 1.0,
     Action.IMPRESSION: 0.0,
     Action.PLAY: 1.0,
+    Action.COUNTED: 1.0,
     Action.SHARE: 2.0,
     Action.WISHLIST: 2.0,
     Action.CART: 2.0,
@@ -58,8 +60,8 @@ DEFAULT_WEIGHTS = {
 
 # The earlier events of the same user and item that each action takes back.
 UNDOES = {
-    Action.RETURN: (Action.PURCHASE,),
-    Action.CANCEL: (Action.PURCHASE, Action.CHECKOUT, Action.CART),
+    Action.RETURN: (Action.PURCHASE, Action.COUNTED),
+    Action.CANCEL: (Action.PURCHASE, Action.COUNTED, Action.CHECKOUT, Action.CART),
     Action.REMOVE_FROM_CART: (Action.CART, Action.CHECKOUT),
     Action.REMOVE_FROM_WISHLIST: (Action.WISHLIST,),
     Action.UNLIKE: (Action.LIKE,),
@@ -99,6 +101,7 @@ _PATTERNS = [
     (Action.WISHLIST, _WISHLIST),
     (Action.CART, rf"{_CART}|(?:product|item)added\b|added(?:product|item)\b|\badd\b|\batc\b"),
     (Action.LIKE, _LIKE),
+    (Action.COUNTED, r"\bcounted\b"),
     (Action.PLAY, r"(?<!dis)play|listen|watch|stream|scrobble"),
     (Action.VIEW, r"view|visit|detail|\bpv\b|\bread\b|\bopen|\bseen\b|\brat(?:e|ed|ing)\b|download"),
 ]
@@ -108,6 +111,11 @@ class EventType(NamedTuple):
     action: Action
     weight: float
     stated: bool  # it is an opinion
+
+    @property
+    def has_no_effect(self) -> bool:
+        """Whether it neither weighs anything nor undoes anything, as an impression does not."""
+        return self.weight == 0 and self.action not in UNDOES
 
 
 def event_type(name: str | None, custom: Mapping[str, float]) -> EventType:

@@ -1,11 +1,14 @@
-"""Check live events against the index, and store them."""
+"""Check live events against the index and store them, and forget a person."""
 
 import time
 from collections.abc import Sequence
 
+from suchlike_engine.events.types import event_type
 from suchlike_engine.values.cells import parse_id, to_seconds
 from suchlike_engine.view import View
 from suchlike_schemas.errors import Error, InvalidRequest, at_record
+from suchlike_schemas.manifest import RatingScale
+from suchlike_schemas.parsing import Id
 from suchlike_schemas.results import Written
 from suchlike_schemas.writes import Event, StoredEvent
 
@@ -24,18 +27,47 @@ def add_events(view: View, events: Sequence[Event]) -> Written:
     return Written(view.store.add_events(stored), unknown)
 
 
+def forget(view: View, user: str) -> None:
+    """Forget a person under each of the ids that the log has joined."""
+    assert view.store is not None
+    for named in view.visitors.all_ids(parse_id(user)):
+        view.store.forget(named)
+
+
 def _stored_event(view: View, event: Event, now: float) -> StoredEvent:
-    low, high = view.manifest.rating_scale.low, view.manifest.rating_scale.high
-    if event.rating is not None and not min(low, 0) <= event.rating <= high:
-        raise InvalidRequest(
-            f"The rating {event.rating:g} is outside this index's scale of {low:g} to {high:g}. "
-            "Build with --rating-scale to change the scale."
-        )
+    settings = view.manifest.settings
+    item_id = parse_id(event.item_id)
+    if (row := view.catalog.find(item_id)) >= 0:
+        item_id = view.catalog.id(row)  # a variant's code stands for its product
+    name = (event.type or "").strip().lower() or None
+    when = now if event.timestamp is None else to_seconds(event.timestamp, settings.day_first)
+    rating = _rating(event.rating, view.manifest.rating_scale)
     return StoredEvent(
-        parse_id(event.user_id),
-        parse_id(event.item_id),
-        (event.type or "").strip().lower() or None,
-        event.rating,
-        now if event.timestamp is None else to_seconds(event.timestamp, view.manifest.settings.day_first),
-        None if event.event_id is None else parse_id(event.event_id),
+        user=view.visitors.user(parse_id(event.user_id)),
+        item=item_id,
+        type=name,
+        rating=rating,
+        time=min(when, now),  # or one wrong clock would keep an event the latest for years
+        event_id=_optional_id(event.event_id),
+        session=_optional_id(event.session_id),
+        order=_optional_id(event.order_id),
+        quantity=event.quantity,
+        value=event.value,
+        list_id=_optional_id(event.list_id),
+        impression=rating is None and event_type(name, settings.event_weights).has_no_effect,
     )
+
+
+def _rating(rating: float | bool | None, scale: RatingScale) -> float | None:
+    if isinstance(rating, bool):
+        return scale.high if rating else scale.low
+    if rating is None or scale.meaning == "counts" or min(scale.low, 0) <= rating <= scale.high:
+        return rating
+    raise InvalidRequest(
+        f"The rating {rating:g} is outside this index's scale of {scale.low:g} to {scale.high:g}. "
+        "Build with --rating-scale to change the scale."
+    )
+
+
+def _optional_id(raw: Id | None) -> str | None:
+    return None if raw is None else parse_id(raw)

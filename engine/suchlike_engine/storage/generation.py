@@ -1,9 +1,12 @@
 """One generation on disk: its parts, its text model, and a manifest with a checksum of every file."""
 
+import mmap
 import re
 import shutil
+import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 from urllib.parse import quote, unquote
 
 import msgspec
@@ -12,6 +15,7 @@ import xxhash
 
 from suchlike_engine.parts import RAW_SUFFIXES, Array, Parts
 from suchlike_engine.storage import disk
+from suchlike_engine.storage.manifest_formats import decode_manifest
 from suchlike_schemas.errors import DamagedIndex, FormatTooNew
 from suchlike_schemas.manifest import FORMAT, Manifest
 
@@ -23,6 +27,9 @@ FILE = re.compile(rf"({MODEL}|{PARTS})(/(?!\.\.(/|$))[^/\\]+)+")
 
 # Each map holds a descriptor, and a wide catalog has hundreds of parts, so small ones are read instead.
 MAP_FROM_BYTES = 256 * 1024
+
+# Python has this name from 3.13. The number is that of Linux on x86 and Arm.
+_MAP_NORESERVE = getattr(mmap, "MAP_NORESERVE", 0x4000)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +96,7 @@ def parse_manifest(name: str, content: bytes, seal: bytes) -> Manifest:
         check_format(f"Generation {name}", msgspec.json.decode(content, type=Versioned).format, FORMAT)
         if xxhash.xxh3_128_hexdigest(content).encode() != seal:
             raise damaged(name, f"{MANIFEST} does not match {SEAL}")
-        manifest = msgspec.json.decode(content, type=Manifest)
+        manifest = decode_manifest(content)
     except (msgspec.DecodeError, UnicodeError) as problem:
         raise damaged(name, f"{MANIFEST} cannot be read ({problem})") from None
     if not all(map(FILE.fullmatch, manifest.checksums)):
@@ -147,8 +154,22 @@ def _write_part(folder: Path, name: str, array: Array) -> None:
 
 
 def _read_part(file: Path) -> tuple[str, Array]:
-    mapped = file.stat().st_size >= MAP_FROM_BYTES
-    if file.name.endswith(RAW_SUFFIXES):
-        array = np.memmap(file, np.uint8, "c") if mapped else np.fromfile(file, np.uint8)
-        return unquote(file.name), np.asarray(array)
-    return unquote(file.stem), np.asarray(np.load(file, mmap_mode="c" if mapped else None))
+    with file.open("rb") as stream:
+        content = _mapped(stream) if file.stat().st_size >= MAP_FROM_BYTES else bytearray(stream.read())
+        if file.name.endswith(RAW_SUFFIXES):
+            return unquote(file.name), np.frombuffer(content, np.uint8)
+        stream.seek(0)
+        np.lib.format.read_magic(stream)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+        return unquote(file.stem), np.frombuffer(content, dtype, offset=stream.tell()).reshape(shape)
+
+
+def _mapped(stream: BinaryIO) -> mmap.mmap:
+    """Map a file so that it looks writable, though nothing writes to it.
+
+    Numba compiles a kernel again for each mix of read-only and writable arguments. But Linux sets memory aside for
+    a writable private mapping, and refuses one that is larger than its memory, unless it is told not to reserve any.
+    """
+    if sys.platform == "linux":
+        return mmap.mmap(stream.fileno(), 0, flags=mmap.MAP_PRIVATE | _MAP_NORESERVE)
+    return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_COPY)

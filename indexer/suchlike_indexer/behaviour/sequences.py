@@ -14,19 +14,22 @@ _HELD_SHARE = 0.2  # of a history, from its end
 _SORTED = 0.98
 _TIES_SEEN = 2_000
 _FEWEST_TIES = 50
+_MOST_REPEATS = 50  # of one person's events on one item, the latest that are learned from, so that nobody can flood it
 
 
 def liked_sequences(histories: Histories, items: int, repeat: bool) -> Sequences:
-    """Each item once, as a request sees a history; or with `repeat`, every time."""
+    """Each item once, as a request sees a history; or with `repeat`, every time. Crawlers are left out."""
     events = histories.events
     users = histories.owners().astype(np.int32)
     keys = users.astype(np.int64) * items + events.rows
     order = np.argsort(keys, kind="stable")
     weights, last = events.weights.copy(), np.ones(len(keys), bool)
     merge_repeats(keys, weights, events.stated.copy(), order, last)
-    kept = last & (weights > 0)
+    kept = last & (weights > 0) & histories.by_people(items)
     if repeat:
         kept, weights = np.isin(keys, keys[kept]) & (events.weights > 0), events.weights
+        sorted_keys = keys[order]
+        kept[order[:-_MOST_REPEATS][sorted_keys[:-_MOST_REPEATS] == sorted_keys[_MOST_REPEATS:]]] = False
     return Sequences(users, events.rows.astype(np.int32), weights, events.times).take(kept)
 
 

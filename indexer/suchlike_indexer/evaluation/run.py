@@ -13,8 +13,8 @@ from suchlike_engine.view import View
 from suchlike_indexer.evaluation import metrics
 from suchlike_indexer.evaluation.methods import Recommender, Way, ways, with_alpha
 from suchlike_indexer.evaluation.splits import Holdout, hide_future, hide_last, training_histories
+from suchlike_indexer.migration.stored import stored_catalog
 from suchlike_indexer.progress import bar, say
-from suchlike_indexer.reading import Catalog
 from suchlike_indexer.recipes import choose_recipe
 from suchlike_indexer.training import content_parts, learned_parts
 from suchlike_schemas.errors import InvalidRequest
@@ -48,16 +48,18 @@ def evaluate(view: View, users: int = USERS) -> Evaluation:
 
 def _retrained(view: View, training: Mask) -> View:
     """Field weights too, as the served ones have seen the hidden events."""
-    built, old = view.catalog.built, view.catalog.content.recipe
-    items = [built.item(row) for row in range(built.size)]
-    values = {name: [item[name] for item in items] for name in built.columns}
-    catalog = Catalog(view.manifest.columns, list(built.ids), values, np.arange(built.size), built.size)
+    old = view.catalog.content.recipe
+    catalog = stored_catalog(view.manifest, view.parts)
     histories = training_histories(view.histories, training)
     manifest = copy(view.manifest)
     manifest.users, manifest.events = len(histories["starts"]) - 1, int(training.sum())
     recipe = choose_recipe(catalog, manifest.settings, manifest.language, old.uses_model, old.own_vectors)
     meaning = view.catalog.content.index.vectors if old.has_meaning else None
-    parts = {name: part for name, part in view.parts.items() if not name.startswith(("behaviour.", "prepared."))}
+    parts = {
+        name: part
+        for name, part in view.parts.items()
+        if not name.startswith(("behaviour.", "prepared.", "histories."))
+    }
     parts |= prefixed("histories", histories) | content_parts(
         manifest, catalog, recipe, meaning, Histories.load(histories)
     )

@@ -55,5 +55,7 @@ def _findable(histories: Histories, users: Rows, repeat: bool) -> Mask:
 
 def training_histories(histories: Histories, training: Mask) -> dict[str, Array]:
     sizes = np.bincount(histories.owners()[training], minlength=len(histories.users))
-    names = [histories.users[user] for user in np.flatnonzero(sizes).tolist()]
-    return Histories.pack(names, np.append(0, sizes[sizes > 0].cumsum()), histories.events.take(training))
+    users = np.flatnonzero(sizes)
+    names = [histories.users[user] for user in users.tolist()]
+    starts = np.append(0, sizes[users].cumsum())
+    return Histories.pack(names, histories.anonymous[users], starts, histories.events.take(training))

@@ -1,0 +1,179 @@
+"""Who has taken to each item since the build. Popularity and the folding in of new items both count these people."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice, takewhile
+
+import numpy as np
+
+from suchlike_engine.catalog import Built, Catalog
+from suchlike_engine.events.undoing import settle
+from suchlike_engine.events.weighing import weigh_stored
+from suchlike_engine.history import Histories, Taste
+from suchlike_engine.parts import NO_ROWS, Floats
+from suchlike_engine.storage.store import Store, user_key
+from suchlike_schemas.manifest import Manifest, Marks
+from suchlike_schemas.writes import StoredEvent
+
+# Fewer people than this could be told apart, or could be one person with a few ids.
+CROWD = 5
+
+# A user is also a crawler with this many times as many events as a person may have items.
+_EVENTS_AN_ITEM = 4
+
+
+@dataclass(slots=True)
+class _Person:
+    user: str
+    items: list[str] = field(default_factory=list)  # those whose audience this person is in
+    events: int = 0
+    has_undone: bool = False  # so an event can no longer be judged by itself
+    is_crawler: bool = False
+
+
+class Audience:
+    """One for each generation. It reads only the events that it has not counted yet.
+
+    As in a build, a person counts once for an item, and not at all if they undid it, disliked it or are a crawler.
+    """
+
+    def __init__(self, manifest: Manifest, built: Built, histories: Histories, popularity: Floats) -> None:
+        self._manifest = manifest
+        self._built = built
+        self._histories = histories
+        self._built_popularity = popularity  # (built items,)
+        self._popularity = popularity
+        self._lock = threading.Lock()
+        self._counted = manifest.marks.events
+        self._forgotten = manifest.marks.forgotten
+        self._people: dict[str, _Person] = {}  # by `user_key`, as a forget names them
+        self._users_of: dict[str, dict[str, None]] = defaultdict(dict)  # by item id, the latest last
+        self._crowded: dict[str, int] = {}  # the version at which each item with a crowd last changed, in that order
+        self._touched: set[str] = set()
+        self.version = 0  # rises whenever an item with a crowd gains or loses a person
+        self.withdrawals = 0  # rises whenever all of a person's events stop counting
+
+    def catch_up(self, store: Store | None, marks: Marks) -> None:
+        if store is None or (marks.events <= self._counted and marks.forgotten <= self._forgotten):
+            return
+        with self._lock:
+            # Forgets come first. The events that they erased are no longer in the store, so those read next count.
+            if marks.forgotten > self._forgotten:
+                for key in store.forgotten(self._forgotten).keys() & self._people.keys():
+                    self._withdraw(self._people.pop(key))
+                self._forgotten = marks.forgotten
+            if marks.events > self._counted:
+                self._count(store, marks.events)
+            self._update_popularity()
+
+    def popularity(self, catalog: Catalog) -> Floats:
+        """For each of the catalog's rows (rows,), the build's figure plus the people since."""
+        if not catalog.live:
+            return self._popularity
+        origins = catalog.origin[catalog.built.size :]
+        newer = np.array([self.size(item_id) for item_id in catalog.live], np.float32)
+        return np.concatenate([self._popularity, np.where(origins >= 0, self._popularity[origins], newer)])
+
+    def size(self, item_id: str) -> int:
+        return len(self._users_of.get(item_id, ()))
+
+    def latest(self, item_id: str, count: int) -> list[str]:
+        """The users who most recently took to an item, latest first."""
+        with self._lock:
+            return list(islice(reversed(self._users_of.get(item_id, {})), count))
+
+    def crowded_since(self, version: int) -> list[str]:
+        """The items that have or had a crowd, and have changed since that version."""
+        with self._lock:
+            changed = takewhile(lambda entry: entry[1] > version, reversed(self._crowded.items()))
+            return [item_id for item_id, _ in changed]
+
+    @cached_property
+    def _crawler_limit(self) -> int:
+        return self._histories.crawler_limit(self._built.size)
+
+    def _count(self, store: Store, upto: int) -> None:
+        unsettled: dict[str, _Person] = {}
+        for chunk in store.events(upto, self._counted):
+            events = [event for event in chunk if not event.impression]
+            weights = weigh_stored(events, NO_ROWS, self._manifest).weights.tolist()
+            by_user: dict[str, list[tuple[str, float]]] = defaultdict(list)
+            for event, weight in zip(events, weights, strict=True):
+                by_user[event.user].append((event.item, weight))
+            for user, weighed in by_user.items():
+                person = self._people.setdefault(user_key(user), _Person(user))
+                person.events += len(weighed)
+                person.has_undone |= any(weight <= 0 for _, weight in weighed)
+                if person.has_undone:
+                    unsettled[user] = person
+                else:
+                    self._join(person, [item_id for item_id, _ in weighed])
+        for person in unsettled.values():
+            if not person.is_crawler:
+                self._settle(person, store.user_events(person.user, self._manifest.marks.events, upto))
+        self._counted = upto
+
+    def _settle(self, person: _Person, stored: Sequence[StoredEvent]) -> None:
+        """Work out again, from all their live events, which items a person likes."""
+        rows: dict[str, int] = {}
+        item_rows = np.array([rows.setdefault(event.item, len(rows)) for event in stored], np.int64)
+        events = weigh_stored(stored, item_rows, self._manifest).by_time()
+        taste = Taste.from_events(settle(events, events.rows)).merged()
+        item_ids = list(rows)
+        liked = dict.fromkeys(item_ids[row] for row in taste.rows[taste.weights > 0].tolist())
+        self._leave(person, [item_id for item_id in person.items if item_id not in liked])
+        self._join(person, list(liked))
+
+    def _join(self, person: _Person, item_ids: list[str]) -> None:
+        if person.is_crawler:
+            return
+        # The build has already counted them for the items of their built history.
+        built_rows = set(self._histories.events.rows[self._histories.span(person.user)].tolist())
+        new = [
+            item_id
+            for item_id in dict.fromkeys(item_ids)
+            if person.user not in self._users_of.get(item_id, ())
+            and not (built_rows and self._built.ids.find(item_id) in built_rows)
+        ]
+        limit = self._crawler_limit
+        if len(built_rows) + len(person.items) + len(new) > limit or person.events > _EVENTS_AN_ITEM * limit:
+            person.is_crawler = True
+            self._withdraw(person)
+            return
+        person.items += new
+        for item_id in new:
+            self._users_of[item_id][person.user] = None
+            self._note_change(item_id)
+
+    def _withdraw(self, person: _Person) -> None:
+        if any(self.size(item_id) >= CROWD for item_id in person.items):
+            self.withdrawals += 1
+        self._leave(person, person.items)
+
+    def _leave(self, person: _Person, item_ids: list[str]) -> None:
+        for item_id in item_ids:
+            self._note_change(item_id)
+            del self._users_of[item_id][person.user]
+        left = set(item_ids)
+        person.items = [item_id for item_id in person.items if item_id not in left]
+
+    def _note_change(self, item_id: str) -> None:
+        self._touched.add(item_id)
+        if self.size(item_id) >= CROWD:
+            self.version += 1
+            self._crowded.pop(item_id, None)
+            self._crowded[item_id] = self.version
+
+    def _update_popularity(self) -> None:
+        """Into a new array, as a request may be reading the last one."""
+        if not self._touched:
+            return
+        popularity = self._popularity.copy()
+        for item_id in self._touched:
+            if (row := self._built.ids.find(item_id)) >= 0:
+                popularity[row] = self._built_popularity[row] + self.size(item_id)
+        self._popularity = popularity
+        self._touched.clear()

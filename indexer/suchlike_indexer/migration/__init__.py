@@ -1,0 +1,1 @@
+"""Bring a generation of an older format up to date."""

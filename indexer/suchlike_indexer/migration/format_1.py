@@ -1,0 +1,72 @@
+"""What a generation of format 1 holds of its own, in the form of format 2."""
+
+import msgspec
+import numpy as np
+
+from suchlike_engine.edits import Edit, Product, field_key
+from suchlike_engine.events.types import Action
+from suchlike_engine.events.visitors import pack_visitors
+from suchlike_engine.parts import Array, Parts, from_json_part, prefixed, to_json_part, under
+from suchlike_engine.strings import Strings, hash_text
+from suchlike_indexer.migration.stored import Stored
+from suchlike_indexer.reading.drafts import published_filter
+from suchlike_indexer.standing_edits import EDITS, Standing, digests, edit_digests
+
+# Format 1 kept only each event's weight and whether it was an opinion. With its default weights, they tell this much.
+_ACTIONS = {
+    (1.0, False): Action.VIEW,
+    (2.0, False): Action.CART,
+    (3.0, False): Action.PURCHASE,
+    (-0.5, False): Action.SKIP,
+    (2.0, True): Action.LIKE,
+    (-2.0, True): Action.DISLIKE,
+    (-1.0, True): Action.RETURN,
+}
+_ANONYMOUS = ("anonymous:", "session:")
+
+
+def upgrade(old: Stored) -> Stored:
+    manifest, catalog, _, parts = old
+    manifest.file_items = len(parts["file.ids"])
+    if not manifest.settings.drafts:
+        manifest.published = published_filter(catalog.columns, catalog.values)
+    upgraded = {
+        **prefixed("histories", _histories(under("histories", parts))),
+        **prefixed("strays", _histories(under("strays", parts))),
+        **prefixed("visitors", pack_visitors({})),
+        EDITS: to_json_part(_standing_edits(old)),
+    }
+    return old._replace(parts=upgraded)
+
+
+def _histories(parts: Parts) -> dict[str, Array]:
+    weights = parts["weights"]
+    actions = np.zeros(len(weights), np.uint8)
+    for (weight, stated), action in _ACTIONS.items():
+        actions[np.isclose(weights, weight) & (parts["stated"] == stated)] = action
+    anonymous = np.array([user.startswith(_ANONYMOUS) for user in Strings(under("users", parts))], bool)
+    return {**parts, "actions": actions, "anonymous": anonymous}
+
+
+def _standing_edits(old: Stored) -> dict[str, Standing]:
+    """Format 1 did not keep the file's value under an edited field, so the next file's is taken to be unchanged."""
+    edits = from_json_part(old.parts["edits.json"], dict[str, Edit])
+    hashes = [hash_text(item_id) for item_id in edits]
+    in_file = np.isin(hashes, old.parts["file.ids"]).tolist()
+    rows = {item_id: row for row, item_id in enumerate(old.catalog.ids) if item_id in edits}
+    standing = {}
+    for (item_id, edit), is_in_file in zip(edits.items(), in_file, strict=True):
+        if edit.fields is not None:
+            edit = msgspec.structs.replace(edit, fields={field_key(name): v for name, v in edit.fields.items()})
+        record = Standing(edit, {cell: [digest] for cell, digest in edit_digests(edit).items()})
+        if not is_in_file:
+            record.created = True
+        elif item_id in rows and not edit.fresh:
+            item = {name: cells[rows[item_id]] for name, cells in old.catalog.values.items()}
+            record.file = {cell: d for cell, d in digests(Product(item, []), None).items() if cell not in record.sent}
+        else:
+            record.file = {}
+            if edit.fields is not None:
+                record.sent = {field_key(name): [] for name in old.catalog.values} | record.sent
+        standing[item_id] = record
+    return standing

@@ -1,0 +1,32 @@
+"""What a generation holds that cannot be worked out again."""
+
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from suchlike_engine.parts import Floats, Parts, under
+from suchlike_engine.strings import Strings
+from suchlike_indexer.reading import Catalog
+from suchlike_schemas.columns import Value
+from suchlike_schemas.manifest import Manifest
+
+
+class Stored(NamedTuple):
+    """A migration step takes this in one format, and returns it in the next."""
+
+    manifest: Manifest
+    catalog: Catalog
+    vectors: Floats | None  # (items, width), if they are the user's own
+    parts: Parts  # on return, only the histories, strays, visitors and standing edits
+
+
+def stored_catalog(manifest: Manifest, parts: Parts) -> Catalog:
+    """The items of a generation of any format."""
+    ids = list(Strings(under("ids", parts)))
+    stored = Strings(under("items", parts))
+    values: dict[str, list[Value]] = {column.name: [] for column in manifest.columns}
+    for row in range(len(ids)):
+        for name, value in msgspec.json.decode(stored.raw(row)).items():
+            values[name].append(value)
+    return Catalog(manifest.columns, ids, values, np.arange(len(ids)), len(ids))
