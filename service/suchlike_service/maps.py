@@ -11,11 +11,11 @@ from scipy import sparse
 
 from suchlike_engine.content.recipe import cell_tags
 from suchlike_engine.index import Index
-from suchlike_engine.parts import Array, Rows
+from suchlike_engine.parts import Rows
 from suchlike_engine.storage.derived import derived_path, write_derived
 from suchlike_engine.view import View
-from suchlike_schemas.maps import MAP_ITEMS, Colouring, Map, MapMethod, Space, map_file
-from suchlike_service.projection import fit_to_square, principal_components, tsne
+from suchlike_schemas.maps import MAP_ITEMS, Colouring, Map, MapMethod, map_file
+from suchlike_service.projection_process import lay_out_apart
 
 _COLOURS = 10
 _COLOURINGS = 12
@@ -40,15 +40,18 @@ def make_map(view: View, method: MapMethod) -> Map:
     sample = np.random.default_rng(0).permutation(every)[:MAP_ITEMS]
     built = sample[np.argsort(-view.popularity[catalog.current[sample]], kind="stable")]
     rows = catalog.current[built].tolist()
-    behaviour = view.parts.get("behaviour.vectors.vectors")
+    vectors = [_content_vectors(view, built)]
+    if (behaviour := view.parts.get("behaviour.vectors.vectors")) is not None:
+        vectors.append(behaviour[built])
+    spaces = lay_out_apart(vectors, method)
     return Map(
         generation=view.manifest.generation,
         method=method,
         items=len(every),
         ids=[catalog.id(row) for row in rows],
         titles=[catalog.name(row) for row in rows],
-        content=_space(_content_vectors(view, built), method),
-        behaviour=None if behaviour is None else _space(behaviour[built], method),
+        content=spaces[0],
+        behaviour=None if behaviour is None else spaces[1],
         tags=_colourings(view, rows),
     )
 
@@ -60,17 +63,6 @@ def _content_vectors(view: View, built: Rows) -> sparse.csr_array:
     blocks = sparse.csr_array((values, columns, starts), (len(starts) - 1, int(columns.max(initial=0)) + 1))
     meaning = sparse.csr_array(vectors.dense[built] * vectors.scale[built, None])
     return sparse.hstack([meaning, blocks[built]], format="csr")
-
-
-def _space(vectors: Array | sparse.csr_array, method: MapMethod) -> Space:
-    """An item with a zero vector has no place."""
-    placed = np.flatnonzero(abs(vectors).sum(axis=1))
-    components, variance = principal_components(vectors[placed])
-    points = np.full((vectors.shape[0], 2), None)
-    if len(placed):
-        laid = tsne(components) if method == "tsne" else components[:, :2]
-        points[placed] = fit_to_square(laid.astype(float)).round(4)
-    return Space(points[:, 0].tolist(), points[:, 1].tolist(), variance if method == "pca" else None)
 
 
 def _colourings(view: View, rows: list[int]) -> list[Colouring]:

@@ -1,7 +1,10 @@
-"""Vectors to points on a page."""
+"""Vectors to points on a page. Never import this beside FAISS: `projection_process` runs it."""
 
+import pickle
+import sys
 from typing import Any
 
+import msgspec
 import numpy as np
 from scipy import sparse
 from sklearn.decomposition import PCA
@@ -9,11 +12,23 @@ from sklearn.manifold import TSNE
 from sklearn.neighbors import NearestNeighbors
 
 from suchlike_engine.parts import Array
+from suchlike_schemas.maps import MapMethod, Space
 
 COMPONENTS = 50
 LANDMARKS = 5_000
 _DENSE_CELLS = 5_000_000
 _FEWEST_FOR_TSNE = 10
+
+
+def lay_out(vectors: Array | sparse.csr_array, method: MapMethod) -> Space:
+    """Place (items, dimensions) vectors in the unit square. An item with a zero vector has no place."""
+    placed = np.flatnonzero(abs(vectors).sum(axis=1))
+    components, variance = principal_components(vectors[placed])
+    points = np.full((vectors.shape[0], 2), None)
+    if len(placed):
+        laid = tsne(components) if method == "tsne" else components[:, :2]
+        points[placed] = fit_to_square(laid.astype(float)).round(4)
+    return Space(points[:, 0].tolist(), points[:, 1].tolist(), variance if method == "pca" else None)
 
 
 def principal_components(vectors: Any) -> tuple[Array, tuple[float, float]]:
@@ -60,3 +75,8 @@ def fit_to_square(points: Array) -> Array:
     low, high = points.min(axis=0), points.max(axis=0)
     fitted: Array = 0.5 + (points - (low + high) / 2) / (float((high - low).max()) or 1.0)
     return fitted
+
+
+if __name__ == "__main__":
+    chosen_method = msgspec.convert(sys.argv[1], MapMethod)
+    pickle.dump([lay_out(vectors, chosen_method) for vectors in pickle.load(sys.stdin.buffer)], sys.stdout.buffer)

@@ -1,3 +1,6 @@
+import os
+import shutil
+import subprocess
 import sys
 
 import numpy as np
@@ -63,6 +66,28 @@ def test_a_large_catalog_is_sampled_from_what_is_served(monkeypatch):
         drawn = index.map("pca")
     assert (drawn.items, len(drawn.ids)) == (9, 5)
     assert all(int(id[1:]) % 4 < 2 and id != "i0" for id in drawn.ids)
+
+
+def test_faiss_and_scikit_learn_never_share_a_process(folder, tmp_path):
+    """On macOS their two OpenMP runtimes clash. Every process here, however it is started, says what it has loaded."""
+    (tmp_path / "sitecustomize.py").write_text(
+        "import atexit, sys\n"
+        "def record():\n"
+        f"    with open({str(tmp_path / 'loaded')!r}, 'a') as file:\n"
+        "        print(*sorted({'faiss', 'sklearn'} & set(sys.modules)), file=file)\n"
+        "atexit.register(record)\n"
+    )
+    copy = shutil.copytree(folder, tmp_path / "copy.idx", ignore=shutil.ignore_patterns("derived"))
+    script = (
+        "import sys, suchlike; from suchlike.cli import main\n"
+        "with suchlike.open(sys.argv[1]) as index: index.map('pca')\n"
+        "sys.argv[1:] = ['report', sys.argv[1], '--out', sys.argv[2]]\n"
+        "sys.exit(main())"
+    )
+    path = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
+    command = [sys.executable, "-c", script, copy, tmp_path / "report.html"]
+    subprocess.run(command, env=os.environ | {"PYTHONPATH": path}, check=True)
+    assert set((tmp_path / "loaded").read_text().splitlines()) - {""} == {"faiss", "sklearn"}
 
 
 def test_a_job_runs_once_however_many_workers_ask(tmp_path):
