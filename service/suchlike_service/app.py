@@ -31,6 +31,11 @@ class Service(Flask):
     def __init__(self, pipeline: Pipeline) -> None:
         super().__init__(__name__, static_folder=None)
         self.pipeline = pipeline
+        self._routes: dict[tuple[str, str], Route] = {}
+
+    def find_route(self, environ: WSGIEnvironment) -> Route | None:
+        """Return the API route that a request is for, if there is one."""
+        return self._routes.get((environ["REQUEST_METHOD"], environ["PATH_INFO"]))
 
     def wsgi_app(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         """Queries skip Flask's request context, which costs as much as a query, unless a hook needs it."""
@@ -42,6 +47,7 @@ class Service(Flask):
         return [body]
 
     def add_route(self, route: Route) -> None:
+        self._routes[route.method, route.path] = route
         view = partial(self.respond, route)
         name = f"{route.method} {route.path}"
         self.add_url_rule(route.path, name, view, methods=[route.method], provide_automatic_options=False)
@@ -66,7 +72,7 @@ class Service(Flask):
         return self.respond(Route("other", "other", "public", refuse))
 
 
-def create_app(index: "Index", settings: ServiceSettings, evaluate: Sequence[str] | None = None) -> Flask:
+def create_app(index: "Index", settings: ServiceSettings, evaluate: Sequence[str] | None = None) -> Service:
     """`evaluate` is a command that, given the folder, writes its evaluation. The service cannot train by itself."""
     metrics = Metrics()
     document = cache(lambda: openapi.document(routes))

@@ -10,7 +10,7 @@ from msgspec import inspect
 
 from suchlike_schemas.errors import InvalidRequest, shown
 from suchlike_schemas.parsing import parse
-from suchlike_service.problems import BodyTooLarge, BodyTooSlow, InvalidJson
+from suchlike_service.problems import BodyTooLarge, InvalidJson
 
 T = TypeVar("T")
 
@@ -68,14 +68,18 @@ def from_body(schema: type[T], environ: WSGIEnvironment, limit: int) -> T:
         raise InvalidJson(f"The body must be a JSON object in UTF-8, with no NaN or Infinity. {problem}.") from None
 
 
-def _read(environ: WSGIEnvironment, limit: int) -> bytes:
+def bytes_to_read(environ: WSGIEnvironment, limit: int) -> int | None:
+    """Return how much of a body to read, or None if its declared length is over the limit."""
     declared = environ.get("CONTENT_LENGTH", "")
-    size = int(declared) if declared.isdecimal() else None
-    if size is None or size <= limit:
-        try:
-            body: bytes = environ["wsgi.input"].read(limit + 1 if size is None else size)
-        except TimeoutError:
-            raise BodyTooSlow("The body did not arrive in time. Send smaller batches.") from None
+    if not declared.isdecimal():
+        return limit + 1  # one byte more shows whether a chunked body is over the limit
+    return int(declared) if int(declared) <= limit else None
+
+
+def _read(environ: WSGIEnvironment, limit: int) -> bytes:
+    size = bytes_to_read(environ, limit)
+    if size is not None:
+        body: bytes = environ["wsgi.input"].read(size)
         if len(body) <= limit:
             return body
     raise BodyTooLarge(f"The body is over the limit of {limit:,} bytes. Send smaller batches.")

@@ -48,6 +48,13 @@ class Pipeline:
         self._record(route, reply.status, request_id, perf_counter() - started)
         return reply.body, reply.status, self._headers(reply, environ, request_id)
 
+    def body_limit(self, route: Route, environ: WSGIEnvironment) -> int | None:
+        """Return the most bytes that this caller may send, or None if `handle` will refuse the caller."""
+        try:
+            return _body_limit(self._guard.admit(environ, route.access))
+        except Exception:  # `handle` meets it again, and answers and logs it
+            return None
+
     def _request_id(self, environ: WSGIEnvironment) -> str:
         given: str | None = environ.get("HTTP_X_REQUEST_ID")
         return given if given and _REQUEST_ID.fullmatch(given) else f"{self._id_prefix}-{next(self._serial)}"
@@ -64,7 +71,7 @@ class Pipeline:
             return None
         if route.method != "POST":
             return from_query(route.takes, environ)
-        return from_body(route.takes, environ, limits.BODY_BYTES if visible is None else limits.PUBLIC_BODY_BYTES)
+        return from_body(route.takes, environ, _body_limit(visible))
 
     def _record(self, route: Route, status: int, request_id: str, seconds: float) -> None:
         self._metrics.record(route.path, route.method, status, seconds)
@@ -82,6 +89,10 @@ class Pipeline:
         ]
         origins = self._settings.cors_origins
         return headers + cors_headers(environ, origins) if origins else headers
+
+
+def _body_limit(visible: Visible) -> int:
+    return limits.BODY_BYTES if visible is None else limits.PUBLIC_BODY_BYTES
 
 
 def _failure(cause: Exception, route: Route, request_id: str) -> Reply:

@@ -12,8 +12,10 @@ from contextlib import closing, contextmanager, suppress
 from functools import partial
 from http.client import HTTPConnection, HTTPException
 from multiprocessing.connection import Connection
+from pathlib import Path
 
 from granian.constants import HTTPModes, Interfaces, PyRuntimes
+from granian.http import HTTP1Settings
 from granian.log import LogLevels
 from granian.server.mp import MPServer
 
@@ -27,6 +29,14 @@ from suchlike_service.worker import load_app
 _MOST_DEFAULT_WORKERS = 4
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
+# Longer than the 60 s of common load balancers, which would otherwise send a request on a connection as it closes.
+# Granian has one timeout for both an idle connection and unfinished headers.
+IDLE_SECONDS = 75
+# Granian's Rust side serves this file as /healthz, which therefore waits for no Python code.
+_HEALTH_FILE = Path(__file__).with_name("healthz.json")
+# Writable under `docker run --read-only`, where /tmp is not.
+_SHARED_MEMORY = "/dev/shm"
+
 
 def serve(
     path: str,
@@ -39,11 +49,19 @@ def serve(
     server = _granian(address, port, settings)
     reports, report = multiprocessing.Pipe(duplex=False)
     watcher = _Watcher(server, reports, on_ready)
-    with tempfile.TemporaryDirectory(prefix="suchlike-") as shared, _environment({SHARED_FOLDER: shared} | _ONE_THREAD):
+    with _scratch_folder() as shared, _environment({SHARED_FOLDER: shared} | _ONE_THREAD):
         watcher.start()
         server.serve(target_loader=partial(load_app, path, settings, evaluate, report), wrap_loader=False)
     if watcher.error:
         raise watcher.error
+
+
+def _scratch_folder() -> tempfile.TemporaryDirectory[str]:
+    """Make a temporary folder for the workers' metrics."""
+    for parent in (None, _SHARED_MEMORY):
+        with suppress(OSError):
+            return tempfile.TemporaryDirectory(prefix="suchlike-", dir=parent)
+    raise InvalidInput("There is no temporary folder to keep the metrics in. Set TMPDIR to one that can be written to.")
 
 
 def _free_address(host: str, port: int) -> tuple[str, int]:
@@ -60,8 +78,16 @@ def _free_address(host: str, port: int) -> tuple[str, int]:
         ) from None
 
 
+class _Server(MPServer):
+    def signal_handler_reload(self, *_: object) -> None:
+        """Do nothing on SIGHUP. Granian would replace the workers, and reset the connections queued for them.
+
+        There is nothing to reload: workers pick up new builds and keys by themselves.
+        """
+
+
 def _granian(address: str, port: int, settings: ServiceSettings) -> MPServer:
-    return MPServer(
+    return _Server(
         "suchlike",
         address,
         port,
@@ -70,6 +96,10 @@ def _granian(address: str, port: int, settings: ServiceSettings) -> MPServer:
         py_runtime=PyRuntimes.threading,
         blocking_threads=1,
         http=HTTPModes.http1,
+        http1_settings=HTTP1Settings(header_read_timeout=IDLE_SECONDS * 1000),
+        static_path_route=["/healthz"],
+        static_path_mount=[_HEALTH_FILE],
+        static_path_expires=0,
         workers=settings.workers or min(usable_cores(), _MOST_DEFAULT_WORKERS),
         backpressure=1024,
         respawn_failed_workers=True,

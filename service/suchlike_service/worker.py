@@ -4,14 +4,16 @@ import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING
 
 from suchlike_schemas.errors import Error
 from suchlike_service.app import create_app
-from suchlike_service.gateway import Gateway
+from suchlike_service.gateway import Gateway, use_callbacks
 from suchlike_service.logs import log, trace
 from suchlike_service.problems import Internal
 from suchlike_service.settings import ServiceSettings
@@ -19,10 +21,16 @@ from suchlike_service.settings import ServiceSettings
 if TYPE_CHECKING:
     from suchlike_engine.index import Index
 
+# Each connection is an open file. This leaves room beyond the 6,144 uploads that the gateway may hold.
+_OPEN_FILES = 16_384
+
 
 def load_app(path: str, settings: ServiceSettings, evaluate: Sequence[str] | None, report: Connection) -> Gateway:
     """Sends the parent None once ready, or the Error that is in the way."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which stops the workers
+    if sys.platform != "win32":
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)  # in case it is sent to the whole process group
+        _allow_many_connections()
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     try:
         app = create_app(_open(path, settings.store), settings, evaluate)
@@ -34,6 +42,7 @@ def load_app(path: str, settings: ServiceSettings, evaluate: Sequence[str] | Non
     gc.freeze()  # what is loaded by now stays, so the collector need not pause requests to walk it
     log("info", "worker ready")
     report.send(None)
+    use_callbacks()
     return Gateway(app, settings.body_seconds)
 
 
@@ -43,6 +52,16 @@ def _open(path: str, store: str | None) -> "Index":
     index = Index(path, store, serving=True)
     index.warm_up()
     return index
+
+
+def _allow_many_connections() -> None:
+    """Raise the limit on open files, often 1,024, which a few idle clients could otherwise use up."""
+    import resource  # not on Windows
+
+    allowed, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if ceiling == resource.RLIM_INFINITY else min(_OPEN_FILES, ceiling)
+    with suppress(ValueError, OSError):  # macOS has a lower ceiling than it reports
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, wanted), ceiling))
 
 
 def _stop_with_parent() -> None:

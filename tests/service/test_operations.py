@@ -52,7 +52,7 @@ def test_unknown_paths_share_one_label(server):
 
 @pytest.mark.parametrize(("sent", "kept"), [("trace-1.a", True), ('a "b"', False), ("x" * 200, False)])
 def test_a_plain_request_id_is_kept(server, sent, kept):
-    assert (server.request("GET", "/healthz", headers={"X-Request-Id": sent}).headers["X-Request-Id"] == sent) == kept
+    assert (server.request("GET", "/readyz", headers={"X-Request-Id": sent}).headers["X-Request-Id"] == sent) == kept
 
 
 def test_logs_hold_no_keys_and_no_users(server):
