@@ -1,6 +1,7 @@
 """Exports a sentence-transformers model, with every layer after the transformer, as one ONNX file.
 
-Run as `python -m suchlike_indexer.model_export SOURCE FOLDER`. The last line of standard error says why it failed.
+Run as `python -m suchlike_indexer.model_export SOURCE FOLDER [REVISION]`.
+The last line of standard error says why it failed.
 """
 
 import sys
@@ -40,8 +41,8 @@ class Whole(torch.nn.Module):  # type: ignore[misc]
         return features["sentence_embedding"]
 
 
-def export(source: str, folder: Path) -> None:
-    model = SentenceTransformer(source, device="cpu").float().eval()
+def export(source: str, folder: Path, revision: str | None = None) -> None:
+    model = SentenceTransformer(source, device="cpu", revision=revision).float().eval()
     if not hasattr(model[0], "auto_model"):
         raise ValueError(f"its first module is a {type(model[0]).__name__}, and only a Transformer is supported")
     model.max_seq_length = min(model.max_seq_length, MOST_TOKENS)
@@ -92,6 +93,6 @@ def _verify(model: Any, exported: TextModel, card: ModelCard) -> None:
 
 if __name__ == "__main__":
     try:
-        export(sys.argv[1], Path(sys.argv[2]))
+        export(sys.argv[1], Path(sys.argv[2]), *sys.argv[3:])
     except Exception as error:  # for the parent process to put into its message
         sys.exit(" ".join(str(error).split()) or type(error).__name__)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -21,15 +22,15 @@ PLAIN_MODULES = (["Transformer", "Pooling"], ["Transformer", "Pooling", "Normali
 POOLINGS: dict[tuple[str, ...], Pooling] = {("pooling_mode_mean_tokens",): "mean", ("pooling_mode_cls_token",): "cls"}
 
 
-def copy_ready_model(source: Path | str, onnx_source: Path | str, folder: Path) -> bool:
+def copy_ready_model(source: Path | str, onnx_source: Path | str, revisions: Mapping[str, str], folder: Path) -> bool:
     """False if the model has no ONNX file, or has steps that only an export would capture."""
-    files = _fetch(source, [MODULES, TRANSFORMER, POOLING, PROMPTS, TOKENIZER_FILE, "config.json"])
+    files = _fetch(source, revisions, [MODULES, TRANSFORMER, POOLING, PROMPTS, TOKENIZER_FILE, "config.json"])
     if not any((files / name).is_file() for name in (MODULES, "config.json")):
         raise ModelUnavailable(f"{source} holds no sentence-transformers model: it has no {MODULES}. Check --model.")
     if (card := _plain_card(source, files)) is None or not (files / TOKENIZER_FILE).is_file():
         return False
     # The hub's client warns when nothing matches, hence the second pattern.
-    networks = list(_fetch(onnx_source, [f"{NETWORK}*", "config.json"]).glob(f"{NETWORK}*"))
+    networks = list(_fetch(onnx_source, revisions, [f"{NETWORK}*", "config.json"]).glob(f"{NETWORK}*"))
     for network in networks:
         shutil.copyfile(network, folder / network.name)
     if networks:
@@ -61,14 +62,14 @@ def _plain_card(source: Path | str, files: Path) -> ModelCard | None:
         return None  # a layout not known here: sentence-transformers will read it
 
 
-def _fetch(source: Path | str, patterns: list[str]) -> Path:
+def _fetch(source: Path | str, revisions: Mapping[str, str], patterns: list[str]) -> Path:
     if isinstance(source, Path):
         return source
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import snapshot_download
 
     try:
-        return Path(snapshot_download(source, allow_patterns=patterns))
+        return Path(snapshot_download(source, revision=revisions.get(source), allow_patterns=patterns))
     except Exception as error:  # the hub's, its HTTP client's and the disk's share no base
         reason = (str(error).strip() or type(error).__name__).splitlines()[0][:200]
         raise ModelUnavailable(

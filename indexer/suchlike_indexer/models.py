@@ -23,6 +23,13 @@ MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v
 
 # Repositories that hold a model's ONNX file. Any other model's is looked for in its own.
 ONNX_REPOSITORIES = {DEFAULT_MODEL: "Xenova/all-MiniLM-L6-v2"}
+# The commit of each repository that suchlike chooses, so that every machine gets the weights that were measured.
+# Any other model is taken from its main branch. A change here must raise RECIPE.
+REVISIONS = {
+    DEFAULT_MODEL: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    MULTILINGUAL_MODEL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    ONNX_REPOSITORIES[DEFAULT_MODEL]: "751bff37182d3f1213fa05d7196b954e230abad9",
+}
 # Measured to keep 99% of their top-10 neighbours in bfloat16. Not every model does.
 BFLOAT16_MODELS = {DEFAULT_MODEL, MULTILINGUAL_MODEL}
 # Part of every cache key: raise it when a model prepared earlier would no longer be right.
@@ -81,7 +88,7 @@ def _prepare(source: Path | str, folder: Path) -> None:
         shutil.rmtree(leftover, ignore_errors=True)
     staging.mkdir()
     try:
-        if not copy_ready_model(source, ONNX_REPOSITORIES.get(str(source), source), staging):
+        if not copy_ready_model(source, ONNX_REPOSITORIES.get(str(source), source), REVISIONS, staging):
             _export(source, staging)
         card = ModelCard.read(staging)
         card.fingerprint, card.bfloat16 = fingerprint(staging), source in BFLOAT16_MODELS
@@ -99,6 +106,8 @@ def _export(source: Path | str, folder: Path) -> None:
             "Install the sbert extra (pip install 'suchlike[sbert]'), or choose another model with --model."
         )
     command = [sys.executable, "-P", "-m", "suchlike_indexer.model_export", str(source), str(folder)]
+    if revision := REVISIONS.get(str(source)):
+        command.append(revision)
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace")
     if done.returncode:
         reason = (done.stderr.strip().splitlines() or [f"exit code {done.returncode}"])[-1]

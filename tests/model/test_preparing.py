@@ -8,7 +8,7 @@ from suchlike_engine.text.model_card import ModelCard
 from suchlike_engine.text.text_model import TextModel
 from suchlike_indexer import models
 from suchlike_indexer.model_files import choose_prompts
-from suchlike_indexer.models import MULTILINGUAL_MODEL, prepare_model
+from suchlike_indexer.models import DEFAULT_MODEL, MULTILINGUAL_MODEL, prepare_model
 from suchlike_schemas.errors import ModelUnavailable
 
 
@@ -42,6 +42,24 @@ def test_a_hub_model_with_an_onnx_file_needs_no_extra(ready_model, no_extra, mod
     folder = prepare_model(MULTILINGUAL_MODEL)
     assert all(path.is_file() and not path.is_symlink() for path in folder.iterdir())
     np.testing.assert_allclose(TextModel(folder).encode_query("tea"), model.encode_query("tea"), atol=1e-6)
+
+
+@pytest.mark.parametrize("name", [DEFAULT_MODEL, MULTILINGUAL_MODEL])
+def test_the_default_models_are_fetched_at_a_commit(ready_model, name, monkeypatch):
+    revisions = []
+
+    def download(_, revision, allow_patterns):
+        revisions.append(revision)
+        return ready_model()
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+    prepare_model(name)
+    assert [len(revision) for revision in revisions] == [40, 40]
+
+
+def test_the_pinned_model_is_the_one_that_earlier_indexes_hold(cache):
+    """Stored vectors are keyed by the fingerprint, so with another one every item would be encoded again."""
+    assert ModelCard.read(prepare_model(DEFAULT_MODEL)).fingerprint == "fd8acf6b08e1212a499b1412391190c7"
 
 
 def test_a_model_not_measured_in_bfloat16_runs_in_float32(ready_model, default_folder):
