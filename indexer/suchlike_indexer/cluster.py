@@ -5,7 +5,7 @@ import tempfile
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import CancelledError, Future, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib import metadata
@@ -21,7 +21,8 @@ from suchlike_schemas.errors import BuildRefused, InvalidInput, shown
 T = TypeVar("T")
 
 CONNECT_SECONDS = 10
-WORKER_SECONDS = 120  # for a cluster that starts its workers on demand
+WORKER_SECONDS = 120  # for a cluster that starts its workers on demand, or replaces dead ones
+POLL_SECONDS = 1  # how often a build that waits for a task checks that there is still a worker
 TASKS_PER_THREAD = 3  # sent ahead, so that no worker waits for its next one
 
 
@@ -46,8 +47,9 @@ class Files:
 
 
 class ClusterPool(Pool):
-    def __init__(self, client: Any) -> None:
+    def __init__(self, client: Any, address: str) -> None:
         self._client = client
+        self._address = address
         self._executor = client.get_executor(pure=False)
 
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
@@ -59,9 +61,15 @@ class ClusterPool(Pool):
         for arguments in zip(*iterables, strict=False):
             running.append(self.submit(fn, *arguments))
             while len(running) > TASKS_PER_THREAD * max(1, sum(self._client.nthreads().values())):
-                yield running.popleft().result()
+                yield self._result(running.popleft())
         while running:
-            yield running.popleft().result()
+            yield self._result(running.popleft())
+
+    def _result(self, task: Future[T]) -> T:
+        """Wait for a task while there are workers. With none, Dask would keep it queued for ever."""
+        while not wait([task], timeout=POLL_SECONDS).done:
+            _wait_for_worker(self._client, self._address)
+        return task.result()
 
     def share(self, value: T) -> T:
         """As a task's result, which the scheduler can make again. Scattered data dies with the workers that hold it."""
@@ -102,7 +110,7 @@ def connect(address: str) -> Iterator[Pool]:
         ) from None
     try:
         _check_workers(client, address)
-        yield ClusterPool(client)
+        yield ClusterPool(client, address)
     except (CancelledError, CommClosedError, KilledWorker) as problem:
         raise BuildRefused(
             f"The cluster at {address} failed: {problem}. Check its scheduler and its workers' memory, and build again."
@@ -111,11 +119,18 @@ def connect(address: str) -> Iterator[Pool]:
         client.close()
 
 
-def _check_workers(client: Any, address: str) -> None:
+def _wait_for_worker(client: Any, address: str) -> None:
     try:
         client.wait_for_workers(1, timeout=WORKER_SECONDS)
     except TimeoutError:
-        raise BuildRefused(f"The cluster has no workers. Start some with `dask worker {address}`.") from None
+        raise BuildRefused(
+            f"The cluster has had no workers for {WORKER_SECONDS} seconds. If they died, their logs say why. "
+            f"Start some with `dask worker {address}`, and build again."
+        ) from None
+
+
+def _check_workers(client: Any, address: str) -> None:
+    _wait_for_worker(client, address)
     version = metadata.version("suchlike")
     for worker, found in client.run(metadata.version, "suchlike", on_error="return").items():
         if found != version and not isinstance(found, OSError):  # one that has just died is no obstacle

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from scale_out.servers import dask, free_ports
@@ -19,3 +21,18 @@ def test_a_missing_scheduler_and_a_cluster_without_workers_are_named(tmp_path, m
     scheduler = dask(tmp_path / "scheduler", "scheduler", "--port", port)
     with scheduler, pytest.raises(BuildRefused, match=f"dask worker {address}"), executor(address):
         pass
+
+
+def test_a_build_ends_when_the_last_worker_dies(tmp_path, monkeypatch):
+    (port,) = free_ports(1)
+    address = f"tcp://127.0.0.1:{port}"
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 120)
+    with (
+        dask(tmp_path / "scheduler", "scheduler", "--port", port),
+        dask(tmp_path / "worker", "worker", address, "--nthreads", 1, "--no-nanny"),
+        executor(address) as pool,
+    ):
+        assert list(pool.map(abs, [-1])) == [1]
+        monkeypatch.setattr(cluster, "WORKER_SECONDS", 0.2)
+        with pytest.raises(BuildRefused, match="has had no workers"):
+            list(pool.map(os._exit, [1] * 5))
