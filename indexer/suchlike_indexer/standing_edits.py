@@ -1,6 +1,7 @@
 """Carry item changes made through the API into a build, field by field, until the file overrules them."""
 
 import time
+from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
@@ -270,7 +271,7 @@ def _applied(
         added = [_vector(standing[item_id].edit, vectors, rows.get(item_id)) for item_id in upserted]
         vectors = np.vstack([vectors[kept], *added])
     ids = [catalog.ids[row] for row in kept] + list(upserted)
-    variants = catalog.variants | {item_id: edited.variants for item_id, edited in upserted.items() if edited.variants}
+    variants = ChainMap({item_id: product.variants for item_id, product in upserted.items()}, catalog.variants)
     return replace(catalog, ids=ids, values=values, variants=variants), vectors
 
 
