@@ -48,6 +48,8 @@ class _Matching:
         self._log = log
         self._live = live
         self.partners = np.full(len(live), -1, np.int64)
+        self._offsets = {0.0}  # those that the log is known to have
+        self._needed = 1.0  # events that another must explain
         self._taken = np.zeros(len(log), bool)
         self._log_times = log["time"].to_numpy(np.float64)
         self._live_times = live["time"].to_numpy(np.float64)
@@ -86,23 +88,30 @@ class _Matching:
             return
         timeless = np.isnan(self._log_times)
         dated = self._log_times % _DAY == 0
-        self._match_clocks(keys, logged & ~timeless, sent)
-        self._pair(*self._window(keys, logged & dated, sent)(0, _DAY))
-        self._pair(*self._window(keys, logged & dated, sent)(-max(_ZONE_OFFSETS), _DAY - min(_ZONE_OFFSETS)))
+        self._match_clocks(keys, logged & ~timeless & ~dated, sent, 0.0)
+        self._match_clocks(keys, logged & dated, sent, _DAY)
         self._pair(*self._window(keys, logged & timeless, sent)(-np.inf, np.inf))
 
-    def _match_clocks(self, keys: tuple[Rows, Rows], logged: Mask, sent: Mask) -> None:
-        """Pair at the offset from UTC that explains the most events, then at any other that explains many."""
-        needed = 1.0
+    def _match_clocks(self, keys: tuple[Rows, Rows], logged: Mask, sent: Mask, span: float) -> None:
+        """Pair at the offset from UTC that explains the most events, then at any other that explains many.
+
+        A logged time stands for `span` seconds from then on.
+        """
         while True:
             within = self._window(keys, logged, sent)
-            found = (within(-offset - _SKEW, -offset + _SKEW) for offset in _ZONE_OFFSETS)
-            log_places, live_places = max(found, key=lambda pairs: len(pairs[0]))
-            if len(log_places) < needed:
-                break
+            found = {offset: within(-offset - _SKEW, -offset + span + _SKEW) for offset in _ZONE_OFFSETS}
+            credible = [
+                offset
+                for offset, (places, _) in found.items()
+                if len(places) >= (1 if offset in self._offsets else self._needed)
+            ]
+            if not credible:
+                return
+            offset = max(credible, key=lambda offset: len(found[offset][0]))
+            log_places, live_places = found[offset]
             self._pair(log_places, live_places)
-            needed = max(needed, _FEWEST_AT_AN_OFFSET, _LEAST_SHARE_AT_AN_OFFSET * len(log_places))
-        self._pair(*within(-_SKEW, _SKEW))
+            self._offsets.add(offset)
+            self._needed = max(self._needed, _FEWEST_AT_AN_OFFSET, _LEAST_SHARE_AT_AN_OFFSET * len(log_places))
 
     def _window(self, keys: tuple[Rows, Rows], logged: Mask, sent: Mask) -> "_Window":
         """Over those that have no partner yet."""

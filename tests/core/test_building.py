@@ -1,4 +1,6 @@
+import os
 import shutil
+import sys
 
 import numpy as np
 import pandas as pd
@@ -8,6 +10,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import suchlike
 from catalogs import build_five, films, five, ids, log
 from suchlike.commands.demo import FILES
+from suchlike_engine.storage import generation
 from suchlike_engine.text.text_model import TextModel
 from suchlike_indexer import embedding
 
@@ -97,3 +100,13 @@ def test_a_temporary_index_goes_with_its_object():
     assert path.exists()
     del index
     assert not path.exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems set no memory aside for a mapping")
+def test_a_part_larger_than_memory_is_mapped(tmp_path):
+    length = 64 * os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    with (tmp_path / "huge.npy").open("wb") as file:  # sparse, so it takes no room
+        np.lib.format.write_array_header_1_0(file, {"descr": "|u1", "fortran_order": False, "shape": (length,)})
+        file.truncate(file.tell() + length)
+    name, array = generation._read_part(tmp_path / "huge.npy")
+    assert (name, len(array), array[-1]) == ("huge", length, 0)

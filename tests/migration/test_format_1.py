@@ -1,4 +1,3 @@
-import json
 import shutil
 import subprocess
 import sys
@@ -8,14 +7,17 @@ import pandas as pd
 import pytest
 
 import suchlike
-from catalogs import ids
+from catalogs import ids, log
 from released import ANSWERS, FILES, assert_whole, unpack
 from serving import serving
 from suchlike.cli import main
+from suchlike_engine import view
 from suchlike_engine.events.types import Action
+from suchlike_engine.storage import generation, manifest_formats
 from suchlike_engine.storage.folder import IndexFolder
 from suchlike_engine.text.text_model import TextModel
 from suchlike_indexer.migration import run
+from suchlike_schemas.manifest import FORMAT
 
 
 @pytest.fixture
@@ -30,8 +32,8 @@ def frames(tmp_path):
 
 
 def formats(path):
-    manifests = sorted(path.glob("generations/*/manifest.json"))
-    return [(file.parent.name[:4], json.loads(file.read_text())["format"]) for file in manifests]
+    folder = IndexFolder(path)
+    return [(name[:4], folder.manifest(name).format) for name in folder.names()]
 
 
 def test_an_index_from_files_opens_whole_without_encoding_anything_again(shop, monkeypatch, tmp_path):
@@ -119,5 +121,15 @@ def test_where_it_cannot_be_written_the_message_names_the_command(frames, monkey
         with pytest.raises(suchlike.FormatTooOld, match=f"Permission denied.*`suchlike migrate {frames}`"):
             suchlike.open(frames)
     assert main(["migrate", str(frames)]) == 0
-    monkeypatch.setattr(run, "_STEPS", {})
+    assert formats(frames) == [("0001", 2)]
     assert_whole(suchlike.open(frames), "frames")
+
+
+def test_a_later_format_that_only_ranks_differently_needs_no_step(tmp_path, monkeypatch):
+    catalog = pd.DataFrame({"Handle": ["mug", "mug", "tin"], "Title": ["Mug", "", "Tin"], "Variant SKU": list("SLT")})
+    suchlike.build(catalog, log(("u", "L")), tmp_path / "index", encoder="tfidf").close()
+    for module in (run, generation, manifest_formats, view):
+        monkeypatch.setattr(module, "FORMAT", FORMAT + 1)
+    index = suchlike.open(tmp_path / "index")
+    assert formats(tmp_path / "index") == [("0001", FORMAT + 1)]
+    assert (ids(index.profile("u").likes), index.item("S")["Title"]) == (["mug"], "Mug")

@@ -4,6 +4,7 @@ import mmap
 import re
 import shutil
 import sys
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -30,6 +31,9 @@ MAP_FROM_BYTES = 256 * 1024
 
 # Python has this name from 3.13. The number is that of Linux on x86 and Arm.
 _MAP_NORESERVE = getattr(mmap, "MAP_NORESERVE", 0x4000)
+
+# NumPy parses a header with `ast`, which in Python 3.11 can fail when two threads use it at once.
+_header_lock = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,7 +164,8 @@ def _read_part(file: Path) -> tuple[str, Array]:
             return unquote(file.name), np.frombuffer(content, np.uint8)
         stream.seek(0)
         np.lib.format.read_magic(stream)
-        shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+        with _header_lock:
+            shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
         return unquote(file.stem), np.frombuffer(content, dtype, offset=stream.tell()).reshape(shape)
 
 

@@ -11,7 +11,8 @@ from suchlike_schemas.manifest import FORMAT, Manifest
 def decode_manifest(content: bytes) -> Manifest:
     fields = msgspec.json.decode(content)
     for older in range(fields["format"], FORMAT):
-        _STEPS[older](fields)
+        if older in _STEPS:
+            _STEPS[older](fields)
     return msgspec.convert(fields, Manifest)
 
 
@@ -25,5 +26,5 @@ def _from_format_1(fields: dict[str, Any]) -> None:
         column["html"] = column["role"] == "text"
 
 
-# From each released format to the next, in place.
+# From a released format to the next, in place, where a field has changed.
 _STEPS: dict[int, Callable[[dict[str, Any]], None]] = {1: _from_format_1}

@@ -36,7 +36,7 @@ def upgrade(old: Stored) -> Stored:
         **prefixed("visitors", pack_visitors({})),
         EDITS: to_json_part(_standing_edits(old)),
     }
-    return old._replace(parts=upgraded)
+    return old._replace(parts={**parts, **upgraded})
 
 
 def _histories(parts: Parts) -> dict[str, Array]:

@@ -20,10 +20,14 @@ from suchlike_indexer.embedding import Model
 from suchlike_indexer.migration import format_1
 from suchlike_indexer.migration.stored import Stored, stored_catalog
 from suchlike_indexer.progress import say
+from suchlike_indexer.standing_edits import EDITS
 from suchlike_schemas.manifest import FORMAT
 
-# From each released format to the next.
+# From a released format to the next, where what is stored has changed.
 _STEPS: dict[int, Callable[[Stored], Stored]] = {1: format_1.upgrade}
+
+# Besides the items, these cannot be worked out again.
+_KEPT_PARTS = ("histories.", "strays.", "visitors.", EDITS)
 
 
 def migrated(folder: IndexFolder, old: Generation) -> Generation:
@@ -37,7 +41,8 @@ def migrated(folder: IndexFolder, old: Generation) -> Generation:
     say(f"Generation {name} of {folder.location} has format {old.manifest.format}. Migrating it to {FORMAT}.")
     stored = _read(old)
     for older in range(old.manifest.format, FORMAT):
-        stored = _STEPS[older](stored)
+        if older in _STEPS:
+            stored = _STEPS[older](stored)
 
     # It runs wherever the index is opened, from where a build's cluster may be out of reach.
     settings = stored.manifest.settings
@@ -48,7 +53,8 @@ def migrated(folder: IndexFolder, old: Generation) -> Generation:
         settings=msgspec.structs.replace(settings, cluster=None),
     )
     model = Model(manifest.model, old.model_folder) if manifest.model and old.model_folder else None
-    parts = {**stored.parts, **item_parts(manifest, stored.catalog, stored.parts, model, stored.vectors, old)}
+    parts = {name: part for name, part in stored.parts.items() if name.startswith(_KEPT_PARTS)}
+    parts |= item_parts(manifest, stored.catalog, parts, model, stored.vectors, old)
     del stored
     parts |= ranking_parts(manifest, parts)
     manifest.settings = settings

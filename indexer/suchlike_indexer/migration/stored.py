@@ -7,6 +7,7 @@ import numpy as np
 
 from suchlike_engine.parts import Floats, Parts, under
 from suchlike_engine.strings import Strings
+from suchlike_engine.variants import Variants
 from suchlike_indexer.reading import Catalog
 from suchlike_schemas.columns import Value
 from suchlike_schemas.manifest import Manifest
@@ -18,7 +19,7 @@ class Stored(NamedTuple):
     manifest: Manifest
     catalog: Catalog
     vectors: Floats | None  # (items, width), if they are the user's own
-    parts: Parts  # on return, only the histories, strays, visitors and standing edits
+    parts: Parts
 
 
 def stored_catalog(manifest: Manifest, parts: Parts) -> Catalog:
@@ -29,4 +30,8 @@ def stored_catalog(manifest: Manifest, parts: Parts) -> Catalog:
     for row in range(len(ids)):
         for name, value in msgspec.json.decode(stored.raw(row)).items():
             values[name].append(value)
-    return Catalog(manifest.columns, ids, values, np.arange(len(ids)), len(ids))
+    by_id = {}
+    if packed := under("variants", parts):
+        variants = Variants(packed)
+        by_id = {item_id: listed for row, item_id in enumerate(ids) if (listed := variants.of(row))}
+    return Catalog(manifest.columns, ids, values, np.arange(len(ids)), len(ids), variants=by_id)
