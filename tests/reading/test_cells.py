@@ -1,13 +1,17 @@
+from datetime import date
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from suchlike_engine.values.cells import flatten, parse_cell, parse_id, to_seconds
+from suchlike_engine.values.markup import is_html
 from suchlike_schemas import limits
 from suchlike_schemas.columns import Column
 from suchlike_schemas.errors import InvalidInput
 
 NUMBER, DATE, TEXT = Column("n", "number"), Column("d", "date"), Column("t", "text")
+HTML = Column("h", "text", html=True)
 TAGS = Column("g", "tags", many=True, separator=",")
 
 
@@ -51,6 +55,39 @@ def test_dates(raw):
     assert parse_cell(DATE, raw) == "2021-09-25"
 
 
+@pytest.mark.parametrize(
+    "raw",
+    [
+        *("9999-12-31", "9999/12/31", "31/12/9999", "12/31/9999 12:00 AM", "99991231", "Dec 31, 9999", "31-DEC-9999"),
+        *("2958465", 253402214400, 253402214400000, date.max),
+    ],
+)
+def test_the_date_that_means_never(raw):
+    assert parse_cell(DATE, raw) == "9999-12-31"
+
+
+@pytest.mark.parametrize(
+    ("raw", "stored"),
+    [
+        ("9999-12-31 23:59:59.9999999", "9999-12-31T23:59:59.999000Z"),
+        ("9999-12-31T23:59:59-05:00", "9999-12-31T23:59:59.999000Z"),
+        ("0001-01-01T00:00:00+01:00", "0001-01-01"),
+        ("1/1/0001 12:00:00 AM", "0001-01-01"),
+        ("9999", "9999-01-01"),
+    ],
+)
+def test_the_ends_of_the_calendar(raw, stored):
+    assert parse_cell(DATE, raw) == stored
+
+
+@settings(derandomize=True, max_examples=200, deadline=None, database=None)
+@given(st.dates() | st.dates(max_value=date(120, 1, 1)))
+def test_a_date_of_any_year_is_stored_as_itself(day):
+    year = f"{day.year:04}"
+    spellings = [day, f"{year}/{day:%m/%d}", f"{day:%d.%m}.{year}", f"{day:%d %B} {year}", f"{day:%b %d}, {year}"]
+    assert {parse_cell(DATE, raw) for raw in spellings} == {day.isoformat()}
+
+
 def test_a_date_with_two_readings_needs_the_setting():
     with pytest.raises(InvalidInput, match="--day-first"):
         to_seconds("01/02/2024")
@@ -87,10 +124,53 @@ def test_commas_inside_a_name_do_not_split_it():
         ("vector<int>, a <b and c> d, R&D&notes", "vector<int>, a <b and c> d, R&D&notes"),
         ("Cafe\u0301\x00\ud800\n\x1b[1mnow", "Café now"),
         ("<br>", None),
+        ("<p>Use <code>&lt;select&gt;</code> if x < 3</p>", "Use <select> if x < 3"),
+        ("The &lt;select&gt; element", "The <select> element"),
+        ('<meta charset="cp1251"><ul><li>Thé<li>Café</ul><a title="a > b">Go</a>', "Thé Café Go"),
+        ("<![CDATA[Fish &amp; chips]]>", "Fish & chips"),
     ],
 )
-def test_text(raw, text):
-    assert parse_cell(TEXT, raw) == text
+def test_html(raw, text):
+    assert parse_cell(HTML, raw) == text
+
+
+def test_html_that_is_nested_too_deep_is_refused():
+    with pytest.raises(InvalidInput, match="nested over 2,000"):
+        parse_cell(HTML, "<i>" * 100_000 + "</b>" * 100_000)
+
+
+@pytest.mark.parametrize("role", ["title", "text", "tags"])
+@pytest.mark.parametrize("text", ["The <select> and <table> elements", "Write <b>bold</b> or &amp;", "a<br>b"])
+def test_outside_html_text_comes_back_as_it_was_sent(role, text):
+    assert parse_cell(Column("t", role), text) == text
+
+
+PLAIN = [f"Plain text {number}" for number in range(200)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["<p>A loud bell.</p>", "Fills tyres fast."], True),
+        (["Warm.<br>Soft."] * 10 + PLAIN, True),
+        (["&lt;p&gt;Warm&lt;/p&gt;"], True),
+        (["Fish &amp; chips", *PLAIN], True),
+        (["The <select> and <table> elements", "Tin"], False),
+        (["<div> or <span>?", "When to use <br> and <p>", "vector<int>", "a < b > c", "R&D"], False),
+        (["Is <b>bold</b> obsolete?", "The <em> element", "The <i> element"], False),
+        (["Is <b>bold</b> obsolete?", *PLAIN], False),
+        (["What &nbsp; means", "Q&A", "Tips & tricks", *PLAIN], False),
+        ([], False),
+    ],
+)
+def test_html_is_told_from_text_that_mentions_it(cells, expected):
+    assert is_html(cells) is expected
+
+
+@settings(derandomize=True, max_examples=200, deadline=None, database=None)
+@given(st.lists(st.sampled_from(["<p>", "</p>", "<a href='", "<!--", "-->", "<script>", "&#0;", "&lt;", "é", "\ud800"])))
+def test_any_markup_gives_one_printable_line(pieces):
+    assert (parse_cell(HTML, "".join(pieces)) or "").isprintable()
 
 
 def test_ids():

@@ -1,6 +1,7 @@
 """One cell into its stored value. Files and live writes are both parsed here."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from datetime import date
@@ -28,6 +29,8 @@ FLAGS = {
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "faux", "non", "falsch", "nein", "nee", "falso"], False),
 }
 _LARGEST = 1e30
+# A spreadsheet counts days: five digits reach from 1927 to 2173, and 2958465 is 9999-12-31.
+_SPREADSHEET_DAY = re.compile(r"(?:\d{5}|2958465)(?:\.\d*)?")
 
 
 def parse_cell(column: Column, raw: object) -> Value:
@@ -97,12 +100,17 @@ def _members(raw: object) -> list[str]:
     return texts
 
 
+def _plain(column: Column, text: str) -> str:
+    """Put the text on one line. Markup is removed only in a column that is HTML."""
+    return readable(text) if column.html else tidy(text)
+
+
 def _id(column: Column, raw: object) -> Value:
     return parse_id(raw)
 
 
 def _title(column: Column, raw: object) -> Value:
-    return readable(raw if isinstance(raw, str) else " ".join(_members(raw))) or None
+    return _plain(column, raw if isinstance(raw, str) else " ".join(_members(raw))) or None
 
 
 def _text(column: Column, raw: object) -> Value:
@@ -123,11 +131,11 @@ def _tags(column: Column, raw: object) -> Value:
     if isinstance(raw, str) and column.many:
         raw = lists.decode(raw.strip())
     if isinstance(raw, str) and column.many:
-        parts = lists.split(raw if column.separator == "\n" else readable(raw), column.separator)
+        parts = lists.split(raw if column.separator == "\n" else _plain(column, raw), column.separator)
     else:
         parts = [raw] if isinstance(raw, str) else _members(raw)
     distinct: dict[str, str] = {}
-    for tag in filter(None, map(readable, parts)):
+    for tag in filter(None, (_plain(column, part) for part in parts)):
         distinct.setdefault(tag.casefold(), tag)
     tags = list(distinct.values())
     if len(tags) > 1 and not column.many:
@@ -161,7 +169,7 @@ def _date(column: Column, raw: object) -> Value:
     text = as_text(raw).strip()
     if text.casefold() in MISSING or text == "0":
         return None
-    if len(days := text.partition(".")[0]) == 5 and days.isdecimal() and text.replace(".", "", 1).isdecimal():
+    if _SPREADSHEET_DAY.fullmatch(text):
         return to_iso(round((float(text) - SPREADSHEET_EPOCH) * 86_400))
     return to_iso(to_seconds(text, column.day_first))
 

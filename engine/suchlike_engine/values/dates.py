@@ -8,11 +8,20 @@ from suchlike_schemas.errors import InvalidInput, shown
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 SPREADSHEET_EPOCH = 25_569  # the same day, as a spreadsheet counts days
 
+_FIRST_SECOND = -62_135_596_800  # 0001-01-01T00:00:00Z
+_LAST_DAY = 253_402_214_400  # 9999-12-31T00:00:00Z, which databases write for "never"
+_END = _LAST_DAY + 86_400
+_MICROSECONDS_EXACT = 2**33  # further from 1970 than this, a float holds milliseconds but not microseconds
+
 _LONGEST = 100
+# Digits that are a date and not an epoch time: 2024, 20240131, and the likes of 99991231 and 00010101.
+_COMPACT = re.compile(r"\d{4}|(?:1\d|2[01])\d{6}|\d{4}(?:1231|0101)")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?")
-_YEAR_FIRST = re.compile(r"([12]\d{3})(?:[-/.年] ?(\d\d?)(?:[-/.月] ?(\d\d?)日?|月)?|年)?")
+_YEAR_FIRST = re.compile(r"([12]\d{3}|\d{4}(?=[-/.年] ?\d\d?[-/.月] ?\d))(?:[-/.年] ?(\d\d?)(?:[-/.月] ?(\d\d?)日?|月)?|年)?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d.])")
 _HAS_YEAR = re.compile(r"(?<![\d:])[12]\d{3}(?![\d:])|^\d\d?[- /][^\W\d]{3,9}[- /]\d\d\b")
+# Any other four digits are a year only after both a day and a month's name.
+_FAR_YEAR = re.compile(r"(?:\b\d\d?\w{0,2}[- /.]+[^\W\d]{3,9}|[^\W\d]{3,9}\.? \d\d?\w{0,2})[- /.,]+(\d{4})(?![\d:])")
 _HOURS_FROM_UTC = {
     "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
     "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "IST": 5.5, "JST": 9, "AEST": 10, "AEDT": 11,
@@ -50,13 +59,21 @@ def to_seconds(raw: str | float, day_first: bool | None = None) -> float:
 
 
 def to_iso(seconds: float) -> str:
-    moment = (EPOCH + timedelta(seconds=seconds)).replace(tzinfo=None)
+    """Write epoch seconds in ISO 8601: as a date at midnight, and otherwise as a time in UTC."""
+    if abs(seconds) < _MICROSECONDS_EXACT:
+        elapsed = timedelta(seconds=seconds)
+    else:
+        elapsed = timedelta(milliseconds=round(_within_calendar(seconds) * 1_000))
+    moment = (EPOCH + elapsed).replace(tzinfo=None)
     return moment.date().isoformat() if moment.time() == time.min else moment.isoformat() + "Z"
 
 
 def ticks_per_second(epoch: float) -> int:
     """The unit of an epoch time, told by its size: 1e11 is the year 5138 in seconds and 1973 in milliseconds."""
-    return next((ticks for ticks in (1, 10**3, 10**6) if abs(epoch) < ticks * 1e11), 10**9)
+    for ticks in (1, 10**3, 10**6):
+        if abs(epoch) < ticks * 1e11 or _LAST_DAY * ticks <= epoch <= _END * ticks:
+            return ticks
+    return 10**9
 
 
 def proves_day_first(text: str) -> bool | None:
@@ -69,21 +86,28 @@ def proves_day_first(text: str) -> bool | None:
 
 def _epoch_seconds(epoch: float) -> float:
     seconds = epoch / ticks_per_second(epoch)
-    if not -6e10 < seconds < 1e11:
+    if not (_FIRST_SECOND <= seconds < 1e11 or _LAST_DAY <= seconds <= _END):
         raise ValueError
-    return seconds
+    return _within_calendar(seconds)
+
+
+def _within_calendar(seconds: float) -> float:
+    """Keep a time in the years 1 to 9999, which its zone or rounding may have carried it just out of."""
+    return float(min(max(seconds, _FIRST_SECOND), _END - 0.001))
 
 
 def _text_seconds(text: str, day_first: bool | None) -> float:
     if len(text) > _LONGEST:
         raise ValueError
-    if _NUMBER.fullmatch(text) and not (text.isdecimal() and len(text) in (4, 8) and "1000" <= text < "2200"):
+    if _NUMBER.fullmatch(text) and not _COMPACT.fullmatch(text):
         return _epoch_seconds(float(text))
+    if len(text) == 4 and text.isdecimal():
+        text += "-01-01"
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
         moment = _spelled_out(text, day_first)
-    return _epoch_seconds((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
+    return _within_calendar((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
 
 
 def _spelled_out(text: str, day_first: bool | None) -> datetime:
@@ -91,15 +115,20 @@ def _spelled_out(text: str, day_first: bool | None) -> datetime:
         year, (month, day) = _full_year(parts[4]), _month_and_day(parts, day_first)
     elif (parts := _YEAR_FIRST.match(text)) and (parts[3] or parts.end() == len(text)):
         year, month, day = (int(part or 1) for part in parts.groups())
+    elif parts := _FAR_YEAR.search(text):
+        # dateutil would take the year 0033 for 2033.
+        return _with_names(text, datetime(2000, 1, 1)).replace(year=int(parts[1]))
     elif _HAS_YEAR.search(text):
         return _with_names(text, datetime(2000, 1, 1))
     else:
         raise ValueError
     date, clock = datetime(year, month, day), text[parts.end() :].lstrip(", T")
+    if not clock:
+        return date
     try:
-        return datetime.fromisoformat(f"{date:%Y-%m-%d} {clock}") if clock else date
+        return datetime.fromisoformat(f"{date.date().isoformat()} {clock}")
     except ValueError:
-        return _with_names(f"{date:%Y-%m-%d} {clock}", date)
+        return _with_names(f"{date.date().isoformat()} {clock}", date).replace(year=year)
 
 
 def _month_and_day(parts: re.Match[str], day_first: bool | None) -> tuple[int, int]:

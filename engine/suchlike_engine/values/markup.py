@@ -1,4 +1,4 @@
-"""Text as a person would read it, without HTML."""
+"""Telling HTML from text that only mentions it, and reducing HTML to the text that a person would read."""
 
 import html
 import re
@@ -6,48 +6,137 @@ import unicodedata
 from collections.abc import Sequence
 from html.entities import html5
 
-# Only real tag names count as markup, so that "vector<int>" and "a <b and c" survive.
-_INLINE = "a|abbr|b|big|cite|code|del|em|font|i|ins|mark|nobr|q|s|small|span|strike|strong|sub|sup|time|tt|u|wbr"
+from suchlike_schemas.errors import InvalidInput
+
+# Elements that may sit inside a word. Any other one separates the words on either side of it.
+_INLINE = "a|abbr|b|big|cite|code|del|em|font|i|ins|kbd|mark|nobr|q|s|small|span|strike|strong|sub|sup|time|tt|u|wbr"
 _BLOCK = (
-    "address|article|aside|audio|blockquote|body|br|button|caption|center|col|colgroup|dd|details|div|dl|dt|embed|"
-    "figcaption|figure|footer|form|h[1-6]|head|header|hr|html|iframe|img|input|label|li|link|main|meta|nav|noscript|"
-    "object|ol|option|p|param|path|picture|pre|section|select|source|summary|svg|table|tbody|td|tfoot|th|thead|title|"
-    r"tr|ul|video|!doctype|\?xml|[a-z]\w?\w?:[a-z]+"
+    "article|aside|blockquote|body|br|button|center|dd|details|div|dl|dt|figure|footer|form|h[1-6]|head|header|hr|html|"
+    "iframe|img|input|label|li|link|meta|nav|ol|option|p|pre|script|section|select|style|svg|table|td|th|tr|ul|video"
 )
-_ATTRIBUTES = r"""(?:\s(?=[^<>]*=|\s*/?>|html)(?:"[^"<]*"|[^<>])*+)?/?>"""
-_HIDDEN = re.compile(r"<(script|style)\b(?:(?!<\1).)*?</\1\s*>|<!--(?:(?!<!--).)*?-->", re.IGNORECASE | re.DOTALL)
-_INLINE_TAG = re.compile(rf"</?(?:{_INLINE}){_ATTRIBUTES}|<!\[CDATA\[", re.IGNORECASE)
-_BLOCK_TAG = re.compile(rf"</?(?:{_BLOCK}){_ATTRIBUTES}|\]\]>", re.IGNORECASE)
+_INLINE_ELEMENTS = frozenset(_INLINE.split("|"))
+_UNSEEN_ELEMENTS = frozenset({"script", "style", "template"})
+
+# Text about HTML names an element: "the <select> tag". Markup also closes it, or gives it attributes.
+_MENTION = re.compile(rf"<(?:{_INLINE}|{_BLOCK})>", re.IGNORECASE)
+_MARKUP = re.compile(
+    rf"""
+    </(?:{_INLINE}|{_BLOCK})\s*>
+    | <(?:{_INLINE}|{_BLOCK})\s[^<>=]*+=[^<>]*+>
+    | <[bh]r\s*/>
+    | (?<=[^\s"'`(])<(?:br|hr|p|li)>    # these need no end tag, and touch the text around them
+    | <(?:br|hr|p|li)>(?=[\w<\n])
+    | \A<!--
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_LINE_BREAK = re.compile(r"<(?:br|hr|p)>", re.IGNORECASE)
+_CDATA = re.compile(r"\A\s*<!\[CDATA\[(.*)\]\]>\s*\Z", re.DOTALL)
+# The semicolon is required, so that "R&D&notes" and a link's "&copy=1" are left alone.
 _ENTITY = re.compile(r"&(#\d{1,7};|#[xX][0-9a-fA-F]{1,6};|\w{2,32};)")
 _UNPRINTABLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\ufeff\ud800-\udfff]")
-_LAYERS = 4  # feeds escape their HTML, some more than once
+
+# Shops leave most descriptions plain and format a few, so a small share of them makes the column HTML.
+_MIN_HTML_SHARE = 0.02
+# Feeds escape their HTML, some more than once.
+_MAX_ESCAPES = 4
+# The parser searches all the open elements at each end tag, so its time grows with their number.
+_MAX_OPEN_ELEMENTS = 2_000
 
 
 def is_html(cells: Sequence[str]) -> bool:
-    """Whether a column, of which these cells are a sample, holds HTML."""
-    return any(_strip_layer(cell) != cell for cell in cells)
+    """Whether a column, of which these cells are a sample, holds HTML: markup, or entities such as &amp;."""
+    marked_up = 0
+    mentions = 0
+    escaped = 0
+    bare_ampersands = 0
+    for cell in cells:
+        if "<" in cell and (_MARKUP.search(cell) or _CDATA.match(cell)):
+            marked_up += 1
+        elif _unescaped(cell) != cell:
+            escaped += 1
+        elif _MENTION.search(cell):
+            mentions += 1
+        elif "&" in cell:
+            bare_ampersands += 1
+    enough = max(1, len(cells) * _MIN_HTML_SHARE)
+    if marked_up >= enough and marked_up >= mentions:
+        return True
+    return escaped >= enough or escaped > bare_ampersands
 
 
 def readable(text: str) -> str:
-    """One line of plain text."""
-    for _ in range(_LAYERS):
-        if ("<" not in text and "&" not in text) or (bare := _strip_layer(text)) == text:
+    """Reduce a cell of an HTML column to one line of plain text.
+
+    Such a column has plain cells too. Those are not parsed, so that "vector<int>" survives in them.
+    """
+    text = _CDATA.sub(r"\1", _printable(text))
+    for _ in range(_MAX_ESCAPES):
+        if "<" in text and (_MARKUP.search(text) or _LINE_BREAK.search(text)):
+            return tidy(_text_of_html(text))
+        unescaped = _unescaped(text)
+        if unescaped == text:
             break
-        text = bare
+        text = unescaped
     return tidy(text)
 
 
 def tidy(text: str) -> str:
-    """The text with spaces collapsed and accents composed, and without control codes or halves of surrogate pairs."""
-    text = text if text.isprintable() else _UNPRINTABLE.sub("", text)
-    return " ".join((text if text.isascii() else unicodedata.normalize("NFC", text)).split())
+    """Collapse spaces, compose accents, and remove control codes and halves of surrogate pairs."""
+    text = _printable(text)
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text)
+    return " ".join(text.split())
 
 
-def _strip_layer(text: str) -> str:
-    if "<" in text:
-        text = _BLOCK_TAG.sub(" ", _INLINE_TAG.sub("", _HIDDEN.sub(" ", text)))
-    return _ENTITY.sub(_unescape, text)
+def _printable(text: str) -> str:
+    return text if text.isprintable() else _UNPRINTABLE.sub("", text)
 
 
-def _unescape(entity: re.Match[str]) -> str:
-    return html.unescape(entity[0]) if entity[1][0] == "#" else html5.get(entity[1], entity[0])
+def _unescaped(text: str) -> str:
+    return _ENTITY.sub(_character, text) if "&" in text else text
+
+
+def _character(entity: re.Match[str]) -> str:
+    if entity[1].startswith("#"):
+        return html.unescape(entity[0])
+    return html5.get(entity[1], entity[0])
+
+
+def _text_of_html(markup: str) -> str:
+    from lxml import etree  # most processes never meet HTML
+
+    parser = etree.HTMLParser(target=_TextCollector(), encoding="utf-8")
+    return str(etree.fromstring(markup.encode(), parser))
+
+
+class _TextCollector:
+    """Receives the events of lxml's HTML parser, and keeps the text that a browser would show."""
+
+    def __init__(self) -> None:
+        self._pieces: list[str] = []
+        self._open_elements = 0
+        self._open_unseen = 0
+
+    def start(self, tag: str, attributes: object) -> None:
+        self._open_elements += 1
+        if self._open_elements > _MAX_OPEN_ELEMENTS:
+            raise InvalidInput(f"HTML is nested over {_MAX_OPEN_ELEMENTS:,} deep, which is the limit. Close its tags.")
+        if tag in _UNSEEN_ELEMENTS:
+            self._open_unseen += 1
+        if tag not in _INLINE_ELEMENTS:
+            self._pieces.append(" ")
+
+    def end(self, tag: str) -> None:
+        self._open_elements -= 1
+        if tag in _UNSEEN_ELEMENTS:
+            self._open_unseen -= 1
+        if tag not in _INLINE_ELEMENTS:
+            self._pieces.append(" ")
+
+    def data(self, text: str) -> None:
+        if not self._open_unseen:
+            self._pieces.append(text)
+
+    def close(self) -> str:
+        return "".join(self._pieces)
