@@ -255,3 +255,65 @@ def test_a_list_of_objects_stays_whole_when_asked(save, form):
     first, second = read_table(source, "The log", Options([], keep_objects=True)).columns["ecommerce.items"].to_pylist()
     assert json.loads(first) == items
     assert second == ""
+
+
+def test_far_dates_in_parquet_and_workbooks(load, tmp_path):
+    moments = [datetime(9999, 12, 31), datetime(2020, 1, 2), datetime(1, 1, 1)]
+    expected = ["9999-12-31", "2020-01-02", "0001-01-01"]
+    for kind, as_spark in [("date32", False), ("timestamp[us]", False), ("timestamp[us]", True)]:
+        table = pa.table({"id": ["a", "b", "c"], "expires": pa.array(moments).cast(kind)})
+        pyarrow.parquet.write_table(table, path := tmp_path / "a.parquet", use_deprecated_int96_timestamps=as_spark)
+        assert load(path).catalog.values["expires"] == expected
+    pd.DataFrame({"id": ["a", "b"], "expires": moments[:2]}).to_excel(path := tmp_path / "a.xlsx", index=False)
+    assert load(path).catalog.values["expires"] == expected[:2]
+
+
+def test_only_a_column_of_html_loses_its_markup(load):
+    values = load("id,title,description\n1,The <select> tag,<p>Use &lt;b&gt;</p>\n2,Tin,Plain\n").catalog.values
+    assert values["title"] == ["The <select> tag", "Tin"]
+    assert values["description"] == ["Use <b>", "Plain"]
+
+
+def test_a_header_in_angle_brackets_is_not_xml(load):
+    assert load("<id>,<title>\n1,Mug\n").catalog.ids == ["1"]
+
+
+def test_reading_leaves_the_field_size_limit_of_csv_alone(save):
+    program = """
+import csv, pathlib, sys
+csv.field_size_limit(50)
+from suchlike_indexer.reading import files, table
+read = files.read_table(pathlib.Path(sys.argv[1]), "", table.Options([]))
+print(csv.field_size_limit(), len(read.columns["text"][0].as_py()))
+"""
+    path = save(f'id,text\n1,"{"a," * 100_000}"\n2\n')
+    assert subprocess.check_output([sys.executable, "-c", program, path], text=True).split() == ["50", "200000"]
+
+
+PROPERTY = settings(derandomize=True, max_examples=150, deadline=None, database=None)
+
+
+@PROPERTY
+@given(st.lists(st.lists(st.text('a ,"\né', max_size=4), max_size=3), max_size=6))
+def test_csv_gives_back_the_rows_and_the_lines_that_were_written(rows):
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerows([["id", "title", "text"]] + [["x", "y", "z"]] * 20)
+    expected = {}
+    for row in rows:
+        if row:
+            expected[text.getvalue().count("\n") + 1] = row + [""] * (3 - len(row))
+        writer.writerow(row)
+    table = read_delimited(text.getvalue().encode(), "a.csv", Options([], separator=","))
+    cells = zip(*(column.to_pylist() for column in table.columns.values()), strict=True)
+    assert dict(list(zip(table.places.tolist(), map(list, cells), strict=True))[20:]) == expected
+
+
+@PROPERTY
+@given(st.text('ab ,"\\\n\r', max_size=30))
+def test_whatever_is_in_a_csv_file_the_row_below_it_is_whole(junk):
+    data = "id,title\n" + "1,A\n" * 400 + junk + "\n9,Last\n"
+    table = read_delimited(data.encode(), "a.csv", Options([], separator=","))
+    assert [column[-1].as_py() for column in table.columns.values()] == ["9", "Last"]
+    assert table.places[-1] == len(data.splitlines())
+    assert len(table.columns["id"]) == len(table)

@@ -1,61 +1,55 @@
 """CSV and its relatives."""
 
-import csv
-import io
 import re
-from array import array
-from collections import deque
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import islice
+from typing import Any
 
 import clevercsv
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
+from suchlike_indexer.reading.csv_rows import Rows
 from suchlike_indexer.reading.header import HEAD_ROWS, Header, find_header
-from suchlike_indexer.reading.table import (
-    CHUNK,
-    TEXT,
-    Options,
-    Table,
-    Texts,
-    as_texts,
-    check_shape,
-    joined,
-    places_in_words,
-    report_broken,
-)
+from suchlike_indexer.reading.table import TEXT, Options, Table, check_shape, places_in_words, report_broken
 from suchlike_schemas.errors import InvalidInput, shown
 
 _SEPARATORS = [",", ";", "\t", "|", "~", "^", "\x01"]
 _SPELLED = {"tab": "\t", "\\t": "\t", "space": " "}
-_STAND_IN = "\x1f"  # for a separator that the parsers cannot take, such as "::"
-_SAMPLE = 64_000
+_STAND_IN = "\x1f"  # for a separator that Arrow cannot take, such as "::"
+_SAMPLE_BYTES = 64_000
 _EXCEL_HINT = re.compile(rb'\A"?sep=(.)"?[ ,;\t]*(?=[\r\n])')
+# Arrow parses a block at a time, and a row must fit in one.
+_MIN_BLOCK_BYTES = 2**24
+_MAX_BLOCK_BYTES = 2**30
 
-csv.field_size_limit(2**31 - 1)  # suchlike has its own limit, with its own message
+# A row with too few or too many fields: its position among the rows that are not blank, its width, and its text.
+Uneven = tuple[int, int, str]
 
 
 def read_delimited(data: bytes, name: str, options: Options) -> Table:
-    data, separator = _with_separator(data, options)
-    head = list(islice(_Rows(data, separator, name), HEAD_ROWS))
-    header = find_header([row for _, row in head], name, options)
-    if len(header.names) == 1 and not options.separator and set(header.names[0]) & set(",;\t|"):
-        raise InvalidInput(f"Cannot tell what separates the fields of {name}. Pass {options.flags}separator.")
-    first_line = head[header.start][0] if header.start < len(head) else head[-1][0] + 1
-    if _has_plain_quotes(data, separator):
-        with suppress(pa.ArrowInvalid):  # uneven rows are left to the parser that can name them
-            return _read_plain(data, separator, name, header, first_line)
-    return _read_with_care(_Rows(data, separator, name), name, header, options)
+    """Read UTF-8 text with a separator between its fields."""
+    rows = Rows.of(*_with_separator(data, options))
+    try:
+        header = find_header(_head(rows, name), name, options)
+        if len(header.names) == 1 and not options.separator and set(header.names[0]) & set(",;\t|"):
+            raise InvalidInput(f"Cannot tell what separates the fields of {name}. Pass {options.flags}separator.")
+        table = _body(rows, header, name, options)
+    except InvalidInput as problem:
+        if not rows.stray_quotes:
+            raise
+        where = places_in_words("line", rows.stray_quotes)
+        raise InvalidInput(f"{problem} The cause may be its unbalanced quotes, at {where}.") from None
+    _note(name, rows.stray_quotes, "a quote that does not pair up was read as text", options)
+    swallowing = rows.swallowing(len(header.names))
+    _note(name, swallowing, "a quoted field runs over lines that look like rows; check for a stray quote", options)
+    return table
 
 
 def _with_separator(data: bytes, options: Options) -> tuple[bytes, str]:
     separator = _SPELLED.get(options.separator or "", options.separator)
     if hint := _EXCEL_HINT.match(data):
-        data, separator = data[hint.end() :], separator or hint[1].decode(errors="replace")
+        data = data[hint.end() :]
+        separator = separator or hint[1].decode(errors="replace")
     separator = separator or _sniffed(data)
     if set(separator) & set('"\r\n'):
         raise InvalidInput(f"{options.flags}separator: {shown(separator)} cannot separate fields. Try , or ; or tab.")
@@ -65,123 +59,85 @@ def _with_separator(data: bytes, options: Options) -> tuple[bytes, str]:
 
 
 def _sniffed(data: bytes) -> str:
-    sample = data[:_SAMPLE].decode(errors="ignore")
+    sample = data[:_SAMPLE_BYTES].decode(errors="ignore")
     dialect = clevercsv.Detector().detect(sample, delimiters=_SEPARATORS)
     return dialect.delimiter if dialect and dialect.delimiter else _STAND_IN
 
 
-class _Rows:
-    """Each row with the line that it starts on. A stray quote is read as text, so it cannot swallow the rows below."""
-
-    def __init__(self, data: bytes, separator: str, name: str) -> None:
-        self.separator = separator
-        self.stray_quotes: list[int] = []
-        self.swallowing: list[int] = []
-        self._name = name
-        self._source = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline=None)
-        self._taken: list[str] = []  # the lines of the row in hand
-        self._put_back: deque[str] = deque()
-        self._patience = 4 * len(data) + 1_000_000  # characters that may be read again
-
-    def __iter__(self) -> Iterator[tuple[int, list[str]]]:
-        line = 1
-        while True:
-            try:
-                for row in csv.reader(self._lines(), delimiter=self.separator, strict=True, skipinitialspace=True):
-                    if len(self._taken) > 1 and self._each_looks_whole(len(row)):
-                        self.swallowing.append(line)
-                    yield line, row
-                    line += len(self._taken)
-                    self._taken.clear()
-                return
-            except csv.Error:
-                yield line, self._first_line_alone(line)
-                line += 1
-
-    def _lines(self) -> Iterator[str]:
-        while line := self._put_back.popleft() if self._put_back else self._source.readline():
-            self._taken.append(line)
-            yield line
-
-    def _each_looks_whole(self, width: int) -> bool:
-        return width > 1 and all(line.count(self.separator) == width - 1 for line in self._taken)
-
-    def _first_line_alone(self, line: int) -> list[str]:
-        first, *rest = self._taken
-        self._taken.clear()
-        self._put_back.extendleft(reversed(rest))
-        self._patience -= sum(map(len, rest))
-        if self._patience < 0:
-            raise InvalidInput(f"{self._name} has unbalanced quotes from line {self.stray_quotes[0]} on. Mend them.")
-        self.stray_quotes.append(line)
-        mark = re.escape(self.separator)
-        fields = re.findall(rf' *"((?:\\"|[^"]|"")*+)" *{mark}|([^{mark}]*){mark}', first.rstrip("\n") + self.separator)
-        return [bare or quoted.replace('\\"', '"').replace('""', '"') for quoted, bare in fields]
+def _head(rows: Rows, name: str) -> list[list[str]]:
+    """The fields of the first rows, each row with as many as it has."""
+    stop = min(HEAD_ROWS, len(rows))
+    filled = np.flatnonzero(rows.filled(0, stop))
+    widths = [1] * len(filled)
+    for position, width, _ in _parse(rows.buffer(0, stop), 1, rows)[1]:
+        widths[position] = width
+    check_shape(name, max(widths, default=0))
+    table, _ = _evened(rows.buffer(0, stop), max(widths, default=1), rows)
+    cells = zip(*(column.to_pylist() for column in table.columns), strict=True)
+    head: list[list[str]] = [[] for _ in range(stop)]
+    for row, width, fields in zip(filled, widths, cells, strict=True):
+        head[row] = list(fields[:width])
+    return head
 
 
-def _has_plain_quotes(data: bytes, separator: str) -> bool:
-    """Whether every quote belongs to a whole field that stays on its line."""
-    mark = f"\\x{ord(separator):02x}"
-    fields = rf'''\A(?:(?:"(?:[^"\r\n]|"")*"|[^"{mark}\r\n]*)(?:[{mark}\r\n]|\z))*\z'''
-    return b'"' not in data or bool(pc.match_substring_regex(pa.scalar(data, pa.large_binary()), fields).as_py())
-
-
-def _read_plain(data: bytes, separator: str, name: str, header: Header, first_line: int) -> Table:
-    """Each line is a row, and Arrow reads those many times faster."""
-    table = pyarrow.csv.read_csv(
-        pa.BufferReader(data),
-        pyarrow.csv.ReadOptions(skip_rows=first_line - 1, column_names=header.names, block_size=2**24),
-        pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(header.names, TEXT)),
-    )
-    columns = dict(zip(header.names, table.columns, strict=True))
-    return Table(name, columns, np.arange(len(table)) + first_line, named=header.named)
-
-
-def _read_with_care(rows: _Rows, name: str, header: Header, options: Options) -> Table:
-    width, filled = len(header.names), 0
-    parts: list[list[Texts]] = [[] for _ in header.names]
-    places = array("q")
-    long: list[int] = []
-    short: list[int] = []
-    for chunk in _chunks(_evened(islice(rows, header.start, None), width, long, short), CHUNK * 10 // (width + 10)):
-        lines, cells = zip(*chunk, strict=True)
-        places.extend(lines)
-        for part, column in zip(parts, zip(*cells, strict=True), strict=True):
-            part.append(as_texts(column))
-            filled += len(column) - column.count("")
-        check_shape(name, width, len(places), filled)
+def _body(rows: Rows, header: Header, name: str, options: Options) -> Table:
+    width = len(header.names)
+    lines = rows.lines[header.start : -1][rows.filled(header.start, len(rows))]
+    # Short rows are padded, so a wide header could multiply the file. No row has more fields than bytes.
+    check_shape(name, width, len(lines), len(rows.data))
+    table, uneven = _evened(rows.buffer(header.start, len(rows)), width, rows)
+    long = [row for row, found, text in uneven if found > width and _resized(text, found, width, rows) is None]
+    short = [row for row, found, text in uneven if found < width and text.strip(rows.separator + " \t")]
     fix = f"more fields than the header's {width}. Quote fields with separators, or pass {options.flags}separator."
-    report_broken(name, long, len(places), fix, options.notes)
-    _report_doubts(name, rows, short, options)
-    columns = dict(zip(header.names, map(joined, parts), strict=True))
-    return Table(name, columns, np.asarray(places), named=header.named)
+    report_broken(name, lines[long].tolist(), len(lines) - len(long), fix, options.notes)
+    _note(name, lines[short].tolist(), "fewer fields than the header; the last ones were taken to be empty", options)
+    return Table(name, dict(zip(header.names, table.columns, strict=True)), lines, named=header.named)
 
 
-def _chunks(rows: Iterator[tuple[int, list[str]]], size: int) -> Iterator[list[tuple[int, list[str]]]]:
-    return iter(lambda: list(islice(rows, size)), [])
+def _evened(buffer: pa.Buffer, width: int, rows: Rows) -> tuple[Any, list[Uneven]]:
+    """Parse every row as `width` fields. One with too many values comes out empty, and is dropped in cleaning."""
+    table, uneven = _parse(buffer, width, rows)
+    if not uneven:
+        return table, uneven
+    empty_row = '""' + rows.separator * (width - 1)
+    text = "".join((_resized(text, found, width, rows) or empty_row) + "\n" for _, found, text in uneven)
+    resized, _ = _parse(pa.py_buffer(text.encode()), width, rows)
+    is_uneven = np.zeros(len(table) + len(resized), bool)
+    is_uneven[[position for position, _, _ in uneven]] = True
+    positions = np.concatenate([np.flatnonzero(~is_uneven), np.flatnonzero(is_uneven)])
+    return pa.concat_tables([table, resized]).take(positions.argsort(kind="stable")), uneven
 
 
-def _evened(
-    rows: Iterator[tuple[int, list[str]]], width: int, long: list[int], short: list[int]
-) -> Iterator[tuple[int, list[str]]]:
-    for line, row in rows:
-        if len(row) == width:
-            yield line, row
-        elif "".join(row[width:]).strip():
-            long.append(line)
-        elif "".join(row).strip():
-            if len(row) < width:
-                short.append(line)
-            yield line, row[:width] + [""] * (width - len(row))
+def _resized(text: str, found: int, width: int, rows: Rows) -> str | None:
+    """Add or remove empty fields at the end of a row. Return None if that would lose a value."""
+    if found < width:
+        return text + rows.separator * (width - found)
+    kept, *extra = text.rsplit(rows.separator, found - width)
+    return kept if all(field.strip() in ("", '""') for field in extra) else None
 
 
-def _report_doubts(name: str, rows: _Rows, short: list[int], options: Options) -> None:
-    doubts = {
-        "fewer fields than the header; the last ones were taken to be empty": short,
-        "a quote that does not pair up was read as text": rows.stray_quotes,
-        "a quoted field runs over lines that look like rows; check for a stray quote": rows.swallowing,
-    }
-    options.notes.extend(
-        f"{name}, {places_in_words('line', lines)}: {doubt}." for doubt, lines in doubts.items() if lines
+def _parse(buffer: pa.Buffer, width: int, rows: Rows) -> tuple[Any, list[Uneven]]:
+    """Split the rows of `width` fields into an Arrow table, and set the others aside. Blank rows are skipped."""
+    names = list(map(str, range(width)))
+    uneven: list[Uneven] = []
+    if not buffer.size:
+        return pa.table({name: pa.array([], TEXT) for name in names}), uneven
+
+    def set_aside(row: Any) -> str:
+        uneven.append((row.number - 1, row.actual_columns, row.text))
+        return "skip"
+
+    block_size = min(max(_MIN_BLOCK_BYTES, 2 * rows.longest), _MAX_BLOCK_BYTES)
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(buffer),
+        # Arrow numbers the rows only when it runs on one thread.
+        pyarrow.csv.ReadOptions(column_names=names, block_size=block_size, use_threads=False),
+        pyarrow.csv.ParseOptions(delimiter=rows.separator, newlines_in_values=True, invalid_row_handler=set_aside),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT)),
     )
+    return table, uneven
+
+
+def _note(name: str, lines: list[int], doubt: str, options: Options) -> None:
+    if lines:
+        options.notes.append(f"{name}, {places_in_words('line', lines)}: {doubt}.")

@@ -1,6 +1,5 @@
-"""Sources whose cells have types: Parquet, DataFrames and workbooks."""
+"""Columns whose cells have types, from a DataFrame or from Arrow."""
 
-import io
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
@@ -9,22 +8,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet
-from python_calamine import CalamineError, CalamineWorkbook
 
-from suchlike_indexer.reading.header import HEAD_ROWS, find_header
 from suchlike_indexer.reading.names import key
 from suchlike_indexer.reading.records import has_real_numbers, table_of, texts_of
 from suchlike_indexer.reading.table import TEXT, Options, Table, Texts, as_texts, check_shape, unique_names
-from suchlike_schemas.errors import InvalidInput, shown, suggest
-
-
-def read_parquet(data: bytes, name: str, options: Options) -> Table:
-    try:
-        table = pyarrow.parquet.ParquetFile(pa.BufferReader(data)).read()
-    except (pa.ArrowException, OSError) as problem:
-        raise InvalidInput(f"{name} is a damaged Parquet file ({problem}). Export it again.") from None
-    return _table(name, zip(table.column_names, table.columns, strict=True), len(table), options)
 
 
 def read_frame(frame: Any, name: str, options: Options) -> Table:
@@ -33,40 +20,7 @@ def read_frame(frame: Any, name: str, options: Options) -> Table:
     unnamed_numbers = index.names == [None] and pd.api.types.is_numeric_dtype(index)
     series = [] if unnamed_numbers else [(label, values) for label, values in levels if label not in frame.columns]
     columns = [(str(label), _from_pandas(values)) for label, values in [*series, *frame.items()]]
-    return _table(name, columns, len(frame), options)
-
-
-def read_workbook(data: bytes, name: str, options: Options) -> Table:
-    try:
-        rows = _sheet(CalamineWorkbook.from_filelike(io.BytesIO(data)), name, options).to_python(skip_empty_area=False)
-    except CalamineError as problem:
-        raise InvalidInput(f"{name} cannot be read as a workbook ({problem}). Save it again as .xlsx or CSV.") from None
-    header = find_header([texts_of(row).to_pylist() for row in rows[:HEAD_ROWS]], name, options)
-    body = rows[header.start :]
-    cells = {
-        column: [row[place] if place < len(row) else None for row in body] for place, column in enumerate(header.names)
-    }
-    typed = {column for column, values in cells.items() if has_real_numbers(values)}
-    columns = {column: texts_of(values) for column, values in cells.items()}
-    return Table(name, columns, np.arange(len(body)) + header.start + 1, "row", typed, header.named)
-
-
-def _sheet(workbook: CalamineWorkbook, name: str, options: Options) -> Any:
-    names = workbook.sheet_names
-    if options.sheet and not (names := [sheet for sheet in names if key(sheet) == key(options.sheet)]):
-        fix = suggest(options.sheet, workbook.sheet_names)
-        raise InvalidInput(f"{options.flags}sheet: {name} has no sheet {shown(options.sheet)}. {fix}")
-    opened = (workbook.get_sheet_by_name(sheet, load_merged_cells=False) for sheet in names)
-    sheets = [sheet for sheet in opened if sheet.height]
-    if not sheets:
-        raise InvalidInput(f"{name} is empty.")
-    fullest = max(sheets, key=lambda sheet: sheet.height * sheet.width)
-    check_shape(name, fullest.width)
-    if len(sheets) > 1:
-        options.notes.append(
-            f"{name} has several sheets. Read the largest, {shown(fullest.name)}; {options.flags}sheet picks another."
-        )
-    return fullest
+    return table_of_columns(name, columns, len(frame), options)
 
 
 def _from_pandas(values: Any) -> Any:
@@ -77,7 +31,8 @@ def _from_pandas(values: Any) -> Any:
     return [None if missing else value for value, missing in zip(values, pd.isna(values), strict=True)]
 
 
-def _table(name: str, sources: Iterable[tuple[str, Any]], rows: int, options: Options) -> Table:
+def table_of_columns(name: str, sources: Iterable[tuple[str, Any]], rows: int, options: Options) -> Table:
+    """Make a table of labelled columns, each an Arrow array or a list of Python values."""
     labels: list[str] = []
     columns: list[tuple[Texts, bool]] = []
     dropped = set(map(key, options.drop))

@@ -6,11 +6,9 @@ from itertools import chain, islice
 from typing import Any
 
 from suchlike_engine.values.cells import as_text
-from suchlike_indexer.reading.json_lines import read_json_lines, starts_with_record_line
 from suchlike_indexer.reading.names import hint, is_known
-from suchlike_indexer.reading.records import Record, table_of
+from suchlike_indexer.reading.records import Record, in_chunks, table_of
 from suchlike_indexer.reading.table import (
-    CHUNK,
     Options,
     Table,
     report_broken,
@@ -26,16 +24,13 @@ def read_json(data: bytes, name: str, options: Options) -> Table:
             data, strict=False, object_pairs_hook=_keeping_repeats if data[:100].lstrip().startswith(b"{") else None
         )
     except json.JSONDecodeError as problem:
-        if starts_with_record_line(data):
-            return read_json_lines(data, name, options)
         raise InvalidInput(
             f"{name} is not valid JSON at line {problem.lineno}, column {problem.colno}: {problem.msg}. Mend it there."
         ) from None
     except ValueError:
         raise InvalidInput(f"{name} holds a number with thousands of digits. Write it as text.") from None
     records = _records(document, name, options)
-    chunks = (records[start : start + CHUNK] for start in range(0, len(records), CHUNK))
-    return table_of(chunks, name, options.drop, options.keep_objects)
+    return table_of(in_chunks(records), name, options.drop, options.keep_objects)
 
 
 class _Repeated(str):

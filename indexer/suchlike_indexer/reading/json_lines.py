@@ -2,55 +2,50 @@
 
 import io
 import json
-from collections.abc import Iterator
-from contextlib import suppress
+import re
+from array import array
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
 from suchlike_engine.values import lists
 from suchlike_indexer.reading.records import Record, table_of
-from suchlike_indexer.reading.table import (
-    CHUNK,
-    Options,
-    Table,
-    report_broken,
-)
+from suchlike_indexer.reading.table import CHUNK, Options, Table, report_broken
+
+# Some data sets were written by printing Python's dicts, which puts single quotes around the keys.
+_PYTHON_DICT = re.compile(rb"\s*\{\s*'")
 
 
 def read_json_lines(data: bytes, name: str, options: Options) -> Table:
-    places: list[Any] = []
+    """Read a record from each line. A few lines that hold none are left out and named."""
+    decode = _python_record if _PYTHON_DICT.match(data) else json.JSONDecoder(strict=False).decode
+    places = array("q")
     broken: list[int] = []
-    table = table_of(_chunks_of_lines(data, places, broken), name, options.drop, options.keep_objects)
+    records = _records(data, decode, places, broken)
+    chunks = iter(lambda: list(islice(records, CHUNK)), [])
+    table = table_of(chunks, name, options.drop, options.keep_objects)
     report_broken(name, broken, len(table), "not a JSON object. Write one object on each line.", options.notes)
-    return replace(table, places=np.concatenate([np.zeros(0, int), *places]), unit="line")
+    return replace(table, places=np.asarray(places), unit="line")
 
 
-def starts_with_record_line(data: bytes) -> bool:
-    return _record_on(data.lstrip().partition(b"\n")[0]) is not None
+def _records(data: bytes, decode: Callable[[str], object], places: "array[int]", broken: list[int]) -> Iterator[Record]:
+    """Yield each line's record. The line's number is added to `places`, or to `broken` if it holds none."""
+    for number, line in enumerate(io.TextIOWrapper(io.BytesIO(data), encoding="utf-8"), 1):
+        if line.isspace():
+            continue
+        try:
+            record = decode(line.strip().removesuffix(","))
+        except ValueError:
+            record = None
+        if isinstance(record, dict):
+            places.append(number)
+            yield record
+        else:
+            broken.append(number)
 
 
-def _chunks_of_lines(data: bytes, places: list[Any], broken: list[int]) -> Iterator[list[Record]]:
-    source, first = io.BytesIO(data if b"\n" in data else data.replace(b"\r", b"\n")), 1
-    while lines := list(islice(source, CHUNK)):
-        records = _records_on(lines)
-        whole = np.array([record is not None for record in records])
-        broken += [first + int(place) for place in np.flatnonzero(~whole) if lines[place].strip()]
-        places.append(np.flatnonzero(whole) + first)
-        first += len(lines)
-        yield [record for record in records if record is not None]
-
-
-def _records_on(lines: list[bytes]) -> list[Record | None]:
-    with suppress(ValueError):  # one call for all the lines is several times faster
-        records: list[Record | None] = json.loads(b"[%b]" % b",".join(lines))
-        if len(records) == len(lines) and set(map(type, records)) == {dict}:
-            return records
-    return list(map(_record_on, lines))
-
-
-def _record_on(line: bytes) -> Record | None:
-    record = lists.decode(line.decode().strip().removesuffix(","))
+def _python_record(line: str) -> Record | None:
+    record = lists.decode(line)
     return {str(field): value for field, value in record.items()} if isinstance(record, dict) else None

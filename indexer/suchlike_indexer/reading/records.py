@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import Any
@@ -16,6 +16,7 @@ from suchlike_engine.values import lists
 from suchlike_engine.values.cells import as_text, flatten
 from suchlike_indexer.reading.names import hint, key
 from suchlike_indexer.reading.table import (
+    CHUNK,
     TEXT,
     Table,
     Texts,
@@ -51,6 +52,10 @@ def table_of(
     renamed = dict(zip(parts, unique_names(parts), strict=True))
     columns = {renamed[column]: joined(texts) for column, texts in parts.items()}
     return Table(name, columns, np.arange(rows) + 1, "record", {renamed[column] for column in typed})
+
+
+def in_chunks(records: Sequence[Record]) -> Iterator[Sequence[Record]]:
+    return (records[start : start + CHUNK] for start in range(0, len(records), CHUNK))
 
 
 def has_real_numbers(values: Sequence[object]) -> bool:

@@ -140,11 +140,15 @@ def free_name(name: str, taken: Iterable[str]) -> str:
     return unique_names([*taken, name])[-1]
 
 
+def is_too_sparse(cells: int, filled: int) -> bool:
+    return cells > max(_SMALL_TABLE, filled * limits.SPARSENESS)
+
+
 def check_shape(name: str, columns: int, rows: int = 0, filled: int = 0) -> None:
     fix = "Leave some out; --drop NAME leaves out a nested object whole."
     if columns > limits.COLUMNS:
         raise InvalidInput(f"{name} has over {limits.COLUMNS:,} columns, which is the limit. {fix}")
-    if columns * rows > max(_SMALL_TABLE, filled * limits.SPARSENESS):
+    if is_too_sparse(columns * rows, filled):
         raise InvalidInput(f"{name} has {columns:,} columns and fills under 1 cell in {limits.SPARSENESS}. {fix}")
 
 
