@@ -168,7 +168,9 @@ def test_html_is_told_from_text_that_mentions_it(cells, expected):
 
 
 @settings(derandomize=True, max_examples=200, deadline=None, database=None)
-@given(st.lists(st.sampled_from(["<p>", "</p>", "<a href='", "<!--", "-->", "<script>", "&#0;", "&lt;", "é", "\ud800"])))
+@given(
+    st.lists(st.sampled_from(["<p>", "</p>", "<a href='", "<!--", "-->", "<script>", "&#0;", "&lt;", "é", "\ud800"]))
+)
 def test_any_markup_gives_one_printable_line(pieces):
     assert (parse_cell(HTML, "".join(pieces)) or "").isprintable()
 

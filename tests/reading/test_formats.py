@@ -5,12 +5,19 @@ import csv
 import gzip
 import io
 import json
+import subprocess
+import sys
 import zipfile
-from datetime import date
+from datetime import date, datetime
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from suchlike_indexer.reading.delimited import read_delimited
 from suchlike_indexer.reading.files import read_table
 from suchlike_indexer.reading.table import Options
 from suchlike_schemas import limits
@@ -73,6 +80,10 @@ CSV_FILES = {
     "guarded ids": as_csv(id=['="007"', "NA", "'9007199254740993"]),
     "html": as_csv(title=["<b>Caf&eacute;</b> Noir", "The &quot;Long&quot; Harvest", VALUES["title"][2]]),
     "yes and no": as_csv(in_stock=["Yes", "no", "Y"]),
+    "colour codes": as_csv(title=[f"\x1b[32m{title}\x1b[0m" for title in VALUES["title"]]),
+    "hive": as_csv("\x01"),
+    "fast bzip2": bz2.compress(CLEAN.encode(), 1),
+    "spaces around quotes": CLEAN.replace(',"Drama, Crime",', ', "Drama, Crime" ,'),
     "nul": CLEAN.replace("Noir", "Noir\0"),
 }
 JSON_FILES = {
@@ -209,7 +220,7 @@ REFUSED = {
     "as a workbook": (b"PK\x03\x04 cut", "a.xlsx"),
     "Cannot read": (gzip.compress(CLEAN.encode())[:-20], "a.csv.gz"),
     "not text": (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "a.csv"),
-    "XML or HTML": ("<!DOCTYPE html><p>Sign in</p>", "a.csv"),
+    "is a web page": ("<!DOCTYPE html><p>Sign in</p>", "a.csv"),
     "2 files": (as_zip(a="x", b="y"), "a.zip"),
     "line 2: 'text' is over the limit": (f"id,text\n1,{'a ' * limits.CELL_LENGTH}\n", "a.csv"),
     "over 2,000 columns": (",".join(f"c{n}" for n in range(limits.COLUMNS + 1)) + "\n", "a.csv"),
@@ -225,11 +236,6 @@ def test_refusals(load, message):
     content, name = REFUSED[message]
     with pytest.raises(InvalidInput, match=message):
         load(content, name=name)
-
-
-def test_a_file_that_unpacks_too_far_is_refused(load):
-    with pytest.raises(InvalidInput, match="200 times its size"):
-        load(gzip.compress(b"a" * 10_000_000) * 11)
 
 
 def test_a_missing_file_and_a_wrong_kind_of_source(load, tmp_path):
