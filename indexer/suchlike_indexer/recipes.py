@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from suchlike_engine.behaviour.channels import CONTENT, REASONS
 from suchlike_engine.content.counting import as_numbers
 from suchlike_engine.content.mentions import mentions
-from suchlike_engine.content.recipe import Block, Recipe
+from suchlike_engine.content.recipe import COLUMN_PREFIX, Block, Recipe, cell_text
 from suchlike_engine.text.words import Analyser
 from suchlike_indexer.reading import Catalog
 from suchlike_schemas.columns import Column
@@ -21,8 +22,12 @@ _TAGS, _ALL_TAGS = 0.25, 1.3
 _CLOSENESS, _ALL_CLOSENESS = 0.08, 0.16
 _TELLING = 30  # a tag field earns its full weight when two items match less than once in this many
 _KIND_BOOST = 1.5  # for a field whose name says that it holds what kind of thing an item is
+# Where two items have one maker more often than this, as with a shop's own brand, it says no more than a category.
+_HOUSE_BRAND = 0.15
 _KNOTS = 12
 _TITLE_BOOST = 2.0
+# The names in `why.signals` that are not those of blocks, and that can appear beside them.
+_OTHER_SIGNALS = frozenset({*REASONS, "other", "dislikes", "taste"})
 _MAKERS = re.compile(
     "direct|cast|actor|star|author|artist|writer|creator|brand|vendor|maker|compan|studio", re.IGNORECASE
 )
@@ -50,6 +55,10 @@ def choose_recipe(catalog: Catalog, settings: Settings, language: str, has_model
         blocks = [Block("words", "plain", columns)] if (columns := text_columns(catalog, settings)) else []
     elif settings.encoder == "auto" and (settings.use or not own_vectors):
         blocks += _word_blocks(catalog, language) + _tag_blocks(catalog) + _closeness_blocks(catalog)
+    _name_apart(blocks)
+    if not blocks and settings.encoder == "auto":
+        # Every item gets the zero vector, and behaviour alone ranks them.
+        blocks = [Block(CONTENT, "words", [])]
     if not blocks:
         wanted = "tags" if settings.encoder == "onehot" else "text or tags"
         raise InvalidInput(
@@ -57,6 +66,15 @@ def choose_recipe(catalog: Catalog, settings: Settings, language: str, has_model
             f"from: {', '.join(column.name for column in catalog.columns[:30])}."
         )
     return Recipe(settings.encoder, language, blocks, _searched(catalog, settings), own_vectors, len(catalog.ids))
+
+
+def _name_apart(blocks: list[Block]) -> None:
+    """Give a column's block a name of its own, where a built-in signal has the column's."""
+    of_columns = [block for block in blocks if block.kind in ("tags", "closeness")]
+    taken = _OTHER_SIGNALS | {block.name for block in blocks if block not in of_columns}
+    for block in of_columns:
+        if block.name in taken:
+            block.name = COLUMN_PREFIX + block.name
 
 
 def _encoded(catalog: Catalog, *roles: str) -> list[str]:
@@ -84,7 +102,8 @@ def _mostly_names(catalog: Catalog, block: Block, language: str) -> bool:
     if language == "german":  # where every noun has a capital
         return False
     rows, analyser = range(0, len(catalog.ids), max(1, len(catalog.ids) // _SAMPLE)), Analyser(language)
-    texts = (". ".join(str(catalog.values[name][row] or "") for name in block.columns) for row in rows)
+    columns = [column for column in catalog.columns if column.name in block.columns]
+    texts = (". ".join(cell_text(column, catalog.values[column.name][row]) for column in columns) for row in rows)
     return sum(bool(mentions(text, "", analyser)) for text in texts) > _NAMING_SHARE * len(rows)
 
 
@@ -117,7 +136,7 @@ def set_default_weights(recipe: Recipe, counts: list[Any]) -> None:
 def _is_category(name: str, chance: float, encoder: str) -> bool:
     """It only chooses the wording of a reason."""
     if _MAKERS.search(name):
-        return False
+        return encoder == "auto" and chance > _HOUSE_BRAND
     return encoder == "onehot" or chance > (0.002 if _KINDS.search(name) else 0.01)
 
 
@@ -145,12 +164,18 @@ def _cap(recipe: Recipe, kind: str, most: float) -> None:
 
 
 def set_chosen_weights(recipe: Recipe, weights: dict[str, float]) -> None:
+    """A column is named with or without its prefix. Without, a built-in block of that name comes first."""
     blocks = {block.name: block for block in recipe.blocks}
+    for block in recipe.blocks:
+        if block.kind in ("tags", "closeness"):
+            blocks.setdefault(block.columns[0], block)
+            blocks.setdefault(COLUMN_PREFIX + block.columns[0], block)
     for name, weight in weights.items():
         if recipe.encoder != "auto":
             raise InvalidInput(f"--weights is for the auto encoder, not for {recipe.encoder}. Leave one of them out.")
         if name not in blocks:
-            raise InvalidInput(f"--weights names {shown(name)}, which is not encoded. {suggest(name, blocks)}")
+            known = [block.name for block in recipe.blocks]
+            raise InvalidInput(f"--weights names {shown(name)}, which is not encoded. {suggest(name, known)}")
         if weight < 0:
             raise InvalidInput(f"The weight of {name!r} is {weight:g}. Give 0 or more.")
         blocks[name].weight = weight

@@ -95,6 +95,15 @@ def test_texts_that_all_recur_are_not_boilerplate(load):
         ("author", ["Austen, Jane", "Eliot, George"], ["Austen, Jane", "Eliot, George"]),
         ("authors", ["Ann Lee/Bo Kim", "N/A"], [["Ann Lee", "Bo Kim"], ["N/A"]]),
         ("cast", ["Lee, Ann; Kim, Bo", "Lee, Ann"], [["Lee, Ann", "Kim, Bo"], ["Lee, Ann"]]),
+        ("publisher", ["Marsh, Lowe and Company", "Kite"], ["Marsh, Lowe and Company", "Kite"]),
+        ("publisher", ["Heron, Kite", "Kite"], [["Heron", "Kite"], ["Kite"]]),
+        ("artist", ["Salt, Smoke & Rain", "Ann Lee"], ["Salt, Smoke & Rain", "Ann Lee"]),
+        ("brand", ["Acme, Inc.", "Bolt"], ["Acme, Inc.", "Bolt"]),
+        ("director", ["Ann Lee, Bo Kim", "Cy Roe"], [["Ann Lee", "Bo Kim"], ["Cy Roe"]]),
+        ("city", ["San Jose, Costa Rica", "Salem, OR"], ["San Jose, Costa Rica", "Salem, OR"]),
+        ("category", ["Home, Garden & Tools", "Toys"], ["Home, Garden & Tools", "Toys"]),
+        ("colour", ["Red, Blue", "Green"], [["Red", "Blue"], ["Green"]]),
+        ("google_product_category", [209, 212], ["209", "212"]),
         ("category", ["Home > Cups", "Home"], [["Home", "Cups"], ["Home"]]),
         ("colour", ["dark  RED", "Dark Red."], ["dark RED", "dark RED"]),
         ("language", ["ja", "no"], ["ja", "no"]),
@@ -104,6 +113,56 @@ def test_texts_that_all_recur_are_not_boilerplate(load):
 )
 def test_cells_are_read_in_the_light_of_their_column(load, name, cells, values):
     assert load(pd.DataFrame({"id": [1, 2], name: cells})).catalog.values[name] == values
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "role"),
+    [
+        ("Download limit", ["1", ""], "number"),
+        ("max_guests", ["1", "0"], "number"),
+        ("bedrooms", ["1", "1"], "number"),
+        ("vegan", ["1", ""], "flag"),
+        ("kids", ["1", "0"], "flag"),
+        ("Allow customer reviews?", ["1", "1"], "flag"),
+        ("Published", ["1", "1"], "flag"),
+    ],
+)
+def test_a_count_of_one_is_not_true(load, name, cells, role):
+    assert column(load(pd.DataFrame({"id": [1, 2], name: cells})), name).role == role
+
+
+@pytest.mark.parametrize(
+    ("name", "real", "placeholders"),
+    [
+        ("year", [1999], [0, -1, 9999]),
+        ("built", [1931, 1975, 2004], [0]),
+        ("budget", [5_000_000, 200], [0]),
+        ("rating", [3.5, 4.25], [0, -1]),
+        ("rank", [1, 7, 250], [99999]),
+        ("price", [0, 5, 12, 30, 999], [-1, 99999.99]),
+        ("price", [400, 800, 950, 9999], []),
+        ("stock", [0, -1, 4, 7, 9, 9999], []),
+        ("revenue", [0, 250, 900], []),
+        ("temperature", [-1, 0, 1, 5, 20], []),
+        ("temperature", [-1, -1, -1, -4, *range(2, 20)], []),
+        ("level", list(range(1, 20)), [-1, -1, -1]),
+    ],
+)
+def test_placeholder_numbers_are_left_empty(load, name, real, placeholders):
+    cells = real + placeholders
+    dataset = load(pd.DataFrame({"id": range(len(cells)), name: cells}))
+    assert dataset.catalog.values[name] == real + [None] * len(placeholders)
+    assert any("stands for unknown" in note for note in dataset.notes) == bool(placeholders)
+
+
+def test_a_sale_price_of_zero_is_no_sale_unless_the_item_is_free(load):
+    assert load("id,price,sale_price\n1,9,0\n2,8,6\n").catalog.values["sale_price"] == [None, 6]
+    assert load("id,price,sale_price\n1,0,0\n2,8,6\n").catalog.values["sale_price"] == [0, 6]
+
+
+def test_how_a_thing_is_sold_is_not_encoded(load):
+    catalog = "id,title,Type,Cross-sells,custom_label_0\n1,Mug,simple,cup,winter\n2,Cup,variable,mug,summer\n"
+    assert [name for name, role in roles(load(catalog)).items() if "*" in role] == ["title"]
 
 
 def test_a_column_for_each_genre_becomes_tags(load):

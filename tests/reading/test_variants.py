@@ -161,6 +161,7 @@ def test_an_item_with_one_row_has_its_codes_and_nothing_to_merge(load):
         ("sold_out", ["yes", "no"], False),
         ("In stock?", ["0", "backorder"], True),
         ("quantity", ["0", "4"], 4),
+        ("Stock", ["0", "Unlimited"], 999_999),
         ("stock_status", ["outofstock", "instock"], ["outofstock", "instock"]),
     ],
 )

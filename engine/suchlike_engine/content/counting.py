@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from suchlike_engine.content.mentions import mentions
-from suchlike_engine.content.recipe import Block, cell_tags, cell_text
+from suchlike_engine.content.recipe import Block, cell_tags, cell_text, searched_text
 from suchlike_engine.content.series import series_names
 from suchlike_engine.content.vocabulary import TERMS, Vocabulary
 from suchlike_engine.parts import Array
@@ -40,19 +40,27 @@ class Counter:
         return csr_array((self.items, _WIDEST), dtype=np.float32)
 
     def block(self, block: Block) -> Any:
+        if not block.columns:
+            return self.empty()
         if block.kind == "closeness":
             return self._closeness(block)
         if block.kind == "mentions":
             return self._mentions(block)
         if block.kind == "words":
-            return summed([self.terms(name) * self._share(name, block) for name in block.columns])
+            return summed([self._own_terms(name) * self._share(name, block) for name in block.columns])
         tokens = {"plain": self._plain, "name": self._series, "tags": self._tags}[block.kind]
         return summed([self._column(name, block.namespace, tokens) for name in block.columns])
 
     def terms(self, name: str) -> Any:
         if name not in self._terms:
-            self._terms[name] = self._column(name, TERMS, self._stemmed)
+            self._terms[name] = self._column(name, TERMS, self._searched)
         return self._terms[name]
+
+    def _own_terms(self, name: str) -> Any:
+        """The terms of a column without those of its boilerplate."""
+        if not self._columns[name].boilerplate:
+            return self.terms(name)
+        return self._column(name, TERMS, self._stemmed)
 
     def _share(self, name: str, block: Block) -> float:
         """Beside a description, a word that two titles share is mostly chance."""
@@ -63,6 +71,9 @@ class Counter:
 
     def _stemmed(self, column: Column, value: Value) -> Tokens:
         return self._analyser.terms(cell_text(column, value))
+
+    def _searched(self, column: Column, value: Value) -> Tokens:
+        return self._analyser.terms(searched_text(column, value))
 
     def _series(self, column: Column, value: Value) -> Tokens:
         return series_names(cell_text(column, value), self._analyser)

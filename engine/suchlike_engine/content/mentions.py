@@ -1,5 +1,8 @@
 """The people, places and works that a text names, such as a director who has no column."""
 
+from collections.abc import Iterator
+from itertools import groupby
+
 import regex
 
 from suchlike_engine.text.words import Analyser
@@ -13,9 +16,24 @@ _LONGEST = 4  # words; a longer run is a heading
 def mentions(text: str, known: str, analyser: Analyser) -> list[str]:
     """In order, without the names that are in `known`."""
     names: dict[str, None] = {}
-    for name in _NAME.findall(text):
-        first, _, rest = name.partition(" ")
-        name = name if "." in first or analyser.terms(first) else rest  # such as "When", which opens a sentence
-        if 0 < name.count(" ") < _LONGEST and name not in known:
-            names[name] = None
+    for run in _NAME.findall(text):
+        for name in _names_in(run, analyser):
+            if name not in known:
+                names[name] = None
     return list(names)[:_MOST]
+
+
+def _names_in(run: str, analyser: Analyser) -> Iterator[str]:
+    """The names in a run of capitalised words.
+
+    A stop word with a capital opens a sentence, as in "When Ann Lee" or, where a paragraph had no full stop, in
+    "Pure Cycles The". So it is part of no name, and it ends the name before it.
+    """
+
+    def is_in_a_name(word: str) -> bool:
+        return "." in word or word.isupper() or bool(analyser.terms(word))
+
+    for is_name, grouped in groupby(run.split(" "), is_in_a_name):
+        words = list(grouped)
+        if is_name and 1 < len(words) <= _LONGEST:
+            yield " ".join(words)

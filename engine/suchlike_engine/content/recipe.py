@@ -11,6 +11,9 @@ from suchlike_schemas.settings import Encoder
 # "meaning" is the dense block. "plain" holds textbook words; "words" holds stemmed ones; "name" holds a title's series.
 Kind = Literal["meaning", "plain", "words", "name", "mentions", "tags", "closeness"]
 
+# Before a column's name, where that is also the name of a built-in signal: "column:series".
+COLUMN_PREFIX = "column:"
+
 _SHORT_TEXT = 600  # characters; a model reads all of such a text
 
 
@@ -49,6 +52,11 @@ class Recipe(Struct):
         return bool(self.blocks) and self.blocks[0].kind == "meaning"
 
     @property
+    def has_content(self) -> bool:
+        """False for a catalog of ids alone, whose one block reads no column."""
+        return self.has_meaning or any(block.columns for block in self.blocks)
+
+    @property
     def uses_model(self) -> bool:
         return self.has_meaning and not self.own_vectors
 
@@ -74,5 +82,15 @@ def cell_tags(column: Column, value: Value) -> list[str]:
     return [tag for tag in tags if tag.casefold() not in column.placeholders] if column.placeholders else tags
 
 
-def cell_text(column: Column, value: Value) -> str:
+def searched_text(column: Column, value: Value) -> str:
+    """What a cell says, with its boilerplate: a search for "machine washable" should find all that are."""
     return ", ".join(cell_tags(column, value))
+
+
+def cell_text(column: Column, value: Value) -> str:
+    """What a cell says that may make its item like another."""
+    text = searched_text(column, value)
+    for sentence in column.boilerplate:
+        # The line break keeps the words on either side from being read as one name.
+        text = text.replace(sentence, "\n")
+    return text.strip()

@@ -6,22 +6,25 @@ from dataclasses import dataclass, field, replace
 import msgspec
 import numpy as np
 
+from suchlike_engine.content.recipe import COLUMN_PREFIX
+from suchlike_indexer.reading.boilerplate import boilerplate_of
 from suchlike_indexer.reading.drafts import find_marks, published_filter, report_drafts
 from suchlike_indexer.reading.folding import Folder
 from suchlike_indexer.reading.ids import check_ids, derive_ids, id_cells, qualifier_of
 from suchlike_indexer.reading.layout import Layout, plan_layout, role_settings
 from suchlike_indexer.reading.meaning import choose_encoded, placeholders_of
 from suchlike_indexer.reading.names import key
+from suchlike_indexer.reading.placeholder_numbers import without_placeholder_numbers
 from suchlike_indexer.reading.profiles import Profile
 from suchlike_indexer.reading.reshaping import (
     expand_objects,
     gather_indicators,
     is_row_counter,
-    with_backorders_in_stock,
     without_blank_columns,
     without_columns,
 )
 from suchlike_indexer.reading.rows import find_repeats, report_repeats
+from suchlike_indexer.reading.stock import with_plain_stock
 from suchlike_indexer.reading.table import Cells, Ints, Table, count, free_name
 from suchlike_indexer.reading.values import Values, parse_column
 from suchlike_indexer.reading.variant_codes import Codes, PackedVariants
@@ -55,11 +58,14 @@ def read_catalog(table: Table, settings: Settings, wanted: Mapping[str, int], no
     row_ids = _row_ids(table, layout, profiles, _content(table, profiles, values), notes)
     for row, head in layout.links.heads.items():
         row_ids[row] = row_ids[head]
+    values = without_placeholder_numbers(table, layout.columns, values, notes)
     catalog = _folded(table, layout, profiles, values, row_ids, settings, notes)
     if layout.logged:
         catalog.aliases.update(_logged_aliases(profiles[layout.logged], row_ids, catalog.ids, wanted))
         notes.append(f"The log names items by {shown(layout.logged)}. Its values work wherever an id does.")
     catalog = _with_meaning(_with_id_column(catalog), settings, used)
+    if settings.encoder == "auto":
+        catalog = _with_boilerplate(catalog, profiles, notes)
     if settings.drafts:
         return catalog
     report_drafts(table.name, catalog.columns, catalog.values, notes)
@@ -111,7 +117,7 @@ def _reshaped(table: Table, settings: Settings, notes: list[str]) -> tuple[Table
     given = {key(name) for name, _ in role_settings(settings)} | {key(settings.id or "")}
     use = set(map(key, settings.use))
     table = without_columns(expand_objects(table, given | use), settings.drop)
-    table = with_backorders_in_stock(without_blank_columns(table, given | use))
+    table = with_plain_stock(without_blank_columns(table, given | use), notes)
     table, moved = gather_indicators(table, settings, given, notes)
     return table, {table.find(moved.get(key(name), name), "--use") for name in settings.use}
 
@@ -179,7 +185,8 @@ def _with_meaning(catalog: Catalog, settings: Settings, used: set[str]) -> Catal
             for column in columns
         ]
     # To call a column text or tags, or to give it a weight, is to say that it matters.
-    asked = {key(name) for name in [*settings.text, *settings.tags, *settings.weights]}
+    weighted = [name.removeprefix(COLUMN_PREFIX) for name in settings.weights]
+    asked = {key(name) for name in [*settings.text, *settings.tags, *weighted]}
     encodable = [column for column in columns if column.role not in ("id", "link", "image", "code")]
     encoded = used or choose_encoded(encodable, catalog.values) | {
         column.name for column in encodable if key(column.name) in asked
@@ -187,3 +194,21 @@ def _with_meaning(catalog: Catalog, settings: Settings, used: set[str]) -> Catal
     return replace(
         catalog, columns=[msgspec.structs.replace(column, encoded=column.name in encoded) for column in columns]
     )
+
+
+def _with_boilerplate(catalog: Catalog, profiles: dict[str, Profile], notes: list[str]) -> Catalog:
+    columns = []
+    for column in catalog.columns:
+        sentences: tuple[str, ...] = ()
+        if column.role == "text" and column.encoded:
+            cells = profiles[column.name].cells
+            # Only the items' own rows count, or one product in many sizes would pass for many products.
+            own_texts = [cells.texts[code] for code in np.unique(cells.codes[catalog.source_rows]).tolist()]
+            sentences = boilerplate_of(column, own_texts)
+        if sentences:
+            notes.append(
+                f"{shown(column.name)} has {count(len(sentences), 'sentence')} that many items share, such as "
+                f"{shown(sentences[0])}. Such boilerplate makes no two items alike."
+            )
+        columns.append(msgspec.structs.replace(column, boilerplate=sentences))
+    return replace(catalog, columns=columns)

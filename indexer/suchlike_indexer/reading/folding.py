@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from suchlike_engine.variants import merge_values
 from suchlike_indexer.reading.drafts import Mark, find_marks
-from suchlike_indexer.reading.names import PRICE_WORDS, mentions, vocabulary
+from suchlike_indexer.reading.names import PRICE_WORDS, STOCK_WORDS, mentions, vocabulary
 from suchlike_indexer.reading.values import Values, tags_in
 from suchlike_indexer.reading.variant_codes import Codes
 from suchlike_indexer.reading.variant_links import Links
@@ -15,8 +15,7 @@ from suchlike_indexer.reading.variant_names import is_option
 from suchlike_indexer.reading.variant_titles import product_title
 from suchlike_schemas.columns import Column, Merge, Value, Variant
 
-_STOCK = vocabulary("qty quantity stock inventory instock bestand lagerbestand inventario")
-_AVAILABLE = _STOCK | vocabulary("available availability sale vorratig")
+_AVAILABLE = STOCK_WORDS | vocabulary("available availability sale vorratig")
 _SOLD_OUT = vocabulary("out soldout outofstock unavailable")
 # With one of these, a name is that of a setting, such as "Low stock amount" or "Variant Inventory Policy".
 _SETTINGS = vocabulary("""
@@ -180,7 +179,7 @@ def _rule_by_name(column: Column) -> Merge | None:
         return "min"  # sold out only if every variant is
     if column.role == "flag" and mentions(name, _AVAILABLE):
         return "any"
-    if column.role == "number" and mentions(name, _STOCK) and not mentions(name, _SOLD_OUT):
+    if column.role == "number" and mentions(name, STOCK_WORDS) and not mentions(name, _SOLD_OUT):
         return "sum"
     if column.role == "tags" and mentions(name, _AVAILABLE - {"sale"}):
         return "union"

@@ -15,7 +15,11 @@ _OPERATIONAL = vocabulary("""
     seo meta alt shopping adwords option variant inventory stock availability warehouse fulfillment shipping
     tax status currency unit policy template visibility updated modified added created imported scraped crawled edited
     sync last uniq internal download upsells attribute warranty reviews related also similar
+    skus upsell crosssell sells grouped bundle button options layout websites msrp
 """)
+# What WooCommerce, Magento and Squarespace put under "Type". It says how a thing is sold, and not what it is.
+_SELLING_TYPES = vocabulary("simple variable variation configurable grouped bundle external virtual downloadable")
+_SELLING_TYPES |= vocabulary("physical service")
 _NOT_A_TRAIT = vocabulary("""
     count counts total num nb vote votes rating ratings score rank views likes reviews sales sold popularity revenue
     gross budget qty quantity position index order row width height image thumbnail compare cost discount old
@@ -69,7 +73,13 @@ def _boilerplate(uses: dict[str, int], items: int) -> list[str]:
 def choose_encoded(columns: list[Column], values: dict[str, list[Value]]) -> set[str]:
     varied = [column for column in columns if _varies(column, values[column.name])]
     chosen: list[Column] = []
-    describing = [column for column in varied if _describes(column) and not _holds_amounts(column, values[column.name])]
+    describing = [
+        column
+        for column in varied
+        if _describes(column)
+        and not _holds_amounts(column, values[column.name])
+        and not _holds_selling_types(column, values[column.name])
+    ]
     for column in sorted(describing, key=lambda column: column.role != "title"):
         if not any(_repeats(values[column.name], values[other.name]) for other in chosen):
             chosen.append(column)
@@ -101,7 +111,8 @@ def _varies(column: Column, values: list[Value]) -> bool:
 def _describes(column: Column) -> bool:
     if column.role == "title":
         return True
-    operational = mentions(column.name, _OPERATIONAL)
+    # A Merchant feed's custom labels sort items into advertising campaigns.
+    operational = mentions(column.name, _OPERATIONAL) or words(column.name)[-2:] == ("custom", "label")
     measure = hint(column.name) in ("id", "user", "link", "image", "date") or mentions(column.name, _SIZES)
     return column.role in ("text", "tags") and not operational and not measure
 
@@ -112,6 +123,12 @@ def _holds_amounts(column: Column, values: list[Value]) -> bool:
         return False
     tags = [tag for value in values[:_COMPARED] for tag in tags_in(value)]
     return sum(tag[0].isdecimal() for tag in tags) > len(tags) * 0.9
+
+
+def _holds_selling_types(column: Column, values: list[Value]) -> bool:
+    if column.role != "tags" or "type" not in words(column.name):
+        return False
+    return all(tag.casefold() in _SELLING_TYPES for value in values[:_COMPARED] for tag in tags_in(value))
 
 
 def _repeats(values: list[Value], other: list[Value]) -> bool:

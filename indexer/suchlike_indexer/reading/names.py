@@ -22,6 +22,8 @@ ITEM_WORDS = vocabulary("""
 """)
 YEAR_WORDS = vocabulary("year yr vintage annee jahr ano anno jaar год 年 公開年 वर्ष साल")
 PRICE_WORDS = vocabulary("price prix preis precio prezzo preco prijs cena цена 価格 कीमत")
+COUNT_WORDS = vocabulary("limit number max min maximum minimum days hours weeks months years units copies version")
+STOCK_WORDS = vocabulary("qty quantity stock inventory instock bestand lagerbestand inventario")
 TITLE_WORDS = vocabulary("title titre titel titulo titolo tytul headline название タイトル 題名 标题 शीर्षक")
 NAME_WORDS = vocabulary("name nom nombre nome naam nazwa label 名前 名称 商品名 作品名 नाम")
 

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from suchlike_engine.values import lists
 from suchlike_engine.values.cells import FLAGS
 from suchlike_indexer.reading.drafts import is_switch
-from suchlike_indexer.reading.names import hint, key, mentions, vocabulary
+from suchlike_indexer.reading.names import COUNT_WORDS, hint, key, mentions, vocabulary
 from suchlike_indexer.reading.records import table_of
 from suchlike_indexer.reading.table import Cells, Mask, Table, Texts, as_texts, check_shape, free_name
 from suchlike_schemas.errors import shown
@@ -26,7 +26,7 @@ _GENRES = vocabulary("""
 """)
 _STATES = vocabulary("""
     is has in can requires active available enabled visible featured published deleted archived taxable sale stock
-    shipping discontinued
+    shipping discontinued allow allowed use config enable manage hide sold
 """)
 _NOT_DATA = re.compile(r"column_\d+|unnamed: \d+|__index_level_\d+__", re.IGNORECASE)
 _OBJECT = r"""^\{\s*["']"""
@@ -47,15 +47,6 @@ def without_columns(table: Table, names: Collection[str]) -> Table:
         fields = {column for column in table.columns if key(column).startswith(key(name) + ".")}
         dropped |= fields or {table.find(name, "--drop")}
     return replace(table, columns={name: texts for name, texts in table.columns.items() if name not in dropped})
-
-
-def with_backorders_in_stock(table: Table) -> Table:
-    """WooCommerce's "In stock?" holds 1, 0 or "backorder". The last can be bought, so the column is a flag."""
-    columns = dict(table.columns)
-    for name, texts in table.columns.items():
-        if key(name).removesuffix("?") == "instock":
-            columns[name] = pc.replace_substring_regex(texts, "^backorder$", "1")
-    return replace(table, columns=columns)
 
 
 def is_row_counter(name: str, cells: Cells, named: bool) -> bool:
@@ -119,6 +110,8 @@ def gather_indicators(
 def _is_indicator(table: Table, name: str) -> bool:
     texts = table.columns[name]
     if (pc.max(pc.binary_length(texts)).as_py() or 0) > 5 or hint(name) in ("id", "number"):
+        return False
+    if mentions(name, COUNT_WORDS):
         return False
     values = {text.casefold() for text in pc.unique(texts).to_pylist()} - {""}
     operational = (mentions(name, _STATES) or is_switch(name)) and not mentions(name, _GENRES)

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable
 
 from suchlike_engine.values import lists
-from suchlike_indexer.reading.names import ITEM_WORDS, NAME_WORDS, TITLE_WORDS, mentions, vocabulary, words
+from suchlike_indexer.reading.commas import commas_are_in_names
+from suchlike_indexer.reading.drafts import is_switch
+from suchlike_indexer.reading.names import COUNT_WORDS, ITEM_WORDS, NAME_WORDS, TITLE_WORDS, mentions, vocabulary, words
 from suchlike_indexer.reading.profiles import Profile, word_count
 from suchlike_schemas.columns import Role
 
@@ -13,6 +15,8 @@ _PICTURE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg)(?:$|[?#\"'])", re.IGNO
 _SECOND_TITLES = vocabulary("original alt alternative seo meta sort short sub japanese native option file page")
 _WRAPPERS = vocabulary("primary main full display english en fields attributes node properties source data rendered")
 _SEPARATORS = ["|", ";", ",", "、", " > ", " / ", "\n"]
+# A name that opens with one of these asks a question, as "in stock" and "allow reviews" do.
+_QUESTION_WORDS = vocabulary("in on allow allows use enable manage requires can")
 _PROSE_WORDS = 8
 _TAG_WORDS = 4
 
@@ -46,10 +50,22 @@ def _as_link(profile: Profile) -> Role | None:
 
 
 def _as_flag(profile: Profile) -> Role | None:
-    counts = profile.numeric and profile.hint in ("number", "id") and words(profile.name)[0] != "in"
     # "ja" and "no" are also languages, and "n" and "f" grades.
     names = profile.hint in ("tags", "list") and profile.share(lambda text: len(text) > 2) == 0
-    return "flag" if profile.binary and not counts and not names else None
+    return "flag" if profile.binary and not names and not _is_count(profile) else None
+
+
+def _is_count(profile: Profile) -> bool:
+    """Whether a column of ones and zeros counts something, and just has no higher count today."""
+    parts = words(profile.name)
+    if not profile.numeric or is_switch(profile.name) or profile.hint == "flag":
+        return False
+    if profile.name.endswith("?") or (parts and parts[0] in _QUESTION_WORDS):
+        return False
+    if profile.hint in ("number", "id") or mentions(profile.name, COUNT_WORDS):
+        return True
+    is_plural = bool(parts) and parts[-1].endswith("s") and not parts[-1].endswith(("ss", "us"))
+    return is_plural and 0 not in profile.numbers
 
 
 def _as_date(profile: Profile) -> Role | None:
@@ -70,6 +86,8 @@ def _as_number(profile: Profile) -> Role | None:
     measure = profile.hint in ("number", "date")
     if profile.numeric < (0.6 if measure else 0.98) or profile.hint == "list":
         return None
+    if words(profile.name)[-2:] == ("product", "category"):  # a number in Google's or Facebook's taxonomy
+        return "tags"
     padded = any(re.fullmatch(r"0\d+", text) for text in profile.sample)
     long = profile.share(lambda text: re.fullmatch(r"\d{12,}", text)) > 0.5 or max(profile.numbers) >= 2**53
     return "code" if profile.hint in ("id", "user") or ((padded or long) and not measure) else "number"
@@ -119,7 +137,7 @@ def separator_of(profile: Profile, is_tags: bool = False) -> str | None:
     shares = {mark: profile.share_with(mark) for mark in _SEPARATORS + ["/"] * (profile.hint == "list")}
     # Commas also occur inside tags, so a rarer mark wins even when it is in fewer cells.
     separator = next((mark for mark, share in shares.items() if share > max(shares.values()) / 10), None)
-    if separator is None or (separator == "," and _surname_first(profile)):
+    if separator is None or (separator == "," and commas_are_in_names(profile)):
         return None
     if named:
         return "," if separator == "、" else separator
@@ -128,12 +146,6 @@ def separator_of(profile: Profile, is_tags: bool = False) -> str | None:
 
 def _bare(profile: Profile) -> bool:
     return any(isinstance(lists.decode(text), str) and lists.is_bare_array(text) for text in profile.sample)
-
-
-def _surname_first(profile: Profile) -> bool:
-    inverted = profile.share(lambda text: re.fullmatch(r"(?:\w+ )?[^\s,]+, [^,]+", text) and word_count(text) < 5)
-    single_surnames = profile.share(lambda text: re.match(r"[^\s,]+,", text))
-    return profile.hint == "person" and inverted > 0.7 and single_surnames > 0.6
 
 
 def _are_tags(profile: Profile, separator: str) -> bool:
