@@ -1,6 +1,6 @@
 """A table into a catalog of items."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, MutableMapping
 from dataclasses import dataclass, field, replace
 
 import msgspec
@@ -43,7 +43,7 @@ class Catalog:
     rows_read: int
     id_source: str | None = None  # the file's column that the ids came from
     aliases: dict[str, str] = field(default_factory=dict)  # the item that each code stands for
-    variants: Mapping[str, list[Variant]] = field(default_factory=dict)  # by item id
+    variants: MutableMapping[str, list[Variant]] = field(default_factory=dict)  # by item id
     published: str | None = None  # a filter that every item passes but the drafts
 
 

@@ -1,6 +1,6 @@
 """The codes that stand for each item: its variants' own ids, SKUs and barcodes."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, MutableMapping, Sequence
 
 import msgspec
 import numpy as np
@@ -15,7 +15,7 @@ _encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder(list[Variant]).decode
 
 
-class PackedVariants(Mapping[str, list[Variant]]):
+class PackedVariants(MutableMapping[str, list[Variant]]):
     """Each item's variants, by its id. They are kept as JSON, which takes a fraction of the memory of objects."""
 
     def __init__(self, variants: Iterable[tuple[str, list[Variant]]]) -> None:
@@ -23,6 +23,12 @@ class PackedVariants(Mapping[str, list[Variant]]):
 
     def __getitem__(self, item_id: str) -> list[Variant]:
         return _decode(self._packed[item_id])
+
+    def __setitem__(self, item_id: str, variants: list[Variant]) -> None:
+        self._packed[item_id] = _encode(variants)
+
+    def __delitem__(self, item_id: str) -> None:
+        del self._packed[item_id]
 
     def __contains__(self, item_id: object) -> bool:
         return item_id in self._packed
