@@ -12,7 +12,9 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
     summary = "show how a catalog and a log will be read, without building anything"
     parser = commands.add_parser("inspect", help=summary, description=summary.capitalize() + ".")
     parser.add_argument("catalog", help="a CSV, Excel, JSON, JSON Lines or Parquet file, or a MovieLens folder")
-    parser.add_argument("--events", metavar="LOG", help="a log of who did what with which item")
+    parser.add_argument(
+        "--events", metavar="LOG", action="append", help="a log of who did what with which item; repeat it for several"
+    )
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     parser.add_argument("--toml", metavar="FILE", type=Path, help="write the roles to a new file, to edit for --config")
     add_settings_flags(parser)

@@ -1,26 +1,28 @@
-"""A catalog and its log, read together, since each helps to make sense of the other."""
+"""A catalog and its logs, read together, since each helps to make sense of the other."""
 
-import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, TypeAlias
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
 from suchlike_indexer.reading import movielens
 from suchlike_indexer.reading.catalog import Catalog, read_catalog
-from suchlike_indexer.reading.files import File, files_in, read_table
-from suchlike_indexer.reading.log import concatenated, events_by_item, match_log, read_log
-from suchlike_indexer.reading.log_columns import Parts, find_parts
-from suchlike_indexer.reading.ratings import rating_scale
+from suchlike_indexer.reading.logs.column_names import Parts
+from suchlike_indexer.reading.logs.item_lists import item_list_columns
+from suchlike_indexer.reading.logs.joining import join_files, without_repeated_orders
+from suchlike_indexer.reading.logs.matching import events_by_item, matched_items, report_matches
+from suchlike_indexer.reading.logs.order_lines import may_be_order_lines
+from suchlike_indexer.reading.logs.ratings import rating_scale
+from suchlike_indexer.reading.logs.reader import LogReader
+from suchlike_indexer.reading.sources import Source, is_same, listed, locate, open_table
 from suchlike_indexer.reading.table import Options, Table
-from suchlike_schemas.errors import InvalidInput, shown
 from suchlike_schemas.manifest import RatingScale
 from suchlike_schemas.settings import Settings
 
-Source: TypeAlias = Path | str | pd.DataFrame
+_LABELS = ("user", "item", "type", "session", "order")
+_NUMBERS = ("rating", "time", "quantity", "value")
 
 
 @dataclass(frozen=True)
@@ -38,68 +40,62 @@ class Dataset:
     catalog: Catalog
     log: pd.DataFrame | None
     notes: list[str]  # what the user should be told
-    log_columns: Parts
+    log_files: list[tuple[str, Parts]]  # each file's name, and its column for the user, the item and so on
     settings: Settings
     rating_scale: RatingScale
     visitors: dict[str, str] = field(default_factory=dict)  # the user whom each visitor id turned out to be
 
 
 def read(catalog: Source, events: Source | Sequence[Source] | None, settings: Settings) -> Dataset:
+    """Reads a catalog and any logs. A file of order lines that is given as the catalog serves as both."""
+    source, ratings = locate(catalog, "catalog")
+    sources = _distinct([locate(log, "log")[0] for log in listed(events)] or listed(ratings))
+    # Two sheets of one workbook, or two keys of one JSON file, are two tables.
+    others = [log for log in sources if settings.log_sheet != settings.sheet or not is_same(log, source)]
     notes: list[str] = []
-    items_source, ratings = _locate(catalog, "catalog")
-    given = list(events) if isinstance(events, list | tuple) else [] if events is None else [events]
-    sources = [_locate(source, "log")[0] for source in given] or ([] if ratings is None else [ratings])
+    reader = LogReader(settings, len(others))
+    items, catalog_settings = _open_catalog(source, len(others) < len(sources), reader, settings, notes)
+    for log in others:
+        reader.read(log, items)
+    logs = reader.finish()
+    if not logs:
+        found = read_catalog(items, settings, {}, notes)
+        return Dataset(found, None, notes, [], settings, rating_scale([], settings, notes))
+
+    pa.default_memory_pool().release_unused()
+    files = [(log.name, log.parts) for log in logs]
+    scale = rating_scale([log.rows["rating"].to_numpy() for log in logs], settings, reader.notes)
+    rows, visitors = join_files(logs, reader.notes)
+    del logs
+    found = read_catalog(items, catalog_settings, events_by_item(rows["item"].array), notes)
+    rows["item"] = matched_items(rows["item"].array, rows["name"].array, found)
+    rows = without_repeated_orders(rows, reader.notes)
+    report_matches(rows, [name for name, _ in files], found, reader.notes)
+    return Dataset(found, _as_log(rows), notes + reader.notes, files, settings, scale, visitors)
+
+
+def _distinct(sources: list[Any]) -> list[Any]:
+    return [log for place, log in enumerate(sources) if not any(is_same(log, seen) for seen in sources[:place])]
+
+
+def _open_catalog(
+    source: Any, is_also_log: bool, reader: LogReader, settings: Settings, notes: list[str]
+) -> tuple[Table, Settings]:
+    """The table of items, and the settings to read it with. Order lines go to `reader`, and give their products."""
     options = Options(
         notes, "--", settings.encoding, settings.separator, settings.header, settings.sheet, settings.drop
     )
-    items = movielens.with_year(_open(items_source, "The catalog", options))
-    if not sources:
-        return Dataset(
-            read_catalog(items, settings, {}, notes), None, notes, {}, settings, rating_scale(None, settings)
-        )
-    log_notes: list[str] = []
-    logs, all_parts, names = zip(*(_read_events(source, items, settings, log_notes) for source in sources), strict=True)
-    log, parts, name = concatenated(list(logs)), all_parts[0], " and ".join(names)
-    pa.default_memory_pool().release_unused()
-    wanted = events_by_item(log)
-    found = read_catalog(items, settings, wanted, notes)
-    match_log(log, wanted, found, name, log_notes)
-    return Dataset(found, log, notes + log_notes, parts, settings, rating_scale(log, settings))
+    table = movielens.with_year(open_table(source, "The catalog", options))
+    if not len(table) or not (is_also_log or may_be_order_lines(table)):
+        return table, settings
+    lines = table
+    if is_also_log or item_list_columns(table):  # a catalog keeps only the names in a list of objects
+        lines = open_table(source, "The catalog", replace(options, notes=[], keep_objects=True))
+    return reader.read_as_catalog(lines, is_also_log) or (table, settings)
 
 
-def _read_events(source: Any, catalog: Table, settings: Settings, notes: list[str]) -> tuple[Any, Parts, str]:
-    options = Options(
-        notes, "--log-", settings.log_encoding, settings.log_separator, settings.log_header, settings.log_sheet
-    )
-    table = _open(source, "The log", options)
-    if not len(table):
-        raise InvalidInput(f"{table.name} has no events. Leave out --events to build without a log.")
-    parts = find_parts(table, catalog, settings, notes)
-    return read_log(table, parts, settings, notes), parts, table.name
-
-
-def _open(source: Any, label: str, options: Options) -> Table:
-    return read_table(
-        source, label, options if isinstance(source, pd.DataFrame) else movielens.with_layout(source, options)
-    )
-
-
-def _locate(source: object, what: str) -> tuple[Any, File | None]:
-    """The file or DataFrame to read, and the ratings that came with it if it is a MovieLens download."""
-    if isinstance(source, pd.DataFrame):
-        return source, None
-    if not isinstance(source, str | os.PathLike):
-        raise InvalidInput(f"The {what} is {shown(source)}. Give a path or a pandas DataFrame.")
-    path = Path(source)
-    files = files_in(path)
-    if files is None:
-        return path, None
-    for films, ratings in movielens.RATINGS_OF.items():
-        if films in files and (what == "catalog" or ratings in files):
-            return (files[films], files.get(ratings)) if what == "catalog" else (files[ratings], None)
-    if len(files) != 1:
-        listed = f", such as {shown(next(iter(files)))}" if files else ""
-        raise InvalidInput(
-            f"{shown(str(path))} holds {len(files)} files and is not MovieLens. Name the {what}'s file{listed}."
-        )
-    return next(iter(files.values())), None
+def _as_log(rows: Any) -> Any:
+    columns = {name: rows[name] for name in (*_LABELS, "anonymous")}
+    # A column with no values has so far been a read-only view of one NaN.
+    columns |= {name: rows[name].copy() for name in _NUMBERS}
+    return pd.DataFrame(columns | {"event_id": rows["event_id"]}, copy=False)

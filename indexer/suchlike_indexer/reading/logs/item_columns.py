@@ -1,0 +1,80 @@
+"""Which of a log's columns identifies the item, and which names it."""
+
+import pyarrow.compute as pc
+
+from suchlike_indexer.reading.ids import id_cells
+from suchlike_indexer.reading.logs.column_names import ITEM_IDS, ITEM_TITLES, LINE_TITLES, named, spelling
+from suchlike_indexer.reading.logs.samples import has_values, head, profile_of
+from suchlike_indexer.reading.names import hint
+from suchlike_indexer.reading.table import Table, as_texts
+
+# Ids and names agree less than wholly, since products get renamed and variants share a name.
+_AGREEING = 0.6
+
+
+def find_item(table: Table, free: list[str], catalog: Table | None) -> str | None:
+    """The column of item ids: one with a usual name, or else the only one that matches the catalog."""
+    usual = named(free, ITEM_IDS)
+    if usual:
+        return best_match(table, _likely_ids(table, usual, free), catalog)
+    if catalog is None or named(free, ITEM_TITLES):
+        return None
+    unmeasured = [name for name in free if hint(name) in ("id", "title", None)]
+    matching = [name for name in unmeasured if _in_catalog(table, name, catalog) > 0.5]
+    return matching[0] if len(matching) == 1 else None
+
+
+def find_item_name(table: Table, free: list[str], item: str | None, is_order_lines: bool) -> str | None:
+    """The column of the items' names."""
+    found = named(free, ITEM_TITLES + LINE_TITLES if is_order_lines else ITEM_TITLES)
+    if item:
+        found += [name for name in _names_beside(table, item) if name in free and (is_order_lines or "." in name)]
+    return next((name for name in found if has_values(table, name) and profile_of(table, name).numeric < 0.9), None)
+
+
+def best_match(table: Table, names: list[str], catalog: Table | None) -> str:
+    """The first, unless another matches the catalog far better. Small numbers often match by chance."""
+    if catalog is None or len(names) == 1:
+        return names[0]
+    shares = [_in_catalog(table, name, catalog) for name in names]
+    return next(name for name, share in zip(names, shares, strict=True) if share * 2 >= max(shares))
+
+
+def _likely_ids(table: Table, usual: list[str], free: list[str]) -> list[str]:
+    """Leaves out empty columns, names where there are ids too, and numbers that count an order's lines."""
+    filled = [name for name in usual if has_values(table, name)] or usual
+    titles = named(free, ITEM_TITLES + LINE_TITLES)
+    ids = [name for name in filled if name not in titles]
+    if not ids:
+        return filled
+    titles += [title for name in ids for title in _names_beside(table, name)]
+    if not titles:
+        return ids
+    # A name is still matched where the id is not, but only if it is known for the name of an item.
+    other_titles = [name for name in filled if name in titles and not named([name], ITEM_TITLES)]
+    return ([name for name in ids if _agreement(table, name, titles[0]) >= _AGREEING] or ids) + other_titles
+
+
+def _names_beside(table: Table, item: str) -> list[str]:
+    """A column called only "name" may be the customer's. It is the item's if it stands by its id and follows it."""
+    columns = list(table.columns)
+    place = columns.index(item)
+    parent = item.rpartition(".")[0]
+    if parent:
+        near = [name for name in columns if name == f"{parent}.name"]
+    else:
+        near = [name for name in columns[max(place - 1, 0) : place + 2] if spelling(name) == "name"]
+    return [name for name in near if _agreement(table, item, name) >= _AGREEING]
+
+
+def _agreement(table: Table, ids: str, names: str) -> float:
+    """1 if each id has one name and each name one id, and less the more either has."""
+    pairs = head(table, [ids, names]).drop_duplicates()
+    return float(pairs.nunique().min() / len(pairs)) if len(pairs) else 0.0
+
+
+def _in_catalog(table: Table, name: str, catalog: Table) -> float:
+    """The largest share of a column's first values that one column of the catalog holds."""
+    values = as_texts(id_cells(profile_of(table, name).cells).texts)
+    found = (pc.count_distinct(texts.filter(pc.is_in(texts, values))).as_py() for texts in catalog.columns.values())
+    return float(max(found, default=0) / max(len(values), 1))

@@ -1,0 +1,72 @@
+"""What order exports leave unsaid on a line: its customer and date, and whether it was bought for good."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from suchlike_engine.events.types import Action, event_type
+from suchlike_engine.values.cells import MISSING
+from suchlike_indexer.reading.logs.column_names import Part, Parts
+from suchlike_indexer.reading.logs.labels import Labels, constant, replaced, rows_with
+from suchlike_indexer.reading.table import Cells, Mask, Table, Texts, equal
+
+_OF_THE_ORDER: tuple[Part, ...] = ("user", "visitor", "session", "time", "day", "status", "cancelled")
+# Part of an order went back, or none did. The export does not say which lines, so all stay purchases.
+_STILL_BOUGHT = re.compile(r"partial|partly|\bno[nt]?[\s_-]|teil", re.IGNORECASE)
+_REFUNDED = re.compile(r"refund|return|chargeback|erstattet|rembours|reembols", re.IGNORECASE)
+_CANCELLED = re.compile(r"cancel|void|fail|declin|reject|expired|trash|storn|annul", re.IGNORECASE)
+
+
+def with_order_details(table: Table, parts: Parts) -> Table:
+    """Copies what only one line of an order carries, such as its customer, to the order's other lines."""
+    orders = _order_of_each_line(table, parts)
+    columns = table.columns | {parts["order"]: orders}
+    cells = Cells.of(orders)
+    for name in (parts[part] for part in _OF_THE_ORDER if part in parts):
+        blank = equal(columns[name], "")
+        if not blank.any():
+            continue
+        carriers = np.flatnonzero(~blank & cells.filled)[::-1]  # backwards, so that the first is written last
+        carrier_of_order = np.full(len(cells.texts), -1)
+        carrier_of_order[cells.codes[carriers]] = carriers
+        carrier = carrier_of_order[cells.codes]
+        columns[name] = columns[name].take(np.where(blank & (carrier >= 0), carrier, np.arange(len(table))))
+    return replace(table, columns=columns)
+
+
+def _order_of_each_line(table: Table, parts: Parts) -> Texts:
+    """A line with no order number, no date and no customer continues the order above it."""
+    orders = table.columns[parts["order"]]
+    if "time" not in parts:
+        return orders
+    details = [parts[part] for part in ("order", *_OF_THE_ORDER) if part in parts]
+    continues = np.logical_and.reduce([equal(table.columns[name], "") for name in details])
+    if not continues.any():
+        return orders
+    return pc.fill_null_forward(pc.if_else(continues, None, orders)).fill_null("")
+
+
+def with_statuses(types: Labels, table: Table, parts: Parts) -> Labels:
+    """Turns the purchases of refunded and cancelled orders into refunds and cancellations."""
+    bought = is_action(types, Action.PURCHASE)
+    refunded = np.zeros(len(table), bool)
+    cancelled = np.zeros(len(table), bool)
+    if "status" in parts:
+        statuses = Cells.of(table.columns[parts["status"]])
+        whole = statuses.rows_where(not _STILL_BOUGHT.search(text) for text in statuses.texts)
+        refunded = whole & statuses.rows_where(bool(_REFUNDED.search(text)) for text in statuses.texts)
+        cancelled = whole & statuses.rows_where(bool(_CANCELLED.search(text)) for text in statuses.texts)
+    if "cancelled" in parts:
+        times = Cells.of(table.columns[parts["cancelled"]])
+        cancelled |= times.rows_where(text.casefold() not in MISSING for text in times.texts)
+    # A cancelled order is refunded too, but nothing was sent back, so the cancellation is written last.
+    for label, rows in (("refund", bought & refunded), ("cancel", bought & cancelled)):
+        types = replaced(types, rows, constant(label, int(rows.sum())))
+    return types
+
+
+def is_action(types: Labels, *actions: Action) -> Mask:
+    """The rows whose type means one of these actions."""
+    return rows_with(types, [event_type(name, {}).action in actions for name in types.categories])

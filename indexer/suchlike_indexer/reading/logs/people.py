@@ -1,0 +1,142 @@
+"""Whose each event is. A visitor who signs in becomes that user, and strangers are never made one person."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from suchlike_engine.values.cells import MISSING
+from suchlike_indexer.reading.logs.labels import Labels, labelled, prefixed, replaced, rows_with
+from suchlike_indexer.reading.table import Cells, Ints, Mask, count
+from suchlike_schemas.errors import shown
+
+NOBODY = frozenset({
+    "", "anonymous", "anon", "guest", "guest customer", "guest user", "walk-in", "walk in", "walk-in customer",
+    "walk in customer", "cash customer", "(not set)", "\\n", "<na>", "#n/a",
+})  # fmt: skip
+_MAYBE_NOBODY = MISSING | {"0", "-1"}
+_CROWD = 20  # events; with fewer, "NA" may as well be one person
+_HOUSEHOLD = 2  # users; a device with more is a till or a kiosk
+
+
+class People(NamedTuple):
+    users: Labels  # for every row
+    anonymous: Mask
+    visitors: dict[str, str]  # the user whom each visitor id turned out to be
+
+
+class _Owners(NamedTuple):
+    """Who is seen with each visitor id, session or order. Both arrays have a place for each of those ids."""
+
+    number: Ints  # of different users
+    user: Ints  # the code of the only one, or else -1
+
+
+def stand_for_nobody(users: Cells, has_guests: bool) -> Mask:
+    """Marks the distinct texts that are no user's id.
+
+    "NA", "null" and "0" may be somebody's. They stand for nobody once they are far busier than anybody, or where the
+    log is known to have guests.
+    """
+    words = [text.casefold() for text in users.texts]
+    doubtful = np.array([word in _MAYBE_NOBODY or word in NOBODY for word in words])
+    if has_guests:
+        return doubtful
+    crowd = max(_CROWD, 3 * users.counts[~doubtful].max(initial=0))
+    nobody: Mask = np.array([word in NOBODY for word in words]) | (doubtful & (users.counts >= crowd))
+    # Among many ids that are all numbers, a word is no id.
+    placeholders = _MAYBE_NOBODY | NOBODY
+    if (~doubtful).sum() >= _CROWD and all(word.isdecimal() or word in placeholders for word in words[:10_000]):
+        nobody |= doubtful & np.array([word != "0" for word in words])
+    return nobody
+
+
+def find_people(rows: Any, places: Ints, files: Ints, bare_sessions: bool, notes: list[str]) -> People:
+    """Gives every row a user: its own, that of its order, visitor or session, or else an anonymous one.
+
+    `places` and `files` hold each row's line and the number of its file. With `bare_sessions`, the log knows people
+    only by their sessions, so these keep their own ids.
+    """
+    users = rows["user"].array
+    orders = _unshared(rows["order"].array, users, 1)
+    users = _filled_from(orders, users)
+    visitors = _unshared(rows["visitor"].array, users, _HOUSEHOLD)
+    _report_shared(rows["visitor"].array, visitors, notes)
+    signed_in = _signed_in(visitors, users)
+    users = _filled_from(visitors, users)
+    # GA4 numbers a session by the second that it began, so only a row with no visitor goes by its session.
+    sessions = _unshared(rows["session"].array, users, _HOUSEHOLD)
+    users = _filled_from(sessions, users, visitors.isna())
+    anonymous = users.isna()
+    if not anonymous.any():
+        return People(users, anonymous, signed_in)
+    stand_ins = (
+        _apart_from(users, visitors),
+        sessions if bare_sessions else prefixed("session:", sessions),
+        prefixed("order:", orders),
+    )
+    for ids in stand_ins:
+        unnamed = users.isna() & ids.notna()
+        users = replaced(users, unnamed, ids[unnamed])
+    alone = users.isna()
+    return People(replaced(users, alone, _lone_rows(places[alone], files[alone])), anonymous, signed_in)
+
+
+def _owners(ids: Labels, users: Labels) -> _Owners:
+    both = (ids.codes >= 0) & (users.codes >= 0)
+    width = max(len(users.categories), 1)
+    pairs = pd.unique(ids.codes[both].astype(np.int64) * width + users.codes[both])
+    id_codes, user_codes = np.divmod(pairs, width)
+    number = np.bincount(id_codes, minlength=len(ids.categories))
+    user = np.full(len(ids.categories), -1, np.int32)
+    user[id_codes] = user_codes
+    return _Owners(number, np.where(number == 1, user, -1))
+
+
+def _unshared(ids: Labels, users: Labels, most: int) -> Labels:
+    """Blanks the ids that are seen with more than `most` users."""
+    shared = _owners(ids, users).number > most
+    return labelled(ids.categories.where(~shared), ids.codes) if shared.any() else ids
+
+
+def _report_shared(visitors: Labels, unshared: Labels, notes: list[str]) -> None:
+    shared = visitors.categories.difference(unshared.categories)
+    if len(shared):
+        notes.append(
+            f"Took {count(len(shared), 'visitor id')}, such as {shown(shared[0])}, for a shared device: "
+            f"each is seen with over {_HOUSEHOLD} users."
+        )
+
+
+def _filled_from(ids: Labels, users: Labels, allowed: Mask | bool = True) -> Labels:
+    """Gives a row with no user the only user who is seen with its id."""
+    blank = users.isna() & ids.notna() & allowed
+    if not blank.any():
+        return users
+    codes = users.codes.copy()
+    codes[blank] = _owners(ids, users).user[ids.codes[blank]]
+    return pd.Categorical.from_codes(codes, dtype=users.dtype, validate=False)
+
+
+def _signed_in(visitors: Labels, users: Labels) -> dict[str, str]:
+    owners = _owners(visitors, users).user
+    joined = (owners >= 0) & ~_are_users(visitors, users)
+    return dict(zip(visitors.categories[joined].tolist(), users.categories[owners[joined]].tolist(), strict=True))
+
+
+def _apart_from(users: Labels, visitors: Labels) -> Labels:
+    """A visitor keeps its own id, so that it can be asked for, unless some user has that id too."""
+    clashing = rows_with(visitors, _are_users(visitors, users))
+    return replaced(visitors, clashing, prefixed("visitor:", visitors[clashing]))
+
+
+def _are_users(visitors: Labels, users: Labels) -> Mask:
+    return np.asarray(users.categories.get_indexer(visitors.categories) >= 0)
+
+
+def _lone_rows(places: Ints, files: Ints) -> Labels:
+    """A user for each line of each file: "anonymous:5" in the first, and "anonymous:5@2" in the second."""
+    labels = "anonymous:" + pd.Series(places).astype("str")
+    later = files > 0
+    labels[later] += "@" + pd.Series(files + 1)[later].astype("str")
+    return labelled(labels, np.arange(len(labels)))

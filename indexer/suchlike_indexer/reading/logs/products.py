@@ -1,0 +1,170 @@
+"""A catalog made from a log: a row for each product, with nothing about the people who bought it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from suchlike_indexer.reading.logs.charges import find_charges
+from suchlike_indexer.reading.logs.column_names import Parts
+from suchlike_indexer.reading.logs.events import LogFile, has_item
+from suchlike_indexer.reading.logs.labels import Labels, labelled, replaced, without_unused
+from suchlike_indexer.reading.names import key, mentions, vocabulary
+from suchlike_indexer.reading.records import texts_of
+from suchlike_indexer.reading.table import Cells, Mask, Table, count, free_name
+from suchlike_schemas.errors import InvalidInput, shown
+
+# A column gets into the catalog only if its name has one of these words and none of the next.
+_OF_A_PRODUCT = vocabulary("""
+    product category categories subcategory brand vendor manufacturer department aisle collection genre genres author
+    artist publisher color colour size material style image description title year kategorie marke categorie marque
+""")
+_OF_A_SALE = vocabulary("""
+    customer client buyer user member billing bill shipping ship delivery order invoice note notes message gift
+    personalization personalisation custom engraving meta properties payment card store device tax discount coupon
+    price cost total amount revenue quantity qty status date time id job review campaign list promotion
+""")
+_CONSTANT = 0.9  # of the lines must have their product's usual value, which allows for renaming
+_NAMED = 8  # of the things that are left out
+
+
+@dataclass(frozen=True)
+class Products:
+    table: Table
+    id: str  # the table's column of ids
+    title: str | None
+    wanted: Mask  # the log's rows, less those of charges and stock corrections
+
+
+def products_of(table: Table, log: LogFile, asked: Collection[str], notes: list[str]) -> Products:
+    """Makes the catalog. `log` holds the events of `table`, and `asked` the columns that the settings name."""
+    parts = log.parts
+    lines = _lines(log)
+    corrections = _stock_corrections(log.rows, lines)
+    lines = lines[has_item(log.rows) & ~corrections]
+    products = _summary(lines)
+    charges = find_charges(products) if "order" in parts or "price" in parts else np.zeros(len(products), bool)
+    charged = np.zeros(len(table), bool)
+    charged[lines.index] = lines["product"].isin(products.index[charges])
+    _report(table, products[charges], corrections, notes)
+    products = products[~charges]
+    lines = lines[~charged[lines.index]]
+    if not len(products):
+        raise InvalidInput(f"{table.name} has order lines, but none for a product. Give a catalog of the products.")
+
+    columns = {parts["item"]: products.index.tolist()}
+    if "name" in parts:
+        columns[parts["name"]] = products["name"].tolist()
+    typed = set()
+    if products["price"].notna().any():
+        price = parts.get("price") or free_name("price", table.columns)
+        columns[price] = products["price"].tolist()
+        typed.add(price)
+    for name, values in _descriptions(table, parts, lines, asked).items():
+        columns[name] = values.reindex(products.index).tolist()
+    notes.append(
+        f"{table.name} is a log, so the catalog was made from it: {count(len(products), 'product')}, with "
+        f"{', '.join(map(shown, columns))}."
+    )
+    texts = {name: texts_of(values) for name, values in columns.items()}
+    catalog = Table(table.name, texts, table.places[products["first_row"].to_numpy()], table.unit, typed)
+    return Products(catalog, parts["item"], parts.get("name"), ~(corrections | charged))
+
+
+def _lines(log: LogFile) -> Any:
+    """Each row's product, code, name, price for one, and whether it was sent back."""
+    rows = log.rows
+    codes = rows["item"].array
+    names = rows["name"].array
+    quantities = rows["quantity"].fillna(1.0)
+    lines = {
+        "product": without_unused(_codes_or_names(codes, names)),
+        "code": codes,
+        "name": names if "name" in log.parts else codes,
+        "price": (rows["value"] / quantities.where(quantities != 0)).round(4),
+        "returned": quantities < 0,
+    }
+    return pd.DataFrame(lines)
+
+
+def _codes_or_names(codes: Labels, names: Labels) -> Labels:
+    """A line with no code has that of other lines with its name. Where none has one, the name is the id."""
+    code_of_name = _usual(pd.Series(names), pd.Series(codes)).to_dict()
+    stand_ins = labelled([code_of_name.get(name, name) for name in names.categories], names.codes)
+    return replaced(codes, codes.isna(), stand_ins[codes.isna()])
+
+
+def _stock_corrections(rows: Any, lines: Any) -> Mask:
+    """The lines that move stock with no customer and no price, in a file whose other lines have both."""
+    free = (lines["price"] == 0).to_numpy()
+    nobodys = (rows["user"].isna() & rows["visitor"].isna()).to_numpy()
+    if free.mean() > 0.5:
+        return np.zeros(len(rows), bool)
+    # Where no line has a customer, only a negative quantity tells a correction from a free gift.
+    return np.asarray(free & nobodys & (lines["returned"].to_numpy() if nobodys.all() else True))
+
+
+def _summary(lines: Any) -> Any:
+    """A row for each product, indexed by its id, in order of first appearance."""
+    priced = lines["price"] > 0
+    prices = _usual(lines["product"], lines["price"].where(priced))
+    facts = {
+        "first_row": lines.index,
+        "priced": priced | lines["price"].isna(),
+        "sold": priced & ~lines["returned"],
+        "at_usual_price": lines["price"].isna() | (lines["price"] == lines["product"].map(prices).astype(float)),
+    }
+    grouped = pd.DataFrame(facts, index=lines.index).groupby(lines["product"], observed=True, sort=False)
+    products = grouped.agg({"first_row": "min", "priced": "sum", "sold": "sum", "at_usual_price": "sum"})
+    products["lines"] = grouped.size()
+    products.index = products.index.astype("str")
+    products["price"] = prices
+    for column in ("code", "name"):
+        products[column] = _usual(lines["product"], lines[column]).astype("str").reindex(products.index).fillna("")
+    return products
+
+
+def _usual(groups: Any, values: Any) -> Any:
+    """The commonest value in each group, by the group's label. Between equals, the first in the file."""
+    pairs = pd.DataFrame({"group": groups, "value": values})
+    sizes = pairs.groupby(["group", "value"], observed=True, sort=False).size().reset_index(name="size")
+    usual = sizes.sort_values("size", ascending=False, kind="stable").drop_duplicates("group")
+    return pd.Series(usual["value"].to_numpy(), index=usual["group"].astype("str"))
+
+
+def _descriptions(table: Table, parts: Parts, lines: Any, asked: Collection[str]) -> dict[str, Any]:
+    """Each product's usual value in the other columns that describe it."""
+    parent = parts["item"].rpartition(".")[0]
+    asked_keys = set(map(key, asked))
+    found = {}
+    for name, texts in table.columns.items():
+        is_asked = key(name) in asked_keys
+        own_parent, _, field = name.rpartition(".")
+        describes = own_parent == parent and mentions(field, _OF_A_PRODUCT) and not mentions(field, _OF_A_SALE)
+        if name in parts.values() or not (describes or is_asked):
+            continue
+        cells = Cells.of(texts)
+        values = pd.Series(labelled([text or None for text in cells.texts], cells.codes))[lines.index]
+        usual = _usual(lines["product"], values)
+        agreeing = values.astype("str") == lines["product"].map(usual).astype("str")
+        if is_asked or (len(usual) and agreeing[values.notna()].mean() >= _CONSTANT):
+            found[name] = usual
+    return found
+
+
+def _report(table: Table, charges: Any, corrections: Mask, notes: list[str]) -> None:
+    if len(charges):
+        busiest = charges.sort_values("lines", ascending=False, kind="stable").head(_NAMED)
+        names = ", ".join(shown(name or code) for code, name in busiest["name"].items())
+        more = f" and {len(charges) - _NAMED:,} more" if len(charges) > _NAMED else ""
+        notes.append(
+            f"{table.name}: left out {count(int(charges['lines'].sum()), 'line')} for postage, fees, adjustments or "
+            f"what is never paid for: {names}{more}."
+        )
+    if len(rows := np.flatnonzero(corrections)):
+        notes.append(
+            f"{table.name}: left out {count(len(rows), 'stock correction')}, with no customer and no price, at "
+            f"{table.where(rows)}."
+        )

@@ -1,0 +1,122 @@
+"""What a log's ratings mean. Where that is in doubt, none of them becomes a dislike."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from suchlike_indexer.reading.logs.times import Floats
+from suchlike_indexer.reading.table import count
+from suchlike_schemas.errors import InvalidInput
+from suchlike_schemas.manifest import RatingScale
+from suchlike_schemas.settings import Settings
+
+_TOPS = (1.0, 5.0, 10.0, 20.0, 100.0)  # of the scales in use
+_STRAY_SHARE = 0.01  # of the ratings may lie off the scale, and always one where there are enough
+_ENOUGH = 10  # ratings, to tell a stray one from the rest and to see which way they lean
+_NEAR_THE_TOP = 0.8  # of the scale; if no rating gets that far, the top may be another, such as 3 or 7
+_MOSTLY_LOW = 0.6  # people rate most things above the middle, whereas most counts are small
+_FAR_OFF = 3  # times the next highest value, from where a value is a code for "unrated", such as 99
+
+
+def rating_scale(files: Sequence[Floats], settings: Settings, notes: list[str]) -> RatingScale:
+    """The scale of nearly all ratings, unless the settings give one. `files` holds the ratings of each file."""
+    tallies = [pd.Series(ratings[~np.isnan(ratings)]).value_counts().sort_index() for ratings in files]
+    tallies = [tally for tally in tallies if len(tally)]
+    scale = _given(settings.rating_scale) if settings.rating_scale else _common([_scale_of(tally) for tally in tallies])
+    _report_unrated(tallies, scale, notes)
+    return scale
+
+
+def describe_scale(scale: RatingScale) -> str:
+    """What the ratings do, in a few words."""
+    if scale.meaning == "counts":
+        return "counts, such as plays: more counts for more, and none is a dislike"
+    span = f"{scale.low:g} to {scale.high:g}"
+    if scale.meaning == "likes":
+        return f"{span}, in doubt: a low one counts for less, and is no dislike unless you pass --rating-scale"
+    return f"{span}: a high one is a like, and a low one a dislike"
+
+
+def _given(ends: tuple[float, float]) -> RatingScale:
+    if ends[0] >= ends[1]:
+        raise InvalidInput(f"The rating scale is {ends}. Give the lowest first, as in 1,10.")
+    return RatingScale(*ends)
+
+
+def _common(scales: list[RatingScale]) -> RatingScale:
+    """One scale for all files. Where they differ, the top of one may be the middle of another."""
+    if not scales:
+        return RatingScale()
+    low = min(scale.low for scale in scales)
+    high = max(scale.high for scale in scales)
+    agree = len({(scale.high, scale.meaning) for scale in scales}) == 1
+    if agree or all(scale.meaning == "counts" for scale in scales):
+        return RatingScale(low, high, scales[0].meaning)
+    return RatingScale(low, high, "likes")
+
+
+def _scale_of(tally: Any) -> RatingScale:
+    """`tally` counts the rows that have each rating, lowest rating first."""
+    highest = float(tally.index[-1])
+    if highest == 0 and len(tally) == 1:
+        return RatingScale()
+    tally = _without_strays(tally)
+    low = float(tally.index[0])
+    high = float(tally.index[-1])
+    # A lone -1 under a scale of 1 to 10 is a code for "unrated", and no half of a scale around 0.
+    if low < 0 and ((tally.index < 0).sum() > 1 or high <= -low):
+        top = max(-low, high)
+        return RatingScale(-top, top)
+    if high <= 1:
+        thumbs = tally.index.isin([0, 1]).all() and not _is_mostly_low(tally, 0.5)
+        return RatingScale(0.0, 1.0, "opinions" if thumbs else "likes")
+    return _positive_scale(tally[tally.index > 0], highest)
+
+
+def _positive_scale(tally: Any, highest: float) -> RatingScale:
+    """The scale of ratings above 0. `highest` includes the strays, which counts do not have."""
+    low = min(1.0, float(tally.index[0]))
+    high = float(tally.index[-1])
+    top = _top_for(high)
+    mostly_low = _is_mostly_low(tally, (low + top) / 2)
+    whole = bool((tally.index % 1 == 0).all())
+    if high > _TOPS[-1] or (mostly_low and (high > 5 or (whole and highest > 5))):
+        return RatingScale(low, highest, "counts")
+    if mostly_low or high < _NEAR_THE_TOP * top:
+        return RatingScale(low, top, "likes")
+    return RatingScale(low, top)
+
+
+def _top_for(high: float) -> float:
+    return next((top for top in _TOPS if high <= top), high)
+
+
+def _without_strays(tally: Any) -> Any:
+    if len(tally) > 3 and tally.index[-1] > _FAR_OFF * _top_for(tally.index[-2]):
+        tally = tally.iloc[:-1]
+    if tally.sum() < _ENOUGH:
+        return tally
+    allowed = max(1, _STRAY_SHARE * tally.sum())
+    if tally[tally.index < 0].sum() <= allowed and tally.index[-1] > -tally.index[0]:
+        tally = tally[tally.index >= 0]
+    # Rows that are unrated say nothing of the top.
+    rated = tally[tally.index > 0].sum()
+    allowed = max(1, _STRAY_SHARE * rated) if rated >= _ENOUGH else 0
+    for top in _TOPS:
+        if tally[tally.index > top].sum() <= allowed:
+            return tally[tally.index <= top]
+    return tally
+
+
+def _is_mostly_low(tally: Any, middle: float) -> bool:
+    return bool(tally.sum() >= _ENOUGH and tally[tally.index < middle].sum() > _MOSTLY_LOW * tally.sum())
+
+
+def _report_unrated(tallies: list[Any], scale: RatingScale, notes: list[str]) -> None:
+    top = np.inf if scale.meaning == "counts" else scale.high
+    off = [tally[(tally.index < scale.low) | (tally.index > top)] for tally in tallies]
+    if number := sum(int(tally.sum()) for tally in off):
+        commonest = pd.concat(off).idxmax()
+        notes.append(f"Read {count(number, 'rating')} off the scale, such as {commonest:g}, as no rating.")
