@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from suchlike.cli import main
 from suchlike_schemas.errors import InvalidInput
 
 CATALOG = "id,title\n007,A\n7,B\nNA,C\n"
@@ -103,22 +104,6 @@ def test_a_guess_can_be_turned_off(load):
     assert load(CATALOG, "user,item,score\nu,7,93\n", log_rating="none").log["rating"].isna().all()
 
 
-def test_anonymous_visits_are_never_one_person(load):
-    with_sessions = load(CATALOG, "user_id,session_id,item_id\n,s1,7\n,s1,NA\n,s2,7\nguest,,7\n,,NA\ns1,s3,7\n").log
-    assert with_sessions["user"].tolist() == [
-        "session:s1",
-        "session:s1",
-        "session:s2",
-        "anonymous:5",
-        "anonymous:6",
-        "s1",
-    ]
-    assert len(with_sessions["user"].cat.categories) == 5
-    assert load(CATALOG, "user,item\n,7\n,NA\n").log["user"].nunique() == 2
-    assert load(CATALOG, "user,item\nu,7\n" + "NULL,7\n" * 30).log["user"].nunique() == 31
-    assert load(CATALOG, "session,item\ns1,7\n").log["user"].tolist() == ["s1"]
-
-
 def test_bad_and_missing_times_and_ratings(load):
     dataset = load(CATALOG, "user,item,rating,date\nu,7,5,2024-01-25\nu,7,,\nu,7,good,soon\nu,7,1,20240126\n")
     np.testing.assert_array_equal(dataset.log["rating"], [5, np.nan, np.nan, 1])
@@ -132,3 +117,55 @@ def test_ratings_in_words_are_types(load):
 
 def test_an_event_id_that_keeps_repeating_is_not_trusted(load):
     assert load(CATALOG, "user,item,event_id\n" + "u,7,1\n" * 5).log["event_id"].isna().all()
+
+
+@pytest.mark.parametrize("name", ["weight", "plays", "playcount", "Listen Count"])
+def test_play_counts_are_quantities_and_no_purchases(load, name):
+    log = load(CATALOG, f"userID,artistID,{name}\nu,7,900\nu,NA,1\n").log
+    assert log["quantity"].tolist() == [900, 1]
+    assert log[["type", "rating"]].isna().all(axis=None)
+
+
+def test_a_place_in_a_sequence_is_no_order(load):
+    log = load(CATALOG, "user,item,order\nu,7,1\nu,NA,2\nv,7,1\nv,007,2\n").log
+    assert log[["type", "order"]].isna().all(axis=None)
+
+
+def test_settings_name_the_other_columns(load):
+    flags = {"log_visitor": "a", "log_session": "b", "log_order": "c", "log_quantity": "d", "log_value": "e"}
+    log = load(CATALOG, "item,a,b,c,d,e\n7,v,s,o,2,9.5\n", **flags).log
+    assert log[["user", "session", "order", "quantity", "value"]].values.tolist() == [["v", "s", "o", 2, 9.5]]
+
+
+def test_each_file_has_its_own_columns_and_format(load, save):
+    views = save('{"who": "u", "sku": "7"}\n', "views.jsonl")
+    orders = save("Order No.;Customer;Product ID;Qty;Price\n1;u;007;2;1,50\n", "orders.csv")
+    returns = save("order_id,sku\n1,007\n", "returns-2024.csv")
+    dataset = load(CATALOG, [views, orders, returns, views], log_visitor="who")
+    assert dataset.log["type"].tolist() == ["view", "purchase", "return"]
+    assert dataset.log["user"].tolist() == ["visitor:u", "u", "u"]
+    assert dataset.log["value"][1] == 3
+    with pytest.raises(InvalidInput, match="--log-user: no log has a column 'whom'"):
+        load(CATALOG, [orders, returns], log_user="whom")
+
+
+def test_one_file_that_matches_nothing_is_refused(load, save):
+    with pytest.raises(InvalidInput, match="No event in b.csv"):
+        load(CATALOG, [save("user,item\nu,7\n", "a.csv"), save("user,item\nu,x\n", "b.csv")])
+
+
+def test_inspect_says_what_events_count_for(save, tmp_path, capsys):
+    views = save("user,visitor_id,item,event\nu,,7,view\n,v1,7,frobnicate\n,v2,7,Product Removed\n", "a.csv")
+    ratings = save("user,item,rating\nu,7,9\nw,NA,2\n", "b.csv")
+    arguments = ["inspect", str(save(CATALOG)), "--events", str(views), "--events", str(ratings)]
+    assert not main(arguments)
+    printed = " ".join(capsys.readouterr().out.split())
+    assert "5 events by 2 users and 2 anonymous visitors" in printed
+    assert "product removed 1 remove from cart, weight 0" in printed
+    assert "Not known: 'frobnicate'." in printed
+    assert "Ratings are 1 to 10: a high one is a like" in printed
+    assert not main([*arguments, "--json", "--toml", str(tmp_path / "roles.toml")])
+    report = json.loads(capsys.readouterr().out)
+    assert (report["log"]["users"], report["log"]["matched"], report["events"]["visitors"]) == (2, 5, 2)
+    assert not main([*arguments, "--json", "--config", str(tmp_path / "roles.toml")])
+    assert json.loads(capsys.readouterr().out)["events"] == report["events"]

@@ -53,4 +53,6 @@ def _have_odd_codes(codes: list[str], ordinary: Mask) -> Mask:
     """Marks codes of another form than the ordinary products have, such as "POST" among numbers, or none at all."""
     forms = [(bool(code), code[:1].isdigit(), any(map(str.isdigit, code))) for code in codes]
     usual = Counter(form for form, is_ordinary in zip(forms, ordinary, strict=True) if is_ordinary)
-    return np.array([usual[form] < _RARE_FORM * usual.total() for form in forms])
+    rare = max(1, _RARE_FORM * usual.total())
+    has_usual_form = max(usual.values(), default=0) > 2 * rare
+    return np.array([has_usual_form and usual[form] <= rare for form in forms])

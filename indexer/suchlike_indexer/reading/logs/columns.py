@@ -48,7 +48,7 @@ def guess_parts(table: Table, catalog: Table | None, flags: dict[Part, str]) -> 
     _drop_wrong_guesses(table, parts, given)
     if "item" not in parts and (item := find_item(table, _free(table, parts), catalog)):
         parts["item"] = item
-    if name := find_item_name(table, _free(table, parts), parts.get("item"), is_order_lines(parts)):
+    if name := find_item_name(table, _free(table, parts), parts, is_order_lines(parts)):
         parts["name"] = name
     if "item" not in parts and "name" in parts:
         parts["item"] = parts.pop("name")

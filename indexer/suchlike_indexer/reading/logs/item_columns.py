@@ -3,7 +3,7 @@
 import pyarrow.compute as pc
 
 from suchlike_indexer.reading.ids import id_cells
-from suchlike_indexer.reading.logs.column_names import ITEM_IDS, ITEM_TITLES, LINE_TITLES, named, spelling
+from suchlike_indexer.reading.logs.column_names import ITEM_IDS, ITEM_TITLES, LINE_TITLES, Parts, named, spelling
 from suchlike_indexer.reading.logs.samples import has_values, head, profile_of
 from suchlike_indexer.reading.names import hint
 from suchlike_indexer.reading.table import Table, as_texts
@@ -24,11 +24,14 @@ def find_item(table: Table, free: list[str], catalog: Table | None) -> str | Non
     return matching[0] if len(matching) == 1 else None
 
 
-def find_item_name(table: Table, free: list[str], item: str | None, is_order_lines: bool) -> str | None:
+def find_item_name(table: Table, free: list[str], parts: Parts, is_order_lines: bool) -> str | None:
     """The column of the items' names."""
     found = named(free, ITEM_TITLES + LINE_TITLES if is_order_lines else ITEM_TITLES)
-    if item:
-        found += [name for name in _names_beside(table, item) if name in free and (is_order_lines or "." in name)]
+    if "item" in parts:
+        beside = [name for name in _names_beside(table, parts["item"]) if is_order_lines or "." in name]
+        found += [name for name in beside if name in free]
+    if "item" in parts and "order" in parts:
+        found = [name for name in found if not _is_the_orders(table, name, parts)]
     return next((name for name in found if has_values(table, name) and profile_of(table, name).numeric < 0.9), None)
 
 
@@ -65,6 +68,15 @@ def _names_beside(table: Table, item: str) -> list[str]:
     else:
         near = [name for name in columns[max(place - 1, 0) : place + 2] if spelling(name) == "name"]
     return [name for name in near if _agreement(table, item, name) >= _AGREEING]
+
+
+def _is_the_orders(table: Table, name: str, parts: Parts) -> bool:
+    """Whether a column with a vague name is the same for the different items of an order, as a customer's name is."""
+    if named([name], ITEM_TITLES):
+        return False
+    orders = head(table, [parts["order"], parts["item"], name]).groupby(parts["order"]).nunique()
+    several = orders[orders[parts["item"]] > 1]
+    return bool(len(several) and (several[name] == 1).mean() > 0.9)
 
 
 def _agreement(table: Table, ids: str, names: str) -> float:

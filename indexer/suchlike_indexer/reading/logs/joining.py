@@ -46,8 +46,9 @@ def type_in_file_name(name: str) -> str | None:
     words = re.findall(r"[a-z]+", name.casefold().partition(".")[0])
     if {"and", "with", "without", "no"} & set(words):
         return None
-    plural = [_TYPE_OF_FILE[word] for word in words if word in _TYPE_OF_FILE]
-    types = set(plural) or {_TYPE_OF_FILE.get("".join(words) + "s")}
+    # In "order_returns", the singular word only qualifies the other.
+    plurals = [*words, "".join(words) + "s"]
+    types = {_TYPE_OF_FILE[word] for word in plurals if word in _TYPE_OF_FILE}
     return types.pop() if len(types) == 1 else None
 
 

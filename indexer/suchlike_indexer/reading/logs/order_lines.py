@@ -34,7 +34,9 @@ def are_order_lines(table: Table, parts: Parts) -> bool:
     numbered = "order" in has and not named([parts["order"]], ["order"])  # "order" alone is a sort order
     if numbered and "quantity" in has and (is_buyer or (has >= {"time", "status"} and "user" in parts)):
         return True
-    items = Cells.of(table.columns[parts["name" if "name" in has else "item"]])
+    items = Cells.of(table.columns[parts["item"]])
+    if "name" in has and items.filled.mean() < 0.5:
+        items = Cells.of(table.columns[parts["name"]])
     if numbered and has & {"user", "quantity", "time"}:
         return _recurs(items, Cells.of(table.columns[parts["order"]]), scattered="user" not in has)
     if is_buyer and "user" in has and has >= {"quantity", "time"}:
@@ -51,6 +53,6 @@ def _recurs(items: Cells, owners: Cells, scattered: bool) -> bool:
     item_codes = items.codes[rows].astype(np.int64)
     distinct = len(np.unique(item_codes))
     pairs = len(np.unique(item_codes * len(owners.texts) + owners.codes[rows]))
-    runs = np.count_nonzero(np.diff(item_codes)) + 1
+    runs = int(np.count_nonzero(np.diff(item_codes))) + 1
     appearances = min(pairs, runs) if scattered else pairs
     return bool(appearances - distinct > _RECURRING * pairs)

@@ -99,7 +99,7 @@ def _without_strays(tally: Any) -> Any:
     if tally.sum() < _ENOUGH:
         return tally
     allowed = max(1, _STRAY_SHARE * tally.sum())
-    if tally[tally.index < 0].sum() <= allowed and tally.index[-1] > -tally.index[0]:
+    if tally[tally.index < 0].sum() <= allowed and tally.index[-1] > 1:
         tally = tally[tally.index >= 0]
     # Rows that are unrated say nothing of the top.
     rated = tally[tally.index > 0].sum()
