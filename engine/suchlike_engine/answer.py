@@ -6,15 +6,17 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from suchlike_engine.catalog import Catalog, Visible, is_moving
+from suchlike_engine.catalog import Catalog
 from suchlike_engine.filtering.fields import find_column
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.one_thread import one_thread
 from suchlike_engine.ranking.cursor import next_cursor, read_cursor
-from suchlike_engine.ranking.plan import find_item, find_items, plan
+from suchlike_engine.ranking.plan import plan
 from suchlike_engine.ranking.ranker import rounded
 from suchlike_engine.ranking.selection import Selection
 from suchlike_engine.view import View
+from suchlike_engine.visibility import PublicFields, Visibility
+from suchlike_schemas.errors import OverLimit
 from suchlike_schemas.queries import Query, Similar
 from suchlike_schemas.results import Hit, Results
 
@@ -33,29 +35,31 @@ class Page(msgspec.Struct):
     fallback: str | None = None
 
 
-def answer(view: View, query: Query, visible: Visible = None) -> bytes:
+def answer(view: View, query: Query, public_fields: PublicFields = None, most_bytes: int | None = None) -> bytes:
+    """Answer the query. With `most_bytes`, it is refused if its results' fields take more than that."""
     catalog = view.catalog
-    fields = returned_fields(catalog, query.fields, visible)
+    visibility = Visibility(catalog, public_fields)
+    fields = _visible_fields(visibility, query.fields)
     served = read_cursor(query.cursor)
-    page = _prepared(view, query, visible) or rank(view, query, visible, served)
-    ids = [catalog.id(entry[0]) for entry in page.entries]
+    page = _prepared(view, query, visibility) or rank(view, query, visibility, served)
+    rows = [entry[0] for entry in page.entries]
+    ids = [catalog.id(row) for row in rows]
+    items = _shown_items(catalog, rows, fields, most_bytes)
     hits = [
-        Hit(item_id, score, similarity, shown_item(catalog, row, fields), why)
-        for item_id, (row, score, similarity, why) in zip(ids, page.entries, strict=True)
+        Hit(item_id, score, similarity, item, why)
+        for item_id, item, (_, score, similarity, why) in zip(ids, items, page.entries, strict=True)
     ]
     cursor = next_cursor(served, ids) if page.has_more else None
     return _encode(Results(hits, page.unknown, page.fallback, cursor, view.manifest.generation))
 
 
 @one_thread()
-def rank(view: View, query: Query, visible: Visible = None, served: Sequence[int] = ()) -> Page:
-    catalog, unknown = view.catalog, list[str]()
-    chosen = plan(view, query, visible, unknown)
-    earlier = np.array([row for hashed in served for row in catalog.find_hashed(hashed)], np.int64)
-    scope = _scope(catalog, query, visible, unknown).without(np.concatenate([chosen.seen, earlier]))
-    distinct = query.distinct and find_column(query.distinct, catalog.visible_columns(visible))
-    selection = Selection(chosen, catalog.content, query.min_score, catalog.field(distinct.name) if distinct else None)
-    ranked = selection.page(scope, earlier, query.k + 1, query.diversity)
+def rank(view: View, query: Query, visibility: Visibility, served: Sequence[int] = ()) -> Page:
+    unknown: list[str] = []
+    chosen = plan(view, query, visibility, unknown)
+    earlier = visibility.find_served(served)
+    scope = _scope(visibility, query, unknown).without(np.concatenate([chosen.seen, earlier]))
+    ranked = Selection(chosen, query, visibility).page(scope, earlier, query.k + 1)
     rows, entries = ranked.rows[: query.k], list[Entry]()
     if len(rows):
         columns = rows.tolist(), ranked.scores.tolist(), rounded(chosen.similarities(rows)).tolist()
@@ -63,49 +67,66 @@ def rank(view: View, query: Query, visible: Visible = None, served: Sequence[int
     return Page(entries, len(ranked.rows) > query.k, list(dict.fromkeys(unknown)), chosen.fallback)
 
 
-def _scope(catalog: Catalog, query: Query, visible: Visible, unknown: list[str]) -> Scope:
-    scope = Scope(catalog.allowed(query.filter, visible))
+def _scope(visibility: Visibility, query: Query, unknown: list[str]) -> Scope:
+    scope = Scope(visibility.results(query.filter))
     if query.among is not None:
-        among = np.zeros(catalog.size, bool)
-        among[find_items(catalog, query.among, unknown)] = True
+        among = np.zeros(visibility.catalog.size, bool)
+        among[visibility.find_all(query.among, unknown)] = True
         scope = scope.narrowed(among)
-    return scope.without(np.array(find_items(catalog, query.exclude, unknown), np.int64)) if query.exclude else scope
+    if query.exclude:
+        scope = scope.without(np.array(visibility.find_all(query.exclude, unknown), np.int64))
+    return scope
 
 
 def prepare(view: View, row: int) -> bytes:
     """What `_prepared` reads. One more than the depth, which tells whether there is a next page."""
-    return _encode(rank(view, Similar(item=view.catalog.id(row), k=PREPARED_DEPTH + 1)).entries)
+    query = Similar(item=view.catalog.id(row), k=PREPARED_DEPTH + 1)
+    return _encode(rank(view, query, Visibility(view.catalog)).entries)
 
 
 def can_prepare(view: View) -> bool:
-    return not is_moving(view.manifest.settings.filter)
+    return not view.catalog.built.moves_with_time
 
 
-def _prepared(view: View, query: Query, visible: Visible) -> Page | None:
+def _prepared(view: View, query: Query, visibility: Visibility) -> Page | None:
     """The build's own answer to a plain `similar`, where nothing since can have changed it."""
-    if not isinstance(query, Similar) or view.prepared is None or visible is not None or view.catalog.is_changed:
+    if not isinstance(query, Similar) or view.prepared is None or visibility.is_public or view.catalog.is_changed:
         return None
     options = query.user, query.filter, query.among, query.min_score, query.distinct, query.alpha, query.cursor
     if query.k > PREPARED_DEPTH or query.exclude or query.diversity or options.count(None) < len(options):
         return None
-    row = find_item(view.catalog, query.item)
+    row = visibility.require(query.item)
     if view.has_live_events and view.behaviour and view.behaviour.follows_live_events(view, row):
         return None
     entries = _read_prepared(view.prepared.raw(row))
     return Page(entries[: query.k], len(entries) > query.k)
 
 
-def returned_fields(catalog: Catalog, names: list[str] | None, visible: Visible) -> list[str] | None:
-    """None is all of them."""
-    if names is None and visible is None:
-        return None
-    columns = catalog.visible_columns(visible)
-    return list(columns) if names is None else [find_column(name, columns).name for name in dict.fromkeys(names)]
+def returned_fields(catalog: Catalog, names: list[str] | None, public_fields: PublicFields) -> list[str] | None:
+    """Return the exact names of the fields that were asked for. None is all of them."""
+    return _visible_fields(Visibility(catalog, public_fields), names)
 
 
-def shown_item(catalog: Catalog, row: int, fields: list[str] | None) -> Any:
-    """The item, or its JSON as the build stored it."""
+def _visible_fields(visibility: Visibility, names: list[str] | None) -> list[str] | None:
+    if names is None:
+        return list(visibility.columns) if visibility.is_public else None
+    return list(dict.fromkeys(find_column(name, visibility.columns).name for name in dict.fromkeys(names)))
+
+
+def _shown_items(catalog: Catalog, rows: list[int], fields: list[str] | None, most_bytes: int | None) -> list[Any]:
+    """Return the items to encode, as far as possible in the JSON that the build stored."""
     if fields is None:
-        return msgspec.Raw(catalog.built.json.raw(row)) if row < catalog.built.size else catalog.item(row)
-    item = catalog.item(row) if fields else {}
-    return {name: item[name] for name in fields}
+        built = catalog.built
+        return [msgspec.Raw(built.json.raw(row)) if row < built.size else catalog.item(row) for row in rows]
+    items = []
+    size = 0
+    for row in rows:
+        cells = catalog.cells_json(row, fields)
+        items.append(cells)
+        size += sum(map(len, cells.values()))
+        if most_bytes is not None and size > most_bytes:
+            raise OverLimit(
+                f"The results' fields take more than {most_bytes:,} bytes, which is the limit for this query with a "
+                "public key. Lower `k`, or name fewer `fields`."
+            )
+    return items

@@ -1,59 +1,57 @@
-"""What a user interface asks besides results: titles by prefix, fields to filter on, and a taste in words."""
+"""What a user interface asks besides results: titles by prefix, and a taste in words."""
 
 from collections import Counter
 
 import numpy as np
 
-from suchlike_engine.catalog import Catalog, Visible
+from suchlike_engine.catalog import Catalog
 from suchlike_engine.content.recipe import cell_tags
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.history import Taste
-from suchlike_engine.parts import Rows, from_json_part
+from suchlike_engine.parts import Rows
 from suchlike_engine.ranking.plan import taste_of
 from suchlike_engine.ranking.ranker import best, listed
 from suchlike_engine.titles import title_key
 from suchlike_engine.view import View
+from suchlike_engine.visibility import Visibility
 from suchlike_schemas.columns import Column
 from suchlike_schemas.queries import Recommend
-from suchlike_schemas.results import FieldSummary, Profile, Suggestion
+from suchlike_schemas.results import Profile, Suggestion
 
 _PROFILE_ITEMS = 200
 _PROFILE_TAGS = 8
 
 
-def suggest(view: View, text: str, k: int, visible: Visible) -> list[Suggestion]:
+def suggest(view: View, text: str, k: int, visibility: Visibility) -> list[Suggestion]:
     """Whole matches first, then the most popular."""
     catalog = view.catalog
-    if not title_key(text) or catalog.built.title_column not in catalog.visible_columns(visible):
+    if not title_key(text) or not visibility.sees_titles:
         return []
-    rows = Scope(catalog.allowed()).keep(catalog.titled(text, prefix=True))
+    rows = Scope(visibility.results(None)).keep(catalog.titled(text, prefix=True))
     scores = np.log1p(view.popularity[rows]) + 100 * np.isin(rows, catalog.titled(text))
-    return _named(catalog, best(rows, scores, k).rows, visible)
+    return _named(visibility, best(rows, scores, k).rows)
 
 
-def fields(view: View, visible: Visible) -> list[FieldSummary]:
-    """As of the build."""
-    columns = view.catalog.visible_columns(visible)
-    return [field for field in from_json_part(view.parts["fields.json"], list[FieldSummary]) if field.name in columns]
-
-
-def profile(view: View, query: Recommend, visible: Visible) -> Profile:
+def profile(view: View, query: Recommend, visibility: Visibility) -> Profile:
     catalog, unknown = view.catalog, list[str]()
-    taste = taste_of(view, query, visible, unknown).merged().take(slice(-_PROFILE_ITEMS, None))
+    taste = taste_of(view, query, visibility, unknown).merged()
+    taste = taste.take(visibility.may_name(taste.rows)).take(slice(-_PROFILE_ITEMS, None))
     liked = taste.take(taste.weights > 0)
-    columns = [c for c in catalog.visible_columns(visible).values() if c.role == "tags" and c.encoded]
+    columns = [column for column in visibility.columns.values() if column.role == "tags" and column.encoded]
     tags = _tag_shares(catalog, liked, columns)
-    likes, dislikes = _named(catalog, liked.rows, visible), _named(catalog, taste.rows[taste.weights < 0], visible)
+    likes = _named(visibility, liked.rows)
+    dislikes = _named(visibility, taste.rows[taste.weights < 0])
     return Profile(_in_words(catalog, tags, likes), tags, likes, dislikes, unknown)
 
 
-def _named(catalog: Catalog, rows: Rows, visible: Visible) -> list[Suggestion]:
-    return [Suggestion(catalog.id(row), catalog.name(row, visible)) for row in rows.tolist()]
+def _named(visibility: Visibility, rows: Rows) -> list[Suggestion]:
+    return [Suggestion(visibility.catalog.id(row), visibility.name(row)) for row in rows.tolist()]
 
 
 def _tag_shares(catalog: Catalog, liked: Taste, columns: list[Column]) -> dict[str, dict[str, float]]:
     """For each column, the share of liked items that have each of its leading tags."""
-    items = [catalog.item(row) for row in liked.rows.tolist()]
+    names = [column.name for column in columns]
+    items = [catalog.cells(row, names) for row in liked.rows.tolist()]
     counts = {c.name: Counter(tag for item in items for tag in cell_tags(c, item[c.name])) for c in columns}
     return {
         name: {tag: round(count / len(items), 3) for tag, count in counter.most_common(_PROFILE_TAGS)}

@@ -4,8 +4,9 @@ A changed item's built row is dead, and it has a new row after the built ones.
 """
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property, lru_cache
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -16,15 +17,18 @@ from suchlike_engine.filtering.fields import Field
 from suchlike_engine.filtering.scope import Allowed
 from suchlike_engine.filtering.syntax import parse_filter
 from suchlike_engine.parts import Array, Mask, Parts, Rows, under
+from suchlike_engine.ranking.ranker import distinct
 from suchlike_engine.strings import Strings, StringTable, hash_text
 from suchlike_engine.titles import Titles, pack_titles, title_key
 from suchlike_engine.variants import Variants
 from suchlike_schemas.columns import Column, Item
 from suchlike_schemas.manifest import Manifest
 
-Visible = frozenset[str] | None  # the fields that a public key may use; None is all of them
+T = TypeVar("T")
 
-_FILTERS_KEPT = 64
+_FILTERS_KEPT = 64  # each holds a byte or more for every item
+
+_split_item = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
 class Built:
@@ -35,6 +39,8 @@ class Built:
         self.id_column = next(column.name for column in manifest.columns if column.role == "id")
         self.title_column = next((column.name for column in manifest.columns if column.role == "title"), None)
         self.standing_filter = manifest.settings.filter
+        self.published_filter = manifest.published
+        self.moves_with_time = is_moving(self.standing_filter) or is_moving(self.published_filter)
         self.ids = StringTable(under("ids", parts))
         self.size = len(self.ids)
         self.variants = Variants(under("variants", parts))
@@ -66,7 +72,9 @@ class Catalog:
         self._live_rows = dict(zip(live, range(built.size, self.size), strict=True))
         self._is_alive = self.alive.data
         self._fields: dict[str, Field] = {}
-        self._filters: dict[tuple[str | None, Visible, int], Allowed] = {}
+        self._filters: dict[Hashable, Allowed] = {}  # of requests, the latest last
+        self._derived: dict[Hashable, Any] = {}
+        self._derived_at = 0
 
     def __len__(self) -> int:
         return self.size - len(self._replaced)
@@ -109,10 +117,20 @@ class Catalog:
         """Shared, for a live item: not to be changed."""
         return self.built.item(row) if row < self.built.size else self.live[self.id(row)]
 
-    def name(self, row: int, visible: Visible = None) -> str:
+    def cells_json(self, row: int, names: Sequence[str]) -> dict[str, msgspec.Raw]:
+        """Return some of an item's fields as JSON, without decoding the others."""
+        if row >= self.built.size:
+            item = self.item(row)
+            return {name: msgspec.Raw(msgspec.json.encode(item[name])) for name in names}
+        cells = _split_item(self.built.json.raw(row)) if names else {}
+        return {name: cells[name] for name in names}
+
+    def cells(self, row: int, names: Sequence[str]) -> Item:
+        """Return a copy of some of an item's fields."""
+        return {name: msgspec.json.decode(cell) for name, cell in self.cells_json(row, names).items()}
+
+    def name(self, row: int) -> str:
         """Its title, or else its id."""
-        if visible is not None and self.built.title_column not in visible:
-            return self.id(row)
         title = self.built.titles.text[row] if row < self.built.size else self.built.title_of(self.item(row))
         return title or self.id(row)
 
@@ -122,16 +140,11 @@ class Catalog:
         rows = self.built.titles.matching(key, prefix)
         if self.live:
             rows = np.concatenate([rows, self._live_titles.matching(key, prefix) + self.built.size])
-        return np.unique(rows) if len(rows) > 1 else rows
+        return distinct(rows) if len(rows) > 1 else rows
 
     @cached_property
     def _live_titles(self) -> Titles:
         return Titles(pack_titles([self.built.title_of(item) for item in self.live.values()]))
-
-    def visible_columns(self, visible: Visible) -> Mapping[str, Column]:
-        if visible is None:
-            return self.columns
-        return {name: column for name, column in self.columns.items() if name in visible or column.role == "id"}
 
     def field(self, name: str) -> Field:
         if not self.live:
@@ -141,24 +154,45 @@ class Catalog:
             self._fields[name] = self.built.fields[name].joined(live, self.built.size)
         return self._fields[name]
 
-    def allowed(self, text: str | None = None, visible: Visible = None) -> Allowed:
-        """The living items that pass the standing filter and this one."""
-        moving = is_moving(text) or is_moving(self.built.standing_filter)
-        key = text, visible, int(time.time()) if moving else 0
-        allowed = self._filters.pop(key, None) or self._filtered(text, visible)
+    def derived(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Return what `make` works out from the published or allowed items, and keep it while those stay the same.
+
+        Nothing is pushed out, so `key` must not come from a request.
+        """
+        second = int(time.time()) if self.built.moves_with_time else 0
+        if second != self._derived_at:
+            self._derived_at = second
+            self._derived = {}
+        derived = self._derived
+        if key not in derived:
+            derived[key] = make()
+        value: T = derived[key]
+        return value
+
+    def published(self) -> Allowed:
+        """Return the living items that are not drafts."""
+        return self.derived("published", self._published)
+
+    def allowed(self, text: str | None = None, columns: Mapping[str, Column] | None = None) -> Allowed:
+        """Return the published items that pass the standing filter and this one, which may use only `columns`."""
+        if not text or text.isspace():
+            return self.derived("standing", self._standing)
+        second = int(time.time()) if self.built.moves_with_time or is_moving(text) else 0
+        key = text, None if columns is None else tuple(columns), second
+        allowed = self._filters.pop(key, None) or self._narrowed(self.allowed(), text, columns or self.columns)
         self._filters[key] = allowed
         if len(self._filters) > _FILTERS_KEPT:
             self._filters.pop(next(iter(self._filters.copy())), None)
         return allowed
 
-    def _filtered(self, text: str | None, visible: Visible) -> Allowed:
-        if text and text.strip():
-            return self.allowed().narrowed(self._passing(text, visible))
-        standing = self.built.standing_filter
-        return Allowed(self.alive & self._passing(standing, None) if standing else self.alive, self.built.size)
+    def _published(self) -> Allowed:
+        return self._narrowed(Allowed(self.alive, self.built.size), self.built.published_filter, self.columns)
 
-    def _passing(self, text: str, visible: Visible) -> Mask:
-        return evaluate(parse_filter(text), self.visible_columns(visible), self.field, self.size)
+    def _standing(self) -> Allowed:
+        return self._narrowed(self.published(), self.built.standing_filter, self.columns)
+
+    def _narrowed(self, items: Allowed, text: str | None, columns: Mapping[str, Column]) -> Allowed:
+        return items.narrowed(evaluate(parse_filter(text), columns, self.field, self.size)) if text else items
 
 
 @lru_cache(256)

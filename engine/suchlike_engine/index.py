@@ -6,16 +6,20 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from suchlike_engine import browsing, item_writes
-from suchlike_engine.answer import answer, rank, returned_fields
-from suchlike_engine.catalog import Visible
+from suchlike_engine.answer import answer, rank
 from suchlike_engine.events.writing import add_events
 from suchlike_engine.following import Follower
-from suchlike_engine.ranking.plan import find_item, no_such_item
+from suchlike_engine.parts import NO_ROWS
+from suchlike_engine.public_work import check_work
 from suchlike_engine.storage.folder import IndexFolder
+from suchlike_engine.summaries import field_summaries
 from suchlike_engine.values.cells import parse_id
 from suchlike_engine.view import View
+from suchlike_engine.visibility import PublicFields, Visibility
+from suchlike_schemas import limits
 from suchlike_schemas.columns import Item
 from suchlike_schemas.errors import NOT_UNICODE, Error, InvalidRequest
 from suchlike_schemas.queries import Query, Recommend, Search, Similar
@@ -26,13 +30,13 @@ _read_results = msgspec.json.Decoder(Results).decode
 
 
 class Index:
-    """`visible` is the set of fields that a public key may use; None is all of them."""
+    """A method that is given `public_fields` answers as to a public key with those fields, within its limits."""
 
     def __init__(self, path: Path | str, store: str | None = None, serving: bool = False) -> None:
         self.folder = IndexFolder(path)
         self.store = self.folder.open_store(store)
         try:
-            self.view = Follower(self.folder, self.store, exercise if serving else None).view
+            self.view = Follower(self.folder, self.store, _warm_up if serving else None).view
         except Error:
             self.store.close()
             raise
@@ -40,43 +44,45 @@ class Index:
     def __len__(self) -> int:
         return len(self.view().catalog)
 
-    def ask(self, query: Query, visible: Visible = None) -> Results:
-        return _read_results(self.ask_json(query, visible))
+    def ask(self, query: Query, public_fields: PublicFields = None) -> Results:
+        return _read_results(self.ask_json(query, public_fields))
 
-    def ask_json(self, query: Query, visible: Visible = None) -> bytes:
-        return self._answer(self.view(), query, visible)
+    def ask_json(self, query: Query, public_fields: PublicFields = None) -> bytes:
+        most_bytes = _admit([query], public_fields)
+        with unicode_checked():
+            return answer(self.view(), query, public_fields, most_bytes)
 
-    def ask_batch_json(self, queries: Sequence[Query], visible: Visible = None) -> list[bytes | Error]:
+    def ask_batch_json(self, queries: Sequence[Query], public_fields: PublicFields = None) -> list[bytes | Error]:
+        most_bytes = _admit(queries, public_fields)
         view, answers = self.view(), list[bytes | Error]()
         for query in queries:
             try:
-                answers.append(self._answer(view, query, visible))
+                with unicode_checked():
+                    answers.append(answer(view, query, public_fields, most_bytes))
             except Error as problem:
                 answers.append(problem)
         return answers
 
-    def _answer(self, view: View, query: Query, visible: Visible) -> bytes:
+    def item(self, item_id: str, public_fields: PublicFields = None) -> Item:
+        visibility = Visibility(self.view().catalog, public_fields)
         with unicode_checked():
-            return answer(view, query, visible)
+            row = visibility.require(item_id)
+        return visibility.catalog.cells(row, list(visibility.columns))
 
-    def item(self, item_id: str, visible: Visible = None) -> Item:
-        catalog = self.view().catalog
+    def suggest(self, q: str, k: int = 10, public_fields: PublicFields = None) -> list[Suggestion]:
+        view = self.view()
+        return browsing.suggest(view, q, k, Visibility(view.catalog, public_fields))
+
+    def fields(self, public_fields: PublicFields = None) -> list[FieldSummary]:
+        summaries = field_summaries(Visibility(self.view().catalog, public_fields))
+        # The catalog keeps the summaries, and the caller may change what it is given.
+        return msgspec.convert(msgspec.to_builtins(summaries), list[FieldSummary])
+
+    def profile(self, query: Recommend, public_fields: PublicFields = None) -> Profile:
+        _admit([query], public_fields)
+        view = self.view()
         with unicode_checked():
-            row = find_item(catalog, item_id)
-        if visible is not None and not catalog.allowed().mask[row]:  # the standing filter hides it from the public
-            raise no_such_item(item_id)
-        item = msgspec.json.decode(msgspec.json.encode(catalog.item(row)))
-        return {name: item[name] for name in returned_fields(catalog, None, visible) or item}
-
-    def suggest(self, q: str, k: int = 10, visible: Visible = None) -> list[Suggestion]:
-        return browsing.suggest(self.view(), q, k, visible)
-
-    def fields(self, visible: Visible = None) -> list[FieldSummary]:
-        return browsing.fields(self.view(), visible)
-
-    def profile(self, query: Recommend, visible: Visible = None) -> Profile:
-        with unicode_checked():
-            return browsing.profile(self.view(), query, visible)
+            return browsing.profile(view, query, Visibility(view.catalog, public_fields))
 
     def status(self) -> Status:
         view = self.view()
@@ -110,19 +116,39 @@ class Index:
         self.store.forget(parse_id(user))
 
     def warm_up(self) -> None:
-        exercise(self.view())
+        _warm_up(self.view())
 
     def close(self) -> None:
         self.store.close()
         self.folder.close()
 
 
-def exercise(view: View) -> None:
+def _admit(queries: Sequence[Query], public_fields: PublicFields) -> int | None:
+    """Refuse a public request that is too much work, and return the bytes of fields that each query may return."""
+    if public_fields is None:
+        return None
+    check_work(queries)
+    return limits.PUBLIC_ANSWER_BYTES // max(1, len(queries))
+
+
+def exercise(view: View, public_fields: PublicFields = None) -> None:
     """Run each kind of query, which loads the model and the compiled loops."""
+    visibility = Visibility(view.catalog, public_fields)
     for row in view.catalog.allowed().rows[:1].tolist():
         item_id = view.catalog.id(row)
         for query in Similar(item=item_id), Recommend(likes=[item_id]), Recommend(), Search(q="warm up"):
-            rank(view, query)
+            rank(view, query, visibility)
+
+
+def _warm_up(view: View) -> None:
+    """Load all that a server needs, so that no request has to compile a loop."""
+    catalog = view.catalog
+    id_column = catalog.built.id_column
+    exercise(view)
+    exercise(view, frozenset(catalog.columns))
+    rank(view, Recommend(diversity=0.5, distinct=id_column), Visibility(catalog))
+    catalog.field(id_column).sharing(NO_ROWS, catalog.size)
+    catalog.field(id_column).tally(np.zeros(catalog.size, bool))
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """The stated limits on requests. Past one, the request is refused at once."""
 
 BODY_BYTES = 32 * 1024 * 1024
-PUBLIC_BODY_BYTES = 1024 * 1024  # with a public key
 K = 1_000
 PAGING_DEPTH = 1_000
 ID_LIST = 100_000  # among, exclude
@@ -15,6 +14,11 @@ FILTER_TESTS = 200
 BATCH_QUERIES = 100
 BATCH_EVENTS = 10_000
 BATCH_ITEMS = 1_000
+
+# With a public key, on one request or batch
+PUBLIC_BODY_BYTES = 1024 * 1024
+PUBLIC_WORK = 200  # units, each at worst about a millisecond at 100,000 items
+PUBLIC_ANSWER_BYTES = 8 * 1024 * 1024  # of the results' fields
 
 # On catalogs and logs, and on the items of a live write
 CELL_LENGTH = 1_000_000

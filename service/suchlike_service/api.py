@@ -24,28 +24,28 @@ from suchlike_service.route import Call, Route
 
 
 def ask(call: Call, query: Similar | Recommend | Search) -> bytes:
-    return call.index.ask_json(query, call.visible)
+    return call.index.ask_json(query, call.public_fields)
 
 
 def batch(call: Call, asked: Batch) -> BatchAnswers:
-    answers = call.index.ask_batch_json([entry.queries[0] for entry in asked.queries], call.visible)
+    answers = call.index.ask_batch_json([entry.queries[0] for entry in asked.queries], call.public_fields)
     return BatchAnswers([problem(a, call.request_id) if isinstance(a, Error) else msgspec.Raw(a) for a in answers])
 
 
 def suggest(call: Call, prefix: Prefix) -> Suggestions:
-    return Suggestions(call.index.suggest(prefix.q, prefix.k, call.visible))
+    return Suggestions(call.index.suggest(prefix.q, prefix.k, call.public_fields))
 
 
 def fields(call: Call, _: Nothing) -> Fields:
-    return Fields(call.index.fields(call.visible))
+    return Fields(call.index.fields(call.public_fields))
 
 
 def profile(call: Call, query: Recommend) -> Profile:
-    return call.index.profile(query, call.visible)
+    return call.index.profile(query, call.public_fields)
 
 
 def item(call: Call, asked: ItemId) -> Item:
-    return call.index.item(str(asked.id), call.visible)
+    return call.index.item(str(asked.id), call.public_fields)
 
 
 def upsert(call: Call, sent: Items) -> Written:

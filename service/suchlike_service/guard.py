@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from suchlike_engine.index import Index
 
 Access = Literal["open", "public", "secret"]
-Visible = frozenset[str] | None
+Visible = frozenset[str] | None  # the fields of a public key, from which the engine decides all that it sees
 
 _PROXY_HEADERS = (
     "HTTP_FORWARDED",
@@ -64,7 +64,7 @@ class Guard:
             log("warning", f"The catalog has no field {shown(name)} to make public. {suggest(name, columns)}")
 
     def admit(self, environ: WSGIEnvironment, access: Access) -> Visible:
-        """The fields that the caller may use, or None for all. Raises if the caller may not be here."""
+        """Return a public key's fields, or None for full access. Raises if the caller may not be here."""
         if access == "open":
             return None
         if "HTTP_AUTHORIZATION" not in environ:

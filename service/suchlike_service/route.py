@@ -15,7 +15,7 @@ JSON = "application/json"
 @dataclass(slots=True)
 class Call:
     index: "Index"
-    visible: Visible
+    public_fields: Visible
     request_id: str
 
 

@@ -19,6 +19,7 @@ from suchlike_engine.ranking.combined import Leaning
 from suchlike_engine.ranking.ranker import Ranker
 from suchlike_engine.ranking.reasons import Reasons
 from suchlike_engine.vector_index import VectorIndex
+from suchlike_engine.visibility import Visibility
 
 if TYPE_CHECKING:
     from suchlike_engine.view import View
@@ -27,16 +28,12 @@ _CHANNELS = {"sequence": "later", "co-occurrence": "together", "two steps": "two
 _POPULAR_LEAN = 0.5
 
 
-class Behaviour:
-    signal_names = [*_CHANNELS, "links", "behaviour vectors"]
+class _Fit:
+    """What was learned from one set of events, kept up with the live ones."""
 
-    def __init__(self, parts: Parts, content: Content) -> None:
-        self.methods = from_json_part(parts["methods.json"], Methods)
+    def __init__(self, parts: Parts) -> None:
+        self.index = VectorIndex(under("vectors", parts))
         self._learned = Learned(parts)
-        self._index = VectorIndex(under("vectors", parts))
-        self._networks = {
-            task: Network.load(found) for task in ("recommend", "similar") if (found := under(task, parts))
-        }
         self._register = Register(self._learned)
         self._latest: tuple[object, Space] | None = None
 
@@ -47,18 +44,37 @@ class Behaviour:
             self._latest = latest = state, space
         return latest[1]
 
+
+class Behaviour:
+    signal_names = [*_CHANNELS, "links", "behaviour vectors"]
+
+    def __init__(self, parts: Parts, content: Content) -> None:
+        self.methods = from_json_part(parts["methods.json"], Methods)
+        self._networks = {
+            task: Network.load(found) for task in ("recommend", "similar") if (found := under(task, parts))
+        }
+        self._whole = _Fit(parts)
+        # Without the events of items that few people had. A log with no such items has no second fit.
+        public = under("public", parts)
+        self._public = _Fit(public) if public else self._whole
+
+    def space(self, view: "View") -> Space:
+        return self._whole.space(view)
+
     def ranker(
         self, view: "View", taste: Taste, content: ContentRanker, reasons: Reasons, alpha: float | None, alone: bool
     ) -> Ranker | None:
         """None leaves the ranking to content. `alone` is for `similar`."""
+        fit = self._public if reasons.visibility.is_public else self._whole
         if alpha is not None:
-            return AlphaRanker(self.space(view), self._index, content, reasons, alpha)
+            return AlphaRanker(fit.space(view), fit.index, content, reasons, alpha)
         task, method = ("similar", self.methods.similar) if alone else ("recommend", self.methods.recommend)
         if method == "content":
             return None
         if method == "popular":
-            return leaning(PopularRanker(view.popularity, view.parts["typical"], None), content)
-        request = Request(self.space(view), taste, content, reasons)
+            popularity = reasons.visibility.popularity(view.popularity)
+            return leaning(PopularRanker(popularity, view.parts["typical"], None), content)
+        request = Request(fit.space(view), taste, content, reasons)
         if not content.direction.length and request.recent.items.traits[:, UNSEEN].all():
             return None  # nothing is known of the history, so anything would be passed off as related
         return BlendRanker(request, self._networks[task]) if method == "blend" else LinksRanker(request)
@@ -67,7 +83,8 @@ class Behaviour:
         """How well each row suits the taste, on any scale. Popularity is left out: it is no part of a taste."""
         if self.methods.recommend in ("content", "popular"):
             return content.similarities(rows)
-        return AlphaRanker(self.space(view), self._index, content, Reasons(view.catalog, None), 0.5).scores(rows)
+        reasons = Reasons(Visibility(view.catalog))
+        return AlphaRanker(self.space(view), self._whole.index, content, reasons, 0.5).scores(rows)
 
     def follows_live_events(self, view: "View", row: int) -> bool:
         """Whether the live events so far can have changed what is similar to this row."""
@@ -75,10 +92,10 @@ class Behaviour:
 
     def signal_ranker(self, view: "View", taste: Taste, name: str) -> Ranker:
         """Rank by one of `signal_names` alone. The taste has at least one like."""
-        reasons = Reasons(view.catalog, None)
+        reasons = Reasons(Visibility(view.catalog))
         content = ContentRanker(view.catalog.content, taste.merged(), reasons)
         if name == "behaviour vectors":
-            return AlphaRanker(self.space(view), self._index, content, reasons, 1.0)
+            return AlphaRanker(self.space(view), self._whole.index, content, reasons, 1.0)
         request = Request(self.space(view), taste, content, reasons)
         return LinksRanker(request) if name == "links" else ChannelRanker(request, _CHANNELS[name])
 

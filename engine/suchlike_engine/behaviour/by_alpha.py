@@ -64,6 +64,6 @@ class AlphaRanker:
             if places and behaviour > sum(signals.values()):
                 sources = self._content.rows[places].tolist()
                 why.text = same_taste(self._reasons.name(sources[0]))
-                why.because = [self._space.catalog.id(row) for row in sources]
+                why.because = list(self._reasons.visibility.ids_by_row(sources).values())
             why.signals = {name: amount for name, amount in (signals | {"behaviour": behaviour}).items() if amount}
         return whys

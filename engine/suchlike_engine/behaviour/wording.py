@@ -3,12 +3,12 @@
 import numpy as np
 
 from suchlike_engine.behaviour.ablation import Drops
-from suchlike_engine.behaviour.channels import MOST_PEOPLE, NAMES, REASONS
+from suchlike_engine.behaviour.channels import FEWEST_PEOPLE, MOST_PEOPLE, NAMES, REASONS
 from suchlike_engine.behaviour.request import Request
 from suchlike_engine.parts import Array, Floats, Rows
 from suchlike_schemas.results import Why
 
-_CROWD = 4.5 / MOST_PEOPLE  # five people: fewer could be told apart
+_CROWD = (FEWEST_PEOPLE - 0.5) / MOST_PEOPLE  # a link holds its count of people only roughly
 _PEOPLE = [NAMES.index(name) for name in ("people after", "people")]
 _FAINT = 1e-3  # a drop that earned nothing worth naming
 _CLOSE_SECOND = 0.5  # of the largest drop; a signal that earned this much is named if it says more
@@ -16,11 +16,11 @@ _CLOSE_SECOND = 0.5  # of the largest drop; a signal that earned this much is na
 
 def word(request: Request, rows: Rows, drops: Drops, people: Floats, pushed: Array | None) -> list[Why]:
     """`people` is from `people_behind`. `pushed` is what dislikes added to each score, which is 0 or less."""
-    history, catalog = request.recent.items.rows, request.space.catalog
+    history = request.recent.items.rows
     hits, order = np.arange(len(rows))[:, None], np.argsort(-drops.by_suspect, axis=1, kind="stable")
     ages = drops.suspects[hits, order]
     sources = np.where(drops.by_suspect[hits, order] > _FAINT, history[ages], -1).tolist()
-    ids = {row: catalog.id(row) for row in set().union(*sources) if row >= 0}
+    ids = request.reasons.visibility.ids_by_row(set().union(*sources))
     crowds, amounts = people[:, ages[:, 0], hits[:, 0]].T.tolist(), (np.rint(drops.by_group * 1e4) / 1e4).tolist()
     whys, by_content = [], {}
     for hit, (row, behind, crowd, added) in enumerate(zip(rows.tolist(), sources, crowds, amounts, strict=True)):
@@ -28,7 +28,7 @@ def word(request: Request, rows: Rows, drops: Drops, people: Floats, pushed: Arr
             text, behind = "Popular now" if added[-1] > _FAINT else _unrelated(request), []
         elif not (text := "Had before" if behind[0] == row else _sentence(request, behind[0], added, crowd)):
             by_content[hit] = behind[0]
-        because = [ids[source] for source in dict.fromkeys(behind) if source >= 0]
+        because = [ids[source] for source in dict.fromkeys(behind) if source in ids]
         whys.append(Why(text, because, {name: amount for name, amount in zip(REASONS, added, strict=True) if amount}))
     if by_content:
         _add_content(request, rows, whys, by_content)

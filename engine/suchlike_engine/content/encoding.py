@@ -1,22 +1,21 @@
 """Counts into unit item vectors and BM25 weights. The build and live upserts both come through here."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from suchlike_engine.content.counting import Counter, summed
-from suchlike_engine.content.keywords import field_bit
+from suchlike_engine.content.keywords import half_counts
+from suchlike_engine.content.public_keywords import TermCounts
 from suchlike_engine.content.recipe import Block, Recipe
 from suchlike_engine.content.sketch import sketch
 from suchlike_engine.content.vocabulary import frequencies
-from suchlike_engine.parts import Array, Floats, Rows
+from suchlike_engine.parts import Array, Floats, Rows, prefixed
 from suchlike_engine.sparse import Csr
 
 _LONE = 0.5
-_SATURATION = 1.2  # BM25's k1
-_LENGTH_EFFECT = 0.75  # BM25's b
 
 
 @dataclass(frozen=True)
@@ -28,14 +27,27 @@ class Encoded:
     norms: Floats
     sparse: Any
     keywords: Any
-    keyword_fields: Any  # for each entry of `keywords`, a bit for each searched column that has the word
+    terms: list[Any]  # for each searched field, the raw counts of its terms
 
     def take(self, rows: Rows) -> "Encoded":
-        return Encoded(*(getattr(self, field.name)[rows] for field in fields(self)))
+        return Encoded(
+            dense=self.dense[rows],
+            scale=self.scale[rows],
+            norms=self.norms[rows],
+            sparse=self.sparse[rows],
+            keywords=self.keywords[rows],
+            terms=[counts[rows] for counts in self.terms],
+        )
 
     def joined(self, other: "Encoded") -> "Encoded":
-        pairs = ((getattr(self, field.name), getattr(other, field.name)) for field in fields(self))
-        return Encoded(*(np.concatenate(pair) if isinstance(pair[0], np.ndarray) else vstack(pair) for pair in pairs))
+        return Encoded(
+            dense=np.concatenate([self.dense, other.dense]),
+            scale=np.concatenate([self.scale, other.scale]),
+            norms=np.concatenate([self.norms, other.norms]),
+            sparse=vstack([self.sparse, other.sparse]),
+            keywords=vstack([self.keywords, other.keywords]),
+            terms=[vstack(pair) for pair in zip(self.terms, other.terms, strict=True)],
+        )
 
     def parts(self) -> dict[str, Array]:
         """All but the dense vectors, which a VectorIndex holds."""
@@ -45,8 +57,25 @@ class Encoded:
             **Csr.of(self.sparse).parts("sparse"),
             **Csr.of(_postings(self.sparse)).parts("postings"),
             **Csr.of(_postings(self.keywords)).parts("keywords"),
-            "keywords.fields": _postings(self.keyword_fields).data,
+            **prefixed("terms", _term_counts(self.terms, len(self.scale))._asdict()),
+            "terms.lengths": np.array([counts.sum(axis=1) for counts in self.terms], np.float32),  # (fields, items)
         }
+
+
+def _term_counts(by_field: list[Any], items: int) -> TermCounts:
+    """Merge the fields' counts into one list of postings for each term."""
+    fields = len(by_field)
+    if not fields:
+        return TermCounts(np.zeros(1, np.int64), np.zeros(0, np.int32), np.zeros(0, np.uint16), np.zeros(0, np.float32))
+    # With a row for each field of each item, and an item's rows together, the postings come out in order of item.
+    by_item = np.arange(fields * items).reshape(fields, items).T.ravel()
+    postings = _postings(vstack(by_field, format="csr")[by_item])
+    return TermCounts(
+        starts=postings.indptr.astype(np.int64),
+        rows=(postings.indices // fields).astype(np.int32, copy=False),
+        fields=(postings.indices % fields).astype(np.uint16),
+        counts=postings.data.astype(np.float32, copy=False),
+    )
 
 
 def _postings(matrix: Any) -> Any:
@@ -77,7 +106,7 @@ def encode(recipe: Recipe, counter: Counter, counts: list[Any], known: Array, me
         norms=(lengths > 0 if recipe.encoder == "auto" else lengths).astype(np.float32),
         sparse=sparse,
         keywords=_bm25(searched_counts(recipe, counter), recipe.mean_length),
-        keyword_fields=_field_bits(recipe, counter),
+        terms=[counter.terms(name) for name in recipe.searched],
     )
 
 
@@ -96,15 +125,8 @@ def _weighted(recipe: Recipe, block: Block, counts: Any, known: Array) -> Any:
 
 def _bm25(counts: Any, mean_length: float) -> Any:
     """Without the rarity of each word, which the query supplies."""
-    half = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * counts.sum(axis=1) / mean_length)
+    half = half_counts(counts.sum(axis=1), mean_length)
     return _with(counts, counts.data / (counts.data + np.repeat(half, np.diff(counts.indptr))))
-
-
-def _field_bits(recipe: Recipe, counter: Counter) -> Any:
-    by_bit: dict[int, Any] = {0: counter.empty()}
-    for position, name in enumerate(recipe.searched):
-        by_bit[field_bit(position)] = by_bit.get(field_bit(position), by_bit[0]) + counter.terms(name)
-    return summed([(counts > 0).astype(np.uint32) * np.uint32(bit) for bit, counts in by_bit.items()])
 
 
 def _with(matrix: Any, values: Array) -> Any:

@@ -1,8 +1,7 @@
-"""BM25 over the built items and the live ones."""
+"""BM25 over the built items and the live ones, from the weights that the build worked out."""
 
-import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Protocol
 
 import numpy as np
 
@@ -10,66 +9,96 @@ from suchlike_engine.jit import kernel
 from suchlike_engine.parts import Array, Floats, Parts, Rows
 from suchlike_engine.sparse import Csr
 
-ALL_FIELDS = 2**32 - 1
+_SATURATION = 1.2  # BM25's k1
+_LENGTH_EFFECT = 0.75  # BM25's b
 
 
-def field_bit(position: int) -> int:
-    """Searched columns past the last bit share it."""
-    return 1 << min(position, 31)
+class Bm25(Protocol):
+    """Scores items for a query's terms. A term is its column in the vocabulary, or -1 if it has none."""
+
+    def rarities(self, terms: Rows) -> Floats:
+        """Return each term's inverse document frequency: (terms,)."""
+
+    def scores(self, terms: Rows, rarities: Floats) -> Floats:
+        """Return every item's score: (items,)."""
+
+    def weights(self, terms: Rows, rows: Rows) -> Floats:
+        """Return each term's weight in each of the rows, from 0 to 1 and without its rarity: (rows, terms)."""
 
 
-class Terms(NamedTuple):
-    columns: Rows
-    rarities: Floats
-    fields: int  # the bits of the columns that may be searched
+def half_counts(lengths: Array, mean_length: float) -> Array:
+    """Return, for texts of these lengths, the count at which a term has half of its highest weight."""
+    counts: Array = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * lengths / mean_length)
+    return counts
+
+
+def rarities_of(holders: Array, items: int) -> Floats:
+    """Return the inverse document frequencies of terms that so many of the items have."""
+    rarities: Floats = np.log(1 + (items - holders + 0.5) / (holders + 0.5)).astype(np.float32)
+    return rarities
 
 
 class Keywords:
+    """BM25 over every searched field, with the statistics of all the built items."""
+
     def __init__(self, segments: Sequence[Parts]) -> None:
+        self.segments = segments
         sizes = [len(parts["scale"]) for parts in segments]
-        self._size, self._built = sum(sizes), sizes[0]
-        self._segments = [
-            (sum(sizes[:at]), Csr.load(parts, "keywords"), parts["keywords.fields"])
-            for at, parts in enumerate(segments)
-        ]
+        self._size = sum(sizes)
+        self._built = sizes[0]
+        self._postings = [(sum(sizes[:at]), Csr.load(parts, "keywords")) for at, parts in enumerate(segments)]
 
-    def rarity(self, column: int) -> float:
-        starts = self._segments[0][1].starts
-        holders = int(starts[column + 1] - starts[column]) if 0 <= column < len(starts) - 1 else 0
-        return math.log(1 + (self._built - holders + 0.5) / (holders + 0.5))
+    def rarities(self, terms: Rows) -> Floats:
+        built = self._postings[0][1]
+        spans = [postings_of(built.starts, term) for term in terms.tolist()]
+        return rarities_of(np.array([end - start for start, end in spans]), self._built)
 
-    def scores(self, terms: Terms) -> Floats:
+    def scores(self, terms: Rows, rarities: Floats) -> Floats:
         out = np.zeros(self._size, np.float32)
-        for first, postings, fields in self._segments:
-            _add_terms(postings, fields, terms.columns, terms.rarities, terms.fields, out[first:])
+        for first, postings in self._postings:
+            _add_terms(postings, terms, rarities, out[first:])
         return out
 
-    def by_term(self, terms: Terms, rows: Rows) -> Floats:
-        """What each term adds to each row's score."""
-        out = np.zeros((len(rows), len(terms.columns)), np.float32)
-        for first, postings, fields in self._segments:
-            _look_up(postings, fields, terms.columns, terms.fields, rows - first, out)
-        return out * terms.rarities
+    def weights(self, terms: Rows, rows: Rows) -> Floats:
+        out = np.zeros((len(rows), len(terms)), np.float32)
+        for first, postings in self._postings:
+            _look_up(postings, terms, rows - first, out)
+        return out
 
 
 @kernel
-def _add_terms(postings: Csr, fields: Array, columns: Rows, rarities: Floats, wanted: int, out: Floats) -> None:
-    for at, column in enumerate(columns):
-        if 0 <= column < len(postings.starts) - 1:
-            for entry in range(np.uint64(postings.starts[column]), np.uint64(postings.starts[column + 1])):
-                if fields[entry] & wanted:
-                    out[np.uint32(postings.columns[entry])] += rarities[at] * postings.values[entry]
+def postings_of(starts: Array, term: int) -> tuple[int, int]:
+    """Return where a term's entries start and end. A term that the segment lacks has none."""
+    if 0 <= term < len(starts) - 1:
+        return starts[term], starts[term + 1]
+    return 0, 0
 
 
 @kernel
-def _look_up(postings: Csr, fields: Array, columns: Rows, wanted: int, rows: Rows, out: Floats) -> None:
-    for term, column in enumerate(columns):
-        if 0 <= column < len(postings.starts) - 1:
-            for at, row in enumerate(rows):
-                low, end = postings.starts[column], postings.starts[column + 1]
-                high = end
-                while low < high:
-                    middle = (low + high) // 2
-                    low, high = (middle + 1, high) if postings.columns[middle] < row else (low, middle)
-                if low < end and postings.columns[low] == row and fields[low] & wanted:
-                    out[at, term] = postings.values[low]
+def first_entry(holders: Array, start: int, end: int, row: int) -> int:
+    """Return the first entry from `start` to `end` whose holder is not before the row, by binary search."""
+    while start < end:
+        middle = (start + end) // 2
+        if holders[middle] < row:
+            start = middle + 1
+        else:
+            end = middle
+    return start
+
+
+@kernel
+def _add_terms(postings: Csr, terms: Rows, rarities: Floats, out: Floats) -> None:
+    for at, term in enumerate(terms):
+        start, end = postings_of(postings.starts, term)
+        for entry in range(np.uint64(start), np.uint64(end)):
+            out[np.uint32(postings.columns[entry])] += rarities[at] * postings.values[entry]
+
+
+@kernel
+def _look_up(postings: Csr, terms: Rows, rows: Rows, out: Floats) -> None:
+    for place, term in enumerate(terms):
+        start, end = postings_of(postings.starts, term)
+        for at, row in enumerate(rows):
+            entry = first_entry(postings.columns, start, end, row)
+            if entry < end and postings.columns[entry] == row:
+                out[at, place] = postings.values[entry]

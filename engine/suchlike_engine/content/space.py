@@ -21,6 +21,7 @@ from suchlike_engine.vector_index import VectorIndex
 _POOL = 60  # dense neighbours that a mixed search starts from
 _CONTENDERS = 250  # above the exact size, the most that the sparse blocks add to them
 _FAINT = 0.01  # above the exact size, a column this light in the profile proposes nothing
+_MANY = 20_000  # from this many rows, and half of the catalog, postings and BLAS beat scoring row by row
 _NO_TABLE = Table(np.full(1, -1, np.int32), np.zeros(1, np.float32))
 
 
@@ -129,6 +130,8 @@ class Content:
         return Direction(dense, dense if self.recipe.has_meaning else probe, table, length)
 
     def cosines(self, direction: Direction, rows: Rows) -> Floats:
+        if len(rows) > max(_MANY, self.built.size // 2):
+            return self.all_cosines(direction)[rows]
         vectors = self.built.vectors, self.live.vectors
         return kernels.cosines(*vectors, rows, direction.dense, direction.table, direction.mixed)
 

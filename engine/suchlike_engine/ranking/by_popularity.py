@@ -30,9 +30,9 @@ class PopularRanker:
             built = leading(self._typical, mask, wanted + len(rows), -np.inf)
             live = len(self._typical) + np.flatnonzero(mask[len(self._typical) :])
             rows = np.union1d(rows, scope.keep(np.concatenate([built, live])))
-        return best(rows, self._scores(rows), count)
+        return best(rows, self.scores(rows), count)
 
-    def _scores(self, rows: Rows) -> Floats:
+    def scores(self, rows: Rows) -> Floats:
         typical = np.where(rows < len(self._typical), self._typical.take(rows, mode="clip"), 0)
         popular = np.sqrt(self._popularity[rows] / (self._most or 1))
         if self._away:
@@ -43,6 +43,6 @@ class PopularRanker:
     def explain(self, rows: Rows) -> list[Why]:
         return [
             Why("Popular now" if popular else "Typical of the catalog", [], {name: round(score, 4)})
-            for popular, score in zip((self._popularity[rows] > 0).tolist(), self._scores(rows).tolist(), strict=True)
+            for popular, score in zip((self._popularity[rows] > 0).tolist(), self.scores(rows).tolist(), strict=True)
             for name in ["popular" if popular else "typical"]
         ]

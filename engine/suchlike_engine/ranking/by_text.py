@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from suchlike_engine.catalog import Catalog, Visible
-from suchlike_engine.content.keywords import ALL_FIELDS, Terms, field_bit
 from suchlike_engine.content.space import Direction
 from suchlike_engine.content.vocabulary import TERMS
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.parts import NO_ROWS, Floats, Rows
 from suchlike_engine.ranking.ranker import Ranked, best, distinct, listed
 from suchlike_engine.sparse import leading
+from suchlike_engine.visibility import Visibility
 from suchlike_schemas.results import Why
 
 _POOL = 30  # from each of the two, beyond what is wanted
@@ -22,19 +21,20 @@ _CLOSE = 0.35  # the cosine from which a text is called close to a query
 class TextRanker:
     """Without a `meaning`, BM25 alone."""
 
-    def __init__(self, catalog: Catalog, text: str, meaning: Direction | None, visible: Visible) -> None:
+    def __init__(self, visibility: Visibility, text: str, meaning: Direction | None) -> None:
+        catalog = visibility.catalog
         content = self._content = catalog.content
         self._meaning = meaning if meaning and meaning.length else None
         spellings = content.analyser.spellings(text)
         self._words = list(spellings.values())
-        columns = [content.vocabulary.find(TERMS, term) for term in spellings]
-        rarities = np.array([content.keywords.rarity(column) for column in columns], np.float32)
-        self._terms = Terms(np.array(columns, np.int64), rarities, _field_bits(list(content.recipe.searched), visible))
-        self._bm25 = content.keywords.scores(self._terms)
-        self._possible = float(rarities.sum()) or 1.0
+        self._keywords = visibility.keywords()
+        self._terms = np.array([content.vocabulary.find(TERMS, term) for term in spellings], np.int64)
+        self._rarities = self._keywords.rarities(self._terms)
+        self._bm25 = self._keywords.scores(self._terms, self._rarities)
+        self._possible = float(self._rarities.sum()) or 1.0
         highest = max(float(self._bm25.max()), _FAIR_MATCH * self._possible)
         self._words_weight = (_WORDS_SHARE if self._meaning else 1) / highest
-        self._titled = catalog.titled(text) if visible is None or catalog.built.title_column in visible else NO_ROWS
+        self._titled = catalog.titled(text) if visibility.sees_titles else NO_ROWS
 
     def similarities(self, rows: Rows) -> Floats:
         """The cosine in the model's space; with no model, BM25 as a share of the highest possible."""
@@ -46,7 +46,11 @@ class TextRanker:
         if self._meaning:
             found.append(self._content.roughly_nearest(self._meaning, scope, count + _POOL // 3))
         rows = scope.keep(distinct(np.concatenate(found)))
-        return best(rows, np.sum(list(self._signals(rows).values()), axis=0), count)
+        return best(rows, self.scores(rows), count)
+
+    def scores(self, rows: Rows) -> Floats:
+        scores: Floats = np.sum(list(self._signals(rows).values()), axis=0)
+        return scores
 
     def _signals(self, rows: Rows) -> dict[str, Floats]:
         signals = {"words": self._bm25[rows] * self._words_weight}
@@ -59,7 +63,8 @@ class TextRanker:
     def explain(self, rows: Rows) -> list[Why]:
         signals = {name: amounts.tolist() for name, amounts in self._signals(rows).items()}
         whys = []
-        for at, by_term in enumerate(self._content.keywords.by_term(self._terms, rows).tolist()):
+        added = self._keywords.weights(self._terms, rows) * self._rarities  # (rows, terms)
+        for at, by_term in enumerate(added.tolist()):
             amounts = {name: round(amounts[at], 4) for name, amounts in signals.items() if amounts[at]}
             whys.append(Why(_sentence(matched_words(self._words, by_term), amounts), [], amounts))
         return whys
@@ -79,11 +84,3 @@ def _sentence(words: str, signals: dict[str, float]) -> str:
     if words:
         return f"Has {words}, and is close in meaning" if close else f"Has {words}"
     return "Close in meaning to the query" if close else "Has none of the words, and is only loosely related"
-
-
-def _field_bits(searched: list[str], visible: Visible) -> int:
-    bits = ALL_FIELDS
-    for position, name in enumerate(searched):
-        if visible is not None and name not in visible:
-            bits &= ~field_bit(position)
-    return bits

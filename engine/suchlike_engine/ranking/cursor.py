@@ -34,5 +34,10 @@ def read_cursor(cursor: str | None) -> list[int]:
     return [int.from_bytes(body[at : at + HASH_BYTES]) for at in range(0, len(body), HASH_BYTES)]
 
 
+def served_count(cursor: str | None) -> int:
+    """Return about how many items a cursor names, without reading it."""
+    return min(len(cursor or ""), _LONGEST) * 3 // 4 // HASH_BYTES
+
+
 def _check(body: bytes) -> bytes:
     return crc32(body).to_bytes(4)[:_CHECK_BYTES]

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.catalog import Catalog, Visible
 from suchlike_engine.content.sketch import normalise
 from suchlike_engine.content.space import Direction
 from suchlike_engine.history import DISLIKE, LIKE, Taste
@@ -19,8 +18,8 @@ from suchlike_engine.ranking.combined import Continued, Leaning
 from suchlike_engine.ranking.ranker import Ranker
 from suchlike_engine.ranking.reasons import Reasons
 from suchlike_engine.view import View
-from suchlike_schemas.errors import Forbidden, InvalidRequest, UnknownItem, shown
-from suchlike_schemas.parsing import Id
+from suchlike_engine.visibility import Visibility
+from suchlike_schemas.errors import Forbidden, InvalidRequest
 from suchlike_schemas.queries import Query, Recommend, Search, Similar
 
 _LEAN = 0.5
@@ -29,58 +28,42 @@ _LEAN = 0.5
 class Plan(NamedTuple):
     ranker: Ranker
     similarities: Callable[[Rows], Floats]
+    estimates: Callable[[Rows], Floats]  # a guess at the ranker's order that is quick enough for the whole catalog
     seen: Rows = NO_ROWS
     fallback: str | None = None
 
 
-def plan(view: View, query: Query, visible: Visible, unknown: list[str]) -> Plan:
-    """Ids that the catalog lacks are added to `unknown`."""
-    reasons = Reasons(view.catalog, visible)
+def plan(view: View, query: Query, visibility: Visibility, unknown: list[str]) -> Plan:
+    """Ids that the caller cannot find are added to `unknown`."""
+    reasons = Reasons(visibility)
     if isinstance(query, Recommend):
-        return recommend(view, taste_of(view, query, visible, unknown), query.alpha, reasons)
+        return recommend(view, taste_of(view, query, visibility, unknown), query.alpha, reasons)
     if isinstance(query, Similar):
-        chosen = similar(view, find_item(view.catalog, query.item), query.alpha, reasons)
+        chosen = similar(view, visibility.require(query.item), query.alpha, reasons)
     else:
         assert isinstance(query, Search)
-        chosen = _search(view, query, visible)
+        chosen = _search(view, query, visibility)
     if query.user is None:
         return chosen
-    return chosen._replace(ranker=_leaning(view, chosen.ranker, taste_of(view, query, visible, unknown), reasons))
+    return chosen._replace(ranker=_leaning(view, chosen.ranker, taste_of(view, query, visibility, unknown), reasons))
 
 
-def find_item(catalog: Catalog, item_id: Id) -> int:
-    if (row := catalog.find(str(item_id))) < 0:
-        raise no_such_item(str(item_id))
-    return row
-
-
-def no_such_item(item_id: str) -> UnknownItem:
-    return UnknownItem(f"No item has the id {shown(item_id)}. Search for its title to find its id.")
-
-
-def find_items(catalog: Catalog, ids: Sequence[Id], unknown: list[str]) -> list[int]:
-    rows = [catalog.find(str(item_id)) for item_id in ids]
-    if -1 not in rows:
-        return rows
-    unknown += (str(item_id) for item_id, row in zip(ids, rows, strict=True) if row < 0)
-    return [row for row in rows if row >= 0]
-
-
-def taste_of(view: View, query: Query, visible: Visible, unknown: list[str]) -> Taste:
-    if query.user is not None and visible is not None:
+def taste_of(view: View, query: Query, visibility: Visibility, unknown: list[str]) -> Taste:
+    if query.user is not None and visibility.is_public:
         raise Forbidden("A public key cannot name a user. Send the items as `likes`, or use a secret key.")
     taste = Taste() if query.user is None else view.taste(str(query.user))
     if isinstance(query, Recommend):
         for ids, weight in ((query.likes, LIKE), (query.dislikes, DISLIKE)):
             if ids:
-                taste = taste.then(Taste.of(find_items(view.catalog, ids, unknown), weight))
+                taste = taste.then(Taste.of(visibility.find_all(ids, unknown), weight))
     return taste if taste.weights.all() else taste.take(taste.weights != 0)
 
 
 def similar(view: View, row: int, alpha: float | None, reasons: Reasons) -> Plan:
     taste = Taste.of([row], 1.0)
     content = ContentRanker(view.catalog.content, taste, reasons)
-    return Plan(_blended(view, taste, content, alpha, reasons, alone=True), content.similarities, taste.rows)
+    ranker = _blended(view, taste, content, alpha, reasons, alone=True)
+    return Plan(ranker, content.similarities, content.similarities, taste.rows)
 
 
 def recommend(view: View, taste: Taste, alpha: float | None, reasons: Reasons) -> Plan:
@@ -91,13 +74,14 @@ def recommend(view: View, taste: Taste, alpha: float | None, reasons: Reasons) -
     if likes_any:
         ranker = _blended(view, taste, content, alpha, reasons, alone=False)
         if content.direction.length:
-            return Plan(ranker, content.similarities, seen)
-    popular = PopularRanker(view.popularity, view.parts["typical"], content if content.direction.length else None)
+            return Plan(ranker, content.similarities, content.similarities, seen)
+    popularity = reasons.visibility.popularity(view.popularity)
+    popular = PopularRanker(popularity, view.parts["typical"], content if content.direction.length else None)
     if likes_any and ranker is not content:
-        return Plan(Continued(ranker, popular), content.similarities, seen)
+        return Plan(Continued(ranker, popular), content.similarities, popular.scores, seen)
     if content.direction.length and not view.manifest.events:
-        return Plan(content, content.similarities, seen)
-    return Plan(popular, content.similarities, seen, popular.name)
+        return Plan(content, content.similarities, content.similarities, seen)
+    return Plan(popular, content.similarities, popular.scores, seen, popular.name)
 
 
 def seen_in(view: View, merged: Taste) -> Rows:
@@ -126,29 +110,32 @@ def _leaning(view: View, ranker: Ranker, taste: Taste, reasons: Reasons) -> Rank
     return Leaning(ranker, affinity, _LEAN)
 
 
-def _search(view: View, query: Search, visible: Visible) -> Plan:
+def _search(view: View, query: Search, visibility: Visibility) -> Plan:
     if (query.vector is None) == (not query.q or query.q.isspace()):
         raise InvalidRequest("A search takes either some text, as `q`, or a `vector`.")
-    ranker = _by_text(view, query.q or "", visible) if query.vector is None else _by_vector(view, query.vector, visible)
-    return Plan(ranker, ranker.similarities)
+    ranker = _by_text(view, query.q or "", visibility) if query.vector is None else _by_vector(query.vector, visibility)
+    return Plan(ranker, ranker.similarities, ranker.scores if isinstance(ranker, TextRanker) else ranker.similarities)
 
 
-def _by_text(view: View, text: str, visible: Visible) -> TextRanker | VectorRanker:
+def _by_text(view: View, text: str, visibility: Visibility) -> TextRanker | VectorRanker:
     content, recipe = view.catalog.content, view.catalog.content.recipe
     # A block that mixes in a hidden field would let a public key search that field.
-    readable = recipe.blocks[0].is_within(visible)
-    if recipe.encoder in ("counts", "tfidf") and readable:
+    readable = visibility.sees_block(recipe.blocks[0])
+    # The weights in a TF-IDF vector count the hidden items' words too.
+    is_plain = recipe.encoder == "counts" or (recipe.encoder == "tfidf" and not visibility.is_public)
+    if is_plain and readable:
         return PlainWordsRanker(content, text)
     meaning = Direction.of_dense(view.model.encode_query(text)) if view.model and readable else None
     if recipe.encoder == "sbert" and meaning:
         return VectorRanker(content, meaning, "meaning")
-    return TextRanker(view.catalog, text, meaning, visible)
+    return TextRanker(visibility, text, meaning)
 
 
-def _by_vector(view: View, vector: list[float], visible: Visible) -> VectorRanker:
-    content, recipe = view.catalog.content, view.catalog.content.recipe
-    if not all(block.is_within(visible) for block in (recipe.blocks[:1] if recipe.has_meaning else recipe.blocks)):
-        raise Forbidden("The vectors are made from fields that are not public. Search by text, or use a secret key.")
+def _by_vector(vector: list[float], visibility: Visibility) -> VectorRanker:
+    content, recipe = visibility.catalog.content, visibility.catalog.content.recipe
+    # Without a meaning block, the vectors' places and weights come from the vocabulary of every item.
+    if visibility.is_public and not (recipe.has_meaning and visibility.sees_block(recipe.blocks[0])):
+        raise Forbidden("This index's vectors are made from more than is public. Search by text, or use a secret key.")
     return VectorRanker(content, Direction.of_dense(unit_vector(vector, content.index.vectors.shape[1])), "vector")
 
 

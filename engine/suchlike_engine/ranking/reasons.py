@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.catalog import Catalog, Visible
 from suchlike_engine.content.evidence import Evidence, gather
 from suchlike_engine.content.recipe import Block
 from suchlike_engine.content.space import Direction
 from suchlike_engine.parts import Floats, Mask, Rows
 from suchlike_engine.ranking.ranker import listed
+from suchlike_engine.visibility import Visibility
 from suchlike_schemas.results import Why
 
 # Dense cosines from which two items are called close, and related.
@@ -35,18 +35,20 @@ _LIST_FOR = {"name": 0, "tags": 1, "mentions": 1, "words": 2, "plain": 2, "close
 
 
 class Reasons:
-    """For one request. With a public key it names no field, word or tag that the key may not see."""
+    """For one request. It names no item, field, word or tag that the caller may not see."""
 
-    def __init__(self, catalog: Catalog, visible: Visible) -> None:
-        self._catalog, self._content, self._visible = catalog, catalog.content, visible
-        self._blocks = catalog.content.recipe.blocks
+    def __init__(self, visibility: Visibility) -> None:
+        self.visibility = visibility
+        self._catalog = visibility.catalog
+        self._content = visibility.catalog.content
+        self._blocks = self._content.recipe.blocks
         self._words: dict[tuple[int, int], str] = {}
         self._names: dict[int, str] = {}
         self._spellings: dict[int, dict[str, str]] = {}
 
     def name(self, row: int) -> str:
         if row not in self._names:
-            name = self._catalog.name(row, self._visible)
+            name = self.visibility.name(row)
             self._names[row] = name if len(name) <= _LONGEST_NAME else name[:_LONGEST_NAME].rsplit(" ", 1)[0] + "…"
         return self._names[row]
 
@@ -56,13 +58,14 @@ class Reasons:
         shown = zip(self._blocks, self._nameable.tolist(), strict=True)
         signals = [block.name if nameable or block.kind == "meaning" else "other" for block, nameable in shown]
         amounts = (np.rint(found.by_block * np.float64(1e4)) / 1e4).tolist()
-        because = [[self._catalog.id(row) for row in behind if row >= 0] for behind in found.because.tolist()]
+        ids = self.visibility.ids_by_row(set(found.because.ravel().tolist()))
+        because = [[ids[row] for row in behind if row in ids] for behind in found.because.tolist()]
         hits = zip(self._sentences(found, history, weights, rows), because, amounts, strict=True)
-        return [Why(text, ids, _summed(signals, by_block)) for text, ids, by_block in hits]
+        return [Why(text, behind, _summed(signals, by_block)) for text, behind, by_block in hits]
 
     @cached_property
     def _nameable(self) -> Mask:
-        return np.array([block.is_within(self._visible) for block in self._blocks])
+        return np.array([self.visibility.sees_block(block) for block in self._blocks])
 
     def _sentences(self, found: Evidence, history: Rows, weights: Floats, rows: Rows) -> list[str]:
         columns = rows, found.because[:, 0], found.shared, self._content.block_of[found.shared], found.meaning
@@ -127,7 +130,7 @@ class Reasons:
             return close if meaning >= _CLOSE else f"Loosely related to {name}"
         if shared.numbers:
             return f"Close to {name} in {shared.numbers[0]}"
-        return f"Has only a little in common with {name}" if self._visible is None else f"Comparable to {name}"
+        return f"Comparable to {name}" if self.visibility.is_public else f"Has only a little in common with {name}"
 
 
 def _in_common(shared: Shared) -> str:

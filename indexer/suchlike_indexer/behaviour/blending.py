@@ -1,8 +1,8 @@
 """Train a blend for `recommend` and one for `similar` on held-out events, and check each against simpler ways."""
 
-from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -32,7 +32,9 @@ _WORDS: dict[Method, str] = {
     "content": "content",
 }
 
-Fit = Callable[[Sequences], dict[str, Array]]
+
+class Fit(Protocol):
+    def __call__(self, events: Sequences, *, for_serving: bool) -> dict[str, Array]: ...
 
 
 def learn_blends(view: View, events: Sequences, fit: Fit, helper: Executor) -> tuple[dict[str, Array], Methods, str]:
@@ -65,7 +67,8 @@ class _Trial:
 
         def fitted(hidden: HeldOut, share: float) -> Space:
             kept = hidden.kept(events) & (rng.random(items) >= share)[events.rows]
-            return Space(Learned(fit(events.take(kept))), view.catalog, view.manifest.settings.repeat)
+            learned = Learned(fit(events.take(kept), for_serving=False))
+            return Space(learned, view.catalog, view.manifest.settings.repeat)
 
         if size * 2 // 3 < _FEWEST_TRAINED:
             return cls(view, events, [], (fitted(held, 0), held))

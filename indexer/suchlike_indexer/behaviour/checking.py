@@ -18,6 +18,7 @@ from suchlike_engine.ranking.by_popularity import PopularRanker
 from suchlike_engine.ranking.combined import Continued
 from suchlike_engine.ranking.ranker import Ranker
 from suchlike_engine.ranking.reasons import Reasons
+from suchlike_engine.visibility import Visibility
 from suchlike_indexer.behaviour.examples import everything, history_of
 from suchlike_indexer.behaviour.sequences import HeldOut
 
@@ -55,7 +56,7 @@ def _rank(
     lists: dict[Method, list[Rows]],
 ) -> None:
     """Add each method's list for each event. Without `popular`, it is `similar` that is tried."""
-    reasons, whole = Reasons(space.catalog, None), everything(space)
+    reasons, whole = Reasons(Visibility(space.catalog)), everything(space)
     for target, start in zip(held.targets.tolist(), held.starts.tolist(), strict=True):
         taste = history_of(events, start, target, alone=popular is None)
         content = ContentRanker(space.catalog.content, taste.merged(), reasons)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from suchlike_engine.behaviour.channels import FEWEST_PEOPLE
 from suchlike_engine.behaviour.counting import Lists, Sequences
 from suchlike_engine.behaviour.learned import Scales
 from suchlike_engine.parts import Array, Floats, prefixed, to_json_part
@@ -10,12 +11,36 @@ from suchlike_indexer.behaviour.linking import count_lists, merge
 from suchlike_indexer.behaviour.regressions import regressions
 from suchlike_indexer.behaviour.sequences import usual_gap
 from suchlike_indexer.behaviour.traits import item_traits
+from suchlike_indexer.vector_indexes import build_vector_index
 
 _POPULAR_POWER = 0.4
 
 
-def fit(events: Sequences, dense: Floats, alike: Lists, method: str) -> dict[str, Array]:
-    """`dense` holds the items' content vectors; `method` is how behaviour vectors are made."""
+def fit(events: Sequences, dense: Floats, alike: Lists, method: str, for_serving: bool = True) -> dict[str, Array]:
+    """Learn from the events. `dense` holds the items' content vectors; `method` is how behaviour vectors are made.
+
+    The links of an item that few people had are their histories. They also reach other items, through paths and
+    vectors, so they cannot be masked afterwards. A fit that is to be served therefore comes with a second, under
+    "public", that never saw those items' events. Where there are no such items, the one fit serves every key.
+    """
+    parts = _fit(events, dense, alike, method)
+    if not for_serving:
+        return parts
+    is_common = _people(events, len(dense))[events.rows] >= FEWEST_PEOPLE  # (events,)
+    if is_common.all():
+        return parts
+    public = _fit(events.take(is_common), dense, alike, method)
+    public |= prefixed("vectors", build_vector_index(public["vectors.vectors"]))
+    return parts | prefixed("public", public)
+
+
+def _people(events: Sequences, items: int) -> Array:
+    """Count the different people who had each item: (items,)."""
+    pairs = np.unique(events.users.astype(np.int64) * items + events.rows)
+    return np.bincount(pairs % items, minlength=items)
+
+
+def _fit(events: Sequences, dense: Floats, alike: Lists, method: str) -> dict[str, Array]:
     counts = np.bincount(events.rows, minlength=len(dense))
     gap, weight = usual_gap(events), float(events.weights.mean()) if len(events.rows) else 1.0
     lists = count_lists(events, counts, alike, gap, weight)

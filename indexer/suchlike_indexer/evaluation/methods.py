@@ -14,6 +14,7 @@ from suchlike_engine.ranking.by_popularity import PopularRanker
 from suchlike_engine.ranking.ranker import Ranker
 from suchlike_engine.ranking.reasons import Reasons
 from suchlike_engine.view import View
+from suchlike_engine.visibility import Visibility
 
 Recommender = Callable[[Taste, Scope, int], Rows]
 
@@ -40,7 +41,7 @@ def ways(view: View) -> list[Way]:
 
 
 def with_alpha(view: View, alpha: float | None) -> Recommender:
-    return _ranked_by(lambda taste: plan.recommend(view, taste, alpha, Reasons(view.catalog, None)).ranker)
+    return _ranked_by(lambda taste: plan.recommend(view, taste, alpha, Reasons(Visibility(view.catalog))).ranker)
 
 
 def _ranked_by(ranker: Callable[[Taste], Ranker]) -> Recommender:

@@ -1,0 +1,78 @@
+"""Under a public key, an item's links count only once five people have had it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from access.shop import public_client
+from behaviour import planted
+from behaviour.planted import SIZE, UNSEEN, name
+from suchlike_engine.behaviour.channels import FEWEST_PEOPLE
+from suchlike_engine.behaviour.counting import Lists, Sequences
+from suchlike_engine.parts import under
+from suchlike_indexer.behaviour.fitting import fit
+
+RARE, KNOWN = UNSEEN[:2]  # had by four people, and by five
+HISTORIES = {RARE: [name(3, 0), name(4, 0), name(5, 0)], KNOWN: [name(10, 0), name(11, 0), name(12, 0)]}
+
+
+def sequences(histories):
+    users = np.repeat(np.arange(len(histories)), [len(rows) for rows in histories]).astype(np.int32)
+    rows = np.concatenate(histories).astype(np.int32)
+    return Sequences(users, rows, np.ones(len(rows), np.float32), np.arange(len(rows), dtype=float))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_nothing_public_is_learned_from_who_had_a_rare_item(seed):
+    """Links of every kind, regressions, vectors and traits, with the rare item had 28 times by its four people."""
+    rng = np.random.default_rng(seed)
+    items, rare = 12, 11
+    dense = rng.normal(size=(items, 4)).astype(np.float32)
+    alike = Lists(rng.integers(items, size=(items, 3)).astype(np.int32), rng.random((items, 3), np.float32))
+    common = [rng.integers(rare, size=8) for _ in range(60)]
+
+    def fitted(people):
+        histories = [np.append(rows, [rare] * 7) if user in people else rows for user, rows in enumerate(common)]
+        events = sequences(histories)
+        return fit(events._replace(times=np.full(len(events.rows), np.nan)), dense, alike, "svd")
+
+    one, other = (fitted(rng.choice(60, FEWEST_PEOPLE - 1, replace=False)) for _ in range(2))
+    assert not np.array_equal(one["links.values"], other["links.values"])
+    assert one["head_of"][rare] >= 0
+    assert {"links.values", "head", "vectors.vectors", "traits"} <= set(under("public", one))
+    for part, array in under("public", one).items():
+        assert np.array_equal(array, other[f"public.{part}"]), part
+    assert not under("public", fitted(range(FEWEST_PEOPLE)))
+
+
+@pytest.fixture(scope="module", params=[False, True], ids=["once", "repeat"])
+def index(request, tmp_path_factory):
+    histories = [[RARE, *HISTORIES[RARE]] * 2] * (FEWEST_PEOPLE - 1) + [[KNOWN, *HISTORIES[KNOWN]] * 2] * FEWEST_PEOPLE
+    theirs = planted.log_of(histories)
+    log = pd.concat([planted.walks(), theirs.assign(user_id="few-" + theirs.user_id)])
+    with planted.build(log, out=tmp_path_factory.mktemp("few") / "index", repeat=request.param) as built:
+        yield built
+
+
+@pytest.mark.parametrize("route", ["similar?item=", "similar?alpha=1&item=", "recommend?likes="])
+def test_the_neighbours_of_a_rare_item_are_not_its_peoples_history(index, route):
+    with public_client(index.path, ["title"]) as client:
+
+        def found(item):
+            return {hit["id"] for hit in client.get(f"/v1/{route}{item}&k={SIZE}").json["results"]}
+
+        assert found(KNOWN) & set(HISTORIES[KNOWN])
+        assert not found(RARE) & set(HISTORIES[RARE])
+        assert not any(RARE in found(item) for item in HISTORIES[RARE])
+
+
+def test_a_secret_key_still_follows_every_link(index):
+    assert set(planted.ids(index.similar(RARE, k=SIZE))) & set(HISTORIES[RARE])
+    assert set(planted.ids(index.similar(RARE, alpha=1, k=SIZE))) & set(HISTORIES[RARE])
+
+
+def test_a_public_key_still_follows_common_links(index):
+    with public_client(index.path, ["title"]) as client:
+        sample = planted.SEEN[::20]
+        firsts = [client.get(f"/v1/similar?item={item}").json["results"][0]["id"] for item in sample]
+    assert np.mean(np.equal(firsts, [planted.follower(item) for item in sample])) > 0.7
