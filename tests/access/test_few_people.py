@@ -7,8 +7,8 @@ import pytest
 from access.shop import public_client
 from behaviour import planted
 from behaviour.planted import SIZE, UNSEEN, name
-from suchlike_engine.behaviour.channels import FEWEST_PEOPLE
 from suchlike_engine.behaviour.counting import Lists, Sequences
+from suchlike_engine.events.audience import CROWD
 from suchlike_engine.parts import under
 from suchlike_indexer.behaviour.fitting import fit
 
@@ -36,18 +36,18 @@ def test_nothing_public_is_learned_from_who_had_a_rare_item(seed):
         events = sequences(histories)
         return fit(events._replace(times=np.full(len(events.rows), np.nan)), dense, alike, "svd")
 
-    one, other = (fitted(rng.choice(60, FEWEST_PEOPLE - 1, replace=False)) for _ in range(2))
+    one, other = (fitted(rng.choice(60, CROWD - 1, replace=False)) for _ in range(2))
     assert not np.array_equal(one["links.values"], other["links.values"])
     assert one["head_of"][rare] >= 0
     assert {"links.values", "head", "vectors.vectors", "traits"} <= set(under("public", one))
     for part, array in under("public", one).items():
         assert np.array_equal(array, other[f"public.{part}"]), part
-    assert not under("public", fitted(range(FEWEST_PEOPLE)))
+    assert not under("public", fitted(range(CROWD)))
 
 
 @pytest.fixture(scope="module", params=[False, True], ids=["once", "repeat"])
 def index(request, tmp_path_factory):
-    histories = [[RARE, *HISTORIES[RARE]] * 2] * (FEWEST_PEOPLE - 1) + [[KNOWN, *HISTORIES[KNOWN]] * 2] * FEWEST_PEOPLE
+    histories = [[RARE, *HISTORIES[RARE]] * 2] * (CROWD - 1) + [[KNOWN, *HISTORIES[KNOWN]] * 2] * CROWD
     theirs = planted.log_of(histories)
     log = pd.concat([planted.walks(), theirs.assign(user_id="few-" + theirs.user_id)])
     with planted.build(log, out=tmp_path_factory.mktemp("few") / "index", repeat=request.param) as built:

@@ -31,9 +31,9 @@ _POPULAR_LEAN = 0.5
 class _Fit:
     """What was learned from one set of events, kept up with the live ones."""
 
-    def __init__(self, parts: Parts) -> None:
+    def __init__(self, parts: Parts, is_public: bool) -> None:
         self.index = VectorIndex(under("vectors", parts))
-        self._learned = Learned(parts)
+        self._learned = Learned(parts, is_public)
         self._register = Register(self._learned)
         self._latest: tuple[object, Space] | None = None
 
@@ -53,10 +53,9 @@ class Behaviour:
         self._networks = {
             task: Network.load(found) for task in ("recommend", "similar") if (found := under(task, parts))
         }
-        self._whole = _Fit(parts)
-        # Without the events of items that few people had. A log with no such items has no second fit.
-        public = under("public", parts)
-        self._public = _Fit(public) if public else self._whole
+        self._whole = _Fit(parts, is_public=False)
+        # Without the events of items that few people had. A log with no such items has no parts of its own for this.
+        self._public = _Fit(under("public", parts) or parts, is_public=True)
 
     def space(self, view: "View") -> Space:
         return self._whole.space(view)

@@ -58,4 +58,3 @@ MIRRORS = (*(link.mirror for link in COUNTED), ALIKE, *(link.mirror for link in 
 PULLS = (*(link.pull for link in COUNTED), ALIKE_PULL, *(link.pull for link in PATHS))
 UNWEIGHED = 2  # the first channels serve only the wording of reasons
 MOST_PEOPLE = 100  # a link counts no further
-FEWEST_PEOPLE = 5  # fewer could be told apart, so neither a reason nor a public key is told what they chose

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from suchlike_engine.behaviour.links import Links
 from suchlike_engine.content.sketch import normalise
-from suchlike_engine.parts import Array, Floats, Parts, from_json_part, under
+from suchlike_engine.parts import Array, Floats, Mask, Parts, from_json_part, under
 
 Method = Literal["blend", "links", "popular", "content"]
 
@@ -34,7 +34,7 @@ class Methods(Struct):
 class Learned:
     """Arrays by built row. `traits` has one more row, at -1, for an item that the log has never seen."""
 
-    def __init__(self, parts: Parts) -> None:
+    def __init__(self, parts: Parts, is_public: bool = False) -> None:
         self.scales = from_json_part(parts["scales.json"], Scales)
         self.links = Links.load(under("links", parts))
         self.vectors: Floats = parts["vectors.vectors"]
@@ -46,6 +46,9 @@ class Learned:
         self.popular: Array = parts["popular"]
         self.head_of: Array = parts["head_of"]  # each item's place in `head`, or -1
         self.head: Array = parts["head"]
+        # What live events may link an item to: (items + 1,), and the last is for -1. A public fit has counted events
+        # only for the items that enough people had.
+        self.linkable: Mask = np.append(self.counts > 0 if is_public else np.ones(len(self.counts), bool), False)
 
 
 def guessed(mapped: Floats, of_neighbours: Floats) -> Floats:

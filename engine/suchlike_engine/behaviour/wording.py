@@ -3,12 +3,13 @@
 import numpy as np
 
 from suchlike_engine.behaviour.ablation import Drops
-from suchlike_engine.behaviour.channels import FEWEST_PEOPLE, MOST_PEOPLE, NAMES, REASONS
+from suchlike_engine.behaviour.channels import MOST_PEOPLE, NAMES, REASONS
 from suchlike_engine.behaviour.request import Request
+from suchlike_engine.events.audience import CROWD
 from suchlike_engine.parts import Array, Floats, Rows
 from suchlike_schemas.results import Why
 
-_CROWD = (FEWEST_PEOPLE - 0.5) / MOST_PEOPLE  # a link holds its count of people only roughly
+_CROWD_SHARE = (CROWD - 0.5) / MOST_PEOPLE  # a link holds its count of people only roughly
 _PEOPLE = [NAMES.index(name) for name in ("people after", "people")]
 _FAINT = 1e-3  # a drop that earned nothing worth naming
 _CLOSE_SECOND = 0.5  # of the largest drop; a signal that earned this much is named if it says more
@@ -45,8 +46,8 @@ def _sentence(request: Request, source: int, added: list[float], crowd: list[flo
     """Nothing where content is to be named."""
     (behaviour, lent, content, _), (after, either) = added, crowd
     enough = _CLOSE_SECOND * max(behaviour, lent, content)
-    if either > _CROWD and behaviour >= enough:
-        did = "went on to" if after > _CROWD and 2 * after >= either else "also chose"
+    if either > _CROWD_SHARE and behaviour >= enough:
+        did = "went on to" if after > _CROWD_SHARE and 2 * after >= either else "also chose"
         return f"People who chose {request.reasons.name(source)} {did} this"
     if content >= enough:
         return ""

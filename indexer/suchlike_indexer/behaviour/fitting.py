@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from suchlike_engine.behaviour.channels import FEWEST_PEOPLE
 from suchlike_engine.behaviour.counting import Lists, Sequences
 from suchlike_engine.behaviour.learned import Scales
+from suchlike_engine.events.audience import CROWD
 from suchlike_engine.parts import Array, Floats, prefixed, to_json_part
 from suchlike_indexer.behaviour import vectors
 from suchlike_indexer.behaviour.linking import count_lists, merge
@@ -26,7 +26,7 @@ def fit(events: Sequences, dense: Floats, alike: Lists, method: str, for_serving
     parts = _fit(events, dense, alike, method)
     if not for_serving:
         return parts
-    is_common = _people(events, len(dense))[events.rows] >= FEWEST_PEOPLE  # (events,)
+    is_common = _people(events, len(dense))[events.rows] >= CROWD  # (events,)
     if is_common.all():
         return parts
     public = _fit(events.take(is_common), dense, alike, method)
