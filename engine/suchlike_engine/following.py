@@ -5,10 +5,13 @@ import threading
 import time
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from suchlike_engine.storage.folder import Generation, IndexFolder
-from suchlike_engine.storage.store import Store, check_built_from
+from suchlike_engine.storage.store import Store, common_marks, covers, has_diverged
 from suchlike_engine.view import View
 from suchlike_schemas.errors import Error, StoreUnavailable
+from suchlike_schemas.manifest import Marks
 
 _RETRY_SECONDS = 10.0
 
@@ -36,7 +39,11 @@ class Follower:
         if self._store.marks() == view.marks:
             return view
         with self._lock:
-            self._view = self._view.at(self._store.marks())
+            marks = self._store.marks()
+            if covers(marks, self._view.marks):
+                self._view = self._view.at(marks)
+            else:  # the store has lost writes that the view took in, and a view only moves forward
+                self._view = self._start(self._generation, marks)
             return self._view
 
     def _has_moved(self) -> bool:
@@ -46,10 +53,27 @@ class Follower:
             return False
 
     def _open(self, generation: Generation) -> View:
-        check_built_from(self._store, generation.manifest.marks)
+        built = generation.manifest.marks
+        if not covers(self._store.marks(), built):
+            self._store.catch_up()
+        marks = self._store.marks()
+        if not has_diverged(marks, built):
+            self._folder.check_store(self._store, built)
+            marks = self._store.marks()
+        return self._start(generation, marks)
+
+    def _start(self, generation: Generation, marks: Marks) -> View:
+        """A new view of the generation, with each write up to `marks` that it did not take in."""
+        manifest = generation.manifest
+        if not covers(marks, manifest.marks):
+            log.warning(
+                "Generation %s holds writes that the live store has lost. It answers with them, and with every later "
+                "write. Send them again, then run `suchlike rebuild --force`.",
+                manifest.generation,
+            )
+            manifest = replace(manifest, marks=common_marks(marks, manifest.marks) or Marks())
         threads = 1 if self._warm_up else None
-        view = View(generation.manifest, generation.parts, generation.model_folder, self._store, threads)
-        return view.at(self._store.marks())
+        return View(manifest, generation.parts, generation.model_folder, self._store, threads).at(marks)
 
     def _move_in_background(self) -> None:
         try:

@@ -13,7 +13,7 @@ from suchlike_engine.storage import disk
 from suchlike_engine.storage.folder import IndexFolder
 from suchlike_engine.storage.generation import Generation, load_generation, write_generation
 from suchlike_engine.storage.layout import KEYS, STAGING, STORE, before, is_address, next_name, number, writing_to
-from suchlike_engine.storage.store import check_built_from, positions
+from suchlike_engine.storage.store import positions
 from suchlike_schemas.errors import DamagedIndex, InvalidInput, NotAnIndex, shown, suggest
 from suchlike_schemas.manifest import Manifest, Marks
 
@@ -72,7 +72,7 @@ def backup(path: Path | str, to: Path | str, store: str | None = None) -> None:
         raise InvalidInput(f"Cannot back up to {to}. Name a new or empty folder on this machine.")
     with closing(folder.open_store(store)) as live, building(to) as copy, writing_to(copy.path):
         live.catch_up()
-        check_built_from(live, generation.manifest.marks)
+        folder.check_store(live, generation.manifest.marks)
         staged = copy.path / STAGING / generation.manifest.generation
         manifest = generation.manifest
         if manifest.marks.store and not any(positions(manifest.marks)):

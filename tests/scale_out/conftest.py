@@ -1,10 +1,12 @@
 import secrets
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
 from scale_out.servers import Postgres, Seaweed
+from suchlike_engine.storage import bucket_folder
 
 
 @pytest.fixture(scope="package")
@@ -20,8 +22,21 @@ def s3(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name, value in server.environment.items():
             patch.setenv(name, value)
+        patch.setattr(bucket_folder, "POLL_SECONDS", 0.5)
         with server:
             yield server
+
+
+@pytest.fixture
+def start_server():
+    """Starts a server that lasts for one test, in a folder that any user can be given."""
+    with ExitStack() as stack:
+
+        def start(kind, *arguments):
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            return stack.enter_context(kind(folder, *arguments))
+
+        yield start
 
 
 @pytest.fixture

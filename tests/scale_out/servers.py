@@ -19,7 +19,12 @@ PASSWORD = "dummy-s3cret"
 
 
 def program(name):
-    folders = [os.environ["PATH"], INSTALLED, *sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)]
+    folders = [
+        os.environ["PATH"],
+        INSTALLED,
+        "/usr/sbin",
+        *sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True),
+    ]
     return shutil.which(name, path=os.pathsep.join(map(str, folders))) or pytest.skip(
         f"{name} is not installed; .ci/services installs it"
     )
@@ -28,6 +33,14 @@ def program(name):
 def free_ports(count):
     with ExitStack() as stack:
         return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+
+
+def unprivileged(folder):
+    """The options to run a program in `folder` with. PostgreSQL and PgBouncer refuse to run as root."""
+    if os.getuid() != 0:
+        return {}
+    shutil.chown(folder, "nobody")
+    return {"user": "nobody"}
 
 
 class Server:
@@ -70,15 +83,18 @@ class Server:
 class Postgres(Server):
     stop_signal = signal.SIGQUIT  # no checkpoint and no goodbye: the next start recovers as from a crash
 
-    def __init__(self, folder):
+    def __init__(self, folder, primary=None):
+        """With a `primary`, it is a standby that streams from it."""
         self.psycopg = pytest.importorskip("psycopg")
         (self.port,) = free_ports(1)
-        options = {"user": "nobody"} if os.getuid() == 0 else {}  # PostgreSQL refuses to run as root
+        options = unprivileged(folder)
         (folder / "password").write_text(PASSWORD)
-        if options:
-            shutil.chown(folder, "nobody")
-        create = [program("initdb"), "-D", "data", "-U", "shop", "-A", "password", "--pwfile", "password", "--no-sync"]
-        subprocess.run(create, cwd=folder, check=True, stdout=subprocess.DEVNULL, **options)
+        create = [program("initdb"), "-U", "shop", "-A", "password", "--pwfile", "password"]
+        if primary:
+            create = [program("pg_basebackup"), "-d", primary.url("postgres"), "-R", "--checkpoint", "fast"]
+        subprocess.run(
+            [*create, "-D", "data", "--no-sync"], cwd=folder, check=True, stdout=subprocess.DEVNULL, **options
+        )
         command = [program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", self.port, "-k", "", "-F"]
         super().__init__(folder, command, **options)
 
@@ -92,6 +108,32 @@ class Postgres(Server):
 
     def probe(self):
         self.execute("SELECT 1")
+
+
+class PgBouncer(Postgres):
+    """One server connection for all its clients, who take turns by the transaction."""
+
+    stop_signal = signal.SIGKILL
+
+    def __init__(self, folder, postgres, ignored):
+        """`ignored` is its ignore_startup_parameters."""
+        self.psycopg = postgres.psycopg
+        (self.port,) = free_ports(1)
+        (folder / "users").write_text(f'"shop" "{PASSWORD}"')
+        settings = f"""[databases]
+            * = host=127.0.0.1 port={postgres.port}
+            [pgbouncer]
+            listen_addr = 127.0.0.1
+            listen_port = {self.port}
+            unix_socket_dir =
+            auth_type = plain
+            auth_file = users
+            pool_mode = transaction
+            default_pool_size = 1
+            ignore_startup_parameters = {ignored}
+            """
+        (folder / "pgbouncer.ini").write_text(settings)
+        Server.__init__(self, folder, [program("pgbouncer"), "pgbouncer.ini"], **unprivileged(folder))
 
 
 class Seaweed(Server):

@@ -5,11 +5,13 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from scale_out.servers import PASSWORD
+import suchlike
+from scale_out.servers import PASSWORD, PgBouncer
 from serving import eventually
 from storage import format_1
 from storage.samples import all_events, build, event, on_disk
 from storage.test_store_contract import TestContract  # noqa: F401
+from storage.traffic import ONE_HOT, write_catalog
 from suchlike_engine.storage import postgres_connection
 from suchlike_engine.storage.folder import IndexFolder
 from suchlike_engine.storage.postgres_store import PostgresStore
@@ -115,6 +117,27 @@ def test_an_old_database_is_migrated_by_whoever_may(open_store, postgres, databa
         format_1.check_migrated(store)
 
 
+@pytest.mark.parametrize("ignored", ["options", "extra_float_digits"])
+def test_schemas_stay_apart_behind_pgbouncer(start_server, postgres, database, machine, ignored):
+    name = database.rpartition("/")[2]
+    postgres.execute('CREATE SCHEMA one; CREATE SCHEMA "t wo"', name)
+    pooled = start_server(PgBouncer, postgres, ignored).url(name)
+    schemas = {"one": "-csearch_path%3Done", '"t wo"': "-c%20search_path%3D%22t%5C%20wo%22", "public": ""}
+    with ExitStack() as stack:
+        stores = {
+            schema: stack.enter_context(closing(PostgresStore(f"{pooled}?options={options}")))
+            for schema, options in schemas.items()
+        }
+        for schema, store in stores.items():
+            store.add_events([event(item=schema)])
+        for schema, store in stores.items():
+            store.catch_up()
+            assert all_events(store) == [event(item=schema)]
+            assert postgres.execute(f"SELECT item_id FROM {schema}.suchlike_events", name) == [(schema.encode(),)]
+    with pytest.raises(StoreUnavailable, match="no schema"):
+        PostgresStore(f"{pooled}?options=-csearch_path%3Dmistyped")
+
+
 def test_a_newer_format_is_refused(open_store, postgres, database):
     open_store().close()
     postgres.execute("UPDATE suchlike_store SET format = 99", database.rpartition("/")[2])
@@ -175,3 +198,13 @@ def test_a_mistyped_address_is_refused_unquoted(url):
     with pytest.raises(InvalidInput, match="must look like") as refusal:
         postgres_connection.PostgresConnection(url)
     assert "me:" not in str(refusal.value) and "hush" not in str(refusal.value)
+
+
+def test_an_index_can_start_to_use_postgres_and_be_backed_up(database, machine, tmp_path):
+    index = tmp_path / "index"
+    suchlike.build(write_catalog(tmp_path / "catalog.csv", 20), out=index, **ONE_HOT).close()
+    with suchlike.open(index, store=database) as opened:
+        opened.delete(["i1"])
+    backup(index, tmp_path / "copy", database)
+    with suchlike.open(tmp_path / "copy") as copy:
+        assert len(copy) == 19

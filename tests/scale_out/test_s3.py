@@ -2,12 +2,14 @@ from contextlib import closing
 
 import pytest
 
+import suchlike
 from serving import eventually
 from storage.samples import build, event, manifest, parts
 from storage.test_folder_contract import TestContract  # noqa: F401
+from storage.traffic import ONE_HOT, write_catalog
 from suchlike_engine.storage.bucket import Bucket
 from suchlike_engine.storage.folder import IndexFolder
-from suchlike_indexer.publishing import building, publish, rollback
+from suchlike_indexer.publishing import backup, building, publish, rollback
 from suchlike_schemas.errors import BuildRefused, InvalidInput, StoreUnavailable
 
 
@@ -29,11 +31,13 @@ def test_a_half_uploaded_generation_is_never_served_and_is_cleared(place, machin
     good = build(place, 1)
     half = f"{place}/generations/0002-0000aaaa/parts/large.npy"
     s3.files.pipe_file(half, b"half")
+    synced = f"{place}/derived/0002-0000aaaa/map.json"
+    s3.files.pipe_file(synced, b"{}")
     s3.files.rm_file(f"{place}/current")
     machine("replica")
     assert IndexFolder(place).current() == good
     build(place, 2)
-    assert not s3.files.exists(half)
+    assert not s3.files.exists(half) and not s3.files.exists(synced)
 
 
 def test_a_damaged_upload_is_not_adopted(place, machine, s3, caplog):
@@ -76,6 +80,8 @@ def test_only_one_writer_creates_a_file(place):
     bucket = Bucket(place)
     assert [bucket.create("file", b"first"), bucket.create("file", b"second")] == [True, False]
     assert bucket.read("file") == b"first"
+    bucket.write("empty", b"")
+    assert [bucket.read("empty"), bucket.read("absent")] == [b"", None]
     with pytest.raises(BuildRefused, match="not an index"):
         build(place, 1)
 
@@ -84,6 +90,15 @@ def test_without_postgres_it_takes_no_writes(place):
     build(place, 1)
     with closing(IndexFolder(place).open_store()) as store, pytest.raises(StoreUnavailable, match="--store"):
         store.add_events([event()])
+
+
+def test_a_backup_from_another_machine_opens(place, machine, tmp_path):
+    suchlike.build(write_catalog(tmp_path / "catalog.csv", 20), out=place, **ONE_HOT).close()
+    machine("replica")
+    backup(place, tmp_path / "copy")
+    for index in (place, tmp_path / "copy"):
+        with suchlike.open(index) as opened:
+            assert len(opened) == 20
 
 
 def test_mistakes_in_the_address_are_named(place):

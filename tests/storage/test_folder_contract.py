@@ -8,6 +8,7 @@ import pytest
 from serving import eventually
 from storage.samples import build, manifest
 from suchlike_engine.parts import from_json_part
+from suchlike_engine.storage.derived import write_derived
 from suchlike_engine.storage.folder import IndexFolder
 from suchlike_indexer.publishing import backup, building, publish, rollback
 from suchlike_schemas.errors import BuildRefused, InvalidInput, NotAnIndex
@@ -42,6 +43,13 @@ class TestContract:
         assert [reader.manifest(name).generation for name in reader.names()] == names
         assert from_json_part(reader.load().parts["notes.json"], dict) == {"value": 3}
         assert loaded.parts["large"].sum() == 100_000
+
+    def test_derived_files_go_with_their_generation(self, place):
+        folder, names = IndexFolder(place), []
+        for value in (1, 2, 3):
+            names.append(build(place, value, keep=2))
+            write_derived(folder.path, names[-1], "map.json", b"{}")
+        assert sorted(path.name for path in (folder.path / "derived").iterdir()) == names[1:]
 
     def test_a_failed_check_publishes_nothing(self, place):
         def refuse(generation):

@@ -3,16 +3,23 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
 from suchlike_schemas.errors import Error, InvalidInput, StoreUnavailable
 
+# botocore retries a timeout, a lost connection, throttling and a 500, 502, 503 or 504, after up to 1, 2, 4… seconds.
+ATTEMPTS = 6
+# s3fs repeats the whole of that when a reply breaks off, which botocore does not see.
+S3FS_ATTEMPTS = 2
+
 
 class Bucket:
     """Every failure but a missing file raises StoreUnavailable."""
 
-    def __init__(self, address: Path | str) -> None:
+    def __init__(self, address: Path | str, attempts: int = ATTEMPTS) -> None:
+        self._attempts = attempts
         found = re.fullmatch(r"s3://?([\w.-]+(/[^*?\[]*)?)", str(address))
         if not found:  # the address is not shown, as it may hold a secret
             raise InvalidInput(
@@ -25,24 +32,29 @@ class Bucket:
     def read(self, name: str) -> bytes | None:
         with self._files() as files:
             try:
-                return bytes(files.cat_file(f"{self._root}/{name}"))
+                # With a start, s3fs sends one request. Without, it first asks for the size.
+                return bytes(files.cat_file(f"{self._root}/{name}", start=0))
             except FileNotFoundError:
                 return None
+            except OSError as problem:
+                if _status(problem) == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:  # the file is empty
+                    return b""
+                raise
 
     def write(self, name: str, content: bytes) -> None:
         with self._files() as files:
             files.pipe_file(f"{self._root}/{name}", content)
 
     def create(self, name: str, content: bytes) -> bool:
-        """Write the file unless it exists. Of several writers, one succeeds."""
+        """Write the file unless it exists. Of several writers, one succeeds. Each must write content of its own."""
         with self._files() as files:
             try:
                 files.pipe_file(f"{self._root}/{name}", content, mode="create")
             except OSError as problem:  # s3fs recognises the refusal only in Amazon's own words
-                answer = getattr(problem.__cause__, "response", {}).get("ResponseMetadata", {})
-                if isinstance(problem, FileExistsError) or answer.get("HTTPStatusCode") in (409, 412):
-                    return False
-                raise
+                refusals = (HTTPStatus.CONFLICT, HTTPStatus.PRECONDITION_FAILED)
+                if not isinstance(problem, FileExistsError) and _status(problem) not in refusals:
+                    raise
+                return self.read(name) == content  # if a reply was lost, its retry is refused by our own file
             return True
 
     def upload(self, file: Path, name: str) -> None:
@@ -75,12 +87,36 @@ class Bucket:
         except ImportError:
             raise InvalidInput(f"{self.url} needs the s3 extra. Run `pip install 'suchlike[s3]'`.") from None
         try:
-            # fsspec keeps one of these for each process. It retries by itself, so botocore need not.
-            yield S3FileSystem(use_listings_cache=False, config_kwargs={"retries": {"total_max_attempts": 1}})
+            # fsspec keeps one of these for each process.
+            retries = {"mode": "standard", "total_max_attempts": self._attempts}
+            files = S3FileSystem(use_listings_cache=False, config_kwargs={"retries": retries})
+            files.retries = S3FS_ATTEMPTS
+            yield files
         except Error:
             raise
         except Exception as problem:  # s3fs, botocore and aiohttp have no base class in common
-            raise StoreUnavailable(
-                f"Cannot use {self.url}: {str(problem).rstrip('.')}. Check that the bucket exists, and check "
-                "AWS_ENDPOINT_URL, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
-            ) from None
+            raise StoreUnavailable(f"Cannot use {self.url}: {str(problem).rstrip('.')}. {_advice(problem)}") from None
+
+
+def _advice(problem: Exception) -> str:
+    from botocore import exceptions  # type: ignore[import-untyped, import-not-found, unused-ignore]
+    from s3fs.core import S3_RETRYABLE_ERRORS
+
+    status = _status(problem)
+    is_busy = status in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
+    timed_out = _response(problem).get("Error", {}).get("Code") == "RequestTimeout"  # Amazon sends it as a 400
+    if status >= HTTPStatus.INTERNAL_SERVER_ERROR or is_busy or timed_out:
+        return f"The S3 server answered {status} to every attempt. Try again later."
+    if isinstance(problem, (exceptions.ConnectionError, *S3_RETRYABLE_ERRORS)):
+        return "The S3 server does not answer. Check the network and AWS_ENDPOINT_URL, or try again later."
+    return "Check that the bucket exists, and check AWS_ENDPOINT_URL, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
+
+
+def _status(problem: Exception) -> int:
+    """The HTTP status behind an error, or 0."""
+    return int(_response(problem).get("ResponseMetadata", {}).get("HTTPStatusCode", 0))
+
+
+def _response(problem: Exception) -> dict[str, Any]:
+    """s3fs raises an OSError whose cause is botocore's error."""
+    return getattr(problem.__cause__ or problem, "response", None) or {}

@@ -9,11 +9,13 @@ import tempfile
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from suchlike_engine.storage import disk, layout
 from suchlike_engine.storage.bucket import Bucket
 from suchlike_engine.storage.bucket_lock import BucketLock
+from suchlike_engine.storage.derived import DERIVED
 from suchlike_engine.storage.folder import IndexFolder
 from suchlike_engine.storage.generation import (
     MANIFEST,
@@ -31,7 +33,9 @@ from suchlike_engine.storage.store import digest
 from suchlike_schemas.errors import DamagedIndex, FormatTooNew, NotAnIndex, StoreUnavailable
 from suchlike_schemas.manifest import Manifest
 
-POLL_SECONDS = 1.0
+POLL_SECONDS = 5.0  # between one machine's looks at the bucket, of two requests each
+TURN_SECONDS = 0.5  # how often each worker checks whether a look is due
+START_ATTEMPTS = 3  # at each request, for a replica that could start from its copy instead
 RETRY_SECONDS = 60.0  # before a generation that came down damaged is downloaded again
 DOWNLOAD_PATIENCE = 3600.0  # seconds to wait for another process on this machine that is downloading
 
@@ -43,7 +47,8 @@ class BucketFolder(IndexFolder):
         super().__init__(disk.cache_folder() / "indexes" / digest(f"{server} {self._bucket.url}").hex())
         self.location = self._bucket.url
         self._copy = IndexFolder(self.path)
-        self._poller = Poller(self._follow, POLL_SECONDS, self.location)
+        is_due = partial(disk.take_turn, self.path / "looked", POLL_SECONDS)
+        self._poller = Poller(self._follow, TURN_SECONDS, self.location, is_due)
         self._lock: BucketLock | None = None
         self._started = False
         self._refused: tuple[str, float] = ("", 0.0)
@@ -75,7 +80,7 @@ class BucketFolder(IndexFolder):
                 raise problem from None
         return self._copy.load(name)
 
-    def own_store(self) -> SqliteStore:
+    def _open_own_store(self) -> SqliteStore:
         """Always empty: writes kept on one replica would be lost with it."""
         self._make_copy()
         refusal = f"{self.location} has no live store of its own. To accept writes, pass --store postgresql://…"
@@ -121,15 +126,18 @@ class BucketFolder(IndexFolder):
     def prune(self, kept: Collection[str]) -> None:
         """Half-uploaded generations go too."""
         with suppress(StoreUnavailable):  # the next build tries again
-            for file in sorted(self._bucket.names(GENERATIONS), key=lambda file: not file.endswith(SEAL)):
-                if layout.NAME.fullmatch(name := file.partition("/")[0]) and name not in kept:
-                    self._bucket.remove(f"{GENERATIONS}/{file}")
+            for folder in (GENERATIONS, DERIVED):
+                for file in sorted(self._bucket.names(folder), key=lambda file: not file.endswith(SEAL)):
+                    if layout.NAME.fullmatch(name := file.partition("/")[0]) and name not in kept:
+                        self._bucket.remove(f"{folder}/{file}")
 
     def close(self) -> None:
         self._poller.stop()
 
     def _start(self) -> None:
         try:
+            if self._copy.names():
+                Bucket(self.location, START_ATTEMPTS).read(POINTER)  # so that an outage is found quickly
             self._follow()
         except (StoreUnavailable, DamagedIndex, FormatTooNew) as problem:
             if not self._copy.names() and (isinstance(problem, StoreUnavailable) or not self._adopt_older()):

@@ -3,6 +3,7 @@
 import os
 import secrets
 import sys
+import time
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -60,6 +61,20 @@ def locked(path: Path, patience: float) -> Iterator[None]:
 
     with FileLock(path).acquire(timeout=patience, poll_interval=0.001):
         yield
+
+
+def take_turn(stamp: Path, seconds: float) -> bool:
+    """True for one caller every `seconds`, among all the processes that share the file `stamp`."""
+    try:
+        with locked(stamp.with_suffix(".lock"), patience=0):
+            if stamp.exists() and abs(time.time() - stamp.stat().st_mtime) < seconds:  # the clock may be set back
+                return False
+            stamp.touch()
+    except TimeoutError:
+        return False
+    except OSError:  # where turns cannot be recorded, as on a full disk, each process keeps its own time
+        time.sleep(seconds)
+    return True
 
 
 def lease(folder: Path, holder: object) -> None:

@@ -2,11 +2,13 @@
 
 import logging
 import os
+import shutil
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from suchlike_engine.storage import disk
+from suchlike_engine.storage.derived import DERIVED
 from suchlike_engine.storage.generation import SEAL, load_generation, read_manifest, remove_generation
 from suchlike_engine.storage.generation import Generation as Generation
 from suchlike_engine.storage.layout import (
@@ -28,7 +30,7 @@ from suchlike_engine.storage.layout import (
     writing_to,
 )
 from suchlike_engine.storage.sqlite_store import SqliteStore
-from suchlike_engine.storage.store import Store, covers
+from suchlike_engine.storage.store import Store, check_built_from, common_marks, covers, positions
 from suchlike_schemas.errors import DamagedIndex, FormatTooNew, StoreUnavailable
 from suchlike_schemas.manifest import Manifest, Marks
 
@@ -90,7 +92,7 @@ class IndexFolder:
     def open_store(self, url: str | None = None) -> Store:
         """The folder's own store, or else the PostgreSQL database at `url`."""
         if not url:
-            store = self.own_store()
+            store = self._open_own_store()
             store.check_not_moved()
             return store
         from suchlike_engine.storage.postgres_store import PostgresStore
@@ -107,10 +109,29 @@ class IndexFolder:
     def _unmoved_writes(self) -> Marks:
         if not (self.path / STORE).exists():
             return Marks()
-        with closing(self.own_store()) as own:
+        with closing(self._open_own_store()) as own:
             return Marks() if own.moved_to() else own.marks()
 
+    def check_store(self, store: Store, built: Marks) -> None:
+        """Refuse a store that cannot serve a generation that was built at these marks."""
+        if store.is_local and not any(positions(built)) and common_marks(store.marks(), built) is None:
+            built = self._last_store() or built  # after a rollback past the build that accepted a new store
+        check_built_from(store, built)
+
     def own_store(self) -> SqliteStore:
+        """The folder's own store, even if it has moved, provided that it is the one that the last build had."""
+        store = self._open_own_store()
+        check_built_from(store, self._last_store() or Marks())
+        return store
+
+    def _last_store(self) -> Marks | None:
+        """The store that the newest intact generation was built from, as marks at its start."""
+        for name in reversed(self.names_on_disk()):
+            with suppress(DamagedIndex, FormatTooNew):
+                return Marks(store=read_manifest(self.path / GENERATIONS / name).marks.store)
+        return None
+
+    def _open_own_store(self) -> SqliteStore:
         self.check_marker()
         return SqliteStore(self.path / STORE)
 
@@ -144,6 +165,9 @@ class IndexFolder:
             if name not in kept:
                 with suppress(OSError):  # the next build tries again
                     remove_generation(self.path / GENERATIONS / name)
+        for name in in_order(path.name for path in (self.path / DERIVED).glob("*")):
+            if name not in kept:
+                shutil.rmtree(self.path / DERIVED / name, ignore_errors=True)
 
     def close(self) -> None:
         """Stop following, where there is something remote to follow."""

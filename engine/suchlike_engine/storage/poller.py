@@ -12,7 +12,11 @@ log = logging.getLogger("suchlike")
 class Poller:
     """Calls a method every `interval` seconds, until it is stopped or the method's object is dropped."""
 
-    def __init__(self, method: Callable[[], None], interval: float, subject: str) -> None:
+    def __init__(
+        self, method: Callable[[], None], interval: float, subject: str, is_due: Callable[[], bool] = lambda: True
+    ) -> None:
+        """A round in which `is_due` says no is skipped."""
+        self._is_due = is_due
         self._method = weakref.WeakMethod(method)
         self._interval = interval
         self._subject = subject
@@ -40,8 +44,9 @@ class Poller:
     def _run(self) -> None:
         while not self._stopped.wait(self._interval) and (method := self._method()):
             try:
-                method()
-                self.note(None)
+                if self._is_due():
+                    method()
+                    self.note(None)
             except Exception as problem:  # whatever went wrong, a replica that stopped following would be worse
                 self.note(problem)
             del method

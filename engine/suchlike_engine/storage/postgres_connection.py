@@ -1,6 +1,7 @@
 """One connection to PostgreSQL for each process, which reconnects by itself and never waits for ever."""
 
 import os
+import re
 import socket
 import threading
 from collections.abc import Iterator
@@ -17,11 +18,20 @@ WRITING = """BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction
     SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'"""
 SNAPSHOT = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 
+# The schema among libpq's `options`, which spaces separate unless a backslash comes before them.
+SEARCH_PATH = re.compile(r"(?:^|\s)(?:-c\s*|--)search[_-]path=((?:\\.|\S)*)", re.IGNORECASE)
+
 
 class PostgresConnection:
     def __init__(self, url: str) -> None:
         self._settings = DEFAULTS | _parse(url)
+        options = self._settings.setdefault("options", os.environ.get("PGOPTIONS", ""))
         self.name = _public_name(self._settings)  # never holds the password
+        # PgBouncer refuses a schema that comes with the connection, or drops it. So each transaction sets it.
+        self._search_paths = [re.sub(r"\\(.)", r"\1", path) for path in SEARCH_PATH.findall(options)]
+        self._settings["options"] = SEARCH_PATH.sub("", options).strip()
+        if "," in self._settings.get("host", os.environ.get("PGHOST", "")) + self._settings.get("hostaddr", ""):
+            self._settings.setdefault("target_session_attrs", "read-write")  # of several servers, the primary
         self.stalled = False  # the server has stopped answering, as opposed to refusing
         self._sessions: dict[int, _Session] = {}  # by process, as a child must neither use nor close its parent's
 
@@ -63,8 +73,10 @@ class PostgresConnection:
         return self._sessions.get(os.getpid()) or self._sessions.setdefault(os.getpid(), _Session())
 
     def _begin(self, session: "_Session", begin: str) -> Any:
-        import psycopg
+        import psycopg.sql
 
+        for path in self._search_paths:
+            begin += f"; SELECT set_config('search_path', {psycopg.sql.quote(path)}, true)"
         if session.connection:
             try:
                 session.connection.execute(begin)
