@@ -68,6 +68,7 @@ def measure_sqlite(store: SqliteStore) -> None:
     report("read a user's events", lambda: store.user_events(made_up_event().user, 0), 1_000)
     report("write one event", lambda: store.add_events([made_up_event()]), 200)
     report("forget a user", lambda: store.forget(made_up_event().user), 9)
+    report("expire a tenth of the events", lambda: store.expire(time.time(), EVENTS // 10))
 
 
 def measure_postgres(source: SqliteStore, url: str, scratch: Path) -> None:
@@ -82,8 +83,8 @@ def measure_postgres(source: SqliteStore, url: str, scratch: Path) -> None:
     with replica("one") as one, psycopg.connect(url, autocommit=True) as database:
         report("move to PostgreSQL", lambda: one.take_over(source))
         report("fill a replica's mirror", one.catch_up)
-        (size,) = database.execute("SELECT pg_total_relation_size('suchlike_events')").fetchall()[0]
-        print(f"bytes per event in PostgreSQL: {size / EVENTS:.0f}")
+        sql = "SELECT pg_total_relation_size('suchlike_events') / count(*) FROM suchlike_events"
+        print(f"bytes per event in PostgreSQL: {database.execute(sql).fetchall()[0][0]}")
         report("write one event to PostgreSQL", lambda: one.add_events([made_up_event()]), 200)
         with replica("two") as two:
             lags = [lag(one, two) * 1000 for _ in range(40)]

@@ -20,7 +20,7 @@ def proxy(s3, monkeypatch):
     with proxy_to(s3.port) as server:
         for name in ("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"):
             monkeypatch.setenv(name, f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setattr("botocore.retries.standard.ExponentialBackoff.delay_amount", lambda *_: 0)
+        monkeypatch.setattr("botocore.retryhandler.delay_exponential", lambda **_: 0)
         s3.s3fs.S3FileSystem.clear_instance_cache()  # each has read the address once
         yield server
         s3.s3fs.S3FileSystem.clear_instance_cache()

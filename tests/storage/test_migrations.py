@@ -1,16 +1,19 @@
 """Opening a SQLite store of an earlier format. tests/scale_out has the same for PostgreSQL."""
 
+import shutil
 import sqlite3
 from contextlib import closing
 
 import pytest
 
 from storage import format_1
-from storage.samples import build, event
+from storage.samples import all_events, build, event
 from storage.test_faults import posix_only, start
 from suchlike_engine.storage import sqlite_file
+from suchlike_engine.storage.folder import IndexFolder
 from suchlike_engine.storage.sqlite_store import SqliteStore
 from suchlike_schemas.errors import StoreUnavailable
+from suchlike_schemas.manifest import Marks
 
 
 @pytest.fixture
@@ -85,3 +88,18 @@ def test_a_migrated_store_shrinks(old_file):
         assert (
             sum(file.stat().st_size for file in old_file.parent.glob("live.sqlite*") if "shm" not in file.name) == size
         )
+
+
+def test_an_old_backup_is_not_taken_for_a_swapped_store(old_file, tmp_path):
+    """Its generation was built before the index had the store that was backed up."""
+    built = Marks(store="an earlier one")
+    for name in ("backup", "swapped"):
+        build(tmp_path / name, 1, marks=built)
+    with closing(sqlite_file.SqliteFile(old_file)) as file:
+        file.copy_to(tmp_path / "backup" / "live.sqlite")
+    shutil.copy(old_file, tmp_path / "swapped")
+    for _ in range(2):
+        with closing(IndexFolder(tmp_path / "backup").own_store()) as store:
+            assert len(all_events(store)) == 3
+        with pytest.raises(StoreUnavailable, match="lost, emptied or replaced"):
+            IndexFolder(tmp_path / "swapped").own_store()

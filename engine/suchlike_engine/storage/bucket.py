@@ -87,8 +87,8 @@ class Bucket:
         except ImportError:
             raise InvalidInput(f"{self.url} needs the s3 extra. Run `pip install 'suchlike[s3]'`.") from None
         try:
-            # fsspec keeps one of these for each process.
-            retries = {"mode": "standard", "total_max_attempts": self._attempts}
+            # fsspec keeps one of these for each process. The "standard" mode stops retrying after many faults.
+            retries = {"mode": "legacy", "total_max_attempts": self._attempts}
             files = S3FileSystem(use_listings_cache=False, config_kwargs={"retries": retries})
             files.retries = S3FS_ATTEMPTS
             yield files

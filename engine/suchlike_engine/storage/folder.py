@@ -29,6 +29,8 @@ from suchlike_engine.storage.layout import (
     occupied,
     writing_to,
 )
+from suchlike_engine.storage.migrations import adopt_backup
+from suchlike_engine.storage.sqlite_file import SqliteFile
 from suchlike_engine.storage.sqlite_store import SqliteStore
 from suchlike_engine.storage.store import Store, check_built_from, common_marks, covers, positions
 from suchlike_schemas.errors import DamagedIndex, FormatTooNew, StoreUnavailable
@@ -115,24 +117,28 @@ class IndexFolder:
     def check_store(self, store: Store, built: Marks) -> None:
         """Refuse a store that cannot serve a generation that was built at these marks."""
         if store.is_local and not any(positions(built)) and common_marks(store.marks(), built) is None:
-            built = self._last_store() or built  # after a rollback past the build that accepted a new store
+            built = Marks(store=self._last_build().store)  # after a rollback past the build that accepted a new store
         check_built_from(store, built)
 
     def own_store(self) -> SqliteStore:
         """The folder's own store, even if it has moved, provided that it is the one that the last build had."""
         store = self._open_own_store()
-        check_built_from(store, self._last_store() or Marks())
+        check_built_from(store, Marks(store=self._last_build().store))
         return store
 
-    def _last_store(self) -> Marks | None:
-        """The store that the newest intact generation was built from, as marks at its start."""
+    def _last_build(self) -> Marks:
+        """The marks of the newest intact generation."""
         for name in reversed(self.names_on_disk()):
             with suppress(DamagedIndex, FormatTooNew):
-                return Marks(store=read_manifest(self.path / GENERATIONS / name).marks.store)
-        return None
+                return read_manifest(self.path / GENERATIONS / name).marks
+        return Marks()
 
     def _open_own_store(self) -> SqliteStore:
         self.check_marker()
+        built = self._last_build()
+        if built.store and not any(positions(built)):
+            with closing(SqliteFile(self.path / STORE)) as file:
+                adopt_backup(file, built.store)
         return SqliteStore(self.path / STORE)
 
     @contextmanager

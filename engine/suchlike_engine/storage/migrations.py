@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from suchlike_engine.events.types import Action, event_type
 from suchlike_engine.storage.postgres_tables import NEW_SEAL
+from suchlike_engine.storage.sqlite_file import SqliteFile
 from suchlike_engine.storage.store import FORMAT, event_key
 from suchlike_engine.storage.streams import spans
 from suchlike_schemas.errors import StoreUnavailable
@@ -35,6 +36,18 @@ def migrate_sqlite(connection: sqlite3.Connection) -> int:
         STEPS[old].sqlite(connection)
         connection.execute(f"PRAGMA user_version = {old + 1}")
     return found
+
+
+def adopt_backup(file: SqliteFile, identity: str) -> None:
+    """Give the store of a format-1 backup the identity that its generation names, so that it does not look swapped.
+
+    The two differ if the generation was built in a bucket, or before --store was used. SQLite's backup leaves the
+    schema version at 1, which no store that was made in place has.
+    """
+    versions = "SELECT user_version, schema_version FROM pragma_user_version, pragma_schema_version"
+    if file.writable and file.path.exists() and file.read(versions) == [(1, 1)]:
+        with file.transaction(PATIENCE) as connection:
+            connection.execute("UPDATE store SET identity = ?", [identity])
 
 
 def migrate_postgres(database: Any, name: str, index: str) -> None:
