@@ -62,6 +62,50 @@ def test_a_woocommerce_export(load):
     ]
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "line_item_1,line_item_2\n1,u,name:Tin; large|sku:S4|quantity:2|total:10,name:Star Mug|sku:|quantity:1|total:9",
+        "line_items\n1,u,id:1|name:Tin; large|sku:S4|quantity:2|total:10;id:2|name:Star Mug|sku:|quantity:1|total:9",
+    ],
+)
+def test_an_order_with_its_lines_packed_into_cells(load, lines):
+    log = load(CATALOG, "order_id,customer_id," + lines).log
+    assert log[["item", "type", "quantity", "value"]].values.tolist() == [
+        ["cake", "purchase", 2, 10],
+        ["star", "purchase", 1, 9],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("lines", "types"),
+    [
+        ("customer,sku,status\nu,S4,refunded\nv,S4,paid", ["refund", "purchase"]),
+        ("order_id,sku,returned\n1,S4,yes\n1,S5,no\n1,S5,", ["refund", "purchase", "purchase"]),
+        ("order_id,sku,refunded\n1,S4,0.00\n2,S4,2.50", ["purchase", "purchase"]),
+        ("order_id,sku,return_status\n1,S4,Returned\n2,S4,Not Returned", ["refund", "purchase"]),
+        ("order_id,sku,status\n1,S4,returned\n1,S5,\n2,S4,", ["refund", "purchase", "purchase"]),
+        ("member,sku,status,return_date\nu,S4,returned,2024-01-20", []),
+    ],
+)
+def test_what_went_back(load, lines, types):
+    assert load(CATALOG, lines).log["type"].dropna().tolist() == types
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "Order,Customer,Product,Qty\n1,u,Mug,1\n1,u,Cup,1\n1,u,Shipping,1\n2,v,Mug,1",
+        "Date,Transaction,Item\n2024-01-20,1,Mug\n2024-01-20,1,Cup\n2024-01-21,2,Mug",
+        "Member_number,Date,itemDescription\n1,2024-01-20,Mug\n2,2024-01-20,Cup\n2,2024-01-21,Mug",
+        "user_id,item_id,timestamp\nu,Mug,2024-01-20\nu,Cup,2024-01-20\nv,Mug,2024-01-21",
+    ],
+)
+def test_sparse_order_lines_are_a_catalog_too(load, lines):
+    dataset = load(lines)
+    assert (dataset.catalog.ids, dataset.log["item"].tolist()) == (["Mug", "Cup"], ["Mug", "Cup", "Mug"])
+
+
 def test_a_name_that_two_items_have_matches_neither(load):
     log = load("id,title\n1,Mug\n2,Mug\n3,Cup\n", "order_id,sku,product_name\n1,,Mug\n1,,CUP\n").log
     assert log["item"].tolist() == ["Mug", "3"]
@@ -125,6 +169,8 @@ def test_the_toml_reads_order_lines_the_same_way(load, lines):
     [
         "id,title,user_id,quantity,created_at\n1,Mug,u,3,2024-01-20\n2,Mug,v,1,2024-01-21\n3,Mug,w,1,2024-01-22\n",
         "sku,title,order,quantity,created_at\nA,Mug,1,3,2024-01-20\nB,Cup,1,1,2024-01-21\nC,Mug,2,1,2024-01-22\n",
+        "id,product_id,title,user_id,created_at\n1,A,Good,u,2024-01-20\n2,A,Bad,v,2024-01-21\n3,A,Fair,w,2024-01-22\n",
+        "title,user_id,price,created_at\nMug,u,3,2024-01-20\nMug,v,1,2024-01-21\nCup,w,1,2024-01-22\n",
         "product_id,title,order_no,quantity\nA,Mug,1,3\nA,Mug,2,1\nB,Cup,1,1\nB,Cup,2,4\n",
         "sku,title,invoice_no,quantity,date\nA,Mug,I1,3,2024-01-20\nB,Cup,I1,1,2024-01-20\nC,Jug,I2,1,2024-01-22\n",
         "sku,product_name,order_code,quantity\nA,Mug,M1,3\nB,Cup,C1,1\nC,Mug,M2,1\nD,Cup,C2,1\n",

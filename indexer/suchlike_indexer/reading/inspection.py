@@ -127,7 +127,10 @@ def _event_report(dataset: Dataset, log: Any) -> EventReport:
     for label, events in log["type"].value_counts(dropna=False).items():
         name = label if isinstance(label, str) else None
         known = event_type(name, weights).action is not Action.UNKNOWN
-        types.append(TypeReport(name, int(events), describe_type(name, weights), known))
+        meaning = describe_type(name, weights)
+        if name is None and (log["rating"].notna() & log["type"].isna()).any():
+            meaning = f"its rating, or else {meaning}"
+        types.append(TypeReport(name, int(events), meaning, known))
     files = [FileReport(name, {str(part): parts[part] for part in parts}) for name, parts in dataset.log_files]
     return EventReport(
         files=files,

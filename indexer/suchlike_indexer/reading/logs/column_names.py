@@ -17,7 +17,8 @@ Part = Literal[
     "day",  # where the time column holds only the time of day
     "type",
     "status",
-    "cancelled",  # when the order was cancelled, if it was
+    "cancelled",  # whether or when
+    "returned",  # likewise
     "rating",
     "quantity",
     "price",  # of one unit
@@ -54,7 +55,8 @@ NAMES: dict[Part, list[str]] = {
         *_spellings("invoice", "no number num"),
         *_listed("""
             transactionid transactionno transactionnumber receiptid receiptno receiptnumber billno basketid purchaseid
-            salesordernumber amazonorderid bestellnummer rechnungsnummer idcommande numerodecommande idpedido
+            transaction salesordernumber amazonorderid bestellnummer rechnungsnummer idcommande numerodecommande
+            idpedido
         """),
     ],
     "time": _listed("""
@@ -67,14 +69,15 @@ NAMES: dict[Part, list[str]] = {
         behaviourtype activity feedback feedbacktype verb transactiontype type
     """),
     "status": _listed("financialstatus orderstatus status paymentstatus returnstatus itemstatus poststatus"),
-    "cancelled": _listed("cancelledat canceledat cancelledon canceledon cancellationdate"),
+    "cancelled": _listed("cancelledat canceledat cancelledon canceledon cancelled canceled iscancelled iscanceled"),
+    "returned": _listed("returnedat refundedat returndate refunddate returned refunded isreturned isrefunded"),
     "rating": _listed("""
         rating userrating stars starrating score overall reviewscore rate note bewertung liked like isliked
         recommended isrecommended votedup thumbsup
     """),
     "quantity": _listed("""
         quantity qty lineitemquantity itemquantity productquantity quantityordered orderquantity qtyordered
-        quantitypurchased quantitysold netquantity units unitssold menge anzahl quantite cantidad quantidade
+        quantitypurchased quantitysold productqty netquantity units unitssold menge anzahl quantite cantidad quantidade
     """),
     "price": _listed("""
         unitprice lineitemprice itemprice productprice price priceeach priceperunit saleprice itemcost einzelpreis
@@ -82,6 +85,7 @@ NAMES: dict[Part, list[str]] = {
     """),
     "value": _listed("""
         linetotal lineitemtotal orderlinetotal itemrevenue productrevenue itemtotal lineamount linevalue linesubtotal
+        productnetrevenue
     """),
     "id": _listed("eventid interactionid insertid messageid eventuuid"),
 }
@@ -104,6 +108,9 @@ COUNTS = _listed("""
 """)
 # These may be a line's total or the whole order's.
 TOTALS = _listed("value revenue netsales sales salesamount totalprice amount totalamount total subtotal")
+
+# A person under one of these names has bought something. A "user" may have listed it, or only looked.
+BUYERS = vocabulary("customer cust buyer client shopper household member kunde kunden cliente")
 
 # The ids in such columns are those of the shop's advertising accounts, suppliers and staff.
 _NOT_THE_CUSTOMER = vocabulary("campaign ads seller vendor supplier employee cashier staff")

@@ -1,12 +1,13 @@
 """Which of a log's columns holds what."""
 
+import re
 from typing import get_args
 
 import numpy as np
 import pyarrow.compute as pc
 
 from suchlike_engine.events.types import Action, event_type
-from suchlike_indexer.reading.logs.column_names import COUNTS, NAMES, TOTALS, Part, Parts, named, spelling
+from suchlike_indexer.reading.logs.column_names import BUYERS, COUNTS, NAMES, TOTALS, Part, Parts, named, spelling
 from suchlike_indexer.reading.logs.item_columns import best_match, find_item, find_item_name
 from suchlike_indexer.reading.logs.samples import has_values, head, profile_of, texts_at
 from suchlike_indexer.reading.names import hint, key, mentions, vocabulary, words
@@ -18,6 +19,7 @@ _FEW = 21  # the most distinct values that ratings or types have: 0 to 10 in hal
 _COLUMNS_NAMED = 12  # of those that were not used; an order export has some seventy
 _NOT_ONES_OWN = vocabulary("avg average mean imdb content age")
 _ON_AN_ORDER = (Action.PURCHASE, Action.RETURN, Action.CANCEL)
+_OF_A_SALE = re.compile(r"paid|refund|shipped|void", re.IGNORECASE)  # statuses that only a sale has
 _NUMERIC: tuple[Part, ...] = ("quantity", "price", "value")
 _PEOPLE: tuple[Part, ...] = ("user", "visitor", "session", "order")
 
@@ -63,7 +65,8 @@ def is_order_lines(parts: Parts) -> bool:
     if "type" in parts:
         return False
     counts_units = "quantity" in parts and bool(named([parts["quantity"]], NAMES["quantity"]))
-    return "order" in parts or counts_units
+    paid_for = "price" in parts and mentions(parts.get("user", ""), BUYERS - {"member"})
+    return "order" in parts or "status" in parts or counts_units or paid_for
 
 
 def _require_people_and_items(table: Table, parts: Parts) -> None:
@@ -138,12 +141,14 @@ def _drop_wrong_guesses(table: Table, parts: Parts, given: Parts) -> None:
         del parts["day"]
     if "order" in guessed and not _are_orders(table, parts):
         del parts["order"]
+    if "status" in guessed and "order" not in parts and not profile_of(table, parts["status"]).share(_OF_A_SALE.search):
+        del parts["status"]
     if "type" in guessed and "order" in parts and _is_other_type(table, parts):
         del parts["type"]
     if "visitor" in guessed and is_order_lines(parts) and "device" in spelling(parts["visitor"]):
         del parts["visitor"]  # the device on an order line is the shop's till
     if "order" not in parts and not is_order_lines(parts):
-        parts.pop("status", None)
+        parts.pop("returned", None)  # a library's loans are all returned
         parts.pop("cancelled", None)
 
 

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from suchlike_engine.values import lists
 from suchlike_indexer.reading.logs.column_names import spelling
+from suchlike_indexer.reading.logs.packed_lines import with_packed_lines_listed
 from suchlike_indexer.reading.logs.samples import profile_of
 from suchlike_indexer.reading.records import Record, table_of
 from suchlike_indexer.reading.reshaping import expand_objects
@@ -33,7 +34,7 @@ def unpacked(table: Table, notes: list[str]) -> Table:
     whole = {spelling(name) for name in table.columns} - set(_OBJECTS)
     if len(whole) < len(table.columns):
         table = expand_objects(table, whole)
-    table = _with_parameters(table)
+    table = with_packed_lines_listed(_with_parameters(table))
     for name in item_list_columns(table):
         if profile_of(table, name).share(lambda text: _members(text) is not None) > 0.5:
             table = _row_for_each_item(table, name, notes)

@@ -1,24 +1,20 @@
 """Whether the file given as a catalog is really a shop's order lines."""
 
 import numpy as np
+import pyarrow.compute as pc
 
-from suchlike_indexer.reading.logs.column_names import NAMES, Parts, named
-from suchlike_indexer.reading.logs.item_lists import item_list_columns
+from suchlike_indexer.reading.logs.column_names import BUYERS, NAMES, Parts, named, spelling
 from suchlike_indexer.reading.logs.samples import has_values
-from suchlike_indexer.reading.names import mentions, vocabulary
+from suchlike_indexer.reading.names import hint, mentions
 from suchlike_indexer.reading.table import Cells, Table
 
-# A catalog's "user" or "account" is who listed the item.
-_BUYERS = vocabulary("customer cust buyer client shopper household kunde kunden cliente")
 _RECURRING = 0.1  # of the lines name a product that another order has too; in a catalog only a slip does
 
 
 def may_be_order_lines(table: Table) -> bool:
     """A quick look at the names of the columns, which most catalogs do not pass."""
     has_lines = any(name.casefold().startswith(("lineitem", "line_item")) for name in table.columns)
-    has_people = any(named(table.columns, NAMES[part]) for part in ("user", "visitor"))
-    has_amounts = bool(named(table.columns, NAMES["quantity"]) or item_list_columns(table))
-    return table.named and (has_lines or bool(named(table.columns, NAMES["order"])) or (has_people and has_amounts))
+    return table.named and (has_lines or any(named(table.columns, NAMES[part]) for part in ("order", "user")))
 
 
 def are_order_lines(table: Table, parts: Parts) -> bool:
@@ -30,8 +26,8 @@ def are_order_lines(table: Table, parts: Parts) -> bool:
     if "item" not in parts:
         return False
     has = {part for part, name in parts.items() if has_values(table, name)}
-    is_buyer = "user" in parts and mentions(parts["user"], _BUYERS)
-    numbered = "order" in has and not named([parts["order"]], ["order"])  # "order" alone is a sort order
+    is_buyer = "user" in parts and mentions(parts["user"], BUYERS)
+    numbered = "order" in has and (is_buyer or spelling(parts["order"]) != "order")  # or else it is a sort order
     if numbered and "quantity" in has and (is_buyer or (has >= {"time", "status"} and "user" in parts)):
         return True
     items = Cells.of(table.columns[parts["item"]])
@@ -39,9 +35,18 @@ def are_order_lines(table: Table, parts: Parts) -> bool:
         items = Cells.of(table.columns[parts["name"]])
     if numbered and has & {"user", "quantity", "time"}:
         return _recurs(items, Cells.of(table.columns[parts["order"]]), scattered="user" not in has)
-    if is_buyer and "user" in has and has >= {"quantity", "time"}:
-        return _recurs(items, Cells.of(table.columns[parts["user"]]), scattered=False)
-    return False
+    if "user" not in has or not has & {"quantity", "time"}:
+        return False
+    # Sellers list things under the same name, and posts or offers with ids of their own may be about one product.
+    is_a_purchase = is_buyer and has >= {"quantity", "time"}
+    is_an_event = (is_buyer or hint(parts["item"]) == "id") and not _has_row_ids(table, parts)
+    return (is_a_purchase or is_an_event) and _recurs(items, Cells.of(table.columns[parts["user"]]), scattered=False)
+
+
+def _has_row_ids(table: Table, parts: Parts) -> bool:
+    rows = len(np.unique(table.places))
+    ids = [name for name in table.columns if hint(name) in ("id", "link") and name not in parts.values()]
+    return any(pc.count_distinct(table.columns[name]).as_py() >= rows for name in ids)
 
 
 def _recurs(items: Cells, owners: Cells, scattered: bool) -> bool:

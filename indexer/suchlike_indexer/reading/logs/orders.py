@@ -7,15 +7,18 @@ import numpy as np
 import pyarrow.compute as pc
 
 from suchlike_engine.events.types import Action, event_type
-from suchlike_engine.values.cells import MISSING
+from suchlike_engine.values.cells import FLAGS, MISSING
 from suchlike_indexer.reading.logs.column_names import Part, Parts
 from suchlike_indexer.reading.logs.labels import Labels, constant, replaced, rows_with
 from suchlike_indexer.reading.table import Cells, Mask, Table, Texts, equal
 
 _OF_THE_ORDER: tuple[Part, ...] = ("user", "visitor", "session", "time", "day", "status", "cancelled")
+# Every order has a status. Where more lines than this are of orders with none, the status marks single lines.
+_WITHOUT_STATUS = 0.1
 # Part of an order went back, or none did. The export does not say which lines, so all stay purchases.
 _STILL_BOUGHT = re.compile(r"partial|partly|\bno[nt]?[\s_-]|teil", re.IGNORECASE)
 _REFUNDED = re.compile(r"refund|return|chargeback|erstattet|rembours|reembols", re.IGNORECASE)
+_AMOUNT = re.compile(r"\W?\d{1,6}(?:[.,]\d\d?)?")
 _CANCELLED = re.compile(r"cancel|void|fail|declin|reject|expired|trash|storn|annul", re.IGNORECASE)
 
 
@@ -31,6 +34,8 @@ def with_order_details(table: Table, parts: Parts) -> Table:
         carriers = np.flatnonzero(~blank & cells.filled)[::-1]  # backwards, so that the first is written last
         carrier_of_order = np.full(len(cells.texts), -1)
         carrier_of_order[cells.codes[carriers]] = carriers
+        if name == parts.get("status") and (carrier_of_order[cells.codes[cells.filled]] < 0).mean() > _WITHOUT_STATUS:
+            continue
         carrier = carrier_of_order[cells.codes]
         columns[name] = columns[name].take(np.where(blank & (carrier >= 0), carrier, np.arange(len(table))))
     return replace(table, columns=columns)
@@ -51,20 +56,26 @@ def _order_of_each_line(table: Table, parts: Parts) -> Texts:
 def with_statuses(types: Labels, table: Table, parts: Parts) -> Labels:
     """Turns the purchases of refunded and cancelled orders into refunds and cancellations."""
     bought = is_action(types, Action.PURCHASE)
-    refunded = np.zeros(len(table), bool)
-    cancelled = np.zeros(len(table), bool)
+    refunded = _marked(table, parts.get("returned"))
+    cancelled = _marked(table, parts.get("cancelled"))
     if "status" in parts:
         statuses = Cells.of(table.columns[parts["status"]])
         whole = statuses.rows_where(not _STILL_BOUGHT.search(text) for text in statuses.texts)
-        refunded = whole & statuses.rows_where(bool(_REFUNDED.search(text)) for text in statuses.texts)
-        cancelled = whole & statuses.rows_where(bool(_CANCELLED.search(text)) for text in statuses.texts)
-    if "cancelled" in parts:
-        times = Cells.of(table.columns[parts["cancelled"]])
-        cancelled |= times.rows_where(text.casefold() not in MISSING for text in times.texts)
+        refunded |= whole & statuses.rows_where(bool(_REFUNDED.search(text)) for text in statuses.texts)
+        cancelled |= whole & statuses.rows_where(bool(_CANCELLED.search(text)) for text in statuses.texts)
     # A cancelled order is refunded too, but nothing was sent back, so the cancellation is written last.
     for label, rows in (("refund", bought & refunded), ("cancel", bought & cancelled)):
         types = replaced(types, rows, constant(label, int(rows.sum())))
     return types
+
+
+def _marked(table: Table, name: str | None) -> Mask:
+    """The rows that have a date or a yes in this column. A number there is an amount, perhaps of a part refund."""
+    if name is None:
+        return np.zeros(len(table), bool)
+    cells = Cells.of(table.columns[name])
+    words = [text.casefold() for text in cells.texts]
+    return cells.rows_where(FLAGS.get(word, word not in MISSING and not _AMOUNT.fullmatch(word)) for word in words)
 
 
 def is_action(types: Labels, *actions: Action) -> Mask:

@@ -18,8 +18,9 @@ from suchlike_schemas.errors import InvalidInput, shown
 
 # A column gets into the catalog only if its name has one of these words and none of the next.
 _OF_A_PRODUCT = vocabulary("""
-    product category categories subcategory brand vendor manufacturer department aisle collection genre genres author
-    artist publisher color colour size material style image description title year kategorie marke categorie marque
+    product productline category categories subcategory brand vendor manufacturer department aisle collection genre
+    genres author artist publisher color colour size material style image description title year kategorie marke
+    categorie marque
 """)
 _OF_A_SALE = vocabulary("""
     customer client buyer user member billing bill shipping ship delivery order invoice note notes message gift

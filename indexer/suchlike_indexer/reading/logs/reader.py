@@ -14,6 +14,7 @@ from suchlike_indexer.reading.logs.joining import type_in_file_name
 from suchlike_indexer.reading.logs.order_lines import are_order_lines
 from suchlike_indexer.reading.logs.products import products_of
 from suchlike_indexer.reading.names import key
+from suchlike_indexer.reading.reshaping import without_columns
 from suchlike_indexer.reading.sources import open_table
 from suchlike_indexer.reading.table import Cells, Options, Table
 from suchlike_schemas.errors import InvalidInput, shown, suggest
@@ -53,11 +54,12 @@ class LogReader:
         settings = self._settings
         notes: list[str] = []
         table = unpacked(table, notes)
-        flags = self._flags_for(table) if self._files else dict(self._flags)
+        flags = self._flags_for(table)
         if settings.id and _has(table, settings.id):
             flags.setdefault("item", settings.id)
         if not is_log and not self._holds_orders(table, flags):
             return None
+        table = without_columns(table, settings.drop)
         self.notes += notes
         self._files += 1
         log = self._events(table, find_parts(table, None, flags, []))
@@ -65,7 +67,6 @@ class LogReader:
         products = products_of(table, log, asked, self.notes)
         rows = log.rows[products.wanted].reset_index(drop=True)
         self._logs.append(replace(log, rows=rows, places=log.places[products.wanted]))
-        # A dropped column is empty, so it is not among the products' columns.
         title = settings.title or products.title
         return products.table, msgspec.structs.replace(settings, id=products.id, title=title, drop=[])
 
