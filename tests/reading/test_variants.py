@@ -10,6 +10,7 @@ from suchlike_engine.variants import merge_values
 from suchlike_indexer.reading import describe
 from suchlike_indexer.reading.variant_titles import product_title
 from suchlike_schemas.columns import Variant
+from suchlike_schemas.errors import InvalidInput
 
 WOO = """\
 ID,Type,SKU,Name,Published,In stock?,Stock,Low stock amount,Regular price,Categories,Parent,Attribute 1 value(s)
@@ -106,6 +107,14 @@ def test_a_merchant_group_has_the_groups_id_and_a_title_of_no_one_colour(load):
 def test_a_group_does_not_swallow_an_item_that_has_its_number(load):
     catalog = load("id,title,item_group_id\n1,Mug,\n2,Tee S,1\n3,Tee M,1\n").catalog
     assert dict(zip(catalog.ids, catalog.values["title"], strict=True)) == {"1": "Mug", "group-1": "Tee"}
+
+
+def test_what_a_spreadsheet_does_to_long_numbers(load):
+    with pytest.raises(InvalidInput, match="lines 2, 3.*rounded.*'item_group_id' as text"):
+        load("id,title,item_group_id\na,Mug,1.57729E+13\nb,Tee,1.57729E+13\n")
+    dataset = load('id,title,gtin\na,Mug,4.00638E+12\nb,Tee,"4,006,381,333,948"\n')
+    assert dataset.catalog.aliases == {"4006381333948": "b"}
+    assert "line 2: codes such as '4.00638E+12' look rounded" in dataset.notes[0]
 
 
 def test_pictures_are_no_variants_and_ambiguous_codes_are_left_out(load):

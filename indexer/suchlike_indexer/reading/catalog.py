@@ -27,7 +27,7 @@ from suchlike_indexer.reading.rows import find_repeats, report_repeats
 from suchlike_indexer.reading.stock import with_plain_stock
 from suchlike_indexer.reading.table import Cells, Ints, Table, count, free_name
 from suchlike_indexer.reading.values import Values, parse_column
-from suchlike_indexer.reading.variant_codes import Codes, PackedVariants
+from suchlike_indexer.reading.variant_codes import Codes, PackedVariants, code_cells
 from suchlike_indexer.reading.variant_names import is_code
 from suchlike_schemas.columns import Column, Variant
 from suchlike_schemas.errors import InvalidInput, shown
@@ -90,7 +90,8 @@ def _folded(
     coded = [name for name in profiles if is_code(name) or name in (layout.id, layout.logged)]
     if coded == [layout.id] and not links:
         coded = []
-    codes = Codes([profiles[name].cells for name in coded], row_ids, links.extras | repeats.conflicts.keys())
+    columns = [code_cells(table, name, profiles[name].cells, notes) for name in coded]
+    codes = Codes(columns, row_ids, links.extras | repeats.conflicts.keys())
     marks = [] if settings.drafts else find_marks(layout.columns, values)
     folder = Folder(layout.columns, values, repeats.variants, links, codes, marks)
     return Catalog(

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from suchlike_engine.values.markup import is_html
 from suchlike_indexer.reading.conventions import day_orders, decimal_marks
-from suchlike_indexer.reading.ids import id_candidates, id_cells, identifies, matched_share
+from suchlike_indexer.reading.ids import id_candidates, id_cells, identifies, looks_rounded, matched_share
 from suchlike_indexer.reading.profiles import Profile
 from suchlike_indexer.reading.reshaping import is_row_counter
 from suchlike_indexer.reading.roles import choose_title, infer_role, separator_of
@@ -56,6 +56,8 @@ def plan_layout(
     if title:
         roles[title] = "title"
     links = find_links(profiles, title, id)
+    if link := links.column or links.id_column:
+        _check_not_rounded(table, profiles[link])
     roles |= {name: role for name, role in _variant_roles(roles, links).items() if name not in given}
     titles = profiles[title] if title else None
     id = id or links.id_column or _choose_id(table, free, roles, titles, links)
@@ -77,6 +79,16 @@ def _given_roles(table: Table, settings: Settings) -> dict[str, Role]:
         if given.setdefault(column, role) != role:
             raise InvalidInput(f"{shown(column)} is given to both --{given[column]} and --{role}. Give it one role.")
     return given
+
+
+def _check_not_rounded(table: Table, link: Profile) -> None:
+    """Rounding gives different products one id, and they would be folded into one."""
+    rows = np.flatnonzero(link.cells.rows_where(map(looks_rounded, link.cells.texts)))
+    if len(rows):
+        raise InvalidInput(
+            f"{table.name}, {table.where(rows)}: ids such as {shown(link.cells.at(rows[0]))} look rounded by a "
+            f"spreadsheet, so the variants cannot be linked to their products. Export {shown(link.name)} as text."
+        )
 
 
 def _variant_roles(roles: dict[str, Role], links: Links) -> dict[str, Role]:

@@ -5,7 +5,8 @@ from suchlike_indexer.reading.names import mentions, vocabulary, words
 # Such as the "g" of a Merchant feed's "g:id", and the "[Non Editable]" after Squarespace's names.
 _DECORATIONS = vocabulary("g wp non editable or")
 _VARIANT_WORDS = vocabulary("variant variation")
-_CODE_WORDS = vocabulary("id sku barcode gtin ean upc isbn asin uuid handle artikelnummer ugs")
+BARCODE_WORDS = vocabulary("barcode gtin ean upc isbn")
+_CODE_WORDS = BARCODE_WORDS | vocabulary("id sku asin uuid handle artikelnummer ugs")
 _CODE_QUALIFIERS = _VARIANT_WORDS | vocabulary("product item post entity code number")
 _OPTION_WORDS = vocabulary("color colour size pattern material couleur taille farbe grosse talla")
 
