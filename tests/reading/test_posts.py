@@ -84,6 +84,10 @@ def test_no_post_is_lost_without_a_word(load, site):
     assert "no front matter, such as 'notes.md'" in dataset.notes[0]
 
 
+def test_a_section_called_content_is_one_among_others(load, site):
+    assert load(site({"content/rye.md": YAML, "design/spelt.md": YAML})).catalog.ids == ["rye", "spelt"]
+
+
 def test_an_export_with_a_page_beside_it_is_not_a_folder_of_posts(load, site):
     assert load(site({"items.csv": "id,title\n1,Mug\n", "docs/about.md": YAML})).catalog.ids == ["1"]
 

@@ -137,6 +137,16 @@ def test_wordpress_shortcodes_and_other_post_types(load):
     assert load(WORDPRESS, name="site.xml", sheet="recipe").catalog.ids == ["8"]
 
 
+def test_woocommerce_variations_in_a_wordpress_export_fold(load):
+    variations = [
+        post(number, "product_variation", more="<wp:post_parent>4</wp:post_parent>" + meta("_sku", f"M-{number}"))
+        for number in (20, 21)
+    ]
+    catalog = load(WORDPRESS.replace("</channel>", "".join(variations) + "</channel>"), name="site.xml").catalog
+    assert catalog.ids == ["1", "2", "3", "4"]
+    assert {"M-20", "M-21"} <= {code for variant in catalog.variants["4"] for code in variant.codes}
+
+
 FIRST = "<id>1</id><title>Mug</title><price>9</price>"
 SECOND = "<id>2</id><title>Tin</title><price>4</price>"
 PLAIN_LISTS = {
@@ -144,7 +154,7 @@ PLAIN_LISTS = {
     "attributes": '<rows><row id="1" title="Mug" price="9"/><row id="2" title="Tin" price="4"/></rows>',
     "wrapped": f"""<export><shop><name>S</name><currencies><currency id="EUR" rate="1"/></currencies>
         <offers><offer>{FIRST}</offer><offer>{SECOND}</offer></offers></shop></export>""",
-    "grouped": f'<shop><group name="a"><item>{FIRST}</item></group><group name="b"><item>{SECOND}</item></group></shop>',
+    "grouped": f'<shop><group name="a"><item>{FIRST}</item><item>{SECOND}</item></group></shop>',
     "named fields": """<table><row><f name="id">1</f><f name="title">Mug</f><f name="price">9</f></row>
         <row><f name="id">2</f><f name="title">Tin</f><f name="price">4</f></row></table>""",
 }
@@ -169,6 +179,14 @@ def test_the_fields_of_a_plain_record(cells):
         "maker.name": ["Kite", ""],
         "text": ["A <b>fine</b> one", ""],
     }
+
+
+def test_a_record_is_told_from_what_wraps_it_and_from_its_parts(cells):
+    item = f"<item>{FIRST}</item>"
+    assert len(cells(f'<shop><group name="a">{item * 2}</group><group name="b">{item}</group></shop>')["id"]) == 3
+    parts = "".join(f'<item sku="{sku}"><details>{FIRST}</details></item>' for sku in "ab")
+    assert cells(f"<shop>{parts}</shop>")["sku"] == ["a", "b"]
+    assert cells(f"<shop><item>{FIRST}<maker><name>Kite</name></maker></item></shop>")["title"] == ["Mug"]
 
 
 def test_the_sheet_picks_one_of_several_lists(cells):

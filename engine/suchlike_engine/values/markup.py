@@ -46,23 +46,20 @@ _MAX_OPEN_ELEMENTS = 2_000
 
 def is_html(cells: Sequence[str]) -> bool:
     """Whether a column, of which these cells are a sample, holds HTML: markup, or entities such as &amp;."""
-    marked_up = 0
+    marked_up = 0  # tags within a sentence, which may be an example of code
+    certain = 0  # HTML from its first character, or with entities
     mentions = 0
-    escaped = 0
-    bare_ampersands = 0
     for cell in cells:
-        if "<" in cell and (_MARKUP.search(cell) or _CDATA.match(cell)):
+        has_markup = "<" in cell and (_MARKUP.search(cell) or _CDATA.match(cell))
+        if (has_markup and cell.startswith("<")) or _unescaped(cell) != cell:
+            certain += 1
+        elif has_markup:
             marked_up += 1
-        elif _unescaped(cell) != cell:
-            escaped += 1
-        elif _MENTION.search(cell):
+        elif "<" in cell and _MENTION.search(cell):
             mentions += 1
-        elif "&" in cell:
-            bare_ampersands += 1
-    enough = max(1, len(cells) * _MIN_HTML_SHARE)
-    if marked_up >= enough and marked_up >= mentions:
-        return True
-    return escaped >= enough or escaped > bare_ampersands
+    if certain + marked_up < len(cells) * _MIN_HTML_SHARE:
+        return certain > mentions
+    return certain + marked_up >= max(1, mentions)
 
 
 def readable(text: str) -> str:

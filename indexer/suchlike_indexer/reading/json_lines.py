@@ -16,11 +16,12 @@ from suchlike_indexer.reading.table import CHUNK, Options, Table, report_broken
 
 # Some data sets were written by printing Python's dicts, which puts single quotes around the keys.
 _PYTHON_DICT = re.compile(rb"\s*\{\s*'")
+_JSON = json.JSONDecoder(strict=False)
 
 
 def read_json_lines(data: bytes, name: str, options: Options) -> Table:
     """Read a record from each line. A few lines that hold none are left out and named."""
-    decode = _python_record if _PYTHON_DICT.match(data) else json.JSONDecoder(strict=False).decode
+    decode = _python_record if _PYTHON_DICT.match(data) else _json_record
     places = array("q")
     broken: list[int] = []
     records = _records(data, decode, places, broken)
@@ -33,10 +34,11 @@ def read_json_lines(data: bytes, name: str, options: Options) -> Table:
 def _records(data: bytes, decode: Callable[[str], object], places: "array[int]", broken: list[int]) -> Iterator[Record]:
     """Yield each line's record. The line's number is added to `places`, or to `broken` if it holds none."""
     for number, line in enumerate(io.TextIOWrapper(io.BytesIO(data), encoding="utf-8"), 1):
-        if line.isspace():
+        line = line.strip()
+        if not line:
             continue
         try:
-            record = decode(line.strip().removesuffix(","))
+            record = decode(line.removesuffix(","))
         except ValueError:
             record = None
         if isinstance(record, dict):
@@ -44,6 +46,11 @@ def _records(data: bytes, decode: Callable[[str], object], places: "array[int]",
             yield record
         else:
             broken.append(number)
+
+
+def _json_record(line: str) -> object:
+    record, end = _JSON.raw_decode(line)  # `decode` would spend as long again on looking for spaces
+    return record if end == len(line) else None
 
 
 def _python_record(line: str) -> Record | None:

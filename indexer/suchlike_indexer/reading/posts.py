@@ -24,6 +24,8 @@ _TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parqu
 # Where a whole site keeps its posts: Jekyll's folders, and else Hugo's.
 _JEKYLL_FOLDERS = frozenset({"_posts", "_drafts"})
 _HUGO_FOLDER = "content"
+# What lies beside that folder in a site. Without one of these, "content" may be one section among others.
+_HUGO_SIGNS = frozenset({"hugo", "config", "archetypes", "layouts", "themes"})
 _NOT_CONTENT = frozenset({"node_modules", "_site", "_layouts", "_includes", "__MACOSX"})
 # Hugo's _index is the page that lists a section.
 _NOT_POSTS = frozenset({"readme", "license", "changelog", "_index"})
@@ -42,9 +44,9 @@ def find_posts(path: Path) -> Posts:
         if place.suffix.lower() in POST_SUFFIXES and place.name.partition(".")[0].lower() not in _NOT_POSTS
     }
     of_jekyll = {place: file for place, file in posts.items() if _JEKYLL_FOLDERS.intersection(place.parts)}
-    # A zip usually has one folder around the site.
-    depth = 2 if is_zip(path) else 1
-    of_hugo = {place: file for place, file in posts.items() if _HUGO_FOLDER in place.parts[:depth]}
+    depth = 2 if is_zip(path) else 1  # a zip usually has one folder around the site
+    is_hugo = any(part.partition(".")[0] in _HUGO_SIGNS for place in files for part in place.parts[:depth])
+    of_hugo = {place: file for place, file in posts.items() if is_hugo and _HUGO_FOLDER in place.parts[:depth]}
     exports = [place for place in files if place.suffix.lower() in _TABLE_SUFFIXES]
     return of_jekyll or of_hugo or (posts if len(posts) > len(exports) else {})
 

@@ -65,21 +65,26 @@ def _lists(elements: list[Element], path: str) -> Iterator[tuple[str, list[Eleme
             if not _is_text(child) or child.attrib:
                 groups[local_name(child)].append(child)
     for tag, group in groups.items():
-        inner = dict(_lists(group, f"{path}.{tag}")) if not _is_record(group) else {}
+        inner = _wrapped_lists(group, f"{path}.{tag}")
         if inner:
             yield from inner.items()
         elif len(group) > 1 or not _is_text(group[0]) or len(group[0].attrib) > 1:
             yield f"{path}.{tag}", group
 
 
-def _is_record(group: list[Element]) -> bool:
-    """Whether elements of one name are records, rather than wrappers of what is in them."""
+def _wrapped_lists(group: list[Element], path: str) -> dict[str, list[Element]]:
+    """The lists in elements of one name, or none if these elements are the records themselves."""
     first = group[0]
-    if len(group) == 1 and not _is_plural_of(local_name(first.getparent()), local_name(first)):
-        return False
     own = max(map(_own_values, group))
-    inner = max((_own_values(child) for element in group for child in children(element)), default=0)
-    return own > _MAX_GROUP_VALUES or own >= inner and own > 0
+    if len(group) == 1 and not _is_plural_of(local_name(first.getparent()), local_name(first)):
+        inner = dict(_lists(group, path))
+        return inner if not own or any(len(members) > 1 for members in inner.values()) else {}
+    if own > _MAX_GROUP_VALUES:
+        return {}
+    # Categories, say, that hold more products than there are categories, each with more to it than a category has.
+    inner = dict(_lists(group, path))
+    is_grouping = any(len(members) > len(group) and _own_values(members[0]) > own for members in inner.values())
+    return inner if is_grouping else {}
 
 
 def _own_values(element: Element) -> int:
