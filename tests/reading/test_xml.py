@@ -64,7 +64,8 @@ BLOGS = {
         <title>Rye &amp;amp; spelt</title><guid>p1</guid><link>https://x.test/rye</link><category>Bread</category>
         <category>Tips</category><author>ann@x.test (Ann)</author><pubDate>Tue, 02 Jan 2024 09:30:00 +0100</pubDate>
         <content:encoded><![CDATA[<p>Mix and <b>bake</b>.</p>]]></content:encoded></item></channel></rss>""",
-    "atom": """<feed xmlns="http://www.w3.org/2005/Atom"><entry><id>p1</id><title type="html">Rye &amp;amp; spelt</title>
+    "atom": """<feed xmlns="http://www.w3.org/2005/Atom"><entry><id>p1</id>
+        <title type="html">Rye &amp;amp; spelt</title>
         <link rel="replies" href="https://x.test/c"/><link href="https://x.test/rye"/><category term="Bread"/>
         <category term="t" label="Tips"/><author><name>Ann</name><email>ann@x.test</email></author>
         <published>2024-01-02T08:30:00Z</published><content type="xhtml">

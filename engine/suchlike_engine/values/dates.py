@@ -17,11 +17,16 @@ _LONGEST = 100
 # Digits that are a date and not an epoch time: 2024, 20240131, and the likes of 99991231 and 00010101.
 _COMPACT = re.compile(r"\d{4}|(?:1\d|2[01])\d{6}|\d{4}(?:1231|0101)")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?")
-_YEAR_FIRST = re.compile(r"([12]\d{3}|\d{4}(?=[-/.年] ?\d\d?[-/.月] ?\d))(?:[-/.年] ?(\d\d?)(?:[-/.月] ?(\d\d?)日?|月)?|年)?")
+_YEAR_FIRST = re.compile(
+    r"([12]\d{3}|\d{4}(?=[-/.年] ?\d\d?[-/.月] ?\d))(?:[-/.年] ?(\d\d?)(?:[-/.月] ?(\d\d?)日?|月)?|年)?"
+)
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d.])")
 _HAS_YEAR = re.compile(r"(?<![\d:])[12]\d{3}(?![\d:])|^\d\d?[- /][^\W\d]{3,9}[- /]\d\d\b")
-# Any other four digits are a year only after both a day and a month's name.
-_FAR_YEAR = re.compile(r"(?:\b\d\d?\w{0,2}[- /.]+[^\W\d]{3,9}|[^\W\d]{3,9}\.? \d\d?\w{0,2})[- /.,]+(\d{4})(?![\d:])")
+# Any other four digits are a year only after a day and a month's name, and before any time of day.
+_DAY_THEN_MONTH = r"\b\d\d?\w{0,2}[- /.]+[^\W\d]{3,9}"
+_MONTH_THEN_DAY = r"[^\W\d]{3,9}\.? \d\d?\w{0,2}"
+_FAR_YEAR = re.compile(rf"[^:]*?(?:{_DAY_THEN_MONTH}|{_MONTH_THEN_DAY})(?:[-/.]|[.,]? +)(\d{{4}})(?![\d:])")
+_WEEKDAY = re.compile(r"^(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun), ")  # as feeds begin their dates
 _HOURS_FROM_UTC = {
     "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
     "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "IST": 5.5, "JST": 9, "AEST": 10, "AEDT": 11,
@@ -111,13 +116,15 @@ def _text_seconds(text: str, day_first: bool | None) -> float:
 
 
 def _spelled_out(text: str, day_first: bool | None) -> datetime:
+    text = _WEEKDAY.sub("", text)
     if parts := _YEAR_LAST.match(text):
         year, (month, day) = _full_year(parts[4]), _month_and_day(parts, day_first)
     elif (parts := _YEAR_FIRST.match(text)) and (parts[3] or parts.end() == len(text)):
         year, month, day = (int(part or 1) for part in parts.groups())
-    elif parts := _FAR_YEAR.search(text):
-        # dateutil would take the year 0033 for 2033.
-        return _with_names(text, datetime(2000, 1, 1)).replace(year=int(parts[1]))
+    elif parts := _FAR_YEAR.match(text):
+        # dateutil would take the year 0033 for 2033, so it is given a leap year that it cannot mistake.
+        with_leap_year = f"{text[: parts.start(1)]}2000{text[parts.end(1) :]}"
+        return _with_names(with_leap_year, datetime(2000, 1, 1)).replace(year=int(parts[1]))
     elif _HAS_YEAR.search(text):
         return _with_names(text, datetime(2000, 1, 1))
     else:
@@ -158,7 +165,7 @@ def _with_names(text: str, default: datetime) -> datetime:
     text = re.sub(r"[^\W\d]+", lambda word: _IN_ENGLISH.get(word[0].lower(), word[0]), text)
     text = re.sub(r"^(\d\d?[- /][^\W\d]+[- /])(\d\d)\b", lambda date: f"{date[1]}{_full_year(date[2])}", text)
     # dateutil reads JavaScript's "GMT+0100" with the sign reversed.
-    text = re.sub(r"(?:GMT|UTC)(?=[-+]\d)| \([\w ]+\)$", "", text)
+    text = re.sub(r"(?:GMT|UTC|[A-Z]{1,2}[SD]T)(?=[-+]\d)| \([\w ]+\)$", "", text)
     moment: datetime = parser.parse(text, default=default, tzinfos=_zone_offset)
     return moment
 
