@@ -85,10 +85,11 @@ def test_an_order_with_its_lines_packed_into_cells(load, lines):
         ("order_id,sku,refunded\n1,S4,0.00\n2,S4,2.50", ["purchase", "purchase"]),
         ("order_id,sku,return_status\n1,S4,Returned\n2,S4,Not Returned", ["refund", "purchase"]),
         ("order_id,sku,status\n1,S4,returned\n1,S5,\n2,S4,", ["refund", "purchase", "purchase"]),
+        ("user,sku,order_id\nu,S4,\nu,S5,\nu,S4,1", ["purchase"]),
         ("member,sku,status,return_date\nu,S4,returned,2024-01-20", []),
     ],
 )
-def test_what_went_back(load, lines, types):
+def test_what_was_bought_and_what_went_back(load, lines, types):
     assert load(CATALOG, lines).log["type"].dropna().tolist() == types
 
 
@@ -137,6 +138,14 @@ def test_order_lines_are_both_catalog_and_log(load, as_log_too):
         "UnitPrice": [2.55] * 4,
     }
     assert len(dataset.log) == 24
+
+
+def test_a_code_typed_in_another_case_is_the_same_product(load):
+    dataset = load(
+        invoices(("10001a", "TIN LANTERN", 1, 3, 100), ("10004X", "JAR", 1, 3, 100), ("10004x", "LID", 1, 3, 1))
+    )
+    assert dataset.log["item"].tolist()[-3:] == ["10001A", "10004X", "10004x"]
+    assert len(dataset.catalog.ids) == 6
 
 
 def test_order_lines_beside_another_log(load):

@@ -15,7 +15,7 @@ from suchlike_indexer.reading.ids import id_cells
 from suchlike_indexer.reading.logs.column_names import Part, Parts
 from suchlike_indexer.reading.logs.columns import is_order_lines
 from suchlike_indexer.reading.logs.labels import Labels, constant, labelled
-from suchlike_indexer.reading.logs.orders import is_action, with_order_details, with_statuses
+from suchlike_indexer.reading.logs.orders import are_purchases, is_action, with_order_details, with_statuses
 from suchlike_indexer.reading.logs.people import NOBODY, stand_for_nobody
 from suchlike_indexer.reading.logs.times import Floats, read_times
 from suchlike_indexer.reading.table import TEXT, Cells, Ints, Table, count
@@ -117,8 +117,10 @@ def _types(table: Table, parts: Parts, default_type: str | None) -> Labels:
     if "type" in parts:
         cells = Cells.of(table.columns[parts["type"]])
         types = labelled([None if tag_key(text) in MISSING else tag_key(text) for text in cells.texts], cells.codes)
+    elif default_type or not is_order_lines(parts):
+        types = constant(default_type, len(table))
     else:
-        types = constant(default_type or ("purchase" if is_order_lines(parts) else None), len(table))
+        types = labelled([None, "purchase"], are_purchases(table, parts).astype(np.int8))
     return with_statuses(types, table, parts)
 
 

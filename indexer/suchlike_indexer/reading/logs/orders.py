@@ -53,6 +53,15 @@ def _order_of_each_line(table: Table, parts: Parts) -> Texts:
     return pc.fill_null_forward(pc.if_else(continues, None, orders)).fill_null("")
 
 
+def are_purchases(table: Table, parts: Parts) -> Mask:
+    """Marks all order lines, unless most have no order: then the log has views too, and an order marks a purchase."""
+    everything = np.ones(len(table), bool)
+    if "order" not in parts:
+        return everything
+    ordered = ~equal(table.columns[parts["order"]], "")
+    return ordered if ordered.mean() < 0.5 else everything
+
+
 def with_statuses(types: Labels, table: Table, parts: Parts) -> Labels:
     """Turns the purchases of refunded and cancelled orders into refunds and cancellations."""
     bought = is_action(types, Action.PURCHASE)

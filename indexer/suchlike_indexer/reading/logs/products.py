@@ -1,7 +1,7 @@
 """A catalog made from a log: a row for each product, with nothing about the people who bought it."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -36,13 +36,14 @@ class Products:
     table: Table
     id: str  # the table's column of ids
     title: str | None
-    wanted: Mask  # the log's rows, less those of charges and stock corrections
+    log: LogFile  # its rows name these products, and those of charges and stock corrections are gone
 
 
 def products_of(table: Table, log: LogFile, asked: Collection[str], notes: list[str]) -> Products:
     """Makes the catalog. `log` holds the events of `table`, and `asked` the columns that the settings name."""
     parts = log.parts
     lines = _lines(log)
+    rows = log.rows.assign(item=lines["product"])
     corrections = _stock_corrections(log.rows, lines)
     lines = lines[has_item(log.rows) & ~corrections]
     products = _summary(lines)
@@ -71,14 +72,16 @@ def products_of(table: Table, log: LogFile, asked: Collection[str], notes: list[
     )
     texts = {name: texts_of(values) for name, values in columns.items()}
     catalog = Table(table.name, texts, table.places[products["first_row"].to_numpy()], table.unit, typed)
-    return Products(catalog, parts["item"], parts.get("name"), ~(corrections | charged))
+    wanted = ~(corrections | charged)
+    log = replace(log, rows=rows[wanted].reset_index(drop=True), places=log.places[wanted])
+    return Products(catalog, parts["item"], parts.get("name"), log)
 
 
 def _lines(log: LogFile) -> Any:
     """Each row's product, code, name, price for one, and whether it was sent back."""
     rows = log.rows
-    codes = rows["item"].array
     names = rows["name"].array
+    codes = _in_one_case(rows["item"].array, names)
     quantities = rows["quantity"].fillna(1.0)
     lines = {
         "product": without_unused(_codes_or_names(codes, names)),
@@ -88,6 +91,17 @@ def _lines(log: LogFile) -> Any:
         "returned": quantities < 0,
     }
     return pd.DataFrame(lines)
+
+
+def _in_one_case(codes: Labels, names: Labels) -> Labels:
+    """Codes that differ only by case, and go with one name, were typed for one product."""
+    name_of_code = _usual(pd.Series(codes), pd.Series(names)).to_dict()
+    spellings: dict[tuple[str, str], str] = {}
+    for code in pd.Series(codes).value_counts().index:  # the commonest first
+        spellings.setdefault((code.casefold(), name_of_code.get(code, code)), code)
+    return labelled(
+        [spellings[code.casefold(), name_of_code.get(code, code)] for code in codes.categories], codes.codes
+    )
 
 
 def _codes_or_names(codes: Labels, names: Labels) -> Labels:

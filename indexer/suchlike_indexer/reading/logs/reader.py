@@ -65,8 +65,7 @@ class LogReader:
         log = self._events(table, find_parts(table, None, flags, []))
         asked = [name for name, _ in role_settings(settings)] + settings.use
         products = products_of(table, log, asked, self.notes)
-        rows = log.rows[products.wanted].reset_index(drop=True)
-        self._logs.append(replace(log, rows=rows, places=log.places[products.wanted]))
+        self._logs.append(products.log)
         title = settings.title or products.title
         return products.table, msgspec.structs.replace(settings, id=products.id, title=title, drop=[])
 
