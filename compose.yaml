@@ -62,7 +62,11 @@ services:
   s3:
     image: chrislusf/seaweedfs:4.18
     # Only S3 asks for keys, so SeaweedFS's other parts listen inside the container alone.
-    command: server -dir=/data -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false -s3 -s3.ip.bind=0.0.0.0
+    # Its image reserves a gigabyte for each volume, and SeaweedFS's own log takes up to seven, which on a small disk
+    # leaves the bucket just one. Here there may be 1,000, and each takes only the room that its files need.
+    command: >-
+      server -dir=/data -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false -s3 -s3.ip.bind=0.0.0.0
+      -volume.max=1000 -master.volumeSizeLimitMB=1024 -master.volumePreallocate=false
     environment: *s3-keys
     healthcheck:
       test: [CMD, wget, --quiet, --spider, "http://127.0.0.1:8333/healthz"]
