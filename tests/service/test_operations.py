@@ -112,6 +112,15 @@ def test_workers_do_not_outlive_the_server(folder):
         eventually(lambda: refuses_connections(server), 60)
 
 
+@pytest.mark.skipif(not os.access("/dev/shm", os.W_OK), reason="there is no /dev/shm")
+def test_the_server_starts_with_no_home_and_no_temporary_folder(folder, monkeypatch):
+    no_tmp = "import tempfile; tempfile.tempdir = '/dev/null'; "
+    monkeypatch.setattr("serving.SUCHLIKE", [*SUCHLIKE[:-1], no_tmp + SUCHLIKE[-1]])
+    with serving(folder, workers=1, env={"HOME": os.devnull}) as server:
+        assert server.get("/v1/similar", item="A").ids[0] == "B"
+        assert sample(server, "suchlike_requests_total", route="/v1/similar") == 1
+
+
 def test_a_port_in_use(server, folder):
     done = suchlike("serve", folder, "--port", server.port)
     assert done.returncode == 2
