@@ -56,7 +56,10 @@ def made_up_event() -> StoredEvent:
 
 
 def report(what: str, action: Callable[[], object], times: int = 1) -> None:
-    print(f"{what}: {statistics.median(timeit.repeat(action, number=1, repeat=times)) * 1000:,.3f} ms", flush=True)
+    started = time.process_time()
+    median = statistics.median(timeit.repeat(action, number=1, repeat=times))
+    cpu = (time.process_time() - started) / times
+    print(f"{what}: {median * 1000:,.3f} ms; {cpu * 1000:,.3f} ms of this process's CPU", flush=True)
 
 
 def measure_sqlite(store: SqliteStore) -> None:

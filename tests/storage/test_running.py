@@ -47,7 +47,7 @@ def test_ten_swaps_under_load_fail_nothing_and_leak_nothing(tmp_path):
     catalog, index, traffic = (
         write_catalog(tmp_path / "catalog.csv", 400),
         tmp_path / "index",
-        Traffic(vector=[1] * 1024),
+        Traffic(tags="space", vector=[1] * 1024),
     )
     log = pd.DataFrame({"user_id": [f"u{n % 50}" for n in range(300)], "item_id": [f"i{n % 77}" for n in range(300)]})
     vectors = np.random.default_rng(0).normal(size=(400, 1024)).astype(np.float32)

@@ -25,7 +25,7 @@ class Traffic:
     """Works on any catalog with the columns id and price and the items i0 to i9."""
 
     def __init__(self, **fields):
-        self._fields = fields or {"tags": "space"}  # of every new item, which needs a title, text or tags
+        self._fields = fields or {"tags": "space"}  # of every new item
         self.reads, self.writes = Counter(), Counter()  # by status; 0 is no answer
         self.generations = set()
         self._numbers = itertools.count()
