@@ -7,6 +7,7 @@ import suchlike
 from suchlike_engine.content.mentions import mentions
 from suchlike_engine.text.words import Analyser
 from suchlike_indexer.reading import read
+from suchlike_indexer.vector_indexes import EXACT_UP_TO
 from suchlike_schemas.settings import Settings
 
 FOOTER = "<p>Every order ships free from Harbour Lane Depot</p>"
@@ -88,3 +89,8 @@ def test_live_events_may_be_the_only_log_of_a_catalog_of_ids(tmp_path, capsys):
     suchlike.build(IDS, out=tmp_path / "index").add_events(baskets(6))
     assert "nothing to compare items by, and there are no events" in capsys.readouterr().err
     assert {hit.id for hit in suchlike.build(IDS, out=tmp_path / "index").similar("E", k=2)} == {"D", "F"}
+
+
+def test_a_catalog_of_ids_too_large_for_an_exact_index():
+    ids = pd.DataFrame({"item_id": [*"ABCDEFGHI", *map(str, range(EXACT_UP_TO))]})
+    assert len(suchlike.build(ids).similar("E", k=2)) == 2

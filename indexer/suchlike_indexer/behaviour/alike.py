@@ -8,9 +8,10 @@ import numpy as np
 from suchlike_engine.behaviour.channels import ALIKE_COUNT, ALIKE_POWER
 from suchlike_engine.behaviour.counting import Lists, keep_strongest
 from suchlike_engine.content.kernels import Vectors
+from suchlike_engine.content.recipe import Recipe
 from suchlike_engine.content.space import Content
 from suchlike_engine.jit import kernel
-from suchlike_engine.parts import Array, Floats, Parts, Rows
+from suchlike_engine.parts import Array, Floats, Parts, Rows, from_json_part
 from suchlike_engine.sparse import Csr
 from suchlike_engine.vector_index import dot, padded
 from suchlike_indexer.progress import bar
@@ -25,6 +26,8 @@ _COMMON = 1_000  # a word or tag on more items than this proposes none of them
 def find_alike(content: Parts, items: int, width: int, cluster: str | None) -> Lists:
     width, starts = min(width, ALIKE_COUNT), range(0, items, _CHUNK)
     lists = Lists.empty(items, width)
+    if not from_json_part(content["recipe.json"], Recipe).has_content:
+        return lists
     if items > FINE_UP_TO:
         content = {**content, "index.index.faiss": _in_lists(content["index.vectors"])}
     with executor(cluster) as pool, bar("Finding alike items", items) as progress:
