@@ -62,6 +62,7 @@ class View:
             view.catalog = view.overlay.catalog
         if marks.forgotten != self.marks.forgotten:
             view._forgotten = self._forgotten | self.store.forgotten(self.marks.forgotten)
+        self._audience.keep_up(self.store, marks)
         return view
 
     @property
@@ -121,6 +122,7 @@ class View:
 
 def _settled(tables: list[EventTable]) -> Taste:
     """One user's events from several sources, as one history."""
+    tables = [table for table in tables if len(table.rows)]
     if not tables:
         return Taste()
     events = reduce(EventTable.then, tables).by_time()

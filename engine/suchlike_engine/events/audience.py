@@ -1,5 +1,6 @@
 """Who has taken to each item since the build. Popularity and the folding in of new items both count these people."""
 
+import sys
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
@@ -24,13 +25,16 @@ CROWD = 5
 # A user is also a crawler with this many times as many events as a person may have items.
 _EVENTS_AN_ITEM = 4
 
+# This many events take a few milliseconds to count.
+_LONGEST_BACKLOG = 1_000
+
 
 @dataclass(slots=True)
 class _Person:
     user: str
     items: list[str] = field(default_factory=list)  # those whose audience this person is in
     events: int = 0
-    has_undone: bool = False  # so an event can no longer be judged by itself
+    contested: frozenset[str] = frozenset()  # items with a dislike or an undoing, where no event speaks for itself
     is_crawler: bool = False
 
 
@@ -52,11 +56,13 @@ class Audience:
         self._people: dict[str, _Person] = {}  # by `user_key`, as a forget names them
         self._users_of: dict[str, dict[str, None]] = defaultdict(dict)  # by item id, the latest last
         self._crowded: dict[str, int] = {}  # the version at which each item with a crowd last changed, in that order
+        self._is_in_use = False
         self._touched: set[str] = set()
         self.version = 0  # rises whenever an item with a crowd gains or loses a person
         self.withdrawals = 0  # rises whenever all of a person's events stop counting
 
     def catch_up(self, store: Store | None, marks: Marks) -> None:
+        self._is_in_use = True
         if store is None or (marks.events <= self._counted and marks.forgotten <= self._forgotten):
             return
         with self._lock:
@@ -68,6 +74,11 @@ class Audience:
             if marks.events > self._counted:
                 self._count(store, marks.events)
             self._update_popularity()
+
+    def keep_up(self, store: Store, marks: Marks) -> None:
+        """Once it is in use, count events as they arrive, so that no request has to pay for a long backlog."""
+        if self._is_in_use and marks.events - self._counted > _LONGEST_BACKLOG:
+            self.catch_up(store, marks)
 
     def popularity(self, catalog: Catalog) -> Floats:
         """For each of the catalog's rows (rows,), the build's figure plus the people since."""
@@ -96,36 +107,47 @@ class Audience:
         return self._histories.crawler_limit(self._built.size)
 
     def _count(self, store: Store, upto: int) -> None:
-        unsettled: dict[str, _Person] = {}
+        items_of: dict[str, list[str]] = defaultdict(list)
+        contested_of: dict[str, set[str]] = defaultdict(set)
         for chunk in store.events(upto, self._counted):
             events = [event for event in chunk if not event.impression]
-            weights = weigh_stored(events, NO_ROWS, self._manifest).weights.tolist()
-            by_user: dict[str, list[tuple[str, float]]] = defaultdict(list)
-            for event, weight in zip(events, weights, strict=True):
-                by_user[event.user].append((event.item, weight))
-            for user, weighed in by_user.items():
-                person = self._people.setdefault(user_key(user), _Person(user))
-                person.events += len(weighed)
-                person.has_undone |= any(weight <= 0 for _, weight in weighed)
-                if person.has_undone:
-                    unsettled[user] = person
-                else:
-                    self._join(person, [item_id for item_id, _ in weighed])
-        for person in unsettled.values():
-            if not person.is_crawler:
-                self._settle(person, store.user_events(person.user, self._manifest.marks.events, upto))
+            weights = weigh_stored(events, NO_ROWS, self._manifest).weights
+            for event in events:
+                items_of[event.user].append(sys.intern(event.item))
+            for place in np.flatnonzero(weights <= 0).tolist():
+                contested_of[events[place].user].add(events[place].item)
+        unsettled: list[StoredEvent] = []
+        for user, item_ids in items_of.items():
+            person = self._person(user)
+            person.events += len(item_ids)
+            if user in contested_of:
+                person.contested = person.contested | contested_of[user]
+            self._join(person, [item_id for item_id in item_ids if item_id not in person.contested])
+            if not person.is_crawler and (contested := person.contested.intersection(item_ids)):
+                stored = store.user_events(user, self._manifest.marks.events, upto)
+                unsettled += (event for event in stored if event.item in contested)
+        if unsettled:
+            self._settle(unsettled)
         self._counted = upto
 
-    def _settle(self, person: _Person, stored: Sequence[StoredEvent]) -> None:
-        """Work out again, from all their live events, which items a person likes."""
-        rows: dict[str, int] = {}
-        item_rows = np.array([rows.setdefault(event.item, len(rows)) for event in stored], np.int64)
-        events = weigh_stored(stored, item_rows, self._manifest).by_time()
-        taste = Taste.from_events(settle(events, events.rows)).merged()
-        item_ids = list(rows)
-        liked = dict.fromkeys(item_ids[row] for row in taste.rows[taste.weights > 0].tolist())
-        self._leave(person, [item_id for item_id in person.items if item_id not in liked])
-        self._join(person, list(liked))
+    def _person(self, user: str) -> _Person:
+        key = user_key(user)
+        if key not in self._people:
+            self._people[key] = _Person(user)
+        return self._people[key]
+
+    def _settle(self, stored: Sequence[StoredEvent]) -> None:
+        """Decide who likes which item, from all the live events of those users on those items."""
+        pairs: dict[tuple[str, str], int] = {}
+        keys = np.array([pairs.setdefault((event.user, event.item), len(pairs)) for event in stored], np.int64)
+        events = weigh_stored(stored, keys, self._manifest).by_time()
+        merged = Taste.from_events(settle(events, events.rows)).merged()
+        liked = set(merged.rows[merged.weights > 0].tolist())
+        for (user, item_id), key in pairs.items():
+            if key in liked:
+                self._join(self._person(user), [item_id])
+            elif user in self._users_of.get(item_id, ()):
+                self._leave(self._person(user), [item_id])
 
     def _join(self, person: _Person, item_ids: list[str]) -> None:
         if person.is_crawler:

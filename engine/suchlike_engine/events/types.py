@@ -6,6 +6,10 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
+from suchlike_engine.parts import Mask
+
 LIKE = 2.0
 DISLIKE = -2.0
 
@@ -107,6 +111,13 @@ _PATTERNS = [
 ]
 
 
+def is_any_of(*actions: Action) -> Mask:
+    """A table (actions,) to index by an array of actions. On a short history it is far quicker than `np.isin`."""
+    table = np.zeros(len(Action), bool)
+    table[list(actions)] = True
+    return table
+
+
 class EventType(NamedTuple):
     action: Action
     weight: float
@@ -120,9 +131,14 @@ class EventType(NamedTuple):
 
 def event_type(name: str | None, custom: Mapping[str, float]) -> EventType:
     """What events of this name mean. `custom` holds the owner's weights, by the same name or by the action's."""
+    return _event_type(name, tuple(custom.items()))
+
+
+@lru_cache(4_096)
+def _event_type(name: str | None, custom: tuple[tuple[str, float], ...]) -> EventType:
     key = _key(name or "view")
-    action = _action(key)
-    weights = {_key(named): weight for named, weight in custom.items()}
+    action = next((action for action, pattern in _PATTERNS if re.search(pattern, key)), Action.UNKNOWN)
+    weights = {_key(named): weight for named, weight in custom}
     weight = weights.get(key, weights.get(_key(action.name)))
     if weight is None:
         return EventType(action, DEFAULT_WEIGHTS[action], action in _OPINIONS)
@@ -149,8 +165,3 @@ def _label(action: Action) -> str:
 
 def _key(name: str) -> str:
     return "".join(filter(str.isalnum, name.casefold()))
-
-
-@lru_cache(4_096)
-def _action(key: str) -> Action:
-    return next((action for action, pattern in _PATTERNS if re.search(pattern, key)), Action.UNKNOWN)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from suchlike_engine.events.table import NO_ID, EventTable, sortable
-from suchlike_engine.events.types import UNDOES, Action
+from suchlike_engine.events.types import UNDOES, Action, is_any_of
 from suchlike_engine.events.weighing import quantity_factor
 from suchlike_engine.parts import Array, Rows
 
@@ -12,9 +12,10 @@ _LOOK_BACK = 100
 
 _REVERSALS = (Action.RETURN, Action.CANCEL)
 _PURCHASES = (Action.PURCHASE, Action.COUNTED)
-_REPEATABLE = (Action.PLAY, Action.COUNTED)
-_UNDOERS = [action for action in UNDOES if action is not Action.PURCHASE]
 _UNDOABLE = {target for targets in UNDOES.values() for target in targets}
+_IS_REVERSAL = is_any_of(*_REVERSALS)
+_IS_REPEATABLE = is_any_of(Action.PLAY, Action.COUNTED)
+_IS_UNDOER = is_any_of(*(action for action in UNDOES if action is not Action.PURCHASE))
 
 
 def settle(events: EventTable, keys: Rows) -> EventTable:
@@ -24,7 +25,7 @@ def settle(events: EventTable, keys: Rows) -> EventTable:
     again changes nothing, so later events can be settled together with those that already are.
     """
     events = _with_plays_summed(events, keys)
-    undoers = np.isin(events.actions, _UNDOERS)
+    undoers = _IS_UNDOER[events.actions]
     if not undoers.any():
         return events
     events = events._replace(
@@ -32,7 +33,7 @@ def settle(events: EventTable, keys: Rows) -> EventTable:
     )
     places = np.flatnonzero(np.isin(keys, keys[undoers]))
     # A log with only dates may list a return above the purchase of the same day.
-    last = np.isin(events.actions[places], _REVERSALS) & ~np.isnan(events.times[places])
+    last = _IS_REVERSAL[events.actions[places]] & ~np.isnan(events.times[places])
     places = places[np.lexsort((last, sortable(events.times[places]), keys[places]))]
     ledger = _Ledger(events)
     latest_key = None
@@ -46,7 +47,7 @@ def settle(events: EventTable, keys: Rows) -> EventTable:
 
 def _with_plays_summed(events: EventTable, keys: Rows) -> EventTable:
     """Weigh each play by the total so far, so that ten plays count the same in one event as in ten."""
-    places = np.flatnonzero(np.isin(events.actions, _REPEATABLE) & ~events.stated & (events.weights > 0))
+    places = np.flatnonzero(_IS_REPEATABLE[events.actions] & ~events.stated & (events.weights > 0))
     if len(places) < 2:
         return events
     places = places[np.argsort(keys[places], kind="stable")]

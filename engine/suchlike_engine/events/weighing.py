@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from suchlike_engine.events.table import NO_ID, EventTable
-from suchlike_engine.events.types import LIKE, Action, event_type
+from suchlike_engine.events.types import LIKE, Action, event_type, is_any_of
 from suchlike_engine.parts import Array, Floats, Mask, Rows
 from suchlike_engine.strings import hash_text
 from suchlike_schemas.manifest import Manifest, RatingScale
@@ -20,7 +20,7 @@ _LOWEST_LIKING = 0.5
 LARGEST_QUANTITY = 1_000.0
 
 # The actions that a quantity says more about. Analytics tools also put one on views, where it means nothing.
-_COUNTABLE = [Action.PLAY, Action.COUNTED, Action.CART, Action.CHECKOUT, Action.PURCHASE]
+_IS_COUNTABLE = is_any_of(Action.PLAY, Action.COUNTED, Action.CART, Action.CHECKOUT, Action.PURCHASE)
 
 
 class RawEvents(NamedTuple):
@@ -67,12 +67,12 @@ def weigh(raw: RawEvents, manifest: Manifest) -> EventTable:
     weights = np.array([kind.weight for kind in kinds], np.float32)[types]
     stated = np.array([kind.stated for kind in kinds], bool)[types]
 
-    counted = (quantities > 1) & np.isin(actions, _COUNTABLE)
-    weights[counted] *= quantity_factor(quantities[counted])
+    if (counted := (quantities > 1) & _IS_COUNTABLE[actions]).any():
+        weights[counted] *= quantity_factor(quantities[counted])
     weights[(quantities == 0) & (actions == Action.PURCHASE)] = 0  # a line that was taken off its order
 
-    rated = _is_rated(raw.ratings, scale)
-    weights[rated] = _rating_weights(raw.ratings[rated], scale)
+    if (rated := _is_rated(raw.ratings, scale)).any():
+        weights[rated] = _rating_weights(raw.ratings[rated], scale)
     values = raw.values.astype(np.float32)
     return EventTable(
         raw.rows, weights, raw.times, stated | rated, actions, quantities, values, raw.sessions, raw.orders
