@@ -40,7 +40,6 @@ def to_utf8(data: bytes, name: str, options: Options) -> bytes:
             f"{places_in_words('line', lines)}. If the file has another encoding, pass {options.flags}encoding."
         )
     if not options.encoding and encoding not in _UNICODE and (accent := _NOT_ASCII.search(text)):
-        _refuse_damaged_utf8(data, name, options)
         sample = text[max(0, accent.start() - 12) : accent.start() + 12]
         options.notes.append(
             f"{name} is not UTF-8, and was read as {encoding}. If {shown(sample)} looks wrong, "
@@ -63,17 +62,6 @@ def _detected(data: bytes, name: str, options: Options) -> str:
             f"{name} is not text, a workbook or Parquet. Export it as CSV or JSON, or pass {options.flags}encoding."
         )
     return codecs.lookup(encoding).name
-
-
-def _refuse_damaged_utf8(data: bytes, name: str, options: Options) -> None:
-    """Refuse UTF-8 with a few bad bytes, since reading it as a code page would garble every other accent."""
-    text = data.decode(errors="replace")
-    not_ascii = len(text) - len(text.encode("ascii", errors="ignore"))
-    if text.count(_LOST) * 2 <= not_ascii:
-        raise InvalidInput(
-            f"{name} is UTF-8 but for some bytes at {places_in_words('line', _lines_with_losses(text))}. Mend "
-            f"them, or pass {options.flags}encoding utf-8 to read them as {_LOST}, or name the file's real encoding."
-        )
 
 
 def _lines_with_losses(text: str) -> list[int]:
