@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from suchlike_schemas.errors import Error
 from suchlike_service.app import create_app
-from suchlike_service.gateway import Gateway, use_callbacks
+from suchlike_service.gateway import Gateway
 from suchlike_service.logs import log, trace
 from suchlike_service.problems import Internal
 from suchlike_service.settings import ServiceSettings
@@ -42,7 +42,6 @@ def load_app(path: str, settings: ServiceSettings, evaluate: Sequence[str] | Non
     gc.freeze()  # what is loaded by now stays, so the collector need not pause requests to walk it
     log("info", "worker ready")
     report.send(None)
-    use_callbacks()
     return Gateway(app, settings.body_seconds)
 
 
