@@ -11,7 +11,7 @@ from suchlike_schemas.errors import InvalidInput, shown
 def register(commands: "argparse._SubParsersAction[Any]") -> None:
     summary = "show how a catalog and a log will be read, without building anything"
     parser = commands.add_parser("inspect", help=summary, description=summary.capitalize() + ".")
-    parser.add_argument("catalog", help="a CSV, Excel, JSON, JSON Lines or Parquet file, or a MovieLens folder")
+    parser.add_argument("catalog", help="a file of items or of order lines, a folder of posts, or a MovieLens folder")
     parser.add_argument(
         "--events", metavar="LOG", action="append", help="a log of who did what with which item; repeat it for several"
     )

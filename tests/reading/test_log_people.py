@@ -29,6 +29,10 @@ def test_a_visitor_keeps_its_id_until_it_signs_in(load):
     assert dataset.visitors == {"3.4": "u"}
 
 
+def test_ids_that_pandas_wrote_as_floats(load):
+    assert users(load(CATALOG, "order_id,visitor_id,item\n1.0,,A\n2.0,7.0,B\n")) == ["order:1", "7"]
+
+
 def test_a_row_with_no_item_still_signs_a_visitor_in(load):
     assert users(load(CATALOG, "userId,anonymousId,event,sku\n,v,view,A\nu,v,login,\n")) == ["u"]
 

@@ -85,6 +85,7 @@ def test_unknown_items_are_kept_and_counted(load):
     [
         ("user,item\nu,x1\n", "'x1'.*'007'"),
         ("who,item\nu,7\n", "--log-user, one of: 'who', 'item'"),
+        ("user,item,event,order_id\nu,,refund,1\n", "only undoes orders"),
         ("user,item\n", "has no events"),
         ("user,item,time\nu,7,01/02/2024 10:00\n", "--day-first"),
         ("user,item,time\nu,7,soon\n", "line 2. 'soon' is not a time"),

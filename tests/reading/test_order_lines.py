@@ -5,6 +5,7 @@ import tomllib
 import pytest
 
 from suchlike_indexer.reading import describe
+from suchlike_schemas.errors import InvalidInput
 
 CATALOG = "Handle,Title,Variant SKU\nstar,Star Mug,\nmoon,Moon Mug,\ncake,Cake Tin,S4\ncake,,S5\n"
 SHOPIFY = """\
@@ -187,6 +188,12 @@ def test_the_toml_reads_order_lines_the_same_way(load, lines):
 )
 def test_a_true_catalog_is_not_taken_for_order_lines(load, catalog):
     assert load(catalog).log is None
+
+
+@pytest.mark.parametrize("line", ["1,u,Postage,1,paid", "1,u,,1,refunded"])
+def test_order_lines_with_no_product_are_refused(load, line):
+    with pytest.raises(InvalidInput, match="none for a product"):
+        load("order_id,customer,product,qty,status\n" + line)
 
 
 def test_charges_and_corrections_are_no_products(load):

@@ -18,7 +18,7 @@ from suchlike_indexer.reading.logs.labels import Labels, constant, labelled
 from suchlike_indexer.reading.logs.orders import are_purchases, is_action, with_order_details, with_statuses
 from suchlike_indexer.reading.logs.people import NOBODY, stand_for_nobody
 from suchlike_indexer.reading.logs.times import Floats, read_times
-from suchlike_indexer.reading.table import TEXT, Cells, Ints, Table, count
+from suchlike_indexer.reading.table import TEXT, Cells, Ints, Table, as_texts, count
 from suchlike_indexer.reading.values import parse_distinct
 from suchlike_schemas.columns import Column
 from suchlike_schemas.errors import InvalidInput, shown
@@ -100,8 +100,14 @@ def _report_rows_without_items(table: Table, parts: Parts, rows: Any, notes: lis
 def _ids(table: Table, name: str | None, missing: frozenset[str]) -> Labels:
     if name is None:
         return constant(None, len(table))
-    cells = id_cells(Cells.of(table.columns[name]))
-    return labelled([None if text.casefold() in missing else text for text in cells.texts], cells.codes)
+    # There may be millions of sessions, so the distinct ids stay in Arrow where they can.
+    coded = pc.dictionary_encode(table.columns[name]).combine_chunks()
+    ids = coded.dictionary
+    codes = coded.indices.to_numpy()
+    if pc.any(pc.ends_with(ids[:2], ".0")).as_py():  # one of the two may be the blank
+        ids = as_texts(id_cells(Cells(ids.to_pylist(), codes)).texts)
+    is_missing = pc.is_in(pc.utf8_lower(ids), pa.array(missing, TEXT))
+    return labelled(pc.if_else(is_missing, None, ids), codes)
 
 
 def _users(table: Table, parts: Parts) -> Labels:

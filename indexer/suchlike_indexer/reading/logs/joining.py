@@ -14,6 +14,7 @@ from suchlike_indexer.reading.logs.labels import Labels, replaced, rows_with, wi
 from suchlike_indexer.reading.logs.orders import is_action
 from suchlike_indexer.reading.logs.people import find_people
 from suchlike_indexer.reading.table import Ints, Mask, count
+from suchlike_schemas.errors import InvalidInput
 
 _VISIT = 86_400  # seconds; a session or an order begins within a day in every file that has it
 # Among several files, one that is called so and has no column of types holds events of this type.
@@ -64,6 +65,8 @@ def join_files(logs: Sequence[LogFile], notes: list[str]) -> Joined:
     people = find_people(rows, places, files, bare_sessions, notes)
     rows = rows.drop(columns="visitor").assign(user=people.users, anonymous=people.anonymous, file=files)
     rows = _with_whole_orders_undone(rows, notes)
+    if not has_item(rows).any():
+        raise InvalidInput(f"{logs[0].name} only undoes orders that no log has. Give those too, with another --events.")
     return Joined(kept(rows, has_item(rows)), people.visitors)
 
 

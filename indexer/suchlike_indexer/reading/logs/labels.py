@@ -37,6 +37,7 @@ def replaced(column: Labels, rows: Mask, others: Labels) -> Labels:
 
 
 def prefixed(prefix: str, column: Labels) -> Labels:
+    column = without_unused(column)
     return column.rename_categories(prefix + column.categories)
 
 

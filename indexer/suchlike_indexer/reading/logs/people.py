@@ -4,10 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from suchlike_engine.values.cells import MISSING
 from suchlike_indexer.reading.logs.labels import Labels, labelled, prefixed, replaced, rows_with
-from suchlike_indexer.reading.table import Cells, Ints, Mask, count
+from suchlike_indexer.reading.table import TEXT, Cells, Ints, Mask, count
 from suchlike_schemas.errors import shown
 
 NOBODY = frozenset({
@@ -71,13 +73,13 @@ def find_people(rows: Any, places: Ints, files: Ints, bare_sessions: bool, notes
     if not anonymous.any():
         return People(users, anonymous, signed_in)
     stand_ins = (
-        _apart_from(users, visitors),
-        sessions if bare_sessions else prefixed("session:", sessions),
-        prefixed("order:", orders),
+        ("", _apart_from(users, visitors)),
+        ("" if bare_sessions else "session:", sessions),
+        ("order:", orders),
     )
-    for ids in stand_ins:
+    for prefix, ids in stand_ins:
         unnamed = users.isna() & ids.notna()
-        users = replaced(users, unnamed, ids[unnamed])
+        users = replaced(users, unnamed, prefixed(prefix, ids[unnamed]))
     alone = users.isna()
     return People(replaced(users, alone, _lone_rows(places[alone], files[alone])), anonymous, signed_in)
 
@@ -100,8 +102,8 @@ def _unshared(ids: Labels, users: Labels, most: int) -> Labels:
 
 
 def _report_shared(visitors: Labels, unshared: Labels, notes: list[str]) -> None:
-    shared = visitors.categories.difference(unshared.categories)
-    if len(shared):
+    if len(unshared.categories) < len(visitors.categories):
+        shared = visitors.categories.difference(unshared.categories)
         notes.append(
             f"Took {count(len(shared), 'visitor id')}, such as {shown(shared[0])}, for a shared device: "
             f"each is seen with over {_HOUSEHOLD} users."
@@ -131,7 +133,7 @@ def _apart_from(users: Labels, visitors: Labels) -> Labels:
 
 
 def _are_users(visitors: Labels, users: Labels) -> Mask:
-    return np.asarray(users.categories.get_indexer(visitors.categories) >= 0)
+    return np.asarray(pc.is_in(pa.array(visitors.categories, TEXT), pa.array(users.categories, TEXT)), bool)
 
 
 def _lone_rows(places: Ints, files: Ints) -> Labels:

@@ -47,7 +47,9 @@ def products_of(table: Table, log: LogFile, asked: Collection[str], notes: list[
     corrections = _stock_corrections(log.rows, lines)
     lines = lines[has_item(log.rows) & ~corrections]
     products = _summary(lines)
-    charges = find_charges(products) if "order" in parts or "price" in parts else np.zeros(len(products), bool)
+    charges = np.zeros(len(products), bool)
+    if len(products) and ("order" in parts or "price" in parts):
+        charges = find_charges(products)
     charged = np.zeros(len(table), bool)
     charged[lines.index] = lines["product"].isin(products.index[charges])
     _report(table, products[charges], corrections, notes)
