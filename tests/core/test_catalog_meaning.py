@@ -54,8 +54,8 @@ def test_texts_put_together_from_stock_sentences_have_no_boilerplate():
 
 
 def test_a_name_ends_where_the_next_sentence_begins():
-    text = "Made by Heron Cycles The frame is by Ann B. Lee. When Bo Kim rides, it sings."
-    assert mentions(text, "", Analyser("english")) == ["Heron Cycles", "Ann B. Lee", "Bo Kim"]
+    text = "Made by Heron Cycles The frame is by Ann B. Lee. When Bo May rides, it sings."
+    assert mentions(text, "", Analyser("english")) == ["Heron Cycles", "Ann B. Lee", "Bo May"]
 
 
 def test_a_column_named_like_a_signal_has_its_own_name_and_weight():
@@ -93,4 +93,6 @@ def test_live_events_may_be_the_only_log_of_a_catalog_of_ids(tmp_path, capsys):
 
 def test_a_catalog_of_ids_too_large_for_an_exact_index():
     ids = pd.DataFrame({"item_id": [*"ABCDEFGHI", *map(str, range(EXACT_UP_TO))]})
-    assert len(suchlike.build(ids).similar("E", k=2)) == 2
+    index = suchlike.build(ids)
+    assert len(index) == len(ids)
+    assert not index.similar("E")

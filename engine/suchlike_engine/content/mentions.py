@@ -9,6 +9,7 @@ from suchlike_engine.text.words import Analyser
 
 _CAPITALISED = r"(?:\p{Lu}\.|\p{Lu}[\p{L}\p{M}-]*\p{Ll}\p{M}*)"
 _NAME = regex.compile(rf"(?<![\p{{L}}-]){_CAPITALISED}(?: {_CAPITALISED})+(?: [IVX]{{2,}})?(?!\p{{L}})")
+_ALSO_NAMES = frozenset({"May", "Will"})  # stop words that people are called
 _MOST = 8  # the first names in a text are those that it is about
 _LONGEST = 4  # words; a longer run is a heading
 
@@ -31,7 +32,7 @@ def _names_in(run: str, analyser: Analyser) -> Iterator[str]:
     """
 
     def is_in_a_name(word: str) -> bool:
-        return "." in word or word.isupper() or bool(analyser.terms(word))
+        return "." in word or word.isupper() or word in _ALSO_NAMES or bool(analyser.terms(word))
 
     for is_name, grouped in groupby(run.split(" "), is_in_a_name):
         words = list(grouped)
