@@ -20,6 +20,7 @@ _HISTORY_ITEM = 0.1  # each is compared with every candidate
 _HISTORY_READ = 100  # of the likes, and of the dislikes; the blend reads no more
 _ID = 0.005  # looking it up
 _SCAN = 15.0  # the similarity of every item, which `min_score` and `distinct` may need
+_TEXT = 3.0  # a run of the text model, however short
 _QUERY_CHARACTER = 0.2  # it may be a token of its own to the text model
 _NAME_CHARACTER = 0.02  # parsing a filter, or matching the name of a field
 _TEST = 2.0  # a pass over a field's values
@@ -44,6 +45,7 @@ def check_work(queries: Sequence[Query]) -> None:
     # Reading the texts is work too, so they are first judged by their length.
     _refuse_past_limit(work)
     work["`q`"] = _QUERY_CHARACTER * sum(len(unicodedata.normalize("NFKD", text)) for text in texts)
+    work["`q`"] += _TEXT * len(texts)
     work["`filter`"] += sum(map(_filter_work, set(filters)))  # a filter that is repeated is evaluated once
     _refuse_past_limit(work)
 
