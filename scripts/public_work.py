@@ -165,6 +165,7 @@ def largest(make: Callable[[int], Batch], most: int) -> int:
 
 def measure(index: Index) -> list[tuple[float, str]]:
     """Return the milliseconds that each request takes, through the whole app."""
+    index.warm_up()
     catalog = index.view().catalog
     client = create_app(index, ServiceSettings(public_keys=[KEY], public_fields=list(catalog.columns))).test_client()
 
@@ -179,7 +180,6 @@ def measure(index: Index) -> list[tuple[float, str]]:
         assert all("results" in each for each in answer.json.get("answers", ())), answer.text[:500]
         return spent
 
-    timed("/v1/batch", [("similar", {"item": "51", **OPTIONS["all three"]})])  # compiles what a warm-up does not
     likes = "&".join(f"likes={item}" for item in ids(5_000, catalog.size))
     times = [
         (timed("/v1/suggest?q=w&k=1000"), "suggest, with a prefix of every title"),
