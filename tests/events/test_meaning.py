@@ -46,6 +46,7 @@ def likes(index, user="u"):
 CASES = {
     "a return": (["view A", "cart A", "purchase A", "purchase D", "return A"], {"A": -0.1, "D": 3}),
     "a negative quantity": (["- A 1 o1", "- D 1 o2", "- D -1 c3"], {"A": 3, "D": -0.1}),
+    "a quantity alone": (["- A 10", "- D 2", "- D -2"], {"A": 6, "D": -0.1}),
     "a return of some": (["purchase A 100", "return A 90"], {"A": 6}),
     "a return of one order of two": (["purchase A 10 o1", "purchase A 1 o2", "refund A - o1"], {"A": 3}),
     "a refund of an order that is not here": (["purchase A 1 o1", "refund A 1 o0"], {"A": 3}),

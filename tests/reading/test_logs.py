@@ -124,7 +124,7 @@ def test_an_event_id_that_keeps_repeating_is_not_trusted(load):
 def test_play_counts_are_quantities_and_no_purchases(load, name):
     log = load(CATALOG, f"userID,artistID,{name}\nu,7,900\nu,NA,1\n").log
     assert log["quantity"].tolist() == [900, 1]
-    assert log[["type", "rating"]].isna().all(axis=None)
+    assert set(log["type"]) == {"play"} and log["rating"].isna().all()
 
 
 def test_a_place_in_a_sequence_is_no_order(load):

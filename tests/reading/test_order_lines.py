@@ -86,7 +86,7 @@ def test_an_order_with_its_lines_packed_into_cells(load, lines):
         ("order_id,sku,refunded\n1,S4,0.00\n2,S4,2.50", ["purchase", "purchase"]),
         ("order_id,sku,return_status\n1,S4,Returned\n2,S4,Not Returned", ["refund", "purchase"]),
         ("order_id,sku,status\n1,S4,returned\n1,S5,\n2,S4,", ["refund", "purchase", "purchase"]),
-        ("user,sku,order_id\nu,S4,\nu,S5,\nu,S4,1", ["purchase"]),
+        ("user,sku,order_id\nu,S4,\nu,S5,\nu,S4,1", ["view", "view", "purchase"]),
         ("member,sku,status,return_date\nu,S4,returned,2024-01-20", []),
     ],
 )

@@ -35,7 +35,6 @@ class Action(IntEnum):
     REMOVE_FROM_WISHLIST = 15
     UNLIKE = 16
     UNDISLIKE = 17
-    COUNTED = 18  # it has no type but has a quantity, such as a number of plays or of units sold
 
 
 DEFAULT_WEIGHTS = {
@@ -43,7 +42,6 @@ DEFAULT_WEIGHTS = {
     Action.VIEW: 1.0,
     Action.IMPRESSION: 0.0,
     Action.PLAY: 1.0,
-    Action.COUNTED: 1.0,
     Action.SHARE: 2.0,
     Action.WISHLIST: 2.0,
     Action.CART: 2.0,
@@ -64,8 +62,8 @@ DEFAULT_WEIGHTS = {
 
 # The earlier events of the same user and item that each action takes back.
 UNDOES = {
-    Action.RETURN: (Action.PURCHASE, Action.COUNTED),
-    Action.CANCEL: (Action.PURCHASE, Action.COUNTED, Action.CHECKOUT, Action.CART),
+    Action.RETURN: (Action.PURCHASE,),
+    Action.CANCEL: (Action.PURCHASE, Action.CHECKOUT, Action.CART),
     Action.REMOVE_FROM_CART: (Action.CART, Action.CHECKOUT),
     Action.REMOVE_FROM_WISHLIST: (Action.WISHLIST,),
     Action.UNLIKE: (Action.LIKE,),
@@ -85,6 +83,7 @@ _LIKE = r"(?:like|\blove|favou?rit|\bfave?\b|thumbs?up|upvot|\bfollow|\bstar(?:r
 # decides: what takes back comes before what it takes back, and a list of products before a product. They cover
 # the e-commerce events of GA4, Segment, Shopify and Meta.
 _PATTERNS = [
+    (Action.IMPRESSION, r"coupon|orderupdated"),
     (Action.UNDISLIKE, rf"\bun(?:dislike|hid|block|mute)|{_REMOVAL}.*dislike|dislike.*{_REMOVAL}"),
     (Action.REMOVE_FROM_WISHLIST, rf"{_REMOVAL}.*{_WISHLIST}|{_WISHLIST}.*{_REMOVAL}|\bun(?:save|bookmark|wish)"),
     (Action.UNLIKE, rf"{_REMOVAL}.*{_LIKE}|{_LIKE}.*{_REMOVAL}|un(?:like|love|fav|follow|star)"),
@@ -92,20 +91,21 @@ _PATTERNS = [
     (Action.CANCEL, r"cancel|\bvoid|voided|unsubscrib|storn|(?:order|payment)(?:failed|declined|deleted)"),
     (Action.REMOVE_FROM_CART, rf"{_REMOVAL}|\buncart"),
     (Action.DISLIKE, r"dislike|thumbs?down|downvot|\bhid(?:e|den)|hidden\b|notinterested|\bblock|blocked\b|\bhated?\b"),
+    (Action.DISLIKE, r"negative|\bdown\b|\bbad\b|notrecommend|\bnope\b|swipeleft"),
     (Action.SKIP, r"skip|dismiss"),
     (Action.VIEW, r"click|select|\btap|quickview"),
     (Action.IMPRESSION, r"impression|\bshown?\b|exposure|itemlist|productlist|listview|viewlist|promotion|search"),
-    (Action.IMPRESSION, rf"view{_CART}|{_CART}(?:page)?view|abandon|coupon|(?:collection|category|home)(?:page)?view"),
-    (Action.IMPRESSION, r"orderupdated|viewcategory|viewcollection"),
+    (Action.IMPRESSION, rf"view{_CART}|{_CART}(?:page)?view|abandon|(?:collection|category|home)(?:page)?view"),
+    (Action.IMPRESSION, r"viewcategory|viewcollection"),
     (Action.SHARE, r"share"),
     (Action.PURCHASE, r"\bcheckout\b|checkoutcomplete|completecheckout|completepayment"),
     (Action.CHECKOUT, r"checkout|paymentinfo|shippinginfo"),
     (Action.PURCHASE, r"purchas|\bbuy|bought|(?<![bc])order|transaction|\bsales?\b|\bsold\b|\bpaid\b|conversion"),
+    (Action.PURCHASE, r"\b(?:payment|invoice|completed)\b"),
     (Action.CART, rf"addedto{_CART}|addto{_CART}"),
     (Action.WISHLIST, _WISHLIST),
     (Action.CART, rf"{_CART}|(?:product|item)added\b|added(?:product|item)\b|\badd\b|\batc\b"),
-    (Action.LIKE, _LIKE),
-    (Action.COUNTED, r"\bcounted\b"),
+    (Action.LIKE, rf"{_LIKE}|positive|\bup\b|\bgood\b|swiperight"),
     (Action.PLAY, r"(?<!dis)play|listen|watch|stream|scrobble"),
     (Action.VIEW, r"view|visit|detail|\bpv\b|\bread\b|\bopen|\bseen\b|\brat(?:e|ed|ing)\b|download"),
 ]

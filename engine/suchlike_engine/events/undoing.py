@@ -11,10 +11,8 @@ from suchlike_engine.parts import Array, Rows
 _LOOK_BACK = 100
 
 _REVERSALS = (Action.RETURN, Action.CANCEL)
-_PURCHASES = (Action.PURCHASE, Action.COUNTED)
 _UNDOABLE = {target for targets in UNDOES.values() for target in targets}
 _IS_REVERSAL = is_any_of(*_REVERSALS)
-_IS_REPEATABLE = is_any_of(Action.PLAY, Action.COUNTED)
 _IS_UNDOER = is_any_of(*(action for action in UNDOES if action is not Action.PURCHASE))
 
 
@@ -47,7 +45,7 @@ def settle(events: EventTable, keys: Rows) -> EventTable:
 
 def _with_plays_summed(events: EventTable, keys: Rows) -> EventTable:
     """Weigh each play by the total so far, so that ten plays count the same in one event as in ten."""
-    places = np.flatnonzero(_IS_REPEATABLE[events.actions] & ~events.stated & (events.weights > 0))
+    places = np.flatnonzero((events.actions == Action.PLAY) & ~events.stated & (events.weights > 0))
     if len(places) < 2:
         return events
     places = places[np.argsort(keys[places], kind="stable")]
@@ -88,7 +86,7 @@ class _Ledger:
         """Take a return or a cancellation off the purchases that it refers to."""
         quantity = float(self._events.quantities[place])
         orders: Array = self._events.orders
-        purchases = self._latest(*_PURCHASES)
+        purchases = self._latest(Action.PURCHASE)
         same_order = [bought for bought in purchases if orders[bought] == orders[place] != NO_ID]
         if same_order:
             purchases = same_order
@@ -100,7 +98,7 @@ class _Ledger:
             quantity = np.nan
             purchases = same_order or purchases[:1]
         self._take(purchases, abs(quantity))
-        if self._latest(*_PURCHASES):
+        if self._latest(Action.PURCHASE):
             self._events.weights[place] = 0  # they kept some, so it says nothing against the item
         elif action == Action.CANCEL:
             self._undo_all(*UNDOES[Action.CANCEL])
@@ -126,7 +124,6 @@ class _Ledger:
         for action in actions:
             self._events.weights[self._standing.pop(action, [])] = 0
 
-    def _latest(self, *actions: Action) -> list[int]:
+    def _latest(self, action: Action) -> list[int]:
         """Latest first."""
-        places = (place for action in actions for place in self._standing.get(action, [])[-_LOOK_BACK:])
-        return sorted(places, reverse=True)
+        return self._standing.get(action, [])[: -_LOOK_BACK - 1 : -1]

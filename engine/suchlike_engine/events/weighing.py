@@ -20,7 +20,7 @@ _LOWEST_LIKING = 0.5
 LARGEST_QUANTITY = 1_000.0
 
 # The actions that a quantity says more about. Analytics tools also put one on views, where it means nothing.
-_IS_COUNTABLE = is_any_of(Action.PLAY, Action.COUNTED, Action.CART, Action.CHECKOUT, Action.PURCHASE)
+_IS_COUNTABLE = is_any_of(Action.PLAY, Action.CART, Action.CHECKOUT, Action.PURCHASE)
 
 
 class RawEvents(NamedTuple):
@@ -85,7 +85,7 @@ def quantity_factor(quantities: Array) -> Array:
     return factors
 
 
-_IMPLIED_NAMES = ("counted", "purchase", "return", "remove from cart", "remove from wishlist")
+_IMPLIED_NAMES = ("play", "purchase", "return", "remove from cart", "remove from wishlist")
 
 
 def _with_implied_types(raw: RawEvents, quantities: Floats, actions_by_type: Array) -> Array:
@@ -96,11 +96,11 @@ def _with_implied_types(raw: RawEvents, quantities: Floats, actions_by_type: Arr
         types[events] = len(raw.type_names) + _IMPLIED_NAMES.index(name)
 
     untyped = np.array([name is None for name in raw.type_names], bool)[raw.types]
-    imply("counted", untyped & ~np.isnan(quantities))
-    imply("purchase", untyped & (raw.orders != NO_ID))
+    imply("play", untyped & ~np.isnan(quantities))  # counted in the place of a rating, unless the next line applies
+    imply("purchase", untyped & ((raw.orders != NO_ID) | ~np.isnan(raw.quantities)))
     if (negative := quantities < 0).any():
         actions = actions_by_type[types]
-        imply("return", negative & np.isin(actions, [Action.UNKNOWN, Action.COUNTED, Action.PURCHASE]))
+        imply("return", negative & np.isin(actions, [Action.UNKNOWN, Action.PURCHASE]))
         imply("remove from cart", negative & np.isin(actions, [Action.CART, Action.CHECKOUT]))
         imply("remove from wishlist", negative & (actions == Action.WISHLIST))
     return types

@@ -59,7 +59,7 @@ def _stored_event(view: View, event: Event, now: float) -> StoredEvent:
 
 
 def _rating(rating: float | bool | None, scale: RatingScale) -> float | None:
-    if isinstance(rating, bool):
+    if isinstance(rating, bool) and scale.meaning != "counts":
         return scale.high if rating else scale.low
     if rating is None or scale.meaning == "counts" or min(scale.low, 0) <= rating <= scale.high:
         return rating

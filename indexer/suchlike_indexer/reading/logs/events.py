@@ -124,9 +124,10 @@ def _types(table: Table, parts: Parts, default_type: str | None) -> Labels:
         cells = Cells.of(table.columns[parts["type"]])
         types = labelled([None if tag_key(text) in MISSING else tag_key(text) for text in cells.texts], cells.codes)
     elif default_type or not is_order_lines(parts):
-        types = constant(default_type, len(table))
+        # A quantity that is no order line's counts plays.
+        types = constant(default_type or ("play" if "quantity" in parts else None), len(table))
     else:
-        types = labelled([None, "purchase"], are_purchases(table, parts).astype(np.int8))
+        types = labelled(["view", "purchase"], are_purchases(table, parts).astype(np.int8))
     return with_statuses(types, table, parts)
 
 
