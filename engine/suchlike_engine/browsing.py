@@ -64,10 +64,10 @@ def _in_words(catalog: Catalog, tags: dict[str, dict[str, float]], likes: list[S
     if not likes:
         return "nothing liked yet"
     # The weightiest category, such as genre, describes a taste better than a list of people does.
-    blocks = [block for block in catalog.content.recipe.blocks if block.kind == "tags" and block.name in tags]
+    blocks = [block for block in catalog.content.recipe.blocks if block.kind == "tags" and block.columns[0] in tags]
     if not blocks:
         return f"items like {listed([like.title for like in likes[-3:]])}"
-    shares = tags[max(blocks, key=lambda block: (block.category, block.weight)).name]
+    shares = tags[max(blocks, key=lambda block: (block.category, block.weight)).columns[0]]
     mostly = [tag for tag, share in shares.items() if share > 0.5][:3]
     some = [tag for tag in shares if tag not in mostly][: 2 if mostly else 3]
     return ", ".join(f"{word} {listed(named)}" for word, named in (("mostly", mostly), ("some", some)) if named)

@@ -1,5 +1,6 @@
 """A product's variants, such as its sizes: finding the product by a variant's code, and its values from theirs."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import msgspec
@@ -8,6 +9,11 @@ import numpy as np
 from suchlike_engine.parts import Array, Parts, prefixed, under
 from suchlike_engine.strings import Strings, StringTable, pack_bytes, pack_table
 from suchlike_schemas.columns import Column, Value, Variant
+
+_SOLD_OUT = re.compile(
+    r"out[ _-]?of|sold[ _-]?out|unavailable|discontinued|\bnot?\b|nicht|rupture|agotado", re.IGNORECASE
+)
+_ON_ORDER = re.compile(r"order|pre[ _-]?sale", re.IGNORECASE)
 
 
 def merge_values(column: Column, values: Sequence[Value]) -> Value:
@@ -20,13 +26,23 @@ def merge_values(column: Column, values: Sequence[Value]) -> Value:
         case "min":
             return min(numbers)
         case "sum":
-            return sum(numbers)
+            # An oversold variant takes nothing from the stock of the others.
+            return sum(number for number in numbers if number > 0) or sum(numbers)
         case "any":
-            return any(present)
+            return max(present, key=_availability)
         case "union":
             tags = (tag for value in present for tag in (value if isinstance(value, list) else [str(value)]))
             return list(dict.fromkeys(tags))
     return present[0]
+
+
+def _availability(value: Value) -> int:
+    """2 for what is in stock, 1 for what can be ordered, and 0 for what cannot be bought."""
+    if not isinstance(value, str):
+        return 2 if value else 0
+    if _SOLD_OUT.search(value):
+        return 0
+    return 1 if _ON_ORDER.search(value) else 2
 
 
 def pack_variants(ids: Sequence[str], variants: Mapping[str, list[Variant]]) -> dict[str, Array]:

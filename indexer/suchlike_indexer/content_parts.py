@@ -1,6 +1,5 @@
 """The content space of a catalog, as parts."""
 
-import faiss
 import numpy as np
 
 from suchlike_engine.content.counting import Counter
@@ -10,7 +9,6 @@ from suchlike_engine.content.sketch import sketch_width
 from suchlike_engine.content.vocabulary import Vocabulary
 from suchlike_engine.parts import Array, Floats, prefixed, to_json_part
 from suchlike_engine.text.words import Analyser
-from suchlike_engine.vector_index import Tuning
 from suchlike_indexer.reading import Catalog
 from suchlike_indexer.recipes import set_default_weights
 from suchlike_indexer.vector_indexes import EXACT_UP_TO, build_coded_index, build_vector_index
@@ -44,14 +42,5 @@ class ContentBuilder:
 
     def parts(self) -> dict[str, Array]:
         encoded = encode(self.recipe, self._counter, self._counts, self._fixed["frequencies"], self._meaning)
-        index = prefixed("index", self._index or _index_of_sketches(encoded.dense))
+        index = prefixed("index", self._index or build_vector_index(encoded.dense))
         return self._fixed | encoded.parts() | index | {"recipe.json": to_json_part(self.recipe)}
-
-
-def _index_of_sketches(sketches: Floats) -> dict[str, Array]:
-    """The parts of a VectorIndex. In a catalog of ids alone every vector is zero, so there are no codes to train."""
-    if sketches.any():
-        return build_vector_index(sketches)
-    flat = faiss.IndexFlatIP(sketches.shape[1])
-    flat.add(sketches)
-    return {"vectors": sketches, "index.faiss": faiss.serialize_index(flat), "tuning.json": to_json_part(Tuning())}

@@ -30,6 +30,8 @@ def build_coded_index(vectors: Floats) -> dict[str, Array]:
     """The shortest codes that reach the recall."""
     queries = vectors[np.random.default_rng(1).choice(len(vectors), min(_SAMPLE, len(vectors)), replace=False)]
     queries = queries[queries.any(axis=1)]
+    if not len(queries):  # FAISS crashes on none
+        return _parts(vectors, faiss.IndexFlatIP(vectors.shape[1]))
     tenth = faiss.knn(queries, vectors, 11, faiss.METRIC_INNER_PRODUCT)[0][:, -1]
     for index in _trained(vectors):
         parts = _parts(vectors, index)

@@ -106,6 +106,7 @@ def test_texts_that_all_recur_are_not_boilerplate(load):
         ("google_product_category", [209, 212], ["209", "212"]),
         ("category", ["Home > Cups", "Home"], [["Home", "Cups"], ["Home"]]),
         ("colour", ["dark  RED", "Dark Red."], ["dark RED", "dark RED"]),
+        ("image", ["http://x.test/1.jpg, http://x.test/2.jpg", ""], ["http://x.test/1.jpg", None]),
         ("language", ["ja", "no"], ["ja", "no"]),
         ("released", [70243200000, 1099353600000], ["1972-03-24", "2004-11-02"]),
         ("zip", ["01234", "98765"], ["01234", "98765"]),

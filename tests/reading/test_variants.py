@@ -171,7 +171,9 @@ def test_an_item_with_one_row_has_its_codes_and_nothing_to_merge(load):
         ("In stock?", ["0", "backorder"], True),
         ("quantity", ["0", "4"], 4),
         ("Stock", ["0", "Unlimited"], 999_999),
-        ("stock_status", ["outofstock", "instock"], ["outofstock", "instock"]),
+        ("stock_status", ["outofstock", "instock"], "instock"),
+        ("availability", ["out of stock", "preorder"], "preorder"),
+        ("quantity", ["-3", "2"], 2),
     ],
 )
 def test_a_product_is_in_stock_if_any_variant_is(load, name, cells, expected):

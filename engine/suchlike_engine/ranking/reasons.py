@@ -107,7 +107,7 @@ class Reasons:
 
     def _label(self, source: int, block: Block, column: int) -> str:
         if block.kind != "words":
-            return block.name if block.kind == "closeness" else self._content.vocabulary.label(column)
+            return block.columns[0] if block.kind == "closeness" else self._content.vocabulary.label(column)
         if (word := self._words.get((source, column))) is None:
             stem = self._content.vocabulary.label(column)
             word = self._words[source, column] = self._spelled(source, block).get(stem, stem).removesuffix("'s")

@@ -29,6 +29,8 @@ FLAGS = {
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "faux", "non", "falsch", "nein", "nee", "falso"], False),
 }
 _LARGEST = 1e30
+# Shops list a product's pictures in one cell. A bare comma may be part of a link.
+_NEXT_LINK = re.compile(r"(?:[,;]? |\|)(?=https?://)")
 # A spreadsheet counts days: five digits reach from 1927 to 2173, and 2958465 is 9999-12-31.
 _SPREADSHEET_DAY = re.compile(r"(?:\d{5}|2958465)(?:\.\d*)?")
 
@@ -124,7 +126,7 @@ def _code(column: Column, raw: object) -> Value:
 def _link(column: Column, raw: object) -> Value:
     """Of several links, the first."""
     links = _members(lists.decode(raw.strip()) if isinstance(raw, str) else raw)
-    return (tidy(links[0]) or None) if links else None
+    return (_NEXT_LINK.split(tidy(links[0]))[0] or None) if links else None
 
 
 def _tags(column: Column, raw: object) -> Value:

@@ -182,5 +182,5 @@ def _rule_by_name(column: Column) -> Merge | None:
     if column.role == "number" and mentions(name, STOCK_WORDS) and not mentions(name, _SOLD_OUT):
         return "sum"
     if column.role == "tags" and mentions(name, _AVAILABLE - {"sale"}):
-        return "union"
+        return "union" if column.many else "any"
     return None
