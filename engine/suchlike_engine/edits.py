@@ -53,10 +53,11 @@ class Edit(msgspec.Struct, omit_defaults=True):
             values: Item = {}
             for code in variant.codes:
                 values |= _parsed(self.variants.get(code, {}), columns)
-            variants.append(Variant(variant.codes, variant.values | values))
-            remerged.update(values)
+            variants.append(replace(variant, values=variant.values | values))
+            remerged.update(name for name in values if columns[name].merge)
+        published = [variant for variant in variants if variant.kind != "unpublished"]
         for name in remerged:
-            item[name] = merge_values(columns[name], [variant.values.get(name) for variant in variants])
+            item[name] = merge_values(columns[name], [variant.values.get(name) for variant in published])
         item |= _parsed(self.fields, columns)
         item |= {name: item_id for name, column in columns.items() if column.role == "id"}
         return Product(item, variants)

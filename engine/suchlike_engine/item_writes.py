@@ -11,6 +11,7 @@ from suchlike_engine.edits import OWN_VECTOR, edit_of, vector_key
 from suchlike_engine.filtering.fields import find_column
 from suchlike_engine.ranking.plan import unit_vector
 from suchlike_engine.values.cells import flatten, parse_cell, parse_id
+from suchlike_engine.variants import variant_named
 from suchlike_engine.view import View
 from suchlike_schemas.columns import Item, Variant
 from suchlike_schemas.errors import Error, InvalidRequest, at_record, shown
@@ -58,9 +59,7 @@ def _resolve(catalog: Catalog, name: str) -> tuple[str, Variant | None]:
     built = catalog.built
     if name in catalog.live or built.ids.find(name) >= 0 or (row := built.variants.product(name)) < 0:
         return name, None
-    variants = [variant for variant in built.variants.of(row) if variant.values]
-    named = next((variant for variant in variants if name in variant.codes), None)
-    return built.ids[row], named if len(variants) > 1 else None
+    return built.ids[row], variant_named(name, built.variants.of(row))
 
 
 class _Batch:

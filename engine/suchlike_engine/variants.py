@@ -76,3 +76,9 @@ class Variants:
     def of(self, row: int) -> list[Variant]:
         stored = self._lists.raw(row)
         return msgspec.json.decode(stored, type=list[Variant]) if len(stored) else []
+
+
+def variant_named(code: str, variants: Sequence[Variant]) -> Variant | None:
+    """The one of a product's variants that has this code, or None if the code stands for the whole product."""
+    named = next((variant for variant in variants if code in variant.codes), None)
+    return named if named and named.kind != "parent" and len(variants) > 1 else None

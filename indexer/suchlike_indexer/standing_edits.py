@@ -16,6 +16,7 @@ from suchlike_engine.storage.folder import Generation
 from suchlike_engine.storage.store import Store, covers
 from suchlike_engine.strings import hash_text
 from suchlike_engine.values.cells import as_text, tag_key
+from suchlike_engine.variants import variant_named
 from suchlike_indexer.progress import say
 from suchlike_indexer.reading import Catalog
 from suchlike_indexer.reading.table import count
@@ -63,6 +64,7 @@ def apply_edits(
     """
     columns = {column.name: column for column in catalog.columns}
     records = _with_changes(previous, store, marks, columns)
+    _follow_new_ids(records, catalog, previous)
     rows = {item_id: row for row, item_id in enumerate(catalog.ids) if item_id in records}
     now = time.time()
     standing = {}
@@ -133,6 +135,26 @@ class _Served:
             return Standing(Edit({}))
         product = Product(self._built.item(row), self._built.variants.of(row))
         return Standing(Edit({}), file=digests(product, self._previous.parts["content.index.vectors"][row]))
+
+
+def _follow_new_ids(records: dict[str, Standing], catalog: Catalog, previous: Generation | None) -> None:
+    """Move the record of an item that the file now has as a variant, or under the id of another column."""
+    columns = {column.name: column for column in catalog.columns}
+    merged = {field_key(column.name) for column in catalog.columns if column.merge}
+    served = _Served(previous)
+    for code in [code for code in records if code in catalog.aliases and catalog.aliases[code] != code]:
+        item_id = catalog.aliases[code]
+        target = records.get(item_id) or served.new_record(item_id)
+        if variant_named(code, catalog.variants.get(item_id, [])):
+            old = records.pop(code)
+            fields = dict.fromkeys(merged) if old.edit.fields is None else old.edit.fields
+            edit = Edit({}, variants={code: {key: value for key, value in fields.items() if key in merged}})
+            target.edit = followed_by(target.edit, edit, columns)
+            target.sent |= {_cell(key, code): old.sent.get(key, []) for key in edit.variants[code]}
+            target.file = (target.file or {}) | {_cell(key, code): was for key, was in (old.file or {}).items()}
+            records[item_id] = target
+        elif target.file is None and item_id not in records:  # or else they were two items, and still may be
+            records[item_id] = records.pop(code)
 
 
 def _reconciled(record: Standing, file: Digests, columns: Mapping[str, Column]) -> Standing | None:

@@ -29,8 +29,9 @@ class Column(Struct, frozen=True, omit_defaults=True):
     merge: Merge | None = None  # set where each variant of a product has a value of its own
 
 
-class Variant(Struct):
+class Variant(Struct, omit_defaults=True):
     """One size or colour of a product. A product with a SKU but no choice has one variant."""
 
     codes: list[str]  # its own id, SKU and barcode, each of which stands for the product
     values: Item  # in the columns that have a `merge` rule
+    kind: Literal["variant", "unpublished", "parent"] = "variant"  # a parent's codes name the whole product

@@ -42,7 +42,7 @@ class Gateway:
             protocol.write_bytes(*self._answer(environ))
             return
         is_write = route.access == "secret"
-        size = bytes_to_read(environ, limit) if route.method == "POST" else 0
+        size = (bytes_to_read(environ, limit) or 0) if route.method == "POST" else 0
         uploads = self._secret_uploads if limit == limits.BODY_BYTES else self._public_uploads
         async with uploads.receiving(protocol, size) as upload:
             environ["wsgi.input"] = upload

@@ -198,3 +198,26 @@ def test_a_write_to_one_variant_never_takes_the_whole_product(build):
     assert (jumper(index), index.ids()) == ([45, 2], ["10"])
     index.delete("jumper")
     assert index.upsert({"id": "jumper-red", "Stock": 5}).unknown == ["jumper-red"]
+
+
+def test_writes_follow_items_that_become_variants(build):
+    index = build(WOO.format(red=2, blue=3), drop="Parent")
+    index.upsert({"id": "11", "Stock": 7})
+    index.delete("12")
+    assert jumper(build(WOO.format(red=2, blue=3), force=True)) == [45, 7]
+    assert jumper(build(WOO.format(red=1, blue=3))) == [45, 1]
+
+
+def test_writes_follow_items_to_another_column_of_ids(build):
+    catalog = "id,sku,title,price\n1,MUG,Red mug,10\n2,TIN,Tin,5\n3,CAP,Cap,7\n"
+    index = build(catalog, id="sku")
+    index.upsert({"sku": "MUG", "price": 99})
+    index.delete("TIN")
+    index = build(catalog)
+    assert (index.item("1")["price"], sorted(index.ids())) == (99, ["1", "3"])
+
+
+def test_an_unpublished_variants_price_and_stock_are_not_the_products(build):
+    index = build(WOO.format(red=2, blue=3).replace("3,jumper,1", "3,jumper,0"))
+    index.upsert({"id": "jumper-blue", "Regular price": 1, "Stock": 50})
+    assert jumper(index) == [45, 2]

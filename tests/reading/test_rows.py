@@ -31,10 +31,10 @@ def test_a_saved_index_is_no_id(load):
 
 
 @pytest.mark.parametrize("item", ["2", "K-2", "Orbit"])
-def test_the_id_is_the_leftmost_whichever_column_the_log_matches(load, item):
+def test_the_id_is_the_column_that_the_log_matches(load, item):
     dataset = load("brand_id,product_id,sku,title\n8,1,K-1,Heat\n9,2,K-2,Orbit\n", f"user,item\nu,{item}\n")
-    assert dataset.catalog.ids == ["1", "2"]
-    assert dataset.log["item"].tolist() == ["2"]
+    assert dataset.catalog.ids[1] == item
+    assert dataset.log["item"].tolist() == [item]
     roles = [column.role for column in dataset.catalog.columns]
     assert roles.count("id") == roles.count("title") == 1
 

@@ -89,7 +89,7 @@ def test_woocommerce(load):
         "Attribute 1 value(s)": "union",
     }
     parent, red, blue, gold = catalog.variants["10"]
-    assert (parent, gold) == (Variant(["jumper"], {}), Variant(["13", "jumper-gold"], {}))
+    assert (parent, gold) == (Variant(["jumper"], {}, "parent"), Variant(["13", "jumper-gold"], {}, "unpublished"))
     assert (red.codes, red.values["Regular price"], blue.values["Stock"]) == (["11", "jumper-red"], 45, 3)
     assert item(load(WOO, drafts=True).catalog, "10")["Regular price"] == 5
 

@@ -77,6 +77,10 @@ class Folder:
             variants = {row: Variant(self._codes.of(row), {}) for row in family.by_precedence()}
             if not any(variant.codes for variant in variants.values()):
                 continue
+            for row in family.unpublished:
+                variants[row].kind = "unpublished"
+            if family.parent is not None:
+                variants[family.parent].kind = "parent"
             for column in merged:
                 for row, value in self._shares(column, family).items():
                     variants[row].values[column.name] = value

@@ -54,7 +54,7 @@ def _is_own_id(name: str) -> bool:
 
 
 def _looks_like_id(profile: Profile, role: Role, place: int) -> bool:
-    if role in ("link", "image", "date") or profile.listed:
+    if (role in ("link", "image", "date") and profile.name != "id") or profile.listed:  # a feed's ids are links
         return False
     parts = words(profile.name)
     if profile.hint == "id":  # but not the id of a brand or a category

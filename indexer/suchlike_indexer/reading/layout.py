@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from suchlike_engine.values.markup import is_html
 from suchlike_indexer.reading.conventions import day_orders, decimal_marks
-from suchlike_indexer.reading.ids import id_candidates, id_cells, identifies, looks_rounded, matched_share
+from suchlike_indexer.reading.ids import id_candidates, identifies, looks_rounded, matched_share
 from suchlike_indexer.reading.profiles import Profile
 from suchlike_indexer.reading.reshaping import is_row_counter
 from suchlike_indexer.reading.roles import choose_title, infer_role, separator_of
@@ -30,7 +30,7 @@ class Layout:
     id: str | None
     title: str | None
     links: Links
-    logged: str | None  # the column by which the log names items, if that is not the id
+    logged: str | None  # the column by which the log names variants, if that is not the id
 
 
 def role_settings(settings: Settings) -> list[tuple[str, Role]]:
@@ -62,8 +62,7 @@ def plan_layout(
     titles = profiles[title] if title else None
     id = id or links.id_column or _choose_id(table, free, roles, titles, links)
     logged = _logged_column(table, profiles, roles, titles, id, wanted)
-    if logged and id and not settings.id and not links and _clash(profiles[id], profiles[logged], wanted):
-        # A value would mean one item as an id and another in the log, so the log's column has to be the id.
+    if logged and not settings.id and not links and not _has_variants(profiles, id, logged, titles):
         id = logged
         logged = None
     if id and id not in given and id != title:
@@ -139,13 +138,11 @@ def _logged_column(
     return None if matched == id else matched
 
 
-def _clash(ids: Profile, logged: Profile, wanted: Mapping[str, int]) -> bool:
-    """Whether a value in the log is one row's id, and stands for another row in the log's column."""
-    own = id_cells(ids.cells)
-    other = id_cells(logged.cells)
-    in_both = wanted.keys() & own.texts
-    rows = np.flatnonzero(other.rows_where(text in in_both for text in other.texts)).tolist()
-    return any(own.at(row) != other.at(row) for row in rows)
+def _has_variants(profiles: dict[str, Profile], id: str | None, logged: str, title: Profile | None) -> bool:
+    """Whether the log's column names something else than the items, such as their variants."""
+    if not identifies(profiles[logged], title, 0.5):
+        return True
+    return id is not None and profiles[id].distinct < min(profiles[id].filled, profiles[logged].distinct)
 
 
 def _role_in_use(role: Role, settings: Settings) -> Role:
@@ -170,7 +167,7 @@ def _columns(
         else Column(name, role, decimal=marks.get(name, "."), day_first=orders.get(name))
         for name, role in roles.items()
     ]
-    return [replace(column, html=is_html(profiles[column.name].sample)) for column in columns]
+    return [replace(column, html=is_html(profiles[column.name].cells.texts)) for column in columns]
 
 
 def _tags_column(profile: Profile) -> Column:
