@@ -35,7 +35,7 @@ from storage.traffic import ONE_HOT, Traffic, write_catalog
 from suchlike_engine.index import Index
 from suchlike_engine.storage import layout
 from suchlike_engine.storage.folder import IndexFolder
-from suchlike_indexer.publishing import rollback
+from suchlike_indexer.maintenance import rollback
 from suchlike_schemas.errors import DamagedIndex, FormatTooNew
 from suchlike_schemas.queries import Similar
 

@@ -13,7 +13,7 @@ from suchlike_engine.catalog import Built
 from suchlike_engine.edits import OWN_VECTOR, Edit, Product, edit_of, field_key, followed_by
 from suchlike_engine.parts import Array, Floats, from_json_part, to_json_part
 from suchlike_engine.storage.folder import Generation
-from suchlike_engine.storage.store import Store, covers
+from suchlike_engine.storage.store import Store, common_marks
 from suchlike_engine.strings import hash_text
 from suchlike_engine.values.cells import as_text, tag_key
 from suchlike_engine.variants import variant_named
@@ -95,7 +95,8 @@ def _with_changes(
 ) -> dict[str, Standing]:
     """The last generation's records, with the changes that came after it. The latest changed is last."""
     records = from_json_part(previous.parts[EDITS], dict[str, Standing]) if previous else {}
-    since = previous.manifest.marks.items if previous and covers(marks, previous.manifest.marks) else 0
+    common = common_marks(marks, previous.manifest.marks) if previous else None
+    since = common.items if common else 0
     if previous:
         columns = {column.name: column for column in previous.manifest.columns}  # those that the changes were for
     served = _Served(previous)

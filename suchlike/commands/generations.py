@@ -50,23 +50,23 @@ def list_generations(arguments: argparse.Namespace) -> None:
 
 
 def roll_back(arguments: argparse.Namespace) -> None:
+    from suchlike_indexer.maintenance import rollback
     from suchlike_indexer.progress import say
-    from suchlike_indexer.publishing import rollback
 
     manifest = rollback(arguments.index, arguments.name)
     say(f"Generation {manifest.generation}, built {manifest.built}, is current. Running servers move to it.")
 
 
 def back_up(arguments: argparse.Namespace) -> None:
+    from suchlike_indexer.maintenance import backup
     from suchlike_indexer.progress import say
-    from suchlike_indexer.publishing import backup
 
     backup(arguments.index, arguments.to, arguments.store)
     say(f"Backed up to {arguments.to}. To restore it, run `suchlike serve {arguments.to}`.")
 
 
 def run_migration(arguments: argparse.Namespace) -> None:
-    from suchlike.opening import migrate
+    from suchlike_indexer.migration.run import migrate
     from suchlike_indexer.progress import say
 
     say(f"{arguments.index} is up to date, at generation {migrate(arguments.index, arguments.store)}.")

@@ -133,3 +133,8 @@ def test_a_later_format_that_only_ranks_differently_needs_no_step(tmp_path, monk
     index = suchlike.open(tmp_path / "index")
     assert formats(tmp_path / "index") == [("0001", FORMAT + 1)]
     assert (ids(index.profile("u").likes), index.item("S")["Title"]) == (["mug"], "Mug")
+
+
+def test_a_backup_of_an_old_index_opens_whole(frames, tmp_path):
+    assert main(["backup", str(frames), str(tmp_path / "copy")]) == 0
+    assert_whole(suchlike.open(tmp_path / "copy"), "frames")

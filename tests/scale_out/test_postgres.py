@@ -16,7 +16,7 @@ from suchlike_engine.storage import postgres_connection
 from suchlike_engine.storage.folder import IndexFolder
 from suchlike_engine.storage.postgres_store import PostgresStore
 from suchlike_engine.storage.store import check_built_from, user_key
-from suchlike_indexer.publishing import backup
+from suchlike_indexer.maintenance import backup
 from suchlike_schemas.errors import FormatTooNew, InvalidInput, StoreUnavailable
 from suchlike_schemas.writes import ItemChange
 

@@ -9,7 +9,8 @@ from storage.test_folder_contract import TestContract  # noqa: F401
 from storage.traffic import ONE_HOT, write_catalog
 from suchlike_engine.storage.bucket import Bucket
 from suchlike_engine.storage.folder import IndexFolder
-from suchlike_indexer.publishing import backup, building, publish, rollback
+from suchlike_indexer.maintenance import backup, rollback
+from suchlike_indexer.publishing import building, publish
 from suchlike_schemas.errors import BuildRefused, InvalidInput, StoreUnavailable
 
 

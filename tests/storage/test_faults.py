@@ -15,7 +15,7 @@ import pytest
 from storage.samples import all_events, build, event
 from suchlike_engine.storage.folder import IndexFolder
 from suchlike_engine.storage.store import check_built_from
-from suchlike_indexer.publishing import backup, rollback
+from suchlike_indexer.maintenance import backup, rollback
 from suchlike_schemas.errors import BuildRefused, DamagedIndex, FormatTooNew, InvalidInput, StoreUnavailable
 from suchlike_schemas.manifest import Marks
 

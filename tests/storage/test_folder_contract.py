@@ -10,7 +10,8 @@ from storage.samples import build, manifest
 from suchlike_engine.parts import from_json_part
 from suchlike_engine.storage.derived import write_derived
 from suchlike_engine.storage.folder import IndexFolder
-from suchlike_indexer.publishing import backup, building, publish, rollback
+from suchlike_indexer.maintenance import backup, rollback
+from suchlike_indexer.publishing import building, publish
 from suchlike_schemas.errors import BuildRefused, InvalidInput, NotAnIndex
 
 

@@ -10,7 +10,7 @@ from storage.samples import event
 from storage.traffic import ONE_HOT, write_catalog
 from suchlike_engine.storage.folder import IndexFolder
 from suchlike_engine.storage.sqlite_store import SqliteStore
-from suchlike_indexer.publishing import backup, rollback
+from suchlike_indexer.maintenance import backup, rollback
 
 
 def delete(file):

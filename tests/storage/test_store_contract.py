@@ -24,18 +24,7 @@ def open_store(place):
         yield lambda: stack.enter_context(closing(sqlite_store.SqliteStore(place / "live.sqlite")))
 
 
-def weigh(type, rating):
-    return rating or {"hide": -1, "impression": 0}.get(type, 1)
-
-
 class TestContract:
-    def test_only_events_with_weight_are_counted(self, open_store):
-        store = open_store()
-        store.add_events(
-            [event(type="hide"), event(type="impression"), event(rating=-1.0), event(item="b", rating=2.0)]
-        )
-        assert store.item_counts(0, 4, weigh) == {"b": 1}
-
     def test_values_come_back_as_they_went_in(self, open_store):
         store = open_store()
         events = [
@@ -53,7 +42,6 @@ class TestContract:
         assert store.changes(1, 2) == changes[1:2]
         assert store.user_events("007", 1) == events[2:]
         assert store.user_events("7", 0) == []
-        assert store.item_events(events[1].item, 0, 5) == [events[1]]
 
     def test_an_event_id_counts_once_for_each_item(self, open_store):
         store = open_store()
@@ -77,7 +65,7 @@ class TestContract:
         def read():
             steps = []
             store.file._reader.set_progress_handler(lambda: steps.append(1), 1)
-            assert store.user_events("u", 0, limit=1) == store.item_events("a", 0, 1) == [event()]
+            assert store.user_events("u", 0, limit=1) == [event()]
             store.file._reader.set_progress_handler(None, 0)
             return len(steps)
 
@@ -152,7 +140,7 @@ class TestContract:
         rng, stores, model, forgotten = random.Random(1), [open_store(), open_store()], [], []
         for step in range(60):
             writer, reader = rng.sample(stores, 2)
-            user, item = rng.choice("uvw"), rng.choice("abc")
+            user = rng.choice("uvw")
             if rng.random() < 0.15:
                 writer.forget(user)
                 forgotten.append(user_key(user))
@@ -170,17 +158,13 @@ class TestContract:
                 writer.add_events(batch)
                 model += batch
             after = rng.randrange(len(model) + 1)
-            later = list(filter(None, model[after:]))
             assert reader.marks().events == len(model)
             assert all_events(reader) == list(filter(None, model))
             upto = rng.randrange(len(model) + 1)
             ranged = list(filter(None, model[after:upto]))
             history = [old for old in ranged if old.user == user and not old.impression]
-            on_item = [old for old in later if old.item == item and not old.impression]
             assert [old for chunk in reader.events(upto, after) for old in chunk] == ranged
             assert reader.user_events(user, after, upto, 2) == history[-2:]
-            assert reader.item_events(item, after, 3) == on_item[::-1][:3]
-            assert reader.item_counts(after, len(model), weigh).get(item, 0) == sum(old.item == item for old in later)
             assert set(reader.forgotten(step // 10)) == set(forgotten[step // 10 :])
 
     def test_a_reader_that_follows_the_marks_misses_nothing(self, open_store):

@@ -8,7 +8,7 @@ from contextlib import suppress
 import msgspec
 
 from suchlike_engine.storage.bucket import Bucket
-from suchlike_schemas.errors import BuildRefused, StoreUnavailable
+from suchlike_schemas.errors import BuildRefused, FolderBusy, StoreUnavailable
 
 LIFETIME = 60.0  # seconds for which a killed holder keeps others out
 
@@ -60,7 +60,7 @@ class BucketLock:
     def _take(self, last: int) -> None:
         is_held = self._read(last).expires > time.time()
         if is_held or not self._bucket.create(f"{self._folder}/{self._turn}", self._claim(LIFETIME)):
-            raise BuildRefused(
+            raise FolderBusy(
                 f"Another {self._job} is writing to {self._bucket.url}. Wait for it to end. "
                 f"If it was killed, its lock expires within {LIFETIME:.0f} s."
             )

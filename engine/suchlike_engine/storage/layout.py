@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from suchlike_engine.storage.generation import Versioned, check_format
-from suchlike_schemas.errors import BuildRefused, NotAnIndex
+from suchlike_schemas.errors import BuildRefused, FolderBusy, NotAnIndex
 
 FORMAT = 1
 
@@ -45,7 +45,11 @@ def before(name: str, names: list[str]) -> list[str]:
 
 def next_name(names: list[str]) -> str:
     """The number orders generations. The rest keeps a name from coming back when a folder is deleted or restored."""
-    return f"{max(map(number, names), default=0) + 1:04}-{secrets.token_hex(4)}"
+    return new_name(max(map(number, names), default=0) + 1)
+
+
+def new_name(number: int) -> str:
+    return f"{number:04}-{secrets.token_hex(4)}"
 
 
 def check_marker_format(location: str, content: bytes) -> None:
@@ -63,8 +67,8 @@ def occupied(location: str) -> BuildRefused:
     return BuildRefused(f"{location} is not an index and is not empty. Name a new or empty folder.")
 
 
-def busy(location: str) -> BuildRefused:
-    return BuildRefused(f"Another build is writing to {location}. Wait for it to end.")
+def busy(location: str) -> FolderBusy:
+    return FolderBusy(f"Another build is writing to {location}. Wait for it to end.")
 
 
 @contextmanager

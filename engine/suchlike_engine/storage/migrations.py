@@ -123,7 +123,6 @@ def _sqlite_to_2(connection: sqlite3.Connection) -> None:
             FROM old_events ORDER BY position;
         DROP TABLE old_events;
         CREATE INDEX events_by_user ON events (user_key, impression) WHERE user_key IS NOT NULL;
-        CREATE INDEX events_by_item ON events (item_id) WHERE impression = 0;
         CREATE UNIQUE INDEX events_once ON events (event_key) WHERE event_key IS NOT NULL;
         ALTER TABLE changes ADD COLUMN variant TEXT;
         ALTER TABLE store ADD COLUMN expiries TEXT NOT NULL DEFAULT '[]'""",

@@ -2,10 +2,8 @@
 
 import sqlite3
 import time
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +11,7 @@ from suchlike_engine.storage import migrations
 from suchlike_engine.storage.generation import check_format
 from suchlike_engine.storage.scrubber import Scrubber
 from suchlike_engine.storage.sqlite_file import SqliteFile
-from suchlike_engine.storage.store import FORMAT, Weigh, digest
+from suchlike_engine.storage.store import FORMAT, digest
 from suchlike_engine.storage.streams import CHANGES, EVENT_FIELDS, EVENTS, erase_sql, event_row, expire_events, spans
 from suchlike_schemas import limits
 from suchlike_schemas.errors import StoreUnavailable
@@ -81,21 +79,16 @@ class SqliteStore:
     def user_events(
         self, user: str, after: int, upto: int | None = None, limit: int = limits.HISTORY
     ) -> list[StoredEvent]:
-        return self._latest("user_key", digest(user), after, LAST_POSITION if upto is None else upto, limit)[::-1]
-
-    def item_events(self, item: str, after: int, limit: int) -> list[StoredEvent]:
-        return self._latest("item_id", item, after, LAST_POSITION, limit)
+        sql = f"""{SELECT_EVENTS} WHERE user_key = ? AND impression = 0 AND position > ? AND position <= ?
+            ORDER BY position DESC LIMIT ?"""
+        last = LAST_POSITION if upto is None else upto
+        return _stored_events(self.file.read(sql, [digest(user), after, last, limit]))[::-1]
 
     def events(self, upto: int, after: int = 0) -> Iterator[list[StoredEvent]]:
         sql = f"{SELECT_EVENTS} WHERE position > ? AND position <= ? AND +user_key IS NOT NULL ORDER BY position"
         for span in spans(after, upto):
             if rows := self.file.read(sql, span):
                 yield _stored_events(rows)
-
-    def item_counts(self, after: int, upto: int, weigh: Weigh) -> dict[str, int]:
-        sql = "SELECT item_id, type, rating FROM events WHERE position > ? AND position <= ? AND +item_id IS NOT NULL"
-        rows, weight = (row for span in spans(after, upto) for row in self.file.read(sql, span)), cache(weigh)
-        return Counter(item for item, kind, rating in rows if weight(kind, rating) > 0)
 
     def forgotten(self, after: int = 0) -> dict[str, float]:
         rows = self.file.read("SELECT user_key, time FROM forgotten WHERE position > ? ORDER BY position", [after])
@@ -137,11 +130,6 @@ class SqliteStore:
     def _fingerprint(self) -> tuple[int, str]:
         """The file's inode and the store's identity."""
         return self.file.path.stat().st_ino, self.file.read("SELECT identity FROM store")[0][0]
-
-    def _latest(self, column: str, value: object, after: int, upto: int, limit: int) -> list[StoredEvent]:
-        sql = f"""{SELECT_EVENTS} WHERE {column} = ? AND impression = 0 AND position > ? AND position <= ?
-            ORDER BY position DESC LIMIT ?"""
-        return _stored_events(self.file.read(sql, [value, after, upto, limit]))
 
     def _format(self) -> int:
         return int(self.file.read("PRAGMA user_version")[0][0])

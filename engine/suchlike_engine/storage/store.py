@@ -10,7 +10,7 @@ identity is its name followed by each fork, a point at which that may have happe
 
 import os
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from hashlib import blake2b
 from pathlib import Path
 from typing import Protocol
@@ -21,8 +21,6 @@ from suchlike_schemas.manifest import Marks
 from suchlike_schemas.writes import ItemChange, StoredEvent
 
 FORMAT = 2
-
-Weigh = Callable[[str | None, float | None], float]  # from an event's type and rating
 
 
 class Store(Protocol):
@@ -54,14 +52,8 @@ class Store(Protocol):
     ) -> list[StoredEvent]:
         """The latest `limit` that are not impressions, in order."""
 
-    def item_events(self, item: str, after: int, limit: int) -> list[StoredEvent]:
-        """The latest `limit` that are not impressions, latest first."""
-
     def events(self, upto: int, after: int = 0) -> Iterator[list[StoredEvent]]:
         """Everything in the range, in order and in chunks."""
-
-    def item_counts(self, after: int, upto: int, weigh: Weigh) -> dict[str, int]:
-        """Per item, how many events weigh more than nothing."""
 
     def forgotten(self, after: int = 0) -> dict[str, float]:
         """When each user was last forgotten, by `user_key`, among the forgets after that position."""

@@ -4,30 +4,53 @@ Nothing of the old ranking is kept: items are encoded and the blend is trained a
 how either is done needs a new format number, and a step here only if it also needs something new to be stored.
 """
 
-import secrets
+import time
 from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
 
 import msgspec
 
 from suchlike_engine.content.recipe import Recipe
 from suchlike_engine.parts import from_json_part
 from suchlike_engine.storage.folder import Generation, IndexFolder
-from suchlike_engine.storage.generation import load_generation, write_generation
-from suchlike_engine.storage.layout import STAGING, number, writing_to
+from suchlike_engine.storage.layout import new_name, number
 from suchlike_indexer import guards
 from suchlike_indexer.assembly import item_parts, ranking_parts
 from suchlike_indexer.embedding import Model
 from suchlike_indexer.migration import format_1
 from suchlike_indexer.migration.stored import Stored, stored_catalog
 from suchlike_indexer.progress import say
+from suchlike_indexer.publishing import building, switch_to
 from suchlike_indexer.standing_edits import EDITS
+from suchlike_schemas.errors import BuildRefused, FolderBusy, FormatTooOld, StoreUnavailable
 from suchlike_schemas.manifest import FORMAT
 
 # From a released format to the next, where what is stored has changed.
 _STEPS: dict[int, Callable[[Stored], Stored]] = {1: format_1.upgrade}
 
+_RETRY_SECONDS = 0.5  # while another process holds the folder
+
 # Besides the items, these cannot be worked out again.
 _KEPT_PARTS = ("histories.", "strays.", "visitors.", EDITS)
+
+
+def migrate(path: Path | str, store: str | None = None) -> str:
+    """Bring the live store and the served generation up to date, and return the name of that generation."""
+    with closing(IndexFolder(path)) as folder:
+        folder.current()  # so that a mistyped path is not made into an index
+        folder.open_store(store).close()
+    while True:
+        try:
+            with building(path) as folder:
+                return migrated(folder, folder.load_servable()).manifest.generation
+        except FolderBusy:  # with a build or another migration, after either of which there is nothing left to do
+            time.sleep(_RETRY_SECONDS)
+        except (BuildRefused, StoreUnavailable) as problem:
+            raise FormatTooOld(
+                f"{path} was made by an older version of suchlike, and could not be migrated. {problem} "
+                f"Then run `suchlike migrate {path}` as a user who can write to it."
+            ) from None
 
 
 def migrated(folder: IndexFolder, old: Generation) -> Generation:
@@ -49,7 +72,7 @@ def migrated(folder: IndexFolder, old: Generation) -> Generation:
     manifest = msgspec.structs.replace(
         stored.manifest,
         format=FORMAT,
-        generation=f"{number(name):04}-{secrets.token_hex(4)}",
+        generation=new_name(number(name)),
         settings=msgspec.structs.replace(settings, cluster=None),
     )
     model = Model(manifest.model, old.model_folder) if manifest.model and old.model_folder else None
@@ -59,12 +82,7 @@ def migrated(folder: IndexFolder, old: Generation) -> Generation:
     parts |= ranking_parts(manifest, parts)
     manifest.settings = settings
 
-    staged = folder.path / STAGING / manifest.generation
-    with writing_to(folder.path):
-        write_generation(staged, manifest, parts, old.model_folder)
-        guards.check_answers(load_generation(staged))
-        folder.install(staged)
-        folder.point_to(manifest.generation)
+    switch_to(folder, manifest, parts, old.model_folder, guards.check_answers)
     others = [other for other in folder.names() if number(other) != number(name)]
     folder.prune(kept=[*others, manifest.generation])
     return folder.load(manifest.generation)
