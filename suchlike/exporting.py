@@ -56,7 +56,7 @@ def _subjects(view: View, kind: str, users: Sequence[object] | None) -> list[str
     if kind == "similar":
         if users is not None:
             raise InvalidRequest("A list of users goes with `recommend`. Leave it out to export `similar`.")
-        return [view.catalog.id(row) for row in view.catalog.alive.nonzero()[0].tolist()]
+        return [view.catalog.id(row) for row in view.catalog.published().rows.tolist()]
     if users is not None:
         return list(dict.fromkeys(map(parse_id, users)))
     known = view.users()

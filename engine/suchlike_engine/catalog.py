@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
+from xxhash import xxh3_64_hexdigest
 
 from suchlike_engine.content.space import Content
 from suchlike_engine.filtering.evaluate import evaluate, moves_with_time
@@ -172,6 +173,12 @@ class Catalog:
     def published(self) -> Allowed:
         """Return the living items that are not drafts."""
         return self.derived("published", self._published)
+
+    def drafts_digest(self) -> str:
+        """Return a name for the set of drafts, which changes when an item is published or unpublished."""
+        drafts = np.flatnonzero(self.alive & ~self.published().mask)
+        origins = np.sort(self.origin[drafts])
+        return xxh3_64_hexdigest(origins[origins >= 0].tobytes())
 
     def allowed(self, text: str | None = None, columns: Mapping[str, Column] | None = None) -> Allowed:
         """Return the published items that pass the standing filter and this one, which may use only `columns`."""

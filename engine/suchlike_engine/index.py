@@ -10,13 +10,12 @@ import numpy as np
 
 from suchlike_engine import browsing, item_writes
 from suchlike_engine.answer import answer, rank
-from suchlike_engine.events.writing import add_events
+from suchlike_engine.events.writing import add_events, forget
 from suchlike_engine.following import Follower
 from suchlike_engine.parts import NO_ROWS
 from suchlike_engine.public_work import check_work
 from suchlike_engine.storage.folder import IndexFolder
 from suchlike_engine.summaries import field_summaries
-from suchlike_engine.values.cells import parse_id
 from suchlike_engine.view import View
 from suchlike_engine.visibility import PublicFields, Visibility
 from suchlike_schemas import limits
@@ -113,7 +112,7 @@ class Index:
         return item_writes.delete(self.view(), ids)
 
     def forget(self, user: str) -> None:
-        self.store.forget(parse_id(user))
+        forget(self.view(), user)
 
     def warm_up(self) -> None:
         _warm_up(self.view())

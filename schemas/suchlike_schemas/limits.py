@@ -25,4 +25,3 @@ CELL_LENGTH = 1_000_000
 COLUMNS = 2_000
 NESTING = 16
 SPARSENESS = 100  # cells for each one that is filled, once a table has 20 million
-COMPRESSION = 200  # unpacked bytes for each packed one, once there are 100 MB

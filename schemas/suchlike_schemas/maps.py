@@ -42,5 +42,6 @@ class Map(Struct):
     tags: list[Colouring]
 
 
-def map_file(method: MapMethod) -> str:
-    return f"map-{method}.json"
+def map_file(method: MapMethod, drafts_digest: str) -> str:
+    """A map is drawn again when the drafts change, since it must show none."""
+    return f"map-{method}-{drafts_digest}.json"

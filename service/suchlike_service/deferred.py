@@ -18,8 +18,8 @@ def deferred_routes(store: str | None, evaluate: Sequence[str] | None) -> list[R
     jobs = Jobs({"SUCHLIKE_STORE": store or ""})  # not a flag, as `ps` would show its password
 
     def maps(call: Call, query: MapQuery) -> bytes | Reply:
-        folder, manifest = call.index.folder, call.index.view().manifest
-        file = derived_path(folder.path, manifest.generation, map_file(query.method))
+        folder, view = call.index.folder, call.index.view()
+        file = derived_path(folder.path, view.manifest.generation, map_file(query.method, view.catalog.drafts_digest()))
         command = [sys.executable, "-P", "-m", "suchlike_service.maps", folder.location, query.method]
         return jobs.result(file, command) or _pending("Drawing the maps. This is done once for each build.")
 

@@ -23,13 +23,12 @@ _COLOURINGS = 12
 
 def cached_map(index: Index, method: MapMethod) -> Map:
     view, folder = index.view(), index.folder.path
+    name = map_file(method, view.catalog.drafts_digest())
     with suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode(
-            derived_path(folder, view.manifest.generation, map_file(method)).read_bytes(), type=Map
-        )
+        return msgspec.json.decode(derived_path(folder, view.manifest.generation, name).read_bytes(), type=Map)
     made = make_map(view, method)
     with suppress(OSError):  # a read-only folder still gets its map
-        write_derived(folder, made.generation, map_file(method), msgspec.json.encode(made))
+        write_derived(folder, made.generation, name, msgspec.json.encode(made))
     return made
 
 

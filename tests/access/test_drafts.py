@@ -74,6 +74,12 @@ def test_an_upsert_publishes_and_unpublishes_at_once(index):
     assert price_range(index.fields()) == (10, 999)
 
 
+def test_a_map_loses_an_item_that_is_unpublished(index):
+    assert "tin" in index.map("pca").ids
+    index.upsert([{"id": "tin", "published": False}])
+    assert sorted(index.map("pca").ids) == ["cap", "mug"]
+
+
 def test_summaries_follow_edits_and_deletes(index):
     index.fields().clear()
     index.upsert([{"id": "cap", "tags": ["SPACE", "felt"], "price": 2.5}])

@@ -1,5 +1,7 @@
 """Under a public key, an item's links count only once five people have had it."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ import pytest
 from access.shop import public_client
 from behaviour import planted
 from behaviour.planted import SIZE, UNSEEN, name
+from suchlike_engine.behaviour import newcomers
 from suchlike_engine.behaviour.counting import Lists, Sequences
 from suchlike_engine.events.audience import CROWD
 from suchlike_engine.parts import under
@@ -76,3 +79,29 @@ def test_a_public_key_still_follows_common_links(index):
         sample = planted.SEEN[::20]
         firsts = [client.get(f"/v1/similar?item={item}").json["results"][0]["id"] for item in sample]
     assert np.mean(np.equal(firsts, [planted.follower(item) for item in sample])) > 0.7
+
+
+def test_live_events_link_nothing_to_a_rare_item(tmp_path):
+    """Five people have a new item, and one of them alone has had another."""
+    with planted.build(planted.walks(), out=tmp_path / "index") as index:
+        index.upsert([{"id": "new", "title": "New", "vector": planted.CENTRES[15].tolist()}])
+        index.add_events([{"user_id": f"fan{number}", "item_id": "new"} for number in range(CROWD)])
+        with public_client(index.path, ["title"]) as client:
+            route = f"/v1/similar?item={RARE}&among=new"
+            before = client.get(route).json["results"]
+        index.add_events([{"user_id": "fan0", "item_id": RARE}])
+        with public_client(index.path, ["title"]) as client:
+            assert client.get(route).json["results"] == before
+
+
+def test_a_public_request_places_only_a_few_new_items(tmp_path, monkeypatch):
+    new = [f"new{number}" for number in range(100)]
+    with planted.build(planted.walks(), out=tmp_path / "index") as index:
+        index.upsert([{"id": item, "title": item, "vector": planted.CENTRES[15].tolist()} for item in new])
+    placed = []
+    place = newcomers.place
+    monkeypatch.setattr(newcomers, "place", lambda *arguments: placed.append(1) or place(*arguments))
+    monkeypatch.setattr(newcomers, "time", SimpleNamespace(monotonic=lambda: 0.0))
+    with public_client(tmp_path / "index", ["title"]) as client:
+        found = client.post("/v1/similar", json={"item": "0-0", "among": new, "k": 100}).json["results"]
+    assert (len(found), len(placed)) == (100, 20)

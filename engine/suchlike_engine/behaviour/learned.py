@@ -35,6 +35,7 @@ class Learned:
     """Arrays by built row. `traits` has one more row, at -1, for an item that the log has never seen."""
 
     def __init__(self, parts: Parts, is_public: bool = False) -> None:
+        self.is_public = is_public
         self.scales = from_json_part(parts["scales.json"], Scales)
         self.links = Links.load(under("links", parts))
         self.vectors: Floats = parts["vectors.vectors"]

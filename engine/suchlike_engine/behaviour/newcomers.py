@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import deque
 from copy import copy
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
@@ -27,6 +28,7 @@ _STEP, _PAUSE = 3, 0.25  # a longer backlog is worked off this many at a time, t
 _MOST_STIRRED = 1_000  # built items; the rest wait for the next build
 _GROWTH = 1.1  # an item is placed again once its live audience has grown by this much
 _KEPT = 12_000
+_PUBLIC_PLACEMENTS = 20  # a second; each takes a few milliseconds, and one request may meet thousands of new items
 
 
 class _Entry(NamedTuple):
@@ -48,6 +50,7 @@ class Register:
         self._moves = 0
         self._stirred: set[str] = set()
         self._resume_at = 0.0
+        self._public_placements: deque[float] = deque(maxlen=_PUBLIC_PLACEMENTS)  # the times of the latest
 
     def catch_up(self, view: "View") -> int:
         """Take in the view's live events. The number that comes back changes whenever an item has moved."""
@@ -91,6 +94,21 @@ class Register:
             if row < 0 or item_id in self._stirred:
                 self._waiting[item_id] = None
         self._version = version
+
+    def may_place(self, view: "View", row: int) -> bool:
+        """Whether a request may have the item's placement now. Public requests make new ones at a bounded rate."""
+        if not self.learned.is_public:
+            return True
+        item_id = view.catalog.id(row)
+        with self._lock:
+            entry = self._entries.get(item_id)
+            if entry and entry.version is view.catalog.live.get(item_id):
+                return True
+            now = time.monotonic()
+            if len(self._public_placements) == _PUBLIC_PLACEMENTS and now - self._public_placements[0] < 1:
+                return False
+            self._public_placements.append(now)
+            return True
 
     def placed(self, view: "View", row: int) -> Placed:
         item_id = view.catalog.id(row)
@@ -146,6 +164,9 @@ class Newcomers:
     def placed_in(self, items: Items) -> Items:
         own_links = []
         for at in self._find(items.rows)[0].tolist():
+            if not self._register.may_place(self._view, int(items.rows[at])):
+                self.set_vectors(items.rows[at : at + 1], items.vectors[at : at + 1])  # the rough one, for now
+                continue
             placed = self._register.placed(self._view, int(items.rows[at]))
             items.vectors[at], items.traits[at] = placed.vector, placed.traits
             own_links.append((at, placed.links))

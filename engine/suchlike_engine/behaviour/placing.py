@@ -70,7 +70,7 @@ def _counted(view: "View", learned: Learned, row: int, tastes: list[Taste]) -> d
     for link in COUNTED:
         found = count_links(link, events, shares, np.array([0, len(places)]), places, learned.scales.gap, _WIDTH)
         targets = origins[found.rows[0]]
-        lists[link.name] = _List(targets, found.values[0] * (targets >= 0)).strongest(_WIDTH)
+        lists[link.name] = _List(targets, found.values[0] * learned.linkable[targets]).strongest(_WIDTH)
     return lists
 
 
