@@ -21,7 +21,9 @@ _YEAR_FIRST = re.compile(
     r"([12]\d{3}|\d{4}(?=[-/.年] ?\d\d?[-/.月] ?\d))(?:[-/.年] ?(\d\d?)(?:[-/.月] ?(\d\d?)日?|月)?|年)?"
 )
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d.])")
-_HAS_YEAR = re.compile(r"(?<![\d:])[12]\d{3}(?![\d:])|^\d\d?[- /][^\W\d]{3,9}[- /]\d\d\b")
+# A day and a month's name, before a year of two digits: 13-Jul-23, or eBay's Jul-13-23.
+_SHORT_YEAR = re.compile(r"^(\d\d?[- /][^\W\d]{3,9}[- /]|[^\W\d]{3,9}[-/]\d\d?[-/])(\d\d)\b")
+_HAS_YEAR = re.compile(rf"(?<![\d:])[12]\d{{3}}(?![\d:])|{_SHORT_YEAR.pattern}")
 # Any other four digits are a year only after a day and a month's name, and before any time of day.
 _DAY_THEN_MONTH = r"\b\d\d?\w{0,2}[- /.]+[^\W\d]{3,9}"
 _MONTH_THEN_DAY = r"[^\W\d]{3,9}\.? \d\d?\w{0,2}"
@@ -163,7 +165,7 @@ def _with_names(text: str, default: datetime) -> datetime:
     from dateutil import parser
 
     text = re.sub(r"[^\W\d]+", lambda word: _IN_ENGLISH.get(word[0].lower(), word[0]), text)
-    text = re.sub(r"^(\d\d?[- /][^\W\d]+[- /])(\d\d)\b", lambda date: f"{date[1]}{_full_year(date[2])}", text)
+    text = _SHORT_YEAR.sub(lambda date: f"{date[1]}{_full_year(date[2])}", text)
     # dateutil reads JavaScript's "GMT+0100" with the sign reversed.
     text = re.sub(r"(?:GMT|UTC|[A-Z]{1,2}[SD]T)(?=[-+]\d)| \([\w ]+\)$", "", text)
     moment: datetime = parser.parse(text, default=default, tzinfos=_zone_offset)

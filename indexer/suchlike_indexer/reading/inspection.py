@@ -153,7 +153,8 @@ def _log_lines(log: LogReport, events: EventReport) -> list[str]:
     for file in events.files:
         if len(events.files) > 1:
             lines.append(tidy(file.name))
-        lines += [f"  {part:<9} {name}" for part, name in file.columns.items()]
+        width = max(len("quantity "), *map(len, file.columns))
+        lines += [f"  {part:<{width}} {name}" for part, name in file.columns.items()]
     lines += ["", *_type_table(events)]
     if events.returns:
         lines.append(f"A negative quantity, as in {count(events.returns, 'event')}, is a return.")

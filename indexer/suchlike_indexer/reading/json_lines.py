@@ -16,6 +16,9 @@ from suchlike_indexer.reading.table import CHUNK, Options, Table, report_broken
 
 # Some data sets were written by printing Python's dicts, which puts single quotes around the keys.
 _PYTHON_DICT = re.compile(rb"\s*\{\s*'")
+# Someone who deletes an object's last field by hand leaves its comma. Strings are matched so that they stay whole.
+_MAY_HAVE_TRAILING_COMMA = re.compile(r",\s*[}\]]")
+_STRING_OR_TRAILING_COMMA = re.compile(r"""("(?:[^"\\]|\\.)*+"?)|,(?=\s*[}\]])""")
 _JSON = json.JSONDecoder(strict=False)
 
 
@@ -49,6 +52,8 @@ def _records(data: bytes, decode: Callable[[str], object], places: "array[int]",
 
 
 def _json_record(line: str) -> object:
+    if _MAY_HAVE_TRAILING_COMMA.search(line):
+        line = _STRING_OR_TRAILING_COMMA.sub(lambda found: found[1] or "", line)
     record, end = _JSON.raw_decode(line)  # `decode` would spend as long again on looking for spaces
     return record if end == len(line) else None
 

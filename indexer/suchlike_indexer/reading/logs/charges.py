@@ -14,12 +14,12 @@ from suchlike_indexer.reading.table import Mask
 _CHARGES = vocabulary("""
     postage shipping shipment delivery freight carriage courier handling fee fees charge charges surcharge commission
     discount discounts coupon rebate refund adjustment adjustments adjust correction rounding tax taxes vat duty tip
-    gratuity versand versandkosten porto rabatt gebuhr livraison frais remise envio descuento spedizione
+    gratuity amount versand versandkosten porto rabatt gebuhr livraison frais remise envio descuento spedizione
 """)
 _QUALIFIERS = vocabulary("""
     standard express expedited priority economy overnight next same day local international domestic free flat rate
     extra additional bank card credit payment processing service transaction order sales stock price manual cash on
-    and of de cost costs code packing packaging protection insurance
+    custom and of de cost costs code packing packaging protection insurance
 """)
 # These are as often in a product's name ("Tea Sample", "Manual Grinder"), so they need other evidence.
 _HINTS = _CHARGES | vocabulary("manual sample samples packing misc miscellaneous debt deposit insurance test")

@@ -17,6 +17,7 @@ Part = Literal[
     "day",  # where the time column holds only the time of day
     "type",
     "status",
+    "line_status",  # where a line has one besides its order's
     "cancelled",  # whether or when
     "returned",  # likewise
     "rating",
@@ -69,6 +70,7 @@ NAMES: dict[Part, list[str]] = {
         behaviourtype activity feedback feedbacktype verb transactiontype type
     """),
     "status": _listed("financialstatus orderstatus status paymentstatus returnstatus itemstatus poststatus"),
+    "line_status": _listed("itemstatus linestatus lineitemstatus orderitemstatus orderlinestatus"),
     "cancelled": _listed("cancelledat canceledat cancelledon canceledon cancelled canceled iscancelled iscanceled"),
     "returned": _listed("returnedat refundedat returndate refunddate returned refunded isreturned isrefunded"),
     "rating": _listed("""
@@ -80,8 +82,8 @@ NAMES: dict[Part, list[str]] = {
         quantitypurchased quantitysold productqty netquantity units unitssold menge anzahl quantite cantidad quantidade
     """),
     "price": _listed("""
-        unitprice lineitemprice itemprice productprice price priceeach priceperunit saleprice itemcost einzelpreis
-        preis prixunitaire prix precio preco
+        unitprice lineitemprice itemprice productprice price priceeach priceperunit saleprice itemcost soldfor
+        einzelpreis preis prixunitaire prix precio preco
     """),
     "value": _listed("""
         linetotal lineitemtotal orderlinetotal itemrevenue productrevenue itemtotal lineamount linevalue linesubtotal
@@ -104,7 +106,7 @@ LINE_TITLES = _listed("product item title description bezeichnung designation")
 # How often someone played or used an item. On an order line, "weight" is the parcel's.
 COUNTS = _listed("""
     plays playcount listens listencount scrobbles weight count times frequency playtime playtimeforever hours
-    hoursplayed
+    hoursplayed playhours playtimehours minutesplayed playduration watchtime
 """)
 # These may be a line's total or the whole order's.
 TOTALS = _listed("value revenue netsales sales salesamount totalprice amount totalamount total subtotal")
@@ -114,6 +116,7 @@ BUYERS = vocabulary("customer cust buyer client shopper household member kunde k
 
 # The ids in such columns are those of the shop's advertising accounts, suppliers and staff.
 _NOT_THE_CUSTOMER = vocabulary("campaign ads seller vendor supplier employee cashier staff")
+_REMARK = re.compile(r"[(\[].*")  # as in "Price (USD)" and "Date [UTC]"
 _SEPARATORS = re.compile(r"[.()/:$]")
 
 
@@ -134,11 +137,14 @@ def named(columns: Iterable[str], usual: list[str]) -> list[str]:
 
 
 def _endings(name: str) -> list[str]:
-    """The ends of a longer name that may be a usual one, as in "properties.sku" and "shop_customer_id"."""
+    """The ends of a longer name that may be a usual one, as in "properties.sku" and "shop_customer_id".
+
+    So may a name without its remark in brackets.
+    """
     if mentions(name, _NOT_THE_CUSTOMER):
         return []
     path = name.split(".")
-    endings = [spelling(path[-1]), spelling("".join(path[-2:]))]
+    endings = [spelling(path[-1]), spelling("".join(path[-2:])), spelling(_REMARK.sub("", name))]
     last_words = "".join(words(name)[-2:])
     if last_words.endswith("id") and last_words != "uid":
         endings.append(last_words)

@@ -20,6 +20,7 @@ _COLUMNS_NAMED = 12  # of those that were not used; an order export has some sev
 _NOT_ONES_OWN = vocabulary("avg average mean imdb content age")
 _ON_AN_ORDER = (Action.PURCHASE, Action.RETURN, Action.CANCEL)
 _OF_A_SALE = re.compile(r"paid|refund|shipped|void", re.IGNORECASE)  # statuses that only a sale has
+_NET_OF_REFUNDS = re.compile(r"\(\s*-\s*refund", re.IGNORECASE)  # WooCommerce's "Quantity (- Refund)"
 _NUMERIC: tuple[Part, ...] = ("quantity", "price", "value")
 _PEOPLE: tuple[Part, ...] = ("user", "visitor", "session", "order")
 
@@ -48,9 +49,13 @@ def guess_parts(table: Table, catalog: Table | None, flags: dict[Part, str]) -> 
         if part not in parts and part not in unwanted and (found := _candidates(table, part, parts)):
             parts[part] = next((name for name in found if has_values(table, name)), found[0])
     _drop_wrong_guesses(table, parts, given)
+    if "price" in parts and _is_amazons_line_total(table, parts["price"]):
+        total = parts.pop("price")
+        if "value" not in unwanted:
+            parts.setdefault("value", total)
     if "item" not in parts and (item := find_item(table, _free(table, parts), catalog)):
         parts["item"] = item
-    if name := find_item_name(table, _free(table, parts), parts, is_order_lines(parts)):
+    if name := find_item_name(table, _free(table, parts), parts, is_order_lines(parts) or _are_sales(table, parts)):
         parts["name"] = name
     if "item" not in parts and "name" in parts:
         parts["item"] = parts.pop("name")
@@ -91,6 +96,8 @@ def _candidates(table: Table, part: Part, taken: Parts) -> list[str]:
         # Shopify calls an order's number its name. Its receipt number is only for sales at a till.
         own = [name for usual in ("name", "id") for name in free if spelling(name) == usual]
         return [name for name in found if spelling(name).startswith("order")] + own + found
+    if part in ("quantity", "value"):
+        return named(filter(_NET_OF_REFUNDS.search, free), NAMES[part]) + found
     if part == "time" and not found:
         return [name for name in free if hint(name) in ("date", None) and _is_time(profile_of(table, name))]
     if part == "rating" and not found:
@@ -143,6 +150,8 @@ def _drop_wrong_guesses(table: Table, parts: Parts, given: Parts) -> None:
         del parts["order"]
     if "status" in guessed and "order" not in parts and not profile_of(table, parts["status"]).share(_OF_A_SALE.search):
         del parts["status"]
+    if "order" not in parts:
+        parts.pop("line_status", None)
     if "type" in guessed and "order" in parts and _is_other_type(table, parts):
         del parts["type"]
     if "visitor" in guessed and is_order_lines(parts) and "device" in spelling(parts["visitor"]):
@@ -171,8 +180,24 @@ def _is_other_type(table: Table, parts: Parts) -> bool:
     if not spelling(parts["type"]).endswith("type") or spelling(parts["type"]).startswith("event"):
         return False
     in_an_order = np.asarray(pc.not_equal(table.columns[parts["order"]], "")).mean()
-    ordering = profile_of(table, parts["type"]).share(lambda text: event_type(text, {}).action in _ON_AN_ORDER)
-    return bool(in_an_order > 0.9 and ordering < 0.5)
+    return bool(in_an_order > 0.9 and _share_of_sales(table, parts["type"]) < 0.5)
+
+
+def _are_sales(table: Table, parts: Parts) -> bool:
+    """Whether the rows are order lines that have a type, such as a till's "Payment" and "Refund"."""
+    return "order" in parts and "type" in parts and _share_of_sales(table, parts["type"]) > 0.9
+
+
+def _share_of_sales(table: Table, types: str) -> float:
+    """The share of a column's types that are purchases, returns or cancellations."""
+    return profile_of(table, types).share(lambda text: event_type(text, {}).action in _ON_AN_ORDER)
+
+
+def _is_amazons_line_total(table: Table, price: str) -> bool:
+    """Whether this is the "item-price" of one of Amazon's order reports, which is that of all the line's units."""
+    names = set(map(spelling, table.columns))
+    is_amazons = "amazonorderid" in names or names >= {"orderitemid", "quantitypurchased"}
+    return is_amazons and spelling(price) == "itemprice"
 
 
 def _measures(table: Table, parts: Parts) -> Parts:

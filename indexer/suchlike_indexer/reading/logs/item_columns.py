@@ -10,11 +10,15 @@ from suchlike_indexer.reading.table import Table, as_texts
 
 # Ids and names agree less than wholly, since products get renamed and variants share a name.
 _AGREEING = 0.6
+# Some of an order's lines may have been filtered out of the export, which leaves gaps in their numbers.
+_IN_SEQUENCE = 0.8
 
 
 def find_item(table: Table, free: list[str], catalog: Table | None) -> str | None:
     """The column of item ids: one with a usual name, or else the only one that matches the catalog."""
     usual = named(free, ITEM_IDS)
+    if len(usual) > 1:
+        usual = [name for name in usual if not _numbers_lines(table, name)] or usual
     if usual:
         return best_match(table, _likely_ids(table, usual, free), catalog)
     if catalog is None or named(free, ITEM_TITLES):
@@ -44,7 +48,7 @@ def best_match(table: Table, names: list[str], catalog: Table | None) -> str:
 
 
 def _likely_ids(table: Table, usual: list[str], free: list[str]) -> list[str]:
-    """Leaves out empty columns, names where there are ids too, and numbers that count an order's lines."""
+    """Leaves out empty columns, names where there are ids too, and ids that do not go with the names."""
     filled = [name for name in usual if has_values(table, name)] or usual
     titles = named(free, ITEM_TITLES + LINE_TITLES)
     ids = [name for name in filled if name not in titles]
@@ -56,6 +60,17 @@ def _likely_ids(table: Table, usual: list[str], free: list[str]) -> list[str]:
     # A name is still matched where the id is not, but only if it is known for the name of an item.
     other_titles = [name for name in filled if name in titles and not named([name], ITEM_TITLES)]
     return ([name for name in ids if _agreement(table, name, titles[0]) >= _AGREEING] or ids) + other_titles
+
+
+def _numbers_lines(table: Table, name: str) -> bool:
+    """Whether a column such as "Item #" counts each order's lines: every value is 1, or 1 more than the last."""
+    if not spelling(name).endswith(("itemno", "itemnumber", "orderitemid")):
+        return False
+    texts = head(table, [name])[name]
+    if not len(texts) or not texts.str.fullmatch(r"[0-9]{1,4}").all():
+        return False
+    numbers = texts.astype(int)
+    return bool(((numbers == 1) | (numbers.diff() == 1)).mean() >= _IN_SEQUENCE)
 
 
 def _names_beside(table: Table, item: str) -> list[str]:

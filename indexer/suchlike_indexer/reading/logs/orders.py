@@ -10,15 +10,17 @@ from suchlike_engine.events.types import Action, event_type
 from suchlike_engine.values.cells import FLAGS, MISSING
 from suchlike_indexer.reading.logs.column_names import Part, Parts
 from suchlike_indexer.reading.logs.labels import Labels, constant, replaced, rows_with
-from suchlike_indexer.reading.table import Cells, Mask, Table, Texts, equal
+from suchlike_indexer.reading.table import Cells, Mask, Table, Texts, count, equal
 
 _OF_THE_ORDER: tuple[Part, ...] = ("user", "visitor", "session", "time", "day", "status", "cancelled")
+_STATUSES: tuple[Part, ...] = ("status", "line_status")
 # Every order has a status. Where more lines than this are of orders with none, the status marks single lines.
 _WITHOUT_STATUS = 0.1
 # Part of an order went back, or none did. The export does not say which lines, so all stay purchases.
 _STILL_BOUGHT = re.compile(r"partial|partly|\bno[nt]?[\s_-]|teil", re.IGNORECASE)
 _REFUNDED = re.compile(r"refund|return|chargeback|erstattet|rembours|reembols", re.IGNORECASE)
 _AMOUNT = re.compile(r"\W?\d{1,6}(?:[.,]\d\d?)?")
+_ZERO = r"^0+(?:[.,]0+)?$"
 _CANCELLED = re.compile(r"cancel|void|fail|declin|reject|expired|trash|storn|annul", re.IGNORECASE)
 
 
@@ -53,6 +55,24 @@ def _order_of_each_line(table: Table, parts: Parts) -> Texts:
     return pc.fill_null_forward(pc.if_else(continues, None, orders)).fill_null("")
 
 
+def without_emptied_lines(table: Table, parts: Parts, notes: list[str]) -> Table:
+    """Leaves out the order lines with a quantity of 0, which were refunded or taken off their order.
+
+    As cancellations they would also undo another variant of the product, which was bought in their place.
+    """
+    if "quantity" not in parts or "order" not in parts or "type" in parts:
+        return table
+    emptied = np.asarray(pc.match_substring_regex(table.columns[parts["quantity"]], _ZERO))
+    emptied = emptied & are_purchases(table, parts)
+    if emptied.all() or not emptied.any():
+        return table
+    rows = np.flatnonzero(emptied)
+    notes.append(f"{table.name}: left out {count(len(rows), 'line')} with a quantity of 0, at {table.where(rows)}.")
+    table = with_order_details(table, parts)  # an emptied line may be the one that has its order's customer
+    columns = {name: texts.filter(~emptied) for name, texts in table.columns.items()}
+    return replace(table, columns=columns, places=table.places[~emptied])
+
+
 def are_purchases(table: Table, parts: Parts) -> Mask:
     """Marks all order lines, unless most have no order: then the log has views too, and an order marks a purchase."""
     everything = np.ones(len(table), bool)
@@ -67,8 +87,8 @@ def with_statuses(types: Labels, table: Table, parts: Parts) -> Labels:
     bought = is_action(types, Action.PURCHASE)
     refunded = _marked(table, parts.get("returned"))
     cancelled = _marked(table, parts.get("cancelled"))
-    if "status" in parts:
-        statuses = Cells.of(table.columns[parts["status"]])
+    for name in (parts[part] for part in _STATUSES if part in parts):
+        statuses = Cells.of(table.columns[name])
         whole = statuses.rows_where(not _STILL_BOUGHT.search(text) for text in statuses.texts)
         refunded |= whole & statuses.rows_where(bool(_REFUNDED.search(text)) for text in statuses.texts)
         cancelled |= whole & statuses.rows_where(bool(_CANCELLED.search(text)) for text in statuses.texts)

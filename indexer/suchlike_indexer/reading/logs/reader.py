@@ -12,6 +12,7 @@ from suchlike_indexer.reading.logs.events import LogFile, read_events
 from suchlike_indexer.reading.logs.item_lists import unpacked
 from suchlike_indexer.reading.logs.joining import type_in_file_name
 from suchlike_indexer.reading.logs.order_lines import are_order_lines
+from suchlike_indexer.reading.logs.orders import without_emptied_lines
 from suchlike_indexer.reading.logs.products import products_of
 from suchlike_indexer.reading.names import key
 from suchlike_indexer.reading.reshaping import without_columns
@@ -44,7 +45,8 @@ class LogReader:
             raise InvalidInput(f"{table.name} has no events. Leave it out of --events.")
         table = unpacked(table, self.notes)
         flags = self._flags if self._files == 1 else self._flags_for(table)
-        self._logs.append(self._events(table, find_parts(table, catalog, flags, self.notes)))
+        parts = find_parts(table, catalog, flags, self.notes)
+        self._logs.append(self._events(without_emptied_lines(table, parts, self.notes), parts))
 
     def read_as_catalog(self, table: Table, is_log: bool) -> tuple[Table, Settings] | None:
         """Reads a table of order lines, and returns its products with the settings to read those by.
@@ -62,7 +64,9 @@ class LogReader:
         table = without_columns(table, settings.drop)
         self.notes += notes
         self._files += 1
-        log = self._events(table, find_parts(table, None, flags, []))
+        parts = find_parts(table, None, flags, [])
+        table = without_emptied_lines(table, parts, self.notes)
+        log = self._events(table, parts)
         asked = [name for name, _ in role_settings(settings)] + settings.use
         products = products_of(table, log, asked, self.notes)
         self._logs.append(products.log)
