@@ -173,10 +173,9 @@ def test_other_code_pages(load, text, encoding):
     assert dataset.catalog.values["title"] == [text] and "--encoding" in dataset.notes[0]
 
 
-def test_one_bad_byte_never_garbles_the_rest(load):
+def test_one_bad_byte_is_noted_and_naming_the_encoding_keeps_the_rest(load):
     broken = CLEAN.encode().replace(b"Harvest", b"Harv\xe9st")
-    with pytest.raises(InvalidInput, match="line 3.*--encoding utf-8"):
-        load(broken)
+    assert "is not UTF-8" in load(broken).notes[0]
     dataset = load(broken, encoding="utf-8")
     assert dataset.catalog.values["title"][:2] == ["Café Noir", 'The "Long" Harv\ufffdst']
     assert "line 3" in dataset.notes[0]

@@ -99,3 +99,16 @@ def test_trailing_commas_in_json_lines_lose_no_row_and_change_no_text(load):
     titles = ["a" + "".join(chance.choices(',}]"\\x', k=8)) + "z" for _ in range(200)]
     lines = [f'{{"id": {n}, "title": {json.dumps(title)}, "tags": ["a", ], }},' for n, title in enumerate(titles)]
     assert load("\n".join(lines), name="items.jsonl").catalog.values["title"] == titles
+
+
+def test_ga4_events_alone_give_the_products_of_their_lists(load):
+    item = {"item_id": "MUG", "item_name": "Mug", "promotion_name": "Spring"}
+    event = {"event_timestamp": 1705744800000000, "user_pseudo_id": "1.2", "items": [item]}
+    lines = [json.dumps(event | {"event_name": name}) for name in ("view_item", "purchase")]
+    assert load("\n".join(lines), name="events.jsonl").catalog.ids == ["MUG"]
+
+
+@pytest.mark.parametrize(("second", "quantities"), [(3, [40, 3]), (40, [])])
+def test_a_duration_counts_where_it_is_not_the_items_own_length(load, second, quantities):
+    log = load(CATALOG, f"user,sku,behavior,duration\nu,MUG,play,40\nv,MUG,play,{second}\n").log
+    assert log["quantity"].dropna().tolist() == quantities

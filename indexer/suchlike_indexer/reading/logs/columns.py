@@ -206,6 +206,7 @@ def _measures(table: Table, parts: Parts) -> Parts:
     free = _free(table, parts)
     if "order" not in parts and "price" not in parts:
         counts = [name for name in named(free, COUNTS) if "." not in name and profile_of(table, name).numeric > 0.9]
+        counts += [name for name in named(free, ["duration"]) if _is_time_played(table, name, parts)]
         if counts:
             found["quantity"] = counts[0]
     if "price" not in parts and "item" in parts:
@@ -216,6 +217,16 @@ def _measures(table: Table, parts: Parts) -> Parts:
         if totals:
             found["value"] = totals[0]
     return found
+
+
+def _is_time_played(table: Table, name: str, parts: Parts) -> bool:
+    """Whether a duration is how long someone played an item. The item's own length is the same on all its rows."""
+    if "item" not in parts or "type" not in parts or profile_of(table, name).numeric < 0.9:
+        return False
+    rows = head(table, [parts["item"], parts["type"], name])
+    is_play = rows[parts["type"]].map(lambda text: event_type(text, {}).action is Action.PLAY).astype(bool)
+    durations = rows[is_play].groupby(parts["item"])[name].nunique()
+    return bool((durations > 1).any())
 
 
 def _is_line_total(table: Table, name: str, order: str | None) -> bool:

@@ -60,11 +60,8 @@ def _are_typed_events(table: Table, parts: Parts, has: set[Part]) -> bool:
     if known < _KNOWN_TYPES:
         return False
     # A theatre's listings have the event types "play" and "show", but each has a title and is listed once.
-    if (
-        "time" in has
-        and hint(parts["item"]) == "id"
-        and not any(hint(name) == "title" for name in _others(table, parts))
-    ):
+    has_titles = any(hint(name) == "title" and "." not in name for name in _others(table, parts))
+    if "time" in has and hint(parts["item"]) == "id" and not has_titles:
         return True
     return _recurs(Cells.of(table.columns[parts["item"]]), Cells.of(table.columns[owner]), scattered=False)
 
