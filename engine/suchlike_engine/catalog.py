@@ -16,7 +16,7 @@ from suchlike_engine.content.space import Content
 from suchlike_engine.filtering.evaluate import evaluate, moves_with_time
 from suchlike_engine.filtering.fields import Field
 from suchlike_engine.filtering.scope import Allowed
-from suchlike_engine.filtering.syntax import parse_filter
+from suchlike_engine.filtering.syntax import parse_filter, tested_fields
 from suchlike_engine.parts import Array, Mask, Parts, Rows, under
 from suchlike_engine.ranking.ranker import distinct
 from suchlike_engine.strings import Strings, StringTable, hash_text
@@ -49,6 +49,11 @@ class Built:
         self.titles = Titles(under("titles", parts))
         fields = under("fields", parts)
         self.fields = {name: Field.load(fields, position) for position, name in enumerate(self.columns)}
+
+    @cached_property
+    def marks(self) -> set[str]:
+        """The columns that can mark an item as a draft."""
+        return tested_fields(parse_filter(self.published_filter)) if self.published_filter else set()
 
     def item(self, row: int) -> Item:
         item: Item = msgspec.json.decode(self.json.raw(row))

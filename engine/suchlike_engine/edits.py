@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import msgspec
 from msgspec.structs import replace
@@ -10,13 +10,12 @@ from xxhash import xxh3_128_hexdigest
 
 from suchlike_engine.values.cells import parse_cell
 from suchlike_engine.variants import merge_values
-from suchlike_schemas.columns import Column, Item, Variant
+from suchlike_schemas.columns import Column, Item, Variant, VariantKind
 from suchlike_schemas.errors import InvalidInput
 from suchlike_schemas.writes import ItemChange
 
 OWN_VECTOR = "own"  # the key of a vector that the user sent
-
-_DESCRIBING_ROLES = ("title", "text", "tags")
+KIND = "\0kind"  # the field of a variant's edit that publishes, unpublishes or deletes it; no column has such a name
 
 
 class Product(NamedTuple):
@@ -37,7 +36,7 @@ class Edit(msgspec.Struct, omit_defaults=True):
         """Whether it says what the item is. A price or a stock level alone must not bring an item into being."""
         if self.fields is None:
             return False
-        describing = [field_key(column.name) for column in columns.values() if column.role in _DESCRIBING_ROLES]
+        describing = [field_key(column.name) for column in columns.values() if _describes(column)]
         if self.vector_key == OWN_VECTOR or not describing:
             return True
         return any(self.fields.get(key) is not None for key in describing)
@@ -50,15 +49,16 @@ class Edit(msgspec.Struct, omit_defaults=True):
         variants = []
         remerged: set[str] = set()
         for variant in before.variants if before else ():
-            values: Item = {}
+            sent: Item = {}
             for code in variant.codes:
-                values |= _parsed(self.variants.get(code, {}), columns)
-            variants.append(replace(variant, values=variant.values | values))
-            remerged.update(name for name in values if columns[name].merge)
-        published = [variant for variant in variants if variant.kind != "unpublished"]
+                sent |= self.variants.get(code, {})
+            kind = cast(VariantKind, sent.get(KIND, variant.kind))
+            variants.append(Variant(variant.codes, variant.values | parsed(sent, columns), kind))
+            remerged |= _remerged(sent, columns)
+        published = [variant for variant in variants if variant.kind in ("variant", "parent")]
         for name in remerged:
             item[name] = merge_values(columns[name], [variant.values.get(name) for variant in published])
-        item |= _parsed(self.fields, columns)
+        item |= parsed(self.fields, columns)
         item |= {name: item_id for name, column in columns.items() if column.role == "id"}
         return Product(item, variants)
 
@@ -67,14 +67,36 @@ def field_key(name: str) -> str:
     return name.casefold()
 
 
-def _parsed(fields: Item, columns: Mapping[str, Column]) -> Item:
+def _describes(column: Column) -> bool:
+    """A stock feed may send tags too, such as "in stock", but those shape no similarity."""
+    return column.role in ("title", "text") or (column.role == "tags" and column.encoded and column.merge != "any")
+
+
+def _remerged(sent: Item, columns: Mapping[str, Column]) -> set[str]:
+    """The columns in which a product's value has to be worked out again, once a variant has these fields."""
+    return {name for name, column in columns.items() if column.merge and (KIND in sent or field_key(name) in sent)}
+
+
+def as_switch(column: Column, value: object) -> object:
+    """Give true and false to a column of numbers as 1 and 0, and a number to a column of flags by its sign.
+
+    WooCommerce's "Published" holds flags in one export, and numbers in the next that has a draft's -1.
+    """
+    if column.role == "number" and isinstance(value, bool):
+        return int(value)
+    if column.role == "flag" and isinstance(value, int | float) and value == value:
+        return value > 0
+    return False if column.role == "flag" and value == "-1" else value
+
+
+def parsed(fields: Item, columns: Mapping[str, Column]) -> Item:
     """Those that have a column, under its name."""
     values: Item = {}
     for name, column in columns.items():
         if field_key(name) in fields:
             # The column may have another role than when the change was written. Markup was removed back then.
             with suppress(InvalidInput):
-                values[name] = parse_cell(replace(column, html=False), fields[field_key(name)])
+                values[name] = parse_cell(replace(column, html=False), as_switch(column, fields[field_key(name)]))
     return values
 
 
@@ -94,7 +116,7 @@ def followed_by(earlier: Edit | None, later: Edit, columns: Mapping[str, Column]
     if earlier.fields is None:
         return replace(later, fresh=True) if later.can_create(columns) else earlier
     # Once a variant's value changes, the product's comes from its variants again.
-    by_variant = {key for fields in later.variants.values() for key in fields}
+    by_variant = {field_key(name) for sent in later.variants.values() for name in _remerged(sent, columns)}
     fields = {key: value for key, value in earlier.fields.items() if key not in by_variant} | later.fields
     variants = {code: earlier.variants.get(code, {}) | values for code, values in later.variants.items()}
     source = earlier if later.vector is None else later

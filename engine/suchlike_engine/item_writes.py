@@ -7,11 +7,12 @@ import msgspec
 import numpy as np
 
 from suchlike_engine.catalog import Catalog
-from suchlike_engine.edits import OWN_VECTOR, edit_of, vector_key
+from suchlike_engine.edits import KIND, OWN_VECTOR, Product, as_switch, edit_of, vector_key
 from suchlike_engine.filtering.fields import find_column
 from suchlike_engine.ranking.plan import unit_vector
 from suchlike_engine.values.cells import flatten, parse_cell, parse_id
-from suchlike_engine.variants import variant_named
+from suchlike_engine.variant_records import Record, divide
+from suchlike_engine.variants import all_deleted, variant_named
 from suchlike_engine.view import View
 from suchlike_schemas.columns import Item, Variant
 from suchlike_schemas.errors import Error, InvalidRequest, at_record, shown
@@ -39,51 +40,58 @@ def delete(view: View, ids: Sequence[str]) -> Written:
     To delete one of several variants takes its price and stock out of the product's, and leaves the product.
     """
     assert view.store is not None
-    catalog = view.catalog
     named = list(dict.fromkeys(map(parse_id, ids)))
-    changes = []
+    batch = _Batch(view)
     for name in named:
-        item_id, variant = _resolve(catalog, name)
-        if variant is None:
-            changes.append(ItemChange(item_id, None))
-        else:
-            cleared = {column.name: None for column in catalog.columns.values() if column.merge}
-            changes.append(ItemChange(item_id, msgspec.json.encode(cleared), variant=variant.codes[0]))
-    unknown = [name for name in named if catalog.find(name) < 0]
-    view.store.add_changes(changes)
+        batch.delete(name)
+    unknown = [name for name in named if view.catalog.find(name) < 0]
+    view.store.add_changes(batch.changes())
     return Written(len(named) - len(unknown), unknown)
 
 
-def _resolve(catalog: Catalog, name: str) -> tuple[str, Variant | None]:
-    """The id of the item that an id or a code stands for, and the variant if it names one of several."""
+def _item_id(catalog: Catalog, name: str) -> str:
+    """The id of the item that an id or a variant's code stands for."""
     built = catalog.built
     if name in catalog.live or built.ids.find(name) >= 0 or (row := built.variants.product(name)) < 0:
-        return name, None
-    return built.ids[row], variant_named(name, built.variants.of(row))
+        return name
+    return built.ids[row]
 
 
 class _Batch:
-    """The changes of one upsert. Each record sees the items as the records before it left them."""
+    """The changes of one call. Each record sees the items as the records before it left them."""
 
     def __init__(self, view: View) -> None:
         self._view = view
         self._catalog = view.catalog
         self._changes: list[ItemChange] = []
-        self._items: dict[str, Item] = {}
+        self._products: dict[str, Product | None] = {}
         self._texts: dict[int, str] = {}  # what the model has to read, by position in `_changes`
         self.unknown: list[str] = []
 
-    def add(self, record: Mapping[str, Any]) -> None:
-        name, fields, vector = self._read(record)
-        item_id, variant = _resolve(self._catalog, name)
-        row = self._catalog.find(item_id)
-        before = self._items.get(item_id) or (self._catalog.item(row) if row >= 0 else None)
-        if variant is None:
-            self._add_item(name, item_id, before, fields, vector)
-        elif before is None:
-            self.unknown.append(name)
-        else:
-            self._add_variant(name, item_id, before, variant, fields)
+    def add(self, sent: Mapping[str, Any]) -> None:
+        record = self._read(sent)
+        item_id = _item_id(self._catalog, record.name)
+        before = self._product(item_id)
+        if before is None:
+            self._create(record, item_id)
+            return
+        divided = divide(record, item_id, before, self._catalog.built)
+        if divided.unknown:
+            self.unknown.append(record.name)
+        if divided.variant:
+            self._change_variant(item_id, divided.variant, divided.own)
+        if divided.product or record.vector:
+            self._change(_change_of(item_id, divided.product, record.vector))
+
+    def delete(self, name: str) -> None:
+        item_id = _item_id(self._catalog, name)
+        before = self._product(item_id)
+        if before and (variant := variant_named(name, before.variants)):
+            self._change_variant(item_id, variant, {KIND: "deleted"})
+            after = self._product(item_id)
+            if after and not all_deleted(after.variants):
+                return
+        self._change(ItemChange(item_id, None))
 
     def changes(self) -> list[ItemChange]:
         """Text is encoded here, once, so that no worker has to."""
@@ -95,47 +103,61 @@ class _Batch:
                 changes[position] = changes[position]._replace(vector=vector.tobytes(), vector_key=key)
         return changes
 
-    def _add_item(self, name: str, item_id: str, before: Item | None, fields: Item, vector: bytes | None) -> None:
-        change = ItemChange(item_id, msgspec.json.encode(fields), vector, OWN_VECTOR if vector else None)
-        if before is None:
-            if not edit_of(change).can_create(self._catalog.columns):
-                self.unknown.append(name)
-                return
-            if vector is None and self._catalog.content.recipe.own_vectors:
-                raise InvalidRequest(
-                    f"The new item {shown(item_id)} needs a `vector`: this index has your own vectors."
-                )
-        after = (before or {self._catalog.built.id_column: item_id}) | fields
-        self._items[item_id] = after
-        text_of = self._view.overlay.text_of
-        if self._view.model and text_of(after) != text_of(before or {}):
-            self._texts[len(self._changes)] = text_of(after)
+    def _product(self, item_id: str) -> Product | None:
+        if item_id not in self._products:
+            self._products[item_id] = self._view.overlay.product(item_id)
+        return self._products[item_id]
+
+    def _create(self, record: Record, item_id: str) -> None:
+        change = _change_of(item_id, record.fields, record.vector)
+        if record.continues or not edit_of(change).can_create(self._catalog.columns):
+            self.unknown.append(record.name)
+        elif record.vector is None and self._catalog.content.recipe.own_vectors:
+            raise InvalidRequest(f"The new item {shown(item_id)} needs a `vector`: this index has your own vectors.")
+        else:
+            self._change(change)
+
+    def _change_variant(self, item_id: str, variant: Variant, fields: Item) -> None:
+        self._change(ItemChange(item_id, msgspec.json.encode(fields), variant=variant.codes[0]))
+
+    def _change(self, change: ItemChange) -> None:
+        before = self._product(change.id)
+        after = edit_of(change).applied(change.id, before, self._catalog.columns)
+        self._products[change.id] = after
+        if self._view.model and after and change.variant is None:
+            text = self._view.overlay.text_of(after.item)
+            if before is None or text != self._view.overlay.text_of(before.item):
+                self._texts[len(self._changes)] = text
         self._changes.append(change)
 
-    def _add_variant(self, code: str, item_id: str, product: Item, variant: Variant, fields: Item) -> None:
-        columns = self._catalog.columns
-        for name, value in fields.items():
-            if not columns[name].merge and value != product.get(name) and value not in variant.codes:
-                raise InvalidRequest(
-                    f"{shown(code)} is one variant of {shown(item_id)}, and {shown(name)} belongs to the whole "
-                    f"product. Send it with the id {shown(item_id)}."
-                )
-        own = {name: value for name, value in fields.items() if columns[name].merge}
-        self._changes.append(ItemChange(item_id, msgspec.json.encode(own), variant=variant.codes[0]))
-
-    def _read(self, record: Mapping[str, Any]) -> tuple[str, Item, bytes | None]:
-        """A record's id, its other fields, and its vector."""
+    def _read(self, sent: Mapping[str, Any]) -> Record:
         built = self._catalog.built
         content = self._catalog.content
-        cells = flatten(record)
+        cells = flatten(sent)
         vector = None
         if content.recipe.own_vectors and (numbers := cells.pop("vector", None)) is not None:
             numbers = parse(list[Finite], numbers)
             vector = np.asarray(unit_vector(numbers, content.index.vectors.shape[1])).tobytes()
         # "id" always works, whatever the catalog calls that column.
         columns = {"id": built.columns[built.id_column]} | built.columns
-        fields = {(column := find_column(name, columns)).name: (column, raw) for name, raw in cells.items()}
-        if built.id_column not in fields:
+        named = [(find_column(name, columns), raw) for name, raw in cells.items()]
+        ids = [parse_id(raw) for column, raw in named if column.role == "id"]
+        if not ids:
             raise InvalidRequest(f"An item needs its id, as {built.id_column!r}.")
-        item_id = parse_id(fields.pop(built.id_column)[1])
-        return item_id, {name: parse_cell(column, raw) for name, (column, raw) in fields.items()}, vector
+        fields = {
+            column.name: parse_cell(column, as_switch(column, raw) if column.name in built.marks else raw)
+            for column, raw in named
+            if column.role != "id"
+        }
+        # Given a product's id and a variant's, the record is the product's, with the variant's code.
+        ids.sort(key=lambda name: _item_id(self._catalog, name) == name)
+        # Shopify puts an apostrophe before a code of digits.
+        codes = [str(value).removeprefix("'") for name, value in fields.items() if columns[name].role == "code"]
+        is_row = 2 * len(fields) >= len(built.columns)
+        has_variants = any(column.merge for column in columns.values())
+        continues = is_row and has_variants and built.title_column in fields and fields[built.title_column] is None
+        return Record(ids[-1], ids[:-1] + codes, fields, vector, is_row, continues)
+
+
+def _change_of(item_id: str, fields: Item, vector: bytes | None) -> ItemChange:
+    return ItemChange(item_id, msgspec.json.encode(fields), vector, OWN_VECTOR if vector else None)

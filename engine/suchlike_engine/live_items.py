@@ -38,7 +38,7 @@ class Overlay:
         edits = fold_changes(self.edits, changes, built.columns)
         rows = {item_id: built.ids.find(item_id) for item_id in edits}
         edited = {item_id: _edited(built, item_id, row, edits[item_id]) for item_id, row in rows.items()}
-        items = {item_id: item for item_id, item in edited.items() if item}
+        items = {item_id: product.item for item_id, product in edited.items() if product}
         kept = np.array([at for at, item_id in enumerate(old) if item_id not in edits], np.int64)
         encoded, block_of = self._encode(items, edits)
         encoded = self.encoded.take(kept).joined(encoded) if self.encoded else encoded
@@ -78,14 +78,19 @@ class Overlay:
             vectors[list(unread)] = self.model.encode(list(unread.values()))
         return vectors
 
+    def product(self, item_id: str) -> Product | None:
+        """The item with this id and its variants, as they are now."""
+        built = self.catalog.built
+        row = built.ids.find(item_id)
+        return _edited(built, item_id, row, self.edits.get(item_id, Edit({})))
+
     def text_of(self, item: Item) -> str:
         return self.catalog.content.recipe.meaning_text(item, self.catalog.columns)
 
 
-def _edited(built: Built, item_id: str, row: int, edit: Edit) -> Item | None:
-    """The item after the edit, or None if there is none. `row` is its built row, or -1."""
+def _edited(built: Built, item_id: str, row: int, edit: Edit) -> Product | None:
+    """The product after the edit, or None if there is none. `row` is its built row, or -1."""
     if row < 0 and not edit.can_create(built.columns):
         return None
-    before = Product(built.item(row), built.variants.of(row) if edit.variants else []) if row >= 0 else None
-    product = edit.applied(item_id, before, built.columns)
-    return product.item if product else None
+    before = Product(built.item(row), built.variants.of(row)) if row >= 0 else None
+    return edit.applied(item_id, before, built.columns)

@@ -82,3 +82,8 @@ def variant_named(code: str, variants: Sequence[Variant]) -> Variant | None:
     """The one of a product's variants that has this code, or None if the code stands for the whole product."""
     named = next((variant for variant in variants if code in variant.codes), None)
     return named if named and named.kind != "parent" and len(variants) > 1 else None
+
+
+def all_deleted(variants: Sequence[Variant]) -> bool:
+    """Whether a product has lost its last variant, which deletes it too."""
+    return {variant.kind for variant in variants} - {"parent"} == {"deleted"}

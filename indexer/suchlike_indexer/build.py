@@ -3,7 +3,7 @@
 import math
 import os
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from suchlike_engine.content.recipe import cell_text
 from suchlike_engine.history import Histories
 from suchlike_engine.parts import under
 from suchlike_engine.storage.folder import Generation, IndexFolder
+from suchlike_engine.storage.layout import number
 from suchlike_engine.storage.store import check_built_from
 from suchlike_indexer import guards
 from suchlike_indexer.assembly import item_parts, ranking_parts
@@ -24,9 +25,9 @@ from suchlike_indexer.progress import say
 from suchlike_indexer.publishing import building, publish
 from suchlike_indexer.reading import Catalog, Dataset, describe, read
 from suchlike_indexer.recipes import text_columns
-from suchlike_indexer.standing_edits import apply_edits
-from suchlike_schemas.errors import BuildRefused, DamagedIndex, NotAnIndex
-from suchlike_schemas.manifest import Manifest, Marks, Sources
+from suchlike_indexer.standing_edits import Past, apply_edits
+from suchlike_schemas.errors import BuildRefused, DamagedIndex, FormatTooNew, NotAnIndex
+from suchlike_schemas.manifest import FORMAT, Manifest, Marks, Sources
 from suchlike_schemas.settings import Settings
 
 _LANGUAGE_SAMPLE = 2_000
@@ -78,13 +79,14 @@ def build(
             guards.check_against(previous, dataset, settings)
             check_built_from(store, previous.manifest.marks)
         marks = store.marks()
-        catalog, vectors, parts = apply_edits(dataset.catalog, vectors, previous, store, marks, prefer_file)
+        past = Past(previous, _rolled_back(folder, previous))
+        catalog, vectors, parts = apply_edits(dataset.catalog, vectors, past, store, marks, prefer_file)
         manifest = _manifest(inputs, dataset, catalog, marks)
         parts |= history_parts(merge_events(dataset, store, marks.events, expiry), catalog.ids, manifest)
         histories = Histories.load(under("histories", parts))
         manifest.users = len(histories.users)
         manifest.events = len(histories.events.rows)
-        del dataset
+        del dataset, past
         model = _model(catalog, manifest, previous) if vectors is None else None
         parts |= item_parts(manifest, catalog, parts, model, vectors, previous)
         del catalog, previous
@@ -118,6 +120,16 @@ def _previous(folder: IndexFolder) -> Generation | None:
     except DamagedIndex:
         say("No earlier generation is intact, so everything is encoded again.")
         return None
+
+
+def _rolled_back(folder: IndexFolder, previous: Generation | None) -> list[Generation]:
+    """The intact generations that are newer than the one being served."""
+    generations = []
+    for name in folder.names():
+        if previous and number(name) > number(previous.manifest.generation):
+            with suppress(DamagedIndex, FormatTooNew):
+                generations.append(folder.load(name))
+    return [generation for generation in generations if generation.manifest.format == FORMAT]
 
 
 def _manifest(inputs: Inputs, dataset: Dataset, catalog: Catalog, marks: Marks) -> Manifest:

@@ -6,7 +6,9 @@ from suchlike_engine.filtering.evaluate import evaluate
 from suchlike_engine.filtering.fields import Field
 from suchlike_engine.filtering.syntax import parse_filter
 from suchlike_engine.index import exercise
+from suchlike_engine.parts import under
 from suchlike_engine.storage.folder import Generation
+from suchlike_engine.strings import Strings
 from suchlike_engine.view import View
 from suchlike_indexer.progress import say
 from suchlike_indexer.reading import Dataset
@@ -36,7 +38,7 @@ def check_against(previous: Generation, dataset: Dataset, settings: Settings) ->
     """A cut-off export must not replace a whole one."""
     items, items_before = len(dataset.catalog.ids), previous.manifest.file_items
     events, events_before = 0 if dataset.log is None else len(dataset.log), previous.manifest.file_events
-    if 2 * items < items_before:
+    if 2 * items < items_before and 2 * (items + _now_variants(previous, dataset)) < items_before:
         raise BuildRefused(f"The catalog has shrunk from {items_before:,} items to {items:,}. {_FORCE}")
     if events_before and not events:
         raise BuildRefused(f"The index was built with a log, and this build has no events. Give --events. {_FORCE}")
@@ -44,6 +46,13 @@ def check_against(previous: Generation, dataset: Dataset, settings: Settings) ->
         raise BuildRefused(f"The log has shrunk from {events_before:,} events to {events:,}. {_FORCE}")
     if dropped := msgspec.to_builtins(previous.manifest.settings).keys() - msgspec.to_builtins(settings).keys():
         say(f"This build leaves out settings that the last had: {', '.join(sorted(dropped))}. `rebuild` keeps them.")
+
+
+def _now_variants(previous: Generation, dataset: Dataset) -> int:
+    """How many of the last build's items the file still has, as variants of another."""
+    aliases = dataset.catalog.aliases
+    products = [aliases[item_id] for item_id in Strings(under("ids", previous.parts)) if item_id in aliases]
+    return len(products) - len(set(products))
 
 
 def check_answers(generation: Generation) -> None:

@@ -2,7 +2,7 @@
 
 import time
 from collections import ChainMap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,13 +10,14 @@ import msgspec
 import numpy as np
 
 from suchlike_engine.catalog import Built
-from suchlike_engine.edits import OWN_VECTOR, Edit, Product, edit_of, field_key, followed_by
+from suchlike_engine.edits import KIND, OWN_VECTOR, Edit, Product, edit_of, field_key, followed_by, parsed
 from suchlike_engine.parts import Array, Floats, from_json_part, to_json_part
 from suchlike_engine.storage.folder import Generation
 from suchlike_engine.storage.store import Store, common_marks
 from suchlike_engine.strings import hash_text
 from suchlike_engine.values.cells import as_text, tag_key
-from suchlike_engine.variants import variant_named
+from suchlike_engine.variant_records import kind_by_marks
+from suchlike_engine.variants import all_deleted, variant_named
 from suchlike_indexer.progress import say
 from suchlike_indexer.reading import Catalog
 from suchlike_indexer.reading.table import count
@@ -54,8 +55,13 @@ class Edited(NamedTuple):
     parts: dict[str, Array]
 
 
+class Past(NamedTuple):
+    served: Generation | None
+    rolled_back: Sequence[Generation] = ()  # those that came after it
+
+
 def apply_edits(
-    catalog: Catalog, vectors: Floats | None, previous: Generation | None, store: Store, marks: Marks, prefer_file: bool
+    catalog: Catalog, vectors: Floats | None, past: Past, store: Store, marks: Marks, prefer_file: bool
 ) -> Edited:
     """Lay the live changes up to `marks` over the file's items.
 
@@ -63,8 +69,10 @@ def apply_edits(
     A delete stands until an upsert creates the item, or the row has long been out of the file.
     """
     columns = {column.name: column for column in catalog.columns}
-    records = _with_changes(previous, store, marks, columns)
-    _follow_new_ids(records, catalog, previous)
+    records = _with_changes(past.served, store, marks, columns)
+    for generation in past.rolled_back:
+        _remember_overruled(records, generation, store, marks)
+    _follow_new_ids(records, catalog, past.served)
     rows = {item_id: row for row, item_id in enumerate(catalog.ids) if item_id in records}
     now = time.time()
     standing = {}
@@ -72,11 +80,14 @@ def apply_edits(
     for item_id, record in records.items():
         if item_id in rows:
             row = rows[item_id]
-            file = digests(_product_at(catalog, row), None if vectors is None else vectors[row])
-            kept = _reconciled(record, file, columns)
+            product = _product_at(catalog, row)
+            kept = _reconciled(record, digests(product, None if vectors is None else vectors[row]), columns)
             if kept and prefer_file and kept.edit.fields is not None:
-                dropped += len(edit_digests(kept.edit))
-                kept = None
+                deletes = _variant_deletes(kept.edit)
+                dropped += len(edit_digests(kept.edit)) - len(deletes.variants)
+                kept = Standing(deletes, file=kept.file) if deletes.variants else None
+            if kept and (after := kept.edit.applied(item_id, product, columns)) and all_deleted(after.variants):
+                kept = Standing(Edit(None), file=kept.file)
         else:
             kept = _while_absent(record, now, columns)
         if kept:
@@ -103,10 +114,11 @@ def _with_changes(
     for change in store.changes(since, marks.items):
         later = edit_of(change)
         record = records.pop(change.id, None) or served.new_record(change.id)
-        # An item whose row has left the file is not served, and an upsert that creates it starts from nothing.
+        # An item whose row has left the file is not served, until an upsert creates it.
         was_served = record.absent_since is None and record.file is not None
-        if not (was_served or record.created) and later.can_create(columns):
-            record = Standing(Edit(None), file=record.file if record.edit.fields is None else None)
+        if not was_served and later.can_create(columns):
+            record.created = True
+            record.absent_since = None
         was_deleted = record.edit.fields is None
         record.edit = followed_by(record.edit, later, columns)
         if record.edit.fields is None:
@@ -119,6 +131,21 @@ def _with_changes(
                 record.sent[cell] = [*earlier, digest][-_VALUES_REMEMBERED:]
         records[change.id] = record
     return records
+
+
+def _remember_overruled(records: Mapping[str, Standing], generation: Generation, store: Store, marks: Marks) -> None:
+    """Keep the file of a generation that was rolled back from passing for news, against the writes made after it."""
+    if (common := common_marks(marks, generation.manifest.marks)) is None:
+        return
+    served = _Served(generation)
+    theirs = from_json_part(generation.parts[EDITS], dict[str, Standing])
+    for change in store.changes(common.items, marks.items):
+        if (record := records.get(change.id)) is None:
+            continue
+        file = (theirs.get(change.id) or served.new_record(change.id)).file or {}
+        for cell in edit_digests(edit_of(change)).keys() & file.keys() & record.sent.keys():
+            if file[cell] not in record.sent[cell]:
+                record.sent[cell].insert(0, file[cell])
 
 
 class _Served:
@@ -141,21 +168,41 @@ class _Served:
 def _follow_new_ids(records: dict[str, Standing], catalog: Catalog, previous: Generation | None) -> None:
     """Move the record of an item that the file now has as a variant, or under the id of another column."""
     columns = {column.name: column for column in catalog.columns}
-    merged = {field_key(column.name) for column in catalog.columns if column.merge}
     served = _Served(previous)
     for code in [code for code in records if code in catalog.aliases and catalog.aliases[code] != code]:
         item_id = catalog.aliases[code]
         target = records.get(item_id) or served.new_record(item_id)
-        if variant_named(code, catalog.variants.get(item_id, [])):
-            old = records.pop(code)
-            fields = dict.fromkeys(merged) if old.edit.fields is None else old.edit.fields
-            edit = Edit({}, variants={code: {key: value for key, value in fields.items() if key in merged}})
-            target.edit = followed_by(target.edit, edit, columns)
-            target.sent |= {_cell(key, code): old.sent.get(key, []) for key in edit.variants[code]}
-            target.file = (target.file or {}) | {_cell(key, code): was for key, was in (old.file or {}).items()}
-            records[item_id] = target
-        elif target.file is None and item_id not in records:  # or else they were two items, and still may be
-            records[item_id] = records.pop(code)
+        if not variant_named(code, catalog.variants.get(item_id, [])):
+            if target.file is None and item_id not in records:  # or else they were two items, and still may be
+                records[item_id] = records.pop(code)
+            continue
+        old = records.pop(code)
+        if target.edit.fields is None and old.created:
+            target.edit = followed_by(target.edit, old.edit, columns)
+            target.sent = old.sent
+        else:
+            fields = _as_variant(old.edit, columns, catalog.published)
+            target.edit = followed_by(target.edit, Edit({}, variants={code: fields}), columns)
+            target.sent |= {_cell(key, code): old.sent.get(key, []) for key in fields}
+            was = (old.file or {}) | {KIND: _digest("variant")}
+            target.file = (target.file or {}) | {_cell(key, code): digest for key, digest in was.items()}
+        records[item_id] = target
+
+
+def _as_variant(edit: Edit, columns: Mapping[str, Column], published: str | None) -> Item:
+    """What an item's edit says of the variant that the item has become."""
+    if edit.fields is None:
+        return {KIND: "deleted"}
+    merged = {field_key(name) for name, column in columns.items() if column.merge}
+    fields = {key: value for key, value in edit.fields.items() if key in merged}
+    if kind := kind_by_marks(parsed(edit.fields, columns), columns, published):
+        fields[KIND] = kind
+    return fields
+
+
+def _variant_deletes(edit: Edit) -> Edit:
+    deleted = [code for code, fields in edit.variants.items() if fields.get(KIND) == "deleted"]
+    return Edit({}, variants={code: {KIND: "deleted"} for code in deleted})
 
 
 def _reconciled(record: Standing, file: Digests, columns: Mapping[str, Column]) -> Standing | None:
@@ -172,7 +219,11 @@ def _reconciled(record: Standing, file: Digests, columns: Mapping[str, Column]) 
         edit = msgspec.structs.replace(edit, fields=emptied | edit.fields)
     live = edit_digests(edit)
 
+    deletes = edit_digests(_variant_deletes(edit))
+
     def stands(cell: str) -> bool:
+        if cell in deletes:
+            return True
         if cell not in file:
             return True  # its column or variant may be back in the next export
         if file[cell] == live[cell]:
@@ -217,7 +268,7 @@ def _while_absent(record: Standing, now: float, columns: Mapping[str, Column]) -
 
 
 def digests(product: Product, vector: Floats | None) -> Digests:
-    by_code = {code: variant.values for variant in product.variants for code in variant.codes}
+    by_code = {code: variant.values | {KIND: variant.kind} for variant in product.variants for code in variant.codes}
     found = dict(_cells(product.item, by_code))
     if vector is not None:
         found[_VECTOR] = _vector_digest(vector)
@@ -244,10 +295,12 @@ def _cell(key: str, code: str) -> str:
 
 
 def _digest(value: Value) -> int:
-    """Equal for one value under two roles, such as the number 10 and the tag "10", and for tags in any order."""
+    """Equal for one value under two roles, such as 10 and "10" or true and 1, and for tags in any order."""
     if isinstance(value, list) and len(value) != 1:
         return hash_text("\0".join(sorted(map(tag_key, value))))
     single = value[0] if isinstance(value, list) else value
+    if isinstance(single, bool):
+        single = int(single)
     return hash_text("" if single is None else as_text(single))
 
 

@@ -14,6 +14,9 @@ Item = dict[str, Value]
 # How a product's value comes from those of its variants.
 Merge = Literal["first", "min", "sum", "any", "union"]
 
+# A parent's codes name the whole product. An unpublished or deleted variant adds nothing to the product's values.
+VariantKind = Literal["variant", "unpublished", "deleted", "parent"]
+
 
 class Column(Struct, frozen=True, omit_defaults=True):
     name: str
@@ -34,4 +37,4 @@ class Variant(Struct, omit_defaults=True):
 
     codes: list[str]  # its own id, SKU and barcode, each of which stands for the product
     values: Item  # in the columns that have a `merge` rule
-    kind: Literal["variant", "unpublished", "parent"] = "variant"  # a parent's codes name the whole product
+    kind: VariantKind = "variant"

@@ -42,9 +42,6 @@ class Catalog:
                 return False
             if item in self.deleted and item in self.seen:
                 self.sent[item] = {name: [None] for name in FIELDS if name not in fields}
-            else:
-                self.sent[item] = {}
-                self.seen.pop(item, None)
             self.deleted.discard(item)
             self.created.add(item)
             self.items[item] = dict.fromkeys(FIELDS)
@@ -59,9 +56,12 @@ class Catalog:
         self.created.discard(item)
         self.deleted.add(item)
 
+    def live_values(self, item):
+        return {name: values[-1] for name, values in self.sent.get(item, {}).items()}
+
     def build(self, file, prefer_file):
         self.created -= file.keys()
-        self.items = {item: self.items[item] for item in self.created}
+        self.items = {item: dict.fromkeys(FIELDS) | self.live_values(item) for item in self.created}
         for item, row in file.items():
             sent = self.sent.get(item, {})
             for name, values in list(sent.items()):
@@ -70,7 +70,7 @@ class Catalog:
                     del sent[name]
             self.seen[item] = dict(row)
             if item not in self.deleted:
-                self.items[item] = row | {name: values[-1] for name, values in sent.items()}
+                self.items[item] = row | self.live_values(item)
         for item in self.seen.keys() - file.keys() - self.deleted - self.created:
             if not self.sent.get(item):
                 del self.seen[item]

@@ -122,3 +122,9 @@ def parse_filter(text: str) -> Condition:
             f"The filter cannot be read at character {at + 1}, {shown(text[at : at + 30])}. {_EXAMPLE}"
         ) from None
     return condition
+
+
+def tested_fields(condition: Condition) -> set[str]:
+    if isinstance(condition, Test):
+        return {condition.field}
+    return {name for member in condition.members for name in tested_fields(member)}

@@ -59,11 +59,9 @@ class Folder:
         # What a variant holds in these columns says nothing of its product.
         self._unmerged = {links.column, links.kind_column} | {mark.column for mark in find_marks(columns, values)}
         self._columns = [self._with_rule(column) for column in columns]
-        # Without a code, no live change can name a variant, and nothing is ever merged again.
-        self._is_live = any(codes.of(row) for family in self._families.values() for row in family.by_precedence())
 
     def columns(self) -> list[Column]:
-        return [column if self._is_live else replace(column, merge=None) for column in self._columns]
+        return self._columns
 
     def values(self, kept: list[int]) -> Values:
         """A value in each column for each of these head rows."""
@@ -82,7 +80,11 @@ class Folder:
             if family.parent is not None:
                 variants[family.parent].kind = "parent"
             for column in merged:
-                for row, value in self._shares(column, family).items():
+                shares = self._shares(column, family)
+                if family.unpublished:  # an upsert may publish them
+                    held_back = self._shares(column, family._replace(variants=family.unpublished))
+                    shares |= {row: value for row, value in held_back.items() if row != family.parent}
+                for row, value in shares.items():
                     variants[row].values[column.name] = value
             yield item_id, [variant for variant in variants.values() if variant.codes or variant.values]
 
