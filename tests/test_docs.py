@@ -88,7 +88,7 @@ def test_flags_exist():
             for command in action.choices.values() if isinstance(action.choices, dict) else ():
                 yield from flags(command)
 
-    named = {flag for page in PAGES for flag in re.findall(r"`(--[a-z-]+)", page.read_text())}
+    named = {flag for page in PAGES for flag in re.findall(r"`(--[a-z][a-z-]*)", page.read_text())}
     of_other_programs = {"--build-arg", "--made-up", "--only", "--read-only", "--sizes", "--work"}
     assert named - of_other_programs - set(flags(make_parser()[0])) == set()
 

@@ -57,8 +57,8 @@ class _Matching:
     def by_id(self) -> None:
         log_keys, live_keys = self._keys(["event_id", "item"])
         logged = np.flatnonzero(self._log["event_id"].notna())
-        places = pd.Index(log_keys[logged]).get_indexer(live_keys)
-        sent = np.flatnonzero((places >= 0) & ~pd.Index(live_keys).duplicated())
+        places = _numbered(log_keys[logged]).get_indexer(_numbered(live_keys))
+        sent = np.flatnonzero(places >= 0)
         self._pair(logged[places[sent]], sent)
 
     def by_time(self) -> None:
@@ -131,6 +131,11 @@ class _Matching:
     def _pair(self, log_places: Rows, live_places: Rows) -> None:
         self.partners[live_places] = log_places
         self._taken[log_places] = True
+
+
+def _numbered(keys: Rows) -> Any:
+    """Each key with the count of its earlier uses. One event may name two sizes of one product."""
+    return pd.MultiIndex.from_arrays([keys, pd.Series(keys).groupby(keys).cumcount()])
 
 
 _Sorted = tuple[Rows, Rows, Array]  # positions, with their keys and times, by key and then time

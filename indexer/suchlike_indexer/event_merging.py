@@ -7,14 +7,16 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
+from suchlike_engine.parts import Array, Rows
 from suchlike_engine.storage.store import Store, user_key
 from suchlike_indexer.event_matching import match_events
 from suchlike_indexer.reading import Dataset
 from suchlike_schemas.writes import StoredEvent
 
-_CATEGORIES = ("user", "item", "type", "session", "order")
+_CATEGORIES = ("user", "item", "type", "session", "order", "variant")
 _NUMBERS = ("rating", "time", "quantity", "value")
 _DAY = 86_400
+_ZONE_STEP = 900  # every time zone is a whole number of these seconds from UTC
 
 
 class Merged(NamedTuple):
@@ -37,7 +39,7 @@ def merge_events(dataset: Dataset, store: Store, upto: int, since: float) -> Mer
     if forgotten:
         log = log[~log["user"].isin([user for user in log["user"].cat.categories if user_key(user) in forgotten])]
     if log["event_id"].notna().any():
-        log = log[log["event_id"].isna() | ~log.duplicated(["event_id", "item"])]
+        log = log[log["event_id"].isna() | ~log.duplicated(["event_id", "item", "variant"])]
     return Merged(_without_twins(log, live) if len(live) else log, visitors)
 
 
@@ -86,11 +88,36 @@ def _without_twins(log: Any, live: Any) -> Any:
     sent = np.flatnonzero(partners >= 0)
     logged = partners[sent]
     sent += len(log)
-    for name in ("type", "session", "order", *_NUMBERS):
+    for name in ("type", "session", "order", "variant", "rating", "quantity", "value"):
         column = events[name].array.copy()
         lacking = pd.isna(column[logged])
-        if name == "time":
-            lacking |= column[logged] % _DAY == 0  # only a date
         column[logged[lacking]] = column[sent[lacking]]
         events[name] = column
+    events["time"] = _on_one_clock(events, len(log), logged, sent)
     return events.drop(index=sent)
+
+
+def _on_one_clock(events: Any, log_size: int, logged: Rows, sent: Rows) -> Array:
+    """Times (events,) by which a logged event and a live one that undoes it, or the reverse, are in their true order.
+
+    The first `log_size` events are the log's. `logged` and `sent` are the positions of the twins.
+    """
+    times: Array = events["time"].to_numpy(np.float64, copy=True)
+    users = events["user"].cat.codes.to_numpy(np.int64)
+    has_clock = times[:log_size] % _DAY > 0  # false for a bare date, and for no time
+
+    # A log in local time moves to UTC, by the offset that each user's twins show.
+    timed = has_clock[logged]
+    gaps = pd.Series(times[sent[timed]] - times[logged[timed]]).groupby(users[logged[timed]]).median()
+    gaps = gaps[gaps.abs() < _DAY]
+    offsets = np.zeros(len(events["user"].cat.categories))
+    offsets[gaps.index.to_numpy()] = (gaps.to_numpy() / _ZONE_STEP).round() * _ZONE_STEP
+    times[:log_size] += np.where(has_clock, offsets[users[:log_size]], 0)
+
+    # A row with no clock takes its twin's time, unless that would move it past another row on the same item.
+    pairs = users[:log_size] * len(events["item"].cat.categories) + events["item"].cat.codes.to_numpy()[:log_size]
+    moves = ~timed
+    if moves.any():
+        moves &= ~np.isin(pairs[logged], np.delete(pairs, logged))
+    times[logged[moves]] = times[sent[moves]]
+    return times

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from suchlike_engine.events.table import EventTable, sortable
+from suchlike_engine.events.table import NO_ID, EventTable, sortable
 from suchlike_engine.events.undoing import settle
 from suchlike_engine.events.visitors import pack_visitors
 from suchlike_engine.events.weighing import RawEvents, hash_ids, weigh
@@ -55,6 +55,8 @@ def _raw_events(frame: Any, order: Rows) -> RawEvents:
         return np.where(found < 0, np.int32(len(frame[name].cat.categories)), found)
 
     def hashes(name: str) -> Rows:
+        if frame[name].cat.categories.empty:
+            return np.broadcast_to(np.int64(NO_ID), len(order))  # it takes no memory
         return hash_ids([*frame[name].cat.categories.tolist(), None])[codes(name)]
 
     return RawEvents(
@@ -67,6 +69,7 @@ def _raw_events(frame: Any, order: Rows) -> RawEvents:
         values=numbers("value", np.float32),
         sessions=hashes("session"),
         orders=hashes("order"),
+        variants=hashes("variant"),
     )
 
 

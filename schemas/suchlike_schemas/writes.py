@@ -51,6 +51,7 @@ class StoredEvent(NamedTuple):
     quantity: float | None = None
     value: float | None = None
     list_id: str | None = None
+    variant: str | None = None  # the code under which it was sent, if that is not the item's id
     impression: bool = False  # it has no effect on a history, so reading one passes it over
 
 

@@ -15,3 +15,14 @@ def shop():
 def cinema():
     """The demo films with the real model and no log. Shared, so not to be written to."""
     return suchlike.build(FILES / "films.csv")
+
+
+@pytest.fixture
+def build(tmp_path):
+    """Builds the index of a catalog that is given as CSV text, each time into the same folder."""
+
+    def build(text, **settings):
+        (tmp_path / "catalog.csv").write_text(text)
+        return suchlike.build(tmp_path / "catalog.csv", out=tmp_path / "index", encoder="tfidf", **settings)
+
+    return build

@@ -8,27 +8,10 @@ import numpy as np
 import pytest
 
 import suchlike
-from catalogs import five, ids
+from catalogs import five
 from suchlike.cli import main
 from suchlike_engine import item_writes
 from suchlike_indexer import standing_edits
-
-WOO = """ID,Type,SKU,Name,Regular price,Stock,Parent,Published
-10,variable,jumper,Jumper,,,,1
-11,variation,jumper-red,Jumper - Red,45,{red},jumper,1
-12,variation,jumper-blue,Jumper - Blue,40,{blue},jumper,1
-13,variation,jumper-pink,Jumper - Pink,,,jumper,1
-20,simple,scarf,Scarf,15,7,,1
-"""
-
-
-@pytest.fixture
-def build(tmp_path):
-    def build(text, **settings):
-        (tmp_path / "catalog.csv").write_text(text)
-        return suchlike.build(tmp_path / "catalog.csv", out=tmp_path / "index", encoder="tfidf", **settings)
-
-    return build
 
 
 @pytest.fixture
@@ -156,6 +139,23 @@ def test_writes_outlive_the_loss_of_every_generation(shop, tmp_path):
     assert (mug(index), "new" in index, "p1" in index) == ([99, 5], True, False)
 
 
+def test_a_write_made_after_a_build_outlives_its_rollback_and_the_same_build_again(shop, tmp_path):
+    shop(mug=False)
+    shop(price=20).upsert({"id": "mug", "price": 15})
+    assert main(["rollback", str(tmp_path / "index")]) == 0
+    assert mug(shop(price=20)) == [15, 5]
+    shop(price=20, stock=6).upsert({"id": "mug", "stock": 0})
+    assert main(["rollback", str(tmp_path / "index")]) == 0
+    assert mug(shop(price=20, stock=6)) == [15, 0]
+
+
+def test_creating_an_item_whose_row_is_missing_keeps_its_waiting_edits(shop):
+    shop().upsert({"id": "mug", "price": 99})
+    shop(mug=False).upsert({"id": "mug", "title": "Blue mug"})
+    index = shop()
+    assert (index.item("mug")["title"], mug(index)) == ("Blue mug", [99, 5])
+
+
 def test_a_vector_stands_until_the_files_changes(tmp_path):
     def build(vectors, **changes):
         return suchlike.build(five().replace(changes), vectors=vectors, out=tmp_path / "index")
@@ -165,49 +165,6 @@ def test_a_vector_stands_until_the_files_changes(tmp_path):
     assert build(np.eye(5)[[0, 2, 1, 3, 4]]).similar("A")[0].score == 0
 
 
-def jumper(index):
-    return [index.item("10")[name] for name in ("Regular price", "Stock")]
-
-
-def test_a_variants_stock_and_price_change_its_products(build):
-    index = build(WOO.format(red=2, blue=3))
-    assert index.upsert([{"id": "jumper-blue", "Stock": 0}, {"id": 12, "Regular price": 50}]).unknown == []
-    assert jumper(index) == jumper(build(WOO.format(red=2, blue=3))) == [45, 2]
-    assert ids(index.recommend(filter="`Regular price` < 42")) == ["20"]
-    assert jumper(build(WOO.format(red=9, blue=3))) == [45, 9]
-    index.upsert({"id": "jumper-red", "Stock": 1})
-    assert jumper(index) == [45, 1]
-    assert jumper(build(WOO.format(red=9, blue=4))) == [45, 5]
-
-
-def test_the_latest_of_a_products_and_a_variants_change_decides(build):
-    index = build(WOO.format(red=2, blue=3))
-    index.upsert([{"id": "jumper-red", "Stock": 0}, {"id": "jumper", "Stock": 5}, {"id": "scarf", "Name": "Shawl"}])
-    assert jumper(index) == jumper(build(WOO.format(red=2, blue=3))) == [40, 5]
-    assert index.item("20")["Name"] == "Shawl"
-    index.upsert({"id": "jumper-blue", "Stock": 1})
-    assert jumper(index) == jumper(build(WOO.format(red=2, blue=3))) == [40, 1]
-
-
-def test_a_write_to_one_variant_never_takes_the_whole_product(build):
-    index = build(WOO.format(red=2, blue=3))
-    with pytest.raises(suchlike.InvalidRequest, match="one variant of '10'.*'Name'"):
-        index.upsert({"id": "jumper-red", "Name": "Jumper - Red"})
-    index.upsert({"id": "jumper-pink", "Stock": 0})
-    index.delete(["jumper-blue", "jumper-pink", "scarf"])
-    assert (jumper(index), index.ids()) == ([45, 2], ["10"])
-    index.delete("jumper")
-    assert index.upsert({"id": "jumper-red", "Stock": 5}).unknown == ["jumper-red"]
-
-
-def test_writes_follow_items_that_become_variants(build):
-    index = build(WOO.format(red=2, blue=3), drop="Parent")
-    index.upsert({"id": "11", "Stock": 7})
-    index.delete("12")
-    assert jumper(build(WOO.format(red=2, blue=3), force=True)) == [45, 7]
-    assert jumper(build(WOO.format(red=1, blue=3))) == [45, 1]
-
-
 def test_writes_follow_items_to_another_column_of_ids(build):
     catalog = "id,sku,title,price\n1,MUG,Red mug,10\n2,TIN,Tin,5\n3,CAP,Cap,7\n"
     index = build(catalog, id="sku")
@@ -215,9 +172,3 @@ def test_writes_follow_items_to_another_column_of_ids(build):
     index.delete("TIN")
     index = build(catalog)
     assert (index.item("1")["price"], sorted(index.ids())) == (99, ["1", "3"])
-
-
-def test_an_unpublished_variants_price_and_stock_are_not_the_products(build):
-    index = build(WOO.format(red=2, blue=3).replace("3,jumper,1", "3,jumper,0"))
-    index.upsert({"id": "jumper-blue", "Regular price": 1, "Stock": 50})
-    assert jumper(index) == [45, 2]

@@ -179,3 +179,26 @@ def test_live_events_expire_only_when_asked_and_the_store_then_shrinks(tmp_path)
     assert size() < before / 4
     assert (likes(index, "old0"), likes(index)) == ([], ["D"])
     assert build_five(out=tmp_path / "index").status().events == 1
+
+
+SIZES = pd.DataFrame(
+    {"Handle": ["tee", "tee", "cap"], "Title": ["Tee", None, "Cap"], "Variant SKU": ["TEE-S", "TEE-M", "CAP"]}
+)
+
+
+@pytest.mark.parametrize("way", ["live", "logged", "both"])
+@pytest.mark.parametrize(("taking", "undoing"), [("purchase", "refund"), ("add_to_cart", "remove_from_cart")])
+def test_to_give_up_one_of_two_sizes_keeps_the_product(tmp_path, way, taking, undoing):
+    steps = [("e1", taking, "TEE-S"), ("e1", taking, "TEE-M"), ("e2", undoing, "TEE-S"), ("e3", undoing, "TEE-M")]
+    events = [
+        {"event_id": event_id, "user_id": "u", "item_id": sku, "type": kind, "order_id": "1", "timestamp": JANUARY + at}
+        for at, (event_id, kind, sku) in enumerate(steps, 1)
+    ]
+    index = suchlike.build(SIZES, out=tmp_path / "index", encoder="tfidf")
+    if way != "logged":
+        assert index.add_events(events[:3]).accepted == 3
+    if way != "live":
+        suchlike.build(SIZES, pd.DataFrame(events[:3]), tmp_path / "index", encoder="tfidf")
+    assert likes(index) == ["tee"]
+    index.add_events(events[3])
+    assert likes(index) == []

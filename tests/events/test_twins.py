@@ -84,3 +84,21 @@ def test_the_twin_keeps_what_only_the_live_event_knew(tmp_path):
 
 def test_an_impression_is_no_twin_of_a_row_with_no_type(tmp_path):
     assert after_build(tmp_path, [event(type="impression")], [event()]).status().events == 1
+
+
+@pytest.mark.parametrize("hours", [2, -8])
+def test_a_log_in_local_time_keeps_its_order_against_live_events(tmp_path, hours):
+    sent = [event(type="purchase"), event(at=NOON + 600, type="cancel"), event("B", type="purchase")]
+    local = NOON + hours * HOUR + 1
+    logged = [
+        event(at=local, type="purchase"),
+        event("B", local, type="purchase"),
+        event("B", local + 600, type="refund"),
+    ]
+    assert after_build(tmp_path, sent, logged).profile("u").likes == []
+
+
+@pytest.mark.parametrize("at", [as_date(NOON), None])
+def test_a_twins_time_does_not_move_a_purchase_past_its_logged_refund(tmp_path, at):
+    logged = pd.DataFrame([event(at=at, type="purchase"), event(at=at, type="refund")]).dropna(axis=1)
+    assert after_build(tmp_path, [event(type="purchase")], logged).profile("u").likes == []

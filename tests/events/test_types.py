@@ -6,17 +6,18 @@ NAMES = {
     Action.VIEW: "view, view_item, Product Viewed, select_item, Product Clicked, pv, ViewContent, detail-page-view, "
     "page_view, Promotion Clicked, search_result_click, Product Reviewed, rating",
     Action.IMPRESSION: "impression, view_item_list, Product List Viewed, view_promotion, Cart Viewed, view_cart, "
-    "Products Searched, view_search_results, collection_viewed, Coupon Applied, Coupon Removed, Order Updated",
+    "Products Searched, view_search_results, collection_viewed, Coupon Applied, Coupon Removed, Order Updated, "
+    "view_order, Order Viewed, sort_order_changed, return_policy_viewed, refund_denied",
     Action.CART: "cart, add_to_cart, AddToCart, Product Added, product_added_to_cart, add to basket, "
     "Wishlist Product Added to Cart",
     Action.CHECKOUT: "begin_checkout, Checkout Started, InitiateCheckout, add_payment_info, Payment Info Entered, "
-    "Checkout Step Completed",
+    "Checkout Step Completed, order_fulfilled, Order Shipped",
     Action.PURCHASE: "purchase, Order Completed, Completed Order, checkout, checkout_completed, transaction, buy, "
     "bought, purchase-complete, payment, reorder",
     Action.WISHLIST: "wishlist, add_to_wishlist, Product Added to Wishlist, save, bookmark",
     Action.SHARE: "share, Product Shared, Cart Shared",
     Action.LIKE: "like, liked, love, favourite, fav, thumbs_up, upvote, add_to_favorites",
-    Action.DISLIKE: "dislike, thumbs down, downvote, hide, not_interested, block, negative, down",
+    Action.DISLIKE: "dislike, thumbs down, downvote, hide, not_interested, block, negative, down, not_liked",
     Action.PLAY: "play, listen, watched, stream",
     Action.SKIP: "skip, skipped",
     Action.RETURN: "return, returned, refund, Order Refunded, partially_refunded",

@@ -15,7 +15,6 @@ TOPICS = {
     'Say "AND"': "verse rhyme sonnet stanza metre",
 }
 EACH = 20
-# Markup that the reader, which takes ordinary HTML out of a cell, leaves in.
 HOSTILE = "</script><script>alert(1)<marquee onstart=alert(2)>"
 
 
@@ -38,7 +37,9 @@ def log(draw, ids):
     """Each user keeps to one topic."""
     topics = [ids[start : start + EACH] for start in range(0, len(ids), EACH)]
     events = [(f"person-{user}", item) for user in range(90) for item in draw.sample(topics[user % 3], 6)]
-    return pd.DataFrame(events, columns=["user", "item"]).assign(time=draw.sample(range(10**9, 2 * 10**9), len(events)))
+    return pd.DataFrame(events, columns=["user", "item"]).assign(
+        time=draw.sample(range(10**9, 15 * 10**8), len(events))
+    )
 
 
 def build(out, with_log):

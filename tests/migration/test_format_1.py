@@ -16,8 +16,10 @@ from suchlike_engine.events.types import Action
 from suchlike_engine.storage import generation, manifest_formats
 from suchlike_engine.storage.folder import IndexFolder
 from suchlike_engine.text.text_model import TextModel
-from suchlike_indexer.migration import run
+from suchlike_indexer.migration import format_1, run
+from suchlike_indexer.reading import read
 from suchlike_schemas.manifest import FORMAT
+from suchlike_schemas.settings import Settings
 
 
 @pytest.fixture
@@ -138,3 +140,23 @@ def test_a_later_format_that_only_ranks_differently_needs_no_step(tmp_path, monk
 def test_a_backup_of_an_old_index_opens_whole(frames, tmp_path):
     assert main(["backup", str(frames), str(tmp_path / "copy")]) == 0
     assert_whole(suchlike.open(tmp_path / "copy"), "frames")
+
+
+def upgraded_settings(frames, catalog, **settings):
+    """The settings that the migration gives an index of format 1 that had this catalog and these settings."""
+    old = run._read(IndexFolder(frames).load())
+    old.manifest.settings = Settings(**settings)
+    items = read(pd.DataFrame(catalog), None, Settings(drafts=True)).catalog
+    return format_1.upgrade(old._replace(catalog=items)).manifest.settings
+
+
+def test_a_weight_stays_with_a_column_that_is_named_like_a_signal(frames):
+    catalog = {"id": list("abcd"), "title": ["Ant", "Bee", "Cow", "Dog"], "series": list("xxyy")}
+    weights = upgraded_settings(frames, catalog, weights={"series": 2, "words": 1}).weights
+    assert weights == {"column:series": 2, "words": 1}
+
+
+@pytest.mark.parametrize(("standing", "drafts"), [(None, False), ("active = false", True)])
+def test_an_index_that_served_only_drafts_goes_on_serving_them(frames, standing, drafts):
+    catalog = {"id": list("abcd"), "title": ["Ant", "Bee", "Cow", "Dog"], "active": [True, False] * 2}
+    assert upgraded_settings(frames, catalog, filter=standing).drafts == drafts

@@ -162,6 +162,8 @@ PLAIN = [f"Plain text {number}" for number in range(200)]
         (["Is <b>bold</b> obsolete?", *PLAIN], False),
         (["What &nbsp; means", "Q&A", "The <em> element", *PLAIN], False),
         (["<ul><li>Oak</li></ul>", *PLAIN], True),
+        (["<script>alert(1)</script>", "<img src=x onerror=alert(1)>", "Tin"], False),
+        (['<p onclick="zoom()">Oak</p><script>track()</script>'], True),
         ([], False),
     ],
 )

@@ -89,7 +89,8 @@ def test_woocommerce(load):
         "Attribute 1 value(s)": "union",
     }
     parent, red, blue, gold = catalog.variants["10"]
-    assert (parent, gold) == (Variant(["jumper"], {}, "parent"), Variant(["13", "jumper-gold"], {}, "unpublished"))
+    assert parent == Variant(["jumper"], {}, "parent")
+    assert (gold.codes, gold.kind, gold.values["Regular price"]) == (["13", "jumper-gold"], "unpublished", 5)
     assert (red.codes, red.values["Regular price"], blue.values["Stock"]) == (["11", "jumper-red"], 45, 3)
     assert item(load(WOO, drafts=True).catalog, "10")["Regular price"] == 5
 
@@ -223,6 +224,7 @@ def test_merging_the_variants_again_gives_the_product(load, seed):
         for code in variant.codes
     }
     for item_id, variants in catalog.variants.items():
+        published = [variant for variant in variants if variant.kind != "unpublished"]
         for column in filter(lambda column: column.merge, catalog.columns):
-            merged = merge_values(column, [variant.values.get(column.name) for variant in variants])
+            merged = merge_values(column, [variant.values.get(column.name) for variant in published])
             assert merged == item(catalog, item_id)[column.name]

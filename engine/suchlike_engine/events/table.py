@@ -7,7 +7,7 @@ import numpy as np
 
 from suchlike_engine.parts import Array, Floats, Mask, Parts, Rows
 
-NO_ID = 0  # the hash of a session or an order that is not known
+NO_ID = 0  # the hash of a session, an order or a variant that is not known
 
 # What an event has where its source does not say. A generation leaves out a column that holds nothing else.
 _MISSING: dict[str, np.generic] = {
@@ -15,6 +15,7 @@ _MISSING: dict[str, np.generic] = {
     "values": np.float32("nan"),
     "sessions": np.int64(NO_ID),
     "orders": np.int64(NO_ID),
+    "variants": np.int64(NO_ID),
 }
 
 
@@ -30,6 +31,7 @@ class EventTable(NamedTuple):
     values: Floats  # money, or NaN
     sessions: Rows  # hashes of the ids, or NO_ID
     orders: Rows  # the same
+    variants: Rows  # the same, of the code under which the item was named
 
     @classmethod
     def load(cls, parts: Parts) -> "EventTable":

@@ -74,13 +74,19 @@ class _Ledger:
         if action in _REVERSALS:
             self._reverse(place, action)
         elif action == Action.REMOVE_FROM_CART and self._events.quantities[place] != 0:
-            self._take(self._latest(Action.CART), abs(float(self._events.quantities[place])))
+            carts = self._of_same_variant(self._latest(Action.CART), place)
+            self._take(carts, abs(float(self._events.quantities[place])))
             if not self._latest(Action.CART):
                 self._undo_all(Action.CHECKOUT)
         elif action in UNDOES:
             self._undo_all(*UNDOES[Action(action)])
         if action in _UNDOABLE and self._events.weights[place] != 0:
             self._standing.setdefault(action, []).append(place)
+
+    def _of_same_variant(self, places: list[int], place: int) -> list[int]:
+        """Those that name the same size or colour as this event, or all of them if none does."""
+        variants = self._events.variants
+        return [other for other in places if variants[other] == variants[place] != NO_ID] or places
 
     def _reverse(self, place: int, action: int) -> None:
         """Take a return or a cancellation off the purchases that it refers to."""
@@ -94,9 +100,10 @@ class _Ledger:
             # It names an order that is not here, so other orders stand. A credit note, which has a negative
             # quantity, has a number of its own, and may refer to any.
             purchases = [bought for bought in purchases if orders[bought] == NO_ID]
+        purchases = self._of_same_variant(purchases, place)
         if not abs(quantity) > 0:
             quantity = np.nan
-            purchases = same_order or purchases[:1]
+            purchases = purchases if same_order else purchases[:1]
         self._take(purchases, abs(quantity))
         if self._latest(Action.PURCHASE):
             self._events.weights[place] = 0  # they kept some, so it says nothing against the item

@@ -35,6 +35,7 @@ class RawEvents(NamedTuple):
     values: Array
     sessions: Rows  # from `hash_ids`
     orders: Rows
+    variants: Rows
 
 
 def hash_ids(ids: Iterable[str | None]) -> Rows:
@@ -49,7 +50,9 @@ def weigh_stored(events: Sequence[StoredEvent], rows: Array, manifest: Manifest)
     ratings, times, quantities, values = np.array(numbers, np.float64).reshape(-1, 4).T
     sessions = hash_ids(event.session for event in events)
     orders = hash_ids(event.order for event in events)
-    return weigh(RawEvents(rows, list(types), codes, ratings, times, quantities, values, sessions, orders), manifest)
+    variants = hash_ids(event.variant for event in events)
+    raw = RawEvents(rows, list(types), codes, ratings, times, quantities, values, sessions, orders, variants)
+    return weigh(raw, manifest)
 
 
 def weigh(raw: RawEvents, manifest: Manifest) -> EventTable:
@@ -75,7 +78,16 @@ def weigh(raw: RawEvents, manifest: Manifest) -> EventTable:
         weights[rated] = _rating_weights(raw.ratings[rated], scale)
     values = raw.values.astype(np.float32)
     return EventTable(
-        raw.rows, weights, raw.times, stated | rated, actions, quantities, values, raw.sessions, raw.orders
+        raw.rows,
+        weights,
+        raw.times,
+        stated | rated,
+        actions,
+        quantities,
+        values,
+        raw.sessions,
+        raw.orders,
+        raw.variants,
     )
 
 

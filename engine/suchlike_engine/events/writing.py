@@ -36,9 +36,9 @@ def forget(view: View, user: str) -> None:
 
 def _stored_event(view: View, event: Event, now: float) -> StoredEvent:
     settings = view.manifest.settings
-    item_id = parse_id(event.item_id)
-    if (row := view.catalog.find(item_id)) >= 0:
-        item_id = view.catalog.id(row)  # a variant's code stands for its product
+    code = parse_id(event.item_id)
+    row = view.catalog.find(code)
+    item_id = view.catalog.id(row) if row >= 0 else code  # a variant's code stands for its product
     name = (event.type or "").strip().lower() or None
     when = now if event.timestamp is None else to_seconds(event.timestamp, settings.day_first)
     rating = _rating(event.rating, view.manifest.rating_scale)
@@ -54,6 +54,7 @@ def _stored_event(view: View, event: Event, now: float) -> StoredEvent:
         quantity=event.quantity,
         value=event.value,
         list_id=_optional_id(event.list_id),
+        variant=None if code == item_id else code,
         impression=rating is None and event_type(name, settings.event_weights).has_no_effect,
     )
 

@@ -116,7 +116,8 @@ def _sqlite_to_2(connection: sqlite3.Connection) -> None:
         """ALTER TABLE events RENAME TO old_events;
         CREATE TABLE events (position INTEGER PRIMARY KEY, user_id TEXT, item_id TEXT, type TEXT, rating REAL,
             time REAL, event_id TEXT, user_key BLOB, event_key BLOB, session_id TEXT, order_id TEXT, quantity REAL,
-            value REAL, list_id TEXT, impression INTEGER, CHECK (user_key IS NOT NULL OR impression IS NULL));
+            value REAL, list_id TEXT, variant TEXT, impression INTEGER,
+            CHECK (user_key IS NOT NULL OR impression IS NULL));
         INSERT INTO events (position, user_id, item_id, type, rating, time, event_id, user_key, event_key, impression)
             SELECT position, user_id, item_id, type, rating, time, event_id, user_key, event_key(event_id, item_id),
                 CASE WHEN user_key IS NOT NULL THEN is_impression(type) END
@@ -134,7 +135,7 @@ def _postgres_to_2(database: Any) -> None:
     database.execute(
         """ALTER TABLE suchlike_store ADD expiries text NOT NULL DEFAULT '[]', ADD seal text NOT NULL DEFAULT '';
         ALTER TABLE suchlike_events ADD session_id bytea, ADD order_id bytea, ADD quantity float8, ADD value float8,
-            ADD list_id bytea, ADD impression boolean;
+            ADD list_id bytea, ADD variant bytea, ADD impression boolean;
         ALTER TABLE suchlike_changes ADD variant bytea"""
     )
     (last,) = database.execute("SELECT events FROM suchlike_store").fetchone()

@@ -33,7 +33,7 @@ class SqliteFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
-        self.writable = os.access(self.path.parent, os.W_OK) and (os.access(path, os.W_OK) or not path.exists())
+        self.writable = os.access(self.path.parent, os.W_OK) and (not path.exists() or os.access(path, os.W_OK))
         self._reader: sqlite3.Connection | None = None
         self._writer: sqlite3.Connection | None = None
         self._reading = threading.RLock()

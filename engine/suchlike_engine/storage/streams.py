@@ -35,6 +35,7 @@ EVENTS = Stream(
         "quantity": "REAL",
         "value": "REAL",
         "list_id": "TEXT",
+        "variant": "TEXT",
         "impression": "INTEGER",
     },
 )
@@ -51,7 +52,8 @@ EVENT_FIELDS = [name for name in EVENTS.columns if name not in ("user_key", "eve
 
 
 def event_row(event: StoredEvent) -> tuple[object, ...]:
-    return *event[:USER_KEY], digest(event.user), event_key(event.event_id, event.item), *event[USER_KEY:]
+    key = event_key(event.event_id, event.variant or event.item)
+    return *event[:USER_KEY], digest(event.user), key, *event[USER_KEY:]
 
 
 def erase_sql(table: str, condition: str) -> str:

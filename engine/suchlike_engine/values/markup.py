@@ -30,6 +30,8 @@ _MARKUP = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+# Nobody formats text with a script or an event handler, so these alone do not make a column HTML.
+_SCRIPTING = re.compile(r"</?script\b[^<>]*+>|<(?=[^<>]*?\son[a-z]{1,20}=)[^<>]*+>", re.IGNORECASE)
 _LINE_BREAK = re.compile(r"<(?:br|hr|p)>", re.IGNORECASE)
 _CDATA = re.compile(r"\A\s*<!\[CDATA\[(.*)\]\]>\s*\Z", re.DOTALL)
 # The semicolon is required, so that "R&D&notes" and a link's "&copy=1" are left alone.
@@ -50,7 +52,7 @@ def is_html(cells: Sequence[str]) -> bool:
     certain = 0  # HTML from its first character, or with entities
     mentions = 0
     for cell in cells:
-        has_markup = "<" in cell and (_MARKUP.search(cell) or _CDATA.match(cell))
+        has_markup = "<" in cell and (_MARKUP.search(_SCRIPTING.sub(" ", cell)) or _CDATA.match(cell))
         if (has_markup and cell.startswith("<")) or _unescaped(cell) != cell:
             certain += 1
         elif has_markup:

@@ -3,10 +3,14 @@
 import msgspec
 import numpy as np
 
+from suchlike_engine.content.recipe import COLUMN_PREFIX
 from suchlike_engine.edits import Edit, Product, field_key
 from suchlike_engine.events.types import Action
 from suchlike_engine.events.visitors import pack_visitors
-from suchlike_engine.parts import Array, Parts, from_json_part, prefixed, to_json_part, under
+from suchlike_engine.filtering.evaluate import evaluate
+from suchlike_engine.filtering.fields import Field
+from suchlike_engine.filtering.syntax import parse_filter
+from suchlike_engine.parts import Array, Mask, Parts, from_json_part, prefixed, to_json_part, under
 from suchlike_engine.strings import Strings, hash_text
 from suchlike_indexer.migration.stored import Stored
 from suchlike_indexer.reading.drafts import published_filter
@@ -23,13 +27,21 @@ _ACTIONS = {
     (-1.0, True): Action.RETURN,
 }
 _ANONYMOUS = ("anonymous:", "session:")
+_BUILT_IN_BLOCKS = ("meaning", "words", "series", "mentions")
 
 
 def upgrade(old: Stored) -> Stored:
     manifest, catalog, _, parts = old
     manifest.file_items = len(parts["file.ids"])
-    if not manifest.settings.drafts:
-        manifest.published = published_filter(catalog.columns, catalog.values)
+    # In format 1, a weight for "series" was that of a column of this name, where there was one.
+    of_columns = {column.name for column in catalog.columns if column.encoded and column.role not in ("title", "text")}
+    weights = {
+        COLUMN_PREFIX + name if name in of_columns and name in _BUILT_IN_BLOCKS else name: weight
+        for name, weight in manifest.settings.weights.items()
+    }
+    drafts = _serves_only_drafts(old)
+    manifest.settings = msgspec.structs.replace(manifest.settings, weights=weights, drafts=drafts)
+    manifest.published = None if drafts else published_filter(catalog.columns, catalog.values)
     upgraded = {
         **prefixed("histories", _histories(under("histories", parts))),
         **prefixed("strays", _histories(under("strays", parts))),
@@ -37,6 +49,24 @@ def upgrade(old: Stored) -> Stored:
         EDITS: to_json_part(_standing_edits(old)),
     }
     return old._replace(parts={**parts, **upgraded})
+
+
+def _serves_only_drafts(old: Stored) -> bool:
+    """Whether hiding drafts would leave nothing to serve, in which case the owner means to serve them."""
+    published = published_filter(old.catalog.columns, old.catalog.values)
+    if published is None:
+        return False
+    columns = {column.name: column for column in old.catalog.columns}
+
+    def passing(text: str) -> Mask:
+        def field(name: str) -> Field:
+            return Field.of(columns[name], old.catalog.values[name])
+
+        return evaluate(parse_filter(text), columns, field, len(old.catalog.ids))
+
+    standing = old.manifest.settings.filter
+    served = passing(standing) if standing else np.ones(len(old.catalog.ids), bool)
+    return bool(served.any() and not (served & passing(published)).any())
 
 
 def _histories(parts: Parts) -> dict[str, Array]:

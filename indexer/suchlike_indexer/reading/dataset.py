@@ -12,7 +12,7 @@ from suchlike_indexer.reading.catalog import Catalog, read_catalog
 from suchlike_indexer.reading.logs.column_names import Parts
 from suchlike_indexer.reading.logs.item_lists import item_list_columns
 from suchlike_indexer.reading.logs.joining import join_files, without_repeated_orders
-from suchlike_indexer.reading.logs.matching import events_by_item, matched_items, report_matches
+from suchlike_indexer.reading.logs.matching import events_by_item, matched_items, report_matches, variant_codes
 from suchlike_indexer.reading.logs.order_lines import may_be_order_lines
 from suchlike_indexer.reading.logs.ratings import rating_scale
 from suchlike_indexer.reading.logs.reader import LogReader
@@ -21,7 +21,7 @@ from suchlike_indexer.reading.table import Options, Table
 from suchlike_schemas.manifest import RatingScale
 from suchlike_schemas.settings import Settings
 
-_LABELS = ("user", "item", "type", "session", "order")
+_LABELS = ("user", "item", "type", "session", "order", "variant")
 _NUMBERS = ("rating", "time", "quantity", "value")
 
 
@@ -32,6 +32,7 @@ class Dataset:
     The log has a row for each event, in file order, and always these columns:
 
     - user, item, type, session, order: categoricals of str, missing where there is none
+    - variant: the same, with the code under which the event named its item, if that was not the item's id
     - anonymous: whether the user is only a visitor id, a session, an order or a lone row
     - rating, time, quantity, value: floats, NaN where there is none. A value is the line's total.
     - event_id: str, missing where there is none
@@ -68,6 +69,7 @@ def read(catalog: Source, events: Source | Sequence[Source] | None, settings: Se
     rows, visitors = join_files(logs, reader.notes)
     del logs
     found = read_catalog(items, catalog_settings, events_by_item(rows["item"].array), notes)
+    rows["variant"] = variant_codes(rows["item"].array, found)
     rows["item"] = matched_items(rows["item"].array, rows["name"].array, found)
     rows = without_repeated_orders(rows, reader.notes)
     report_matches(rows, [name for name, _ in files], found, reader.notes)

@@ -180,7 +180,15 @@ def _is_other_type(table: Table, parts: Parts) -> bool:
     if not spelling(parts["type"]).endswith("type") or spelling(parts["type"]).startswith("event"):
         return False
     in_an_order = np.asarray(pc.not_equal(table.columns[parts["order"]], "")).mean()
-    return bool(in_an_order > 0.9 and _share_of_sales(table, parts["type"]) < 0.5)
+    return bool(in_an_order > 0.9 and profile_of(table, parts["type"]).share(_is_step_of_an_order) < 0.5)
+
+
+def _is_step_of_an_order(name: str) -> bool:
+    """Some shops number an order from its first item in the cart. A mere "Bag" is a kind of product."""
+    action = event_type(name, {}).action
+    if action in (Action.CART, Action.REMOVE_FROM_CART):
+        return "add" in name.casefold() or "remov" in name.casefold()
+    return action is Action.CHECKOUT or action in _ON_AN_ORDER
 
 
 def _are_sales(table: Table, parts: Parts) -> bool:

@@ -36,6 +36,11 @@ def matched_items(items: Labels, names: Labels, catalog: Catalog) -> Labels:
     return replaced(matched, goes_by_name, named[goes_by_name])
 
 
+def variant_codes(items: Labels, catalog: Catalog) -> Labels:
+    """Keeps only the labels that are the codes of variants."""
+    return labelled([item if item in catalog.aliases else None for item in items.categories.tolist()], items.codes)
+
+
 def report_matches(rows: Any, files: Sequence[str], catalog: Catalog, notes: list[str]) -> None:
     """Says how many of each file's events match an item, and refuses a file of which none does."""
     known = set(catalog.ids)
