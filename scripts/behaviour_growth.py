@@ -40,9 +40,9 @@ def made_up(items: int, events: int) -> tuple[pd.DataFrame, pd.DataFrame, np.nda
 def measure(items: int, events: int) -> str:
     learn, spent = training.learn, []
 
-    def timed(view):
+    def timed(snapshot):
         clock, processor = time.perf_counter(), time.process_time()
-        learned = learn(view)
+        learned = learn(snapshot)
         spent.extend([time.perf_counter() - clock, time.process_time() - processor])
         return learned
 

@@ -32,9 +32,9 @@ from tqdm import tqdm
 import suchlike
 from serving import eventually, serving
 from storage.traffic import ONE_HOT, Traffic, write_catalog
-from suchlike_engine.index import Index
-from suchlike_engine.storage import layout
-from suchlike_engine.storage.folder import IndexFolder
+from suchlike_engine.index import Engine
+from suchlike_engine.storage.generations import layout
+from suchlike_engine.storage.generations.folder import IndexFolder
 from suchlike_indexer.maintenance import rollback
 from suchlike_schemas.errors import DamagedIndex, FormatTooNew
 from suchlike_schemas.queries import Similar
@@ -44,7 +44,7 @@ builders = multiprocessing.get_context("forkserver")
 builders.set_forkserver_preload(["suchlike_indexer.build"])
 
 
-def build(index: Path) -> suchlike.Index:
+def build(index: Path) -> suchlike.Engine:
     with index.with_name("build.log").open("w", buffering=1) as log, redirect_stderr(log):
         return suchlike.build(index.with_name("catalog.csv"), out=index, keep=2, **ONE_HOT)
 
@@ -107,7 +107,7 @@ def killed_while_writing(index: Path, traffic: Traffic, rng: random.Random) -> I
 
 def check(index: Path, traffic: Traffic) -> None:
     IndexFolder(index).load()  # the current generation itself is intact, not merely an older one
-    with closing(Index(index)) as opened:
+    with closing(Engine(index)) as opened:
         assert opened.ask(Similar(item="i0")).results
         traffic.check(opened)
     assert set(traffic.reads) | set(traffic.writes) <= {200, 0}, (traffic.reads, traffic.writes)
@@ -142,7 +142,7 @@ def damage(index: Path, rng: random.Random) -> None:
     folder, cases = IndexFolder(index), 0
     bad, good = folder.current(), rollback(index).generation
     files = sorted(file for file in (index / layout.GENERATIONS / bad).rglob("*") if file.is_file())
-    with closing(Index(index)) as running:
+    with closing(Engine(index)) as running:
         for file in files:
             content = file.read_bytes()
             for broken in spoiled(content, rng):

@@ -20,9 +20,9 @@ import pandas as pd
 from behaviour_growth import TOPIC, made_up
 
 import suchlike
-from suchlike_engine.index import Index
-from suchlike_engine.public_work import check_work
-from suchlike_engine.ranking.cursor import next_cursor
+from suchlike_engine.index import Engine
+from suchlike_engine.pipeline.cursor import next_cursor
+from suchlike_engine.pipeline.public_work import check_work
 from suchlike_schemas import limits
 from suchlike_schemas.errors import OverLimit
 from suchlike_schemas.parsing import parse
@@ -163,10 +163,10 @@ def largest(make: Callable[[int], Batch], most: int) -> int:
     return bisect.bisect_left(range(1, most + 1), True, key=is_refused)
 
 
-def measure(index: Index) -> list[tuple[float, str]]:
+def measure(index: Engine) -> list[tuple[float, str]]:
     """Return the milliseconds that each request takes, through the whole app."""
     index.warm_up()
-    catalog = index.view().catalog
+    catalog = index.snapshot().catalog
     client = create_app(index, ServiceSettings(public_keys=[KEY], public_fields=list(catalog.columns))).test_client()
 
     def timed(path: str, batch: Batch | None = None, status: int = 200) -> float:
@@ -188,7 +188,7 @@ def measure(index: Index) -> list[tuple[float, str]]:
     ]
     timed("/v1/fields")
     index.upsert([{"id": "51", "price": int(time.time()) % 1_000}])
-    index.view()
+    index.snapshot()
     times.append((timed("/v1/fields"), "fields, after a write"))
     for name, (make, most) in shapes(catalog.size, catalog.content.index.vectors.shape[1]).items():
         size = largest(make, most)
@@ -206,7 +206,7 @@ def main() -> int:
     args = parser.parse_args()
     if not args.folder.exists():
         build(args.folder, args.items, args.model)
-    times = sorted(measure(Index(args.folder, serving=True)), reverse=True)
+    times = sorted(measure(Engine(args.folder, serving=True)), reverse=True)
     for spent, name in times if args.all else times[:SHOWN]:
         print(f"{spent:6.0f} ms  {name}")
     print(f"The slowest of {len(times)} requests took {times[0][0]:.0f} ms. The bound is {BOUND} ms.")

@@ -81,14 +81,14 @@ def appeal(film: Film, favourite: Film) -> float:
     return total
 
 
-def watch(taste: dict[str, float], count: int, rng: random.Random) -> list[str]:
+def watch(history: dict[str, float], count: int, rng: random.Random) -> list[str]:
     """Films drawn by taste. A viewer mostly goes on to the sequel, and mostly starts a series at its beginning."""
     seen: list[str] = []
     while len(seen) < count:
         film = SEQUEL.get(seen[-1]) if seen and rng.random() < CHANCE_OF_SEQUEL else None
         if film is None or film in seen:
-            unseen = [film for film in taste if film not in seen]
-            film = rng.choices(unseen, [taste[film] for film in unseen])[0]
+            unseen = [film for film in history if film not in seen]
+            film = rng.choices(unseen, [history[film] for film in unseen])[0]
             while film in PREQUEL and PREQUEL[film] not in seen and rng.random() < 0.7:
                 film = PREQUEL[film]
         seen.append(film)
@@ -108,11 +108,11 @@ def simulate() -> list[tuple[str, str, int]]:
     views = []
     for viewer in range(1, VIEWERS + 1):
         favourites = rng.choices(list(films), list(fame.values()), k=rng.choice([1, 1, 2]))
-        taste = {film: fame[film] * sum(appeal(films[film], films[one]) for one in favourites) for film in films}
-        seen = watch(taste, min(3 + int(rng.lognormvariate(2.1, 0.7)), 60), rng)
+        history = {film: fame[film] * sum(appeal(films[film], films[one]) for one in favourites) for film in films}
+        seen = watch(history, min(3 + int(rng.lognormvariate(2.1, 0.7)), 60), rng)
         for film, time in zip(seen, times(len(seen), rng), strict=True):
             views.append((f"u{viewer}", film, int(time.timestamp())))
-    return sorted(views, key=lambda view: view[2])
+    return sorted(views, key=lambda snapshot: snapshot[2])
 
 
 def main() -> None:

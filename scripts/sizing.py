@@ -21,8 +21,8 @@ import numpy as np
 import pandas as pd
 
 import suchlike
-from suchlike_engine.storage.folder import IndexFolder
-from suchlike_engine.storage.sqlite_store import SqliteStore
+from suchlike_engine.storage.generations.folder import IndexFolder
+from suchlike_engine.storage.live.sqlite_store import SqliteStore
 from suchlike_schemas.writes import StoredEvent
 
 EVENTS, BATCH, NAMES = 1_000_000, 10_000, 100_000
@@ -43,7 +43,7 @@ def build_made_up(path: str, size: int) -> None:
 def measure_index(path: str) -> None:
     generation, sizes = IndexFolder(path).load(), Counter[str]()
     items, events = generation.manifest.items, generation.manifest.events
-    for name, part in generation.parts.items():
+    for name, part in generation.arrays.items():
         sizes[name.partition(".")[0]] += part.nbytes
     print(f"{items:,} items, {events:,} events")
     for group, size in [*sizes.most_common(), ("all parts", sizes.total())]:
@@ -67,7 +67,7 @@ def measure_sqlite(store: SqliteStore) -> None:
     report(f"make and write {BATCH:,} events", lambda: store.add_events(next(batches)), EVENTS // BATCH)
     store.file.try_to_empty_log()
     print(f"bytes per event: {store.file.path.stat().st_size / EVENTS:.0f}")
-    report("check for new writes", store.marks, 10_000)
+    report("check for new writes", store.offsets, 10_000)
     report("read a user's events", lambda: store.user_events(made_up_event().user, 0), 1_000)
     report("write one event", lambda: store.add_events([made_up_event()]), 200)
     report("forget a user", lambda: store.forget(made_up_event().user), 9)
@@ -77,7 +77,7 @@ def measure_sqlite(store: SqliteStore) -> None:
 def measure_postgres(source: SqliteStore, url: str, scratch: Path) -> None:
     import psycopg
 
-    from suchlike_engine.storage.postgres_store import PostgresStore
+    from suchlike_engine.storage.live.postgres_store import PostgresStore
 
     def replica(name: str) -> closing[PostgresStore]:
         os.environ["SUCHLIKE_CACHE"] = str(scratch / name)
@@ -98,7 +98,7 @@ def lag(writer: SqliteStore, reader: SqliteStore) -> float:
     time.sleep(rng.uniform(0, 0.2))
     writer.add_events([made_up_event()])
     written = time.monotonic()
-    while reader.marks() != writer.marks():
+    while reader.offsets() != writer.offsets():
         time.sleep(0.001)
     return time.monotonic() - written
 

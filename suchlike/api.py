@@ -19,7 +19,7 @@ from suchlike_schemas.results import FieldSummary, Profile, Status, Suggestion, 
 from suchlike_schemas.writes import Events, Items
 
 if TYPE_CHECKING:
-    from suchlike_engine.parts import Floats
+    from suchlike_engine.arrays import Floats
 
 PathLike = str | os.PathLike[str]
 
@@ -53,7 +53,7 @@ class Index:
         return len(self._engine)
 
     def __contains__(self, item: object) -> bool:
-        return self._engine.view().catalog.find(str(plain(item))) >= 0
+        return self._engine.snapshot().catalog.find(str(plain(item))) >= 0
 
     def __repr__(self) -> str:
         return f"<suchlike.Index of {len(self):,} items at {self.path}>"
@@ -116,12 +116,12 @@ class Index:
 
     def ids(self) -> list[str]:
         """In catalog order, with upserted items last."""
-        catalog = self._engine.view().catalog
+        catalog = self._engine.snapshot().catalog
         return [catalog.id(row) for row in catalog.alive.nonzero()[0].tolist()]
 
     def vectors(self) -> "Floats":
         """The unit vectors that FAISS holds, in the order of `ids()`. An item with nothing to encode has zeros."""
-        catalog = self._engine.view().catalog
+        catalog = self._engine.snapshot().catalog
         return catalog.content.all_dense()[catalog.alive]
 
     def evaluate(self, users: int | None = None) -> Evaluation:
@@ -151,7 +151,7 @@ class Index:
         from suchlike.exporting import export
 
         named = None if users is None else as_list(users)
-        return export(self._engine.view(), kind, parse(Query, query_options(options)), Path(out), named)
+        return export(self._engine.snapshot(), kind, parse(Query, query_options(options)), Path(out), named)
 
     def add_events(self, events: Any) -> Written:
         """Dicts, or a DataFrame, with `user_id`, `item_id` and any of an event's optional fields."""

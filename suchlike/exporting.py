@@ -9,11 +9,11 @@ from typing import Any
 
 import msgspec
 
-from suchlike_engine.answer import answer, returned_fields
+from suchlike_engine.pipeline.answer import answer, returned_fields
+from suchlike_engine.snapshot import Snapshot
 from suchlike_engine.storage.disk import drafting
 from suchlike_engine.values.cells import parse_id
-from suchlike_engine.view import View
-from suchlike_indexer.progress import bar, say
+from suchlike_indexer.progress import bar, logger
 from suchlike_schemas.columns import Column
 from suchlike_schemas.errors import InvalidRequest, shown
 from suchlike_schemas.queries import QUERIES, Query
@@ -27,51 +27,51 @@ Header = dict[str, Any]  # each column's name, and its type or its catalog colum
 Table = Iterator[tuple[Any, ...]]
 
 
-def export(view: View, kind: str, options: Query, path: Path, users: Sequence[object] | None = None) -> int:
+def export(snapshot: Snapshot, kind: str, options: Query, path: Path, users: Sequence[object] | None = None) -> int:
     """Returns the number of rows. The file appears whole or not at all."""
     if kind not in ("similar", "recommend"):
         raise InvalidRequest(f"{shown(kind)} cannot be exported. Choose similar or recommend.")
     if (write := _WRITERS.get(path.suffix.lower())) is None:
         raise InvalidRequest(f"{shown(path.name)} has no known format. End it in {', '.join(_WRITERS)}.")
-    subjects = _subjects(view, kind, users)
-    fields = returned_fields(view.catalog, options.fields or [], None) or []
+    subjects = _subjects(snapshot, kind, users)
+    fields = returned_fields(snapshot.catalog, options.fields or [], None) or []
     own = {"item" if kind == "similar" else "user": str, "rank": int, "id": str, "score": float}
     header: Header = own | {"similarity": float, "why": str}
-    header |= {f"item.{name}" if name in header else name: view.catalog.columns[name] for name in fields}
+    header |= {f"item.{name}" if name in header else name: snapshot.catalog.columns[name] for name in fields}
     counted = [0]
     try:
         with drafting(path) as draft:
             write(
                 draft,
                 header,
-                _rows(view, kind, subjects, msgspec.structs.asdict(options) | {"fields": fields}, counted),
+                _rows(snapshot, kind, subjects, msgspec.structs.asdict(options) | {"fields": fields}, counted),
             )
     except OSError as problem:
         raise InvalidRequest(f"Cannot write {path}: {problem.strerror or problem}.") from None
     return counted[0]
 
 
-def _subjects(view: View, kind: str, users: Sequence[object] | None) -> list[str]:
+def _subjects(snapshot: Snapshot, kind: str, users: Sequence[object] | None) -> list[str]:
     """The items or users to write results for."""
     if kind == "similar":
         if users is not None:
             raise InvalidRequest("A list of users goes with `recommend`. Leave it out to export `similar`.")
-        return [view.catalog.id(row) for row in view.catalog.published().rows.tolist()]
+        return [snapshot.catalog.id(row) for row in snapshot.catalog.published().rows.tolist()]
     if users is not None:
         return list(dict.fromkeys(map(parse_id, users)))
-    known = view.users()
-    if not known and view.manifest.users:
-        say("Everyone in the log is an anonymous visitor, and those are exported only when --users lists them.")
+    known = snapshot.users()
+    if not known and snapshot.manifest.users:
+        logger.info("Everyone in the log is an anonymous visitor, and those are exported only when --users lists them.")
     return known
 
 
-def _rows(view: View, kind: str, subjects: list[str], options: dict[str, Any], counted: list[int]) -> Table:
+def _rows(snapshot: Snapshot, kind: str, subjects: list[str], options: dict[str, Any], counted: list[int]) -> Table:
     decode = msgspec.json.Decoder(Results).decode
     with bar("Exporting", len(subjects)) as progress:
         for subject in subjects:
             options["item" if kind == "similar" else "user"] = subject
             query = QUERIES[kind](**options)
-            for rank, hit in enumerate(decode(answer(view, query)).results, 1):
+            for rank, hit in enumerate(decode(answer(snapshot, query)).results, 1):
                 counted[0] += 1
                 yield subject, rank, hit.id, hit.score, hit.similarity, hit.why.text, *hit.item.values()
             progress.update()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from suchlike_indexer.models import DEFAULT_MODEL, prepare_model
+from suchlike_indexer.embedding.models import DEFAULT_MODEL, prepare_model
 
 FILES = Path(__file__).parent / "migration" / "format_1"
 ANSWERS = json.loads((FILES / "answers.json").read_text())

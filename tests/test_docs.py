@@ -39,7 +39,9 @@ def prepared(tmp_path_factory):
     header, *views = (FILES / "views.csv").read_text().splitlines()
     for catalog, log in (("films.csv", "views.csv"), ("catalog.csv", "log.csv")):
         shutil.copy(FILES / "films.csv", folder / catalog)
-        (folder / log).write_text("\n".join([header, *(view for view in views if re.match(r"u\d\d?,", view))]))
+        (folder / log).write_text(
+            "\n".join([header, *(snapshot for snapshot in views if re.match(r"u\d\d?,", snapshot))])
+        )
     suchlike.build(folder / "films.csv", folder / "views.csv", folder / "films.idx").close()
     return folder
 

@@ -7,27 +7,27 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from suchlike_engine.content.recipe import cell_text
-from suchlike_engine.history import Histories
-from suchlike_engine.parts import under
-from suchlike_engine.storage.folder import Generation, IndexFolder
-from suchlike_engine.storage.layout import number
-from suchlike_engine.storage.store import check_built_from
-from suchlike_indexer import guards
-from suchlike_indexer.assembly import item_parts, ranking_parts
-from suchlike_indexer.embedding import Model, choose_model
-from suchlike_indexer.event_merging import merge_events
-from suchlike_indexer.history_parts import history_parts
-from suchlike_indexer.language import detect_language
+from suchlike_engine.arrays import under
+from suchlike_engine.content.config import cell_text
+from suchlike_engine.storage.generations.folder import Generation, IndexFolder
+from suchlike_engine.storage.generations.layout import number
+from suchlike_engine.storage.live.store import check_built_from
+from suchlike_engine.users.histories import Histories
+from suchlike_indexer import checks
+from suchlike_indexer.assembly import item_arrays, ranking_arrays
+from suchlike_indexer.catalog.standing_edits import Past, apply_edits
+from suchlike_indexer.content.blocks import text_columns
+from suchlike_indexer.content.language import detect_language
+from suchlike_indexer.content.own_vectors import read_vectors
+from suchlike_indexer.embedding.encode import Model, choose_model
+from suchlike_indexer.events.histories import history_arrays
+from suchlike_indexer.events.merging import merge_events
 from suchlike_indexer.migration.run import migrated
-from suchlike_indexer.own_vectors import read_vectors
-from suchlike_indexer.progress import say
-from suchlike_indexer.publishing import building, publish
-from suchlike_indexer.reading import Catalog, Dataset, describe, read
-from suchlike_indexer.recipes import text_columns
-from suchlike_indexer.standing_edits import Past, apply_edits
+from suchlike_indexer.progress import logger
+from suchlike_indexer.publish import building, publish
+from suchlike_indexer.reading import Dataset, ParsedCatalog, describe, read
 from suchlike_schemas.errors import BuildRefused, DamagedIndex, FormatTooNew, NotAnIndex
-from suchlike_schemas.manifest import FORMAT, Manifest, Marks, Sources
+from suchlike_schemas.manifest import FORMAT, Manifest, Offsets, Sources
 from suchlike_schemas.settings import Settings
 
 _LANGUAGE_SAMPLE = 2_000
@@ -66,35 +66,37 @@ def build(
     prefer_file: bool = False,
 ) -> Manifest:
     started = time.monotonic()
-    guards.check_settings(settings, inputs.vectors is not None)
+    checks.check_settings(settings, inputs.vectors is not None)
     dataset = read(inputs.catalog, inputs.logs() or None, settings)
-    say(describe(dataset).to_text())
-    guards.check_standing_filter(dataset, settings)
+    logger.info(describe(dataset).to_text())
+    checks.check_standing_filter(dataset, settings)
     vectors = None if inputs.vectors is None else read_vectors(inputs.vectors, dataset.catalog)
     expiry = time.time() - settings.expire_events * _DAY if settings.expire_events else -math.inf
     with building(out) as folder, closing(folder.open_store(store_url)) as store:
         previous = _previous(folder)
         store.catch_up()
         if previous and not force:
-            guards.check_against(previous, dataset, settings)
-            check_built_from(store, previous.manifest.marks)
-        marks = store.marks()
+            checks.check_against(previous, dataset, settings)
+            check_built_from(store, previous.manifest.offsets)
+        offsets = store.offsets()
         past = Past(previous, _rolled_back(folder, previous))
-        catalog, vectors, parts = apply_edits(dataset.catalog, vectors, past, store, marks, prefer_file)
-        manifest = _manifest(inputs, dataset, catalog, marks)
-        parts |= history_parts(merge_events(dataset, store, marks.events, expiry), catalog.ids, manifest)
-        histories = Histories.load(under("histories", parts))
+        catalog, vectors, arrays = apply_edits(dataset.catalog, vectors, past, store, offsets, prefer_file)
+        manifest = _manifest(inputs, dataset, catalog, offsets)
+        arrays |= history_arrays(merge_events(dataset, store, offsets.events, expiry), catalog.ids, manifest)
+        histories = Histories.load(under("histories", arrays))
         manifest.users = len(histories.users)
         manifest.events = len(histories.events.rows)
         del dataset, past
         model = _model(catalog, manifest, previous) if vectors is None else None
-        parts |= item_parts(manifest, catalog, parts, model, vectors, previous)
+        arrays |= item_arrays(manifest, catalog, arrays, model, vectors, previous)
         del catalog, previous
-        parts |= ranking_parts(manifest, parts)
-        manifest = publish(folder, manifest, parts, model.folder if model else None, guards.check_answers)
-        if settings.expire_events and (expired := store.expire(expiry, marks.events)):
-            say(f"Erased {expired:,} live events that were over {settings.expire_events:g} days old.")
-    say(f"Published generation {manifest.generation}, {manifest.items:,} items, in {time.monotonic() - started:.1f} s.")
+        arrays |= ranking_arrays(manifest, arrays)
+        manifest = publish(folder, manifest, arrays, model.folder if model else None, checks.check_answers)
+        if settings.expire_events and (expired := store.expire(expiry, offsets.events)):
+            logger.info(f"Erased {expired:,} live events that were over {settings.expire_events:g} days old.")
+    logger.info(
+        f"Published generation {manifest.generation}, {manifest.items:,} items, in {time.monotonic() - started:.1f} s."
+    )
     return manifest
 
 
@@ -118,7 +120,7 @@ def _previous(folder: IndexFolder) -> Generation | None:
     except NotAnIndex:
         return None
     except DamagedIndex:
-        say("No earlier generation is intact, so everything is encoded again.")
+        logger.info("No earlier generation is intact, so everything is encoded again.")
         return None
 
 
@@ -132,7 +134,7 @@ def _rolled_back(folder: IndexFolder, previous: Generation | None) -> list[Gener
     return [generation for generation in generations if generation.manifest.format == FORMAT]
 
 
-def _manifest(inputs: Inputs, dataset: Dataset, catalog: Catalog, marks: Marks) -> Manifest:
+def _manifest(inputs: Inputs, dataset: Dataset, catalog: ParsedCatalog, offsets: Offsets) -> Manifest:
     """`catalog` is the dataset's, with the live changes."""
     return Manifest(
         settings=dataset.settings,
@@ -144,11 +146,11 @@ def _manifest(inputs: Inputs, dataset: Dataset, catalog: Catalog, marks: Marks) 
         language=_language(catalog),
         rating_scale=dataset.rating_scale,
         published=catalog.published,
-        marks=marks,
+        offsets=offsets,
     )
 
 
-def _language(catalog: Catalog) -> str:
+def _language(catalog: ParsedCatalog) -> str:
     """Of the prose, or else of the titles: a film's title is often not in the language of its synopsis."""
     step = max(1, len(catalog.ids) // _LANGUAGE_SAMPLE)
     for role in ("text", "title", "tags"):
@@ -160,7 +162,7 @@ def _language(catalog: Catalog) -> str:
     return "english"
 
 
-def _model(catalog: Catalog, manifest: Manifest, previous: Generation | None) -> Model | None:
+def _model(catalog: ParsedCatalog, manifest: Manifest, previous: Generation | None) -> Model | None:
     if manifest.settings.encoder not in ("auto", "sbert") or not text_columns(catalog, manifest.settings):
         return None
     model = choose_model(manifest.settings, manifest.language, previous)

@@ -7,14 +7,14 @@ from pathlib import Path
 import msgspec
 
 from suchlike_engine.storage import disk
-from suchlike_engine.storage.folder import IndexFolder
-from suchlike_engine.storage.generation import Generation, write_generation
-from suchlike_engine.storage.layout import KEYS, STAGING, STORE, before, is_address, number, writing_to
-from suchlike_engine.storage.store import positions
+from suchlike_engine.storage.generations.folder import IndexFolder
+from suchlike_engine.storage.generations.generation import Generation, write_generation
+from suchlike_engine.storage.generations.layout import KEYS, STAGING, STORE, before, is_address, number, writing_to
+from suchlike_engine.storage.live.store import positions
 from suchlike_indexer.migration.run import migrate, migrated
-from suchlike_indexer.publishing import building, served_name
+from suchlike_indexer.publish import building, served_name
 from suchlike_schemas.errors import DamagedIndex, InvalidInput, shown, suggest
-from suchlike_schemas.manifest import FORMAT, Manifest, Marks
+from suchlike_schemas.manifest import FORMAT, Manifest, Offsets
 
 
 def rollback(path: Path | str, name: str | None = None) -> Manifest:
@@ -38,13 +38,13 @@ def backup(path: Path | str, to: Path | str, store: str | None = None) -> None:
         raise InvalidInput(f"Cannot back up to {to}. Name a new or empty folder on this machine.")
     with closing(folder.open_store(store)) as live, building(to) as copy, writing_to(copy.path):
         live.catch_up()
-        folder.check_store(live, generation.manifest.marks)
+        folder.check_store(live, generation.manifest.offsets)
         staged = copy.path / STAGING / generation.manifest.generation
         manifest = generation.manifest
-        if manifest.marks.store and not any(positions(manifest.marks)):
+        if manifest.offsets.store and not any(positions(manifest.offsets)):
             # It may have been built before --store was used, or in a bucket. The copy must know the store as its own.
-            manifest = msgspec.structs.replace(manifest, marks=Marks(store=live.marks().store))
-        write_generation(staged, manifest, generation.parts, generation.model_folder)
+            manifest = msgspec.structs.replace(manifest, offsets=Offsets(store=live.offsets().store))
+        write_generation(staged, manifest, generation.arrays, generation.model_folder)
         live.copy_to(staged.with_name(STORE))
         disk.move(staged.with_name(STORE), copy.path / STORE)
         if (folder.path / KEYS).exists():

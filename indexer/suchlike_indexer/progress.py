@@ -1,13 +1,22 @@
 """Messages and progress bars, on standard error."""
 
+import logging
 import sys
 from typing import Any
 
 from tqdm import tqdm
 
+logger = logging.getLogger("suchlike.build")
 
-def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+
+class _StandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(self.format(record), file=sys.stderr, flush=True)
+
+
+logger.addHandler(_StandardError())
+logger.setLevel(logging.INFO)
+logger.propagate = False
 
 
 def bar(label: str, total: int) -> Any:

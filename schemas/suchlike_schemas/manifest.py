@@ -10,7 +10,7 @@ from suchlike_schemas.settings import Settings
 FORMAT = 2
 
 
-class Marks(Struct, frozen=True):
+class Offsets(Struct, frozen=True):
     """Positions in the live store's three streams. Each only ever rises."""
 
     events: int = 0
@@ -58,4 +58,4 @@ class Manifest(Struct, kw_only=True):
     rating_scale: RatingScale = RatingScale()
     published: str | None = None  # a filter that every item passes but those that the export marks as drafts
     ranking: str = "content"  # what the build chose to rank by, in words
-    marks: Marks = Marks()  # live writes up to here are part of the generation
+    offsets: Offsets = Offsets()  # live writes up to here are part of the generation

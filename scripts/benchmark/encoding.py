@@ -16,9 +16,9 @@ from typing import Any
 
 import numpy as np
 
-from suchlike_engine.text.model_card import ModelCard
-from suchlike_engine.text.text_model import TextModel, Vectors
-from suchlike_indexer.models import DEFAULT_MODEL, prepare_model
+from suchlike_engine.embedding.model_card import ModelCard
+from suchlike_engine.embedding.text_model import TextModel, Vectors
+from suchlike_indexer.embedding.models import DEFAULT_MODEL, prepare_model
 
 ROUNDS = 3
 QUERIES = 200

@@ -54,7 +54,7 @@ def measure(inputs: Inputs, size: int) -> dict[str, Any]:
 
 def _requests(inputs: Inputs, index: suchlike.Index, size: int) -> Requests:
     random = np.random.default_rng(3)
-    users = index._engine.view().histories.users
+    users = index._engine.snapshot().histories.users
     base = {
         "similar": [{"item": item} for item in random.integers(size, size=_CALLS).tolist()],
         "recommend, user": [{"user": users[at]} for at in random.integers(len(users), size=_CALLS).tolist()],

@@ -12,10 +12,10 @@ import qdrant_edge as qdrant
 
 from scripts.benchmark.inputs import ENCODED_UP_TO, Inputs, mixed
 from scripts.benchmark.timing import median_ms
-from suchlike_engine.content.space import Direction
+from suchlike_engine.content.space import QueryVector
 from suchlike_engine.filtering.scope import Scope
-from suchlike_engine.index import Index
-from suchlike_indexer.vector_indexes import RECALL, build_vector_index
+from suchlike_engine.index import Engine
+from suchlike_indexer.content.vector_indexes import RECALL, build_vector_index
 
 _QUERIES = 300
 _EFS = (16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 2048)
@@ -25,7 +25,7 @@ Search = Callable[[np.ndarray], list[int]]
 
 def measure(inputs: Inputs, size: int) -> dict[str, Any]:
     """Both sides return ids and scores on one thread. The queries are not in the catalog."""
-    catalog = Index(inputs.index(size, log=size > ENCODED_UP_TO).path).view().catalog
+    catalog = Engine(inputs.index(size, log=size > ENCODED_UP_TO).path).snapshot().catalog
     vectors, percentiles = np.array(catalog.content.index.vectors), catalog.field("percentile").keys
     queries = _queries(inputs, size)
     start = time.perf_counter()
@@ -56,7 +56,7 @@ def _queries(inputs: Inputs, size: int) -> np.ndarray:
     encoded = inputs.index(min(size, ENCODED_UP_TO), log=False)
     if size > ENCODED_UP_TO:
         return mixed(encoded.vectors(), _QUERIES, seed=1)
-    return Index(encoded.path).view().model.encode(inputs.queries(size)[:_QUERIES])
+    return Engine(encoded.path).snapshot().model.encode(inputs.queries(size)[:_QUERIES])
 
 
 def _compared(ours: Search, peer: Search, queries: np.ndarray, recall: Callable[[Search], float]) -> dict[str, float]:
@@ -76,7 +76,7 @@ def _recall(vectors: np.ndarray, queries: np.ndarray, tenth: np.ndarray, search:
 
 
 def _search(content: Any, scope: Scope, query: np.ndarray) -> list[int]:
-    return content.nearest(Direction.of_dense(query), scope, 10).rows.tolist()
+    return content.nearest(QueryVector.of_dense(query), scope, 10).rows.tolist()
 
 
 def _shard(folder: str, vectors: np.ndarray, percentiles: np.ndarray) -> tuple[Any, float]:

@@ -20,7 +20,7 @@ from suchlike_service.route import Call, Reply, Route
 from suchlike_service.settings import ServiceSettings
 
 if TYPE_CHECKING:
-    from suchlike_engine.index import Index
+    from suchlike_engine.index import Engine
 
 _STATUS_LINES = {status.value: f"{status.value} {status.phrase}" for status in HTTPStatus}
 _QUERY_ROUTES = {(route.method, route.path): route for route in api.QUERY_ROUTES}
@@ -48,9 +48,9 @@ class Service(Flask):
 
     def add_route(self, route: Route) -> None:
         self._routes[route.method, route.path] = route
-        view = partial(self.respond, route)
+        snapshot = partial(self.respond, route)
         name = f"{route.method} {route.path}"
-        self.add_url_rule(route.path, name, view, methods=[route.method], provide_automatic_options=False)
+        self.add_url_rule(route.path, name, snapshot, methods=[route.method], provide_automatic_options=False)
 
     def respond(self, route: Route) -> Response:
         return Response(*self.pipeline.handle(route, request.environ))
@@ -72,7 +72,7 @@ class Service(Flask):
         return self.respond(Route("other", "other", "public", refuse))
 
 
-def create_app(index: "Index", settings: ServiceSettings, evaluate: Sequence[str] | None = None) -> Service:
+def create_app(index: "Engine", settings: ServiceSettings, evaluate: Sequence[str] | None = None) -> Service:
     """`evaluate` is a command that, given the folder, writes its evaluation. The service cannot train by itself."""
     metrics = Metrics()
     document = cache(lambda: openapi.document(routes))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from suchlike_engine.storage.derived import EVALUATION, derived_path
+from suchlike_engine.storage.generations.derived import EVALUATION, derived_path
 from suchlike_schemas.evaluation import Evaluation
 from suchlike_schemas.maps import Map, MapQuery, map_file
 from suchlike_service.jobs import Jobs
@@ -18,13 +18,15 @@ def deferred_routes(store: str | None, evaluate: Sequence[str] | None) -> list[R
     jobs = Jobs({"SUCHLIKE_STORE": store or ""})  # not a flag, as `ps` would show its password
 
     def maps(call: Call, query: MapQuery) -> bytes | Reply:
-        folder, view = call.index.folder, call.index.view()
-        file = derived_path(folder.path, view.manifest.generation, map_file(query.method, view.catalog.drafts_digest()))
+        folder, snapshot = call.index.folder, call.index.snapshot()
+        file = derived_path(
+            folder.path, snapshot.manifest.generation, map_file(query.method, snapshot.catalog.drafts_digest())
+        )
         command = [sys.executable, "-P", "-m", "suchlike_service.maps", folder.location, query.method]
         return jobs.result(file, command) or _pending("Drawing the maps. This is done once for each build.")
 
     def evaluation(call: Call, _: Nothing) -> bytes | Reply:
-        folder, manifest = call.index.folder, call.index.view().manifest
+        folder, manifest = call.index.folder, call.index.snapshot().manifest
         file = derived_path(folder.path, manifest.generation, EVALUATION)
         if not manifest.events:
             raise NoEvaluation("This index has no log to measure against. Build it with --events.")

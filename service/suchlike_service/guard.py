@@ -13,7 +13,7 @@ from suchlike_service.problems import CrossSite, InvalidKey, KeyRequired
 from suchlike_service.settings import ServiceSettings
 
 if TYPE_CHECKING:
-    from suchlike_engine.index import Index
+    from suchlike_engine.index import Engine
 
 Access = Literal["open", "public", "secret"]
 Visible = frozenset[str] | None  # the fields of a public key, from which the engine decides all that it sees
@@ -50,7 +50,7 @@ def _names_loopback(host_header: str) -> bool:
 
 
 class Guard:
-    def __init__(self, index: "Index", settings: ServiceSettings) -> None:
+    def __init__(self, index: "Engine", settings: ServiceSettings) -> None:
         self._index, self._settings = index, settings
         self._keyring = Keyring(index.folder.path, settings)
         self._on_loopback = is_loopback(settings.host)
@@ -59,7 +59,7 @@ class Guard:
         """Each of these is safe, and so would otherwise go unnoticed until a request is refused."""
         if not self._on_loopback and not self._keyring.in_use():
             log("warning", f"On {self._settings.host} every request needs a key, and there is none. {_MAKE_ONE}")
-        columns = self._index.view().catalog.columns
+        columns = self._index.snapshot().catalog.columns
         for name in set(self._settings.public_fields) - set(columns):
             log("warning", f"The catalog has no field {shown(name)} to make public. {suggest(name, columns)}")
 
@@ -84,7 +84,7 @@ class Guard:
         return key
 
     def _title(self) -> list[str]:
-        title = self._index.view().catalog.built.title_column
+        title = self._index.snapshot().catalog.built.title_column
         return [title] if title else []
 
     def _admit_keyless(self, environ: WSGIEnvironment) -> None:

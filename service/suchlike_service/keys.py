@@ -12,7 +12,7 @@ from typing import Literal
 import msgspec
 
 from suchlike_engine.storage import disk
-from suchlike_engine.storage.layout import KEYS
+from suchlike_engine.storage.generations.layout import KEYS
 from suchlike_schemas.errors import InvalidInput, shown, suggest
 from suchlike_service.problems import DamagedKeys
 from suchlike_service.settings import ServiceSettings

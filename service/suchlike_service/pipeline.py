@@ -21,7 +21,7 @@ from suchlike_service.route import Call, Reply, Route
 from suchlike_service.settings import ServiceSettings
 
 if TYPE_CHECKING:
-    from suchlike_engine.index import Index
+    from suchlike_engine.index import Engine
 
 _REQUEST_ID = re.compile(r"[\w.:=-]{1,100}", re.ASCII)
 _ERROR_HEADERS = {
@@ -32,7 +32,7 @@ _ERROR_HEADERS = {
 
 
 class Pipeline:
-    def __init__(self, index: "Index", settings: ServiceSettings, metrics: Metrics) -> None:
+    def __init__(self, index: "Engine", settings: ServiceSettings, metrics: Metrics) -> None:
         self._index, self._settings, self._metrics = index, settings, metrics
         self._guard = Guard(index, settings)
         self._guard.warn_of_mistakes()

@@ -11,7 +11,7 @@ from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
 from sklearn.neighbors import NearestNeighbors
 
-from suchlike_engine.parts import Array
+from suchlike_engine.arrays import Array
 from suchlike_schemas.maps import MapMethod, Space
 
 COMPONENTS = 50

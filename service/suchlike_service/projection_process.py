@@ -9,7 +9,7 @@ import sys
 
 from scipy import sparse
 
-from suchlike_engine.parts import Array
+from suchlike_engine.arrays import Array
 from suchlike_schemas.maps import MapMethod, Space
 from suchlike_service.problems import JobFailed
 

@@ -6,7 +6,7 @@ from typing import get_args
 import numpy as np
 from msgspec import Struct
 
-from suchlike_engine.index import Index
+from suchlike_engine.index import Engine
 from suchlike_schemas.evaluation import Evaluation
 from suchlike_schemas.maps import Map, MapMethod
 from suchlike_schemas.queries import Similar
@@ -36,10 +36,10 @@ class Report(Struct):
     samples: list[Sample]
 
 
-def gather(index: Index, evaluation: Evaluation | str) -> Report:
-    view = index.view()
-    allowed = view.catalog.allowed().rows
-    rows = allowed[np.argsort(-view.popularity[allowed], kind="stable")]
+def gather(index: Engine, evaluation: Evaluation | str) -> Report:
+    snapshot = index.snapshot()
+    allowed = snapshot.catalog.allowed().rows
+    rows = allowed[np.argsort(-snapshot.popularity[allowed], kind="stable")]
     fields = [field for field in index.fields() if field.role in _SHOWN_ROLES]
     # From the most popular down to the long tail, where recommenders differ most.
     sampled = rows[np.unique(np.geomspace(1, len(rows), _SAMPLES).astype(int) - 1)] if len(rows) else rows
@@ -49,18 +49,18 @@ def gather(index: Index, evaluation: Evaluation | str) -> Report:
         fields=fields,
         evaluation=evaluation,
         maps={method: cached_map(index, method) for method in get_args(MapMethod)},
-        neighbours={item: _neighbour_ids(index, item) for item in map(view.catalog.id, rows[:_MARKABLE].tolist())},
+        neighbours={item: _neighbour_ids(index, item) for item in map(snapshot.catalog.id, rows[:_MARKABLE].tolist())},
         samples=[_sample(index, row, [field.name for field in fields]) for row in sampled.tolist()],
     )
 
 
-def _neighbour_ids(index: Index, item: str) -> list[str]:
+def _neighbour_ids(index: Engine, item: str) -> list[str]:
     return [hit.id for hit in index.ask(Similar(item=item, k=_MARKED, fields=[])).results]
 
 
-def _sample(index: Index, row: int, fields: list[str]) -> Sample:
-    view = index.view()
-    item = view.catalog.id(row)
-    alphas = {"content": 0.0, "blend": None} | ({"behaviour": 1.0} if view.behaviour else {})
+def _sample(index: Engine, row: int, fields: list[str]) -> Sample:
+    snapshot = index.snapshot()
+    item = snapshot.catalog.id(row)
+    alphas = {"content": 0.0, "blend": None} | ({"behaviour": 1.0} if snapshot.behaviour else {})
     asked = {way: Similar(item=item, k=_SAMPLE_NEIGHBOURS, alpha=alpha, fields=fields) for way, alpha in alphas.items()}
-    return Sample(item, view.catalog.name(row), {way: index.ask(query) for way, query in asked.items()})
+    return Sample(item, snapshot.catalog.name(row), {way: index.ask(query) for way, query in asked.items()})

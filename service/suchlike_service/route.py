@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from suchlike_service.guard import Access, Visible
 
 if TYPE_CHECKING:
-    from suchlike_engine.index import Index
+    from suchlike_engine.index import Engine
 
 JSON = "application/json"
 
 
 @dataclass(slots=True)
 class Call:
-    index: "Index"
+    index: "Engine"
     public_fields: Visible
     request_id: str
 

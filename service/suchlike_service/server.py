@@ -19,7 +19,7 @@ from granian.http import HTTP1Settings
 from granian.log import LogLevels
 from granian.server.mp import MPServer
 
-from suchlike_engine.cores import usable_cores
+from suchlike_engine.compute.cores import usable_cores
 from suchlike_schemas.errors import Error, InvalidInput, shown
 from suchlike_service import logs
 from suchlike_service.metrics import SHARED_FOLDER

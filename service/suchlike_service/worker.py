@@ -19,7 +19,7 @@ from suchlike_service.problems import Internal
 from suchlike_service.settings import ServiceSettings
 
 if TYPE_CHECKING:
-    from suchlike_engine.index import Index
+    from suchlike_engine.index import Engine
 
 # Each connection is an open file. This leaves room beyond the 6,144 uploads that the gateway may hold.
 _OPEN_FILES = 16_384
@@ -45,10 +45,10 @@ def load_app(path: str, settings: ServiceSettings, evaluate: Sequence[str] | Non
     return Gateway(app, settings.body_seconds)
 
 
-def _open(path: str, store: str | None) -> "Index":
-    from suchlike_engine.index import Index  # the parent process does without the engine
+def _open(path: str, store: str | None) -> "Engine":
+    from suchlike_engine.index import Engine  # the parent process does without the engine
 
-    index = Index(path, store, serving=True)
+    index = Engine(path, store, serving=True)
     index.warm_up()
     return index
 

@@ -41,11 +41,11 @@ def run_build(arguments: argparse.Namespace) -> None:
     import shlex
 
     from suchlike_indexer.build import Inputs, build
-    from suchlike_indexer.progress import say
+    from suchlike_indexer.progress import logger
 
     inputs = Inputs(arguments.catalog, arguments.events, arguments.vectors)
     build(inputs, settings_from(arguments), arguments.out, arguments.store, arguments.force, arguments.prefer_file)
-    say(f"Next: suchlike serve {shlex.quote(arguments.out)}")
+    logger.info(f"Next: suchlike serve {shlex.quote(arguments.out)}")
 
 
 def run_rebuild(arguments: argparse.Namespace) -> None:

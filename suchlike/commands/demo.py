@@ -22,17 +22,17 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from suchlike.evaluating import evaluate_index
-    from suchlike_engine.index import Index
+    from suchlike_engine.index import Engine
     from suchlike_indexer.build import Inputs, build
-    from suchlike_indexer.progress import say
+    from suchlike_indexer.progress import logger
     from suchlike_schemas.settings import Settings
 
     with tempfile.TemporaryDirectory(prefix="suchlike-") as scratch:
         folder = arguments.out or str(Path(scratch, "demo.idx"))
         build(Inputs(FILES / "films.csv", FILES / "views.csv"), Settings(), folder)
-        with closing(Index(folder)) as index:
+        with closing(Engine(folder)) as index:
             evaluate_index(
                 index, _EVALUATED_USERS, ["The demo's log is simulated, so these figures say nothing of real use."]
             )
-        say("The films are real. Their synopses are model-written, and the viewing log is simulated.")
+        logger.info("The films are real. Their synopses are model-written, and the viewing log is simulated.")
         serve_folder(folder, {"port": arguments.port})

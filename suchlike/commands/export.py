@@ -25,11 +25,11 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
 def run(arguments: argparse.Namespace) -> None:
     from suchlike.exporting import export
     from suchlike.opening import open_index
-    from suchlike_indexer.progress import say
+    from suchlike_indexer.progress import logger
     from suchlike_indexer.reading.user_lists import read_users
 
     options = parse(Query, query_values(arguments, Query))
     users = None if arguments.users is None else read_users(arguments.users)
     with closing(open_index(arguments.index, arguments.store)) as index:
-        rows = export(index.view(), arguments.kind, options, arguments.out, users)
-    say(f"Wrote {rows:,} rows to {arguments.out}.")
+        rows = export(index.snapshot(), arguments.kind, options, arguments.out, users)
+    logger.info(f"Wrote {rows:,} rows to {arguments.out}.")

@@ -34,7 +34,7 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
 
 
 def list_generations(arguments: argparse.Namespace) -> None:
-    from suchlike_engine.storage.folder import IndexFolder
+    from suchlike_engine.storage.generations.folder import IndexFolder
 
     folder = IndexFolder(arguments.index)
     current = folder.current()
@@ -51,36 +51,36 @@ def list_generations(arguments: argparse.Namespace) -> None:
 
 def roll_back(arguments: argparse.Namespace) -> None:
     from suchlike_indexer.maintenance import rollback
-    from suchlike_indexer.progress import say
+    from suchlike_indexer.progress import logger
 
     manifest = rollback(arguments.index, arguments.name)
-    say(f"Generation {manifest.generation}, built {manifest.built}, is current. Running servers move to it.")
+    logger.info(f"Generation {manifest.generation}, built {manifest.built}, is current. Running servers move to it.")
 
 
 def back_up(arguments: argparse.Namespace) -> None:
     from suchlike_indexer.maintenance import backup
-    from suchlike_indexer.progress import say
+    from suchlike_indexer.progress import logger
 
     backup(arguments.index, arguments.to, arguments.store)
-    say(f"Backed up to {arguments.to}. To restore it, run `suchlike serve {arguments.to}`.")
+    logger.info(f"Backed up to {arguments.to}. To restore it, run `suchlike serve {arguments.to}`.")
 
 
 def run_migration(arguments: argparse.Namespace) -> None:
     from suchlike_indexer.migration.run import migrate
-    from suchlike_indexer.progress import say
+    from suchlike_indexer.progress import logger
 
-    say(f"{arguments.index} is up to date, at generation {migrate(arguments.index, arguments.store)}.")
+    logger.info(f"{arguments.index} is up to date, at generation {migrate(arguments.index, arguments.store)}.")
 
 
 def move_store(arguments: argparse.Namespace) -> None:
-    from suchlike_engine.storage.folder import IndexFolder
-    from suchlike_engine.storage.postgres_store import PostgresStore
-    from suchlike_indexer.progress import say
+    from suchlike_engine.storage.generations.folder import IndexFolder
+    from suchlike_engine.storage.live.postgres_store import PostgresStore
+    from suchlike_indexer.progress import logger
 
     with closing(IndexFolder(arguments.index).own_store()) as source, closing(PostgresStore(arguments.url)) as target:
-        marks = target.take_over(source)
-    say(
-        f"Moved {marks.events:,} events, {marks.items:,} item changes and {marks.forgotten:,} forgotten users. "
+        offsets = target.take_over(source)
+    logger.info(
+        f"Moved {offsets.events:,} events, {offsets.items:,} item changes and {offsets.forgotten:,} forgotten users. "
         "Restart the server with --store, and pass it to every build from now on."
     )
 

@@ -24,13 +24,13 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
 def _run(args: argparse.Namespace) -> None:
     import msgspec
 
-    from suchlike_indexer.progress import say
+    from suchlike_indexer.progress import logger
     from suchlike_indexer.reading import describe, read
 
     inspection = describe(read(args.catalog, args.events, settings_from(args)))
     if args.toml:
         _write_settings(args.toml, inspection.to_toml())
-        say(f"Wrote {args.toml}. Edit it, then build with --config {args.toml}")
+        logger.info(f"Wrote {args.toml}. Edit it, then build with --config {args.toml}")
     print(msgspec.json.encode(inspection).decode() if args.json else inspection.to_text())
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from suchlike_schemas.errors import InvalidInput, shown, suggest
 
 if TYPE_CHECKING:
-    from suchlike_engine.storage.folder import IndexFolder
+    from suchlike_engine.storage.generations.folder import IndexFolder
 
 
 def register(commands: "argparse._SubParsersAction[Any]") -> None:
@@ -68,7 +68,7 @@ def revoke(arguments: argparse.Namespace) -> None:
 
 
 def _open(location: str) -> "IndexFolder":
-    from suchlike_engine.storage.folder import IndexFolder
+    from suchlike_engine.storage.generations.folder import IndexFolder
 
     folder = IndexFolder(location)
     folder.current()  # raises if it is no index

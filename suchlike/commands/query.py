@@ -13,8 +13,8 @@ from suchlike_schemas.queries import QUERIES, Query, Search
 from suchlike_schemas.results import Results
 
 if TYPE_CHECKING:
-    from suchlike_engine.catalog import Catalog
-    from suchlike_engine.index import Index
+    from suchlike_engine.catalog.items import Catalog
+    from suchlike_engine.index import Engine
 
 _ITEM_LISTS = ("likes", "dislikes", "among", "exclude")
 _FALLBACKS = {
@@ -85,11 +85,11 @@ def run(arguments: argparse.Namespace) -> None:
         if arguments.json:
             sys.stdout.buffer.write(index.ask_json(query) + b"\n")
         else:
-            _print(index.ask(query), index.view().catalog, query)
+            _print(index.ask(query), index.snapshot().catalog, query)
 
 
-def _with_ids(index: "Index", values: dict[str, Any]) -> dict[str, Any]:
-    catalog = index.view().catalog
+def _with_ids(index: "Engine", values: dict[str, Any]) -> dict[str, Any]:
+    catalog = index.snapshot().catalog
     named: dict[str, Any] = {
         key: [_id_of(catalog, name) for name in values[key]] for key in _ITEM_LISTS if key in values
     }

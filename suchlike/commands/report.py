@@ -12,7 +12,7 @@ from suchlike_schemas.errors import InvalidInput, InvalidRequest
 from suchlike_schemas.evaluation import Evaluation
 
 if TYPE_CHECKING:
-    from suchlike_engine.index import Index
+    from suchlike_engine.index import Engine
 
 
 def register(commands: "argparse._SubParsersAction[Any]") -> None:
@@ -29,7 +29,7 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
 def run(arguments: argparse.Namespace) -> None:
     from suchlike.opening import open_index
     from suchlike_engine.storage.disk import write_whole
-    from suchlike_indexer.progress import say
+    from suchlike_indexer.progress import logger
     from suchlike_service.report import gather
     from suchlike_service.report_page import page
 
@@ -38,19 +38,19 @@ def run(arguments: argparse.Namespace) -> None:
         raise InvalidInput(f"Cannot write a report to {out}. Name an .html file in a folder that exists.")
     with closing(open_index(arguments.index, arguments.store)) as index:
         evaluation = _evaluation(index)
-        say("Drawing the maps.")
+        logger.info("Drawing the maps.")
         html = page(gather(index, evaluation))
     try:
         write_whole(out, html.encode())
     except OSError as problem:
         raise InvalidInput(f"Cannot write {out}: {problem.strerror}.") from None
-    say(f"Wrote {out}.")
+    logger.info(f"Wrote {out}.")
 
 
-def _evaluation(index: "Index") -> Evaluation | str:
+def _evaluation(index: "Engine") -> Evaluation | str:
     """The one that is kept, or a new one, or why there can be none."""
     from suchlike.evaluating import evaluate_index
-    from suchlike_engine.storage.derived import EVALUATION, derived_path
+    from suchlike_engine.storage.generations.derived import EVALUATION, derived_path
 
     kept = derived_path(index.folder.path, index.status().generation, EVALUATION)
     with suppress(OSError, msgspec.DecodeError):

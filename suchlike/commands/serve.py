@@ -55,7 +55,7 @@ def serve_folder(folder: str, flags: dict[str, object], config: Path | None = No
 
 
 def _is_outdated(location: str) -> bool:
-    from suchlike_engine.storage.folder import IndexFolder
+    from suchlike_engine.storage.generations.folder import IndexFolder
     from suchlike_schemas.manifest import FORMAT
 
     with suppress(Error), closing(IndexFolder(location)) as folder:  # the workers say what else is wrong with it

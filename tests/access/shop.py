@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 import suchlike
-from suchlike_engine.index import Index
-from suchlike_engine.ranking.cursor import next_cursor
+from suchlike_engine.index import Engine
+from suchlike_engine.pipeline.cursor import next_cursor
 from suchlike_service import create_app
 from suchlike_service.settings import ServiceSettings
 
@@ -81,7 +81,7 @@ def build(items, out, **settings):
 @contextmanager
 def public_client(folder, fields=PUBLIC_FIELDS):
     """Flask's test client, sending a public key."""
-    with closing(Index(folder)) as index:
+    with closing(Engine(folder)) as index:
         client = create_app(index, ServiceSettings(public_keys=[KEY], public_fields=fields)).test_client()
         client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {KEY}"
         yield client

@@ -9,10 +9,10 @@ import pytest
 from access.shop import public_client
 from behaviour import planted
 from behaviour.planted import SIZE, UNSEEN, name
-from suchlike_engine.behaviour import newcomers
-from suchlike_engine.behaviour.counting import Lists, Sequences
-from suchlike_engine.events.audience import CROWD
-from suchlike_engine.parts import under
+from suchlike_engine.arrays import under
+from suchlike_engine.behaviour import cold_start as newcomers
+from suchlike_engine.behaviour.cooccurrence import Lists, Sequences
+from suchlike_engine.users.audience import CROWD
 from suchlike_indexer.behaviour.fitting import fit
 
 RARE, KNOWN = UNSEEN[:2]  # had by four people, and by five

@@ -6,8 +6,8 @@ import pytest
 
 import suchlike
 from access.shop import public_client
-from suchlike_engine.ranking.by_content import ContentRanker
-from suchlike_engine.ranking.cursor import next_cursor
+from suchlike_engine.pipeline.cursor import next_cursor
+from suchlike_engine.pipeline.rankers.content import ContentRanker
 from suchlike_schemas import limits
 
 SIZE, BRAND = 1_200, 60

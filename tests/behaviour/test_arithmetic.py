@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from suchlike_engine.behaviour.channels import COUNTED
-from suchlike_engine.behaviour.counting import Sequences, count_links
+from suchlike_engine.behaviour.cooccurrence import Sequences, count_links
 from suchlike_indexer.behaviour import training
 from suchlike_indexer.behaviour.sequences import hold_out
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from behaviour.planted import IDS, SEEN, UNSEEN, VECTORS, follower, ids, partner, topic_of
-from suchlike_engine.behaviour import by_blend
+from suchlike_engine.pipeline.rankers import blend as by_blend
 
 SAMPLE = SEEN[::7]
 

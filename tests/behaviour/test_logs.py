@@ -5,14 +5,14 @@ import pytest
 import suchlike
 from behaviour.planted import IDS, SEEN, build, follower, ids, log_of, name, topic_of, walks
 from suchlike_indexer import assembly
-from suchlike_indexer.behaviour.checking import choose
+from suchlike_indexer.behaviour.model_selection import choose
 
 SAMPLE = SEEN[::7]
 
 
 @pytest.fixture(autouse=True)
 def nothing_prepared(monkeypatch):
-    monkeypatch.setattr(assembly, "prepared_answers", lambda view: {})
+    monkeypatch.setattr(assembly, "prepared_answers", lambda snapshot: {})
 
 
 def followed(index):

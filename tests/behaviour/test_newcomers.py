@@ -4,7 +4,8 @@ import pytest
 import suchlike
 from behaviour import planted
 from behaviour.planted import CENTRES, SEEN, TOPICS, UNSEEN, VECTORS, follower, ids, name, partner, topic_of
-from suchlike_engine.behaviour import by_blend, newcomers
+from suchlike_engine.behaviour import cold_start as newcomers
+from suchlike_engine.pipeline.rankers import blend as by_blend
 
 
 @pytest.fixture(autouse=True)

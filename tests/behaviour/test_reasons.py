@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from behaviour.planted import SEEN, follower, walks
-from suchlike_engine.behaviour.space import Space
+from suchlike_engine.behaviour.space import BehaviourSpace
 
 HISTORIES = walks().groupby("user_id").item_id.agg(list)
 
@@ -18,14 +18,14 @@ def test_the_follower_is_explained_by_people(index):
 
 @pytest.mark.parametrize("user", ["u0", "u1", "u2"])
 def test_zeroing_a_named_item_lowers_the_score(index, monkeypatch, user):
-    pairs, named = Space.pairs, 0
+    pairs, named = BehaviourSpace.pairs, 0
     for hit in index.recommend(user=user):
         for item in hit.why.because:
 
             def without(space, recent, items, item=item):
                 return pairs(space, recent, items) * (recent.items.rows != space.catalog.find(item))[:, None]
 
-            monkeypatch.setattr(Space, "pairs", without)
+            monkeypatch.setattr(BehaviourSpace, "pairs", without)
             assert index.recommend(user=user, among=[hit.id])[0].score < hit.score
             named += 1
     assert named >= 10

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 import suchlike
 from catalogs import ids
-from suchlike_engine.sparse import leading
-from suchlike_indexer import prepared_answers, vector_indexes
+from suchlike_engine.compute.sparse import top_allowed
+from suchlike_indexer import prepared_answers
+from suchlike_indexer.content import vector_indexes
 
 SIZE = 4_000
 
@@ -33,7 +34,7 @@ def unit(vectors):
 
 def whole_vectors(index):
     """Dense and sparse blocks side by side."""
-    dense, scale, _, sparse = index._engine.view().catalog.content.built.vectors
+    dense, scale, _, sparse = index._engine.snapshot().catalog.content.built.vectors
     rest = np.zeros((SIZE, sparse.columns.max(initial=0) + 1), np.float32)
     rest[np.repeat(np.arange(SIZE), np.diff(sparse.starts)), sparse.columns] = sparse.values
     return np.hstack([dense * scale[:, None], rest])
@@ -73,7 +74,7 @@ def test_large_indexes_keep_their_recall_and_exact_scores(monkeypatch, fine_up_t
     random = np.random.default_rng(1)
     frame, vectors = catalog(random), clustered(random, SIZE + 60, width)
     index = suchlike.build(frame, vectors=vectors[:SIZE])
-    assert not index._engine.view().catalog.content.index.tuning.exact
+    assert not index._engine.snapshot().catalog.content.index.tuning.exact
     for most in (100, 40):
         found = 0
         for query in vectors[SIZE:]:
@@ -90,13 +91,13 @@ def test_leading_is_a_stable_top_k(seed, size, count):
     random = np.random.default_rng(seed)
     scores, mask = random.integers(-3, 20, size).astype(np.float32), random.random(size) < 0.8
     order = np.argsort(-scores, kind="stable")
-    assert set(leading(scores, mask, count, 0.0)) == set(order[mask[order] & (scores[order] > 0)][:count])
+    assert set(top_allowed(scores, mask, count, 0.0)) == set(order[mask[order] & (scores[order] > 0)][:count])
 
 
 def test_bm25_matches_the_formula():
     documents = ["red fox jump", "red red dog", "blue fox run far away fox", "green cat"]
     index = suchlike.build(pd.DataFrame({"id": list("abcd"), "text": documents}), vectors=np.eye(4), text="text")
-    words = [index._engine.view().catalog.content.analyser.terms(document) for document in documents]
+    words = [index._engine.snapshot().catalog.content.analyser.terms(document) for document in documents]
     mean = np.mean([len(document) for document in words])
 
     def bm25(document):

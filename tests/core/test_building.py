@@ -10,9 +10,9 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import suchlike
 from catalogs import build_five, films, five, ids, log
 from suchlike.commands.demo import FILES
-from suchlike_engine.storage import generation
-from suchlike_engine.text.text_model import TextModel
-from suchlike_indexer import embedding
+from suchlike_engine.embedding.text_model import TextModel
+from suchlike_engine.storage.generations import generation
+from suchlike_indexer.embedding import encode as embedding
 
 
 def test_a_rebuild_remembers_and_encodes_only_what_changed(tmp_path, monkeypatch):

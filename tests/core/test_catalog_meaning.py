@@ -5,9 +5,9 @@ import pytest
 
 import suchlike
 from suchlike_engine.content.mentions import mentions
-from suchlike_engine.text.words import Analyser
+from suchlike_engine.search.analyser import Analyser
+from suchlike_indexer.content.vector_indexes import EXACT_UP_TO
 from suchlike_indexer.reading import read
-from suchlike_indexer.vector_indexes import EXACT_UP_TO
 from suchlike_schemas.settings import Settings
 
 FOOTER = "<p>Every order ships free from Harbour Lane Depot</p>"

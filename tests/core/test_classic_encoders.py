@@ -39,7 +39,7 @@ def test_own_vectors():
 def test_tfidf_weights():
     first = " ".join(["rare"] * 3 + ["pair"] + ["all"] * 46)
     index = suchlike.build(texts(first, "all pair", "all other", "all else"), encoder="tfidf")
-    content = index._engine.view().catalog.content
+    content = index._engine.snapshot().catalog.content
     before_normalising = index.vectors()[0] * content.built.vectors.norms[0]
     weights = {content.vocabulary.label(column): weight for column, weight in enumerate(before_normalising)}
     assert weights["all"] == 0

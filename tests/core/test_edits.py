@@ -10,8 +10,8 @@ import pytest
 import suchlike
 from catalogs import five
 from suchlike.cli import main
-from suchlike_engine import item_writes
-from suchlike_indexer import standing_edits
+from suchlike_engine.writes import item_writes
+from suchlike_indexer.catalog import standing_edits
 
 
 @pytest.fixture
@@ -87,7 +87,7 @@ def test_a_stock_feed_brings_back_no_deleted_item(shop):
 
 def test_nor_does_a_stock_change_that_raced_the_delete(shop):
     index = shop()
-    stale = index._engine.view()
+    stale = index._engine.snapshot()
     index.delete("mug")
     item_writes.upsert(stale, [{"id": "mug", "stock": 3}])
     assert "mug" not in index and "mug" not in shop()

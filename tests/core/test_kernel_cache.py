@@ -10,7 +10,7 @@ SOURCES = {
     "suchlike_constants.py": "OFFSET = 10\nSCALE = 100\n",
     "suchlike_inner.py": """
 from suchlike_constants import OFFSET
-from suchlike_engine.jit import kernel
+from suchlike_engine.compute.jit import kernel
 
 @kernel
 def inner():
@@ -18,7 +18,7 @@ def inner():
 """,
     "suchlike_outer.py": """
 import suchlike_constants
-from suchlike_engine.jit import kernel
+from suchlike_engine.compute.jit import kernel
 from suchlike_inner import inner
 
 @kernel

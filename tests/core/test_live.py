@@ -5,7 +5,7 @@ import pytest
 import suchlike
 from catalogs import build_five, five, ids, log, scores
 from suchlike.commands.demo import FILES
-from suchlike_engine.text.text_model import TextModel
+from suchlike_engine.embedding.text_model import TextModel
 from suchlike_indexer import build as building
 
 

@@ -9,8 +9,8 @@ import pytest
 
 import suchlike
 from catalogs import build_five, ids, log
-from suchlike_engine.events.types import Action
-from suchlike_engine.strings import hash_text
+from suchlike_engine.compute.strings import hash_text
+from suchlike_engine.users.event_types import Action
 
 JANUARY = 1_704_067_200
 
@@ -34,9 +34,11 @@ def index_with(events, logged):
 
 
 def weights(index, user="u"):
-    view = index._engine.view()
-    taste = view.taste(user).merged()
-    return {view.catalog.id(row): weight for row, weight in zip(taste.rows, taste.weights.tolist(), strict=True)}
+    snapshot = index._engine.snapshot()
+    history = snapshot.history(user).merged()
+    return {
+        snapshot.catalog.id(row): weight for row, weight in zip(history.rows, history.weights.tolist(), strict=True)
+    }
 
 
 def likes(index, user="u"):
@@ -82,7 +84,7 @@ def test_any_history_means_the_same_logged_and_live(seed):
     live, mixed, logged = (index_with(events, count) for count in (0, 7, 14))
     assert weights(live) == pytest.approx(weights(logged))
     assert weights(mixed) == pytest.approx(weights(logged))
-    popular = [index._engine.view().popularity for index in (live, logged)]
+    popular = [index._engine.snapshot().popularity for index in (live, logged)]
     assert popular[0] == pytest.approx(popular[1], abs=0.01)
 
 
@@ -114,7 +116,7 @@ def test_a_generation_keeps_each_events_session_order_quantity_and_value(tmp_pat
     details = {"type": "Order Completed", "session_id": "s", "order_id": "o", "quantity": 2, "value": 9.5}
     logged = log(("u", "A"), **details)
     build_five(events=logged, out=tmp_path / "index").add_events({"user_id": "v", "item_id": "B", **details})
-    events = build_five(events=logged, out=tmp_path / "index")._engine.view().histories.events
+    events = build_five(events=logged, out=tmp_path / "index")._engine.snapshot().histories.events
     kept = events.actions, events.sessions, events.orders, events.quantities, events.values
     assert list(zip(*kept, strict=True)) == [(Action.PURCHASE, hash_text("s"), hash_text("o"), 2, 9.5)] * 2
 

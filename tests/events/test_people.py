@@ -7,7 +7,7 @@ import suchlike
 from behaviour import planted
 from catalogs import build_five, ids, log
 from suchlike.cli import main
-from suchlike_engine.behaviour import newcomers
+from suchlike_engine.behaviour import cold_start as newcomers
 
 VISITS = pd.DataFrame(
     [(None, "111.222", "A"), (None, "333.444", "D"), ("ann", "333.444", "E"), ("bob", None, "C"), (None, None, "B")],

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from catalogs import build_five
-from suchlike_engine.events.types import Action
+from suchlike_engine.users.event_types import Action
 
 NOON = 1_704_110_400
 HOUR = 3_600
@@ -74,7 +74,7 @@ def test_only_the_same_event_is_a_twin(tmp_path, sent, logged, events):
 
 def test_the_twin_keeps_what_only_the_live_event_knew(tmp_path):
     index = after_build(tmp_path, [event(type="purchase", quantity=2)], [event(at=as_date(NOON))])
-    events = index._engine.view().histories.events
+    events = index._engine.snapshot().histories.events
     assert (events.actions.tolist(), events.quantities.tolist(), events.times.tolist()) == (
         [Action.PURCHASE],
         [2],

@@ -11,11 +11,11 @@ from catalogs import ids, log
 from released import ANSWERS, FILES, assert_whole, unpack
 from serving import serving
 from suchlike.cli import main
-from suchlike_engine import view
-from suchlike_engine.events.types import Action
-from suchlike_engine.storage import generation, manifest_formats
-from suchlike_engine.storage.folder import IndexFolder
-from suchlike_engine.text.text_model import TextModel
+from suchlike_engine import snapshot
+from suchlike_engine.embedding.text_model import TextModel
+from suchlike_engine.storage.generations import generation, manifest_formats
+from suchlike_engine.storage.generations.folder import IndexFolder
+from suchlike_engine.users.event_types import Action
 from suchlike_indexer.migration import format_1, run
 from suchlike_indexer.reading import read
 from suchlike_schemas.manifest import FORMAT
@@ -46,7 +46,7 @@ def test_an_index_from_files_opens_whole_without_encoding_anything_again(shop, m
     assert index.search("something for a loaf")[0].id == "tin"
     assert "launch" not in ids(index.similar("mug"))
     assert index.add_events({"user_id": "cat", "item_id": "cap", "event_id": "e2"}).accepted == 0
-    assert Action.PURCHASE in index._engine.view().histories.events.actions
+    assert Action.PURCHASE in index._engine.snapshot().histories.events.actions
     index.export("recommend", tmp_path / "users.csv")
     assert set(pd.read_csv(tmp_path / "users.csv")["user"]) == {"ann", "bob", "cat", "dan"}
 
@@ -130,7 +130,7 @@ def test_where_it_cannot_be_written_the_message_names_the_command(frames, monkey
 def test_a_later_format_that_only_ranks_differently_needs_no_step(tmp_path, monkeypatch):
     catalog = pd.DataFrame({"Handle": ["mug", "mug", "tin"], "Title": ["Mug", "", "Tin"], "Variant SKU": list("SLT")})
     suchlike.build(catalog, log(("u", "L")), tmp_path / "index", encoder="tfidf").close()
-    for module in (run, generation, manifest_formats, view):
+    for module in (run, generation, manifest_formats, snapshot):
         monkeypatch.setattr(module, "FORMAT", FORMAT + 1)
     index = suchlike.open(tmp_path / "index")
     assert formats(tmp_path / "index") == [("0001", FORMAT + 1)]

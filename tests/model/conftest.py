@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import suchlike
-from suchlike_engine.text.text_model import TextModel
-from suchlike_indexer.models import DEFAULT_MODEL, prepare_model
+from suchlike_engine.embedding.text_model import TextModel
+from suchlike_indexer.embedding.models import DEFAULT_MODEL, prepare_model
 
 
 @pytest.fixture(scope="session")

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from suchlike_engine.text.text_model import TextModel
-from suchlike_indexer.models import DEFAULT_MODEL, prepare_model
+from suchlike_engine.embedding.text_model import TextModel
+from suchlike_indexer.embedding.models import DEFAULT_MODEL, prepare_model
 
 pytestmark = pytest.mark.skipif(
     not all(map(find_spec, ("sentence_transformers", "onnxscript"))), reason="needs the sbert extra"

@@ -4,11 +4,11 @@ import huggingface_hub
 import numpy as np
 import pytest
 
-from suchlike_engine.text.model_card import ModelCard
-from suchlike_engine.text.text_model import TextModel
-from suchlike_indexer import models
-from suchlike_indexer.model_files import choose_prompts
-from suchlike_indexer.models import DEFAULT_MODEL, MULTILINGUAL_MODEL, prepare_model
+from suchlike_engine.embedding.model_card import ModelCard
+from suchlike_engine.embedding.text_model import TextModel
+from suchlike_indexer.embedding import models
+from suchlike_indexer.embedding.model_files import choose_prompts
+from suchlike_indexer.embedding.models import DEFAULT_MODEL, MULTILINGUAL_MODEL, prepare_model
 from suchlike_schemas.errors import ModelUnavailable
 
 

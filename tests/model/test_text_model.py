@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from suchlike_engine import cores
-from suchlike_engine.text.text_model import TextModel
+from suchlike_engine.compute import cores
+from suchlike_engine.embedding.text_model import TextModel
 from suchlike_schemas.errors import InvalidInput, ModelUnavailable
 
 
@@ -99,7 +99,7 @@ def test_a_damaged_model_is_named(default_folder, tmp_path):
 FORKED_CHILD = """
 import os, signal, sys
 from pathlib import Path
-from suchlike_engine.text.text_model import TextModel
+from suchlike_engine.embedding.text_model import TextModel
 model = TextModel(Path(sys.argv[1]), threads=2)
 before = model.encode(["tea"] * 8)
 if os.fork() == 0:
@@ -118,7 +118,7 @@ FRESH_PROCESS = """
 import sys
 from pathlib import Path
 sys.addaudithook(lambda event, _: event.startswith(("socket.", "subprocess.", "os.fork")) and print(event))
-from suchlike_engine.text.text_model import TextModel
+from suchlike_engine.embedding.text_model import TextModel
 assert TextModel(Path(sys.argv[1]), threads=4).encode(["tea"] * 16).any()
 print(*[name for name in sys.modules if "telemetry" in name or name in ("torch", "pandas", "huggingface_hub")])
 """

@@ -5,7 +5,7 @@ import pytest
 
 import suchlike
 from suchlike_engine.values.cells import parse_cell
-from suchlike_indexer.reading.drafts import find_marks
+from suchlike_indexer.reading.inference.drafts import find_marks
 from suchlike_schemas.errors import InvalidInput
 
 

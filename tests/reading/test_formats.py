@@ -17,8 +17,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from suchlike_indexer.reading.delimited import read_delimited
-from suchlike_indexer.reading.files import read_table
+from suchlike_indexer.reading.formats.delimited import read_delimited
+from suchlike_indexer.reading.formats.files import read_table
 from suchlike_indexer.reading.table import Options
 from suchlike_schemas import limits
 from suchlike_schemas.errors import InvalidInput

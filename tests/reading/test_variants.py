@@ -6,9 +6,9 @@ import tomllib
 import pandas as pd
 import pytest
 
-from suchlike_engine.variants import merge_values
+from suchlike_engine.catalog.variants import merge_values
 from suchlike_indexer.reading import describe
-from suchlike_indexer.reading.variant_titles import product_title
+from suchlike_indexer.reading.variants.titles import product_title
 from suchlike_schemas.columns import Variant
 from suchlike_schemas.errors import InvalidInput
 

@@ -2,9 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from suchlike_engine.text.stop_words import STOP_WORDS
-from suchlike_engine.text.words import Analyser, fold, plain_words
-from suchlike_indexer.language import detect_language
+from suchlike_engine.search.analyser import Analyser, fold, plain_words
+from suchlike_engine.search.stop_words import STOP_WORDS
+from suchlike_indexer.content.language import detect_language
 
 
 @pytest.mark.parametrize(

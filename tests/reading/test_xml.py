@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from suchlike_indexer.reading.files import read_table
+from suchlike_indexer.reading.formats.files import read_table
+from suchlike_indexer.reading.formats.xml_documents import read_xml
 from suchlike_indexer.reading.table import Options
-from suchlike_indexer.reading.xml_documents import read_xml
 from suchlike_schemas.errors import InvalidInput
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from scale_out.servers import Postgres, Seaweed
-from suchlike_engine.storage import bucket_folder
+from suchlike_engine.storage.generations import bucket_folder
 
 
 @pytest.fixture(scope="package")

@@ -3,8 +3,8 @@ import os
 import pytest
 
 from scale_out.servers import dask, free_ports
-from suchlike_indexer import cluster
-from suchlike_indexer.workers import executor
+from suchlike_indexer.workers import cluster
+from suchlike_indexer.workers.pool import executor
 from suchlike_schemas.errors import BuildRefused, InvalidInput
 
 pytest.importorskip("distributed")

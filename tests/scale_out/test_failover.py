@@ -9,8 +9,8 @@ from scale_out.servers import PASSWORD, Postgres
 from serving import eventually
 from storage.samples import all_events, event
 from storage.traffic import ONE_HOT, write_catalog
-from suchlike_engine.storage.postgres_store import PostgresStore
-from suchlike_engine.storage.store import user_key
+from suchlike_engine.storage.live.postgres_store import PostgresStore
+from suchlike_engine.storage.live.store import user_key
 
 
 def missing(index):
@@ -58,7 +58,7 @@ def test_no_write_after_a_fail_over_is_skipped(start_server, machine, tmp_path, 
 
         with closing(PostgresStore(url)) as store:  # the replicas have repeated the forget, once
             assert (all_events(store), list(store.forgotten())) == ([], [user_key("alice")])
-            assert store.marks().forgotten == 1
+            assert store.offsets().forgotten == 1
         with pytest.raises(suchlike.StoreUnavailable, match="--force"):
             suchlike.rebuild(tmp_path / "late", store=url)
         with suchlike.rebuild(tmp_path / "late", store=url, force=True) as rebuilt:

@@ -12,10 +12,10 @@ from storage import format_1
 from storage.samples import all_events, build, event, on_disk
 from storage.test_store_contract import TestContract  # noqa: F401
 from storage.traffic import ONE_HOT, write_catalog
-from suchlike_engine.storage import postgres_connection
-from suchlike_engine.storage.folder import IndexFolder
-from suchlike_engine.storage.postgres_store import PostgresStore
-from suchlike_engine.storage.store import check_built_from, user_key
+from suchlike_engine.storage.generations.folder import IndexFolder
+from suchlike_engine.storage.live import postgres_connection
+from suchlike_engine.storage.live.postgres_store import PostgresStore
+from suchlike_engine.storage.live.store import check_built_from, user_key
 from suchlike_indexer.maintenance import backup
 from suchlike_schemas.errors import FormatTooNew, InvalidInput, StoreUnavailable
 from suchlike_schemas.writes import ItemChange
@@ -35,11 +35,11 @@ def open_store(database, machine):
 def test_another_machine_sees_writes_and_erasures_by_itself(open_store, postgres, database):
     here, there = open_store("here"), open_store("there")
     here.add_events([event("alice", "old"), event("bob", "b")])
-    eventually(lambda: there.marks() == here.marks())
+    eventually(lambda: there.offsets() == here.offsets())
     here.forget("alice")
     here.add_events([event("alice", "new")])
     here.forget("bob")
-    eventually(lambda: there.marks() == here.marks())
+    eventually(lambda: there.offsets() == here.offsets())
     assert all_events(there) == [event("alice", "new")]
     assert set(there.forgotten()) == {user_key("alice"), user_key("bob")}
     eventually(lambda: b"bob" not in on_disk(there))
@@ -95,11 +95,11 @@ def test_every_mirror_shrinks_when_events_expire(open_store):
     away.catch_up()
     away.close()
     size = len(on_disk(here))
-    eventually(lambda: there.marks() == here.marks())
+    eventually(lambda: there.offsets() == here.offsets())
     assert (here.expire(9_999.0, 1_900), here.expire(1_950.0, 9_999)) == (1_900, 50)
     here.add_events([event(time=0.0)])
     for store in (there, open_store("away"), open_store("new")):
-        eventually(lambda store=store: store.marks() == here.marks() and len(on_disk(store)) < size / 4)
+        eventually(lambda store=store: store.offsets() == here.offsets() and len(on_disk(store)) < size / 4)
         assert [found.time for found in all_events(store)] == [*range(1_950, 2_000), 0]
 
 
@@ -154,12 +154,12 @@ def test_a_store_moves_over_whole(open_store, database, tmp_path):
         assert old.expire(0.5, 7) == 2
         old.add_changes([ItemChange("i", b"{}", b"\1", "k"), ItemChange("j", None)])
         old.forget("gone")
-        build(folder.path, 2, marks=old.marks())
+        build(folder.path, 2, offsets=old.offsets())
         new = open_store()
-        assert new.take_over(old) == new.take_over(old) == old.marks()
+        assert new.take_over(old) == new.take_over(old) == old.offsets()
         for store in (new, attached):
-            check_built_from(store, folder.load().manifest.marks)
-            assert store.marks() == old.marks()
+            check_built_from(store, folder.load().manifest.offsets)
+            assert store.offsets() == old.offsets()
             assert (all_events(store), store.changes(0, 2)) == (all_events(old), old.changes(0, 2))
             assert store.forgotten() == old.forgotten()
         assert new.add_events([event("a", event_id="x"), event("c")]) == 1

@@ -4,7 +4,7 @@ import shutil
 
 import suchlike
 from released import FILES, assert_whole, unpack
-from suchlike_engine.storage.bucket import Bucket
+from suchlike_engine.storage.generations.bucket import Bucket
 
 
 def test_it_opens_whole_from_a_bucket_and_postgresql(postgres, database, place, machine, tmp_path):

@@ -4,13 +4,13 @@ import pytest
 
 import suchlike
 from serving import eventually
-from storage.samples import build, event, manifest, parts
+from storage.samples import arrays, build, event, manifest
 from storage.test_folder_contract import TestContract  # noqa: F401
 from storage.traffic import ONE_HOT, write_catalog
-from suchlike_engine.storage.bucket import Bucket
-from suchlike_engine.storage.folder import IndexFolder
+from suchlike_engine.storage.generations.bucket import Bucket
+from suchlike_engine.storage.generations.folder import IndexFolder
 from suchlike_indexer.maintenance import backup, rollback
-from suchlike_indexer.publishing import building, publish
+from suchlike_indexer.publish import building, publish
 from suchlike_schemas.errors import BuildRefused, InvalidInput, StoreUnavailable
 
 
@@ -18,13 +18,13 @@ def test_a_replica_downloads_each_generation_and_keeps_two(place, machine):
     build(place, 1)
     machine("replica")
     replica = IndexFolder(place)
-    assert replica.load().parts["large"][0] == 1
+    assert replica.load().arrays["large"][0] == 1
     machine("builder")
     names = []
     for value in (2, 3):
         names.append(build(place, value))
         eventually(lambda: replica.current() == names[-1])
-        assert replica.load().parts["large"][0] == value
+        assert replica.load().arrays["large"][0] == value
     eventually(lambda: replica.names_on_disk() == names)
 
 
@@ -58,7 +58,7 @@ def test_a_damaged_upload_is_not_adopted(place, machine, s3, caplog):
 def test_a_damaged_local_copy_is_downloaded_again(place):
     build(place, 1)
     (IndexFolder(place).load().path / "parts" / "notes.json").write_text("?")
-    assert IndexFolder(place).load().parts["notes.json"].tobytes() == b'{"value":1}'
+    assert IndexFolder(place).load().arrays["notes.json"].tobytes() == b'{"value":1}'
 
 
 def test_a_build_that_lost_its_lock_publishes_nothing(place, s3):
@@ -66,7 +66,7 @@ def test_a_build_that_lost_its_lock_publishes_nothing(place, s3):
         s3.files.pipe_file(f"{place}/locks/build/1", b'{"expires": 1}')
         winner = build(place, 2)
         with pytest.raises(BuildRefused, match="took over"):
-            publish(stalled, manifest(1), parts(1), None, lambda generation: None)
+            publish(stalled, manifest(1), arrays(1), None, lambda generation: None)
     assert IndexFolder(place).current() == winner
 
 

@@ -9,9 +9,10 @@ import pytest
 from scale_out.proxy import HANG, LOSE_REPLY, TOO_SLOW, proxy_to
 from serving import eventually
 from storage.samples import build
-from suchlike_engine.storage import bucket_folder, disk
-from suchlike_engine.storage.bucket import Bucket
-from suchlike_engine.storage.folder import IndexFolder
+from suchlike_engine.storage import disk
+from suchlike_engine.storage.generations import bucket_folder
+from suchlike_engine.storage.generations.bucket import Bucket
+from suchlike_engine.storage.generations.folder import IndexFolder
 from suchlike_schemas.errors import StoreUnavailable
 
 
@@ -32,7 +33,7 @@ def test_a_build_and_a_download_outlast_passing_faults(place, machine, proxy):
     names = [build(place, value, keep=1) for value in (1, 2)]
     machine("replica")
     with closing(IndexFolder(place)) as replica:
-        assert replica.load().parts["large"][0] == 2
+        assert replica.load().arrays["large"][0] == 2
         assert replica.names() == names[1:]
 
 

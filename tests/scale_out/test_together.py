@@ -12,10 +12,10 @@ from scale_out.servers import PASSWORD, dask, free_ports
 from serving import eventually, serving
 from storage.traffic import TAGS, Traffic
 from suchlike.cli import main
-from suchlike_engine.index import Index
-from suchlike_engine.storage.folder import IndexFolder
-from suchlike_indexer import embedding
-from suchlike_indexer.models import DEFAULT_MODEL, prepare_model
+from suchlike_engine.index import Engine
+from suchlike_engine.storage.generations.folder import IndexFolder
+from suchlike_indexer.embedding import encode as embedding
+from suchlike_indexer.embedding.models import DEFAULT_MODEL, prepare_model
 from suchlike_schemas.errors import ModelUnavailable
 
 ITEMS = 300
@@ -106,6 +106,6 @@ def test_a_shop_loses_a_worker_and_its_database_and_nothing_else(
 
     assert set(traffic.reads) == {200} and set(traffic.writes) == {200, 503}
     monkeypatch.setenv("SUCHLIKE_CACHE", str(tmp_path / "a machine that has seen nothing"))
-    with closing(Index(place, database)) as index:
+    with closing(Engine(place, database)) as index:
         traffic.check(index)
         assert PASSWORD not in (index.folder.load().path / "manifest.json").read_text()

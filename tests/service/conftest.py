@@ -39,10 +39,10 @@ def server(pristine, tmp_path_factory):
 @pytest.fixture
 def client(folder):
     """Makes Flask's test client for some settings, on a folder of the test's own."""
-    from suchlike_engine.index import Index
+    from suchlike_engine.index import Engine
     from suchlike_service import create_app
     from suchlike_service.settings import ServiceSettings
 
-    index = Index(folder)
+    index = Engine(folder)
     yield lambda **settings: create_app(index, ServiceSettings(**settings)).test_client()
     index.close()

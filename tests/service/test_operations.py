@@ -12,7 +12,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from serving import SUCHLIKE, eventually, serving
-from suchlike_engine.index import Index
+from suchlike_engine.index import Engine
 
 KEY = "secret-0123456789abcdefghij"
 
@@ -67,7 +67,7 @@ def test_logs_hold_no_keys_and_no_users(server):
 
 
 def test_a_bug_is_logged_and_not_shown(client, monkeypatch, capsys):
-    monkeypatch.setattr(Index, "ask_json", lambda index, query, visible: {}[query.user])
+    monkeypatch.setattr(Engine, "ask_json", lambda index, query, visible: {}[query.user])
     answer = client().get("/v1/recommend?user=private-person")
     logged = capsys.readouterr().err
     assert (answer.status_code, answer.json["code"]) == (500, "internal")

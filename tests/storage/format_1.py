@@ -4,13 +4,13 @@ import sqlite3
 from contextlib import closing
 
 from storage.samples import all_events, event
-from suchlike_engine.storage import migrations
-from suchlike_engine.storage.postgres_tables import encoded
-from suchlike_engine.storage.store import covers, digest, positions, user_key
-from suchlike_schemas.manifest import Marks
+from suchlike_engine.storage.live import migrations
+from suchlike_engine.storage.live.postgres_tables import encoded
+from suchlike_engine.storage.live.store import covers, digest, positions, user_key
+from suchlike_schemas.manifest import Offsets
 from suchlike_schemas.writes import ItemChange
 
-MARKS = Marks(5, 1, 1, "0123456789abcdef")
+MARKS = Offsets(5, 1, 1, "0123456789abcdef")
 ROWS = {
     "events": [
         (1, "ann", "a", "purchase", 4.0, 1.0, "order-1", digest("ann"), digest("order-1")),
@@ -51,10 +51,10 @@ def check_migrated(store):
     bought = event("ann", "a", "purchase", 4.0, 1.0, "order-1")
     shown = event("ann", "b", "view_item_list", time=2.0, impression=True)
     viewed = event("bob", "é", time=4.0, event_id="")
-    assert positions(store.marks()) == positions(MARKS) and covers(store.marks(), MARKS)
+    assert positions(store.offsets()) == positions(MARKS) and covers(store.offsets(), MARKS)
     assert all_events(store) == [bought, shown, viewed]
     assert store.user_events("ann", 0) == [bought]
     assert store.changes(0, 1) == [ItemChange("a", b"{}", b"\1", "key")]
     assert store.forgotten() == {user_key("gone"): 9.0}
     assert store.add_events([bought, viewed, bought._replace(item="c")]) == 1
-    assert store.marks().events == 6
+    assert store.offsets().events == 6

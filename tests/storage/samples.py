@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from suchlike_engine.parts import to_json_part
-from suchlike_indexer.publishing import building, publish
-from suchlike_schemas.manifest import Manifest, Marks, Sources
+from suchlike_engine.arrays import to_json_array
+from suchlike_indexer.publish import building, publish
+from suchlike_schemas.manifest import Manifest, Offsets, Sources
 from suchlike_schemas.settings import Settings
 from suchlike_schemas.writes import StoredEvent
 
@@ -14,7 +14,7 @@ def event(user="u", item="a", type=None, rating=None, time=1.0, event_id=None, *
 
 
 def all_events(store):
-    return [event for chunk in store.events(store.marks().events) for event in chunk]
+    return [event for chunk in store.events(store.offsets().events) for event in chunk]
 
 
 def on_disk(store):
@@ -22,14 +22,16 @@ def on_disk(store):
     return b"".join(file.read_bytes() for file in store.file.path.parent.glob("*.sqlite*") if "shm" not in file.name)
 
 
-def parts(value):
-    return {"large": np.full(100_000, value, np.float32), "notes.json": to_json_part({"value": value})}
+def arrays(value):
+    return {"large": np.full(100_000, value, np.float32), "notes.json": to_json_array({"value": value})}
 
 
-def manifest(items, keep=3, marks=None):
-    return Manifest(settings=Settings(keep=keep), sources=Sources(), columns=[], items=items, marks=marks or Marks())
+def manifest(items, keep=3, offsets=None):
+    return Manifest(
+        settings=Settings(keep=keep), sources=Sources(), columns=[], items=items, offsets=offsets or Offsets()
+    )
 
 
-def build(path, value, keep=3, model=None, marks=None, check=lambda generation: None):
+def build(path, value, keep=3, model=None, offsets=None, check=lambda generation: None):
     with building(path) as folder:
-        return publish(folder, manifest(value, keep, marks), parts(value), model, check).generation
+        return publish(folder, manifest(value, keep, offsets), arrays(value), model, check).generation

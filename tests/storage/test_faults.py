@@ -13,18 +13,18 @@ from pathlib import Path
 import pytest
 
 from storage.samples import all_events, build, event
-from suchlike_engine.storage.folder import IndexFolder
-from suchlike_engine.storage.store import check_built_from
+from suchlike_engine.storage.generations.folder import IndexFolder
+from suchlike_engine.storage.live.store import check_built_from
 from suchlike_indexer.maintenance import backup, rollback
 from suchlike_schemas.errors import BuildRefused, DamagedIndex, FormatTooNew, InvalidInput, StoreUnavailable
-from suchlike_schemas.manifest import Marks
+from suchlike_schemas.manifest import Offsets
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX limits, locks and permissions")
 
 PRELUDE = """
 import os, resource, sys, filelock
 from storage.samples import *
-from suchlike_engine.storage.folder import IndexFolder
+from suchlike_engine.storage.generations.folder import IndexFolder
 from suchlike_schemas.errors import Error
 def attempt(action):
     try:
@@ -175,12 +175,12 @@ def test_marks_count_only_in_the_store_that_gave_them(place):
     build(place, 1)
     with closing(IndexFolder(place).open_store()) as store:
         store.add_events([event()])
-        identity = store.marks().store
-        check_built_from(store, store.marks())
+        identity = store.offsets().store
+        check_built_from(store, store.offsets())
         with pytest.raises(StoreUnavailable, match="not the one it was built from"):
-            check_built_from(store, Marks(events=1, store="another"))
+            check_built_from(store, Offsets(events=1, store="another"))
         with pytest.raises(StoreUnavailable, match="older than the generation"):
-            check_built_from(store, Marks(events=2, store=identity))
+            check_built_from(store, Offsets(events=2, store=identity))
 
 
 def test_a_backup_of_an_open_index_has_its_writes_and_keys(place, tmp_path):
@@ -191,7 +191,7 @@ def test_a_backup_of_an_open_index_has_its_writes_and_keys(place, tmp_path):
         store.add_events([event(item="still in the write-ahead log")])
         backup(place, tmp_path / "copy")
         with closing(IndexFolder(tmp_path / "copy").open_store()) as copy:
-            assert (copy.marks(), all_events(copy)) == (store.marks(), all_events(store))
+            assert (copy.offsets(), all_events(copy)) == (store.offsets(), all_events(store))
             assert copy.add_events([event()]) == 1
     assert (tmp_path / "copy" / "keys.json").read_text() == "[1]"
     assert (tmp_path / "copy" / "keys.json").stat().st_mode == (place / "keys.json").stat().st_mode

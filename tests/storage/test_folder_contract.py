@@ -7,17 +7,17 @@ import pytest
 
 from serving import eventually
 from storage.samples import build, manifest
-from suchlike_engine.parts import from_json_part
-from suchlike_engine.storage.derived import write_derived
-from suchlike_engine.storage.folder import IndexFolder
+from suchlike_engine.arrays import from_json_array
+from suchlike_engine.storage.generations.derived import write_derived
+from suchlike_engine.storage.generations.folder import IndexFolder
 from suchlike_indexer.maintenance import backup, rollback
-from suchlike_indexer.publishing import building, publish
+from suchlike_indexer.publish import building, publish
 from suchlike_schemas.errors import BuildRefused, InvalidInput, NotAnIndex
 
 
 class TestContract:
     def test_parts_come_back_as_plain_arrays(self, place):
-        parts = {
+        arrays = {
             "wide": np.arange(200_000, dtype=np.float32).reshape(400, -1).T,
             "empty": np.zeros((0, 3), np.int64),
             "tags/é.flags": np.array([True, False]),
@@ -26,13 +26,13 @@ class TestContract:
             "nothing.json": np.zeros(0, np.uint8),
         }
         with building(place) as folder:
-            published = publish(folder, manifest(5), parts, None, lambda generation: None)
+            published = publish(folder, manifest(5), arrays, None, lambda generation: None)
         generation = IndexFolder(place).load()
         assert (generation.manifest, generation.model_folder) == (published, None)
-        assert set(generation.parts) == set(parts)
-        for name, array in generation.parts.items():
+        assert set(generation.arrays) == set(arrays)
+        for name, array in generation.arrays.items():
             assert type(array) is np.ndarray and array.flags.writeable and array.flags.c_contiguous
-            np.testing.assert_array_equal(array, parts[name], strict=True)
+            np.testing.assert_array_equal(array, arrays[name], strict=True)
 
     def test_a_reader_follows_builds_and_old_ones_are_pruned(self, place):
         first = build(place, 1, keep=2)
@@ -42,8 +42,8 @@ class TestContract:
         names = [build(place, value, keep=2) for value in (2, 3)]
         eventually(lambda: reader.current() == names[-1])
         assert [reader.manifest(name).generation for name in reader.names()] == names
-        assert from_json_part(reader.load().parts["notes.json"], dict) == {"value": 3}
-        assert loaded.parts["large"].sum() == 100_000
+        assert from_json_array(reader.load().arrays["notes.json"], dict) == {"value": 3}
+        assert loaded.arrays["large"].sum() == 100_000
 
     def test_derived_files_go_with_their_generation(self, place):
         folder, names = IndexFolder(place), []
@@ -54,7 +54,7 @@ class TestContract:
 
     def test_a_failed_check_publishes_nothing(self, place):
         def refuse(generation):
-            raise BuildRefused(f"{generation.parts['large'][0]:.0f} is no good")
+            raise BuildRefused(f"{generation.arrays['large'][0]:.0f} is no good")
 
         first = build(place, 1)
         with pytest.raises(BuildRefused, match="2 is no good"):
@@ -95,4 +95,4 @@ class TestContract:
         assert copy.load().manifest == IndexFolder(place).manifest(name)
         assert (copy.load().model_folder / "inner" / "weights").read_text() == "123"
         with closing(copy.open_store()) as store:
-            assert store.marks().events == 0
+            assert store.offsets().events == 0

@@ -8,8 +8,8 @@ import pytest
 import suchlike
 from storage.samples import event
 from storage.traffic import ONE_HOT, write_catalog
-from suchlike_engine.storage.folder import IndexFolder
-from suchlike_engine.storage.sqlite_store import SqliteStore
+from suchlike_engine.storage.generations.folder import IndexFolder
+from suchlike_engine.storage.live.sqlite_store import SqliteStore
 from suchlike_indexer.maintenance import backup, rollback
 
 

@@ -9,11 +9,11 @@ import pytest
 from storage import format_1
 from storage.samples import all_events, build, event
 from storage.test_faults import posix_only, start
-from suchlike_engine.storage import sqlite_file
-from suchlike_engine.storage.folder import IndexFolder
-from suchlike_engine.storage.sqlite_store import SqliteStore
+from suchlike_engine.storage.generations.folder import IndexFolder
+from suchlike_engine.storage.live import sqlite_file
+from suchlike_engine.storage.live.sqlite_store import SqliteStore
 from suchlike_schemas.errors import StoreUnavailable
-from suchlike_schemas.manifest import Marks
+from suchlike_schemas.manifest import Offsets
 
 
 @pytest.fixture
@@ -84,7 +84,7 @@ def test_a_migrated_store_shrinks(old_file):
     with closing(SqliteStore(old_file)) as store:
         size = old_file.stat().st_size
         store.add_events([event(item="x" * 100)] * 2_000)
-        assert store.expire(99.0, store.marks().events) == 2_003
+        assert store.expire(99.0, store.offsets().events) == 2_003
         assert (
             sum(file.stat().st_size for file in old_file.parent.glob("live.sqlite*") if "shm" not in file.name) == size
         )
@@ -92,9 +92,9 @@ def test_a_migrated_store_shrinks(old_file):
 
 def test_an_old_backup_is_not_taken_for_a_swapped_store(old_file, tmp_path):
     """Its generation was built before the index had the store that was backed up."""
-    built = Marks(store="an earlier one")
+    built = Offsets(store="an earlier one")
     for name in ("backup", "swapped"):
-        build(tmp_path / name, 1, marks=built)
+        build(tmp_path / name, 1, offsets=built)
     with closing(sqlite_file.SqliteFile(old_file)) as file:
         file.copy_to(tmp_path / "backup" / "live.sqlite")
     shutil.copy(old_file, tmp_path / "swapped")

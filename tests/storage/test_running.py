@@ -15,10 +15,10 @@ import suchlike
 from serving import eventually, serving
 from storage.traffic import ONE_HOT, Traffic, write_catalog
 from suchlike.cli import main
-from suchlike_engine import following
-from suchlike_engine.index import Index
-from suchlike_engine.storage.folder import IndexFolder
-from suchlike_indexer.publishing import building, publish
+from suchlike_engine import reload as following
+from suchlike_engine.index import Engine
+from suchlike_engine.storage.generations.folder import IndexFolder
+from suchlike_indexer.publish import building, publish
 from suchlike_schemas.writes import ItemChange
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs SIGKILL and /proc")
@@ -56,7 +56,7 @@ def test_ten_swaps_under_load_fail_nothing_and_leak_nothing(tmp_path):
 
     def swap():
         with building(index) as folder:
-            name = publish(folder, built.manifest, built.parts, None, lambda generation: None).generation
+            name = publish(folder, built.manifest, built.arrays, None, lambda generation: None).generation
         eventually(lambda: all(held_by(pid)[2] == {name} for pid in server.workers()))
         return np.array([held_by(pid)[:2] for pid in server.workers()])
 
@@ -65,9 +65,9 @@ def test_ten_swaps_under_load_fail_nothing_and_leak_nothing(tmp_path):
         held = [swap() for _ in range(10)]
     memory, files = np.max(np.min(held[-3:], axis=0) - np.min(held[1:4], axis=0), axis=0)
     assert files == 0
-    assert memory < 3 * sum(part.nbytes for part in built.parts.values())  # six swaps lie between the two
+    assert memory < 3 * sum(part.nbytes for part in built.arrays.values())  # six swaps lie between the two
     assert set(traffic.reads) == set(traffic.writes) == {200}
-    with closing(Index(index)) as opened:
+    with closing(Engine(index)) as opened:
         traffic.check(opened)
 
 
@@ -91,8 +91,8 @@ def test_a_generation_that_is_ahead_of_the_store_waits_for_it(tmp_path, monkeypa
     with suchlike.build(write_catalog(tmp_path / "catalog.csv", 20), **ONE_HOT) as index:
         with building(index.path) as folder:
             old = folder.load()
-            ahead = replace(old.manifest, marks=replace(old.manifest.marks, events=1))
-            new = publish(folder, ahead, old.parts, None, lambda generation: None)
+            ahead = replace(old.manifest, offsets=replace(old.manifest.offsets, events=1))
+            new = publish(folder, ahead, old.arrays, None, lambda generation: None)
         assert index.status().generation == old.manifest.generation
         index.add_events([{"user_id": "u", "item_id": "i1"}])
         assert index.status().generation == new.generation
@@ -113,7 +113,7 @@ def test_the_commands_list_roll_back_and_back_up(tmp_path, capsys):
         built.close()
     main(["rollback", str(index)])
     main(["backup", str(index), str(tmp_path / "copy")])
-    with closing(Index(tmp_path / "copy")) as copy:
+    with closing(Engine(tmp_path / "copy")) as copy:
         assert len(copy) == 18
     capsys.readouterr()
     main(["generations", str(index), "--json"])

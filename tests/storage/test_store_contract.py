@@ -10,8 +10,8 @@ import pytest
 
 from serving import eventually
 from storage.samples import all_events, event, on_disk
-from suchlike_engine.storage import sqlite_store, streams
-from suchlike_engine.storage.store import positions, user_key
+from suchlike_engine.storage.live import sqlite_store, streams
+from suchlike_engine.storage.live.store import positions, user_key
 from suchlike_schemas import limits
 from suchlike_schemas.errors import InvalidRequest
 from suchlike_schemas.writes import ItemChange
@@ -47,10 +47,10 @@ class TestContract:
         store = open_store()
         order = [event(item=item, event_id="x") for item in "abb"]
         assert store.add_events([*order, event(), event()]) == 4
-        marks = store.marks()
+        offsets = store.offsets()
         assert open_store().add_events(order) == 0
         assert store.add_events([]) == 0
-        assert store.marks() == marks
+        assert store.offsets() == offsets
         assert store.add_events([event(item="bc", event_id="a"), event(item="c", event_id="ab")]) == 2
 
     def test_a_retry_does_not_bring_back_a_forgotten_event(self, open_store):
@@ -84,7 +84,7 @@ class TestContract:
             backup_tool.execute("SELECT * FROM events").fetchall()
             store.forget("alice")
             store.close()
-            assert other_worker.marks().forgotten == 1 and other_worker.user_events("alice", 0) == []
+            assert other_worker.offsets().forgotten == 1 and other_worker.user_events("alice", 0) == []
             assert other_worker.add_events([event("bob")]) == 1
             assert backup_tool.execute("SELECT user_id FROM events").fetchall() == [("alice",)]
         eventually(lambda: not store.file.path.with_suffix(".scrub").exists())
@@ -93,14 +93,14 @@ class TestContract:
     def test_expiring_shrinks_the_file_and_keeps_positions(self, open_store, tmp_path):
         store = open_store()
         store.add_events([event(item="x" * 200, time=float(time)) for time in range(2_000)])
-        size, marks = len(on_disk(store)), store.marks()
+        size, offsets = len(on_disk(store)), store.offsets()
         assert store.expire(1_900.0, 1_950) == 1_900
         assert len(on_disk(store)) < size / 4
         assert store.expire(5_000.0, 9_999) == 100
         store.copy_to(tmp_path / "copy.sqlite")
         with closing(sqlite_store.SqliteStore(tmp_path / "copy.sqlite")) as copy:
             for each in (open_store(), copy):
-                assert each.marks() == marks
+                assert each.offsets() == offsets
                 each.add_events([event()])
                 assert list(each.events(2_001, after=2_000)) == [[event()]]
 
@@ -110,7 +110,7 @@ class TestContract:
             store.add_events([event(), event(item="\ud800")])
         with pytest.raises(InvalidRequest):
             store.add_changes([ItemChange("a", None), ItemChange("\ud800", None)])
-        assert positions(store.marks()) == (0, 0, 0)
+        assert positions(store.offsets()) == (0, 0, 0)
         assert store.add_events([event()]) == 1
 
     def test_a_history_is_cut_to_its_latest_events(self, open_store):
@@ -128,12 +128,12 @@ class TestContract:
                 [event(**e, time=rng.random(), event_id=f"{e['user']}/{batch}/{n}") for n, e in enumerate(for_each)]
             )
         assert store.expire(0.6, 2_500) > 1_000  # deleting rows moves the others
-        before = other_worker.marks()
+        before = other_worker.offsets()
         for person in range(39):
             store.forget(f"person-{person:02}")
         content = on_disk(store)
         assert [person for person in range(40) if f"person-{person:02}".encode() in content] == [39]
-        assert positions(other_worker.marks()) == (before.events, 0, 39)
+        assert positions(other_worker.offsets()) == (before.events, 0, 39)
 
     def test_it_agrees_with_a_list(self, open_store, monkeypatch):
         monkeypatch.setattr(streams, "CHUNK", 7)
@@ -158,7 +158,7 @@ class TestContract:
                 writer.add_events(batch)
                 model += batch
             after = rng.randrange(len(model) + 1)
-            assert reader.marks().events == len(model)
+            assert reader.offsets().events == len(model)
             assert all_events(reader) == list(filter(None, model))
             upto = rng.randrange(len(model) + 1)
             ranged = list(filter(None, model[after:upto]))
@@ -179,8 +179,8 @@ class TestContract:
                 for pair in zip("abcd", [shared, shared, open_store(), open_store()], strict=True)
             ]
             while not all(writer.done() for writer in writers):
-                seen += reader.changes(len(seen), reader.marks().items)
-        seen += reader.changes(len(seen), reader.marks().items)
+                seen += reader.changes(len(seen), reader.offsets().items)
+        seen += reader.changes(len(seen), reader.offsets().items)
         assert sorted(change.id for change in seen) == sorted(f"{name}{n}" for name in "abcd" for n in range(25))
 
     @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
@@ -199,7 +199,7 @@ class TestContract:
                 os._exit(0)
         os.close(says_wrote)
         os.read(wrote, 1)
-        store.marks()
+        store.offsets()
         store.close()
         os.write(says_closed, b".")
         os.waitpid(child, 0)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from http.client import HTTPException
 
 from storage.samples import all_events
-from suchlike_engine.storage.store import user_key
+from suchlike_engine.storage.live.store import user_key
 
 BATCH = 4
 ONE_HOT = {"encoder": "onehot", "tags": ["tags"], "use": ["tags"]}
@@ -59,7 +59,7 @@ class Traffic:
         assert not self._batches - set(batches), f"Events were lost: {self._batches - set(batches)}"
         assert not self._forgotten & {event.user for event in events}, "A forgotten user is back."
         assert set(map(user_key, self._forgotten)) <= set(index.store.forgotten())
-        catalog = index.view().catalog
+        catalog = index.snapshot().catalog
         found = {item: index.item(item)["price"] if catalog.find(item) >= 0 else None for item in self._prices}
         assert found == self._prices, f"Item changes were lost: {self._prices.items() - found.items()}"
 

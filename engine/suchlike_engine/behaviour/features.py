@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.behaviour.items import Items
-from suchlike_engine.behaviour.learned import FEATURES
-from suchlike_engine.jit import kernel
-from suchlike_engine.parts import Array, Floats, Mask
+from suchlike_engine.arrays import Array, Floats, Mask
+from suchlike_engine.behaviour.items import ItemBatch
+from suchlike_engine.behaviour.model import FEATURES
+from suchlike_engine.compute.jit import kernel
 
 WINDOW = 100  # the latest events of a history, which are all that the signals see
 VIEWS = 5  # the last event; the last few; the whole window; the last sitting; the strongest single pair
@@ -21,7 +21,7 @@ _PULLS = (np.exp(-_AGES / 1.5) + 0.3 * np.exp(-_AGES / 12)).astype(np.float32)
 class Recent(NamedTuple):
     """The end of a history, newest first."""
 
-    items: Items
+    items: ItemBatch
     views: Floats  # each event's weight in each view
     pulls: Floats  # its weight in proposing candidates
     context: Floats  # what is known of the history as a whole

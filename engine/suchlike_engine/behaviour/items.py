@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.behaviour.links import Links
+from suchlike_engine.arrays import Array, Floats, Rows
+from suchlike_engine.behaviour.item_graph import ItemGraph
+from suchlike_engine.compute.jit import kernel
+from suchlike_engine.compute.sparse import Csr
 from suchlike_engine.content.kernels import Vectors, new_table, slot_of
 from suchlike_engine.content.space import Content
-from suchlike_engine.jit import kernel
-from suchlike_engine.parts import Array, Floats, Rows
-from suchlike_engine.sparse import Csr
 
 MOST_BLOCKS = 10  # content blocks past this share the last channel
 
@@ -22,13 +22,13 @@ class Fields(NamedTuple):
     sparse: Csr
 
 
-class Items(NamedTuple):
+class ItemBatch(NamedTuple):
     rows: Rows
     origins: Array  # built rows; -1 for an item that is new since the build
     fields: Fields
     vectors: Floats
     traits: Floats
-    own_links: Sequence[tuple[int, Links]] = ()  # by place in `rows`, the links made since the build
+    own_links: Sequence[tuple[int, ItemGraph]] = ()  # by place in `rows`, the links made since the build
 
 
 def fields_of(content: Content, rows: Rows) -> Fields:
@@ -36,12 +36,12 @@ def fields_of(content: Content, rows: Rows) -> Fields:
 
 
 def block_count(content: Content) -> int:
-    return min(len(content.recipe.blocks), MOST_BLOCKS)
+    return min(len(content.config.blocks), MOST_BLOCKS)
 
 
 def block_cosines(content: Content, left: Fields, right: Fields, out: Floats) -> None:
     """Write what each block adds to the content cosine into the zeros out[block, left, right]."""
-    if content.recipe.has_meaning:
+    if content.config.has_meaning:
         out[0] = (right.meaning @ np.ascontiguousarray(left.meaning.T)).T  # BLAS is quickest this way round
     _add_shared(left.sparse, right.sparse, content.block_of, out)
 

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.jit import kernel
-from suchlike_engine.parts import Floats, Parts
+from suchlike_engine.arrays import Arrays, Floats
+from suchlike_engine.compute.jit import kernel
 
 
-class Network(NamedTuple):
+class BlendNetwork(NamedTuple):
     first: Floats
     first_bias: Floats
     second: Floats
@@ -20,8 +20,8 @@ class Network(NamedTuple):
     importance: Floats  # roughly how much each channel moves the result
 
     @classmethod
-    def load(cls, parts: Parts) -> "Network":
-        return cls(*(parts[name] for name in cls._fields))
+    def load(cls, arrays: Arrays) -> "BlendNetwork":
+        return cls(*(arrays[name] for name in cls._fields))
 
     def familiar(self, context: Floats) -> Floats:
         """A history far longer than any in the log is treated as the longest, since a network extrapolates badly."""

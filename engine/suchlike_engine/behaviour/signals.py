@@ -8,21 +8,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from suchlike_engine.arrays import Array, Floats
 from suchlike_engine.behaviour import channels
 from suchlike_engine.behaviour.channels import BEHAVIOUR, CONTENT
-from suchlike_engine.behaviour.items import Items, block_cosines, block_count
-from suchlike_engine.behaviour.learned import Learned
-from suchlike_engine.behaviour.links import describe, scratch
+from suchlike_engine.behaviour.item_graph import describe, scratch
+from suchlike_engine.behaviour.items import ItemBatch, block_cosines, block_count
+from suchlike_engine.behaviour.model import BehaviourModel
+from suchlike_engine.compute.jit import kernel
 from suchlike_engine.content.space import Content
-from suchlike_engine.jit import kernel
-from suchlike_engine.parts import Array, Floats
 
 _FIRST = np.zeros(1, np.int32)
 _MIRRORS = [channels.NAMES.index(name) for name in channels.MIRRORS]
 
 
 class Signal(NamedTuple):
-    fill: Callable[[Learned, Content, Items, Items, Floats], None]
+    fill: Callable[[BehaviourModel, Content, ItemBatch, ItemBatch, Floats], None]
     groups: Sequence[str]  # for each of its channels, the name that a reason gives it
     cubed: bool = False  # for cosines, of which only the high ones say much
 
@@ -38,7 +38,7 @@ def signals(content: Content, repeat: bool) -> list[Signal]:
     ]
 
 
-def _links(learned: Learned, _: Content, history: Items, items: Items, out: Floats) -> None:
+def _links(learned: BehaviourModel, _: Content, history: ItemBatch, items: ItemBatch, out: Floats) -> None:
     places = scratch(len(learned.counts))
     describe(learned.links, history.origins, items.origins, places, out)
     for at, links in history.own_links:
@@ -51,7 +51,7 @@ def _links(learned: Learned, _: Content, history: Items, items: Items, out: Floa
         out[:, :, at] = np.maximum(out[:, :, at], found[_MIRRORS, 0])
 
 
-def _regressions(learned: Learned, _: Content, history: Items, items: Items, out: Floats) -> None:
+def _regressions(learned: BehaviourModel, _: Content, history: ItemBatch, items: ItemBatch, out: Floats) -> None:
     """Among the most popular items, what each predicts once the others are accounted for. It may be below 0."""
     _look_up(learned.head, learned.head_of, history.origins, items.origins, out)
 
@@ -69,13 +69,13 @@ def _look_up(head: Array, head_of: Array, sources: Array, rows: Array, out: Floa
                         out[channel, age, at] = root * abs(root)
 
 
-def _vectors(_: Learned, __: Content, history: Items, items: Items, out: Floats) -> None:
+def _vectors(_: BehaviourModel, __: Content, history: ItemBatch, items: ItemBatch, out: Floats) -> None:
     np.matmul(history.vectors, items.vectors.T, out=out[0])
 
 
-def _fields(_: Learned, content: Content, history: Items, items: Items, out: Floats) -> None:
+def _fields(_: BehaviourModel, content: Content, history: ItemBatch, items: ItemBatch, out: Floats) -> None:
     block_cosines(content, history.fields, items.fields, out)
 
 
-def _again(_: Learned, __: Content, history: Items, items: Items, out: Floats) -> None:
+def _again(_: BehaviourModel, __: Content, history: ItemBatch, items: ItemBatch, out: Floats) -> None:
     out[0] = history.rows[:, None] == items.rows

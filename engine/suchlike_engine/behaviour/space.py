@@ -5,24 +5,26 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
+from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.behaviour.channels import REASONS, UNWEIGHED
+from suchlike_engine.behaviour.cold_start import ColdStartItems
 from suchlike_engine.behaviour.features import WINDOW, Recent, summarise, weigh
-from suchlike_engine.behaviour.items import Items, fields_of
-from suchlike_engine.behaviour.learned import Learned
-from suchlike_engine.behaviour.links import Links, propose, scratch
-from suchlike_engine.behaviour.newcomers import Newcomers
+from suchlike_engine.behaviour.item_graph import ItemGraph, propose, scratch
+from suchlike_engine.behaviour.items import ItemBatch, fields_of
+from suchlike_engine.behaviour.model import BehaviourModel
 from suchlike_engine.behaviour.signals import signals
-from suchlike_engine.catalog import Catalog
+from suchlike_engine.catalog.items import Catalog
+from suchlike_engine.compute.top_k import Ranked
 from suchlike_engine.filtering.scope import Scope
-from suchlike_engine.parts import Array, Floats, Rows
-from suchlike_engine.ranking.ranker import Ranked
 
 POOL = 160  # candidates that links propose
 _FIRST, _ONE = np.zeros(1, np.int32), np.ones(1, np.float32)
 
 
-class Space:
-    def __init__(self, learned: Learned, catalog: Catalog, repeat: bool, newcomers: Newcomers | None = None) -> None:
+class BehaviourSpace:
+    def __init__(
+        self, learned: BehaviourModel, catalog: Catalog, repeat: bool, newcomers: ColdStartItems | None = None
+    ) -> None:
         self.learned, self.catalog, self.repeat, self.newcomers = learned, catalog, repeat, newcomers
         found = signals(catalog.content, repeat)
         groups = [group for signal in found for group in signal.groups]
@@ -37,10 +39,10 @@ class Space:
             self.newcomers.set_vectors(rows, vectors)
         return vectors
 
-    def items(self, rows: Rows) -> Items:
+    def items(self, rows: Rows) -> ItemBatch:
         origins = self.catalog.origin[rows]
         vectors, traits = self.learned.vectors.take(origins, 0), self.learned.traits.take(origins, 0)
-        items = Items(rows, origins, fields_of(self.catalog.content, rows), vectors, traits)
+        items = ItemBatch(rows, origins, fields_of(self.catalog.content, rows), vectors, traits)
         return self.newcomers.placed_in(items) if self.newcomers else items
 
     def recent(self, rows: Array, weights: Floats, times: Array) -> Recent:
@@ -48,11 +50,11 @@ class Space:
         items = self.items(rows[: -WINDOW - 1 : -1].astype(np.int64))
         return Recent(items, *weigh(weights, times, items.traits, len(rows), self.learned.scales.gap))
 
-    def linked(self, recent: Recent, scope: Scope, count: int, links: Links | None = None) -> Ranked:
+    def linked(self, recent: Recent, scope: Scope, count: int, links: ItemGraph | None = None) -> Ranked:
         """The rows in scope that the history's links lead to most, in no order."""
         return self._linked(links or self.learned.links, recent.items.origins, recent.pulls, scope, count)
 
-    def _linked(self, links: Links, sources: Array, pulls: Floats, scope: Scope, count: int) -> Ranked:
+    def _linked(self, links: ItemGraph, sources: Array, pulls: Floats, scope: Scope, count: int) -> Ranked:
         priors, catalog = self.learned.priors, self.catalog
         within = catalog.current, scope.allowed.mask, catalog.origin[scope.skip]
         return Ranked(*propose(links, sources, pulls, priors, *within, count, scratch(len(priors))))
@@ -73,7 +75,7 @@ class Space:
         rows = self.catalog.current[self.learned.popular].astype(np.int64)
         return rows[rows >= 0]
 
-    def pairs(self, recent: Recent, items: Items) -> Floats:
+    def pairs(self, recent: Recent, items: ItemBatch) -> Floats:
         """Every signal, by channel, history item and candidate."""
         pairs = np.zeros((len(self.group_of), len(recent.pulls), len(items.rows)), np.float32)
         for fill, span in self._fills:

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from suchlike_engine.arrays import Array
+from suchlike_engine.content.config import Block, cell_tags, cell_text, searched_text
 from suchlike_engine.content.mentions import mentions
-from suchlike_engine.content.recipe import Block, cell_tags, cell_text, searched_text
 from suchlike_engine.content.series import series_names
 from suchlike_engine.content.vocabulary import TERMS, Vocabulary
-from suchlike_engine.parts import Array
-from suchlike_engine.text.words import Analyser, plain_words
+from suchlike_engine.search.analyser import Analyser, plain_words
 from suchlike_engine.values.cells import tag_key, to_seconds
 from suchlike_schemas.columns import Column, Value
 

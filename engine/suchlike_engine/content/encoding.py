@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
+from suchlike_engine.arrays import Array, Floats, Rows, prefixed
+from suchlike_engine.compute.sparse import Csr
+from suchlike_engine.content.config import Block, EncoderConfig
 from suchlike_engine.content.counting import Counter, summed
-from suchlike_engine.content.keywords import half_counts
-from suchlike_engine.content.public_keywords import TermCounts
-from suchlike_engine.content.recipe import Block, Recipe
 from suchlike_engine.content.sketch import sketch
 from suchlike_engine.content.vocabulary import frequencies
-from suchlike_engine.parts import Array, Floats, Rows, prefixed
-from suchlike_engine.sparse import Csr
+from suchlike_engine.search.bm25 import half_counts
+from suchlike_engine.search.public_bm25 import TermCounts
 
 _LONE = 0.5
 
@@ -49,14 +49,14 @@ class Encoded:
             terms=[vstack(pair) for pair in zip(self.terms, other.terms, strict=True)],
         )
 
-    def parts(self) -> dict[str, Array]:
+    def arrays(self) -> dict[str, Array]:
         """All but the dense vectors, which a VectorIndex holds."""
         return {
             "scale": self.scale,
             "norms": self.norms,
-            **Csr.of(self.sparse).parts("sparse"),
-            **Csr.of(_postings(self.sparse)).parts("postings"),
-            **Csr.of(_postings(self.keywords)).parts("keywords"),
+            **Csr.of(self.sparse).arrays("sparse"),
+            **Csr.of(_postings(self.sparse)).arrays("postings"),
+            **Csr.of(_postings(self.keywords)).arrays("keywords"),
             **prefixed("terms", _term_counts(self.terms, len(self.scale))._asdict()),
             "terms.lengths": np.array([counts.sum(axis=1) for counts in self.terms], np.float32),  # (fields, items)
         }
@@ -83,42 +83,42 @@ def _postings(matrix: Any) -> Any:
     return csr_array((matrix.data, matrix.indices, matrix.indptr), shape=(matrix.shape[0], width)).tocsc()
 
 
-def count_blocks(recipe: Recipe, counter: Counter) -> list[Any]:
-    return [counter.empty() if block.kind == "meaning" else counter.block(block) for block in recipe.blocks]
+def count_blocks(config: EncoderConfig, counter: Counter) -> list[Any]:
+    return [counter.empty() if block.kind == "meaning" else counter.block(block) for block in config.blocks]
 
 
-def searched_counts(recipe: Recipe, counter: Counter) -> Any:
-    return summed([counter.empty(), *(counter.terms(name) * boost for name, boost in recipe.searched.items())])
+def searched_counts(config: EncoderConfig, counter: Counter) -> Any:
+    return summed([counter.empty(), *(counter.terms(name) * boost for name, boost in config.searched.items())])
 
 
-def encode(recipe: Recipe, counter: Counter, counts: list[Any], known: Array, meaning: Floats | None) -> Encoded:
+def encode(config: EncoderConfig, counter: Counter, counts: list[Any], known: Array, meaning: Floats | None) -> Encoded:
     """`known` is how many built items have each column; `meaning` holds unit or zero rows."""
-    blocks = [_weighted(recipe, block, matrix, known) for block, matrix in zip(recipe.blocks, counts, strict=True)]
+    blocks = [_weighted(config, block, matrix, known) for block, matrix in zip(config.blocks, counts, strict=True)]
     sparse = summed([counter.empty(), *blocks])
-    share = np.zeros(counter.items) if meaning is None else recipe.blocks[0].weight * meaning.any(axis=1)
+    share = np.zeros(counter.items) if meaning is None else config.blocks[0].weight * meaning.any(axis=1)
     lengths = np.sqrt(share + _squares(sparse))
     sparse = _divided(sparse, lengths)
     sparse.eliminate_zeros()
     return Encoded(
-        dense=sketch(Csr.of(sparse), recipe) if meaning is None else meaning,
+        dense=sketch(Csr.of(sparse), config) if meaning is None else meaning,
         scale=(np.sqrt(share) / np.where(lengths > 0, lengths, 1)).astype(np.float32),
         # Only the textbook encoders let a longer vector count for more in a profile.
-        norms=(lengths > 0 if recipe.encoder == "auto" else lengths).astype(np.float32),
+        norms=(lengths > 0 if config.encoder == "auto" else lengths).astype(np.float32),
         sparse=sparse,
-        keywords=_bm25(searched_counts(recipe, counter), recipe.mean_length),
-        terms=[counter.terms(name) for name in recipe.searched],
+        keywords=_bm25(searched_counts(config, counter), config.mean_length),
+        terms=[counter.terms(name) for name in config.searched],
     )
 
 
-def _weighted(recipe: Recipe, block: Block, counts: Any, known: Array) -> Any:
-    if recipe.encoder in ("onehot", "counts") or not counts.nnz:
+def _weighted(config: EncoderConfig, block: Block, counts: Any, known: Array) -> Any:
+    if config.encoder in ("onehot", "counts") or not counts.nnz:
         return counts
     holders = frequencies(known, counts.indices)
-    if recipe.encoder == "tfidf":
-        return _divided(_with(counts, counts.data * np.log10(recipe.items / holders)), counts.sum(axis=1))
+    if config.encoder == "tfidf":
+        return _divided(_with(counts, counts.data * np.log10(config.items / holders)), counts.sum(axis=1))
     if block.kind != "closeness":
         # What only one item has matches nothing, so it should not crowd out what does.
-        rarity = np.log((recipe.items + 1) / holders) * np.where(holders > 1, 1, _LONE)
+        rarity = np.log((config.items + 1) / holders) * np.where(holders > 1, 1, _LONE)
         counts = _with(counts, (1 + np.log(counts.data) if block.kind == "words" else counts.data) * rarity)
     return _divided(counts, np.sqrt(_squares(counts))) * np.float32(block.weight**0.5)
 

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from suchlike_engine.arrays import Array, Floats, Mask, Rows
+from suchlike_engine.compute.jit import kernel
+from suchlike_engine.compute.sparse import Csr
 from suchlike_engine.content.kernels import Table, Vectors, add_row, locate, new_table, slot_of, sparse_dot
-from suchlike_engine.content.space import Content, Direction
-from suchlike_engine.jit import kernel
-from suchlike_engine.parts import Array, Floats, Mask, Rows
-from suchlike_engine.sparse import Csr
-from suchlike_engine.vector_index import dot
+from suchlike_engine.content.space import Content, QueryVector
+from suchlike_engine.content.vector_index import dot
 
 _BECAUSE = 3
 _SHARED = 12
@@ -25,7 +25,7 @@ class Evidence(NamedTuple):
 
 
 def gather(
-    content: Content, direction: Direction, history: Rows, weights: Floats, rows: Rows, blocks: Mask
+    content: Content, query_vector: QueryVector, history: Rows, weights: Floats, rows: Rows, blocks: Mask
 ) -> Evidence:
     """`blocks` marks the blocks whose columns may be named."""
     found = Evidence(
@@ -35,7 +35,7 @@ def gather(
         np.zeros(len(rows), np.float32),
     )
     vectors = content.built.vectors, content.live.vectors
-    _gather(*vectors, content.block_of, blocks, direction.dense, direction.table, history, weights, rows, found)
+    _gather(*vectors, content.block_of, blocks, query_vector.dense, query_vector.table, history, weights, rows, found)
     return found
 
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.jit import kernel
-from suchlike_engine.parts import Array, Floats, Rows
-from suchlike_engine.sparse import Csr
-from suchlike_engine.vector_index import dot
+from suchlike_engine.arrays import Array, Floats, Rows
+from suchlike_engine.compute.jit import kernel
+from suchlike_engine.compute.sparse import Csr
+from suchlike_engine.content.vector_index import dot
 
 
 class Vectors(NamedTuple):

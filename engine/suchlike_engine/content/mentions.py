@@ -5,7 +5,7 @@ from itertools import groupby
 
 import regex
 
-from suchlike_engine.text.words import Analyser
+from suchlike_engine.search.analyser import Analyser
 
 _CAPITALISED = r"(?:\p{Lu}\.|\p{Lu}[\p{L}\p{M}-]*\p{Ll}\p{M}*)"
 _NAME = regex.compile(rf"(?<![\p{{L}}-]){_CAPITALISED}(?: {_CAPITALISED})+(?: [IVX]{{2,}})?(?!\p{{L}})")

@@ -2,8 +2,8 @@
 
 import re
 
-from suchlike_engine.text.words import Analyser
-from suchlike_engine.titles import title_key
+from suchlike_engine.search.analyser import Analyser
+from suchlike_engine.search.titles import title_key
 
 _SUBTITLE = re.compile(r"(?::\s|\s[-–—|]\s|\s[(\[]).*")
 _NUMBERING = re.compile(

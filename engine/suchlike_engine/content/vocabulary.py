@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from suchlike_engine.parts import Array, Parts, prefixed, under
-from suchlike_engine.strings import Strings, StringTable, pack_strings, pack_table
+from suchlike_engine.arrays import Array, Arrays, prefixed, under
+from suchlike_engine.compute.strings import Strings, StringTable, pack_strings, pack_table
 
 TERMS = "term"  # the namespace of stemmed words, which search and the words block share
 
@@ -11,9 +11,9 @@ TERMS = "term"  # the namespace of stemmed words, which search and the words blo
 class Vocabulary:
     """The build's columns, and after them those that live items bring. It only ever grows."""
 
-    def __init__(self, parts: Parts | None = None) -> None:
-        self._keys = StringTable(under("keys", parts) if parts else pack_table([]))
-        self._labels = Strings(under("labels", parts) if parts else pack_strings([]))
+    def __init__(self, arrays: Arrays | None = None) -> None:
+        self._keys = StringTable(under("keys", arrays) if arrays else pack_table([]))
+        self._labels = Strings(under("labels", arrays) if arrays else pack_strings([]))
         self._built = len(self._keys)
         self._added: dict[str, int] = {}
         self._added_labels: list[str] = []
@@ -35,7 +35,7 @@ class Vocabulary:
         """A tag or name as the catalog first wrote it; a word as it is counted."""
         return self._labels[column] if column < self._built else self._added_labels[column - self._built]
 
-    def parts(self) -> dict[str, Array]:
+    def arrays(self) -> dict[str, Array]:
         return prefixed("keys", pack_table(list(self._added))) | prefixed("labels", pack_strings(self._added_labels))
 
 

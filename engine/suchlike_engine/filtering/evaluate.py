@@ -8,9 +8,9 @@ from functools import reduce
 
 import numpy as np
 
+from suchlike_engine.arrays import Array, Mask
 from suchlike_engine.filtering.fields import Field, find_column, key_of
 from suchlike_engine.filtering.syntax import Condition, Test
-from suchlike_engine.parts import Array, Mask
 from suchlike_engine.values.cells import parse_cell, to_seconds
 from suchlike_schemas.columns import Column
 from suchlike_schemas.errors import InvalidFilter, InvalidInput, shown

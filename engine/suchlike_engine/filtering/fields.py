@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.jit import kernel
-from suchlike_engine.parts import Array, Mask, Parts, Rows
-from suchlike_engine.strings import hash_text
-from suchlike_engine.text.words import fold
+from suchlike_engine.arrays import Array, Arrays, Mask, Rows
+from suchlike_engine.compute.jit import kernel
+from suchlike_engine.compute.strings import hash_text
+from suchlike_engine.search.analyser import fold
 from suchlike_engine.values.cells import tag_key, to_seconds
 from suchlike_schemas.columns import Column, Value
 from suchlike_schemas.errors import UnknownField, shown, suggest
@@ -31,10 +31,10 @@ class Field(NamedTuple):
         return cls(owners, np.fromiter(keys, np.float64, len(owners)))
 
     @classmethod
-    def load(cls, parts: Parts, position: int) -> "Field":
-        return cls(parts[f"{position}.owners"], parts[f"{position}.keys"])
+    def load(cls, arrays: Arrays, position: int) -> "Field":
+        return cls(arrays[f"{position}.owners"], arrays[f"{position}.keys"])
 
-    def parts(self, position: int) -> dict[str, Array]:
+    def arrays(self, position: int) -> dict[str, Array]:
         return {f"{position}.owners": self.owners, f"{position}.keys": self.keys}
 
     def mask(self, entries: Mask | slice, size: int) -> Mask:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.jit import kernel
-from suchlike_engine.parts import NO_ROWS, Array, Mask, Rows
+from suchlike_engine.arrays import NO_ROWS, Array, Mask, Rows
+from suchlike_engine.compute.jit import kernel
 
 _FEW = 1_000  # scoring this many rows one by one is quicker than any index
 _FEW_SHARE = 0.015

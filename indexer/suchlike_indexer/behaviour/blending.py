@@ -6,17 +6,17 @@ from typing import Protocol
 
 import numpy as np
 
-from suchlike_engine.behaviour.counting import Sequences
-from suchlike_engine.behaviour.learned import Learned, Method, Methods
-from suchlike_engine.behaviour.network import Network
-from suchlike_engine.behaviour.space import Space
-from suchlike_engine.parts import Array, prefixed
-from suchlike_engine.view import View
-from suchlike_indexer.behaviour.checking import check
-from suchlike_indexer.behaviour.examples import Examples, make_examples
+from suchlike_engine.arrays import Array, prefixed
+from suchlike_engine.behaviour.cooccurrence import Sequences
+from suchlike_engine.behaviour.model import BehaviourModel, Method, Methods
+from suchlike_engine.behaviour.network import BlendNetwork
+from suchlike_engine.behaviour.space import BehaviourSpace
+from suchlike_engine.snapshot import Snapshot
+from suchlike_indexer.behaviour.model_selection import check
+from suchlike_indexer.behaviour.sampling import Examples, make_examples
 from suchlike_indexer.behaviour.sequences import SEED, HeldOut, hold_out
 from suchlike_indexer.behaviour.training import train
-from suchlike_indexer.progress import say
+from suchlike_indexer.progress import logger
 
 _MOST_HELD, _MOST_FOR_SIMILAR = 48_000, 18_000
 _FEWEST_CHECKED, _USUALLY_CHECKED = 10, 600
@@ -37,47 +37,49 @@ class Fit(Protocol):
     def __call__(self, events: Sequences, *, for_serving: bool) -> dict[str, Array]: ...
 
 
-def learn_blends(view: View, events: Sequences, fit: Fit, helper: Executor) -> tuple[dict[str, Array], Methods, str]:
+def learn_blends(
+    snapshot: Snapshot, events: Sequences, fit: Fit, helper: Executor
+) -> tuple[dict[str, Array], Methods, str]:
     """The networks' parts, the methods that won, and those in words."""
     held = hold_out(events, _MOST_HELD)
     if len(held.targets) < _FEWEST_CHECKED:
-        say("The log is too small to learn from, so items are ranked by content.")
+        logger.info("The log is too small to learn from, so items are ranked by content.")
         return {}, Methods(), "content, as the log is too small to learn from"
-    trial = _Trial.of(view, events, held, fit)
+    trial = _Trial.of(snapshot, events, held, fit)
     # Gathering examples holds the interpreter's lock and training does not, so the two overlap.
     pending = {task: helper.submit(trial.train, trial.examples(task)) for task in _TASKS if trial.lessons}
-    parts, chosen = dict[str, Array](), dict[str, Method]()
+    arrays, chosen = dict[str, Array](), dict[str, Method]()
     for task in _TASKS:
         network = pending[task].result() if pending else None
         chosen[task] = trial.check(task, network)
-        parts |= prefixed(task, network._asdict()) if network else {}
-    return parts, Methods(**chosen), _in_words(Methods(**chosen))
+        arrays |= prefixed(task, network._asdict()) if network else {}
+    return arrays, Methods(**chosen), _in_words(Methods(**chosen))
 
 
 @dataclass
 class _Trial:
-    view: View
+    snapshot: Snapshot
     events: Sequences
-    lessons: list[tuple[Space, HeldOut]]  # each space was fitted without the events beside it
-    exam: tuple[Space, HeldOut]
+    lessons: list[tuple[BehaviourSpace, HeldOut]]  # each space was fitted without the events beside it
+    exam: tuple[BehaviourSpace, HeldOut]
 
     @classmethod
-    def of(cls, view: View, events: Sequences, held: HeldOut, fit: Fit) -> "_Trial":
-        size, items, rng = len(held.targets), view.catalog.size, np.random.default_rng(SEED + 1)
+    def of(cls, snapshot: Snapshot, events: Sequences, held: HeldOut, fit: Fit) -> "_Trial":
+        size, items, rng = len(held.targets), snapshot.catalog.size, np.random.default_rng(SEED + 1)
 
-        def fitted(hidden: HeldOut, share: float) -> Space:
+        def fitted(hidden: HeldOut, share: float) -> BehaviourSpace:
             kept = hidden.kept(events) & (rng.random(items) >= share)[events.rows]
-            learned = Learned(fit(events.take(kept), for_serving=False))
-            return Space(learned, view.catalog, view.manifest.settings.repeat)
+            learned = BehaviourModel(fit(events.take(kept), for_serving=False))
+            return BehaviourSpace(learned, snapshot.catalog, snapshot.manifest.settings.repeat)
 
         if size * 2 // 3 < _FEWEST_TRAINED:
-            return cls(view, events, [], (fitted(held, 0), held))
+            return cls(snapshot, events, [], (fitted(held, 0), held))
         cut = min(size // 3, max(_USUALLY_CHECKED, size // 20))
         fits = min(_MOST_FITS, max(1, _WORK // (len(events.rows) + 10 * items)))
         spans = np.array_split(np.arange(cut, size), fits)
         spaces = [fitted(held.take(span if at else slice(span[-1] + 1)), _ERASED) for at, span in enumerate(spans)]
         return cls(
-            view, events, list(zip(spaces, map(held.take, spans), strict=True)), (spaces[0], held.take(slice(cut)))
+            snapshot, events, list(zip(spaces, map(held.take, spans), strict=True)), (spaces[0], held.take(slice(cut)))
         )
 
     def examples(self, task: str) -> Examples:
@@ -86,14 +88,14 @@ class _Trial:
             [(space, held.take(slice(most))) for space, held in self.lessons], self.events, task == "similar"
         )
 
-    def train(self, examples: Examples) -> Network:
+    def train(self, examples: Examples) -> BlendNetwork:
         return train(examples, len(self.exam[0].cubed))
 
-    def check(self, task: str, network: Network | None) -> Method:
+    def check(self, task: str, network: BlendNetwork | None) -> Method:
         space, held = self.exam
-        method, gains = check(space, network, self.view.parts["typical"], self.events, held, task == "similar")
+        method, gains = check(space, network, self.snapshot.arrays["typical"], self.events, held, task == "similar")
         figures = ", ".join(f"{name} {np.mean(found):.3f}" for name, found in gains.items())
-        say(
+        logger.info(
             f"{task.capitalize()} ranks by {_WORDS[method]}. NDCG on {len(gains[method]):,} held-out events: {figures}."
         )
         return method

@@ -4,10 +4,10 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
+from suchlike_engine.arrays import Array
 from suchlike_engine.behaviour.items import block_cosines, fields_of
 from suchlike_engine.content.space import Content
-from suchlike_engine.history import Histories
-from suchlike_engine.parts import Array
+from suchlike_engine.users.histories import Histories
 from suchlike_indexer.behaviour.sequences import liked_sequences
 
 _FEWEST, _MOST = 200, 8_000  # pairs of events
@@ -19,7 +19,7 @@ _FAINTEST = 0.02  # where content predicts less than this, in nats, the log says
 
 def learn_field_weights(content: Content, histories: Histories) -> dict[str, float]:
     """New weights, by block name; none where the log says too little."""
-    blocks, events = content.recipe.blocks, liked_sequences(histories, content.built.size, repeat=False)
+    blocks, events = content.config.blocks, liked_sequences(histories, content.built.size, repeat=False)
     firsts = np.random.default_rng(0).permutation(np.flatnonzero(np.diff(events.users) == 0))[:_MOST]
     if len(blocks) < 2 or len(firsts) < _FEWEST:
         return {}
@@ -37,7 +37,7 @@ def learn_field_weights(content: Content, histories: Histories) -> dict[str, flo
 
 def _cosines(content: Content, firsts: Array, seconds: Array) -> Array:
     """By block, pair and rival, with the pair's own second item first."""
-    cosines = np.zeros((len(content.recipe.blocks), _BATCH, _BATCH), np.float32)
+    cosines = np.zeros((len(content.config.blocks), _BATCH, _BATCH), np.float32)
     left, right = (fields_of(content, rows.astype(np.int64)) for rows in (firsts, seconds))
     block_cosines(content, left, right, cosines)
     cosines[:, firsts[:, None] == seconds] = 0  # an item is no rival to its own successor

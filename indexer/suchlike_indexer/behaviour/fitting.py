@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from suchlike_engine.behaviour.counting import Lists, Sequences
-from suchlike_engine.behaviour.learned import Scales
-from suchlike_engine.events.audience import CROWD
-from suchlike_engine.parts import Array, Floats, prefixed, to_json_part
-from suchlike_indexer.behaviour import vectors
-from suchlike_indexer.behaviour.linking import count_lists, merge
-from suchlike_indexer.behaviour.regressions import regressions
+from suchlike_engine.arrays import Array, Floats, prefixed, to_json_array
+from suchlike_engine.behaviour.cooccurrence import Lists, Sequences
+from suchlike_engine.behaviour.model import Scales
+from suchlike_engine.users.audience import CROWD
+from suchlike_indexer.behaviour import svd as vectors
+from suchlike_indexer.behaviour.cooccurrence import count_lists, merge
+from suchlike_indexer.behaviour.ease import regressions
+from suchlike_indexer.behaviour.item_features import item_traits
 from suchlike_indexer.behaviour.sequences import usual_gap
-from suchlike_indexer.behaviour.traits import item_traits
-from suchlike_indexer.vector_indexes import build_vector_index
+from suchlike_indexer.content.vector_indexes import build_vector_index
 
 _POPULAR_POWER = 0.4
 
@@ -23,15 +23,15 @@ def fit(events: Sequences, dense: Floats, alike: Lists, method: str, for_serving
     vectors, so they cannot be masked afterwards. A fit that is to be served therefore comes with a second, under
     "public", that never saw those items' events. Where there are no such items, the one fit serves every key.
     """
-    parts = _fit(events, dense, alike, method)
+    arrays = _fit(events, dense, alike, method)
     if not for_serving:
-        return parts
+        return arrays
     is_common = _people(events, len(dense))[events.rows] >= CROWD  # (events,)
     if is_common.all():
-        return parts
+        return arrays
     public = _fit(events.take(is_common), dense, alike, method)
     public |= prefixed("vectors", build_vector_index(public["vectors.vectors"]))
-    return parts | prefixed("public", public)
+    return arrays | prefixed("public", public)
 
 
 def _people(events: Sequences, items: int) -> Array:
@@ -51,7 +51,7 @@ def _fit(events: Sequences, dense: Floats, alike: Lists, method: str) -> dict[st
         vectors.by_item2vec(events, len(dense)) if method == "item2vec" else vectors.by_svd(together, len(events.rows))
     )
     return {
-        "scales.json": to_json_part(Scales(gap, weight, scales)),
+        "scales.json": to_json_array(Scales(gap, weight, scales)),
         "counts": counts.astype(np.int32),
         "priors": ((counts + 3) ** _POPULAR_POWER).astype(np.float32),
         **prefixed("links", links._asdict()),

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.behaviour.counting import Sequences
-from suchlike_engine.history import Histories, merge_repeats
-from suchlike_engine.parts import Array, Mask, Rows
+from suchlike_engine.arrays import Array, Mask, Rows
+from suchlike_engine.behaviour.cooccurrence import Sequences
+from suchlike_engine.users.histories import Histories, merge_repeats
 
 SEED = 0x5EED_10C5  # not a small one, which a made-up log may share, so that its draws and these go together
 _HELD_SHARE = 0.2  # of a history, from its end

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from suchlike_engine.arrays import Array, Floats
 from suchlike_engine.behaviour.features import CONTEXT, VIEWS
-from suchlike_engine.behaviour.network import Network
-from suchlike_engine.jit import kernel
-from suchlike_engine.parts import Array, Floats
-from suchlike_indexer.behaviour.examples import Examples
+from suchlike_engine.behaviour.network import BlendNetwork
+from suchlike_engine.compute.jit import kernel
+from suchlike_indexer.behaviour.sampling import Examples
 
 _FIRST, _SECOND = 64, 24
 _FEWEST_PASSES, _MOST_PASSES, _EXAMPLES_SEEN = 6, 10, 180_000
@@ -17,7 +17,7 @@ _ANCHOR = 0.02  # holds the chances to a sum near 1, so that scores compare acro
 _SAMPLE = 3_000
 
 
-def train(examples: Examples, channels: int) -> Network:
+def train(examples: Examples, channels: int) -> BlendNetwork:
     """It standardises the examples in place."""
     features, offsets = examples
     context = features[:, 0, -CONTEXT:]
@@ -36,7 +36,7 @@ def train(examples: Examples, channels: int) -> Network:
     first = weights[0].T * scale
     importance = np.linalg.norm(first[:, : channels * VIEWS].reshape(_FIRST, channels, VIEWS), axis=(0, 2))
     layers = first, weights[1] - first @ mean, weights[2].T, *weights[3:]
-    return Network(*map(np.ascontiguousarray, (*layers, low, high, importance)))
+    return BlendNetwork(*map(np.ascontiguousarray, (*layers, low, high, importance)))
 
 
 def _standardise(examples: Examples) -> tuple[Floats, Floats]:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from suchlike_engine.arrays import Array, Rows
 from suchlike_engine.content.space import Content
-from suchlike_engine.parts import Array, Rows
 from suchlike_schemas.evaluation import AtK, Estimate
 
 KS = (1, 5, 10, 20, 50)
@@ -52,5 +52,5 @@ def at_k(lists: Rows, hidden: Rows, k: int, surprise: Array, content: Content) -
 def _diversity(rows: Rows, content: Content) -> float:
     """The squared length of a sum of unit vectors holds every pair's cosine."""
     norms = content.built.vectors.norms[rows]
-    length = content.direction(rows, (1 / np.where(norms > 0, norms, 1)).astype(np.float32)).length
+    length = content.query_vector(rows, (1 / np.where(norms > 0, norms, 1)).astype(np.float32)).length
     return 1 - (length**2 - int(np.count_nonzero(norms))) / (len(rows) * (len(rows) - 1))

@@ -4,8 +4,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from suchlike_engine.history import Histories
-from suchlike_engine.parts import Array, Mask, Rows
+from suchlike_engine.arrays import Array, Mask, Rows
+from suchlike_engine.users.histories import Histories
 
 _FUTURE = 0.1
 

@@ -3,18 +3,18 @@
 import msgspec
 import numpy as np
 
-from suchlike_engine.content.recipe import COLUMN_PREFIX
-from suchlike_engine.edits import Edit, Product, field_key
-from suchlike_engine.events.types import Action
-from suchlike_engine.events.visitors import pack_visitors
+from suchlike_engine.arrays import Array, Arrays, Mask, from_json_array, prefixed, to_json_array, under
+from suchlike_engine.catalog.edits import Edit, Product, field_key
+from suchlike_engine.compute.strings import Strings, hash_text
+from suchlike_engine.content.config import COLUMN_PREFIX
 from suchlike_engine.filtering.evaluate import evaluate
 from suchlike_engine.filtering.fields import Field
 from suchlike_engine.filtering.syntax import parse_filter
-from suchlike_engine.parts import Array, Mask, Parts, from_json_part, prefixed, to_json_part, under
-from suchlike_engine.strings import Strings, hash_text
+from suchlike_engine.users.event_types import Action
+from suchlike_engine.users.visitors import pack_visitors
+from suchlike_indexer.catalog.standing_edits import EDITS, Standing, digests, edit_digests
 from suchlike_indexer.migration.stored import Stored
-from suchlike_indexer.reading.drafts import published_filter
-from suchlike_indexer.standing_edits import EDITS, Standing, digests, edit_digests
+from suchlike_indexer.reading.inference.drafts import published_filter
 
 # Format 1 kept only each event's weight and whether it was an opinion. With its default weights, they tell this much.
 _ACTIONS = {
@@ -31,8 +31,8 @@ _BUILT_IN_BLOCKS = ("meaning", "words", "series", "mentions")
 
 
 def upgrade(old: Stored) -> Stored:
-    manifest, catalog, _, parts = old
-    manifest.file_items = len(parts["file.ids"])
+    manifest, catalog, _, arrays = old
+    manifest.file_items = len(arrays["file.ids"])
     # In format 1, a weight for "series" was that of a column of this name, where there was one.
     of_columns = {column.name for column in catalog.columns if column.encoded and column.role not in ("title", "text")}
     weights = {
@@ -43,12 +43,12 @@ def upgrade(old: Stored) -> Stored:
     manifest.settings = msgspec.structs.replace(manifest.settings, weights=weights, drafts=drafts)
     manifest.published = None if drafts else published_filter(catalog.columns, catalog.values)
     upgraded = {
-        **prefixed("histories", _histories(under("histories", parts))),
-        **prefixed("strays", _histories(under("strays", parts))),
+        **prefixed("histories", _histories(under("histories", arrays))),
+        **prefixed("strays", _histories(under("strays", arrays))),
         **prefixed("visitors", pack_visitors({})),
-        EDITS: to_json_part(_standing_edits(old)),
+        EDITS: to_json_array(_standing_edits(old)),
     }
-    return old._replace(parts={**parts, **upgraded})
+    return old._replace(arrays={**arrays, **upgraded})
 
 
 def _serves_only_drafts(old: Stored) -> bool:
@@ -69,20 +69,20 @@ def _serves_only_drafts(old: Stored) -> bool:
     return bool(served.any() and not (served & passing(published)).any())
 
 
-def _histories(parts: Parts) -> dict[str, Array]:
-    weights = parts["weights"]
+def _histories(arrays: Arrays) -> dict[str, Array]:
+    weights = arrays["weights"]
     actions = np.zeros(len(weights), np.uint8)
     for (weight, stated), action in _ACTIONS.items():
-        actions[np.isclose(weights, weight) & (parts["stated"] == stated)] = action
-    anonymous = np.array([user.startswith(_ANONYMOUS) for user in Strings(under("users", parts))], bool)
-    return {**parts, "actions": actions, "anonymous": anonymous}
+        actions[np.isclose(weights, weight) & (arrays["stated"] == stated)] = action
+    anonymous = np.array([user.startswith(_ANONYMOUS) for user in Strings(under("users", arrays))], bool)
+    return {**arrays, "actions": actions, "anonymous": anonymous}
 
 
 def _standing_edits(old: Stored) -> dict[str, Standing]:
     """Format 1 did not keep the file's value under an edited field, so the next file's is taken to be unchanged."""
-    edits = from_json_part(old.parts["edits.json"], dict[str, Edit])
+    edits = from_json_array(old.arrays["edits.json"], dict[str, Edit])
     hashes = [hash_text(item_id) for item_id in edits]
-    in_file = np.isin(hashes, old.parts["file.ids"]).tolist()
+    in_file = np.isin(hashes, old.arrays["file.ids"]).tolist()
     rows = {item_id: row for row, item_id in enumerate(old.catalog.ids) if item_id in edits}
     standing = {}
     for (item_id, edit), is_in_file in zip(edits.items(), in_file, strict=True):

@@ -11,18 +11,18 @@ from pathlib import Path
 
 import msgspec
 
-from suchlike_engine.content.recipe import Recipe
-from suchlike_engine.parts import from_json_part
-from suchlike_engine.storage.folder import Generation, IndexFolder
-from suchlike_engine.storage.layout import new_name, number
-from suchlike_indexer import guards
-from suchlike_indexer.assembly import item_parts, ranking_parts
-from suchlike_indexer.embedding import Model
+from suchlike_engine.arrays import from_json_array
+from suchlike_engine.content.config import EncoderConfig
+from suchlike_engine.storage.generations.folder import Generation, IndexFolder
+from suchlike_engine.storage.generations.layout import new_name, number
+from suchlike_indexer import checks
+from suchlike_indexer.assembly import item_arrays, ranking_arrays
+from suchlike_indexer.catalog.standing_edits import EDITS
+from suchlike_indexer.embedding.encode import Model
 from suchlike_indexer.migration import format_1
 from suchlike_indexer.migration.stored import Stored, stored_catalog
-from suchlike_indexer.progress import say
-from suchlike_indexer.publishing import building, switch_to
-from suchlike_indexer.standing_edits import EDITS
+from suchlike_indexer.progress import logger
+from suchlike_indexer.publish import building, switch_to
 from suchlike_schemas.errors import BuildRefused, FolderBusy, FormatTooOld, StoreUnavailable
 from suchlike_schemas.manifest import FORMAT
 
@@ -61,7 +61,7 @@ def migrated(folder: IndexFolder, old: Generation) -> Generation:
     if old.manifest.format == FORMAT:
         return old
     name = old.manifest.generation
-    say(f"Generation {name} of {folder.location} has format {old.manifest.format}. Migrating it to {FORMAT}.")
+    logger.info(f"Generation {name} of {folder.location} has format {old.manifest.format}. Migrating it to {FORMAT}.")
     stored = _read(old)
     for older in range(old.manifest.format, FORMAT):
         if older in _STEPS:
@@ -76,19 +76,19 @@ def migrated(folder: IndexFolder, old: Generation) -> Generation:
         settings=msgspec.structs.replace(settings, cluster=None),
     )
     model = Model(manifest.model, old.model_folder) if manifest.model and old.model_folder else None
-    parts = {name: part for name, part in stored.parts.items() if name.startswith(_KEPT_PARTS)}
-    parts |= item_parts(manifest, stored.catalog, parts, model, stored.vectors, old)
+    arrays = {name: part for name, part in stored.arrays.items() if name.startswith(_KEPT_PARTS)}
+    arrays |= item_arrays(manifest, stored.catalog, arrays, model, stored.vectors, old)
     del stored
-    parts |= ranking_parts(manifest, parts)
+    arrays |= ranking_arrays(manifest, arrays)
     manifest.settings = settings
 
-    switch_to(folder, manifest, parts, old.model_folder, guards.check_answers)
+    switch_to(folder, manifest, arrays, old.model_folder, checks.check_answers)
     others = [other for other in folder.names() if number(other) != number(name)]
     folder.prune(kept=[*others, manifest.generation])
     return folder.load(manifest.generation)
 
 
 def _read(old: Generation) -> Stored:
-    own_vectors = from_json_part(old.parts["content.recipe.json"], Recipe).own_vectors
-    vectors = old.parts["content.index.vectors"] if own_vectors else None
-    return Stored(msgspec.structs.replace(old.manifest), stored_catalog(old.manifest, old.parts), vectors, old.parts)
+    own_vectors = from_json_array(old.arrays["content.recipe.json"], EncoderConfig).own_vectors
+    vectors = old.arrays["content.index.vectors"] if own_vectors else None
+    return Stored(msgspec.structs.replace(old.manifest), stored_catalog(old.manifest, old.arrays), vectors, old.arrays)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from suchlike_engine.parts import Floats, Parts, under
-from suchlike_engine.strings import Strings
-from suchlike_engine.variants import Variants
-from suchlike_indexer.reading import Catalog
+from suchlike_engine.arrays import Arrays, Floats, under
+from suchlike_engine.catalog.variants import Variants
+from suchlike_engine.compute.strings import Strings
+from suchlike_indexer.reading import ParsedCatalog
 from suchlike_schemas.columns import Value
 from suchlike_schemas.manifest import Manifest
 
@@ -17,21 +17,21 @@ class Stored(NamedTuple):
     """A migration step takes this in one format, and returns it in the next."""
 
     manifest: Manifest
-    catalog: Catalog
+    catalog: ParsedCatalog
     vectors: Floats | None  # (items, width), if they are the user's own
-    parts: Parts
+    arrays: Arrays
 
 
-def stored_catalog(manifest: Manifest, parts: Parts) -> Catalog:
+def stored_catalog(manifest: Manifest, arrays: Arrays) -> ParsedCatalog:
     """The items of a generation of any format."""
-    ids = list(Strings(under("ids", parts)))
-    stored = Strings(under("items", parts))
+    ids = list(Strings(under("ids", arrays)))
+    stored = Strings(under("items", arrays))
     values: dict[str, list[Value]] = {column.name: [] for column in manifest.columns}
     for row in range(len(ids)):
         for name, value in msgspec.json.decode(stored.raw(row)).items():
             values[name].append(value)
     by_id = {}
-    if packed := under("variants", parts):
+    if packed := under("variants", arrays):
         variants = Variants(packed)
         by_id = {item_id: listed for row, item_id in enumerate(ids) if (listed := variants.of(row))}
-    return Catalog(manifest.columns, ids, values, np.arange(len(ids)), len(ids), variants=by_id)
+    return ParsedCatalog(manifest.columns, ids, values, np.arange(len(ids)), len(ids), variants=by_id)

@@ -6,36 +6,36 @@ from dataclasses import dataclass, field, replace
 import msgspec
 import numpy as np
 
-from suchlike_engine.content.recipe import COLUMN_PREFIX
-from suchlike_indexer.reading.boilerplate import boilerplate_of
-from suchlike_indexer.reading.drafts import find_marks, published_filter, report_drafts
-from suchlike_indexer.reading.folding import Folder
-from suchlike_indexer.reading.ids import check_ids, derive_ids, id_cells, qualifier_of
-from suchlike_indexer.reading.layout import Layout, plan_layout, role_settings
-from suchlike_indexer.reading.meaning import choose_encoded, placeholders_of
-from suchlike_indexer.reading.names import key
-from suchlike_indexer.reading.placeholder_numbers import without_placeholder_numbers
-from suchlike_indexer.reading.profiles import Profile
-from suchlike_indexer.reading.reshaping import (
+from suchlike_engine.content.config import COLUMN_PREFIX
+from suchlike_indexer.reading.inference.boilerplate import boilerplate_of
+from suchlike_indexer.reading.inference.drafts import find_marks, published_filter, report_drafts
+from suchlike_indexer.reading.inference.ids import check_ids, derive_ids, id_cells, qualifier_of
+from suchlike_indexer.reading.inference.meaning import choose_encoded, placeholders_of
+from suchlike_indexer.reading.inference.placeholder_numbers import without_placeholder_numbers
+from suchlike_indexer.reading.inference.profiles import ColumnProfile
+from suchlike_indexer.reading.inference.reshaping import (
     expand_objects,
     gather_indicators,
     is_row_counter,
     without_blank_columns,
     without_columns,
 )
+from suchlike_indexer.reading.inference.stock import with_plain_stock
+from suchlike_indexer.reading.layout import Layout, plan_layout, role_settings
+from suchlike_indexer.reading.names import key
 from suchlike_indexer.reading.rows import find_repeats, report_repeats
-from suchlike_indexer.reading.stock import with_plain_stock
 from suchlike_indexer.reading.table import Cells, Ints, Table, count, free_name
 from suchlike_indexer.reading.values import Values, parse_column
-from suchlike_indexer.reading.variant_codes import Codes, PackedVariants, code_cells
-from suchlike_indexer.reading.variant_names import is_code
+from suchlike_indexer.reading.variants.codes import Codes, PackedVariants, code_cells
+from suchlike_indexer.reading.variants.folding import Folder
+from suchlike_indexer.reading.variants.names import is_code
 from suchlike_schemas.columns import Column, Variant
 from suchlike_schemas.errors import InvalidInput, shown
 from suchlike_schemas.settings import Settings
 
 
 @dataclass(frozen=True)
-class Catalog:
+class ParsedCatalog:
     columns: list[Column]
     ids: list[str]
     values: Values  # items with the same cell share one list of tags, so do not change it in place
@@ -47,12 +47,12 @@ class Catalog:
     published: str | None = None  # a filter that every item passes but the drafts
 
 
-def read_catalog(table: Table, settings: Settings, wanted: Mapping[str, int], notes: list[str]) -> Catalog:
+def read_catalog(table: Table, settings: Settings, wanted: Mapping[str, int], notes: list[str]) -> ParsedCatalog:
     """`wanted` counts the log's events by item id."""
     if not len(table):
         raise InvalidInput(f"{table.name} has no items. A catalog needs a header and at least one row.")
     table, used = _reshaped(table, settings, notes)
-    profiles = {name: Profile(name, Cells.of(texts)) for name, texts in table.columns.items()}
+    profiles = {name: ColumnProfile(name, Cells.of(texts)) for name, texts in table.columns.items()}
     layout = plan_layout(table, profiles, settings, used, wanted, notes)
     values = {column.name: parse_column(table, column, profiles[column.name].cells, notes) for column in layout.columns}
     row_ids = _row_ids(table, layout, profiles, _content(table, profiles, values), notes)
@@ -75,12 +75,12 @@ def read_catalog(table: Table, settings: Settings, wanted: Mapping[str, int], no
 def _folded(
     table: Table,
     layout: Layout,
-    profiles: dict[str, Profile],
+    profiles: dict[str, ColumnProfile],
     values: Values,
     row_ids: list[str],
     settings: Settings,
     notes: list[str],
-) -> Catalog:
+) -> ParsedCatalog:
     """One item for each id, with its variants."""
     links = layout.links
     kept, repeats = find_repeats(row_ids, _content(table, profiles, values), layout.title, links.heads)
@@ -94,7 +94,7 @@ def _folded(
     codes = Codes(columns, row_ids, links.extras | repeats.conflicts.keys())
     marks = [] if settings.drafts else find_marks(layout.columns, values)
     folder = Folder(layout.columns, values, repeats.variants, links, codes, marks)
-    return Catalog(
+    return ParsedCatalog(
         columns=folder.columns(),
         ids=ids,
         values=folder.values(kept),
@@ -106,7 +106,7 @@ def _folded(
     )
 
 
-def _content(table: Table, profiles: dict[str, Profile], values: Values) -> Values:
+def _content(table: Table, profiles: dict[str, ColumnProfile], values: Values) -> Values:
     """The columns that tell rows apart, which a saved row number does not."""
     return {
         name: column for name, column in values.items() if not is_row_counter(name, profiles[name].cells, table.named)
@@ -123,7 +123,9 @@ def _reshaped(table: Table, settings: Settings, notes: list[str]) -> tuple[Table
     return table, {table.find(moved.get(key(name), name), "--use") for name in settings.use}
 
 
-def _row_ids(table: Table, layout: Layout, profiles: dict[str, Profile], values: Values, notes: list[str]) -> list[str]:
+def _row_ids(
+    table: Table, layout: Layout, profiles: dict[str, ColumnProfile], values: Values, notes: list[str]
+) -> list[str]:
     """Each head row's id, or "" for a row that is no item."""
     links = layout.links
     qualifier = qualifier_of(layout.columns)
@@ -155,7 +157,9 @@ def _row_ids(table: Table, layout: Layout, profiles: dict[str, Profile], values:
     return derive_ids(values, layout.title, qualifier, ids, rows.tolist()) if len(rows) else ids
 
 
-def _logged_aliases(logged: Profile, row_ids: list[str], ids: list[str], wanted: Mapping[str, int]) -> dict[str, str]:
+def _logged_aliases(
+    logged: ColumnProfile, row_ids: list[str], ids: list[str], wanted: Mapping[str, int]
+) -> dict[str, str]:
     """The codes in the log that are also another item's id, as where products and variants are numbered apart."""
     cells = id_cells(logged.cells)
     clashing = wanted.keys() & ids
@@ -163,7 +167,7 @@ def _logged_aliases(logged: Profile, row_ids: list[str], ids: list[str], wanted:
     return {cells.at(row): row_ids[row] for row in rows if row_ids[row] not in ("", cells.at(row))}
 
 
-def _with_id_column(catalog: Catalog) -> Catalog:
+def _with_id_column(catalog: ParsedCatalog) -> ParsedCatalog:
     """The ids get a column of their own if they were derived, or if theirs has another role too."""
     source = next((column for column in catalog.columns if column.name == catalog.id_source), None)
     if source and source.role == "code":
@@ -178,7 +182,7 @@ def _with_id_column(catalog: Catalog) -> Catalog:
     return replace(catalog, columns=columns, values=values)
 
 
-def _with_meaning(catalog: Catalog, settings: Settings, used: set[str]) -> Catalog:
+def _with_meaning(catalog: ParsedCatalog, settings: Settings, used: set[str]) -> ParsedCatalog:
     columns = catalog.columns
     if settings.encoder == "auto":  # the classic encoders take every value at its word
         columns = [
@@ -197,7 +201,7 @@ def _with_meaning(catalog: Catalog, settings: Settings, used: set[str]) -> Catal
     )
 
 
-def _with_boilerplate(catalog: Catalog, profiles: dict[str, Profile], notes: list[str]) -> Catalog:
+def _with_boilerplate(catalog: ParsedCatalog, profiles: dict[str, ColumnProfile], notes: list[str]) -> ParsedCatalog:
     columns = []
     for column in catalog.columns:
         sentences: tuple[str, ...] = ()

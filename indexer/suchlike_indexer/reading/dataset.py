@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from suchlike_indexer.reading import movielens
-from suchlike_indexer.reading.catalog import Catalog, read_catalog
+from suchlike_indexer.reading.catalog import ParsedCatalog, read_catalog
+from suchlike_indexer.reading.formats import movielens
 from suchlike_indexer.reading.logs.column_names import Parts
 from suchlike_indexer.reading.logs.item_lists import item_list_columns
 from suchlike_indexer.reading.logs.joining import join_files, without_repeated_orders
@@ -38,7 +38,7 @@ class Dataset:
     - event_id: str, missing where there is none
     """
 
-    catalog: Catalog
+    catalog: ParsedCatalog
     log: pd.DataFrame | None
     notes: list[str]  # what the user should be told
     log_files: list[tuple[str, Parts]]  # each file's name, and its column for the user, the item and so on

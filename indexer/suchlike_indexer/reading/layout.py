@@ -7,14 +7,14 @@ import numpy as np
 from msgspec.structs import replace
 
 from suchlike_engine.values.markup import is_html
-from suchlike_indexer.reading.conventions import day_orders, decimal_marks
-from suchlike_indexer.reading.ids import id_candidates, identifies, looks_rounded, matched_share
-from suchlike_indexer.reading.profiles import Profile
-from suchlike_indexer.reading.reshaping import is_row_counter
-from suchlike_indexer.reading.roles import choose_title, infer_role, separator_of
+from suchlike_indexer.reading.inference.conventions import day_orders, decimal_marks
+from suchlike_indexer.reading.inference.ids import id_candidates, identifies, looks_rounded, matched_share
+from suchlike_indexer.reading.inference.profiles import ColumnProfile
+from suchlike_indexer.reading.inference.reshaping import is_row_counter
+from suchlike_indexer.reading.inference.roles import choose_title, infer_role, separator_of
 from suchlike_indexer.reading.table import Table
-from suchlike_indexer.reading.variant_links import Links, find_links
-from suchlike_indexer.reading.variant_names import is_code, is_option, is_option_value
+from suchlike_indexer.reading.variants.links import Links, find_links
+from suchlike_indexer.reading.variants.names import is_code, is_option, is_option_value
 from suchlike_schemas.columns import Column, Role
 from suchlike_schemas.errors import InvalidInput, shown
 from suchlike_schemas.settings import Settings
@@ -41,7 +41,7 @@ def role_settings(settings: Settings) -> list[tuple[str, Role]]:
 
 def plan_layout(
     table: Table,
-    profiles: dict[str, Profile],
+    profiles: dict[str, ColumnProfile],
     settings: Settings,
     used: set[str],
     wanted: Mapping[str, int],
@@ -80,7 +80,7 @@ def _given_roles(table: Table, settings: Settings) -> dict[str, Role]:
     return given
 
 
-def _check_not_rounded(table: Table, link: Profile) -> None:
+def _check_not_rounded(table: Table, link: ColumnProfile) -> None:
     """Rounding gives different products one id, and they would be folded into one."""
     rows = np.flatnonzero(link.cells.rows_where(map(looks_rounded, link.cells.texts)))
     if len(rows):
@@ -100,7 +100,7 @@ def _variant_roles(roles: dict[str, Role], links: Links) -> dict[str, Role]:
 
 
 def _choose_id(
-    table: Table, profiles: list[Profile], roles: dict[str, Role], title: Profile | None, links: Links
+    table: Table, profiles: list[ColumnProfile], roles: dict[str, Role], title: ColumnProfile | None, links: Links
 ) -> str | None:
     """The leftmost column that identifies the products."""
     profiles = [profile for profile in profiles if not is_row_counter(profile.name, profile.cells, table.named)]
@@ -114,9 +114,9 @@ def _choose_id(
 
 def _logged_column(
     table: Table,
-    profiles: dict[str, Profile],
+    profiles: dict[str, ColumnProfile],
     roles: dict[str, Role],
-    title: Profile | None,
+    title: ColumnProfile | None,
     id: str | None,
     wanted: Mapping[str, int],
 ) -> str | None:
@@ -138,7 +138,7 @@ def _logged_column(
     return None if matched == id else matched
 
 
-def _has_variants(profiles: dict[str, Profile], id: str | None, logged: str, title: Profile | None) -> bool:
+def _has_variants(profiles: dict[str, ColumnProfile], id: str | None, logged: str, title: ColumnProfile | None) -> bool:
     """Whether the log's column names something else than the items, such as their variants."""
     if not identifies(profiles[logged], title, 0.5):
         return True
@@ -155,7 +155,7 @@ def _role_in_use(role: Role, settings: Settings) -> Role:
 
 
 def _columns(
-    table: Table, profiles: dict[str, Profile], roles: dict[str, Role], settings: Settings, notes: list[str]
+    table: Table, profiles: dict[str, ColumnProfile], roles: dict[str, Role], settings: Settings, notes: list[str]
 ) -> list[Column]:
     numbers = {name: profiles[name].cells for name, role in roles.items() if role == "number"}
     dates = {name: profiles[name].cells for name, role in roles.items() if role == "date"}
@@ -170,7 +170,7 @@ def _columns(
     return [replace(column, html=is_html(profiles[column.name].cells.texts)) for column in columns]
 
 
-def _tags_column(profile: Profile) -> Column:
+def _tags_column(profile: ColumnProfile) -> Column:
     if profile.numeric > 0.9 and profile.hint != "list":
         return Column(profile.name, "tags")
     separator = separator_of(profile, is_tags=True)

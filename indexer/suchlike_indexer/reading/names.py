@@ -6,7 +6,7 @@ from typing import Literal
 
 import regex
 
-from suchlike_engine.text.words import fold
+from suchlike_engine.search.analyser import fold
 
 Hint = Literal["id", "title", "text", "list", "person", "tags", "number", "date", "flag", "link", "image", "user"]
 

@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from suchlike_indexer.reading import movielens
-from suchlike_indexer.reading.files import File, files_in, read_table
+from suchlike_indexer.reading.formats import movielens
+from suchlike_indexer.reading.formats.files import File, files_in, read_table
 from suchlike_indexer.reading.table import Options, Table
 from suchlike_schemas.errors import InvalidInput, shown
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from suchlike_indexer.reading.files import read_table
-from suchlike_indexer.reading.ids import id_cells
+from suchlike_indexer.reading.formats.files import read_table
+from suchlike_indexer.reading.inference.ids import id_cells
 from suchlike_indexer.reading.names import hint, is_known, mentions, vocabulary
 from suchlike_indexer.reading.table import Cells, Options
 from suchlike_schemas.errors import InvalidInput, shown

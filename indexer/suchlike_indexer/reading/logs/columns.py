@@ -6,12 +6,12 @@ from typing import get_args
 import numpy as np
 import pyarrow.compute as pc
 
-from suchlike_engine.events.types import Action, event_type
+from suchlike_engine.users.event_types import Action, event_type
+from suchlike_indexer.reading.inference.profiles import ColumnProfile
 from suchlike_indexer.reading.logs.column_names import BUYERS, COUNTS, NAMES, TOTALS, Part, Parts, named, spelling
 from suchlike_indexer.reading.logs.item_columns import best_match, find_item, find_item_name
 from suchlike_indexer.reading.logs.samples import has_values, head, profile_of, texts_at
 from suchlike_indexer.reading.names import hint, key, mentions, vocabulary, words
-from suchlike_indexer.reading.profiles import Profile
 from suchlike_indexer.reading.table import Table
 from suchlike_schemas.errors import InvalidInput, shown
 
@@ -105,7 +105,7 @@ def _candidates(table: Table, part: Part, taken: Parts) -> list[str]:
     return found
 
 
-def _is_time(profile: Profile) -> bool:
+def _is_time(profile: ColumnProfile) -> bool:
     epochs = profile.numeric > 0.9 and min(profile.numbers) > 1e8
     timely = profile.hint == "date" or words(profile.name)[-1:] in (("at",), ("on",), ("column",))
     return profile.dated > 0.9 or (epochs and timely)

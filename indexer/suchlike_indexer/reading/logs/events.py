@@ -8,10 +8,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from suchlike_engine.events.types import Action
+from suchlike_engine.users.event_types import Action
 from suchlike_engine.values.cells import FLAGS, MISSING, tag_key
-from suchlike_indexer.reading.conventions import decimal_marks
-from suchlike_indexer.reading.ids import id_cells
+from suchlike_indexer.reading.inference.conventions import decimal_marks
+from suchlike_indexer.reading.inference.ids import id_cells
 from suchlike_indexer.reading.logs.column_names import Part, Parts
 from suchlike_indexer.reading.logs.columns import is_order_lines
 from suchlike_indexer.reading.logs.labels import Labels, constant, labelled

@@ -2,7 +2,7 @@
 
 import pyarrow.compute as pc
 
-from suchlike_indexer.reading.ids import id_cells
+from suchlike_indexer.reading.inference.ids import id_cells
 from suchlike_indexer.reading.logs.column_names import ITEM_IDS, ITEM_TITLES, LINE_TITLES, Parts, named, spelling
 from suchlike_indexer.reading.logs.samples import has_values, head, profile_of
 from suchlike_indexer.reading.names import hint

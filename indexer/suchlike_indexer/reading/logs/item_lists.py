@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow.compute as pc
 
 from suchlike_engine.values import lists
+from suchlike_indexer.reading.formats.records import Record, table_of
+from suchlike_indexer.reading.inference.reshaping import expand_objects
 from suchlike_indexer.reading.logs.column_names import spelling
 from suchlike_indexer.reading.logs.packed_lines import with_packed_lines_listed
 from suchlike_indexer.reading.logs.samples import profile_of
-from suchlike_indexer.reading.records import Record, table_of
-from suchlike_indexer.reading.reshaping import expand_objects
 from suchlike_indexer.reading.table import CHUNK, Mask, Table, Texts, count, equal
 
 _LISTS = ("items", "products", "lineitems", "orderitems", "lines", "contents", "itemids", "productids", "skus")

@@ -8,7 +8,7 @@ import numpy as np
 
 from suchlike_engine.values.cells import tag_key
 from suchlike_engine.values.markup import readable
-from suchlike_indexer.reading.catalog import Catalog
+from suchlike_indexer.reading.catalog import ParsedCatalog
 from suchlike_indexer.reading.logs.labels import Labels, labelled, replaced, rows_with
 from suchlike_indexer.reading.table import count
 from suchlike_schemas.errors import InvalidInput, shown
@@ -23,7 +23,7 @@ def events_by_item(items: Labels) -> dict[str, int]:
     return {item: events for item, events in zip(items.categories.tolist(), counts.tolist(), strict=True) if events}
 
 
-def matched_items(items: Labels, names: Labels, catalog: Catalog) -> Labels:
+def matched_items(items: Labels, names: Labels, catalog: ParsedCatalog) -> Labels:
     """Gives each row its item's id. A row that matches none keeps its own id, or else its name."""
     finder = _Finder(catalog)
     by_id = [finder.find(item) for item in items.categories.tolist()]
@@ -36,12 +36,12 @@ def matched_items(items: Labels, names: Labels, catalog: Catalog) -> Labels:
     return replaced(matched, goes_by_name, named[goes_by_name])
 
 
-def variant_codes(items: Labels, catalog: Catalog) -> Labels:
+def variant_codes(items: Labels, catalog: ParsedCatalog) -> Labels:
     """Keeps only the labels that are the codes of variants."""
     return labelled([item if item in catalog.aliases else None for item in items.categories.tolist()], items.codes)
 
 
-def report_matches(rows: Any, files: Sequence[str], catalog: Catalog, notes: list[str]) -> None:
+def report_matches(rows: Any, files: Sequence[str], catalog: ParsedCatalog, notes: list[str]) -> None:
     """Says how many of each file's events match an item, and refuses a file of which none does."""
     known = set(catalog.ids)
     for number, name in enumerate(files):
@@ -68,7 +68,7 @@ def report_matches(rows: Any, files: Sequence[str], catalog: Catalog, notes: lis
 class _Finder:
     """Finds an item by any text that a log may have for it."""
 
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: ParsedCatalog) -> None:
         self._catalog = catalog
         self._ids = set(catalog.ids)
 

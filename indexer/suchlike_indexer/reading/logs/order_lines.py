@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from suchlike_engine.events.types import Action, event_type
+from suchlike_engine.users.event_types import Action, event_type
 from suchlike_indexer.reading.logs.column_names import BUYERS, NAMES, Part, Parts, named, spelling
 from suchlike_indexer.reading.logs.samples import has_values, profile_of
 from suchlike_indexer.reading.names import hint, mentions, vocabulary

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from suchlike_engine.events.types import Action, event_type
+from suchlike_engine.users.event_types import Action, event_type
 from suchlike_engine.values.cells import FLAGS, MISSING
 from suchlike_indexer.reading.logs.column_names import Part, Parts
 from suchlike_indexer.reading.logs.labels import Labels, constant, replaced, rows_with

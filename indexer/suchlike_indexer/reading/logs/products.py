@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from suchlike_indexer.reading.formats.records import texts_of
 from suchlike_indexer.reading.logs.charges import find_charges
 from suchlike_indexer.reading.logs.column_names import Parts
 from suchlike_indexer.reading.logs.events import LogFile, has_item
 from suchlike_indexer.reading.logs.labels import Labels, labelled, replaced, without_unused
 from suchlike_indexer.reading.names import key, mentions, vocabulary
-from suchlike_indexer.reading.records import texts_of
 from suchlike_indexer.reading.table import Cells, Mask, Table, count, free_name
 from suchlike_schemas.errors import InvalidInput, shown
 

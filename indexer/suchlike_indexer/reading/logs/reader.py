@@ -5,6 +5,7 @@ from typing import Any, get_args
 
 import msgspec
 
+from suchlike_indexer.reading.inference.reshaping import without_columns
 from suchlike_indexer.reading.layout import role_settings
 from suchlike_indexer.reading.logs.column_names import Part, Parts
 from suchlike_indexer.reading.logs.columns import find_parts, guess_parts
@@ -15,7 +16,6 @@ from suchlike_indexer.reading.logs.order_lines import are_order_lines
 from suchlike_indexer.reading.logs.orders import without_emptied_lines
 from suchlike_indexer.reading.logs.products import products_of
 from suchlike_indexer.reading.names import key
-from suchlike_indexer.reading.reshaping import without_columns
 from suchlike_indexer.reading.sources import open_table
 from suchlike_indexer.reading.table import Cells, Options, Table
 from suchlike_schemas.errors import InvalidInput, shown, suggest

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from suchlike_indexer.reading.profiles import Profile
+from suchlike_indexer.reading.inference.profiles import ColumnProfile
 from suchlike_indexer.reading.table import Cells, Ints, Table, Texts, equal
 
 _HEAD = 2_000  # rows; examining one costs some tens of microseconds
@@ -16,9 +16,9 @@ def has_values(table: Table, name: str) -> bool:
     return bool(pc.any(pc.not_equal(table.columns[name], "")).as_py())
 
 
-def profile_of(table: Table, name: str) -> Profile:
+def profile_of(table: Table, name: str) -> ColumnProfile:
     """The profile of a column's first values."""
-    return Profile(name, Cells.of(texts_at(table, name, _first_filled(table, [name]))))
+    return ColumnProfile(name, Cells.of(texts_at(table, name, _first_filled(table, [name]))))
 
 
 def head(table: Table, names: list[str]) -> Any:

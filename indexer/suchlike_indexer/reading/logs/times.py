@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from suchlike_engine.values.cells import MISSING
 from suchlike_engine.values.dates import SPREADSHEET_EPOCH, AmbiguousDate, ticks_per_second, to_seconds
 from suchlike_engine.values.numerals import read_number
-from suchlike_indexer.reading.conventions import day_orders
+from suchlike_indexer.reading.inference.conventions import day_orders
 from suchlike_indexer.reading.table import TEXT, Cells, Table, Texts
 from suchlike_indexer.reading.values import report_unread
 from suchlike_schemas.errors import InvalidInput, shown

@@ -1,0 +1,213 @@
+"""The items that one request sees: the built ones, then those changed since. Ids become rows here.
+
+A changed item's built row is dead, and it has a new row after the built ones.
+"""
+
+import time
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+from xxhash import xxh3_64_hexdigest
+
+from suchlike_engine.arrays import Array, Arrays, Mask, Rows, under
+from suchlike_engine.catalog.variants import Variants
+from suchlike_engine.compute.strings import Strings, StringTable, hash_text
+from suchlike_engine.compute.top_k import distinct
+from suchlike_engine.content.space import Content
+from suchlike_engine.filtering.evaluate import evaluate, moves_with_time
+from suchlike_engine.filtering.fields import Field
+from suchlike_engine.filtering.scope import Allowed
+from suchlike_engine.filtering.syntax import parse_filter, tested_fields
+from suchlike_engine.search.titles import Titles, pack_titles, title_key
+from suchlike_schemas.columns import Column, Item
+from suchlike_schemas.manifest import Manifest
+
+T = TypeVar("T")
+
+_FILTERS_KEPT = 64  # each holds a byte or more for every item
+
+_split_item = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+
+
+class Built:
+    """A generation's items."""
+
+    def __init__(self, manifest: Manifest, arrays: Arrays) -> None:
+        self.columns = {column.name: column for column in manifest.columns}
+        self.id_column = next(column.name for column in manifest.columns if column.role == "id")
+        self.title_column = next((column.name for column in manifest.columns if column.role == "title"), None)
+        self.standing_filter = manifest.settings.filter
+        self.published_filter = manifest.published
+        self.moves_with_time = is_moving(self.standing_filter) or is_moving(self.published_filter)
+        self.ids = StringTable(under("ids", arrays))
+        self.size = len(self.ids)
+        self.variants = Variants(under("variants", arrays))
+        self.json = Strings(under("items", arrays))
+        self.titles = Titles(under("titles", arrays))
+        fields = under("fields", arrays)
+        self.fields = {name: Field.load(fields, position) for position, name in enumerate(self.columns)}
+
+    @cached_property
+    def marks(self) -> set[str]:
+        """The columns that can mark an item as a draft."""
+        return tested_fields(parse_filter(self.published_filter)) if self.published_filter else set()
+
+    def item(self, row: int) -> Item:
+        item: Item = msgspec.json.decode(self.json.raw(row))
+        return item
+
+    def title_of(self, item: Item) -> str:
+        return str(item.get(self.title_column or "") or "")
+
+
+class Catalog:
+    """Never changes. `replaced` holds the built rows that are deleted or changed; `origins` each live item's."""
+
+    def __init__(self, built: Built, content: Content, live: Mapping[str, Item], origins: Rows, replaced: Rows) -> None:
+        self.built, self.content, self.columns = built, content, built.columns
+        self.live = live
+        self.size = built.size + len(live)
+        self.is_changed = bool(live) or bool(len(replaced))
+        self.alive: Mask = np.ones(self.size, bool)
+        self.alive[replaced] = False
+        self._origins, self._replaced = origins, replaced
+        self._live_ids = list(live)
+        self._live_rows = dict(zip(live, range(built.size, self.size), strict=True))
+        self._is_alive = self.alive.data
+        self._fields: dict[str, Field] = {}
+        self._filters: dict[Hashable, Allowed] = {}  # of requests, the latest last
+        self._derived: dict[Hashable, Any] = {}
+        self._derived_at = 0
+
+    def __len__(self) -> int:
+        return self.size - len(self._replaced)
+
+    def find(self, item_id: str) -> int:
+        """The row of the item with this id, or else of the one with a variant of this code, or -1."""
+        row = self.built.ids.find(item_id)
+        if row >= 0 and self._is_alive[row]:
+            return row
+        if row >= 0 or item_id in self._live_rows:
+            return self._live_rows.get(item_id, -1)
+        product = self.built.variants.product(item_id)
+        return int(self.current[product]) if product >= 0 else -1
+
+    def find_hashed(self, hashed: int) -> list[int]:
+        return self.built.ids.with_hash(hashed) + self._live_hashes.get(hashed, [])
+
+    @cached_property
+    def _live_hashes(self) -> dict[int, list[int]]:
+        return {hash_text(item_id): [row] for item_id, row in self._live_rows.items()}
+
+    @cached_property
+    def origin(self) -> Array:
+        """Each row's built row, where its behaviour is; -1 for an item that is new since the build."""
+        return np.concatenate([np.arange(self.built.size, dtype=np.int32), self._origins.astype(np.int32)])
+
+    @cached_property
+    def current(self) -> Array:
+        """Each built row's row now; -1 for a deleted item."""
+        current = np.arange(self.built.size, dtype=np.int32)
+        current[self._replaced] = -1
+        moved = np.flatnonzero(self._origins >= 0)
+        current[self._origins[moved]] = moved + self.built.size
+        return current
+
+    def id(self, row: int) -> str:
+        return self.built.ids[row] if row < self.built.size else self._live_ids[row - self.built.size]
+
+    def item(self, row: int) -> Item:
+        """Shared, for a live item: not to be changed."""
+        return self.built.item(row) if row < self.built.size else self.live[self.id(row)]
+
+    def cells_json(self, row: int, names: Sequence[str]) -> dict[str, msgspec.Raw]:
+        """Return some of an item's fields as JSON, without decoding the others."""
+        if row >= self.built.size:
+            item = self.item(row)
+            return {name: msgspec.Raw(msgspec.json.encode(item[name])) for name in names}
+        cells = _split_item(self.built.json.raw(row)) if names else {}
+        return {name: cells[name] for name in names}
+
+    def cells(self, row: int, names: Sequence[str]) -> Item:
+        """Return a copy of some of an item's fields."""
+        return {name: msgspec.json.decode(cell) for name, cell in self.cells_json(row, names).items()}
+
+    def name(self, row: int) -> str:
+        """Its title, or else its id."""
+        title = self.built.titles.text[row] if row < self.built.size else self.built.title_of(self.item(row))
+        return title or self.id(row)
+
+    def titled(self, title: str, prefix: bool = False) -> Rows:
+        """Rows, dead ones too, with that title."""
+        key = title_key(title)
+        rows = self.built.titles.matching(key, prefix)
+        if self.live:
+            rows = np.concatenate([rows, self._live_titles.matching(key, prefix) + self.built.size])
+        return distinct(rows) if len(rows) > 1 else rows
+
+    @cached_property
+    def _live_titles(self) -> Titles:
+        return Titles(pack_titles([self.built.title_of(item) for item in self.live.values()]))
+
+    def field(self, name: str) -> Field:
+        if not self.live:
+            return self.built.fields[name]
+        if name not in self._fields:
+            live = Field.of(self.columns[name], [item[name] for item in self.live.values()])
+            self._fields[name] = self.built.fields[name].joined(live, self.built.size)
+        return self._fields[name]
+
+    def derived(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Return what `make` works out from the published or allowed items, and keep it while those stay the same.
+
+        Nothing is pushed out, so `key` must not come from a request.
+        """
+        second = int(time.time()) if self.built.moves_with_time else 0
+        if second != self._derived_at:
+            self._derived_at = second
+            self._derived = {}
+        derived = self._derived
+        if key not in derived:
+            derived[key] = make()
+        value: T = derived[key]
+        return value
+
+    def published(self) -> Allowed:
+        """Return the living items that are not drafts."""
+        return self.derived("published", self._published)
+
+    def drafts_digest(self) -> str:
+        """Return a name for the set of drafts, which changes when an item is published or unpublished."""
+        drafts = np.flatnonzero(self.alive & ~self.published().mask)
+        origins = np.sort(self.origin[drafts])
+        return xxh3_64_hexdigest(origins[origins >= 0].tobytes())
+
+    def allowed(self, text: str | None = None, columns: Mapping[str, Column] | None = None) -> Allowed:
+        """Return the published items that pass the standing filter and this one, which may use only `columns`."""
+        if not text or text.isspace():
+            return self.derived("standing", self._standing)
+        second = int(time.time()) if self.built.moves_with_time or is_moving(text) else 0
+        key = text, None if columns is None else tuple(columns), second
+        allowed = self._filters.pop(key, None) or self._narrowed(self.allowed(), text, columns or self.columns)
+        self._filters[key] = allowed
+        if len(self._filters) > _FILTERS_KEPT:
+            self._filters.pop(next(iter(self._filters.copy())), None)
+        return allowed
+
+    def _published(self) -> Allowed:
+        return self._narrowed(Allowed(self.alive, self.built.size), self.built.published_filter, self.columns)
+
+    def _standing(self) -> Allowed:
+        return self._narrowed(self.published(), self.built.standing_filter, self.columns)
+
+    def _narrowed(self, items: Allowed, text: str | None, columns: Mapping[str, Column]) -> Allowed:
+        return items.narrowed(evaluate(parse_filter(text), columns, self.field, self.size)) if text else items
+
+
+@lru_cache(256)
+def is_moving(text: str | None) -> bool:
+    """Whether a filter compares with `now`."""
+    return bool(text and text.strip() and moves_with_time(parse_filter(text)))

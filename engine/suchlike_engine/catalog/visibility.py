@@ -1,0 +1,115 @@
+"""Which items and fields a caller may see. Every route asks this object, and nothing else decides it.
+
+| | may be a result | may be named in a reason or a summary | may be asked about by id |
+|---|---|---|---|
+| an item that the standing filter hides | no | for a secret key | for a secret key |
+| a draft | no | no | for a secret key |
+
+So for a public key, either kind is exactly like an item that does not exist.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from suchlike_engine.arrays import Floats, Mask, Rows
+from suchlike_engine.catalog.items import Catalog
+from suchlike_engine.content.config import Block
+from suchlike_engine.filtering.scope import Allowed
+from suchlike_engine.search.bm25 import Bm25
+from suchlike_engine.search.public_bm25 import PublicKeywords
+from suchlike_schemas.columns import Column
+from suchlike_schemas.errors import UnknownItem, shown
+from suchlike_schemas.parsing import Id
+
+PublicFields = frozenset[str] | None  # the fields that a public key may use; None stands for a secret key
+
+_UNNAMED = "an unpublished item"
+
+
+class Visibility:
+    """One caller's sight of one catalog. It is made for each request."""
+
+    def __init__(self, catalog: Catalog, public_fields: PublicFields = None) -> None:
+        self.catalog = catalog
+        self.is_public = public_fields is not None
+        self._public_fields = public_fields
+        self.items: Allowed = catalog.allowed() if self.is_public else catalog.published()  # those that may be named
+
+    @cached_property
+    def columns(self) -> Mapping[str, Column]:
+        """The columns that may be read, searched and filtered on. The id is always one."""
+        if self._public_fields is None:
+            return self.catalog.columns
+        columns = self.catalog.columns.items()
+        return {name: column for name, column in columns if name in self._public_fields or column.role == "id"}
+
+    @property
+    def sees_titles(self) -> bool:
+        return self.catalog.built.title_column in self.columns
+
+    def sees_block(self, block: Block) -> bool:
+        """Whether every field that went into this part of the item vectors may be seen."""
+        return block.is_within(self._public_fields)
+
+    def find(self, item_id: Id) -> int:
+        """Return the row that an id or a variant's code stands for, or -1."""
+        row = self.catalog.find(str(item_id))
+        if self.is_public and row >= 0 and not self.items.mask[row]:
+            return -1
+        return row
+
+    def require(self, item_id: Id) -> int:
+        """Return the row of an item that must exist."""
+        row = self.find(item_id)
+        if row < 0:
+            raise UnknownItem(f"No item has the id {shown(str(item_id))}. Search for its title to find its id.")
+        return row
+
+    def find_all(self, ids: Sequence[Id], unknown: list[str]) -> list[int]:
+        """Return the rows of those ids that exist, and add the others to `unknown`."""
+        rows = [self.find(item_id) for item_id in ids]
+        if -1 not in rows:
+            return rows
+        unknown += (str(item_id) for item_id, row in zip(ids, rows, strict=True) if row < 0)
+        return [row for row in rows if row >= 0]
+
+    def find_served(self, hashes: Sequence[int]) -> Rows:
+        """Return the rows that a cursor names. Anyone can write a cursor, so it finds no more than an id does."""
+        rows = np.array([row for hashed in hashes for row in self.catalog.find_hashed(hashed)], np.int64)
+        return rows[self.items.mask[rows]] if self.is_public else rows
+
+    def results(self, filter_text: str | None) -> Allowed:
+        """Return the items that may be results and that pass the request's filter."""
+        return self.catalog.allowed(filter_text, self.columns if self.is_public else None)
+
+    def may_name(self, rows: Rows) -> Mask:
+        return self.items.mask[rows]
+
+    def ids_by_row(self, rows: Iterable[int]) -> dict[int, str]:
+        """Return the ids of those rows that may be named. A row of -1 is left out."""
+        return {row: self.catalog.id(row) for row in rows if row >= 0 and self.items.mask[row]}
+
+    def name(self, row: int) -> str:
+        """Return what to call an item in a sentence."""
+        if not self.items.mask[row]:
+            return _UNNAMED
+        return self.catalog.name(row) if self.sees_titles else self.catalog.id(row)
+
+    def popularity(self, of_all: Floats) -> Floats:
+        """Return the items' popularity. Scores are shares of the highest, which must not be a hidden item's."""
+        if not self.is_public or self.items.count == len(of_all):
+            return of_all
+        return np.where(self.items.mask, of_all, np.float32(0))
+
+    def keywords(self) -> Bm25:
+        """Return the BM25 that this caller searches by."""
+        if not self.is_public:
+            return self.catalog.content.keywords
+        return self.catalog.derived(("keywords", self._public_fields), self._public_keywords)
+
+    def _public_keywords(self) -> PublicKeywords:
+        content = self.catalog.content
+        boosts = [boost if name in self.columns else 0 for name, boost in content.config.searched.items()]
+        return PublicKeywords(content.keywords.segments, np.array(boosts, np.float32), self.items.mask)

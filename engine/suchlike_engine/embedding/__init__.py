@@ -1,0 +1,1 @@
+"""Run a text model, which turns text into vectors."""

@@ -1,1 +1,0 @@
-"""What an event means. Logs and live writes both come through here."""

@@ -1,0 +1,94 @@
+"""Bound the work of a public request, from the request alone and before any of it is done.
+
+Limits on single options would multiply, so a request has one budget that it may spend as it likes. A unit is about a
+millisecond in the worst case at 100,000 items. After changing a price or a ranker, run scripts/public_work.py.
+"""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from suchlike_engine.filtering.syntax import Condition, Test, parse_filter
+from suchlike_engine.pipeline.cursor import served_count
+from suchlike_schemas import limits
+from suchlike_schemas.errors import InvalidRequest, OverLimit
+from suchlike_schemas.queries import Query, Recommend, Search
+
+_QUERY = 3.0  # a scan of the vector index, and a pool of candidates
+_RESULT = 0.06  # scoring it, and its reason
+_HISTORY_ITEM = 0.1  # each is compared with every candidate
+_HISTORY_READ = 100  # of the likes, and of the dislikes; the blend reads no more
+_ID = 0.005  # looking it up
+_SCAN = 15.0  # the similarity of every item, which `min_score` and `distinct` may need
+_TEXT = 3.0  # a run of the text model, however short
+_QUERY_CHARACTER = 0.2  # it may be a token of its own to the text model
+_NAME_CHARACTER = 0.02  # parsing a filter, or matching the name of a field
+_TEST = 2.0  # a pass over a field's values
+_LONG_LIST = 50  # past this many values, a test sorts the field's own
+_LONG_LIST_TEST = 25.0
+
+Work = dict[str, float]  # units, by the part of the request that they are for
+
+
+def check_work(queries: Sequence[Query]) -> None:
+    """Raise OverLimit if the queries together are more work than a public key may ask for."""
+    work: Work = defaultdict(float)
+    filters = [query.filter for query in queries if query.filter]
+    for query in queries:
+        for part, units in _ranking_work(query).items():
+            work[part] += units
+        work["`fields`"] += _NAME_CHARACTER * sum(len(name) + 1 for name in query.fields or ())
+        work["`distinct`"] += _NAME_CHARACTER * len(query.distinct or "")
+    texts = [query.q for query in queries if isinstance(query, Search) and query.q]
+    work["`q`"] = _QUERY_CHARACTER * sum(map(len, texts))
+    work["`filter`"] = _NAME_CHARACTER * sum(map(len, filters))
+    # Reading the texts is work too, so they are first judged by their length.
+    _refuse_past_limit(work)
+    work["`q`"] = _QUERY_CHARACTER * sum(len(unicodedata.normalize("NFKD", text)) for text in texts)
+    work["`q`"] += _TEXT * len(texts)
+    work["`filter`"] += sum(map(_filter_work, set(filters)))  # a filter that is repeated is evaluated once
+    _refuse_past_limit(work)
+
+
+def _ranking_work(query: Query) -> Work:
+    history = [query.likes, query.dislikes] if isinstance(query, Recommend) else []
+    work = {
+        "the number of queries": _QUERY,
+        "`k`": _RESULT * query.k,
+        "`likes` and `dislikes`": _HISTORY_ITEM * sum(min(len(ids), _HISTORY_READ) for ids in history),
+    }
+    # Each of these options may have the ranking done twice.
+    if query.min_score is not None or query.distinct:
+        work["`min_score` and `distinct`"] = sum(work.values()) + _SCAN
+    if query.diversity:
+        work["`diversity`"] = sum(work.values())
+    work["`likes` and `dislikes`"] += _ID * sum(map(len, history))
+    work["`among` and `exclude`"] = _ID * (len(query.among or ()) + len(query.exclude))
+    work["`cursor`"] = _ID * served_count(query.cursor)
+    return work
+
+
+def _filter_work(text: str) -> float:
+    try:
+        condition = parse_filter(text)
+    except InvalidRequest:
+        return 0.0  # it is that query's own problem, and the rest of a batch is still answered
+    return sum(_LONG_LIST_TEST if len(test.values) > _LONG_LIST else _TEST for test in _tests(condition))
+
+
+def _tests(condition: Condition) -> Iterator[Test]:
+    if isinstance(condition, Test):
+        yield condition
+    else:
+        for member in condition.members:
+            yield from _tests(member)
+
+
+def _refuse_past_limit(work: Work) -> None:
+    total = sum(work.values())
+    if total > limits.PUBLIC_WORK:
+        largest = max(work, key=work.__getitem__)
+        raise OverLimit(
+            f"This request is {total:,.1f} units of work, and the limit with a public key is {limits.PUBLIC_WORK}. "
+            f"The largest part, {work[largest]:,.1f}, is for {largest}. Ask for less at once, or use a secret key."
+        )

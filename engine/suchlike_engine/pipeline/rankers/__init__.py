@@ -1,0 +1,1 @@
+"""The ways of ranking. Each retrieves candidates, scores them and explains them."""

@@ -1,1 +1,0 @@
-"""From a query to ordered rows with reasons."""

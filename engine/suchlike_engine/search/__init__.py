@@ -1,0 +1,1 @@
+"""Search by words: the analyser, BM25 and titles."""

@@ -1,0 +1,217 @@
+"""An index in a bucket, served from a local copy that is an index folder itself.
+
+Only a generation that has been downloaded and verified becomes the copy's current one, so reads never depend on S3.
+"""
+
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+from suchlike_engine.storage import disk
+from suchlike_engine.storage.generations import layout
+from suchlike_engine.storage.generations.bucket import Bucket
+from suchlike_engine.storage.generations.bucket_lock import BucketLock
+from suchlike_engine.storage.generations.derived import DERIVED
+from suchlike_engine.storage.generations.folder import IndexFolder
+from suchlike_engine.storage.generations.generation import (
+    MANIFEST,
+    SEAL,
+    Generation,
+    damaged,
+    parse_manifest,
+    read_manifest,
+    verify,
+)
+from suchlike_engine.storage.generations.layout import GENERATIONS, KEYS, MARKER, POINTER
+from suchlike_engine.storage.live.sqlite_store import SqliteStore
+from suchlike_engine.storage.live.store import digest
+from suchlike_engine.storage.poller import Poller
+from suchlike_schemas.errors import DamagedIndex, FormatTooNew, NotAnIndex, StoreUnavailable
+from suchlike_schemas.manifest import Manifest
+
+POLL_SECONDS = 5.0  # between one machine's looks at the bucket, of two requests each
+TURN_SECONDS = 0.5  # how often each worker checks whether a look is due
+START_ATTEMPTS = 3  # at each request, for a replica that could start from its copy instead
+RETRY_SECONDS = 60.0  # before a generation that came down damaged is downloaded again
+DOWNLOAD_PATIENCE = 3600.0  # seconds to wait for another process on this machine that is downloading
+
+
+class BucketFolder(IndexFolder):
+    def __init__(self, path: Path | str) -> None:
+        self._bucket = Bucket(path)
+        server = os.environ.get("AWS_ENDPOINT_URL", "")
+        super().__init__(disk.cache_folder() / "indexes" / digest(f"{server} {self._bucket.url}").hex())
+        self.location = self._bucket.url
+        self._copy = IndexFolder(self.path)
+        is_due = partial(disk.take_turn, self.path / "looked", POLL_SECONDS)
+        self._poller = Poller(self._follow, TURN_SECONDS, self.location, is_due)
+        self._lock: BucketLock | None = None
+        self._started = False
+        self._refused: tuple[str, float] = ("", 0.0)
+
+    def current(self) -> str:
+        if not self._started:
+            self._start()
+        if not self._lock:
+            self._poller.ensure_running()
+        return self._copy.current()
+
+    def names(self) -> list[str]:
+        seals = (file.removesuffix(f"/{SEAL}") for file in self._bucket.names(GENERATIONS))
+        return layout.in_order(seals)
+
+    def manifest(self, name: str) -> Manifest:
+        content, seal = (self._bucket.read(f"{GENERATIONS}/{name}/{file}") or b"" for file in (MANIFEST, SEAL))
+        return parse_manifest(name, content, seal)
+
+    def load(self, name: str | None = None) -> Generation:
+        name = name or self.current()
+        try:
+            return self._copy.load(name)
+        except DamagedIndex as problem:
+            try:
+                with self._changing_copy():
+                    self._download(name)
+            except StoreUnavailable:
+                raise problem from None
+        return self._copy.load(name)
+
+    def _open_own_store(self) -> SqliteStore:
+        """Always empty: writes kept on one replica would be lost with it."""
+        self._make_copy()
+        refusal = f"{self.location} has no live store of its own. To accept writes, pass --store postgresql://…"
+        return SqliteStore(self.path / layout.STORE, refusal)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        if (marker := self._bucket.read(MARKER)) is None:
+            if set(self._bucket.names()) - layout.CLUTTER:
+                raise layout.occupied(self.location)
+            self._bucket.write(MARKER, marker := layout.MARKER_CONTENT)
+        layout.check_marker_format(self.location, marker)
+        with BucketLock(self._bucket, "build") as self._lock:
+            try:
+                with suppress(NotAnIndex, DamagedIndex):  # a build needs nothing of the last one
+                    self._follow()
+                yield
+            finally:
+                self._lock = None
+
+    @contextmanager
+    def editing_keys(self) -> Iterator[Path]:
+        with BucketLock(self._bucket, "key change"), tempfile.TemporaryDirectory() as scratch:
+            self._bucket.download(KEYS, Path(scratch) / KEYS)
+            yield Path(scratch)
+            self._bucket.upload(Path(scratch) / KEYS, KEYS)
+        self._follow_keys()
+
+    def install(self, staged: Path) -> None:
+        """The seal goes last, as it is what makes a generation of the files."""
+        for file in (*read_manifest(staged).checksums, MANIFEST, SEAL):
+            self._bucket.upload(staged / file, f"{GENERATIONS}/{staged.name}/{file}")
+        with self._changing_copy():
+            self._copy.install(staged)
+
+    def point_to(self, name: str) -> None:
+        assert self._lock
+        self._lock.check()
+        self._bucket.write(POINTER, f"{name}\n".encode())
+        with suppress(StoreUnavailable):  # it is published, whether or not this machine has followed
+            self._follow()
+
+    def prune(self, kept: Collection[str]) -> None:
+        """Half-uploaded generations go too."""
+        with suppress(StoreUnavailable):  # the next build tries again
+            for folder in (GENERATIONS, DERIVED):
+                for file in sorted(self._bucket.names(folder), key=lambda file: not file.endswith(SEAL)):
+                    if layout.NAME.fullmatch(name := file.partition("/")[0]) and name not in kept:
+                        self._bucket.remove(f"{folder}/{file}")
+
+    def close(self) -> None:
+        self._poller.stop()
+
+    def _start(self) -> None:
+        try:
+            if self._copy.names():
+                Bucket(self.location, START_ATTEMPTS).read(POINTER)  # so that an outage is found quickly
+            self._follow()
+        except (StoreUnavailable, DamagedIndex, FormatTooNew) as problem:
+            if not self._copy.names() and (isinstance(problem, StoreUnavailable) or not self._adopt_older()):
+                raise
+            self._poller.note(problem)
+        self._started = True
+
+    def _follow(self) -> None:
+        self._follow_keys()  # first, so that an index with keys is never served without them
+        if self._wanted() != self._adopted():
+            with self._changing_copy():
+                self._adopt(self._wanted())  # asked again under the lock, or a slow process could turn the copy back
+
+    def _wanted(self) -> str:
+        name = (self._bucket.read(POINTER) or b"").decode(errors="replace").strip()
+        if layout.NAME.fullmatch(name):
+            return name
+        if not (names := self.names()):
+            raise layout.not_an_index(self.location, "it has no generation")
+        return self._adopted() or names[-1]
+
+    def _adopted(self) -> str | None:
+        return self._copy.current() if (self.path / POINTER).exists() and self._copy.names() else None
+
+    def _adopt(self, name: str) -> None:
+        if name != (last := self._adopted()):
+            layout.check_marker_format(self.location, self._bucket.read(MARKER) or b"")
+            if name not in self._copy.names():
+                self._download(name)
+            self._copy.point_to(name)
+            self._copy.prune(kept=[name, last or name])
+
+    def _adopt_older(self) -> bool:
+        for name in reversed(layout.before(self._wanted(), self.names())):
+            with suppress(DamagedIndex, FormatTooNew), self._changing_copy():
+                self._adopt(name)
+                return True
+        return False
+
+    def _download(self, name: str) -> None:
+        if self._refused[0] == name and time.monotonic() < self._refused[1]:
+            raise damaged(name, f"its files in {self.location} are missing or do not match their checksums")
+        staged = self.path / "downloading" / name
+        shutil.rmtree(staged.parent, ignore_errors=True)
+        try:
+            for file in (*self.manifest(name).checksums, MANIFEST, SEAL):
+                if not self._bucket.download(f"{GENERATIONS}/{name}/{file}", staged / file):
+                    raise damaged(name, f"{file} is missing from {self.location}")
+            verify(staged, read_manifest(staged))
+        except DamagedIndex:
+            self._refused = name, time.monotonic() + RETRY_SECONDS
+            raise
+        disk.sync_tree(staged)
+        shutil.rmtree(self.path / GENERATIONS / name, ignore_errors=True)
+        self._copy.install(staged)
+
+    def _follow_keys(self) -> None:
+        """Keys that vanish from the bucket stay in force, as an index without keys may be open to more."""
+        file = self.path / KEYS
+        keys = self._bucket.read(KEYS)
+        if keys is not None and keys != (file.read_bytes() if file.exists() else None):
+            self._make_copy()
+            with layout.writing_to(self.path):
+                disk.write_whole(file, keys)
+
+    @contextmanager
+    def _changing_copy(self) -> Iterator[None]:
+        self._make_copy()
+        with layout.writing_to(self.path), disk.locked(self.path / "download.lock", DOWNLOAD_PATIENCE):
+            yield
+
+    def _make_copy(self) -> None:
+        if not (self.path / MARKER).exists():
+            with layout.writing_to(self.path):
+                self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+                disk.write_whole(self.path / MARKER, layout.MARKER_CONTENT)

@@ -1,0 +1,219 @@
+"""The index folder: generations, a pointer to the current one, and the live store."""
+
+import logging
+import os
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+
+from suchlike_engine.storage import disk
+from suchlike_engine.storage.generations.derived import DERIVED
+from suchlike_engine.storage.generations.generation import SEAL, load_generation, read_manifest, remove_generation
+from suchlike_engine.storage.generations.generation import Generation as Generation
+from suchlike_engine.storage.generations.layout import (
+    CLUTTER,
+    GENERATIONS,
+    LOCK,
+    MARKER,
+    MARKER_CONTENT,
+    NAME,
+    POINTER,
+    STORE,
+    before,
+    busy,
+    check_marker_format,
+    in_order,
+    is_address,
+    not_an_index,
+    occupied,
+    writing_to,
+)
+from suchlike_engine.storage.live.migrations import adopt_backup
+from suchlike_engine.storage.live.sqlite_file import SqliteFile
+from suchlike_engine.storage.live.sqlite_store import SqliteStore
+from suchlike_engine.storage.live.store import Store, check_built_from, common_offsets, covers, positions
+from suchlike_schemas.errors import DamagedIndex, FormatTooNew, StoreUnavailable
+from suchlike_schemas.manifest import Manifest, Offsets
+
+log = logging.getLogger("suchlike")
+
+
+class IndexFolder:
+    """A folder on this machine or, given an s3:// address, a local copy that follows the one in the bucket."""
+
+    def __new__(cls, path: Path | str) -> "IndexFolder":
+        if is_address(path):
+            from suchlike_engine.storage.generations.bucket_folder import BucketFolder
+
+            return super().__new__(BucketFolder)
+        return super().__new__(cls)
+
+    def __init__(self, path: Path | str) -> None:
+        self.path = Path(path).expanduser().absolute()
+        self.location = str(self.path)  # what to call it in a message
+        self._pointer = os.fspath(self.path / POINTER)
+        self._seen: tuple[bytes | None, str] = (None, "")
+
+    def current(self) -> str:
+        """The name of the generation to serve."""
+        content = _read_small(self._pointer)
+        seen = self._seen
+        if content != seen[0]:
+            seen = self._seen = content, self._resolve(content, last=seen[1])
+        return seen[1]
+
+    def names(self) -> list[str]:
+        """Of every generation, intact or not, oldest first."""
+        return self.names_on_disk()
+
+    def names_on_disk(self) -> list[str]:
+        return in_order(seal.parent.name for seal in (self.path / GENERATIONS).glob(f"*/{SEAL}"))
+
+    def manifest(self, name: str) -> Manifest:
+        return read_manifest(self.path / GENERATIONS / name)
+
+    def load(self, name: str | None = None) -> Generation:
+        return load_generation(self.path / GENERATIONS / (name or self.current()))
+
+    def load_servable(self) -> Generation:
+        """The current generation, or else the newest intact one before it."""
+        name = self.current()
+        try:
+            return self.load(name)
+        except (DamagedIndex, FormatTooNew) as problem:
+            if self.current() != name:  # it was pruned while it loaded
+                return self.load_servable()
+            for older in reversed(before(name, self.names_on_disk())):
+                with suppress(DamagedIndex, FormatTooNew):
+                    generation = self.load(older)
+                    log.warning("%s Using generation %s instead.", problem, older)
+                    return generation
+            raise
+
+    def open_store(self, url: str | None = None) -> Store:
+        """The folder's own store, or else the PostgreSQL database at `url`."""
+        if not url:
+            store = self._open_own_store()
+            store.check_not_moved()
+            return store
+        from suchlike_engine.storage.live.postgres_store import PostgresStore
+
+        shared = PostgresStore(url, self.location)
+        if not covers(shared.offsets(), self._unmoved_writes()):
+            shared.close()
+            raise StoreUnavailable(
+                f"{self.path / STORE} holds live writes that --store lacks. Bring them over with "
+                f"`suchlike move-store {self.location} URL`, or delete that file to do without them."
+            )
+        return shared
+
+    def _unmoved_writes(self) -> Offsets:
+        if not (self.path / STORE).exists():
+            return Offsets()
+        with closing(self._open_own_store()) as own:
+            return Offsets() if own.moved_to() else own.offsets()
+
+    def check_store(self, store: Store, built: Offsets) -> None:
+        """Refuse a store that cannot serve a generation that was built at these marks."""
+        if store.is_local and not any(positions(built)) and common_offsets(store.offsets(), built) is None:
+            built = Offsets(store=self._last_build().store)  # after a rollback past the build that accepted a new store
+        check_built_from(store, built)
+
+    def own_store(self) -> SqliteStore:
+        """The folder's own store, even if it has moved, provided that it is the one that the last build had."""
+        store = self._open_own_store()
+        check_built_from(store, Offsets(store=self._last_build().store))
+        return store
+
+    def _last_build(self) -> Offsets:
+        """The marks of the newest intact generation."""
+        for name in reversed(self.names_on_disk()):
+            with suppress(DamagedIndex, FormatTooNew):
+                return read_manifest(self.path / GENERATIONS / name).offsets
+        return Offsets()
+
+    def _open_own_store(self) -> SqliteStore:
+        self.check_marker()
+        built = self._last_build()
+        if built.store and not any(positions(built)):
+            with closing(SqliteFile(self.path / STORE)) as file:
+                adopt_backup(file, built.store)
+        return SqliteStore(self.path / STORE)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Make the folder if need be, and hold it against other builds and rollbacks."""
+        with ExitStack() as stack:
+            with writing_to(self.path):
+                self._mark()
+                try:
+                    stack.enter_context(disk.locked(self.path / LOCK, patience=0))
+                except TimeoutError:
+                    raise busy(self.location) from None
+            yield
+
+    @contextmanager
+    def editing_keys(self) -> Iterator[Path]:
+        """The folder in which to change keys.json."""
+        yield self.path
+
+    def install(self, staged: Path) -> None:
+        """Take in a generation that has been written in full. It is not served yet."""
+        (self.path / GENERATIONS).mkdir(exist_ok=True)
+        disk.move(staged, self.path / GENERATIONS / staged.name)
+
+    def point_to(self, name: str) -> None:
+        disk.write_whole(self.path / POINTER, f"{name}\n".encode())
+
+    def prune(self, kept: Collection[str]) -> None:
+        for name in in_order(path.name for path in (self.path / GENERATIONS).iterdir()):
+            if name not in kept:
+                with suppress(OSError):  # the next build tries again
+                    remove_generation(self.path / GENERATIONS / name)
+        for name in in_order(path.name for path in (self.path / DERIVED).glob("*")):
+            if name not in kept:
+                shutil.rmtree(self.path / DERIVED / name, ignore_errors=True)
+
+    def close(self) -> None:
+        """Stop following, where there is something remote to follow."""
+
+    def check_marker(self) -> None:
+        try:
+            content = (self.path / MARKER).read_bytes()
+        except OSError as problem:
+            unmarked = isinstance(problem, FileNotFoundError) and self.path.is_dir()
+            raise not_an_index(self.location, f"it has no {MARKER}" if unmarked else str(problem.strerror)) from None
+        check_marker_format(self.location, content)
+
+    def _mark(self) -> None:
+        if not (self.path / MARKER).exists():
+            if self.path.is_file() or any(entry.name not in CLUTTER for entry in self.path.glob("*")):
+                raise occupied(self.location)
+            self.path.mkdir(parents=True, exist_ok=True)
+            (self.path / MARKER).write_bytes(MARKER_CONTENT)
+            disk.sync_tree(self.path)
+        self.check_marker()
+
+    def _resolve(self, content: bytes, last: str) -> str:
+        self.check_marker()
+        name = content.decode(errors="replace").strip()
+        if NAME.fullmatch(name) and (self.path / GENERATIONS / name).is_dir():
+            return name
+        if not (names := self.names_on_disk()):
+            raise not_an_index(self.location, "it has no generation yet")
+        name = last if last in names else names[-1]
+        log.warning("%s names no generation, so %s is used. The next build or rollback mends it.", self._pointer, name)
+        return name
+
+
+def _read_small(path: str) -> bytes:
+    """Three system calls, as this runs on every request."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            return os.read(descriptor, 64)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return b""

@@ -1,0 +1,1 @@
+"""The live store of writes, in SQLite or PostgreSQL."""

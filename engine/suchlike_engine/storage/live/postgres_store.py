@@ -1,0 +1,202 @@
+"""The live store in PostgreSQL, shared by replicas.
+
+Writes go to PostgreSQL. Each machine follows it into a SQLite mirror, which answers every read, so reads cost no
+round trip and go on while PostgreSQL is down.
+"""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import Any
+
+from suchlike_engine.storage import disk
+from suchlike_engine.storage.generations.layout import writing_to
+from suchlike_engine.storage.live import migrations, postgres_mirror
+from suchlike_engine.storage.live import postgres_tables as tables
+from suchlike_engine.storage.live.postgres_connection import PATIENCE, SNAPSHOT, WRITING, PostgresConnection
+from suchlike_engine.storage.live.sqlite_store import SqliteStore
+from suchlike_engine.storage.live.store import FORMAT, common_offsets, covers, digest, positions
+from suchlike_engine.storage.live.streams import (
+    CHANGES,
+    EVENT_KEY,
+    EVENTS,
+    FORGOTTEN,
+    STREAMS,
+    erase_sql,
+    event_row,
+    expire_events,
+)
+from suchlike_engine.storage.poller import Poller
+from suchlike_schemas.errors import NOT_UNICODE, InvalidInput, InvalidRequest, StoreUnavailable
+from suchlike_schemas.manifest import Offsets
+from suchlike_schemas.writes import ItemChange, StoredEvent
+
+POLL_SECONDS = 0.2
+FILL_PATIENCE = 3600.0  # seconds to wait, on opening, for another process that is filling the mirror
+SLOWEST_COPY = 2_000  # rows a second; a copy that is slower than this has stalled
+
+
+class PostgresStore(SqliteStore):
+    def __init__(self, url: str, index: str = "DIR") -> None:
+        """Connect, making or migrating the tables if need be. `index` is what to call the index in a message."""
+        self._database = PostgresConnection(url)
+        folder = disk.cache_folder() / "stores" / digest(self._database.name).hex()
+        with writing_to(folder):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        super().__init__(folder / "mirror.sqlite")
+        self.is_local = False
+        self._index = index
+        self._has_tables = False
+        self._poller = Poller(self.catch_up, POLL_SECONDS, f"The live store {self._database.name}")
+        try:
+            self._catch_up(FILL_PATIENCE)
+            (folder / "filled").touch()
+        except StoreUnavailable as problem:
+            if isinstance(problem, migrations.MigrationRefused) or not (folder / "filled").exists():
+                raise
+            self._poller.note(problem)
+
+    def offsets(self) -> Offsets:
+        self._poller.ensure_running()
+        return super().offsets()
+
+    def catch_up(self) -> None:
+        self._catch_up(PATIENCE)
+
+    def add_events(self, events: Sequence[StoredEvent]) -> int:
+        with self._appending() as database:
+            new = list(_unseen(database, [event_row(event) for event in events]))
+            tables.append(database, EVENTS, new)
+        return len(new)
+
+    def add_changes(self, changes: Sequence[ItemChange]) -> None:
+        with self._appending() as database:
+            tables.append(database, CHANGES, changes)
+
+    def forget(self, user: str) -> None:
+        with self._appending() as database:
+            _forget(database, digest(user), time.time())
+
+    def expire(self, before: float, upto: int) -> int:
+        with self._appending(_time_to_copy(Offsets(), self.offsets())) as database:
+            head = tables.head(database)
+            upto = min(upto, head.offsets.events)  # or a mirror would apply it to later events too
+            removed = expire_events(database, "suchlike_events", "%s", before, upto)
+            if removed:
+                wider = [past for past in json.loads(head.expiries) if past[0] > before or past[1] > upto]
+                database.execute("UPDATE suchlike_store SET expiries = %s", [json.dumps([*wider, [before, upto]])])
+        return removed
+
+    def take_over(self, source: SqliteStore) -> Offsets:
+        """Copy in a whole SQLite store, identity and positions too, and close it to writes. Safe to repeat."""
+        self._prepare_tables()
+        with source.file.exclusive() as file:
+            offsets = source.offsets()
+            moved_here = source.moved_to() == self._database.name
+            if not moved_here:
+                source.check_not_moved()
+            with self._database.transaction(WRITING, _time_to_copy(Offsets(), offsets)) as database:
+                held = tables.lock(database).offsets
+                if not (moved_here and common_offsets(held, offsets) and covers(held, offsets)):
+                    self._copy_in(database, file, held, offsets)
+                    # Before the commit: a crash between the two must not leave both stores taking writes.
+                    file.execute("UPDATE store SET moved_to = ?", [self._database.name])
+        return offsets
+
+    def close(self) -> None:
+        self._poller.stop()
+        self._database.close()
+        super().close()
+
+    def _prepare_tables(self) -> None:
+        """Make or migrate the tables, the first time that the server answers."""
+        if self._has_tables:
+            return
+        with self._database.transaction(SNAPSHOT) as database:
+            found = migrations.postgres_format(database)
+        if found < FORMAT:
+            with self._database.transaction(WRITING, migrations.PATIENCE) as database:
+                migrations.migrate_postgres(database, self._database.name, self._index)
+        self._has_tables = True
+
+    def _copy_in(self, database: Any, file: sqlite3.Connection, held: Offsets, offsets: Offsets) -> None:
+        if any(positions(held)):
+            raise InvalidInput(f"{self._database.name} already holds live writes. Move the store to an empty database.")
+        for stream in STREAMS:
+            with closing(file.execute(f"SELECT * FROM {stream.table} ORDER BY position")) as rows:
+                tables.insert(database, stream, rows)
+        database.execute("UPDATE suchlike_store SET identity = %s", [offsets.store])
+
+    @contextmanager
+    def _appending(self, patience: float = PATIENCE) -> Iterator[Any]:
+        """Ends by catching up, so that every worker on this machine sees the write before it is acknowledged."""
+        self._poller.ensure_running()
+        if self._database.stalled:  # waiting for it would tie up threads that could be answering reads
+            raise self._database.unavailable()
+        self._prepare_tables()
+        try:
+            with self._database.transaction(WRITING, patience) as database:
+                tables.lock(database)
+                yield database
+        except UnicodeError:
+            raise InvalidRequest(NOT_UNICODE) from None
+        self._catch_up(patience)
+
+    def _catch_up(self, patience: float) -> None:
+        self._prepare_tables()
+        had = super().offsets()  # before the head, which then lacks a write of the mirror's only if it has lost it
+        with self._database.transaction(SNAPSHOT) as database:
+            head = tables.head(database)
+        if head.is_writable and not (head.is_sealed and covers(head.offsets, had)):
+            self._recover()
+        elif head.offsets == had and head.expiries == self.file.read("SELECT expiries FROM store")[0][0]:
+            return
+        # The snapshot is taken under the mirror's lock, so it is never older than the mirror.
+        with (
+            self.file.transaction(patience) as mirror,
+            self._database.transaction(SNAPSHOT, _time_to_copy(had, head.offsets)) as database,
+        ):
+            update = postgres_mirror.update(database, mirror)
+            if update.erased:
+                self._scrubber.require()
+        if update.removed:
+            self._scrubber.compact()
+        elif update.erased:
+            self._scrubber.scrub()
+
+    def _recover(self) -> None:
+        """Record the fork after a fail-over or a restore, and repeat the forgets that only the mirror still has."""
+        had = super().offsets()
+        with self._database.transaction(WRITING) as database:
+            common = common_offsets(tables.lock(database).offsets, had)
+            if common is None:
+                return
+            sql = "SELECT user_key, time FROM suchlike_forgotten WHERE position > %s"
+            repeated = set(database.execute(sql, [common.forgotten], binary=True))
+            for key, when in self.forgotten(common.forgotten).items():
+                if (bytes.fromhex(key), when) not in repeated:
+                    _forget(database, bytes.fromhex(key), when)
+
+
+def _forget(database: Any, key: bytes, when: float) -> None:
+    database.execute(erase_sql("suchlike_events", "user_key = %s"), [key])
+    tables.append(database, FORGOTTEN, [(key, when)])
+
+
+def _unseen(database: Any, rows: list[tuple[object, ...]]) -> Iterator[tuple[object, ...]]:
+    keys = [row[EVENT_KEY] for row in rows if row[EVENT_KEY]]
+    seen = {
+        key for (key,) in database.execute("SELECT event_key FROM suchlike_events WHERE event_key = ANY(%s)", [keys])
+    }
+    for row in rows:
+        if row[EVENT_KEY] not in seen:
+            yield row
+        if row[EVENT_KEY]:
+            seen.add(row[EVENT_KEY])
+
+
+def _time_to_copy(had: Offsets, latest: Offsets) -> float:
+    rows = sum(positions(latest)) - sum(positions(common_offsets(latest, had) or Offsets()))
+    return PATIENCE + rows / SLOWEST_COPY

@@ -1,1 +1,0 @@
-"""Text into words, and into vectors."""

@@ -1,0 +1,1 @@
+"""Events, histories and popularity. Logs and live writes both come through here."""

@@ -1,0 +1,1 @@
+"""Check live writes against a snapshot, and append them to the store."""

@@ -1,0 +1,74 @@
+"""Check live events against the index and store them, and forget a person."""
+
+import time
+from collections.abc import Sequence
+
+from suchlike_engine.snapshot import Snapshot
+from suchlike_engine.users.event_types import event_type
+from suchlike_engine.values.cells import parse_id, to_seconds
+from suchlike_schemas.errors import Error, InvalidRequest, at_record
+from suchlike_schemas.manifest import RatingScale
+from suchlike_schemas.parsing import Id
+from suchlike_schemas.results import Written
+from suchlike_schemas.writes import Event, StoredEvent
+
+
+def add_events(snapshot: Snapshot, events: Sequence[Event]) -> Written:
+    """An event on an unknown item is kept, and counts once the item is there."""
+    assert snapshot.store is not None
+    now = time.time()
+    stored = []
+    for position, event in enumerate(events):
+        try:
+            stored.append(_stored_event(snapshot, event, now))
+        except Error as problem:
+            raise at_record(problem, f"events[{position}]") from None
+    unknown = [item for item in dict.fromkeys(event.item for event in stored) if snapshot.catalog.find(item) < 0]
+    return Written(snapshot.store.add_events(stored), unknown)
+
+
+def forget(snapshot: Snapshot, user: str) -> None:
+    """Forget a person under each of the ids that the log has joined."""
+    assert snapshot.store is not None
+    for named in snapshot.visitors.all_ids(parse_id(user)):
+        snapshot.store.forget(named)
+
+
+def _stored_event(snapshot: Snapshot, event: Event, now: float) -> StoredEvent:
+    settings = snapshot.manifest.settings
+    code = parse_id(event.item_id)
+    row = snapshot.catalog.find(code)
+    item_id = snapshot.catalog.id(row) if row >= 0 else code  # a variant's code stands for its product
+    name = (event.type or "").strip().lower() or None
+    when = now if event.timestamp is None else to_seconds(event.timestamp, settings.day_first)
+    rating = _rating(event.rating, snapshot.manifest.rating_scale)
+    return StoredEvent(
+        user=snapshot.visitors.user(parse_id(event.user_id)),
+        item=item_id,
+        type=name,
+        rating=rating,
+        time=min(when, now),  # or one wrong clock would keep an event the latest for years
+        event_id=_optional_id(event.event_id),
+        session=_optional_id(event.session_id),
+        order=_optional_id(event.order_id),
+        quantity=event.quantity,
+        value=event.value,
+        list_id=_optional_id(event.list_id),
+        variant=None if code == item_id else code,
+        impression=rating is None and event_type(name, settings.event_weights).has_no_effect,
+    )
+
+
+def _rating(rating: float | bool | None, scale: RatingScale) -> float | None:
+    if isinstance(rating, bool) and scale.meaning != "counts":
+        return scale.high if rating else scale.low
+    if rating is None or scale.meaning == "counts" or min(scale.low, 0) <= rating <= scale.high:
+        return rating
+    raise InvalidRequest(
+        f"The rating {rating:g} is outside this index's scale of {scale.low:g} to {scale.high:g}. "
+        "Build with --rating-scale to change the scale."
+    )
+
+
+def _optional_id(raw: Id | None) -> str | None:
+    return None if raw is None else parse_id(raw)

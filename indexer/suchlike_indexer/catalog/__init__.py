@@ -1,0 +1,1 @@
+"""Lay live edits over the items of a file, and pack them for a generation."""

@@ -1,0 +1,1 @@
+"""Download, export and run a text model."""

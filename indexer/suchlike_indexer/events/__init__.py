@@ -1,0 +1,1 @@
+"""Merge logs with live events, and make histories of them."""

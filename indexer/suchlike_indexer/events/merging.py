@@ -1,0 +1,123 @@
+"""One table of events, from the log files and the live store."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import union_categoricals
+
+from suchlike_engine.arrays import Array, Rows
+from suchlike_engine.storage.live.store import Store, user_key
+from suchlike_indexer.events.matching import match_events
+from suchlike_indexer.reading import Dataset
+from suchlike_schemas.writes import StoredEvent
+
+_CATEGORIES = ("user", "item", "type", "session", "order", "variant")
+_NUMBERS = ("rating", "time", "quantity", "value")
+_DAY = 86_400
+_ZONE_STEP = 900  # every time zone is a whole number of these seconds from UTC
+
+
+class Merged(NamedTuple):
+    events: Any  # with the columns of `Dataset.log`
+    visitors: dict[str, str]  # `Dataset.visitors`, without forgotten people
+
+
+def merge_events(dataset: Dataset, store: Store, upto: int, since: float) -> Merged:
+    """The log without forgotten people, then the live events from the time `since` on that the log lacks."""
+    forgotten = _forgotten_people(store, dataset.visitors)
+    visitors = {visitor: user for visitor, user in dataset.visitors.items() if user_key(user) not in forgotten}
+    live = _concatenated([_frame(chunk) for chunk in store.events(upto)] or [_frame([])])
+    live["user"] = _relabelled(live["user"], dataset.visitors)
+    live["item"] = _relabelled(live["item"], dataset.catalog.aliases)
+    # A forget erased the events under the ids that were known then. Those under a visitor id joined since go here.
+    live = live[(live["time"] >= since) & ~_is_before_forget(live, forgotten, dataset.visitors)]
+    log = dataset.log
+    if log is None:
+        return Merged(live, visitors)
+    if forgotten:
+        log = log[~log["user"].isin([user for user in log["user"].cat.categories if user_key(user) in forgotten])]
+    if log["event_id"].notna().any():
+        log = log[log["event_id"].isna() | ~log.duplicated(["event_id", "item", "variant"])]
+    return Merged(_without_twins(log, live) if len(live) else log, visitors)
+
+
+def _forgotten_people(store: Store, visitors: Mapping[str, str]) -> dict[str, float]:
+    """When each was forgotten, by `user_key`. To forget a visitor is to forget the user whom they turn out to be."""
+    forgotten = store.forgotten()
+    if forgotten:
+        for visitor, user in visitors.items():
+            if when := forgotten.get(user_key(visitor)):
+                forgotten[user_key(user)] = max(when, forgotten.get(user_key(user), when))
+    return forgotten
+
+
+def _is_before_forget(live: Any, forgotten: Mapping[str, float], visitors: Mapping[str, str]) -> Any:
+    joined = set(visitors.values()) if forgotten else set()
+    users = live["user"].cat.categories
+    times = np.array([forgotten.get(user_key(user), -np.inf) if user in joined else -np.inf for user in users])
+    return live["time"] <= times[live["user"].cat.codes]
+
+
+def _frame(events: list[StoredEvent]) -> Any:
+    frame = pd.DataFrame(events, columns=StoredEvent._fields).assign(anonymous=False)
+    frame = frame.astype(dict.fromkeys((*_CATEGORIES, "event_id"), "str") | dict.fromkeys(_NUMBERS, float))
+    return frame.astype(dict.fromkeys(_CATEGORIES, "category"))
+
+
+def _concatenated(frames: list[Any]) -> Any:
+    joined = pd.concat([frame[[*_NUMBERS, "event_id", "anonymous"]] for frame in frames], ignore_index=True)
+    for name in _CATEGORIES:
+        columns = [frame[name].cat.rename_categories(frame[name].cat.categories.astype("str")) for frame in frames]
+        joined[name] = union_categoricals(columns)
+    return joined
+
+
+def _relabelled(column: Any, labels: Mapping[str, str]) -> Any:
+    if not labels:
+        return column
+    codes, categories = pd.factorize(pd.array([labels.get(label, label) for label in column.cat.categories], "str"))
+    return pd.Categorical.from_codes(codes[column.cat.codes], categories)
+
+
+def _without_twins(log: Any, live: Any) -> Any:
+    """Both, where a logged event that was also sent live stands for the two, with what only the live one knew."""
+    partners = match_events(log, live)
+    events = _concatenated([log, live])
+    sent = np.flatnonzero(partners >= 0)
+    logged = partners[sent]
+    sent += len(log)
+    for name in ("type", "session", "order", "variant", "rating", "quantity", "value"):
+        column = events[name].array.copy()
+        lacking = pd.isna(column[logged])
+        column[logged[lacking]] = column[sent[lacking]]
+        events[name] = column
+    events["time"] = _on_one_clock(events, len(log), logged, sent)
+    return events.drop(index=sent)
+
+
+def _on_one_clock(events: Any, log_size: int, logged: Rows, sent: Rows) -> Array:
+    """Times (events,) by which a logged event and a live one that undoes it, or the reverse, are in their true order.
+
+    The first `log_size` events are the log's. `logged` and `sent` are the positions of the twins.
+    """
+    times: Array = events["time"].to_numpy(np.float64, copy=True)
+    users = events["user"].cat.codes.to_numpy(np.int64)
+    has_clock = times[:log_size] % _DAY > 0  # false for a bare date, and for no time
+
+    # A log in local time moves to UTC, by the offset that each user's twins show.
+    timed = has_clock[logged]
+    gaps = pd.Series(times[sent[timed]] - times[logged[timed]]).groupby(users[logged[timed]]).median()
+    gaps = gaps[gaps.abs() < _DAY]
+    offsets = np.zeros(len(events["user"].cat.categories))
+    offsets[gaps.index.to_numpy()] = (gaps.to_numpy() / _ZONE_STEP).round() * _ZONE_STEP
+    times[:log_size] += np.where(has_clock, offsets[users[:log_size]], 0)
+
+    # A row with no clock takes its twin's time, unless that would move it past another row on the same item.
+    pairs = users[:log_size] * len(events["item"].cat.categories) + events["item"].cat.codes.to_numpy()[:log_size]
+    moves = ~timed
+    if moves.any():
+        moves &= ~np.isin(pairs[logged], np.delete(pairs, logged))
+    times[logged[moves]] = times[sent[moves]]
+    return times

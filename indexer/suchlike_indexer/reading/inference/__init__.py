@@ -1,0 +1,1 @@
+"""Work out what a catalog's columns and values mean."""

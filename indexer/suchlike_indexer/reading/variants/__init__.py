@@ -1,0 +1,1 @@
+"""Find the rows that are variants of one product, and fold them into it."""

@@ -1,0 +1,1 @@
+"""Run the heavy steps of a build in this process, or on a Dask cluster."""
