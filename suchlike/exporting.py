@@ -9,7 +9,9 @@ from typing import Any
 
 import msgspec
 
-from suchlike_engine.pipeline.answer import answer, returned_fields
+from suchlike_engine.pipeline.answer import answer
+from suchlike_engine.pipeline.context import RequestContext
+from suchlike_engine.pipeline.resolve import resolve_fields
 from suchlike_engine.snapshot import Snapshot
 from suchlike_engine.storage.disk import drafting
 from suchlike_engine.values.cells import parse_id
@@ -34,7 +36,7 @@ def export(snapshot: Snapshot, kind: str, options: Query, path: Path, users: Seq
     if (write := _WRITERS.get(path.suffix.lower())) is None:
         raise InvalidRequest(f"{shown(path.name)} has no known format. End it in {', '.join(_WRITERS)}.")
     subjects = _subjects(snapshot, kind, users)
-    fields = returned_fields(snapshot.catalog, options.fields or [], None) or []
+    fields = resolve_fields(RequestContext(snapshot), options.fields or []) or []
     own = {"item" if kind == "similar" else "user": str, "rank": int, "id": str, "score": float}
     header: Header = own | {"similarity": float, "why": str}
     header |= {f"item.{name}" if name in header else name: snapshot.catalog.columns[name] for name in fields}

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from suchlike_engine.arrays import Arrays, Floats, Rows, under
-from suchlike_engine.behaviour import Behaviour
+from suchlike_engine.arrays import Arrays, Floats, Rows, load, under
+from suchlike_engine.behaviour.serving import Behaviour
+from suchlike_engine.behaviour.space import BehaviourSpace
 from suchlike_engine.catalog.items import Built, Catalog
 from suchlike_engine.catalog.live_changes import Overlay
 from suchlike_engine.compute.strings import Strings
@@ -44,9 +45,13 @@ class Snapshot:
         self.overlay = Overlay.start(Built(manifest, arrays), content, self.model)
         self.catalog: Catalog = self.overlay.catalog
         self.histories = Histories.load(under("histories", arrays))
-        self._strays, self._stray_ids = Histories.load(under("strays", arrays)), Strings(under("strays.ids", arrays))
-        self.behaviour = Behaviour(learned, content) if (learned := under("behaviour", arrays)) else None
-        self.prepared = Strings(prepared) if (prepared := under("prepared", arrays)) else None
+        self._strays, self._stray_ids = (
+            Histories.load(under("strays", arrays)),
+            load(Strings, under("strays.ids", arrays)),
+        )
+        self.behaviour = Behaviour(learned) if (learned := under("behaviour", arrays)) else None
+        self.prepared = load(Strings, prepared) if (prepared := under("prepared", arrays)) else None
+        self.typicality: Floats = arrays["typical"]
         self.visitors = Visitors(under("visitors", arrays))
         self._audience = Audience(manifest, self.catalog.built, self.histories, arrays["popularity"])
         self._forgotten = store.forgotten() if store else {}
@@ -78,6 +83,11 @@ class Snapshot:
     @cached_property
     def popularity(self) -> Floats:
         return self.audience.popularity(self.catalog)
+
+    def behaviour_space(self, is_public: bool = False) -> BehaviourSpace:
+        """Return the behaviour model for a secret or a public key, over the items that there are now."""
+        assert self.behaviour is not None
+        return self.behaviour.space(self, is_public)
 
     def users(self) -> list[str]:
         """Everyone with a built or a live event, but for the anonymous, the forgotten and mere impressions."""

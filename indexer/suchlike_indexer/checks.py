@@ -2,12 +2,12 @@
 
 import msgspec
 
-from suchlike_engine.arrays import under
+from suchlike_engine.arrays import load, under
 from suchlike_engine.compute.strings import Strings
 from suchlike_engine.filtering.evaluate import evaluate
 from suchlike_engine.filtering.fields import Field
 from suchlike_engine.filtering.syntax import parse_filter
-from suchlike_engine.index import exercise
+from suchlike_engine.pipeline.warm_up import run_each_kind_of_query
 from suchlike_engine.snapshot import Snapshot
 from suchlike_engine.storage.generations.folder import Generation
 from suchlike_indexer.progress import logger
@@ -53,7 +53,7 @@ def check_against(previous: Generation, dataset: Dataset, settings: Settings) ->
 def _now_variants(previous: Generation, dataset: Dataset) -> int:
     """How many of the last build's items the file still has, as variants of another."""
     aliases = dataset.catalog.aliases
-    products = [aliases[item_id] for item_id in Strings(under("ids", previous.arrays)) if item_id in aliases]
+    products = [aliases[item_id] for item_id in load(Strings, under("ids", previous.arrays)) if item_id in aliases]
     return len(products) - len(set(products))
 
 
@@ -64,4 +64,4 @@ def check_answers(generation: Generation) -> None:
         raise BuildRefused(
             f"The new generation has {len(snapshot.catalog):,} of its {generation.manifest.items:,} items."
         )
-    exercise(snapshot)
+    run_each_kind_of_query(snapshot)

@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from suchlike_engine.arrays import Array, Floats
+from suchlike_engine.arrays import Array, Floats, save
 from suchlike_engine.compute.strings import pack_bytes
 from suchlike_engine.content.space import Content
-from suchlike_engine.pipeline.answer import can_prepare, prepare
+from suchlike_engine.pipeline.answer import run_stages
+from suchlike_engine.pipeline.context import RequestContext
+from suchlike_engine.pipeline.prepared import can_prepare, query_to_prepare, to_stored
 from suchlike_engine.snapshot import Snapshot
 from suchlike_indexer.content.vector_indexes import EXACT_UP_TO
 from suchlike_indexer.progress import bar
@@ -20,9 +22,10 @@ def prepared_answers(snapshot: Snapshot) -> dict[str, Array]:
     answers = []
     with bar("Finding neighbours", snapshot.catalog.size) as progress:
         for row in range(snapshot.catalog.size):
-            answers.append(prepare(snapshot, row))
+            page = run_stages(RequestContext(snapshot), query_to_prepare(snapshot.catalog.id(row)))
+            answers.append(to_stored(page))
             progress.update()
-    return pack_bytes(answers)
+    return save(pack_bytes(answers))
 
 
 def typicality(content: Content) -> Floats:

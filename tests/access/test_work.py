@@ -112,8 +112,8 @@ def test_large_items_are_bounded(client, index):
 def test_a_public_distinct_page_takes_two_rounds_and_is_the_same_page(client, index, monkeypatch):
     expected = [hit.id for hit in index.similar("0", distinct="brand", k=15, fields=[])]
     rounds = []
-    top = ContentRanker.top
-    monkeypatch.setattr(ContentRanker, "top", lambda *arguments: rounds.append(1) or top(*arguments))
+    top = ContentRanker.retrieve
+    monkeypatch.setattr(ContentRanker, "retrieve", lambda *arguments: rounds.append(1) or top(*arguments))
     found = client.get("/v1/similar?item=0&distinct=brand&k=15&fields=").json["results"]
     assert [hit["id"] for hit in found] == expected
     assert (len(expected), len(rounds)) == (15, 2)

@@ -8,16 +8,16 @@ from suchlike_engine.arrays import Floats
 from suchlike_engine.behaviour.features import WINDOW, Recent
 from suchlike_engine.behaviour.items import ItemBatch, block_cosines
 from suchlike_engine.behaviour.space import BehaviourSpace
-from suchlike_engine.explain.content_reasons import Reasons
-from suchlike_engine.pipeline.rankers.content import ContentRanker
+from suchlike_engine.content.profile import ContentProfile
 from suchlike_engine.users.histories import DISLIKE, History
 
 _PUSH = 8  # what a dislike takes from the logit of an item just like it
 
 
 class BehaviourQuery:
-    def __init__(self, space: BehaviourSpace, history: History, content: ContentRanker, reasons: Reasons) -> None:
-        self.space, self.content, self.reasons = space, content, reasons
+    def __init__(self, space: BehaviourSpace, history: History, profile: ContentProfile) -> None:
+        self.space = space
+        self.profile = profile
         merged = history.merged()
         self.liked, self._disliked = history if space.repeat else merged, None
         if history.weights.min() <= 0:

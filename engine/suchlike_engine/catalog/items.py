@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
-from suchlike_engine.arrays import Array, Arrays, Mask, Rows, under
+from suchlike_engine.arrays import Array, Arrays, Mask, Rows, load, under
 from suchlike_engine.catalog.variants import Variants
 from suchlike_engine.compute.strings import Strings, StringTable, hash_text
 from suchlike_engine.compute.top_k import distinct
@@ -42,10 +42,10 @@ class Built:
         self.standing_filter = manifest.settings.filter
         self.published_filter = manifest.published
         self.moves_with_time = is_moving(self.standing_filter) or is_moving(self.published_filter)
-        self.ids = StringTable(under("ids", arrays))
+        self.ids = load(StringTable, under("ids", arrays))
         self.size = len(self.ids)
         self.variants = Variants(under("variants", arrays))
-        self.json = Strings(under("items", arrays))
+        self.json = load(Strings, under("items", arrays))
         self.titles = Titles(under("titles", arrays))
         fields = under("fields", arrays)
         self.fields = {name: Field.load(fields, position) for position, name in enumerate(self.columns)}

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import msgspec
 import numpy as np
 
-from suchlike_engine.arrays import Array, Arrays, prefixed, under
+from suchlike_engine.arrays import Array, Arrays, load, prefixed, save, under
 from suchlike_engine.compute.strings import Strings, StringTable, pack_bytes, pack_table
 from suchlike_schemas.columns import Column, Value, Variant
 
@@ -54,9 +54,9 @@ def pack_variants(ids: Sequence[str], variants: Mapping[str, list[Variant]]) -> 
                 rows.setdefault(code, row)
     lists = (msgspec.json.encode(variants[item_id]) if item_id in variants else b"" for item_id in ids)
     return {
-        **prefixed("codes", pack_table(list(rows))),
+        **prefixed("codes", save(pack_table(list(rows)))),
         "rows": np.array(list(rows.values()), np.int32),
-        **prefixed("lists", pack_bytes(lists)),
+        **prefixed("lists", save(pack_bytes(lists))),
     }
 
 
@@ -64,9 +64,9 @@ class Variants:
     """The variants of a generation's items, by built row."""
 
     def __init__(self, arrays: Arrays) -> None:
-        self._codes = StringTable(under("codes", arrays))
+        self._codes = load(StringTable, under("codes", arrays))
         self._rows = arrays["rows"]  # (codes,)
-        self._lists = Strings(under("lists", arrays))
+        self._lists = load(Strings, under("lists", arrays))
 
     def product(self, code: str) -> int:
         """The built row of the item that has a variant with this code, or -1."""

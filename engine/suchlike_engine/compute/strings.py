@@ -2,41 +2,32 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from suchlike_engine.arrays import Array, Arrays
+from suchlike_engine.arrays import Array
 
 HASH_BYTES = 6  # short enough for a cursor, and exact in a float64
 
 
 def hash_text(text: str) -> int:
+    """Return a hash that is the same in every process and release."""
     return xxh3_64_intdigest(text.encode()) >> (64 - 8 * HASH_BYTES)
 
 
-def pack_bytes(chunks: Iterable[bytes]) -> dict[str, Array]:
-    blob, starts = bytearray(), [0]
-    for chunk in chunks:
-        blob += chunk
-        starts.append(len(blob))
-    return {"bytes": np.frombuffer(blob, np.uint8), "starts": np.array(starts, np.int64)}
-
-
-def pack_strings(texts: Iterable[str]) -> dict[str, Array]:
-    return pack_bytes(map(str.encode, texts))
-
-
-def pack_table(texts: Sequence[str]) -> dict[str, Array]:
-    hashes = np.fromiter(map(hash_text, texts), np.int64, len(texts))
-    order = np.argsort(hashes, kind="stable")
-    return pack_strings(texts) | {"hashes": hashes[order], "order": order.astype(np.int32)}
-
-
+@dataclass(eq=False, repr=False)
 class Strings:
-    def __init__(self, arrays: Arrays) -> None:
-        self._bytes = arrays["bytes"].data
-        self._starts = arrays["starts"].data
+    """A list of strings, or of byte strings, laid end to end."""
+
+    bytes: Array  # uint8, in UTF-8
+    starts: Array  # (strings + 1,)
+
+    def __post_init__(self) -> None:
+        # Reading one element is several times quicker through a memoryview than through NumPy.
+        self._bytes = self.bytes.data
+        self._starts = self.starts.data
 
     def __len__(self) -> int:
         return len(self._starts) - 1
@@ -48,27 +39,57 @@ class Strings:
         return str(self._bytes[self._starts[position] : self._starts[position + 1]], "utf-8")
 
     def raw(self, position: int) -> memoryview:
+        """Return one string's bytes, without copying them."""
         return self._bytes[self._starts[position] : self._starts[position + 1]]
 
 
+@dataclass(eq=False, repr=False)
 class StringTable(Strings):
     """Distinct strings, which can also be looked up."""
 
-    def __init__(self, arrays: Arrays) -> None:
-        super().__init__(arrays)
-        self._hashes = arrays["hashes"].data
-        self._order = arrays["order"].data
+    hashes: Array  # (strings,), sorted
+    order: Array  # (strings,), the position of the string that has each of those hashes
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._hashes = self.hashes.data
+        self._order = self.order.data
 
     def find(self, text: str) -> int:
-        """Its position, or -1."""
+        """Return the position of a string, or -1."""
         for position in self.with_hash(hash_text(text)):
             if self[position] == text:
                 return position
         return -1
 
     def with_hash(self, hashed: int) -> list[int]:
-        at, found = bisect_left(self._hashes, hashed), []
+        """Return the positions of the strings that have this hash."""
+        found = []
+        at = bisect_left(self._hashes, hashed)
         while at < len(self._hashes) and self._hashes[at] == hashed:
             found.append(self._order[at])
             at += 1
         return found
+
+
+def pack_bytes(chunks: Iterable[bytes]) -> Strings:
+    """Lay byte strings end to end."""
+    blob = bytearray()
+    starts = [0]
+    for chunk in chunks:
+        blob += chunk
+        starts.append(len(blob))
+    return Strings(np.frombuffer(blob, np.uint8), np.array(starts, np.int64))
+
+
+def pack_strings(texts: Iterable[str]) -> Strings:
+    """Lay strings end to end."""
+    return pack_bytes(map(str.encode, texts))
+
+
+def pack_table(texts: Sequence[str]) -> StringTable:
+    """Lay distinct strings end to end, and index them by their hashes."""
+    strings = pack_strings(texts)
+    hashes = np.fromiter(map(hash_text, texts), np.int64, len(texts))
+    order = np.argsort(hashes, kind="stable")
+    return StringTable(strings.bytes, strings.starts, hashes[order], order.astype(np.int32))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.arrays import NO_FLOATS, Array, Arrays, Floats, Rows, from_json_array, under
+from suchlike_engine.arrays import NO_FLOATS, NO_ROWS, Array, Arrays, Floats, Rows, from_json_array, under
 from suchlike_engine.compute.sparse import Csr, add_rows, top_allowed
 from suchlike_engine.compute.top_k import Ranked, top_k
 from suchlike_engine.content import kernels
@@ -147,6 +147,12 @@ class Content:
     def nearest(self, query_vector: QueryVector, scope: Scope, count: int) -> Ranked:
         rows = scope.rows() if scope.is_few(count) else self._candidates(query_vector, scope, count)
         return top_k(rows, self.cosines(query_vector, rows), count)
+
+    def candidates(self, query_vector: QueryVector, scope: Scope, count: int) -> Rows:
+        """Return distinct rows in scope among which the `count` nearest are. A zero vector has none."""
+        if not query_vector.length:
+            return NO_ROWS
+        return scope.rows() if scope.is_few(count) else self._candidates(query_vector, scope, count)
 
     def _candidates(self, query_vector: QueryVector, scope: Scope, count: int) -> Rows:
         """FAISS proposes by the dense part. Any other item that the sparse part could lift as high joins them."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from suchlike_engine.arrays import Array, Arrays, prefixed, under
+from suchlike_engine.arrays import Array, Arrays, load, prefixed, save, under
 from suchlike_engine.compute.strings import Strings, StringTable, pack_strings, pack_table
 
 TERMS = "term"  # the namespace of stemmed words, which search and the words block share
@@ -12,8 +12,8 @@ class Vocabulary:
     """The build's columns, and after them those that live items bring. It only ever grows."""
 
     def __init__(self, arrays: Arrays | None = None) -> None:
-        self._keys = StringTable(under("keys", arrays) if arrays else pack_table([]))
-        self._labels = Strings(under("labels", arrays) if arrays else pack_strings([]))
+        self._keys = load(StringTable, under("keys", arrays) if arrays else save(pack_table([])))
+        self._labels = load(Strings, under("labels", arrays) if arrays else save(pack_strings([])))
         self._built = len(self._keys)
         self._added: dict[str, int] = {}
         self._added_labels: list[str] = []
@@ -36,7 +36,9 @@ class Vocabulary:
         return self._labels[column] if column < self._built else self._added_labels[column - self._built]
 
     def arrays(self) -> dict[str, Array]:
-        return prefixed("keys", pack_table(list(self._added))) | prefixed("labels", pack_strings(self._added_labels))
+        return prefixed("keys", save(pack_table(list(self._added)))) | prefixed(
+            "labels", save(pack_strings(self._added_labels))
+        )
 
 
 def frequencies(known: Array, columns: Array) -> Array:

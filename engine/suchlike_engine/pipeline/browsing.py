@@ -1,4 +1,4 @@
-"""What a user interface asks besides results: titles by prefix, and a taste in words."""
+"""What a user interface asks besides results: titles by their start, and a history in words."""
 
 from collections import Counter
 
@@ -6,69 +6,81 @@ import numpy as np
 
 from suchlike_engine.arrays import Rows
 from suchlike_engine.catalog.items import Catalog
-from suchlike_engine.catalog.visibility import Visibility
 from suchlike_engine.compute.top_k import top_k
 from suchlike_engine.content.config import cell_tags
 from suchlike_engine.explain.phrases import listed
 from suchlike_engine.filtering.scope import Scope
-from suchlike_engine.pipeline.plan import query_history
+from suchlike_engine.pipeline.context import RequestContext
+from suchlike_engine.pipeline.resolve import resolve_history
 from suchlike_engine.search.titles import title_key
-from suchlike_engine.snapshot import Snapshot
-from suchlike_engine.users.histories import History
 from suchlike_schemas.columns import Column
 from suchlike_schemas.queries import Recommend
 from suchlike_schemas.results import Profile, Suggestion
 
+# More than the logarithm of any popularity, so that a whole title comes first.
+_WHOLE_TITLE_BONUS = 100
+# A profile describes this many of the latest items, by this many tags of each column.
 _PROFILE_ITEMS = 200
 _PROFILE_TAGS = 8
 
+TagShares = dict[str, dict[str, float]]  # by column and tag, the share of liked items that have it
 
-def suggest(snapshot: Snapshot, text: str, k: int, visibility: Visibility) -> list[Suggestion]:
-    """Whole matches first, then the most popular."""
-    catalog = snapshot.catalog
-    if not title_key(text) or not visibility.sees_titles:
+
+def suggest(context: RequestContext, text: str, k: int) -> list[Suggestion]:
+    """Return the items whose titles begin with the text: whole matches first, then the most popular."""
+    catalog = context.catalog
+    if not title_key(text) or not context.visibility.sees_titles:
         return []
-    rows = Scope(visibility.results(None)).keep(catalog.titled(text, prefix=True))
-    scores = np.log1p(snapshot.popularity[rows]) + 100 * np.isin(rows, catalog.titled(text))
-    return _named(visibility, top_k(rows, scores, k).rows)
+    rows = Scope(context.visibility.results(None)).keep(catalog.titled(text, prefix=True))
+    bonuses = np.where(np.isin(rows, catalog.titled(text)), _WHOLE_TITLE_BONUS, 0)
+    scores = np.log1p(context.snapshot.popularity[rows]) + bonuses
+    return _named(context, top_k(rows, scores, k).rows)
 
 
-def profile(snapshot: Snapshot, query: Recommend, visibility: Visibility) -> Profile:
-    catalog, unknown = snapshot.catalog, list[str]()
-    history = query_history(snapshot, query, visibility, unknown).merged()
-    history = history.take(visibility.may_name(history.rows)).take(slice(-_PROFILE_ITEMS, None))
-    liked = history.take(history.weights > 0)
+def profile(context: RequestContext, query: Recommend) -> Profile:
+    """Describe the query's history by its items and their commonest tags."""
+    visibility = context.visibility
+    history = resolve_history(context, query).merged()
+    history = history.take(visibility.may_name(history.rows))
+    history = history.take(slice(-_PROFILE_ITEMS, None))
+    liked = history.rows[history.weights > 0]
     columns = [column for column in visibility.columns.values() if column.role == "tags" and column.encoded]
-    tags = _tag_shares(catalog, liked, columns)
-    likes = _named(visibility, liked.rows)
-    dislikes = _named(visibility, history.rows[history.weights < 0])
-    return Profile(_in_words(catalog, tags, likes), tags, likes, dislikes, unknown)
+    tags = _tag_shares(context.catalog, liked, columns)
+    likes = _named(context, liked)
+    dislikes = _named(context, history.rows[history.weights < 0])
+    return Profile(_in_words(context.catalog, tags, likes), tags, likes, dislikes, context.unknown)
 
 
-def _named(visibility: Visibility, rows: Rows) -> list[Suggestion]:
-    return [Suggestion(visibility.catalog.id(row), visibility.name(row)) for row in rows.tolist()]
+def _named(context: RequestContext, rows: Rows) -> list[Suggestion]:
+    return [Suggestion(context.catalog.id(row), context.visibility.name(row)) for row in rows.tolist()]
 
 
-def _tag_shares(catalog: Catalog, liked: History, columns: list[Column]) -> dict[str, dict[str, float]]:
-    """For each column, the share of liked items that have each of its leading tags."""
+def _tag_shares(catalog: Catalog, liked: Rows, columns: list[Column]) -> TagShares:
     names = [column.name for column in columns]
-    items = [catalog.cells(row, names) for row in liked.rows.tolist()]
-    counts = {c.name: Counter(tag for item in items for tag in cell_tags(c, item[c.name])) for c in columns}
-    return {
-        name: {tag: round(count / len(items), 3) for tag, count in counter.most_common(_PROFILE_TAGS)}
-        for name, counter in counts.items()
-        if counter
-    }
+    items = [catalog.cells(row, names) for row in liked.tolist()]
+    shares = {}
+    for column in columns:
+        counts = Counter(tag for item in items for tag in cell_tags(column, item[column.name]))
+        if counts:
+            commonest = counts.most_common(_PROFILE_TAGS)
+            shares[column.name] = {tag: round(count / len(items), 3) for tag, count in commonest}
+    return shares
 
 
-def _in_words(catalog: Catalog, tags: dict[str, dict[str, float]], likes: list[Suggestion]) -> str:
+def _in_words(catalog: Catalog, tags: TagShares, likes: list[Suggestion]) -> str:
+    """Return a phrase such as "mostly Action, some Comedy and Drama"."""
     if not likes:
         return "nothing liked yet"
-    # The weightiest category, such as genre, describes a taste better than a list of people does.
     blocks = [block for block in catalog.content.config.blocks if block.kind == "tags" and block.columns[0] in tags]
     if not blocks:
         return f"items like {listed([like.title for like in likes[-3:]])}"
-    shares = tags[max(blocks, key=lambda block: (block.category, block.weight)).columns[0]]
+    # The weightiest category, such as genre, describes a history better than a list of people does.
+    weightiest = max(blocks, key=lambda block: (block.category, block.weight))
+    shares = tags[weightiest.columns[0]]
     mostly = [tag for tag, share in shares.items() if share > 0.5][:3]
-    some = [tag for tag in shares if tag not in mostly][: 2 if mostly else 3]
-    return ", ".join(f"{word} {listed(named)}" for word, named in (("mostly", mostly), ("some", some)) if named)
+    others = [tag for tag in shares if tag not in mostly]
+    if not mostly:
+        return f"some {listed(others[:3])}"
+    if not others:
+        return f"mostly {listed(mostly)}"
+    return f"mostly {listed(mostly)}, some {listed(others[:2])}"

@@ -8,9 +8,9 @@ from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.behaviour.items import fields_of
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.sparse import Csr, add_rows
-from suchlike_engine.compute.top_k import Ranked
 from suchlike_engine.content.space import Content
 from suchlike_engine.content.vector_index import dot
+from suchlike_engine.pipeline.candidates import Candidates
 
 _TWINS = 0.98  # items this close add no variety
 _RECALLED = 50  # of the earlier pages, the results that a diverse page still differs from
@@ -18,11 +18,11 @@ _TIE_BREAK = 1e-6  # at a diversity of 1, relevance still decides between equals
 
 
 class Diverse(NamedTuple):
-    page: Ranked
-    has_twins: bool  # it had to take an item that is all but the same as an earlier one
+    page: Candidates
+    has_duplicates: bool  # it had to take an item that is all but the same as an earlier one
 
 
-def diversify(content: Content, pool: Ranked, served: Rows, count: int, diversity: float) -> Diverse:
+def diversify(content: Content, pool: Candidates, served: Rows, count: int, diversity: float) -> Diverse:
     """Pick `count` items from the pool. Scores stay as they were, so they no longer fall down the page."""
     relevance = pool.scores / (np.abs(pool.scores).max(initial=0) or 1)
     gains = (1 - diversity + _TIE_BREAK) * relevance

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import regex
 
-from suchlike_engine.arrays import Array, Arrays, Rows, prefixed, under
+from suchlike_engine.arrays import Array, Arrays, Rows, load, prefixed, save, under
 from suchlike_engine.compute.strings import Strings, pack_strings
 from suchlike_engine.search.analyser import fold
 
@@ -36,16 +36,16 @@ def _keys(title: str) -> set[str]:
 def pack_titles(titles: Sequence[str]) -> dict[str, Array]:
     entries = sorted((key, row) for row, title in enumerate(titles) if title for key in _keys(title))
     return {
-        **prefixed("text", pack_strings(titles)),
-        **prefixed("keys", pack_strings(key for key, _ in entries)),
+        **prefixed("text", save(pack_strings(titles))),
+        **prefixed("keys", save(pack_strings(key for key, _ in entries))),
         "rows": np.array([row for _, row in entries], np.int32),
     }
 
 
 class Titles:
     def __init__(self, arrays: Arrays) -> None:
-        self.text = Strings(under("text", arrays))
-        self._keys = Strings(under("keys", arrays))
+        self.text = load(Strings, under("text", arrays))
+        self._keys = load(Strings, under("keys", arrays))
         self._rows = arrays["rows"]
 
     def matching(self, key: str, prefix: bool) -> Rows:

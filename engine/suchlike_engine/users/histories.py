@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.arrays import NO_FLOATS, NO_ROWS, Array, Arrays, Floats, Mask, Rows, prefixed, under
+from suchlike_engine.arrays import NO_FLOATS, NO_ROWS, Array, Arrays, Floats, Mask, Rows, load, prefixed, save, under
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.strings import StringTable, pack_table
 from suchlike_engine.users.event_table import EventTable
@@ -83,11 +83,13 @@ class Histories(NamedTuple):
 
     @classmethod
     def load(cls, arrays: Arrays) -> "Histories":
-        return cls(StringTable(under("users", arrays)), arrays["anonymous"], arrays["starts"], EventTable.load(arrays))
+        return cls(
+            load(StringTable, under("users", arrays)), arrays["anonymous"], arrays["starts"], EventTable.load(arrays)
+        )
 
     @staticmethod
     def pack(users: Sequence[str], anonymous: Mask, starts: Rows, events: EventTable) -> dict[str, Array]:
-        return prefixed("users", pack_table(users)) | {"anonymous": anonymous, "starts": starts} | events.arrays()
+        return prefixed("users", save(pack_table(users))) | {"anonymous": anonymous, "starts": starts} | events.arrays()
 
     def owners(self) -> Rows:
         """The user of each event."""

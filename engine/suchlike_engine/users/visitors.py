@@ -4,23 +4,23 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from suchlike_engine.arrays import Array, Arrays, prefixed, under
+from suchlike_engine.arrays import Array, Arrays, load, prefixed, save, under
 from suchlike_engine.compute.strings import StringTable, pack_table
 
 
 def pack_visitors(users_of: Mapping[str, str]) -> dict[str, Array]:
     users = {user: position for position, user in enumerate(dict.fromkeys(users_of.values()))}
     return {
-        **prefixed("ids", pack_table(list(users_of))),
-        **prefixed("users", pack_table(list(users))),
+        **prefixed("ids", save(pack_table(list(users_of)))),
+        **prefixed("users", save(pack_table(list(users)))),
         "user_of": np.array([users[user] for user in users_of.values()], np.int32),
     }
 
 
 class Visitors:
     def __init__(self, arrays: Arrays) -> None:
-        self._ids = StringTable(under("ids", arrays))
-        self._users = StringTable(under("users", arrays))
+        self._ids = load(StringTable, under("ids", arrays))
+        self._users = load(StringTable, under("users", arrays))
         self._user_of = arrays["user_of"]  # (visitors,), positions in `_users`
 
     def user(self, named: str) -> str:

@@ -10,8 +10,8 @@ from suchlike_engine.catalog.edits import KIND, OWN_VECTOR, Product, as_switch, 
 from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.catalog.variant_records import Record, divide
 from suchlike_engine.catalog.variants import all_deleted, variant_named
+from suchlike_engine.content.user_vectors import unit_vector
 from suchlike_engine.filtering.fields import find_column
-from suchlike_engine.pipeline.plan import unit_vector
 from suchlike_engine.snapshot import Snapshot
 from suchlike_engine.values.cells import flatten, parse_cell, parse_id
 from suchlike_schemas.columns import Item, Variant

@@ -5,20 +5,15 @@ from collections.abc import Mapping
 import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Rows
-from suchlike_engine.behaviour import leaning
 from suchlike_engine.behaviour.cooccurrence import Sequences
 from suchlike_engine.behaviour.model import TRAITS, Method
 from suchlike_engine.behaviour.network import BlendNetwork
 from suchlike_engine.behaviour.query import BehaviourQuery
 from suchlike_engine.behaviour.space import BehaviourSpace
-from suchlike_engine.catalog.visibility import Visibility
-from suchlike_engine.explain.content_reasons import Reasons
-from suchlike_engine.pipeline.combined import Continued
-from suchlike_engine.pipeline.rankers.base import Ranker
-from suchlike_engine.pipeline.rankers.blend import BlendRanker
-from suchlike_engine.pipeline.rankers.content import ContentRanker
-from suchlike_engine.pipeline.rankers.graph import GraphRanker
+from suchlike_engine.content.profile import ContentProfile
+from suchlike_engine.pipeline import plan
 from suchlike_engine.pipeline.rankers.popular import PopularRanker
+from suchlike_engine.pipeline.ranking import retrieve_and_score
 from suchlike_indexer.behaviour.sampling import everything, history_of
 from suchlike_indexer.behaviour.sequences import HeldOut
 
@@ -56,18 +51,21 @@ def _rank(
     lists: dict[Method, list[Rows]],
 ) -> None:
     """Add each method's list for each event. Without `popular`, it is `similar` that is tried."""
-    reasons, whole = Reasons(Visibility(space.catalog)), everything(space)
+    whole = everything(space)
     for target, start in zip(held.targets.tolist(), held.starts.tolist(), strict=True):
         history = history_of(events, start, target, alone=popular is None)
-        content = ContentRanker(space.catalog.content, history.merged(), reasons)
-        request = BehaviourQuery(space, history, content, reasons)
-        rankers: dict[Method, Ranker] = {"content": content}
-        rankers |= {"popular": leaning(popular, content)} if popular else {}
-        rankers["links"] = GraphRanker(request)
-        rankers |= {"blend": BlendRanker(request, network)} if network else {}
+        merged = history.merged()
+        profile = ContentProfile(space.catalog.content, merged.rows, merged.weights)
+        query = BehaviourQuery(space, history, profile)
+        methods: dict[Method, plan.Rankers] = {"content": plan.content_rankers(profile)}
+        if popular:
+            methods["popular"] = plan.popular_rankers(popular, profile)
+        methods["links"] = plan.graph_rankers(query)
+        if network:
+            methods["blend"] = plan.blend_rankers(query, network)
         scope = whole if space.repeat and popular else whole.without(history.rows)
-        for method, ranker in rankers.items():
-            lists.setdefault(method, []).append(Continued(ranker, content).top(scope, _DEPTH).rows)
+        for method, rankers in methods.items():
+            lists.setdefault(method, []).append(retrieve_and_score(rankers, scope, _DEPTH).rows)
 
 
 def _gains(lists: list[Rows], targets: Array) -> Array:

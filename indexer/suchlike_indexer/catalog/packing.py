@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from suchlike_engine.arrays import Array, prefixed
+from suchlike_engine.arrays import Array, prefixed, save
 from suchlike_engine.catalog.variants import pack_variants
 from suchlike_engine.compute.strings import pack_bytes, pack_table
 from suchlike_engine.filtering.fields import Field
@@ -22,8 +22,8 @@ def catalog_arrays(catalog: ParsedCatalog) -> dict[str, Array]:
     title = next((column.name for column in catalog.columns if column.role == "title"), None)
     titles = [str(value or "") for value in catalog.values[title]] if title else [""] * len(catalog.ids)
     arrays = {
-        **prefixed("ids", pack_table(catalog.ids)),
-        **prefixed("items", pack_bytes(map(msgspec.json.Encoder().encode, items_of(catalog)))),
+        **prefixed("ids", save(pack_table(catalog.ids))),
+        **prefixed("items", save(pack_bytes(map(msgspec.json.Encoder().encode, items_of(catalog))))),
         **prefixed("titles", pack_titles(titles)),
         **prefixed("variants", pack_variants(catalog.ids, catalog.variants)),
     }

@@ -25,7 +25,7 @@ def choose_prompts(source: Path | str, prompts: Mapping[str, str | None], defaul
         return query, document
     if both := prompts.get(default or ""):
         return both, both
-    name = "/".join(Path(source).parts[-3:]) if "snapshots" in Path(source).arrays else Path(source).name
+    name = "/".join(Path(source).parts[-3:]) if "snapshots" in Path(source).parts else Path(source).name
     return ("query: ", "passage: ") if E5_NAME.search(name) else ("", "")
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from suchlike_engine.arrays import Array, Mask, Rows, prefixed
 from suchlike_engine.compute.one_thread import one_thread
 from suchlike_engine.filtering.scope import Scope
-from suchlike_engine.pipeline.plan import seen_in
+from suchlike_engine.pipeline.context import RequestContext
+from suchlike_engine.pipeline.plan import seen_rows
 from suchlike_engine.snapshot import Snapshot
 from suchlike_engine.users.histories import Histories, History
 from suchlike_indexer.content.blocks import choose_config
@@ -75,8 +76,9 @@ class _Trial:
         self._tastes: list[History] = [
             self._snapshot.history(served.histories.users[u]) for u in holdout.users[sample].tolist()
         ]
+        context = RequestContext(self._snapshot)
         everything = Scope(self._snapshot.catalog.allowed())
-        self._scopes = [everything.without(seen_in(self._snapshot, history.merged())) for history in self._tastes]
+        self._scopes = [everything.without(seen_rows(context, history.merged())) for history in self._tastes]
         histories = self._snapshot.histories
         pairs = np.unique(histories.owners() << 32 | histories.events.rows)
         self._audience = np.bincount(pairs & (2**32 - 1), minlength=self._snapshot.catalog.size)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from suchlike_engine.arrays import Array, Floats, Mask, Rows, prefixed
+from suchlike_engine.arrays import Array, Floats, Mask, Rows, prefixed, save
 from suchlike_engine.compute.strings import pack_strings
 from suchlike_engine.users.event_table import NO_ID, EventTable, sortable
 from suchlike_engine.users.histories import Histories
@@ -40,7 +40,7 @@ def history_arrays(merged: Merged, ids: list[str], manifest: Manifest) -> dict[s
     return {
         **prefixed("histories", _packed(names, anonymous, users, events._replace(rows=rows[events.rows]))),
         **prefixed("strays", _packed(names, anonymous, users, events._replace(rows=stray_rows[events.rows]))),
-        **prefixed("strays.ids", pack_strings(named[rows < 0])),
+        **prefixed("strays.ids", save(pack_strings(named[rows < 0]))),
         **prefixed("visitors", pack_visitors(merged.visitors)),
     }
 

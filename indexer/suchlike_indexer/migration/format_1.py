@@ -3,7 +3,7 @@
 import msgspec
 import numpy as np
 
-from suchlike_engine.arrays import Array, Arrays, Mask, from_json_array, prefixed, to_json_array, under
+from suchlike_engine.arrays import Array, Arrays, Mask, from_json_array, load, prefixed, to_json_array, under
 from suchlike_engine.catalog.edits import Edit, Product, field_key
 from suchlike_engine.compute.strings import Strings, hash_text
 from suchlike_engine.content.config import COLUMN_PREFIX
@@ -74,7 +74,7 @@ def _histories(arrays: Arrays) -> dict[str, Array]:
     actions = np.zeros(len(weights), np.uint8)
     for (weight, stated), action in _ACTIONS.items():
         actions[np.isclose(weights, weight) & (arrays["stated"] == stated)] = action
-    anonymous = np.array([user.startswith(_ANONYMOUS) for user in Strings(under("users", arrays))], bool)
+    anonymous = np.array([user.startswith(_ANONYMOUS) for user in load(Strings, under("users", arrays))], bool)
     return {**arrays, "actions": actions, "anonymous": anonymous}
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from suchlike_engine.arrays import Arrays, Floats, under
+from suchlike_engine.arrays import Arrays, Floats, load, under
 from suchlike_engine.catalog.variants import Variants
 from suchlike_engine.compute.strings import Strings
 from suchlike_indexer.reading import ParsedCatalog
@@ -24,8 +24,8 @@ class Stored(NamedTuple):
 
 def stored_catalog(manifest: Manifest, arrays: Arrays) -> ParsedCatalog:
     """The items of a generation of any format."""
-    ids = list(Strings(under("ids", arrays)))
-    stored = Strings(under("items", arrays))
+    ids = list(load(Strings, under("ids", arrays)))
+    stored = load(Strings, under("items", arrays))
     values: dict[str, list[Value]] = {column.name: [] for column in manifest.columns}
     for row in range(len(ids)):
         for name, value in msgspec.json.decode(stored.raw(row)).items():

@@ -6,10 +6,11 @@ from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.behaviour.channels import GROUPS, NAMES, PULLS, REASONS
 from suchlike_engine.behaviour.query import BehaviourQuery
 from suchlike_engine.behaviour.space import POOL
-from suchlike_engine.compute.top_k import Ranked, top_k
 from suchlike_engine.explain.attribution import ScoreDeltas
 from suchlike_engine.explain.behaviour_reasons import people_behind, word
-from suchlike_engine.filtering.scope import Scope
+from suchlike_engine.explain.content_reasons import Reasons
+from suchlike_engine.filtering.scope import Allowed, Scope
+from suchlike_engine.pipeline.rankers.base import Scored
 from suchlike_schemas.results import Why
 
 _MEMBERS = np.array([[group == name for group in GROUPS] for name in REASONS], np.float32)
@@ -21,11 +22,13 @@ class GraphRanker:
     def __init__(self, request: BehaviourQuery) -> None:
         self._request, self._space, self._recent = request, request.space, request.recent
 
-    def top(self, scope: Scope, count: int) -> Ranked:
+    def retrieve(self, scope: Scope, count: int) -> Rows:
         linked = self._space.linked(self._recent, scope, max(POOL, count)).rows
-        rows = np.union1d(linked, self._space.others(self._recent, scope))
+        return np.union1d(linked, self._space.others(self._recent, scope))
+
+    def score(self, rows: Rows) -> Scored:
         scores = _score(self._added(rows)[1].sum(axis=(0, 1)))
-        return top_k(rows[scores > 0], scores[scores > 0], count)
+        return Scored(rows[scores > 0], scores[scores > 0])
 
     def _added(self, rows: Rows) -> tuple[Floats, Floats]:
         """The links to the rows, and what each adds, by channel, history item and row."""
@@ -34,14 +37,14 @@ class GraphRanker:
         kept = np.exp(-self._request.pushes(items))
         return pairs, np.sqrt(pairs) * _SHARES[:, None, None] * self._recent.pulls[:, None] * kept
 
-    def explain(self, rows: Rows) -> list[Why]:
+    def explain(self, rows: Rows, reasons: Reasons, evidence: object = None) -> list[Why]:
         pairs, added = self._added(rows)
         by_age, by_group = added.sum(axis=0).T, (_MEMBERS @ added.sum(axis=1)).T
         suspects = np.argsort(-by_age, axis=1, kind="stable")[:, :_SUSPECTS]
         total = by_age.sum(axis=1, keepdims=True)
         falls = _score(total) - _score(total - np.take_along_axis(by_age, suspects, 1))
         drops = ScoreDeltas(suspects, falls, _score(total) - _score(total - by_group))
-        return word(self._request, rows, drops, people_behind(pairs, np.arange(len(rows))), None)
+        return word(self._request, reasons, rows, drops, people_behind(pairs, np.arange(len(rows))), None)
 
 
 class ChannelRanker:
@@ -52,10 +55,18 @@ class ChannelRanker:
         self._request, self._channel = request, channel
         self._links = links._replace(strengths=links.values[:, NAMES.index(channel)])
 
-    def top(self, scope: Scope, count: int) -> Ranked:
-        return top_k(*self._request.space.linked(self._request.recent, scope, count, self._links), count)
+    def retrieve(self, scope: Scope, count: int) -> Rows:
+        return self._request.space.linked(self._request.recent, scope, count, self._links).rows
 
-    def explain(self, rows: Rows) -> list[Why]:
+    def score(self, rows: Rows) -> Scored:
+        catalog = self._request.space.catalog
+        mask = np.zeros(catalog.size, bool)
+        mask[rows] = True
+        scope = Scope(Allowed(mask, catalog.built.size))
+        linked = self._request.space.linked(self._request.recent, scope, len(rows), self._links)
+        return Scored(linked.rows, linked.scores)
+
+    def explain(self, rows: Rows, reasons: Reasons, evidence: object = None) -> list[Why]:
         return [Why(f"Linked by {self._channel}") for _ in rows]
 
 

@@ -1,0 +1,51 @@
+"""A content profile: the weighted sum of the vectors of liked and disliked items, as in Rocchio's feedback."""
+
+from functools import cached_property
+
+import numpy as np
+
+from suchlike_engine.arrays import NO_ROWS, Floats, Rows
+from suchlike_engine.content.space import Content, QueryVector
+from suchlike_engine.filtering.scope import Scope
+
+# A dislike says less about what is wanted than a like does.
+_DISLIKE_FACTOR = 0.5
+# Under the `auto` encoder, an item counts half once this many have come after it.
+_HALF_LIFE = 20
+# An item this far back counts for a thousandth, and is left out.
+_MAX_ITEMS = 10 * _HALF_LIFE
+
+
+class ContentProfile:
+    """The items that a query starts from, and what each weighs in its query vector."""
+
+    def __init__(self, content: Content, rows: Rows, weights: Floats) -> None:
+        """`rows` and `weights` are (items,), oldest first, with each item once."""
+        if len(rows) > 1:
+            weights = np.where(weights < 0, _DISLIKE_FACTOR * weights, weights)
+            if content.config.encoder == "auto":
+                rows = rows[-_MAX_ITEMS:]
+                ages = np.arange(len(rows), dtype=np.float32)[::-1]
+                weights = weights[-_MAX_ITEMS:] * np.exp2(-ages / _HALF_LIFE)
+        self.content = content
+        self.rows = rows
+        self.weights = weights
+
+    @cached_property
+    def query_vector(self) -> QueryVector:
+        return self.content.query_vector(self.rows, self.weights)
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it points nowhere: it has no items, they have no content, or its likes and dislikes cancel."""
+        return not self.query_vector.length
+
+    def similarities(self, rows: Rows) -> Floats:
+        """Return each row's cosine with the profile."""
+        return self.content.cosines(self.query_vector, rows)
+
+    def nearest(self, scope: Scope, count: int) -> Rows:
+        """Return the `count` rows in scope that have the highest cosines, best first."""
+        if self.is_empty:
+            return NO_ROWS
+        return self.content.nearest(self.query_vector, scope, count).rows

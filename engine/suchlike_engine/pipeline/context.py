@@ -1,0 +1,16 @@
+"""What every stage knows of the request that it is working on."""
+
+from suchlike_engine.catalog.visibility import PublicFields, Visibility
+from suchlike_engine.explain.content_reasons import Reasons
+from suchlike_engine.snapshot import Snapshot
+
+
+class RequestContext:
+    """The snapshot that answers a request, the caller's access to it, and the ids that turned out to be unknown."""
+
+    def __init__(self, snapshot: Snapshot, public_fields: PublicFields = None) -> None:
+        self.snapshot = snapshot
+        self.catalog = snapshot.catalog
+        self.visibility = Visibility(snapshot.catalog, public_fields)
+        self.reasons = Reasons(self.visibility)
+        self.unknown: list[str] = []

@@ -1,0 +1,42 @@
+"""The second and third stages: each ranker retrieves candidates and scores them, until there are enough."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from suchlike_engine.compute.top_k import rounded, top_places
+from suchlike_engine.filtering.scope import Scope
+from suchlike_engine.pipeline.candidates import Candidates, Source
+from suchlike_engine.pipeline.rankers.base import Ranker
+
+# A backfilled item scores at least this much less than the last item before it.
+_BACKFILL_GAP = 1e-5
+
+
+def retrieve_and_score(rankers: Sequence[Ranker], scope: Scope, count: int) -> Candidates:
+    """Return the `count` best items in scope, best first. Fewer means that there are no more.
+
+    Where a ranker runs out, the next one backfills, with its scores moved below those before.
+    """
+    found = _best_of(rankers[0], scope, count)
+    for ranker in rankers[1:]:
+        if found.size == count:
+            break
+        more = _best_of(ranker, scope.without(found.rows), count - found.size)
+        if found.size and more.size:
+            overlap = max(0, more.scores[0] - found.scores[-1] + _BACKFILL_GAP)
+            more = more._replace(scores=rounded(more.scores - overlap))
+        found = found.then(more)
+    return found
+
+
+def _best_of(ranker: Ranker, scope: Scope, count: int) -> Candidates:
+    rows = ranker.retrieve(scope, count)
+    if not len(rows):
+        return Candidates()
+    scored = ranker.score(rows)
+    places, scores = top_places(scored.rows, scored.scores, count)
+    boosts = np.zeros(len(places)) if scored.boosts is None else scored.boosts[places]
+    sources = np.empty(len(places), object)
+    sources.fill(Source(ranker, scored.evidence))
+    return Candidates(scored.rows[places], scores, boosts, sources)

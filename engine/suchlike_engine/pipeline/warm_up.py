@@ -1,0 +1,30 @@
+"""Run queries only for what they load: the text model and the compiled loops."""
+
+import numpy as np
+
+from suchlike_engine.arrays import NO_ROWS
+from suchlike_engine.catalog.visibility import PublicFields
+from suchlike_engine.pipeline.answer import run_stages
+from suchlike_engine.pipeline.context import RequestContext
+from suchlike_engine.snapshot import Snapshot
+from suchlike_schemas.queries import Recommend, Search, Similar
+
+
+def run_each_kind_of_query(snapshot: Snapshot, public_fields: PublicFields = None) -> None:
+    """Run similar, recommend and search once. A build does so to check a generation before it is published."""
+    context = RequestContext(snapshot, public_fields)
+    for row in snapshot.catalog.allowed().rows[:1].tolist():
+        item_id = snapshot.catalog.id(row)
+        for query in Similar(item=item_id), Recommend(likes=[item_id]), Recommend(), Search(q="warm up"):
+            run_stages(context, query)
+
+
+def warm_up(snapshot: Snapshot) -> None:
+    """Load all that a server needs, so that no request has to compile a loop."""
+    catalog = snapshot.catalog
+    id_column = catalog.built.id_column
+    run_each_kind_of_query(snapshot)
+    run_each_kind_of_query(snapshot, frozenset(catalog.columns))
+    run_stages(RequestContext(snapshot), Recommend(diversity=0.5, distinct=id_column))
+    catalog.field(id_column).sharing(NO_ROWS, catalog.size)
+    catalog.field(id_column).tally(np.zeros(catalog.size, bool))
