@@ -27,7 +27,11 @@ def check_demo(folder: Path) -> None:
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as demo:
         try:
             address = served_address(demo)
-            for path in ("similar?item=war&filter=year%3E2000", "recommend?user=u693", "search?q=a+rogue+spy"):
+            for path in (
+                "similar?item=war&filter=year%3E2000",
+                "recommend?user=u693",
+                "search?q=a+rogue+spy",
+            ):
                 assert json.load(fetch(f"{address}/v1/{path}"))["results"], path
             assert json.load(fetch(f"{address}/v1/similar", b'{"item": "war"}'))["results"]
             assert b"suchlike_requests_total" in fetch(f"{address}/metrics").read()

@@ -32,7 +32,9 @@ def made_up(items: int, events: int) -> tuple[pd.DataFrame, pd.DataFrame, np.nda
     vectors = rng.standard_normal((items, WIDTH), np.float32)
     for start in range(0, items, TOPIC):
         vectors[start : start + TOPIC] += rng.standard_normal(WIDTH, np.float32)
-    titles = [" ".join(f"word{word}" for word in words) for words in rng.zipf(1.2, (items, 8)) % 50_000]
+    titles = [
+        " ".join(f"word{word}" for word in words) for words in rng.zipf(1.2, (items, 8)) % 50_000
+    ]
     catalog = pd.DataFrame({"id": np.arange(items), "title": titles})
     return catalog, pd.DataFrame({"user_id": users, "item_id": rows, "timestamp": times}), vectors
 
@@ -49,7 +51,9 @@ def measure(items: int, events: int) -> str:
     catalog, log, vectors = made_up(items, events)
     with mock.patch.object(training, "learn", timed):
         index = suchlike.build(catalog, log, vectors=vectors, use="title")
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
+        1e9 if sys.platform == "darwin" else 1e6
+    )
     return (
         f"{items:,} items, {events:,} events: learned in {spent[0]:.0f} s ({spent[1]:.0f} s of processor time); "
         f"the whole build peaked at {peak:.1f} GB; recommend from 10 likes takes {request_time(index, log):.2f} ms"
@@ -66,14 +70,18 @@ def request_time(index: suchlike.Index, log: pd.DataFrame) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("--items", type=int, default=12_000)
     parser.add_argument("--events", type=int, default=200_000)
     parser.add_argument("--times", type=int, nargs="+", default=[1, 10])
     args = parser.parse_args()
     for times in args.times:
         with ProcessPoolExecutor(1) as pool:
-            print(pool.submit(measure, args.items * times, args.events * times).result(), flush=True)
+            print(
+                pool.submit(measure, args.items * times, args.events * times).result(), flush=True
+            )
 
 
 if __name__ == "__main__":

@@ -54,12 +54,16 @@ def build_watched(index: Path, fatal: str | None) -> None:
     steps: list[str] = []
 
     def watch(event: str, details: tuple[Any, ...]) -> None:
-        if (step := step_of(event, details, index)) and (steps or step == f"os.mkdir {layout.STAGING}"):
+        if (step := step_of(event, details, index)) and (
+            steps or step == f"os.mkdir {layout.STAGING}"
+        ):
             steps.append(step)
             if step == fatal:
                 os.kill(os.getpid(), signal.SIGKILL)
 
-    tqdm.set_lock(threading.RLock())  # its own lock is a semaphore, which a killed process leaves behind
+    tqdm.set_lock(
+        threading.RLock()
+    )  # its own lock is a semaphore, which a killed process leaves behind
     sys.addaudithook(watch)
     build(index).close()
     index.with_name("steps.txt").write_text("\n".join(dict.fromkeys(steps)))
@@ -70,7 +74,10 @@ def step_of(event: str, details: tuple[Any, ...], index: Path) -> str | None:
     if event not in CHANGES or (event == "open" and not details[2] & (os.O_WRONLY | os.O_RDWR)):
         return None
     path = str(details[0])
-    if event in ("os.remove", "os.rmdir") and details[1] not in (None, -1):  # rmtree names files within their folder
+    if event in ("os.remove", "os.rmdir") and details[1] not in (
+        None,
+        -1,
+    ):  # rmtree names files within their folder
         path = f"{index}/…/{path}"
     if not path.startswith(f"{index}/"):
         return None
@@ -115,7 +122,9 @@ def check(index: Path, traffic: Traffic) -> None:
 
 def crash(index: Path, rounds: int, rng: random.Random) -> None:
     traffic = Traffic()
-    for _ in range(2):  # from now on each build has live events to take in, and a generation to prune
+    for _ in range(
+        2
+    ):  # from now on each build has live events to take in, and a generation to prune
         with build(index) as built:
             built.add_events([{"user_id": "u1", "item_id": "i1"}])
     run_build(index)
@@ -123,12 +132,18 @@ def crash(index: Path, rounds: int, rng: random.Random) -> None:
     upcoming, met = cycle(steps), set()
     for number in range(1, rounds + 1):
         with killed_while_writing(index, traffic, rng):
-            met.add(step := next(step for step in islice(upcoming, len(steps)) if run_build(index, step)))
+            met.add(
+                step := next(
+                    step for step in islice(upcoming, len(steps)) if run_build(index, step)
+                )
+            )
         check(index, traffic)
         print(f"Round {number}: killed before {step}", flush=True)
     build(index).close()
     check(index, traffic)
-    print(f"{rounds} rounds, {len(met)} of {len(steps)} steps: {traffic.writes[200]} writes, none lost.")
+    print(
+        f"{rounds} rounds, {len(met)} of {len(steps)} steps: {traffic.writes[200]} writes, none lost."
+    )
 
 
 def spoiled(content: bytes, rng: random.Random) -> Iterator[bytes]:
@@ -149,14 +164,20 @@ def damage(index: Path, rng: random.Random) -> None:
                 file.write_bytes(broken)
                 for name in (bad, good):
                     folder.point_to(name)
-                    assert running.ask(Similar(item="i0")).generation == good, f"A damaged {file.name} was served."
+                    assert running.ask(Similar(item="i0")).generation == good, (
+                        f"A damaged {file.name} was served."
+                    )
                     assert IndexFolder(index).load_servable().manifest.generation == good
                 assert is_refused(folder, bad), f"A damaged {file.name} was loaded."
                 cases += 1
             file.write_bytes(content)
         folder.point_to(bad)
-        assert running.ask(Similar(item="i0")).generation == bad, "Once mended, it should be served."
-    print(f"{len(files)} files, {cases} cuts and flipped bytes: all refused, and the older generation went on.")
+        assert running.ask(Similar(item="i0")).generation == bad, (
+            "Once mended, it should be served."
+        )
+    print(
+        f"{len(files)} files, {cases} cuts and flipped bytes: all refused, and the older generation went on."
+    )
 
 
 def is_refused(folder: IndexFolder, name: str) -> bool:
@@ -168,7 +189,9 @@ def is_refused(folder: IndexFolder, name: str) -> bool:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--rounds", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()

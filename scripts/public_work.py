@@ -36,7 +36,9 @@ SHOWN = 15  # of the slowest requests
 EVENTS_AN_ITEM = 8
 DESCRIPTION_WORDS = 80
 TAGS_AN_ITEM = 5
-DEPARTMENT = 1_000  # neighbouring items that share a department, which is the hardest case for `distinct`
+DEPARTMENT = (
+    1_000  # neighbouring items that share a department, which is the hardest case for `distinct`
+)
 TWINS = 3_000  # the last items are all the same, which is the hardest case for `diversity`
 
 
@@ -61,9 +63,18 @@ def build(folder: Path, items: int, with_model: bool) -> None:
     vectors[twins] = vectors[twins[0]]
     for name in ("title", "description", "tags"):
         catalog[name] = catalog[name].to_numpy()[np.minimum(rows, twins[0])]
-    roles = {"text": "description", "tags": ["tags", "brand", "department"], "use": ["title", "description", "tags"]}
+    roles = {
+        "text": "description",
+        "tags": ["tags", "brand", "department"],
+        "use": ["title", "description", "tags"],
+    }
     suchlike.build(
-        catalog, log, folder, vectors=None if with_model else vectors, filter="stock = true", **roles
+        catalog,
+        log,
+        folder,
+        vectors=None if with_model else vectors,
+        filter="stock = true",
+        **roles,
     ).close()
 
 
@@ -122,26 +133,49 @@ def shapes(items: int, width: int) -> dict[str, tuple[Callable[[int], Batch], in
     cursor = next_cursor([], ids(limits.PAGING_DEPTH - 1, items))
     batch = limits.BATCH_QUERIES
     found = {
-        "many filters": (lambda n: [similar(k=1, filter=fresh("tags != tag9"))[0] for _ in range(n)], batch),
-        "many tests": (lambda n: similar(filter=fresh(" OR ".join(["tags!=tag9"] * n))), limits.FILTER_TESTS - 1),
-        "short lists": (lambda n: similar(filter=" OR ".join(listing("tags", ["a"] * 50) for _ in range(n))), 99),
-        "long lists": (lambda n: similar(filter=" OR ".join(listing("tags", tags[:80]) for _ in range(n))), 50),
+        "many filters": (
+            lambda n: [similar(k=1, filter=fresh("tags != tag9"))[0] for _ in range(n)],
+            batch,
+        ),
+        "many tests": (
+            lambda n: similar(filter=fresh(" OR ".join(["tags!=tag9"] * n))),
+            limits.FILTER_TESTS - 1,
+        ),
+        "short lists": (
+            lambda n: similar(filter=" OR ".join(listing("tags", ["a"] * 50) for _ in range(n))),
+            99,
+        ),
+        "long lists": (
+            lambda n: similar(filter=" OR ".join(listing("tags", tags[:80]) for _ in range(n))),
+            50,
+        ),
         "one long list": (lambda n: similar(filter=listing("tags", tags[:n])), len(tags)),
         "brackets": (lambda n: similar(filter="(" * n + fresh("price > 1") + ")" * n), 20_000),
         "long q of words": (lambda n: [("search", {"q": " ".join(words[:n])})], len(words)),
         "many q of 250 tokens": (lambda n: [("search", {"q": "a" + "." * 249})] * n, batch),
         "many q of 20 tokens": (lambda n: [("search", {"q": "a" + "." * 19, "k": 1})] * n, batch),
-        "field names": (lambda n: similar(fields=["TITLE" + " " * spaces for spaces in range(n)]), 1_000),
+        "field names": (
+            lambda n: similar(fields=["TITLE" + " " * spaces for spaces in range(n)]),
+            1_000,
+        ),
     }
     for start, (kind, query) in starts(items, width).items():
         for option, options in OPTIONS.items():
             asked = kind, query | options
-            found[f"{start}, {option}: k"] = (lambda n, q=asked: [(q[0], q[1] | {"k": n})], limits.K)
+            found[f"{start}, {option}: k"] = (
+                lambda n, q=asked: [(q[0], q[1] | {"k": n})],
+                limits.K,
+            )
             found[f"{start}, {option}: batch"] = (lambda n, q=asked: [q] * n, batch)
         for option in "alpha", "diversity":
             asked = kind, query | OPTIONS[option]
-            found[f"{start}, {option}: cursors"] = (lambda n, q=asked: [(q[0], q[1] | {"cursor": cursor})] * n, batch)
-            for name in ("among", "exclude", "likes") if kind == "recommend" else ("among", "exclude"):
+            found[f"{start}, {option}: cursors"] = (
+                lambda n, q=asked: [(q[0], q[1] | {"cursor": cursor})] * n,
+                batch,
+            )
+            for name in (
+                ("among", "exclude", "likes") if kind == "recommend" else ("among", "exclude")
+            ):
                 most = limits.HISTORY if name == "likes" else limits.ID_LIST
                 found[f"{start}, {option}: {name}"] = (
                     lambda n, q=asked, name=name: [(q[0], q[1] | {name: ids(n, items)})],
@@ -167,13 +201,18 @@ def measure(index: Engine) -> list[tuple[float, str]]:
     """Return the milliseconds that each request takes, through the whole app."""
     index.warm_up()
     catalog = index.snapshot().catalog
-    client = create_app(index, ServiceSettings(public_keys=[KEY], public_fields=list(catalog.columns))).test_client()
+    client = create_app(
+        index, ServiceSettings(public_keys=[KEY], public_fields=list(catalog.columns))
+    ).test_client()
 
     def timed(path: str, batch: Batch | None = None, status: int = 200) -> float:
         body = json.dumps({"queries": [{kind: query} for kind, query in batch]}) if batch else None
         started = time.process_time()
         answer = client.open(
-            path, method="POST" if batch else "GET", data=body, headers={"Authorization": f"Bearer {KEY}"}
+            path,
+            method="POST" if batch else "GET",
+            data=body,
+            headers={"Authorization": f"Bearer {KEY}"},
         )
         spent = 1000 * (time.process_time() - started)
         assert answer.status_code == status, answer.text
@@ -184,7 +223,10 @@ def measure(index: Engine) -> list[tuple[float, str]]:
     times = [
         (timed("/v1/suggest?q=w&k=1000"), "suggest, with a prefix of every title"),
         (timed(f"/v1/profile?{likes}"), "profile of 5,000 likes"),
-        (timed("/v1/batch", [("similar", {"item": "51", "exclude": [1] * 99_999})] * 3, 400), "a refusal of 1 MB"),
+        (
+            timed("/v1/batch", [("similar", {"item": "51", "exclude": [1] * 99_999})] * 3, 400),
+            "a refusal of 1 MB",
+        ),
     ]
     timed("/v1/fields")
     index.upsert([{"id": "51", "price": int(time.time()) % 1_000}])
@@ -198,18 +240,24 @@ def measure(index: Engine) -> list[tuple[float, str]]:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("folder", type=Path)
     parser.add_argument("--items", type=int, default=100_000)
     parser.add_argument("--model", action="store_true")
-    parser.add_argument("--all", action="store_true", help="show every request, and not only the slowest")
+    parser.add_argument(
+        "--all", action="store_true", help="show every request, and not only the slowest"
+    )
     args = parser.parse_args()
     if not args.folder.exists():
         build(args.folder, args.items, args.model)
     times = sorted(measure(Engine(args.folder, serving=True)), reverse=True)
     for spent, name in times if args.all else times[:SHOWN]:
         print(f"{spent:6.0f} ms  {name}")
-    print(f"The slowest of {len(times)} requests took {times[0][0]:.0f} ms. The bound is {BOUND} ms.")
+    print(
+        f"The slowest of {len(times)} requests took {times[0][0]:.0f} ms. The bound is {BOUND} ms."
+    )
     return 0 if times[0][0] <= BOUND else 1
 
 

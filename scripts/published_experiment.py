@@ -22,33 +22,54 @@ RARE = 5
 def split(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The training events, and for each user the seed, the hidden film and whether that is rarely rated."""
     names = ["user_id", "item_id", "rating", "timestamp"]
-    events = pd.read_csv(folder / "u.data", sep="\t", names=names, dtype={"user_id": str, "item_id": str})
+    events = pd.read_csv(
+        folder / "u.data", sep="\t", names=names, dtype={"user_id": str, "item_id": str}
+    )
     events = events.drop(columns="rating").sort_values("timestamp", kind="stable")
     last = events.groupby("user_id").cumcount(ascending=False) == 0
     training, cases = events[~last], events[last].set_index("user_id")
     cases = cases.assign(seed=training.groupby("user_id")["item_id"].last())
-    return training, cases.assign(rare=cases["item_id"].map(events["item_id"].value_counts()) <= RARE)
+    return training, cases.assign(
+        rare=cases["item_id"].map(events["item_id"].value_counts()) <= RARE
+    )
 
 
 def report(label: str, cases: pd.DataFrame, ask: Callable[[str, str], suchlike.Hits]) -> None:
     found = pd.Series(
-        {user: case.item_id in [hit.id for hit in ask(user, case.seed)] for user, case in cases.iterrows()}
+        {
+            user: case.item_id in [hit.id for hit in ask(user, case.seed)]
+            for user, case in cases.iterrows()
+        }
     )
     print(f"{label:40} {found.mean():8.3f} {found[cases['rare']].mean():8.3f}")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
     training, cases = split(folder)
-    settings = {"encoder": "sbert", "model": "all-mpnet-base-v2", "use": "genres,year,title", "behaviour": "item2vec"}
-    published, default = suchlike.build(folder, training, **settings), suchlike.build(folder, training)
+    settings = {
+        "encoder": "sbert",
+        "model": "all-mpnet-base-v2",
+        "use": "genres,year,title",
+        "behaviour": "item2vec",
+    }
+    published, default = (
+        suchlike.build(folder, training, **settings),
+        suchlike.build(folder, training),
+    )
     print(
         f"Hit rate at 10 for {len(cases)} users; for the {cases['rare'].sum()} whose film has {RARE} ratings or fewer"
     )
     for alpha in ALPHAS:
-        report(f"SBERT and Word2Vec, alpha {alpha}", cases, lambda _, seed, a=alpha: published.similar(seed, alpha=a))
+        report(
+            f"SBERT and Word2Vec, alpha {alpha}",
+            cases,
+            lambda _, seed, a=alpha: published.similar(seed, alpha=a),
+        )
     report("suchlike, from the same one film", cases, lambda _, seed: default.similar(seed))
     report("suchlike, from the whole history", cases, lambda user, _: default.recommend(user=user))
 

@@ -69,7 +69,10 @@ Film = dict[str, set[str]]
 
 def read_films() -> dict[str, Film]:
     with (DEMO / "films.csv").open(encoding="utf-8") as file:
-        return {row["id"]: {field: set(row[field].split("|")) for field in PULL} for row in csv.DictReader(file)}
+        return {
+            row["id"]: {field: set(row[field].split("|")) for field in PULL}
+            for row in csv.DictReader(file)
+        }
 
 
 def appeal(film: Film, favourite: Film) -> float:
@@ -98,17 +101,26 @@ def watch(history: dict[str, float], count: int, rng: random.Random) -> list[str
 def times(count: int, rng: random.Random) -> list[datetime]:
     minutes = (END - START) // timedelta(minutes=1)
     joined = rng.randrange(minutes * 9 // 10)
-    return [START + timedelta(minutes=minute) for minute in sorted(rng.sample(range(joined, minutes), count))]
+    return [
+        START + timedelta(minutes=minute)
+        for minute in sorted(rng.sample(range(joined, minutes), count))
+    ]
 
 
 def simulate() -> list[tuple[str, str, int]]:
     rng = random.Random(SEED)
     films = read_films()
-    fame = {film: 4.0 if film in HITS.split() else min(rng.lognormvariate(0, 0.5), 2.5) for film in films}
+    fame = {
+        film: 4.0 if film in HITS.split() else min(rng.lognormvariate(0, 0.5), 2.5)
+        for film in films
+    }
     views = []
     for viewer in range(1, VIEWERS + 1):
         favourites = rng.choices(list(films), list(fame.values()), k=rng.choice([1, 1, 2]))
-        history = {film: fame[film] * sum(appeal(films[film], films[one]) for one in favourites) for film in films}
+        history = {
+            film: fame[film] * sum(appeal(films[film], films[one]) for one in favourites)
+            for film in films
+        }
         seen = watch(history, min(3 + int(rng.lognormvariate(2.1, 0.7)), 60), rng)
         for film, time in zip(seen, times(len(seen), rng), strict=True):
             views.append((f"u{viewer}", film, int(time.timestamp())))
@@ -117,7 +129,9 @@ def simulate() -> list[tuple[str, str, int]]:
 
 def main() -> None:
     with (DEMO / "views.csv").open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows([("user_id", "item_id", "timestamp"), *simulate()])
+        csv.writer(file, lineterminator="\n").writerows(
+            [("user_id", "item_id", "timestamp"), *simulate()]
+        )
 
 
 if __name__ == "__main__":

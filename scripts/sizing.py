@@ -33,8 +33,15 @@ def build_made_up(path: str, size: int) -> None:
     """Six-word titles, one category, a price and 384-wide vectors. Each user keeps to one group of 100 items."""
     draw, rows, users = np.random.default_rng(0), np.arange(size), np.arange(size).repeat(10)
     titles = [" ".join(f"word{n}" for n in words) for words in draw.zipf(1.3, (size, 6)) % 50_000]
-    items = pd.DataFrame({"id": rows, "title": titles, "category": [f"c{n % 300}" for n in rows], "price": rows % 90})
-    log = pd.DataFrame({"user_id": users, "item_id": (users // 100 * 100 + draw.integers(0, 100, len(users))) % size})
+    items = pd.DataFrame(
+        {"id": rows, "title": titles, "category": [f"c{n % 300}" for n in rows], "price": rows % 90}
+    )
+    log = pd.DataFrame(
+        {
+            "user_id": users,
+            "item_id": (users // 100 * 100 + draw.integers(0, 100, len(users))) % size,
+        }
+    )
     vectors = draw.standard_normal((size, 384), np.float32)
     vectors += draw.standard_normal((size // 100 + 1, 384), np.float32)[rows // 100]
     suchlike.build(items, log, path, vectors=vectors).close()
@@ -47,7 +54,9 @@ def measure_index(path: str) -> None:
         sizes[name.partition(".")[0]] += part.nbytes
     print(f"{items:,} items, {events:,} events")
     for group, size in [*sizes.most_common(), ("all parts", sizes.total())]:
-        print(f"{group:12} {size:15,} bytes {size / items:9,.0f} per item {size / max(events, 1):9,.1f} per event")
+        print(
+            f"{group:12} {size:15,} bytes {size / items:9,.0f} per item {size / max(events, 1):9,.1f} per event"
+        )
 
 
 def made_up_event() -> StoredEvent:
@@ -59,12 +68,16 @@ def report(what: str, action: Callable[[], object], times: int = 1) -> None:
     started = time.process_time()
     median = statistics.median(timeit.repeat(action, number=1, repeat=times))
     cpu = (time.process_time() - started) / times
-    print(f"{what}: {median * 1000:,.3f} ms; {cpu * 1000:,.3f} ms of this process's CPU", flush=True)
+    print(
+        f"{what}: {median * 1000:,.3f} ms; {cpu * 1000:,.3f} ms of this process's CPU", flush=True
+    )
 
 
 def measure_sqlite(store: SqliteStore) -> None:
     batches = ([made_up_event() for _ in range(BATCH)] for _ in range(EVENTS // BATCH))
-    report(f"make and write {BATCH:,} events", lambda: store.add_events(next(batches)), EVENTS // BATCH)
+    report(
+        f"make and write {BATCH:,} events", lambda: store.add_events(next(batches)), EVENTS // BATCH
+    )
     store.file.try_to_empty_log()
     print(f"bytes per event: {store.file.path.stat().st_size / EVENTS:.0f}")
     report("check for new writes", store.offsets, 10_000)
@@ -91,7 +104,9 @@ def measure_postgres(source: SqliteStore, url: str, scratch: Path) -> None:
         report("write one event to PostgreSQL", lambda: one.add_events([made_up_event()]), 200)
         with replica("two") as two:
             lags = [lag(one, two) * 1000 for _ in range(40)]
-    print(f"until another replica sees a write: median {statistics.median(lags):.0f} ms, most {max(lags):.0f} ms")
+    print(
+        f"until another replica sees a write: median {statistics.median(lags):.0f} ms, most {max(lags):.0f} ms"
+    )
 
 
 def lag(writer: SqliteStore, reader: SqliteStore) -> float:
@@ -104,7 +119,9 @@ def lag(writer: SqliteStore, reader: SqliteStore) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     subjects = parser.add_subparsers(dest="subject", required=True)
     index = subjects.add_parser("index")
     index.add_argument("folder", metavar="DIR")
@@ -116,7 +133,10 @@ def main() -> None:
             build_made_up(arguments.folder, arguments.made_up)
         measure_index(arguments.folder)
         return
-    with tempfile.TemporaryDirectory() as scratch, closing(SqliteStore(Path(scratch) / "live.sqlite")) as store:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        closing(SqliteStore(Path(scratch) / "live.sqlite")) as store,
+    ):
         measure_sqlite(store)
         if arguments.store:
             measure_postgres(store, arguments.store, Path(scratch))

@@ -106,9 +106,15 @@ class Index:
         return self._engine.fields()
 
     def profile(
-        self, user: Id | None = None, *, likes: Iterable[Id] | None = None, dislikes: Iterable[Id] | None = None
+        self,
+        user: Id | None = None,
+        *,
+        likes: Iterable[Id] | None = None,
+        dislikes: Iterable[Id] | None = None,
     ) -> Profile:
-        query = parse(Recommend, query_options({"user": user, "likes": likes, "dislikes": dislikes}))
+        query = parse(
+            Recommend, query_options({"user": user, "likes": likes, "dislikes": dislikes})
+        )
         return self._engine.profile(query)
 
     def status(self) -> Status:
@@ -151,7 +157,9 @@ class Index:
         from suchlike.exporting import export
 
         named = None if users is None else as_list(users)
-        return export(self._engine.snapshot(), kind, parse(Query, query_options(options)), Path(out), named)
+        return export(
+            self._engine.snapshot(), kind, parse(Query, query_options(options)), Path(out), named
+        )
 
     def add_events(self, events: Any) -> Written:
         """Dicts, or a DataFrame, with `user_id`, `item_id` and any of an event's optional fields."""
@@ -207,7 +215,9 @@ def build(
     return index
 
 
-def rebuild(path: PathLike, *, store: str | None = None, force: bool = False, prefer_file: bool = False) -> Index:
+def rebuild(
+    path: PathLike, *, store: str | None = None, force: bool = False, prefer_file: bool = False
+) -> Index:
     """Build again from the files and settings of last time, taking in the live writes."""
     from suchlike_indexer.build import rebuild as run
 

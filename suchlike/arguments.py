@@ -46,26 +46,37 @@ def as_list(value: object) -> list[Any]:
 
 
 def query_options(options: Mapping[str, object]) -> dict[str, Any]:
-    return {name: as_list(v) if name in _LISTS else plain(v) for name, v in options.items() if v is not None}
+    return {
+        name: as_list(v) if name in _LISTS else plain(v)
+        for name, v in options.items()
+        if v is not None
+    }
 
 
 def records(values: Any) -> list[Any]:
     """From a DataFrame, one dict or several. NaN is a missing value."""
     rows = as_list(values.to_dict("records") if hasattr(values, "columns") else values)
-    return [{name: _missing_as_none(v) for name, v in row.items()} if isinstance(row, dict) else row for row in rows]
+    return [
+        {name: _missing_as_none(v) for name, v in row.items()} if isinstance(row, dict) else row
+        for row in rows
+    ]
 
 
 def _missing_as_none(value: object) -> object:
     return None if isinstance(value, float) and math.isnan(value) else value
 
 
-def build_settings(keywords: Mapping[str, object], config: str | os.PathLike[str] | None = None) -> Settings:
+def build_settings(
+    keywords: Mapping[str, object], config: str | os.PathLike[str] | None = None
+) -> Settings:
     """A keyword beats the TOML file. A list may be text with commas, and a table text like "cart=2,view=1"."""
     values = _read_toml(Path(config)) if config else {}
     values |= {name: plain(value) for name, value in keywords.items() if value is not None}
     for name, kind in get_type_hints(Settings).items():
         if isinstance(text := values.get(name), str):
-            values[name] = _from_text(name, text, {get_origin(option) for option in (kind, *get_args(kind))})
+            values[name] = _from_text(
+                name, text, {get_origin(option) for option in (kind, *get_args(kind))}
+            )
     return parse(Settings, values, InvalidInput)
 
 
@@ -75,11 +86,16 @@ def _from_text(name: str, text: str, kinds: set[Any]) -> object:
         return pieces if kinds & {list, tuple} else text
     if not all("=" in piece for piece in pieces):
         raise InvalidInput(f"{name} is {text!r}. Write it as NAME=NUMBER,NAME=NUMBER.")
-    return {key.strip(): number.strip() for key, _, number in (piece.rpartition("=") for piece in pieces)}
+    return {
+        key.strip(): number.strip()
+        for key, _, number in (piece.rpartition("=") for piece in pieces)
+    }
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.expanduser().read_text("utf-8-sig"))
     except (OSError, ValueError) as problem:
-        raise InvalidInput(f"Cannot read the settings in {path}: {getattr(problem, 'strerror', problem)}.") from None
+        raise InvalidInput(
+            f"Cannot read the settings in {path}: {getattr(problem, 'strerror', problem)}."
+        ) from None

@@ -9,7 +9,18 @@ from typing import NoReturn
 
 from suchlike_schemas.errors import Error, suggest
 
-_COMMANDS = ("demo", "inspect", "build", "serve", "query", "evaluate", "report", "export", "keys", "generations")
+_COMMANDS = (
+    "demo",
+    "inspect",
+    "build",
+    "serve",
+    "query",
+    "evaluate",
+    "report",
+    "export",
+    "keys",
+    "generations",
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -44,7 +55,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments, unknown = parser.parse_known_args(argv)
     if unknown:
         command = commands.get(arguments.command, parser)
-        hint = suggest(unknown[0], command._option_string_actions) if unknown[0].startswith("-") else _QUOTE
+        hint = (
+            suggest(unknown[0], command._option_string_actions)
+            if unknown[0].startswith("-")
+            else _QUOTE
+        )
         command.error(f"{unknown[0]!r} was not expected. {hint}")
     if arguments.command is None:
         parser.print_help()

@@ -11,9 +11,13 @@ from suchlike_indexer.evaluation.run import USERS, evaluate
 from suchlike_schemas.evaluation import Evaluation
 
 
-def evaluate_index(index: Engine, users: int | None = None, notes: Sequence[str] = ()) -> Evaluation:
+def evaluate_index(
+    index: Engine, users: int | None = None, notes: Sequence[str] = ()
+) -> Evaluation:
     evaluation = evaluate(index.snapshot(), USERS if users is None else users)
     evaluation.notes += notes
     with suppress(OSError):  # a read-only folder still gets its figures
-        write_derived(index.folder.path, evaluation.generation, EVALUATION, msgspec.json.encode(evaluation))
+        write_derived(
+            index.folder.path, evaluation.generation, EVALUATION, msgspec.json.encode(evaluation)
+        )
     return evaluation

@@ -29,24 +29,37 @@ Header = dict[str, Any]  # each column's name, and its type or its catalog colum
 Table = Iterator[tuple[Any, ...]]
 
 
-def export(snapshot: Snapshot, kind: str, options: Query, path: Path, users: Sequence[object] | None = None) -> int:
+def export(
+    snapshot: Snapshot, kind: str, options: Query, path: Path, users: Sequence[object] | None = None
+) -> int:
     """Returns the number of rows. The file appears whole or not at all."""
     if kind not in ("similar", "recommend"):
         raise InvalidRequest(f"{shown(kind)} cannot be exported. Choose similar or recommend.")
     if (write := _WRITERS.get(path.suffix.lower())) is None:
-        raise InvalidRequest(f"{shown(path.name)} has no known format. End it in {', '.join(_WRITERS)}.")
+        raise InvalidRequest(
+            f"{shown(path.name)} has no known format. End it in {', '.join(_WRITERS)}."
+        )
     subjects = _subjects(snapshot, kind, users)
     fields = resolve_fields(RequestContext(snapshot), options.fields or []) or []
     own = {"item" if kind == "similar" else "user": str, "rank": int, "id": str, "score": float}
     header: Header = own | {"similarity": float, "why": str}
-    header |= {f"item.{name}" if name in header else name: snapshot.catalog.columns[name] for name in fields}
+    header |= {
+        f"item.{name}" if name in header else name: snapshot.catalog.columns[name]
+        for name in fields
+    }
     counted = [0]
     try:
         with drafting(path) as draft:
             write(
                 draft,
                 header,
-                _rows(snapshot, kind, subjects, msgspec.structs.asdict(options) | {"fields": fields}, counted),
+                _rows(
+                    snapshot,
+                    kind,
+                    subjects,
+                    msgspec.structs.asdict(options) | {"fields": fields},
+                    counted,
+                ),
             )
     except OSError as problem:
         raise InvalidRequest(f"Cannot write {path}: {problem.strerror or problem}.") from None
@@ -57,17 +70,23 @@ def _subjects(snapshot: Snapshot, kind: str, users: Sequence[object] | None) -> 
     """The items or users to write results for."""
     if kind == "similar":
         if users is not None:
-            raise InvalidRequest("A list of users goes with `recommend`. Leave it out to export `similar`.")
+            raise InvalidRequest(
+                "A list of users goes with `recommend`. Leave it out to export `similar`."
+            )
         return [snapshot.catalog.id(row) for row in snapshot.catalog.published().rows.tolist()]
     if users is not None:
         return list(dict.fromkeys(map(parse_id, users)))
     known = snapshot.users()
     if not known and snapshot.manifest.users:
-        logger.info("Everyone in the log is an anonymous visitor, and those are exported only when --users lists them.")
+        logger.info(
+            "Everyone in the log is an anonymous visitor, and those are exported only when --users lists them."
+        )
     return known
 
 
-def _rows(snapshot: Snapshot, kind: str, subjects: list[str], options: dict[str, Any], counted: list[int]) -> Table:
+def _rows(
+    snapshot: Snapshot, kind: str, subjects: list[str], options: dict[str, Any], counted: list[int]
+) -> Table:
     decode = msgspec.json.Decoder(Results).decode
     with bar("Exporting", len(subjects)) as progress:
         for subject in subjects:
@@ -75,7 +94,15 @@ def _rows(snapshot: Snapshot, kind: str, subjects: list[str], options: dict[str,
             query = QUERIES[kind](**options)
             for rank, hit in enumerate(decode(answer(snapshot, query)).results, 1):
                 counted[0] += 1
-                yield subject, rank, hit.id, hit.score, hit.similarity, hit.why.text, *hit.item.values()
+                yield (
+                    subject,
+                    rank,
+                    hit.id,
+                    hit.score,
+                    hit.similarity,
+                    hit.why.text,
+                    *hit.item.values(),
+                )
             progress.update()
 
 
@@ -95,7 +122,9 @@ def _csv_cell(value: object) -> object:
 
 def _write_json_lines(path: Path, header: Header, rows: Table) -> None:
     with path.open("wb") as file:
-        file.writelines(msgspec.json.encode(dict(zip(header, row, strict=True))) + b"\n" for row in rows)
+        file.writelines(
+            msgspec.json.encode(dict(zip(header, row, strict=True))) + b"\n" for row in rows
+        )
 
 
 def _write_parquet(path: Path, header: Header, rows: Table) -> None:
@@ -105,16 +134,23 @@ def _write_parquet(path: Path, header: Header, rows: Table) -> None:
     def arrow_type(kind: Any) -> Any:
         if isinstance(kind, Column):
             kind = list if kind.many else {"number": float, "flag": bool}.get(kind.role, str)
-        return {str: pa.string(), int: pa.int32(), float: pa.float64(), bool: pa.bool_(), list: pa.list_(pa.string())}[
-            kind
-        ]
+        return {
+            str: pa.string(),
+            int: pa.int32(),
+            float: pa.float64(),
+            bool: pa.bool_(),
+            list: pa.list_(pa.string()),
+        }[kind]
 
     schema = pa.schema({name: arrow_type(kind) for name, kind in header.items()})
     with pq.ParquetWriter(path, schema) as writer:
         while batch := list(islice(rows, _PARQUET_ROWS)):
             columns = zip(zip(*batch, strict=True), schema.types, strict=True)
             writer.write_table(
-                pa.table([pa.array(cells).cast(kind, safe=False) for cells, kind in columns], schema=schema)
+                pa.table(
+                    [pa.array(cells).cast(kind, safe=False) for cells, kind in columns],
+                    schema=schema,
+                )
             )
 
 

@@ -35,7 +35,9 @@ class Hits(Sequence[Hit]):
         return isinstance(other, Hits | list) and self._hits == list(other)
 
     def __repr__(self) -> str:
-        return "\n".join(f"{hit.score:7.3f}  {hit.id}  {hit.why.text}" for hit in self) or "No results"
+        return (
+            "\n".join(f"{hit.score:7.3f}  {hit.id}  {hit.why.text}" for hit in self) or "No results"
+        )
 
     def to_frame(self) -> Any:
         """A pandas DataFrame. A field that shares a name with one of the hit's own columns is called `item.NAME`."""

@@ -34,7 +34,9 @@ def log(*pairs, **columns):
 
 
 def build_five(*more, catalog=None, **settings):
-    return suchlike.build(five(*more) if catalog is None else catalog, encoder="onehot", use="tags", **settings)
+    return suchlike.build(
+        five(*more) if catalog is None else catalog, encoder="onehot", use="tags", **settings
+    )
 
 
 def ids(hits):

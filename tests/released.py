@@ -29,5 +29,8 @@ def assert_whole(index, name):
     for item, vector in zip(index.ids(), index.vectors(), strict=True):
         assert vector[:8].tolist() == pytest.approx(expected["vectors"][item], abs=1e-4)
     for kind in ("likes", "dislikes"):
-        found = {user: [item.id for item in getattr(index.profile(user), kind)] for user in expected[kind]}
+        found = {
+            user: [item.id for item in getattr(index.profile(user), kind)]
+            for user in expected[kind]
+        }
         assert found == expected[kind]

@@ -76,7 +76,9 @@ class Server:
 
     def workers(self):
         """The process id of every worker that has started, oldest first, the dead included."""
-        return [json.loads(line)["pid"] for line in self.log.splitlines() if '"worker ready"' in line]
+        return [
+            json.loads(line)["pid"] for line in self.log.splitlines() if '"worker ready"' in line
+        ]
 
     def kill(self):
         """kill -9 for the server and all its workers."""
@@ -100,10 +102,21 @@ def eventually(condition, seconds=PATIENCE):
 
 @contextmanager
 def serving(folder, *flags, workers=2, env=None, port=0):
-    command = [*SUCHLIKE, "serve", str(folder), "--port", str(port), "--workers", str(workers), *map(str, flags)]
+    command = [
+        *SUCHLIKE,
+        "serve",
+        str(folder),
+        "--port",
+        str(port),
+        "--workers",
+        str(workers),
+        *map(str, flags),
+    ]
     with tempfile.TemporaryDirectory() as scratch, (Path(scratch) / "log").open("ab") as log:
         environment = os.environ | {"TMPDIR": scratch} | (env or {})
-        process = subprocess.Popen(command, stdout=log, stderr=log, env=environment, start_new_session=True)
+        process = subprocess.Popen(
+            command, stdout=log, stderr=log, env=environment, start_new_session=True
+        )
         server = Server(process, Path(log.name))
         try:
             server.port = eventually(lambda: _announced_port(server))

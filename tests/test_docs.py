@@ -29,7 +29,9 @@ def commands(page, program):
 
 
 def pages_with(find):
-    return pytest.mark.parametrize("page", [page for page in PAGES if find(page)], ids=lambda page: page.name)
+    return pytest.mark.parametrize(
+        "page", [page for page in PAGES if find(page)], ids=lambda page: page.name
+    )
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +75,9 @@ def test_curl_examples_run(workplace):
     with serving("films.idx", workers=1) as server:
         for words in examples:
             command = [word.replace("http://127.0.0.1:8000", server.url) for word in words]
-            answer = subprocess.run([*command, "--fail-with-body", "--noproxy", "*"], capture_output=True, text=True)
+            answer = subprocess.run(
+                [*command, "--fail-with-body", "--noproxy", "*"], capture_output=True, text=True
+            )
             assert answer.returncode == 0, (words, answer.stdout)
 
 

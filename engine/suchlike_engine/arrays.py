@@ -61,7 +61,9 @@ def load(kind: type[T], arrays: Arrays) -> T:
     values: dict[str, Any] = {}
     for name, (field_kind, is_optional) in _fields(kind).items():
         is_stored = name in arrays or under(name, arrays)
-        values[name] = None if is_optional and not is_stored else _load_field(name, field_kind, arrays)
+        values[name] = (
+            None if is_optional and not is_stored else _load_field(name, field_kind, arrays)
+        )
     return kind(**values)
 
 
@@ -94,7 +96,11 @@ def _suffix(kind: Any) -> str:
 
 def under(prefix: str, arrays: Arrays) -> dict[str, Array]:
     """Return the arrays whose names start with `prefix.`, without it."""
-    return {name.removeprefix(f"{prefix}."): arrays[name] for name in arrays if name.startswith(f"{prefix}.")}
+    return {
+        name.removeprefix(f"{prefix}."): arrays[name]
+        for name in arrays
+        if name.startswith(f"{prefix}.")
+    }
 
 
 def prefixed(prefix: str, arrays: Arrays) -> dict[str, Array]:

@@ -61,7 +61,9 @@ class Engine:
         with unicode_checked():
             return answer(self.snapshot(), query, public_fields, max_bytes)
 
-    def ask_batch_json(self, queries: Sequence[Query], public_fields: PublicFields = None) -> list[bytes | Error]:
+    def ask_batch_json(
+        self, queries: Sequence[Query], public_fields: PublicFields = None
+    ) -> list[bytes | Error]:
         """Answer queries from one snapshot. One that fails gives its error, and the others are still answered."""
         max_bytes = _admit(queries, public_fields)
         snapshot = self.snapshot()

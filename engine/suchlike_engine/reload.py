@@ -21,7 +21,9 @@ log = logging.getLogger("suchlike")
 class Reloader:
     """With `warm_up`, a new generation is loaded and warmed in the background while the old one answers."""
 
-    def __init__(self, folder: IndexFolder, store: Store, warm_up: Callable[[Snapshot], None] | None) -> None:
+    def __init__(
+        self, folder: IndexFolder, store: Store, warm_up: Callable[[Snapshot], None] | None
+    ) -> None:
         self._folder, self._store, self._warm_up = folder, store, warm_up
         self._lock, self._loading = threading.Lock(), threading.Lock()
         self._tried, self._not_before = folder.current(), 0.0
@@ -71,9 +73,13 @@ class Reloader:
                 "write. Send them again, then run `suchlike rebuild --force`.",
                 manifest.generation,
             )
-            manifest = replace(manifest, offsets=common_offsets(offsets, manifest.offsets) or Offsets())
+            manifest = replace(
+                manifest, offsets=common_offsets(offsets, manifest.offsets) or Offsets()
+            )
         threads = 1 if self._warm_up else None
-        return Snapshot(manifest, generation.arrays, generation.model_folder, self._store, threads).at(offsets)
+        return Snapshot(
+            manifest, generation.arrays, generation.model_folder, self._store, threads
+        ).at(offsets)
 
     def _move_in_background(self) -> None:
         try:
@@ -93,8 +99,12 @@ class Reloader:
             with self._lock:
                 self._generation, self._snapshot = generation, snapshot
         except Error as problem:
-            log.error("%s Generation %s goes on answering.", problem, self._snapshot.manifest.generation)
-            if isinstance(problem, StoreUnavailable):  # an outage passes, so this generation gets another try
+            log.error(
+                "%s Generation %s goes on answering.", problem, self._snapshot.manifest.generation
+            )
+            if isinstance(
+                problem, StoreUnavailable
+            ):  # an outage passes, so this generation gets another try
                 name, self._not_before = self._tried, time.monotonic() + _RETRY_SECONDS
         finally:
             self._tried = name

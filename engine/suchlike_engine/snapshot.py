@@ -37,7 +37,9 @@ class Snapshot:
         threads: int | None = None,
     ) -> None:
         if manifest.format < FORMAT:
-            raise FormatTooOld(f"Generation {manifest.generation} has an older format. Run `suchlike migrate DIR`.")
+            raise FormatTooOld(
+                f"Generation {manifest.generation} has an older format. Run `suchlike migrate DIR`."
+            )
         self.manifest, self.arrays, self.store = manifest, arrays, store
         self.offsets = manifest.offsets
         self.model = TextModel(model_folder, threads) if model_folder else None
@@ -53,7 +55,9 @@ class Snapshot:
         self.prepared = load(Strings, prepared) if (prepared := under("prepared", arrays)) else None
         self.typicality: Floats = arrays["typical"]
         self.visitors = Visitors(under("visitors", arrays))
-        self._audience = Audience(manifest, self.catalog.built, self.histories, arrays["popularity"])
+        self._audience = Audience(
+            manifest, self.catalog.built, self.histories, arrays["popularity"]
+        )
         self._forgotten = store.forgotten() if store else {}
 
     def at(self, offsets: Offsets) -> "Snapshot":
@@ -63,7 +67,9 @@ class Snapshot:
         snapshot.__dict__.pop("popularity", None)
         snapshot.offsets = offsets
         if offsets.items > self.offsets.items:
-            snapshot.overlay = self.overlay.after(self.store.changes(self.offsets.items, offsets.items))
+            snapshot.overlay = self.overlay.after(
+                self.store.changes(self.offsets.items, offsets.items)
+            )
             snapshot.catalog = snapshot.overlay.catalog
         if offsets.forgotten != self.offsets.forgotten:
             snapshot._forgotten = self._forgotten | self.store.forgotten(self.offsets.forgotten)
@@ -94,7 +100,12 @@ class Snapshot:
         anonymous = dict(zip(self.histories.users, self.histories.anonymous.tolist(), strict=True))
         built = (user for user in anonymous if not self._is_forgotten(user))
         chunks = self.store.events(self.offsets.events) if self.store else ()
-        live = (self.visitors.user(event.user) for chunk in chunks for event in chunk if not event.impression)
+        live = (
+            self.visitors.user(event.user)
+            for chunk in chunks
+            for event in chunk
+            if not event.impression
+        )
         return [user for user in dict.fromkeys(chain(built, live)) if not anonymous.get(user)]
 
     def _is_forgotten(self, user: str) -> bool:
@@ -115,13 +126,19 @@ class Snapshot:
 
     def _stray_events(self, user: str) -> list[EventTable]:
         """The user's logged events on items that upserts have brought since the build, if there may be any."""
-        if not self.catalog.live or not len((strays := self._strays.events.take(self._strays.span(user))).rows):
+        if not self.catalog.live or not len(
+            (strays := self._strays.events.take(self._strays.span(user))).rows
+        ):
             return []
-        return [strays.on_rows(self._rows_of(self._stray_ids[stray] for stray in strays.rows.tolist()))]
+        return [
+            strays.on_rows(self._rows_of(self._stray_ids[stray] for stray in strays.rows.tolist()))
+        ]
 
     def _live_events(self, user: str, after: int) -> list[EventTable]:
         """The user's events after that position in the store, if there are any."""
-        if not self.store or not (stored := self.store.user_events(user, after, self.offsets.events)):
+        if not self.store or not (
+            stored := self.store.user_events(user, after, self.offsets.events)
+        ):
             return []
         rows = self._rows_of(event.item for event in stored)
         return [weigh_stored(stored, rows, self.manifest).on_rows(rows)]

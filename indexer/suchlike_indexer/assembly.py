@@ -24,14 +24,22 @@ def item_arrays(
     """Store and encode the items. `vectors` (items, width) are the user's own; `previous` lends the model's."""
     settings = manifest.settings
     arrays = catalog_arrays(catalog)
-    config = choose_config(catalog, settings, manifest.language, model is not None, vectors is not None)
+    config = choose_config(
+        catalog, settings, manifest.language, model is not None, vectors is not None
+    )
     set_chosen_weights(config, settings.weights)  # a wrong name is refused before the encoding
     if model:
-        vectors, arrays[TEXT_KEYS] = embed(catalog, config, model.folder, previous, settings.cluster)
-    return arrays | content_arrays(manifest, catalog, config, vectors, Histories.load(under("histories", histories)))
+        vectors, arrays[TEXT_KEYS] = embed(
+            catalog, config, model.folder, previous, settings.cluster
+        )
+    return arrays | content_arrays(
+        manifest, catalog, config, vectors, Histories.load(under("histories", histories))
+    )
 
 
 def ranking_arrays(manifest: Manifest, arrays: Arrays) -> dict[str, Array]:
     """Learn from the histories, and prepare answers. It needs no catalog in memory, and sets `manifest.ranking`."""
     learned = learned_arrays(manifest, arrays)
-    return learned | prefixed("prepared", prepared_answers(Snapshot(manifest, {**arrays, **learned})))
+    return learned | prefixed(
+        "prepared", prepared_answers(Snapshot(manifest, {**arrays, **learned}))
+    )

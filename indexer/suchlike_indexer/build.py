@@ -48,13 +48,19 @@ class Inputs(NamedTuple):
 
     def sources(self) -> Sources:
         given = {"catalog": [self.catalog], "events": self.logs(), "vectors": [self.vectors]}
-        in_memory = [name for name, inputs in given.items() if any(i is not None and not _path(i) for i in inputs)]
+        in_memory = [
+            name
+            for name, inputs in given.items()
+            if any(i is not None and not _path(i) for i in inputs)
+        ]
         logs = [path for log in self.logs() if (path := _path(log))]
         return Sources(_path(self.catalog), logs, _path(self.vectors), in_memory)
 
 
 def _path(source: object) -> str | None:
-    return str(Path(source).expanduser().absolute()) if isinstance(source, str | os.PathLike) else None
+    return (
+        str(Path(source).expanduser().absolute()) if isinstance(source, str | os.PathLike) else None
+    )
 
 
 def build(
@@ -80,9 +86,13 @@ def build(
             check_built_from(store, previous.manifest.offsets)
         offsets = store.offsets()
         past = Past(previous, _rolled_back(folder, previous))
-        catalog, vectors, arrays = apply_edits(dataset.catalog, vectors, past, store, offsets, prefer_file)
+        catalog, vectors, arrays = apply_edits(
+            dataset.catalog, vectors, past, store, offsets, prefer_file
+        )
         manifest = _manifest(inputs, dataset, catalog, offsets)
-        arrays |= history_arrays(merge_events(dataset, store, offsets.events, expiry), catalog.ids, manifest)
+        arrays |= history_arrays(
+            merge_events(dataset, store, offsets.events, expiry), catalog.ids, manifest
+        )
         histories = Histories.load(under("histories", arrays))
         manifest.users = len(histories.users)
         manifest.events = len(histories.events.rows)
@@ -91,16 +101,22 @@ def build(
         arrays |= item_arrays(manifest, catalog, arrays, model, vectors, previous)
         del catalog, previous
         arrays |= ranking_arrays(manifest, arrays)
-        manifest = publish(folder, manifest, arrays, model.folder if model else None, checks.check_answers)
+        manifest = publish(
+            folder, manifest, arrays, model.folder if model else None, checks.check_answers
+        )
         if settings.expire_events and (expired := store.expire(expiry, offsets.events)):
-            logger.info(f"Erased {expired:,} live events that were over {settings.expire_events:g} days old.")
+            logger.info(
+                f"Erased {expired:,} live events that were over {settings.expire_events:g} days old."
+            )
     logger.info(
         f"Published generation {manifest.generation}, {manifest.items:,} items, in {time.monotonic() - started:.1f} s."
     )
     return manifest
 
 
-def rebuild(path: Path | str, store_url: str | None = None, force: bool = False, prefer_file: bool = False) -> Manifest:
+def rebuild(
+    path: Path | str, store_url: str | None = None, force: bool = False, prefer_file: bool = False
+) -> Manifest:
     """From the files and settings of the generation that is being served."""
     manifest = IndexFolder(path).load_servable().manifest
     sources = manifest.sources
@@ -134,7 +150,9 @@ def _rolled_back(folder: IndexFolder, previous: Generation | None) -> list[Gener
     return [generation for generation in generations if generation.manifest.format == FORMAT]
 
 
-def _manifest(inputs: Inputs, dataset: Dataset, catalog: ParsedCatalog, offsets: Offsets) -> Manifest:
+def _manifest(
+    inputs: Inputs, dataset: Dataset, catalog: ParsedCatalog, offsets: Offsets
+) -> Manifest:
     """`catalog` is the dataset's, with the live changes."""
     return Manifest(
         settings=dataset.settings,
@@ -156,14 +174,19 @@ def _language(catalog: ParsedCatalog) -> str:
     for role in ("text", "title", "tags"):
         columns = [column for column in catalog.columns if column.role == role and column.encoded]
         if texts := [
-            text for c in columns for value in catalog.values[c.name][::step] if (text := cell_text(c, value))
+            text
+            for c in columns
+            for value in catalog.values[c.name][::step]
+            if (text := cell_text(c, value))
         ]:
             return detect_language(texts)
     return "english"
 
 
 def _model(catalog: ParsedCatalog, manifest: Manifest, previous: Generation | None) -> Model | None:
-    if manifest.settings.encoder not in ("auto", "sbert") or not text_columns(catalog, manifest.settings):
+    if manifest.settings.encoder not in ("auto", "sbert") or not text_columns(
+        catalog, manifest.settings
+    ):
         return None
     model = choose_model(manifest.settings, manifest.language, previous)
     manifest.model = model.name if model else None

@@ -22,29 +22,47 @@ def check_settings(settings: Settings, own_vectors: bool) -> None:
     classic = settings.encoder not in ("auto", "sbert")
     if own_vectors and (classic or settings.model):
         other = f"--encoder {settings.encoder}" if classic else "--model"
-        raise InvalidInput(f"--vectors takes the place of a text model, so it cannot go with {other}. Leave one out.")
+        raise InvalidInput(
+            f"--vectors takes the place of a text model, so it cannot go with {other}. Leave one out."
+        )
     if settings.model and classic:
-        raise InvalidInput(f"The {settings.encoder} encoder uses no model. Leave out --model, or use --encoder sbert.")
+        raise InvalidInput(
+            f"The {settings.encoder} encoder uses no model. Leave out --model, or use --encoder sbert."
+        )
 
 
 def check_standing_filter(dataset: Dataset, settings: Settings) -> None:
     """Before the long steps."""
     if settings.filter is not None:
         columns = {column.name: column for column in dataset.catalog.columns}
-        evaluate(parse_filter(settings.filter), columns, lambda name: Field.of(columns[name], []), 0)
+        evaluate(
+            parse_filter(settings.filter), columns, lambda name: Field.of(columns[name], []), 0
+        )
 
 
 def check_against(previous: Generation, dataset: Dataset, settings: Settings) -> None:
     """A cut-off export must not replace a whole one."""
     items, items_before = len(dataset.catalog.ids), previous.manifest.file_items
-    events, events_before = 0 if dataset.log is None else len(dataset.log), previous.manifest.file_events
+    events, events_before = (
+        0 if dataset.log is None else len(dataset.log),
+        previous.manifest.file_events,
+    )
     if 2 * items < items_before and 2 * (items + _now_variants(previous, dataset)) < items_before:
-        raise BuildRefused(f"The catalog has shrunk from {items_before:,} items to {items:,}. {_FORCE}")
+        raise BuildRefused(
+            f"The catalog has shrunk from {items_before:,} items to {items:,}. {_FORCE}"
+        )
     if events_before and not events:
-        raise BuildRefused(f"The index was built with a log, and this build has no events. Give --events. {_FORCE}")
+        raise BuildRefused(
+            f"The index was built with a log, and this build has no events. Give --events. {_FORCE}"
+        )
     if 2 * events < events_before:
-        raise BuildRefused(f"The log has shrunk from {events_before:,} events to {events:,}. {_FORCE}")
-    if dropped := msgspec.to_builtins(previous.manifest.settings).keys() - msgspec.to_builtins(settings).keys():
+        raise BuildRefused(
+            f"The log has shrunk from {events_before:,} events to {events:,}. {_FORCE}"
+        )
+    if (
+        dropped := msgspec.to_builtins(previous.manifest.settings).keys()
+        - msgspec.to_builtins(settings).keys()
+    ):
         logger.info(
             f"This build leaves out settings that the last had: {', '.join(sorted(dropped))}. `rebuild` keeps them."
         )
@@ -53,7 +71,11 @@ def check_against(previous: Generation, dataset: Dataset, settings: Settings) ->
 def _now_variants(previous: Generation, dataset: Dataset) -> int:
     """How many of the last build's items the file still has, as variants of another."""
     aliases = dataset.catalog.aliases
-    products = [aliases[item_id] for item_id in load(Strings, under("ids", previous.arrays)) if item_id in aliases]
+    products = [
+        aliases[item_id]
+        for item_id in load(Strings, under("ids", previous.arrays))
+        if item_id in aliases
+    ]
     return len(products) - len(set(products))
 
 

@@ -9,7 +9,15 @@ import msgspec
 from suchlike_engine.storage import disk
 from suchlike_engine.storage.generations.folder import IndexFolder
 from suchlike_engine.storage.generations.generation import Generation, write_generation
-from suchlike_engine.storage.generations.layout import KEYS, STAGING, STORE, before, is_address, number, writing_to
+from suchlike_engine.storage.generations.layout import (
+    KEYS,
+    STAGING,
+    STORE,
+    before,
+    is_address,
+    number,
+    writing_to,
+)
 from suchlike_engine.storage.live.store import positions
 from suchlike_indexer.migration.run import migrate, migrated
 from suchlike_indexer.publish import building, served_name
@@ -31,7 +39,9 @@ def rollback(path: Path | str, name: str | None = None) -> Manifest:
 def backup(path: Path | str, to: Path | str, store: str | None = None) -> None:
     """Copy the serving generation, the live store and the keys into a new index folder, while writes go on."""
     folder = IndexFolder(path)
-    generation = folder.load_servable()  # before the store, which then holds all that the generation took in
+    generation = (
+        folder.load_servable()
+    )  # before the store, which then holds all that the generation took in
     if generation.manifest.format < FORMAT:
         generation = folder.load(migrate(path, store))
     if is_address(to) or (IndexFolder(to).path.is_dir() and served_name(IndexFolder(to))):
@@ -43,7 +53,9 @@ def backup(path: Path | str, to: Path | str, store: str | None = None) -> None:
         manifest = generation.manifest
         if manifest.offsets.store and not any(positions(manifest.offsets)):
             # It may have been built before --store was used, or in a bucket. The copy must know the store as its own.
-            manifest = msgspec.structs.replace(manifest, offsets=Offsets(store=live.offsets().store))
+            manifest = msgspec.structs.replace(
+                manifest, offsets=Offsets(store=live.offsets().store)
+            )
         write_generation(staged, manifest, generation.arrays, generation.model_folder)
         live.copy_to(staged.with_name(STORE))
         disk.move(staged.with_name(STORE), copy.path / STORE)
@@ -59,7 +71,9 @@ def _find(folder: IndexFolder, wanted: str) -> str:
     for name in names:
         if wanted == name or wanted.lstrip("0") == str(number(name)):
             return name
-    raise InvalidInput(f"{folder.location} has no generation {shown(wanted)}. {suggest(wanted, names)}")
+    raise InvalidInput(
+        f"{folder.location} has no generation {shown(wanted)}. {suggest(wanted, names)}"
+    )
 
 
 def _previous(folder: IndexFolder) -> Generation:

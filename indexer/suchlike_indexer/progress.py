@@ -21,4 +21,6 @@ logger.propagate = False
 
 def bar(label: str, total: int) -> Any:
     """Appears only once a step has taken a while, and in a log file only now and then."""
-    return tqdm(desc=label, total=total, unit="", delay=2, mininterval=0.2 if sys.stderr.isatty() else 15)
+    return tqdm(
+        desc=label, total=total, unit="", delay=2, mininterval=0.2 if sys.stderr.isatty() else 15
+    )

@@ -10,7 +10,11 @@ import msgspec
 
 from suchlike_engine.arrays import Arrays
 from suchlike_engine.storage.generations.folder import IndexFolder
-from suchlike_engine.storage.generations.generation import Generation, load_generation, write_generation
+from suchlike_engine.storage.generations.generation import (
+    Generation,
+    load_generation,
+    write_generation,
+)
 from suchlike_engine.storage.generations.layout import STAGING, next_name, writing_to
 from suchlike_schemas.errors import NotAnIndex
 from suchlike_schemas.manifest import Manifest
@@ -38,7 +42,9 @@ def publish(
     """Serve a new generation under the next number, and prune the oldest."""
     older, served = folder.names(), served_name(folder)
     name = next_name(older)
-    manifest = msgspec.structs.replace(manifest, generation=name, built=datetime.now(UTC).isoformat(timespec="seconds"))
+    manifest = msgspec.structs.replace(
+        manifest, generation=name, built=datetime.now(UTC).isoformat(timespec="seconds")
+    )
     manifest = switch_to(folder, manifest, arrays, model_folder, check)
     # After a rollback, the generation that was serving is worth more than the newer ones that were turned down.
     by_worth = [*sorted(older, key=lambda other: other == served), name]

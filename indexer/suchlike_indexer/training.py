@@ -1,6 +1,14 @@
 """Every part that depends on the log. An evaluation makes them again from less of it."""
 
-from suchlike_engine.arrays import Array, Arrays, Floats, from_json_array, prefixed, to_json_array, under
+from suchlike_engine.arrays import (
+    Array,
+    Arrays,
+    Floats,
+    from_json_array,
+    prefixed,
+    to_json_array,
+    under,
+)
 from suchlike_engine.behaviour.model import Methods
 from suchlike_engine.content.config import EncoderConfig
 from suchlike_engine.content.space import Content
@@ -17,7 +25,11 @@ from suchlike_schemas.manifest import Manifest
 
 
 def content_arrays(
-    manifest: Manifest, catalog: ParsedCatalog, config: EncoderConfig, meaning: Floats | None, histories: Histories
+    manifest: Manifest,
+    catalog: ParsedCatalog,
+    config: EncoderConfig,
+    meaning: Floats | None,
+    histories: Histories,
 ) -> dict[str, Array]:
     """The user's field weights beat the learned ones, which beat the defaults."""
     if not config.has_content and not manifest.events:
@@ -40,7 +52,9 @@ def learned_arrays(manifest: Manifest, arrays: Arrays) -> dict[str, Array]:
         snapshot = Snapshot(manifest, {**arrays, **learned})
         behaviour, manifest.ranking = learn(snapshot)
         if not snapshot.catalog.content.config.has_content:
-            behaviour["methods.json"], manifest.ranking = _without_content(behaviour["methods.json"])
+            behaviour["methods.json"], manifest.ranking = _without_content(
+                behaviour["methods.json"]
+            )
         learned |= prefixed("behaviour", behaviour)
     return learned
 
@@ -55,5 +69,7 @@ def _without_content(stored: Array) -> tuple[Array, str]:
         recommend="links" if chosen.recommend == "content" else chosen.recommend,
         similar="links" if chosen.similar == "content" else chosen.similar,
     )
-    logger.info("The catalog has nothing to compare items by, so they are ranked by behaviour alone.")
+    logger.info(
+        "The catalog has nothing to compare items by, so they are ranked by behaviour alone."
+    )
     return to_json_array(methods), "behaviour alone, as the catalog has nothing to compare items by"

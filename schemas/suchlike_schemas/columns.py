@@ -26,8 +26,12 @@ class Column(Struct, frozen=True, omit_defaults=True):
     separator: str | None = None  # between the tags of a cell that is plain text
     decimal: str = "."
     day_first: bool | None = None
-    placeholders: tuple[str, ...] = ()  # case-folded values that are stored but say nothing, such as "unknown"
-    boilerplate: tuple[str, ...] = ()  # sentences that many texts share, longest first; they make no two items alike
+    placeholders: tuple[
+        str, ...
+    ] = ()  # case-folded values that are stored but say nothing, such as "unknown"
+    boilerplate: tuple[
+        str, ...
+    ] = ()  # sentences that many texts share, longest first; they make no two items alike
     html: bool = False  # its cells are HTML, so markup is removed from them
     merge: Merge | None = None  # set where each variant of a product has a value of its own
 

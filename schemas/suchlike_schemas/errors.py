@@ -92,7 +92,11 @@ def suggest(name: str, known: Iterable[str]) -> str:
     if close := get_close_matches(name.casefold()[:200], names, n=1):
         return f"Did you mean {names[close[0]]!r}?"
     listed = list(names.values())
-    return f"Choose from: {', '.join(listed[:30])}{', …' if len(listed) > 30 else ''}." if listed else "There are none."
+    return (
+        f"Choose from: {', '.join(listed[:30])}{', …' if len(listed) > 30 else ''}."
+        if listed
+        else "There are none."
+    )
 
 
 def shown(value: object) -> str:

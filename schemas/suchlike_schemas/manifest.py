@@ -56,6 +56,8 @@ class Manifest(Struct, kw_only=True):
     model: str | None = None
     language: str = "english"
     rating_scale: RatingScale = RatingScale()
-    published: str | None = None  # a filter that every item passes but those that the export marks as drafts
+    published: str | None = (
+        None  # a filter that every item passes but those that the export marks as drafts
+    )
     ranking: str = "content"  # what the build chose to rank by, in words
     offsets: Offsets = Offsets()  # live writes up to here are part of the generation

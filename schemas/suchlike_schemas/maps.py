@@ -10,7 +10,9 @@ MapMethod = Literal["tsne", "pca"]
 
 
 class MapQuery(Struct, forbid_unknown_fields=True):
-    method: Annotated[MapMethod, Meta(description="How the vectors are brought down to two dimensions")] = "tsne"
+    method: Annotated[
+        MapMethod, Meta(description="How the vectors are brought down to two dimensions")
+    ] = "tsne"
 
 
 class Space(Struct):

@@ -31,11 +31,17 @@ def _reword(message: str, schema: type, data: object) -> str:
     place = place.rstrip("`").lstrip(".")
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
         where = f" in {place}" if place else ""
-        return f"Unknown name {shown(unknown[1])}{where}. {suggest(unknown[1], _names(schema, place))}"
+        return (
+            f"Unknown name {shown(unknown[1])}{where}. {suggest(unknown[1], _names(schema, place))}"
+        )
     if missing := re.fullmatch(r"Object missing required field `(.*)`", problem):
         return f"{missing[1]!r} is required{f' in {place}' if place else ''}."
     problem = problem[0].lower() + problem[1:].replace("`", "")
-    return f"{place} is {shown(_value(data, place))}: {problem}." if place else f"Invalid input: {problem}."
+    return (
+        f"{place} is {shown(_value(data, place))}: {problem}."
+        if place
+        else f"Invalid input: {problem}."
+    )
 
 
 def _steps(place: str) -> list[str]:

@@ -14,18 +14,32 @@ HistoryIds = Annotated[list[Id], Meta(max_length=limits.HISTORY)]
 
 class Query(Struct, kw_only=True, forbid_unknown_fields=True):
     k: Annotated[int, Meta(ge=1, le=limits.K, description="How many results to return")] = 10
-    user: Annotated[Id | None, Meta(description="A user whose stored history sets the taste")] = None
+    user: Annotated[Id | None, Meta(description="A user whose stored history sets the taste")] = (
+        None
+    )
     filter: Annotated[
         Annotated[str, Meta(max_length=limits.FILTER_LENGTH)] | None,
-        Meta(description="A condition on fields, such as: year >= 2000 AND genres IN [Action, Comedy]"),
+        Meta(
+            description="A condition on fields, such as: year >= 2000 AND genres IN [Action, Comedy]"
+        ),
     ] = None
     among: Annotated[Ids | None, Meta(description="Rank these items only")] = None
     exclude: Annotated[Ids, Meta(description="Leave these items out")] = []
-    min_score: Annotated[Finite | None, Meta(description="The least content cosine that a result may have")] = None
-    diversity: Annotated[Share, Meta(description="0 is by score alone; higher trades score for variety")] = 0.0
-    distinct: Annotated[str | None, Meta(description="At most one result for each value of this field")] = None
-    alpha: Annotated[Share | None, Meta(description="Replace the learned blend: 0 content, 1 behaviour")] = None
-    fields: Annotated[list[str] | None, Meta(description="The fields to return; all by default")] = None
+    min_score: Annotated[
+        Finite | None, Meta(description="The least content cosine that a result may have")
+    ] = None
+    diversity: Annotated[
+        Share, Meta(description="0 is by score alone; higher trades score for variety")
+    ] = 0.0
+    distinct: Annotated[
+        str | None, Meta(description="At most one result for each value of this field")
+    ] = None
+    alpha: Annotated[
+        Share | None, Meta(description="Replace the learned blend: 0 content, 1 behaviour")
+    ] = None
+    fields: Annotated[
+        list[str] | None, Meta(description="The fields to return; all by default")
+    ] = None
     cursor: Annotated[str | None, Meta(description="The `next` of the page before")] = None
 
 
@@ -40,7 +54,8 @@ class Recommend(Query, kw_only=True):
 
 class Search(Query, kw_only=True):
     q: Annotated[
-        Annotated[str, Meta(max_length=limits.QUERY_LENGTH)] | None, Meta(description="The text to search for")
+        Annotated[str, Meta(max_length=limits.QUERY_LENGTH)] | None,
+        Meta(description="The text to search for"),
     ] = None
     vector: Annotated[
         Annotated[list[Finite], Meta(max_length=limits.VECTOR_WIDTH)] | None,

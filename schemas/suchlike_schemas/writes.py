@@ -13,21 +13,24 @@ class Event(Struct, forbid_unknown_fields=True):
     item_id: Id
     type: Annotated[str, Meta(max_length=100)] | None = None
     rating: Annotated[
-        Finite | bool | None, Meta(description="On the scale of the log; true and false are its ends")
+        Finite | bool | None,
+        Meta(description="On the scale of the log; true and false are its ends"),
     ] = None
     timestamp: Annotated[
         Finite | Annotated[str, Meta(max_length=100)] | None,
         Meta(description="ISO 8601, or epoch seconds or milliseconds; now by default"),
     ] = None
-    event_id: Annotated[Id | None, Meta(description="With the same item, it counts once however often it is sent")] = (
-        None
-    )
+    event_id: Annotated[
+        Id | None, Meta(description="With the same item, it counts once however often it is sent")
+    ] = None
     session_id: Id | None = None
-    order_id: Annotated[Id | None, Meta(description="With no type, it makes the event a purchase")] = None
+    order_id: Annotated[
+        Id | None, Meta(description="With no type, it makes the event a purchase")
+    ] = None
     quantity: Annotated[Finite | None, Meta(description="Units or plays; below 0, a return")] = None
-    value: Annotated[Finite | None, Meta(description="What the event was worth in money, for the whole quantity")] = (
-        None
-    )
+    value: Annotated[
+        Finite | None, Meta(description="What the event was worth in money, for the whole quantity")
+    ] = None
     list_id: Annotated[Id | None, Meta(description="The list in which the item was shown")] = None
 
 

@@ -10,7 +10,10 @@ from pathlib import Path
 _SIZED = ("builds", "throughput", "features", "vectors")
 _UNSIZED = ("encoding", "rebuild")
 _VECTORS_FROM = 100_000
-_SLOW_BLAS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")  # some machines set these, which slows NumPy and the peers
+_SLOW_BLAS = (
+    "OPENBLAS_CORETYPE",
+    "OPENBLAS_L2_SIZE",
+)  # some machines set these, which slows NumPy and the peers
 
 
 def main() -> None:
@@ -20,8 +23,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m scripts.benchmark", description=__doc__)
     parser.add_argument("catalog", type=Path, help="a real catalog with titles")
     parser.add_argument("events", type=Path, help="its log")
-    parser.add_argument("texts", type=Path, nargs="+", help="catalogs with synopses; the last has those to encode")
-    parser.add_argument("--work", type=Path, required=True, help="a folder for inputs and indexes, kept between runs")
+    parser.add_argument(
+        "texts", type=Path, nargs="+", help="catalogs with synopses; the last has those to encode"
+    )
+    parser.add_argument(
+        "--work",
+        type=Path,
+        required=True,
+        help="a folder for inputs and indexes, kept between runs",
+    )
     parser.add_argument("--sizes", type=int, nargs="+", default=[1_000, 12_000, 100_000, 1_000_000])
     parser.add_argument("--only", nargs="+", choices=_SIZED + _UNSIZED, default=_SIZED + _UNSIZED)
     _run(parser.parse_args())

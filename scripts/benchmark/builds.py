@@ -30,4 +30,9 @@ def measure_rebuild(inputs: Inputs) -> dict[str, Any]:
     frame.loc[::100, "synopsis"] = "Newly restored. " + frame["synopsis"]
     frame.to_csv(catalog, index_label="id")
     again = run([*SUCHLIKE, "rebuild", folder])
-    return {"items": len(frame), "first": first, "again": again, "ratio": round(first["seconds"] / again["seconds"], 1)}
+    return {
+        "items": len(frame),
+        "first": first,
+        "again": again,
+        "ratio": round(first["seconds"] / again["seconds"], 1),
+    }

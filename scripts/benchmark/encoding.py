@@ -37,8 +37,12 @@ def measure(texts: list[str], model: str = DEFAULT_MODEL) -> dict[str, Any]:
         for _ in range(ROUNDS):
             for side, process in processes.items():
                 rounds[side].append(process.submit(_round, side, model, texts, queries).result())
-    rate = {side: statistics.median(result[0] for result in results) for side, results in rounds.items()}
-    query = {side: statistics.median(result[1] for result in results) for side, results in rounds.items()}
+    rate = {
+        side: statistics.median(result[0] for result in results) for side, results in rounds.items()
+    }
+    query = {
+        side: statistics.median(result[1] for result in results) for side, results in rounds.items()
+    }
     ours, peer = rounds["ours"][0][2], rounds["peer"][0][2]
     return {
         "texts": len(texts),
@@ -64,7 +68,9 @@ def _neighbours(vectors: Vectors, row: int) -> set[int]:
     return set(np.argpartition(-scores, NEIGHBOURS)[:NEIGHBOURS].tolist())
 
 
-def _round(side: str, model: str, texts: list[str], queries: list[str]) -> tuple[float, float, Vectors]:
+def _round(
+    side: str, model: str, texts: list[str], queries: list[str]
+) -> tuple[float, float, Vectors]:
     """Texts a second, milliseconds a query, and the vectors."""
     encode, encode_query = _encoders(side, model)
     encode(texts[:64])
@@ -80,13 +86,18 @@ def _round(side: str, model: str, texts: list[str], queries: list[str]) -> tuple
 
 
 @cache
-def _encoders(side: str, model: str) -> tuple[Callable[[list[str]], Vectors], Callable[[str], Vectors]]:
+def _encoders(
+    side: str, model: str
+) -> tuple[Callable[[list[str]], Vectors], Callable[[str], Vectors]]:
     if side == "ours":
         folder = prepare_model(model)
         return TextModel(folder).encode, TextModel(folder, threads=1).encode_query
     from sentence_transformers import SentenceTransformer
 
-    peer, prompt = SentenceTransformer(model), ModelCard.read(prepare_model(model)).document.text or None
+    peer, prompt = (
+        SentenceTransformer(model),
+        ModelCard.read(prepare_model(model)).document.text or None,
+    )
     return lambda texts: peer.encode(texts, prompt=prompt, normalize_embeddings=True), peer.encode
 
 

@@ -26,7 +26,9 @@ _OPTIONS = {
     ", distinct": {"distinct": "brand"},
 }
 
-Requests = dict[str, tuple[str, list[dict[str, Any]]]]  # by label: a method of the index, and its varied arguments
+Requests = dict[
+    str, tuple[str, list[dict[str, Any]]]
+]  # by label: a method of the index, and its varied arguments
 
 
 def measure(inputs: Inputs, size: int) -> dict[str, Any]:
@@ -38,15 +40,20 @@ def measure(inputs: Inputs, size: int) -> dict[str, Any]:
         queries = [{"recommend": body} for body in requests["recommend, 20 likes"][1]]
         batches = ({"queries": queries[at : at + 50]} for at in range(0, _CALLS, 50))
         figures["http_ms"]["batch of 50"] = median_ms(lambda body: post("/v1/batch", body), batches)
-        figures["http_ms"] |= _writes(lambda kind, records: post(f"/v1/{kind}", {kind: records}), size)
+        figures["http_ms"] |= _writes(
+            lambda kind, records: post(f"/v1/{kind}", {kind: records}), size
+        )
         figures["cli_s"]["serve, until ready"] = start_up
     with _writable_copy(index.path) as folder, suchlike.open(folder) as live:
         figures["python_ms"] |= _writes(
-            lambda kind, records: (live.upsert if kind == "items" else live.add_events)(records), size
+            lambda kind, records: (live.upsert if kind == "items" else live.add_events)(records),
+            size,
         )
         _fill(live, size)
         plain = {
-            label: request for label, request in requests.items() if label in ("similar", "recommend, user", "search")
+            label: request
+            for label, request in requests.items()
+            if label in ("similar", "recommend, user", "search")
         }
         figures["python_ms_with_live_writes"] = _timed(plain, _python(live))
     return figures
@@ -57,25 +64,37 @@ def _requests(inputs: Inputs, index: suchlike.Index, size: int) -> Requests:
     users = index._engine.snapshot().histories.users
     base = {
         "similar": [{"item": item} for item in random.integers(size, size=_CALLS).tolist()],
-        "recommend, user": [{"user": users[at]} for at in random.integers(len(users), size=_CALLS).tolist()],
+        "recommend, user": [
+            {"user": users[at]} for at in random.integers(len(users), size=_CALLS).tolist()
+        ],
         "search": [{"q": text} for text in inputs.queries(size)[:_CALLS]],
     }
     requests: Requests = {}
     for label, bodies in base.items():
         kind = label.partition(",")[0]
-        requests |= {label + suffix: (kind, [body | more for body in bodies]) for suffix, more in _OPTIONS.items()}
+        requests |= {
+            label + suffix: (kind, [body | more for body in bodies])
+            for suffix, more in _OPTIONS.items()
+        }
         requests[f"{label}, page 2"] = (
             kind,
             [body | {"cursor": getattr(index, kind)(**body).next} for body in bodies[:50]],
         )
     for count in (1, 20, 2_000):
         likes = random.integers(size, size=(_CALLS, count)).tolist()
-        requests[f"recommend, {count:,} like{'s' * (count > 1)}"] = "recommend", [{"likes": liked} for liked in likes]
+        requests[f"recommend, {count:,} like{'s' * (count > 1)}"] = (
+            "recommend",
+            [{"likes": liked} for liked in likes],
+        )
     return requests | {"recommend, popular": ("recommend", [{}] * _CALLS)}
 
 
-def _timed(requests: Requests, caller: Callable[[str], Callable[[Any], object]]) -> dict[str, float]:
-    return {label: median_ms(caller(kind), bodies, 0.4) for label, (kind, bodies) in requests.items()}
+def _timed(
+    requests: Requests, caller: Callable[[str], Callable[[Any], object]]
+) -> dict[str, float]:
+    return {
+        label: median_ms(caller(kind), bodies, 0.4) for label, (kind, bodies) in requests.items()
+    }
 
 
 def _python(index: suchlike.Index) -> Callable[[str], Callable[[Any], object]]:
@@ -84,7 +103,10 @@ def _python(index: suchlike.Index) -> Callable[[str], Callable[[Any], object]]:
 
 def _writes(write: Callable[[str, list[Any]], object], size: int) -> dict[str, float]:
     def events(count: int) -> Iterator[list[Any]]:
-        return ([{"user_id": f"new-{n}-{at}", "item_id": at % size} for at in range(count)] for n in range(20))
+        return (
+            [{"user_id": f"new-{n}-{at}", "item_id": at % size} for at in range(count)]
+            for n in range(20)
+        )
 
     items = ([{"id": f"new-{n}", "title": f"A new thing, number {n}"}] for n in range(20))
     prices = ([{"id": n, "percentile": 50}] for n in range(20))
@@ -92,14 +114,23 @@ def _writes(write: Callable[[str, list[Any]], object], size: int) -> dict[str, f
         "write 1 event": median_ms(lambda batch: write("events", batch), events(1)),
         "write 1,000 events": median_ms(lambda batch: write("events", batch), events(1_000)),
         "change a number": median_ms(lambda batch: write("items", batch), prices),
-        **({"add an item": median_ms(lambda batch: write("items", batch), items)} if size <= 100_000 else {}),
+        **(
+            {"add an item": median_ms(lambda batch: write("items", batch), items)}
+            if size <= 100_000
+            else {}
+        ),
     }
 
 
 def _fill(index: suchlike.Index, size: int) -> None:
     random = np.random.default_rng(4)
     for start in range(0, min(size, _CHANGED_ITEMS), 1_000):
-        index.upsert([{"id": item, "percentile": item % 100} for item in range(start, min(size, start + 1_000))])
+        index.upsert(
+            [
+                {"id": item, "percentile": item % 100}
+                for item in range(start, min(size, start + 1_000))
+            ]
+        )
     for _ in range(_LIVE_EVENTS // 10_000):
         pairs = random.integers((100_000, size), size=(10_000, 2)).tolist()
         index.add_events([{"user_id": user, "item_id": item} for user, item in pairs])
@@ -117,7 +148,9 @@ def _commands(inputs: Inputs, size: int) -> dict[str, float]:
     }
     if size <= _SLOW_UP_TO:
         for kind in ("similar", "recommend"):
-            figures[f"export {kind}"] = run([*SUCHLIKE, "export", folder, kind, "--out", f"{folder}.csv"])["seconds"]
+            figures[f"export {kind}"] = run(
+                [*SUCHLIKE, "export", folder, kind, "--out", f"{folder}.csv"]
+            )["seconds"]
         figures["evaluate"] = run([*SUCHLIKE, "evaluate", folder])["seconds"]
     return figures
 
@@ -141,7 +174,9 @@ def _http(folder: Path) -> Iterator[tuple[Callable[[str, Any], None], float]]:
     with serve(folder, port), closing(HTTPConnection("127.0.0.1", port)) as connection:
 
         def post(path: str, body: Any) -> None:
-            connection.request("POST", path, json.dumps(body).encode(), {"Content-Type": "application/json"})
+            connection.request(
+                "POST", path, json.dumps(body).encode(), {"Content-Type": "application/json"}
+            )
             response = connection.getresponse()
             if (answer := response.read()) and response.status >= 300:
                 raise SystemExit(f"{path} failed: {answer!r}")

@@ -35,38 +35,59 @@ class Inputs:
     def synopses(self) -> list[str]:
         """Distinct, in file order."""
         catalogs = [read(file, None, Settings()).catalog for file in self.text_files]
-        columns = [c.values[column.name] for c in catalogs for column in c.columns if column.role == "text"]
+        columns = [
+            c.values[column.name] for c in catalogs for column in c.columns if column.role == "text"
+        ]
         return list(dict.fromkeys(str(text) for column in columns for text in column if text))
 
     @cached_property
     def _phrases(self) -> list[str]:
-        sentences = (sentence.split() for text in self.synopses for sentence in re.split(r"(?<=[.!?]) ", text))
-        phrases = list(dict.fromkeys(" ".join(words[-_PHRASE_WORDS:]) for words in sentences if len(words) > 4))
+        sentences = (
+            sentence.split()
+            for text in self.synopses
+            for sentence in re.split(r"(?<=[.!?]) ", text)
+        )
+        phrases = list(
+            dict.fromkeys(" ".join(words[-_PHRASE_WORDS:]) for words in sentences if len(words) > 4)
+        )
         return [phrases[at] for at in np.random.default_rng(0).permutation(len(phrases))]
 
     def queries(self, size: int) -> list[str]:
         """Two to five words from the titles of a catalog, all different."""
         random = np.random.default_rng(1)
-        titles = pd.read_csv(self.files(size)[0], nrows=50_000)["title"].astype(str).str.split().tolist()
+        titles = (
+            pd.read_csv(self.files(size)[0], nrows=50_000)["title"].astype(str).str.split().tolist()
+        )
         picks = (
             " ".join(titles[at][start : start + length])
-            for at, start, length in random.integers((0, 0, 2), (len(titles), 4, 6), (2 * QUERIES, 3))
+            for at, start, length in random.integers(
+                (0, 0, 2), (len(titles), 4, 6), (2 * QUERIES, 3)
+            )
         )
         return list(dict.fromkeys(filter(None, picks)))[:QUERIES]
 
     def files(self, size: int) -> tuple[Path, Path, Path | None]:
         """The catalog, the log, and the vectors where they are not to be encoded."""
-        catalog, log, vectors = (self.work / f"{size}-{name}" for name in ("items.csv", "events.csv", "vectors.npy"))
+        catalog, log, vectors = (
+            self.work / f"{size}-{name}" for name in ("items.csv", "events.csv", "vectors.npy")
+        )
         if not log.exists():
             if size > ENCODED_UP_TO:
-                np.save(vectors, mixed(self.index(ENCODED_UP_TO, log=False).vectors(), size, seed=0))
+                np.save(
+                    vectors, mixed(self.index(ENCODED_UP_TO, log=False).vectors(), size, seed=0)
+                )
             self._write(size, catalog, log)
         return catalog, log, vectors if size > ENCODED_UP_TO else None
 
     def build_arguments(self, size: int, log: bool) -> list[str]:
         catalog, events, vectors = self.files(size)
         options = ["--use", "title", "--out", str(self.folder(size, log))]
-        return [str(catalog), *options, *["--events", str(events)] * log, *["--vectors", str(vectors)] * bool(vectors)]
+        return [
+            str(catalog),
+            *options,
+            *["--events", str(events)] * log,
+            *["--vectors", str(vectors)] * bool(vectors),
+        ]
 
     def folder(self, size: int, log: bool) -> Path:
         return self.work / f"{size}-{'blend' if log else 'content'}.idx"
@@ -74,7 +95,13 @@ class Inputs:
     def index(self, size: int, log: bool) -> suchlike.Index:
         if not (self.folder(size, log) / "current").exists():
             catalog, events, vectors = self.files(size)
-            suchlike.build(catalog, events if log else None, self.folder(size, log), vectors=vectors, use="title")
+            suchlike.build(
+                catalog,
+                events if log else None,
+                self.folder(size, log),
+                vectors=vectors,
+                use="title",
+            )
         return suchlike.open(self.folder(size, log))
 
     def _write(self, size: int, catalog: Path, log: Path) -> None:
@@ -84,13 +111,28 @@ class Inputs:
         order = random.permutation(real)
         titles = [dataset.catalog.values[title][row] or "Untitled" for row in order][:size]
         titles += [self._phrases[at % len(self._phrases)] for at in range(size - len(titles))]
-        items = {"id": np.arange(size), "title": titles, "brand": [text.split()[0] for text in titles]}
-        pd.DataFrame(items | {"percentile": random.integers(100, size=size)}).to_csv(catalog, index=False)
-        rows = pd.Index(np.array(dataset.catalog.ids)[order]).get_indexer(dataset.log["item"].astype(str))
-        users, times = dataset.log["user"].cat.codes.to_numpy(np.int64), dataset.log["time"].to_numpy()
+        items = {
+            "id": np.arange(size),
+            "title": titles,
+            "brand": [text.split()[0] for text in titles],
+        }
+        pd.DataFrame(items | {"percentile": random.integers(100, size=size)}).to_csv(
+            catalog, index=False
+        )
+        rows = pd.Index(np.array(dataset.catalog.ids)[order]).get_indexer(
+            dataset.log["item"].astype(str)
+        )
+        users, times = (
+            dataset.log["user"].cat.codes.to_numpy(np.int64),
+            dataset.log["time"].to_numpy(),
+        )
         copies = [
             pd.DataFrame(
-                {"user_id": users + copy * (users.max() + 1), "item_id": rows + copy * real, "timestamp": times}
+                {
+                    "user_id": users + copy * (users.max() + 1),
+                    "item_id": rows + copy * real,
+                    "timestamp": times,
+                }
             )
             for copy in range(-(-size // real))
         ]

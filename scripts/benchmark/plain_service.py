@@ -23,7 +23,11 @@ def nearest(vector: np.ndarray, seen: list[int]) -> dict:
     k = int(request.args["k"])
     scores, found = index.search(vector[None], k + len(seen))
     pairs = zip(scores[0].tolist(), found[0].tolist(), strict=True)
-    return {"results": [{"score": score, "item": items[row]} for score, row in pairs if row not in seen][:k]}
+    return {
+        "results": [
+            {"score": score, "item": items[row]} for score, row in pairs if row not in seen
+        ][:k]
+    }
 
 
 @app.get("/healthz")

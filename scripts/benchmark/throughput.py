@@ -26,13 +26,29 @@ def measure(inputs: Inputs, size: int) -> dict[str, Any]:
     if size > ENCODED_UP_TO:
         return figures | ours
     np.save(inputs.work / "plain.npy", index.vectors())
-    command = [sys.executable, "-m", "gunicorn", "-w", str(WORKERS), "-t", "300", "-b", f"127.0.0.1:{port}"]
+    command = [
+        sys.executable,
+        "-m",
+        "gunicorn",
+        "-w",
+        str(WORKERS),
+        "-t",
+        "300",
+        "-b",
+        f"127.0.0.1:{port}",
+    ]
     # One thread a worker is the peer's fastest setting, as it is ours.
-    env = {"PLAIN_VECTORS": str(inputs.work / "plain.npy"), "PLAIN_CATALOG": str(inputs.files(size)[0])}
-    with server([*command, "scripts.benchmark.plain_service:app"], port, env | {"OMP_NUM_THREADS": "1"}):
+    env = {
+        "PLAIN_VECTORS": str(inputs.work / "plain.npy"),
+        "PLAIN_CATALOG": str(inputs.files(size)[0]),
+    }
+    with server(
+        [*command, "scripts.benchmark.plain_service:app"], port, env | {"OMP_NUM_THREADS": "1"}
+    ):
         plain = _rates(paths, port, inputs.work)
     return figures | {
-        name: {"ours": rate, "plain": plain[name], "ratio": round(rate / plain[name], 2)} for name, rate in ours.items()
+        name: {"ours": rate, "plain": plain[name], "ratio": round(rate / plain[name], 2)}
+        for name, rate in ours.items()
     }
 
 
@@ -43,7 +59,9 @@ def _paths(inputs: Inputs, size: int) -> dict[str, list[str]]:
     likes = random.integers(size, size=(_REQUESTS // 2, 10)).tolist()
     return {
         "similar": [f"/v1/similar?item={pair // 11}&k={5 + pair % 11}" for pair in pairs],
-        "recommend": [f"/v1/recommend?k=10&{urlencode({'likes': liked}, doseq=True)}" for liked in likes],
+        "recommend": [
+            f"/v1/recommend?k=10&{urlencode({'likes': liked}, doseq=True)}" for liked in likes
+        ],
         "search": [f"/v1/search?k=10&{urlencode({'q': text})}" for text in inputs.queries(size)],
     }
 
@@ -52,7 +70,9 @@ def _rates(paths: dict[str, list[str]], port: int, work: Path) -> dict[str, int]
     """Each round has requests of its own. The first warms up."""
     shares = _ROUNDS + 1
     return {
-        name: round(statistics.median([_wrk(lines[at::shares], port, work) for at in range(shares)][1:]))
+        name: round(
+            statistics.median([_wrk(lines[at::shares], port, work) for at in range(shares)][1:])
+        )
         for name, lines in paths.items()
     }
 

@@ -16,7 +16,9 @@ SUCHLIKE = [sys.executable, "-m", "suchlike"]
 WORKERS = 2
 
 
-def median_ms(call: Callable[[Any], object], arguments: Iterable[Any], most_seconds: float = 1.0) -> float:
+def median_ms(
+    call: Callable[[Any], object], arguments: Iterable[Any], most_seconds: float = 1.0
+) -> float:
     """The first call is a warm-up. Each argument is used once."""
     seconds: list[float] = []
     for argument in arguments:
@@ -31,13 +33,18 @@ def median_ms(call: Callable[[Any], object], arguments: Iterable[Any], most_seco
 def run(command: list[str]) -> dict[str, float]:
     """Wall-clock seconds and peak memory."""
     start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    process = subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    )
     with process:
         messages = process.stderr.read() if process.stderr else ""
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{' '.join(command)} failed:\n{messages}")
-    return {"seconds": round(time.perf_counter() - start, 2), "peak_gb": round(usage.ru_maxrss / 2**20, 2)}
+    return {
+        "seconds": round(time.perf_counter() - start, 2),
+        "peak_gb": round(usage.ru_maxrss / 2**20, 2),
+    }
 
 
 def median_seconds(command: list[str], rounds: int = 3) -> float:
@@ -50,7 +57,9 @@ def free_port() -> int:
 
 
 @contextmanager
-def server(command: list[str], port: int, env: dict[str, str] | None = None) -> Iterator[subprocess.Popen]:
+def server(
+    command: list[str], port: int, env: dict[str, str] | None = None
+) -> Iterator[subprocess.Popen]:
     process = subprocess.Popen(command, env=os.environ | (env or {}), stderr=subprocess.DEVNULL)
     try:
         while not _answers(port):
@@ -64,7 +73,9 @@ def server(command: list[str], port: int, env: dict[str, str] | None = None) -> 
 
 
 def serve(folder: Path, port: int) -> Any:
-    return server([*SUCHLIKE, "serve", str(folder), "--port", str(port), "--workers", str(WORKERS)], port)
+    return server(
+        [*SUCHLIKE, "serve", str(folder), "--port", str(port), "--workers", str(WORKERS)], port
+    )
 
 
 def _answers(port: int) -> bool:
@@ -81,7 +92,9 @@ def memory_gb(pid: int) -> float:
     def kilobytes(pid: int) -> int:
         lines = Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines()
         children = [
-            child for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split()
+            child
+            for task in Path(f"/proc/{pid}/task").iterdir()
+            for child in (task / "children").read_text().split()
         ]
         return sum(int(line.split()[1]) for line in lines if line.startswith("Pss:")) + sum(
             map(kilobytes, map(int, children))

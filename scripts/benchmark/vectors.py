@@ -46,8 +46,14 @@ def measure(inputs: Inputs, size: int) -> dict[str, Any]:
             tenth = faiss.knn(queries, vectors[rows], 10, faiss.METRIC_INNER_PRODUCT)[0][:, -1]
             recall = partial(_recall, vectors, queries, tenth)
             peers = (partial(_search_shard, shard, *_shard_options(percent, ef)) for ef in _EFS)
-            peer = next(search for at, search in enumerate(peers, 1) if recall(search) >= RECALL or at == len(_EFS))
-            figures[f"{percent}% allowed"] = _compared(partial(_search, catalog.content, scope), peer, queries, recall)
+            peer = next(
+                search
+                for at, search in enumerate(peers, 1)
+                if recall(search) >= RECALL or at == len(_EFS)
+            )
+            figures[f"{percent}% allowed"] = _compared(
+                partial(_search, catalog.content, scope), peer, queries, recall
+            )
         shard.close()
     return figures
 
@@ -59,7 +65,9 @@ def _queries(inputs: Inputs, size: int) -> np.ndarray:
     return Engine(encoded.path).snapshot().model.encode(inputs.queries(size)[:_QUERIES])
 
 
-def _compared(ours: Search, peer: Search, queries: np.ndarray, recall: Callable[[Search], float]) -> dict[str, float]:
+def _compared(
+    ours: Search, peer: Search, queries: np.ndarray, recall: Callable[[Search], float]
+) -> dict[str, float]:
     threads = faiss.omp_get_max_threads()
     faiss.omp_set_num_threads(1)
     figures = {"recall": recall(ours), "ms": median_ms(ours, queries)}
@@ -70,7 +78,8 @@ def _compared(ours: Search, peer: Search, queries: np.ndarray, recall: Callable[
 
 def _recall(vectors: np.ndarray, queries: np.ndarray, tenth: np.ndarray, search: Search) -> float:
     found = [
-        (vectors[search(query)] @ query >= least - 1e-5).sum() for query, least in zip(queries, tenth, strict=True)
+        (vectors[search(query)] @ query >= least - 1e-5).sum()
+        for query, least in zip(queries, tenth, strict=True)
     ]
     return round(float(np.mean(found)) / 10, 4)
 
@@ -88,10 +97,15 @@ def _shard(folder: str, vectors: np.ndarray, percentiles: np.ndarray) -> tuple[A
         optimizers=qdrant.EdgeOptimizersConfig(default_segment_number=1, max_segment_size=10**8),
     )
     shard = qdrant.EdgeShard.create(folder, config)
-    shard.update(qdrant.UpdateOperation.create_field_index("percentile", qdrant.PayloadSchemaType.Integer))
+    shard.update(
+        qdrant.UpdateOperation.create_field_index("percentile", qdrant.PayloadSchemaType.Integer)
+    )
     for start in range(0, len(vectors), 5_000):
         rows = range(start, min(start + 5_000, len(vectors)))
-        points = [qdrant.Point(row, vectors[row].tolist(), {"percentile": int(percentiles[row])}) for row in rows]
+        points = [
+            qdrant.Point(row, vectors[row].tolist(), {"percentile": int(percentiles[row])})
+            for row in rows
+        ]
         shard.update(qdrant.UpdateOperation.upsert_points(points))
     start_time = time.perf_counter()
     shard.optimize()
@@ -99,11 +113,17 @@ def _shard(folder: str, vectors: np.ndarray, percentiles: np.ndarray) -> tuple[A
 
 
 def _shard_options(percent: int, ef: int) -> tuple[Any, Any]:
-    allowed = qdrant.Filter(must=[qdrant.FieldCondition("percentile", range=qdrant.RangeFloat(lt=percent))])
+    allowed = qdrant.Filter(
+        must=[qdrant.FieldCondition("percentile", range=qdrant.RangeFloat(lt=percent))]
+    )
     rescoring = qdrant.QuantizationSearchParams(rescore=True, oversampling=2.0)
-    return None if percent == 100 else allowed, qdrant.SearchParams(hnsw_ef=ef, quantization=rescoring)
+    return None if percent == 100 else allowed, qdrant.SearchParams(
+        hnsw_ef=ef, quantization=rescoring
+    )
 
 
 def _search_shard(shard: Any, allowed: Any, parameters: Any, query: np.ndarray) -> list[int]:
-    request = qdrant.SearchRequest(qdrant.Query.Nearest(query.tolist()), 10, filter=allowed, params=parameters)
+    request = qdrant.SearchRequest(
+        qdrant.Query.Nearest(query.tolist()), 10, filter=allowed, params=parameters
+    )
     return [point.id for point in shard.search(request)]

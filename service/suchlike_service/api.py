@@ -28,8 +28,12 @@ def ask(call: Call, query: Similar | Recommend | Search) -> bytes:
 
 
 def batch(call: Call, asked: Batch) -> BatchAnswers:
-    answers = call.index.ask_batch_json([entry.queries[0] for entry in asked.queries], call.public_fields)
-    return BatchAnswers([problem(a, call.request_id) if isinstance(a, Error) else msgspec.Raw(a) for a in answers])
+    answers = call.index.ask_batch_json(
+        [entry.queries[0] for entry in asked.queries], call.public_fields
+    )
+    return BatchAnswers(
+        [problem(a, call.request_id) if isinstance(a, Error) else msgspec.Raw(a) for a in answers]
+    )
 
 
 def suggest(call: Call, prefix: Prefix) -> Suggestions:
@@ -96,9 +100,19 @@ QUERY_ROUTES = [
 
 ROUTES = [
     *QUERY_ROUTES,
-    Route("POST", "/v1/batch", "public", batch, Batch, BatchAnswers, "Several queries in one request"),
+    Route(
+        "POST", "/v1/batch", "public", batch, Batch, BatchAnswers, "Several queries in one request"
+    ),
     Route("GET", "/v1/suggest", "public", suggest, Prefix, Suggestions, "Titles by prefix"),
-    Route("GET", "/v1/fields", "public", fields, Nothing, Fields, "The fields to filter on, and their values"),
+    Route(
+        "GET",
+        "/v1/fields",
+        "public",
+        fields,
+        Nothing,
+        Fields,
+        "The fields to filter on, and their values",
+    ),
     Route("GET", "/v1/profile", "public", profile, Recommend, Profile, "A taste in words"),
     Route("GET", "/v1/items", "public", item, ItemId, Item, "One item"),
     Route("POST", "/v1/items", "secret", upsert, Items, Written, "Add or change items"),

@@ -40,7 +40,12 @@ class Service(Flask):
     def wsgi_app(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         """Queries skip Flask's request context, which costs as much as a query, unless a hook needs it."""
         route = _QUERY_ROUTES.get((environ["REQUEST_METHOD"], environ.get("PATH_INFO", "")))
-        if route is None or self.before_request_funcs or self.after_request_funcs or self.teardown_request_funcs:
+        if (
+            route is None
+            or self.before_request_funcs
+            or self.after_request_funcs
+            or self.teardown_request_funcs
+        ):
             return super().wsgi_app(environ, start_response)
         body, status, headers = self.pipeline.handle(route, environ)
         start_response(_STATUS_LINES[status], headers)
@@ -50,7 +55,9 @@ class Service(Flask):
         self._routes[route.method, route.path] = route
         snapshot = partial(self.respond, route)
         name = f"{route.method} {route.path}"
-        self.add_url_rule(route.path, name, snapshot, methods=[route.method], provide_automatic_options=False)
+        self.add_url_rule(
+            route.path, name, snapshot, methods=[route.method], provide_automatic_options=False
+        )
 
     def respond(self, route: Route) -> Response:
         return Response(*self.pipeline.handle(route, request.environ))
@@ -58,7 +65,9 @@ class Service(Flask):
     def respond_unrouted(self, miss: HTTPException) -> Response:
         if not isinstance(miss, MethodNotAllowed):
             paths = [rule.rule for rule in self.url_map.iter_rules() if not rule.arguments]
-            return self._refuse(NoSuchRoute(f"There is no {shown(request.path)}. {suggest(request.path, paths)}"))
+            return self._refuse(
+                NoSuchRoute(f"There is no {shown(request.path)}. {suggest(request.path, paths)}")
+            )
         allowed = ", ".join(sorted(miss.valid_methods or ()))
         wrong = WrongMethod(f"{shown(request.path)} takes {allowed}, not {shown(request.method)}.")
         response = self.respond(_PREFLIGHT) if request.method == "OPTIONS" else self._refuse(wrong)
@@ -72,15 +81,33 @@ class Service(Flask):
         return self.respond(Route("other", "other", "public", refuse))
 
 
-def create_app(index: "Engine", settings: ServiceSettings, evaluate: Sequence[str] | None = None) -> Service:
+def create_app(
+    index: "Engine", settings: ServiceSettings, evaluate: Sequence[str] | None = None
+) -> Service:
     """`evaluate` is a command that, given the folder, writes its evaluation. The service cannot train by itself."""
     metrics = Metrics()
     document = cache(lambda: openapi.document(routes))
     routes: list[Route] = [
         *api.ROUTES,
         *deferred_routes(settings.store, evaluate),
-        Route("GET", "/metrics", "secret", metrics.answer, None, str, "Prometheus metrics, summed over the workers"),
-        Route("GET", "/openapi.json", "public", lambda call, _: document(), None, dict[str, Any], "This document"),
+        Route(
+            "GET",
+            "/metrics",
+            "secret",
+            metrics.answer,
+            None,
+            str,
+            "Prometheus metrics, summed over the workers",
+        ),
+        Route(
+            "GET",
+            "/openapi.json",
+            "public",
+            lambda call, _: document(),
+            None,
+            dict[str, Any],
+            "This document",
+        ),
     ]
     app = Service(Pipeline(index, settings, metrics))
     for route in routes:

@@ -39,9 +39,13 @@ def _unquote(text: str) -> str:
     if "%" not in text and text.isascii():
         return text.replace("+", " ")
     try:
-        return unquote_to_bytes(text.encode("latin-1").replace(b"+", b" ")).decode()  # WSGI's text is bytes as Latin-1
+        return unquote_to_bytes(
+            text.encode("latin-1").replace(b"+", b" ")
+        ).decode()  # WSGI's text is bytes as Latin-1
     except UnicodeError:
-        raise InvalidRequest(f"{shown(text)} in the address is not UTF-8. Percent-encode it as UTF-8.") from None
+        raise InvalidRequest(
+            f"{shown(text)} in the address is not UTF-8. Percent-encode it as UTF-8."
+        ) from None
 
 
 @cache
@@ -53,19 +57,27 @@ def _list_names(schema: type) -> frozenset[str]:
 def _is_list(kind: inspect.Type) -> bool:
     if isinstance(kind, inspect.Metadata):
         return _is_list(kind.type)
-    return any(map(_is_list, kind.types)) if isinstance(kind, inspect.UnionType) else isinstance(kind, inspect.ListType)
+    return (
+        any(map(_is_list, kind.types))
+        if isinstance(kind, inspect.UnionType)
+        else isinstance(kind, inspect.ListType)
+    )
 
 
 def from_body(schema: type[T], environ: WSGIEnvironment, limit: int) -> T:
     if environ.get("QUERY_STRING"):
-        raise InvalidRequest("A POST takes its parameters in the JSON body. Remove them from the address.")
+        raise InvalidRequest(
+            "A POST takes its parameters in the JSON body. Remove them from the address."
+        )
     body = _read(environ, limit)
     try:
         return parse(schema, msgspec.json.decode(body))
     except RecursionError:
         raise InvalidJson("The body is nested too deeply.") from None
     except (msgspec.DecodeError, UnicodeError) as problem:
-        raise InvalidJson(f"The body must be a JSON object in UTF-8, with no NaN or Infinity. {problem}.") from None
+        raise InvalidJson(
+            f"The body must be a JSON object in UTF-8, with no NaN or Infinity. {problem}."
+        ) from None
 
 
 def bytes_to_read(environ: WSGIEnvironment, limit: int) -> int | None:

@@ -20,10 +20,21 @@ def deferred_routes(store: str | None, evaluate: Sequence[str] | None) -> list[R
     def maps(call: Call, query: MapQuery) -> bytes | Reply:
         folder, snapshot = call.index.folder, call.index.snapshot()
         file = derived_path(
-            folder.path, snapshot.manifest.generation, map_file(query.method, snapshot.catalog.drafts_digest())
+            folder.path,
+            snapshot.manifest.generation,
+            map_file(query.method, snapshot.catalog.drafts_digest()),
         )
-        command = [sys.executable, "-P", "-m", "suchlike_service.maps", folder.location, query.method]
-        return jobs.result(file, command) or _pending("Drawing the maps. This is done once for each build.")
+        command = [
+            sys.executable,
+            "-P",
+            "-m",
+            "suchlike_service.maps",
+            folder.location,
+            query.method,
+        ]
+        return jobs.result(file, command) or _pending(
+            "Drawing the maps. This is done once for each build."
+        )
 
     def evaluation(call: Call, _: Nothing) -> bytes | Reply:
         folder, manifest = call.index.folder, call.index.snapshot().manifest
@@ -36,8 +47,26 @@ def deferred_routes(store: str | None, evaluate: Sequence[str] | None) -> list[R
         return jobs.result(file, [*(evaluate or ()), folder.location]) or _pending(waiting)
 
     return [
-        Route("GET", "/v1/map", "secret", maps, MapQuery, Map, "Maps of content and behaviour", deferred=True),
-        Route("GET", "/v1/evaluation", "secret", evaluation, Nothing, Evaluation, "Quality on the log", deferred=True),
+        Route(
+            "GET",
+            "/v1/map",
+            "secret",
+            maps,
+            MapQuery,
+            Map,
+            "Maps of content and behaviour",
+            deferred=True,
+        ),
+        Route(
+            "GET",
+            "/v1/evaluation",
+            "secret",
+            evaluation,
+            Nothing,
+            Evaluation,
+            "Quality on the log",
+            deferred=True,
+        ),
     ]
 
 

@@ -11,7 +11,11 @@ _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' https: http:; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
-_HEADERS = {"Content-Security-Policy": _POLICY, "Referrer-Policy": "no-referrer", "X-Content-Type-Options": "nosniff"}
+_HEADERS = {
+    "Content-Security-Policy": _POLICY,
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
 
 
 def add_explorer(app: Flask) -> None:
@@ -21,6 +25,8 @@ def add_explorer(app: Flask) -> None:
 
 def _send(name: str) -> Response:
     # The system's own table of types can be wrong about .js, and browsers refuse a module of the wrong type.
-    response = send_from_directory(STATIC, name, mimetype="text/javascript" if name.endswith(".js") else None)
+    response = send_from_directory(
+        STATIC, name, mimetype="text/javascript" if name.endswith(".js") else None
+    )
     response.headers.update(_HEADERS)
     return response

@@ -24,7 +24,12 @@ from suchlike_service.uploads import Uploads
 _PUBLIC_BUDGET_BYTES = 128 * limits.PUBLIC_BODY_BYTES
 _SECRET_BUDGET_BYTES = 8 * limits.BODY_BYTES
 
-_FIXED = {"SCRIPT_NAME": "", "SERVER_NAME": "suchlike", "SERVER_PORT": "0", "wsgi.url_scheme": "http"}
+_FIXED = {
+    "SCRIPT_NAME": "",
+    "SERVER_NAME": "suchlike",
+    "SERVER_PORT": "0",
+    "wsgi.url_scheme": "http",
+}
 
 
 class Gateway:

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from suchlike_engine.index import Engine
 
 Access = Literal["open", "public", "secret"]
-Visible = frozenset[str] | None  # the fields of a public key, from which the engine decides all that it sees
+Visible = (
+    frozenset[str] | None
+)  # the fields of a public key, from which the engine decides all that it sees
 
 _PROXY_HEADERS = (
     "HTTP_FORWARDED",
@@ -28,9 +30,7 @@ _PROXY_HEADERS = (
     "HTTP_CF_CONNECTING_IP",
     "HTTP_TRUE_CLIENT_IP",
 )
-_MAKE_ONE = (
-    "Make one with `suchlike keys add DIR`, or set SUCHLIKE_SECRET_KEYS, and send it as `Authorization: Bearer KEY`."
-)
+_MAKE_ONE = "Make one with `suchlike keys add DIR`, or set SUCHLIKE_SECRET_KEYS, and send it as `Authorization: Bearer KEY`."
 
 
 @lru_cache(maxsize=256)
@@ -58,10 +58,16 @@ class Guard:
     def warn_of_mistakes(self) -> None:
         """Each of these is safe, and so would otherwise go unnoticed until a request is refused."""
         if not self._on_loopback and not self._keyring.in_use():
-            log("warning", f"On {self._settings.host} every request needs a key, and there is none. {_MAKE_ONE}")
+            log(
+                "warning",
+                f"On {self._settings.host} every request needs a key, and there is none. {_MAKE_ONE}",
+            )
         columns = self._index.snapshot().catalog.columns
         for name in set(self._settings.public_fields) - set(columns):
-            log("warning", f"The catalog has no field {shown(name)} to make public. {suggest(name, columns)}")
+            log(
+                "warning",
+                f"The catalog has no field {shown(name)} to make public. {suggest(name, columns)}",
+            )
 
     def admit(self, environ: WSGIEnvironment, access: Access) -> Visible:
         """Return a public key's fields, or None for full access. Raises if the caller may not be here."""
@@ -74,7 +80,9 @@ class Guard:
         if key.kind == "secret":
             return None
         if access == "secret":
-            raise Forbidden("A public key can only search and ask for recommendations. This needs a secret key.")
+            raise Forbidden(
+                "A public key can only search and ask for recommendations. This needs a secret key."
+            )
         return frozenset(key.fields or self._settings.public_fields or self._title())
 
     def _key(self, header: str) -> Key:
@@ -91,7 +99,9 @@ class Guard:
         if self._keyring.in_use():
             raise KeyRequired(f"This server needs a key. {_MAKE_ONE}")
         if not (self._on_loopback and is_loopback(environ.get("REMOTE_ADDR", ""))):
-            raise KeyRequired(f"This server can be reached from other machines, so it needs a key. {_MAKE_ONE}")
+            raise KeyRequired(
+                f"This server can be reached from other machines, so it needs a key. {_MAKE_ONE}"
+            )
         if not environ.keys().isdisjoint(_PROXY_HEADERS):
             raise KeyRequired(f"A request that comes through a proxy needs a key. {_MAKE_ONE}")
         self._refuse_other_sites(environ)
@@ -100,9 +110,15 @@ class Guard:
         """A page can point its own domain at 127.0.0.1, so Host counts as well as Origin."""
         host, origin = environ.get("HTTP_HOST", ""), environ.get("HTTP_ORIGIN")
         if not _names_loopback(host):
-            raise CrossSite(f"A request for the host {shown(host)} needs a key; 127.0.0.1 does not. {_MAKE_ONE}")
+            raise CrossSite(
+                f"A request for the host {shown(host)} needs a key; 127.0.0.1 does not. {_MAKE_ONE}"
+            )
         if origin is None:
             if environ.get("HTTP_SEC_FETCH_SITE") in ("cross-site", "same-site"):
-                raise CrossSite("A page from another site cannot use this server. Open the address yourself.")
+                raise CrossSite(
+                    "A page from another site cannot use this server. Open the address yourself."
+                )
         elif origin not in {f"http://{host}", *self._settings.cors_origins} - {"*"}:
-            raise CrossSite(f"A page from {shown(origin)} cannot use this server. List it in --cors-origins.")
+            raise CrossSite(
+                f"A page from {shown(origin)} cannot use this server. List it in --cors-origins."
+            )

@@ -45,11 +45,17 @@ class Jobs:
                 reason = self._run(command)
                 if not file.exists():
                     log("error", "job failed", file=file.name, reason=reason)
-                    disk.write_whole(_failure(file), f"Could not make {file.name}: {reason}".encode())
+                    disk.write_whole(
+                        _failure(file), f"Could not make {file.name}: {reason}".encode()
+                    )
 
     def _run(self, command: Sequence[str]) -> str:
         """The last thing that it said."""
-        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+        pipes = {
+            "stdin": subprocess.DEVNULL,
+            "stdout": subprocess.DEVNULL,
+            "stderr": subprocess.PIPE,
+        }
         environment = {**os.environ, **self._environment}
         with subprocess.Popen(command, env=environment, errors="replace", **pipes) as job:  # type: ignore[call-overload]
             self._running.add(job)
@@ -57,7 +63,11 @@ class Jobs:
                 os.setpriority(os.PRIO_PROCESS, job.pid, 19)
             said: str = job.communicate()[1].strip()
             self._running.discard(job)
-        return said.splitlines()[-1] if said and job.returncode > 0 else f"its process ended with {job.returncode}."
+        return (
+            said.splitlines()[-1]
+            if said and job.returncode > 0
+            else f"its process ended with {job.returncode}."
+        )
 
     def _stop(self) -> None:
         for job in list(self._running):

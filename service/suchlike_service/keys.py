@@ -35,7 +35,9 @@ def digest(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
-def add(folder: Path, kind: Kind = "secret", name: str | None = None, fields: tuple[str, ...] = ()) -> tuple[Key, str]:
+def add(
+    folder: Path, kind: Kind = "secret", name: str | None = None, fields: tuple[str, ...] = ()
+) -> tuple[Key, str]:
     """The stored record and the key itself, which cannot be had again."""
     token = f"suchlike_{kind}_{secrets.token_hex(24)}"
     created = datetime.now(UTC).isoformat(timespec="seconds")
@@ -44,7 +46,9 @@ def add(folder: Path, kind: Kind = "secret", name: str | None = None, fields: tu
         raise InvalidInput(f"{shown(key.name)} cannot name a key. Use printable characters.")
     with _editing(folder) as keys:
         if any(other.name == key.name for other in keys):
-            raise InvalidInput(f"There is already a key named {shown(key.name)}. Revoke it, or choose another name.")
+            raise InvalidInput(
+                f"There is already a key named {shown(key.name)}. Revoke it, or choose another name."
+            )
         keys.append(key)
     return key, token
 
@@ -77,15 +81,22 @@ def _editing(folder: Path) -> Iterator[list[Key]]:
             yield keys
             disk.write_whole(folder / KEYS, msgspec.json.format(msgspec.json.encode(keys)))
     except OSError as problem:
-        raise InvalidInput(f"Cannot write the keys in {folder}: {problem.strerror or problem}.") from None
+        raise InvalidInput(
+            f"Cannot write the keys in {folder}: {problem.strerror or problem}."
+        ) from None
 
 
 class Keyring:
     """The keys that a server accepts: those in its settings, and those in the file as it is at each request."""
 
     def __init__(self, folder: Path, settings: ServiceSettings) -> None:
-        given: dict[Kind, list[str]] = {"secret": settings.secret_keys, "public": settings.public_keys}
-        self._given = {digest(t): Key("settings", kind, digest(t)) for kind in given for t in given[kind]}
+        given: dict[Kind, list[str]] = {
+            "secret": settings.secret_keys,
+            "public": settings.public_keys,
+        }
+        self._given = {
+            digest(t): Key("settings", kind, digest(t)) for kind in given for t in given[kind]
+        }
         self._folder, self._file = folder, str(folder / KEYS)
         self._cached: tuple[object, dict[str, Key]] = (None, {})
 

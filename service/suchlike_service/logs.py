@@ -12,20 +12,31 @@ import msgspec
 
 
 def _line(level: str, message: str, details: dict[str, object]) -> str:
-    record = {"time": datetime.now(UTC), "level": level, "message": message, "pid": os.getpid(), **details}
+    record = {
+        "time": datetime.now(UTC),
+        "level": level,
+        "message": message,
+        "pid": os.getpid(),
+        **details,
+    }
     return msgspec.json.encode(record).decode()
 
 
 def log(level: str, message: str, **details: object) -> None:
     """Straight to the stream: `logging` would take longer than the rest of a request's handling."""
-    with suppress(OSError, ValueError):  # a full disk or a closed pipe is no reason to fail a request
+    with suppress(
+        OSError, ValueError
+    ):  # a full disk or a closed pipe is no reason to fail a request
         sys.stderr.write(_line(level, message, details) + "\n")
 
 
 def trace(error: BaseException) -> dict[str, object]:
     """Where it went wrong, without the exception's message, which may quote the request."""
     frames = traceback.extract_tb(error.__traceback__)
-    return {"exception": type(error).__name__, "stack": [f"{f.filename}:{f.lineno} {f.name}" for f in frames]}
+    return {
+        "exception": type(error).__name__,
+        "stack": [f"{f.filename}:{f.lineno} {f.name}" for f in frames],
+    }
 
 
 class JsonFormatter(logging.Formatter):

@@ -25,7 +25,9 @@ def cached_map(index: Engine, method: MapMethod) -> Map:
     snapshot, folder = index.snapshot(), index.folder.path
     name = map_file(method, snapshot.catalog.drafts_digest())
     with suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode(derived_path(folder, snapshot.manifest.generation, name).read_bytes(), type=Map)
+        return msgspec.json.decode(
+            derived_path(folder, snapshot.manifest.generation, name).read_bytes(), type=Map
+        )
     made = make_map(snapshot, method)
     with suppress(OSError):  # a read-only folder still gets its map
         write_derived(folder, made.generation, name, msgspec.json.encode(made))
@@ -59,7 +61,9 @@ def _content_vectors(snapshot: Snapshot, built: Rows) -> sparse.csr_array:
     """Whole, with their tags and words: the space in which `similarity` is the cosine."""
     vectors = snapshot.catalog.content.built.vectors
     starts, columns, values = vectors.sparse
-    blocks = sparse.csr_array((values, columns, starts), (len(starts) - 1, int(columns.max(initial=0)) + 1))
+    blocks = sparse.csr_array(
+        (values, columns, starts), (len(starts) - 1, int(columns.max(initial=0)) + 1)
+    )
     meaning = sparse.csr_array(vectors.dense[built] * vectors.scale[built, None])
     return sparse.hstack([meaning, blocks[built]], format="csr")
 
@@ -68,7 +72,10 @@ def _colourings(snapshot: Snapshot, rows: list[int]) -> list[Colouring]:
     """Those that tell the most points apart come first: genres before cast."""
     columns = [column for column in snapshot.catalog.columns.values() if column.role == "tags"]
     items = [snapshot.catalog.item(row) for row in rows]
-    made = [_colouring(column.name, [cell_tags(column, item[column.name]) for item in items]) for column in columns]
+    made = [
+        _colouring(column.name, [cell_tags(column, item[column.name]) for item in items])
+        for column in columns
+    ]
     made.sort(key=lambda colouring: -sum(bits > 1 for bits in colouring.bits))
     return [colouring for colouring in made if colouring.values][:_COLOURINGS]
 
@@ -76,7 +83,9 @@ def _colourings(snapshot: Snapshot, rows: list[int]) -> list[Colouring]:
 def _colouring(field: str, cells: list[list[str]]) -> Colouring:
     commonest = Counter(tag for cell in cells for tag in cell).most_common(_COLOURS)
     bit = {tag: 1 << place for place, (tag, _) in enumerate(commonest)}
-    return Colouring(field, list(bit), [sum(bit.get(tag, 0) for tag in set(cell)) for cell in cells])
+    return Colouring(
+        field, list(bit), [sum(bit.get(tag, 0) for tag in set(cell)) for cell in cells]
+    )
 
 
 if __name__ == "__main__":

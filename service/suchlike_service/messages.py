@@ -19,7 +19,10 @@ class ItemId(Struct, forbid_unknown_fields=True):
 
 
 class ItemIds(Struct, forbid_unknown_fields=True):
-    id: Annotated[list[Id], Meta(min_length=1, max_length=limits.BATCH_ITEMS, description="The ids of the items")]
+    id: Annotated[
+        list[Id],
+        Meta(min_length=1, max_length=limits.BATCH_ITEMS, description="The ids of the items"),
+    ]
 
 
 class UserId(Struct, forbid_unknown_fields=True):
@@ -44,7 +47,9 @@ class BatchEntry(Struct, forbid_unknown_fields=True):
 
     @property
     def queries(self) -> list[Similar | Recommend | Search]:
-        return [query for query in (self.similar, self.recommend, self.search) if query is not UNSET]
+        return [
+            query for query in (self.similar, self.recommend, self.search) if query is not UNSET
+        ]
 
 
 class Batch(Struct, forbid_unknown_fields=True):
@@ -52,7 +57,9 @@ class Batch(Struct, forbid_unknown_fields=True):
 
 
 def _one_of(*names: str) -> Meta:
-    return Meta(extra_json_schema={"anyOf": [{"$ref": f"#/components/schemas/{name}"} for name in names]})
+    return Meta(
+        extra_json_schema={"anyOf": [{"$ref": f"#/components/schemas/{name}"} for name in names]}
+    )
 
 
 class BatchAnswers(Struct):

@@ -25,8 +25,12 @@ _GAUGES = {
 class Metrics:
     def __init__(self) -> None:
         self._registry = own = CollectorRegistry()
-        requests = Counter("suchlike_requests", "Requests answered", ["route", "method", "status"], registry=own)
-        seconds = Histogram("suchlike_request_seconds", "Time to answer", ["route"], buckets=_BUCKETS, registry=own)
+        requests = Counter(
+            "suchlike_requests", "Requests answered", ["route", "method", "status"], registry=own
+        )
+        seconds = Histogram(
+            "suchlike_request_seconds", "Time to answer", ["route"], buckets=_BUCKETS, registry=own
+        )
         self._requests, self._seconds = cache(requests.labels), cache(seconds.labels)
         if SHARED_FOLDER in os.environ:
             self._registry = CollectorRegistry()
@@ -49,4 +53,6 @@ class _IndexGauges(Collector):
         for name, meaning in _GAUGES.items():
             yield GaugeMetricFamily(f"suchlike_{name}", meaning, getattr(self._status, name))
         built = datetime.fromisoformat(self._status.built).timestamp()
-        yield GaugeMetricFamily("suchlike_built_timestamp_seconds", "When the generation was built", built)
+        yield GaugeMetricFamily(
+            "suchlike_built_timestamp_seconds", "When the generation was built", built
+        )

@@ -12,22 +12,39 @@ from suchlike_service.route import JSON, Route
 
 Schema = dict[str, Any]
 
-_ACCESS = {"open": "Needs no key.", "public": "Takes a public or a secret key.", "secret": "Takes a secret key."}
+_ACCESS = {
+    "open": "Needs no key.",
+    "public": "Takes a public or a secret key.",
+    "secret": "Takes a secret key.",
+}
 
 
 def document(routes: Sequence[Route]) -> Schema:
-    types = [Problem, Pending, *(kind for route in routes for kind in (route.takes, route.returns) if kind)]
-    references, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
+    types = [
+        Problem,
+        Pending,
+        *(kind for route in routes for kind in (route.takes, route.returns) if kind),
+    ]
+    references, components = msgspec.json.schema_components(
+        types, ref_template="#/components/schemas/{name}"
+    )
     schemas = dict(zip(types, references, strict=True))
     paths: Schema = {}
     for route in routes:
-        operation = _describe(route) | _request(route, schemas, components) | {"responses": _responses(route, schemas)}
+        operation = (
+            _describe(route)
+            | _request(route, schemas, components)
+            | {"responses": _responses(route, schemas)}
+        )
         paths.setdefault(route.path, {})[route.method.lower()] = operation
     return {
         "openapi": "3.1.0",
         "info": {"title": "suchlike", "version": version("suchlike")},
         "paths": paths,
-        "components": {"schemas": components, "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}}},
+        "components": {
+            "schemas": components,
+            "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
+        },
     }
 
 
@@ -44,25 +61,44 @@ def _request(route: Route, schemas: dict[object, Schema], components: Schema) ->
     if route.takes is None:
         return {}
     if route.method == "POST":
-        return {"requestBody": {"required": True, "content": {JSON: {"schema": schemas[route.takes]}}}}
+        return {
+            "requestBody": {"required": True, "content": {JSON: {"schema": schemas[route.takes]}}}
+        }
     taken = components[route.takes.__name__]
-    return {"parameters": [_parameter(name, s, name in taken["required"]) for name, s in taken["properties"].items()]}
+    return {
+        "parameters": [
+            _parameter(name, s, name in taken["required"])
+            for name, s in taken["properties"].items()
+        ]
+    }
 
 
 def _parameter(name: str, schema: Schema, required: bool) -> Schema:
     """A query string has no null: the parameter is left out instead."""
-    plain = {key: value for key, value in schema.items() if value is not None and key != "description"}
+    plain = {
+        key: value for key, value in schema.items() if value is not None and key != "description"
+    }
     if options := [option for option in plain.pop("anyOf", []) if option != {"type": "null"}]:
         plain |= options[0] if len(options) == 1 else {"anyOf": options}
     description = schema.get("description", "")
-    return {"name": name, "in": "query", "required": required, "description": description, "schema": plain}
+    return {
+        "name": name,
+        "in": "query",
+        "required": required,
+        "description": description,
+        "schema": plain,
+    }
 
 
 def _responses(route: Route, schemas: dict[object, Schema]) -> Schema:
     def response(description: str, media_type: str, kind: object) -> Schema:
         return {"description": description, "content": {media_type: {"schema": schemas[kind]}}}
 
-    responses = {"200": response(route.summary, "text/plain" if route.returns is str else JSON, route.returns)}
+    responses = {
+        "200": response(
+            route.summary, "text/plain" if route.returns is str else JSON, route.returns
+        )
+    }
     if route.takes and route.method != "POST":
         responses["414"] = {"description": "The address is over 65,534 bytes. Send a POST instead."}
     if route.deferred:

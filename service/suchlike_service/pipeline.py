@@ -57,11 +57,17 @@ class Pipeline:
 
     def _request_id(self, environ: WSGIEnvironment) -> str:
         given: str | None = environ.get("HTTP_X_REQUEST_ID")
-        return given if given and _REQUEST_ID.fullmatch(given) else f"{self._id_prefix}-{next(self._serial)}"
+        return (
+            given
+            if given and _REQUEST_ID.fullmatch(given)
+            else f"{self._id_prefix}-{next(self._serial)}"
+        )
 
     def _answer(self, route: Route, environ: WSGIEnvironment, request_id: str) -> Reply:
         visible = self._guard.admit(environ, route.access)
-        answer = route.answer(Call(self._index, visible, request_id), self._decode(route, environ, visible))
+        answer = route.answer(
+            Call(self._index, visible, request_id), self._decode(route, environ, visible)
+        )
         if isinstance(answer, bytes):
             return Reply(answer)
         return answer if isinstance(answer, Reply) else Reply(msgspec.json.encode(answer))
@@ -77,7 +83,15 @@ class Pipeline:
         self._metrics.record(route.path, route.method, status, seconds)
         if self._settings.access_log:
             ms = int(seconds * 1e6) / 1e3
-            log("info", "request", request_id=request_id, method=route.method, route=route.path, status=status, ms=ms)
+            log(
+                "info",
+                "request",
+                request_id=request_id,
+                method=route.method,
+                route=route.path,
+                status=status,
+                ms=ms,
+            )
 
     def _headers(self, reply: Reply, environ: WSGIEnvironment, request_id: str) -> Headers:
         headers = [
@@ -96,9 +110,25 @@ def _body_limit(visible: Visible) -> int:
 
 
 def _failure(cause: Exception, route: Route, request_id: str) -> Reply:
-    error = cause if isinstance(cause, Error) else Internal(f"The server failed. Its log has request {request_id}.")
+    error = (
+        cause
+        if isinstance(cause, Error)
+        else Internal(f"The server failed. Its log has request {request_id}.")
+    )
     details = problem(error, request_id)
     if error.status >= 500:
         where = {} if error is cause else trace(cause)
-        log("error", details.detail, request_id=request_id, route=route.path, code=error.code, **where)
-    return Reply(msgspec.json.encode(details), error.status, PROBLEM_JSON, _ERROR_HEADERS.get(error.status, ()))
+        log(
+            "error",
+            details.detail,
+            request_id=request_id,
+            route=route.path,
+            code=error.code,
+            **where,
+        )
+    return Reply(
+        msgspec.json.encode(details),
+        error.status,
+        PROBLEM_JSON,
+        _ERROR_HEADERS.get(error.status, ()),
+    )

@@ -81,4 +81,6 @@ class Problem(Struct):
 def problem(error: Error, request_id: str) -> Problem:
     # A message may quote a file name, and those can hold bytes that are not UTF-8.
     detail = str(error).encode(errors="backslashreplace").decode()
-    return Problem("about:blank", HTTPStatus(error.status).phrase, error.status, error.code, detail, request_id)
+    return Problem(
+        "about:blank", HTTPStatus(error.status).phrase, error.status, error.code, detail, request_id
+    )

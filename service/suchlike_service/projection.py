@@ -28,7 +28,9 @@ def lay_out(vectors: Array | sparse.csr_array, method: MapMethod) -> Space:
     if len(placed):
         laid = tsne(components) if method == "tsne" else components[:, :2]
         points[placed] = fit_to_square(laid.astype(float)).round(4)
-    return Space(points[:, 0].tolist(), points[:, 1].tolist(), variance if method == "pca" else None)
+    return Space(
+        points[:, 0].tolist(), points[:, 1].tolist(), variance if method == "pca" else None
+    )
 
 
 def principal_components(vectors: Any) -> tuple[Array, tuple[float, float]]:
@@ -43,18 +45,27 @@ def principal_components(vectors: Any) -> tuple[Array, tuple[float, float]]:
     pca = PCA(min(COMPONENTS, most), random_state=0)
     points = pca.fit_transform(vectors)
     first, second = np.append(pca.explained_variance_ratio_, 0.0)[:2].tolist()
-    return np.pad(points, ((0, 0), (0, max(0, 2 - points.shape[1])))), (round(first, 4), round(second, 4))
+    return np.pad(points, ((0, 0), (0, max(0, 2 - points.shape[1])))), (
+        round(first, 4),
+        round(second, 4),
+    )
 
 
 def tsne(components: Array) -> Array:
     """Past LANDMARKS, t-SNE lays out that many, and each other point goes among its nearest of them."""
-    distinct, place = np.unique(components.round(5), axis=0, return_inverse=True)  # t-SNE would pull equals apart
+    distinct, place = np.unique(
+        components.round(5), axis=0, return_inverse=True
+    )  # t-SNE would pull equals apart
     if len(distinct) < _FEWEST_FOR_TSNE:
         return components[:, :2]
     chosen = np.random.default_rng(0).permutation(len(distinct))[:LANDMARKS]
     perplexity = min(30, len(chosen) / 4, max(15, len(chosen) / 20))
     laid = TSNE(perplexity=perplexity, max_iter=750, random_state=0).fit_transform(distinct[chosen])
-    points = _among(distinct, distinct[chosen], laid) if len(distinct) > LANDMARKS else np.empty_like(laid)
+    points = (
+        _among(distinct, distinct[chosen], laid)
+        if len(distinct) > LANDMARKS
+        else np.empty_like(laid)
+    )
     points[chosen] = laid
     placed: Array = points[place.ravel()]
     return placed
@@ -79,4 +90,7 @@ def fit_to_square(points: Array) -> Array:
 
 if __name__ == "__main__":
     chosen_method = msgspec.convert(sys.argv[1], MapMethod)
-    pickle.dump([lay_out(vectors, chosen_method) for vectors in pickle.load(sys.stdin.buffer)], sys.stdout.buffer)
+    pickle.dump(
+        [lay_out(vectors, chosen_method) for vectors in pickle.load(sys.stdin.buffer)],
+        sys.stdout.buffer,
+    )

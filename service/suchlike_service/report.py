@@ -42,14 +42,19 @@ def gather(index: Engine, evaluation: Evaluation | str) -> Report:
     rows = allowed[np.argsort(-snapshot.popularity[allowed], kind="stable")]
     fields = [field for field in index.fields() if field.role in _SHOWN_ROLES]
     # From the most popular down to the long tail, where recommenders differ most.
-    sampled = rows[np.unique(np.geomspace(1, len(rows), _SAMPLES).astype(int) - 1)] if len(rows) else rows
+    sampled = (
+        rows[np.unique(np.geomspace(1, len(rows), _SAMPLES).astype(int) - 1)] if len(rows) else rows
+    )
     return Report(
         name=PurePath(index.folder.location).name,
         status=index.status(),
         fields=fields,
         evaluation=evaluation,
         maps={method: cached_map(index, method) for method in get_args(MapMethod)},
-        neighbours={item: _neighbour_ids(index, item) for item in map(snapshot.catalog.id, rows[:_MARKABLE].tolist())},
+        neighbours={
+            item: _neighbour_ids(index, item)
+            for item in map(snapshot.catalog.id, rows[:_MARKABLE].tolist())
+        },
         samples=[_sample(index, row, [field.name for field in fields]) for row in sampled.tolist()],
     )
 
@@ -62,5 +67,10 @@ def _sample(index: Engine, row: int, fields: list[str]) -> Sample:
     snapshot = index.snapshot()
     item = snapshot.catalog.id(row)
     alphas = {"content": 0.0, "blend": None} | ({"behaviour": 1.0} if snapshot.behaviour else {})
-    asked = {way: Similar(item=item, k=_SAMPLE_NEIGHBOURS, alpha=alpha, fields=fields) for way, alpha in alphas.items()}
-    return Sample(item, snapshot.catalog.name(row), {way: index.ask(query) for way, query in asked.items()})
+    asked = {
+        way: Similar(item=item, k=_SAMPLE_NEIGHBOURS, alpha=alpha, fields=fields)
+        for way, alpha in alphas.items()
+    }
+    return Sample(
+        item, snapshot.catalog.name(row), {way: index.ask(query) for way, query in asked.items()}
+    )

@@ -54,7 +54,9 @@ def _modules() -> dict[str, str]:
         if (name := waiting.pop()) not in modules:
             source = _read(f"js/{name}")
             waiting += _IMPORT.findall(source)
-            modules[name] = "data:text/javascript;charset=utf-8," + quote(_IMPORT.sub(r"\1", source))
+            modules[name] = "data:text/javascript;charset=utf-8," + quote(
+                _IMPORT.sub(r"\1", source)
+            )
     return modules
 
 

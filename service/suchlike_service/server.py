@@ -51,7 +51,9 @@ def serve(
     watcher = _Watcher(server, reports, on_ready)
     with _scratch_folder() as shared, _environment({SHARED_FOLDER: shared} | _ONE_THREAD):
         watcher.start()
-        server.serve(target_loader=partial(load_app, path, settings, evaluate, report), wrap_loader=False)
+        server.serve(
+            target_loader=partial(load_app, path, settings, evaluate, report), wrap_loader=False
+        )
     if watcher.error:
         raise watcher.error
 
@@ -61,18 +63,24 @@ def _scratch_folder() -> tempfile.TemporaryDirectory[str]:
     for parent in (None, _SHARED_MEMORY):
         with suppress(OSError):
             return tempfile.TemporaryDirectory(prefix="suchlike-", dir=parent)
-    raise InvalidInput("There is no temporary folder to keep the metrics in. Set TMPDIR to one that can be written to.")
+    raise InvalidInput(
+        "There is no temporary folder to keep the metrics in. Set TMPDIR to one that can be written to."
+    )
 
 
 def _free_address(host: str, port: int) -> tuple[str, int]:
     """Granian binds with SO_REUSEPORT, and so would share a port with another server without a word."""
     try:
-        family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))  # IPv4 first
+        family, *_, address = min(
+            socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        )  # IPv4 first
         with socket.create_server(address, family=family) as probe:
             return probe.getsockname()[0], probe.getsockname()[1]
     except (OSError, UnicodeError) as problem:
         if isinstance(problem, OSError) and problem.errno == errno.EADDRINUSE:
-            raise InvalidInput(f"Port {port} is in use on {host}. Choose another with --port.") from None
+            raise InvalidInput(
+                f"Port {port} is in use on {host}. Choose another with --port."
+            ) from None
         raise InvalidInput(
             f"Cannot listen on {shown(host)}, port {port}: {problem}. Check --host and --port."
         ) from None
@@ -123,7 +131,9 @@ def _environment(variables: dict[str, str]) -> Iterator[None]:
 class _Watcher(threading.Thread):
     """Announces the address when the workers are up, or stops the server if one cannot open the index."""
 
-    def __init__(self, server: MPServer, reports: Connection, on_ready: Callable[[str], None] | None) -> None:
+    def __init__(
+        self, server: MPServer, reports: Connection, on_ready: Callable[[str], None] | None
+    ) -> None:
         super().__init__(daemon=True)
         self._server, self._reports, self._on_ready = server, reports, on_ready
         self.error: Error | None = None

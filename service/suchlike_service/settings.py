@@ -31,12 +31,18 @@ class ServiceSettings(Struct, kw_only=True, frozen=True, forbid_unknown_fields=T
     shutdown_seconds: Annotated[int, Meta(ge=1, le=3600)] = 25
 
 
-LIST_SETTINGS = {name for name, kind in get_type_hints(ServiceSettings).items() if get_origin(kind) is list}
+LIST_SETTINGS = {
+    name for name, kind in get_type_hints(ServiceSettings).items() if get_origin(kind) is list
+}
 
 
 def load_settings(flags: Mapping[str, object], config: Path | None = None) -> ServiceSettings:
     """A flag beats the environment, which beats the file. A flag of None was not given."""
-    values = _from_file(config) | _from_environment() | {name: v for name, v in flags.items() if v is not None}
+    values = (
+        _from_file(config)
+        | _from_environment()
+        | {name: v for name, v in flags.items() if v is not None}
+    )
     for name in LIST_SETTINGS & values.keys():
         if isinstance(text := values[name], str):
             values[name] = [part.strip() for part in text.split(",") if part.strip()]
@@ -44,7 +50,9 @@ def load_settings(flags: Mapping[str, object], config: Path | None = None) -> Se
     settings = parse(ServiceSettings, values, InvalidInput)
     _check_origins(settings.cors_origins)
     if set(settings.secret_keys) & set(settings.public_keys):
-        raise InvalidInput("One key is in both secret_keys and public_keys. Use a different key for each.")
+        raise InvalidInput(
+            "One key is in both secret_keys and public_keys. Use a different key for each."
+        )
     return settings
 
 
@@ -56,16 +64,25 @@ def _from_file(config: Path | None) -> dict[str, object]:
 
 
 def _from_environment() -> dict[str, object]:
-    found = {name: os.environ.get(f"SUCHLIKE_{name.upper()}") for name in ServiceSettings.__struct_fields__}
+    found = {
+        name: os.environ.get(f"SUCHLIKE_{name.upper()}")
+        for name in ServiceSettings.__struct_fields__
+    }
     # Kubernetes sets SUCHLIKE_PORT=tcp://… in every pod beside a Service named suchlike.
-    return {name: text for name, text in found.items() if text and not (name == "port" and text.startswith("tcp://"))}
+    return {
+        name: text
+        for name, text in found.items()
+        if text and not (name == "port" and text.startswith("tcp://"))
+    }
 
 
 def _check_keys(values: Mapping[str, object]) -> None:
     """Ahead of the schema, whose messages would show the key."""
     for name in KEY_SETTINGS:
         keys = values.get(name, [])
-        if not isinstance(keys, list) or not all(isinstance(key, str) and _KEY.fullmatch(key) for key in keys):
+        if not isinstance(keys, list) or not all(
+            isinstance(key, str) and _KEY.fullmatch(key) for key in keys
+        ):
             raise InvalidInput(
                 f"Each of {name} must be 20 or more random letters and digits. `openssl rand -hex 32` makes one."
             )

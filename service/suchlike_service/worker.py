@@ -25,11 +25,17 @@ if TYPE_CHECKING:
 _OPEN_FILES = 16_384
 
 
-def load_app(path: str, settings: ServiceSettings, evaluate: Sequence[str] | None, report: Connection) -> Gateway:
+def load_app(
+    path: str, settings: ServiceSettings, evaluate: Sequence[str] | None, report: Connection
+) -> Gateway:
     """Sends the parent None once ready, or the Error that is in the way."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which stops the workers
+    signal.signal(
+        signal.SIGINT, signal.SIG_IGN
+    )  # Ctrl-C reaches the parent too, which stops the workers
     if sys.platform != "win32":
-        signal.signal(signal.SIGHUP, signal.SIG_IGN)  # in case it is sent to the whole process group
+        signal.signal(
+            signal.SIGHUP, signal.SIG_IGN
+        )  # in case it is sent to the whole process group
         _allow_many_connections()
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     try:
@@ -37,7 +43,9 @@ def load_app(path: str, settings: ServiceSettings, evaluate: Sequence[str] | Non
     except Exception as error:
         if not isinstance(error, Error):
             log("error", "worker failed to start", **trace(error))
-        report.send(error if isinstance(error, Error) else Internal(f"A worker failed to start: {error!r}"))
+        report.send(
+            error if isinstance(error, Error) else Internal(f"A worker failed to start: {error!r}")
+        )
         threading.Event().wait()  # to be stopped; after an exit it would be respawned, and fail again
     gc.freeze()  # what is loaded by now stays, so the collector need not pause requests to walk it
     log("info", "worker ready")

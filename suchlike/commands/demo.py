@@ -16,7 +16,9 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
     summary = "build the bundled film catalog, serve it and print the address"
     parser = commands.add_parser("demo", help=summary, description=summary)
     parser.add_argument("--port", metavar="N", help="8000 by default; 0 takes any free port")
-    parser.add_argument("--out", metavar="DIR", help="keep the index in this folder; by default it goes on exit")
+    parser.add_argument(
+        "--out", metavar="DIR", help="keep the index in this folder; by default it goes on exit"
+    )
     parser.set_defaults(run=run)
 
 
@@ -32,7 +34,11 @@ def run(arguments: argparse.Namespace) -> None:
         build(Inputs(FILES / "films.csv", FILES / "views.csv"), Settings(), folder)
         with closing(Engine(folder)) as index:
             evaluate_index(
-                index, _EVALUATED_USERS, ["The demo's log is simulated, so these figures say nothing of real use."]
+                index,
+                _EVALUATED_USERS,
+                ["The demo's log is simulated, so these figures say nothing of real use."],
             )
-        logger.info("The films are real. Their synopses are model-written, and the viewing log is simulated.")
+        logger.info(
+            "The films are real. Their synopses are model-written, and the viewing log is simulated."
+        )
         serve_folder(folder, {"port": arguments.port})

@@ -18,7 +18,9 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
         description="Hide part of the log, train again on the rest, and see how often the hidden items are found.",
     )
     add_index_arguments(parser)
-    parser.add_argument("--users", metavar="N", type=int, help="how many users to score; 2,000 by default")
+    parser.add_argument(
+        "--users", metavar="N", type=int, help="how many users to score; 2,000 by default"
+    )
     parser.add_argument("--json", action="store_true", help="print every figure as JSON")
     parser.set_defaults(run=run)
 
@@ -34,16 +36,28 @@ def run(arguments: argparse.Namespace) -> None:
         return
     for split in evaluation.splits:
         _print_split(split)
-    print(*evaluation.notes, "Figures are at 10 unless marked, over the whole catalog, with 95% intervals.", sep="\n")
+    print(
+        *evaluation.notes,
+        "Figures are at 10 unless marked, over the whole catalog, with 95% intervals.",
+        sep="\n",
+    )
 
 
 def _print_split(split: Split) -> None:
-    print(f"{split.description}. {split.users:,} users are scored; suchlike ranks by {split.ranking}.\n")
+    print(
+        f"{split.description}. {split.users:,} users are scored; suchlike ranks by {split.ranking}.\n"
+    )
     header = ["", "hit rate", "at 1", "at 50", "NDCG", "MRR", "coverage", "novelty", "diversity"]
-    print_table([*header, f"rare ({split.rare_users:,})", f"new ({split.new_users:,})"], list(map(_row, split.methods)))
+    print_table(
+        [*header, f"rare ({split.rare_users:,})", f"new ({split.new_users:,})"],
+        list(map(_row, split.methods)),
+    )
     if split.alphas:
         print()
-        print_table(["alpha", "hit rate"], [[f"{point.alpha:g}", _ranged(point.hit_rate)] for point in split.alphas])
+        print_table(
+            ["alpha", "hit rate"],
+            [[f"{point.alpha:g}", _ranged(point.hit_rate)] for point in split.alphas],
+        )
     print()
 
 

@@ -16,8 +16,14 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
     parser = commands.add_parser("export", help=summary, description=summary)
     add_index_arguments(parser)
     parser.add_argument("kind", choices=("similar", "recommend"))
-    parser.add_argument("--out", metavar="FILE", type=Path, required=True, help="ending in .csv, .jsonl or .parquet")
-    parser.add_argument("--users", metavar="FILE", help="recommend for the users in this file, not for all known ones")
+    parser.add_argument(
+        "--out", metavar="FILE", type=Path, required=True, help="ending in .csv, .jsonl or .parquet"
+    )
+    parser.add_argument(
+        "--users",
+        metavar="FILE",
+        help="recommend for the users in this file, not for all known ones",
+    )
     add_query_flags(parser)
     parser.set_defaults(run=run)
 

@@ -37,7 +37,11 @@ def add_settings_flags(parser: argparse.ArgumentParser, without: Collection[str]
             group = parser.add_argument_group(_GROUPS[field.name])
         if field.name not in without:
             summary = field.type.extra_json_schema["description"]
-            group.add_argument(f"--{field.name.replace('_', '-')}", help=summary, **_form(field.name, field.type.type))
+            group.add_argument(
+                f"--{field.name.replace('_', '-')}",
+                help=summary,
+                **_form(field.name, field.type.type),
+            )
 
 
 def _form(name: str, info: Any) -> dict[str, Any]:
@@ -48,15 +52,22 @@ def _form(name: str, info: Any) -> dict[str, Any]:
     if isinstance(info, kinds.LiteralType):
         return {"choices": info.values}
     if isinstance(info, kinds.ListType | kinds.DictType):
-        return {"action": _Gather, "metavar": "COL,COL" if isinstance(info, kinds.ListType) else "NAME=N,NAME=N"}
+        return {
+            "action": _Gather,
+            "metavar": "COL,COL" if isinstance(info, kinds.ListType) else "NAME=N,NAME=N",
+        }
     return {"metavar": _METAVARS.get(name.removeprefix("log_"), "COL")}
 
 
 class _Gather(argparse.Action):
     """A repeated flag adds to the list."""
 
-    def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, option: str | None = None) -> None:
-        setattr(namespace, self.dest, ",".join(filter(None, (getattr(namespace, self.dest), values))))
+    def __call__(
+        self, parser: Any, namespace: argparse.Namespace, values: Any, option: str | None = None
+    ) -> None:
+        setattr(
+            namespace, self.dest, ",".join(filter(None, (getattr(namespace, self.dest), values)))
+        )
 
 
 def settings_from(arguments: argparse.Namespace) -> Settings:

@@ -11,12 +11,23 @@ from suchlike_schemas.errors import InvalidInput, shown
 def register(commands: "argparse._SubParsersAction[Any]") -> None:
     summary = "show how a catalog and a log will be read, without building anything"
     parser = commands.add_parser("inspect", help=summary, description=summary.capitalize() + ".")
-    parser.add_argument("catalog", help="a file of items or of order lines, a folder of posts, or a MovieLens folder")
     parser.add_argument(
-        "--events", metavar="LOG", action="append", help="a log of who did what with which item; repeat it for several"
+        "catalog",
+        help="a file of items or of order lines, a folder of posts, or a MovieLens folder",
+    )
+    parser.add_argument(
+        "--events",
+        metavar="LOG",
+        action="append",
+        help="a log of who did what with which item; repeat it for several",
     )
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
-    parser.add_argument("--toml", metavar="FILE", type=Path, help="write the roles to a new file, to edit for --config")
+    parser.add_argument(
+        "--toml",
+        metavar="FILE",
+        type=Path,
+        help="write the roles to a new file, to edit for --config",
+    )
     add_settings_flags(parser)
     parser.set_defaults(run=_run)
 
@@ -39,4 +50,6 @@ def _write_settings(path: Path, toml: str) -> None:
         with path.open("x", encoding="utf-8") as file:  # an existing file may hold someone's edits
             file.write(toml)
     except OSError as problem:
-        raise InvalidInput(f"Cannot write {shown(str(path))}: {problem.strerror}. Give --toml a new file.") from None
+        raise InvalidInput(
+            f"Cannot write {shown(str(path))}: {problem.strerror}. Give --toml a new file."
+        ) from None

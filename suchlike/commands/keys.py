@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 
 def register(commands: "argparse._SubParsersAction[Any]") -> None:
     description = "Make, list and revoke API keys. A running server follows at once."
-    parser = commands.add_parser("keys", help="make, list and revoke API keys", description=description)
+    parser = commands.add_parser(
+        "keys", help="make, list and revoke API keys", description=description
+    )
     actions = parser.add_subparsers(required=True, metavar="ACTION")
 
     def action(name: str, run: object, summary: str) -> argparse.ArgumentParser:
@@ -23,10 +25,18 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
 
     adding = action("add", add, "make a key and print it, once")
     adding.add_argument("--name", help="what to call it in the list")
-    adding.add_argument("--public", action="store_true", help="for a browser: no users, no writes, public fields only")
-    adding.add_argument("--fields", metavar="A,B", default="", help="the fields that this public key may use")
+    adding.add_argument(
+        "--public",
+        action="store_true",
+        help="for a browser: no users, no writes, public fields only",
+    )
+    adding.add_argument(
+        "--fields", metavar="A,B", default="", help="the fields that this public key may use"
+    )
     action("list", show, "list the keys by name")
-    action("revoke", revoke, "stop a key from working").add_argument("name", help="its name, as listed")
+    action("revoke", revoke, "stop a key from working").add_argument(
+        "name", help="its name, as listed"
+    )
 
 
 def add(arguments: argparse.Namespace) -> None:
@@ -35,13 +45,22 @@ def add(arguments: argparse.Namespace) -> None:
     folder = _open(arguments.index)
     fields = tuple(name.strip() for name in arguments.fields.split(",") if name.strip())
     if fields and not arguments.public:
-        raise InvalidInput("--fields limits a public key, and a secret key sees everything. Add --public.")
+        raise InvalidInput(
+            "--fields limits a public key, and a secret key sees everything. Add --public."
+        )
     known = [column.name for column in folder.manifest(folder.current()).columns] if fields else []
     if unknown := [name for name in fields if name not in known]:
-        raise InvalidInput(f"The catalog has no field {shown(unknown[0])}. {suggest(unknown[0], known)}")
+        raise InvalidInput(
+            f"The catalog has no field {shown(unknown[0])}. {suggest(unknown[0], known)}"
+        )
     with folder.editing_keys() as place:
-        key, token = keys.add(place, "public" if arguments.public else "secret", arguments.name, fields)
-    print(f"Made the {key.kind} key {key.name!r}. It is shown only now. Requests need a key from now.", file=sys.stderr)
+        key, token = keys.add(
+            place, "public" if arguments.public else "secret", arguments.name, fields
+        )
+    print(
+        f"Made the {key.kind} key {key.name!r}. It is shown only now. Requests need a key from now.",
+        file=sys.stderr,
+    )
     print(token)
 
 
@@ -64,7 +83,10 @@ def revoke(arguments: argparse.Namespace) -> None:
         keys.revoke(place, arguments.name)
     print(f"Revoked {arguments.name!r}.", file=sys.stderr)
     if not keys.list_keys(folder.path):
-        print(f"Requests still need a key. To do without, delete keys.json in {folder.location}.", file=sys.stderr)
+        print(
+            f"Requests still need a key. To do without, delete keys.json in {folder.location}.",
+            file=sys.stderr,
+        )
 
 
 def _open(location: str) -> "IndexFolder":

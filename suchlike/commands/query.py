@@ -26,7 +26,9 @@ _FALLBACKS = {
 def register(commands: "argparse._SubParsersAction[Any]") -> None:
     def add(name: str, summary: str, example: str) -> argparse.ArgumentParser:
         epilog = f"An ITEM is an id or, failing that, a title. Example: suchlike {name} films.idx {example}"
-        parser: argparse.ArgumentParser = commands.add_parser(name, help=summary, description=summary, epilog=epilog)
+        parser: argparse.ArgumentParser = commands.add_parser(
+            name, help=summary, description=summary, epilog=epilog
+        )
         add_index_arguments(parser)
         add_query_flags(parser)
         _add_page_flags(parser)
@@ -37,12 +39,18 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
     parser.add_argument("item", metavar="ITEM")
 
     parser = add("recommend", "items for a user, or for some likes", "--like war --like golmaal")
-    parser.add_argument("--like", dest="likes", metavar="ITEM", action="append", help="repeat it, oldest first")
-    parser.add_argument("--dislike", dest="dislikes", metavar="ITEM", action="append", help="repeat it for more")
+    parser.add_argument(
+        "--like", dest="likes", metavar="ITEM", action="append", help="repeat it, oldest first"
+    )
+    parser.add_argument(
+        "--dislike", dest="dislikes", metavar="ITEM", action="append", help="repeat it for more"
+    )
 
     parser = add("search", "items that match some text", '"a stranded alien"')
     parser.add_argument("q", metavar="TEXT", nargs="?")
-    parser.add_argument("--vector", metavar="X,Y,…", type=_commas, help="search by a vector instead")
+    parser.add_argument(
+        "--vector", metavar="X,Y,…", type=_commas, help="search by a vector instead"
+    )
 
 
 def add_query_flags(parser: argparse.ArgumentParser) -> None:
@@ -52,7 +60,11 @@ def add_query_flags(parser: argparse.ArgumentParser) -> None:
     add("--min-score", metavar="X", help="the least content cosine that a result may have")
     add("--diversity", metavar="X", help="from 0, by score alone, to 1, as varied as can be")
     add("--distinct", metavar="COL", help="at most one result for each value of this field")
-    add("--alpha", metavar="X", help="replace the learned blend: 0 is content only, 1 behaviour only")
+    add(
+        "--alpha",
+        metavar="X",
+        help="replace the learned blend: 0 is content only, 1 behaviour only",
+    )
     add("--fields", metavar="COL,COL", type=_commas, help="the fields to show")
 
 
@@ -70,7 +82,11 @@ def _commas(text: str) -> list[str]:
 
 
 def query_values(arguments: argparse.Namespace, kind: type[Query]) -> dict[str, Any]:
-    return {name: value for name in kind.__struct_fields__ if (value := getattr(arguments, name, None)) is not None}
+    return {
+        name: value
+        for name in kind.__struct_fields__
+        if (value := getattr(arguments, name, None)) is not None
+    }
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -96,7 +112,9 @@ def _with_ids(index: "Engine", values: dict[str, Any]) -> dict[str, Any]:
     if "item" in values:
         named["item"] = _id_of(catalog, values["item"])
         if catalog.find(named["item"]) < 0:
-            found = index.ask(Search(q=values["item"], k=3)).results if values["item"].strip() else []
+            found = (
+                index.ask(Search(q=values["item"], k=3)).results if values["item"].strip() else []
+            )
             nearest = _choices(catalog, [catalog.find(hit.id) for hit in found])
             raise UnknownItem(
                 f"No item has the id or title {shown(values['item'])}.{' Nearest:' * bool(found)}{nearest}"
@@ -118,8 +136,13 @@ def _id_of(catalog: "Catalog", name: str) -> str:
 
 def _choices(catalog: "Catalog", rows: list[int]) -> str:
     """With a date or number beside each, to tell remakes apart."""
-    telling = [c.name for c in catalog.columns.values() if c.encoded and c.role in ("number", "date")][:1]
-    lines = ([catalog.id(r), catalog.name(r), *(catalog.item(r)[name] for name in telling)] for r in rows[:20])
+    telling = [
+        c.name for c in catalog.columns.values() if c.encoded and c.role in ("number", "date")
+    ][:1]
+    lines = (
+        [catalog.id(r), catalog.name(r), *(catalog.item(r)[name] for name in telling)]
+        for r in rows[:20]
+    )
     return "".join("\n  " + "  ".join(map(printable, line)) for line in lines)
 
 
@@ -133,5 +156,8 @@ def _print(results: Results, catalog: "Catalog", query: Query) -> None:
         return
     title = [catalog.built.title_column] if catalog.built.title_column else []
     fields = title if query.fields is None else list(results.results[0].item)
-    rows = [[f"{hit.score:.3f}", hit.id, *map(hit.item.get, fields), hit.why.text] for hit in results.results]
+    rows = [
+        [f"{hit.score:.3f}", hit.id, *map(hit.item.get, fields), hit.why.text]
+        for hit in results.results
+    ]
     print_table(["score", "id", *fields, "why"], rows, whole={1})

@@ -22,7 +22,9 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
         description="Write one HTML file that opens offline and holds no user's history.",
     )
     add_index_arguments(parser)
-    parser.add_argument("--out", metavar="FILE.html", type=Path, required=True, help="the file to write")
+    parser.add_argument(
+        "--out", metavar="FILE.html", type=Path, required=True, help="the file to write"
+    )
     parser.set_defaults(run=run)
 
 
@@ -35,7 +37,9 @@ def run(arguments: argparse.Namespace) -> None:
 
     out: Path = arguments.out
     if out.suffix.lower() not in (".html", ".htm") or not out.parent.is_dir():
-        raise InvalidInput(f"Cannot write a report to {out}. Name an .html file in a folder that exists.")
+        raise InvalidInput(
+            f"Cannot write a report to {out}. Name an .html file in a folder that exists."
+        )
     with closing(open_index(arguments.index, arguments.store)) as index:
         evaluation = _evaluation(index)
         logger.info("Drawing the maps.")

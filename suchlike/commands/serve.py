@@ -21,15 +21,39 @@ def register(commands: "argparse._SubParsersAction[Any]") -> None:
     )
     add = parser.add_argument
     add("folder", metavar="DIR", help="the index folder")
-    add("--host", metavar="H", help="the address to listen on; any but 127.0.0.1, the default, needs a key")
+    add(
+        "--host",
+        metavar="H",
+        help="the address to listen on; any but 127.0.0.1, the default, needs a key",
+    )
     add("--port", metavar="N", help="8000 by default; 0 takes any free port")
     add("--workers", metavar="N", help="worker processes; by default one for each core, up to 4")
     add("--store", metavar="URL", help="the live store, if it is not the SQLite file in the folder")
-    add("--cors-origins", metavar="A,B", help="sites whose pages may call the API, such as https://shop.example")
-    add("--public-fields", metavar="A,B", help="the fields that a public key may use; the title by default")
-    add("--access-log", action=argparse.BooleanOptionalAction, help="log every request, not only failures")
-    add("--body-seconds", metavar="S", help="how long a request's body may take to arrive; 10 by default")
-    add("--shutdown-seconds", metavar="S", help="how long requests get to finish on shutdown; 25 by default")
+    add(
+        "--cors-origins",
+        metavar="A,B",
+        help="sites whose pages may call the API, such as https://shop.example",
+    )
+    add(
+        "--public-fields",
+        metavar="A,B",
+        help="the fields that a public key may use; the title by default",
+    )
+    add(
+        "--access-log",
+        action=argparse.BooleanOptionalAction,
+        help="log every request, not only failures",
+    )
+    add(
+        "--body-seconds",
+        metavar="S",
+        help="how long a request's body may take to arrive; 10 by default",
+    )
+    add(
+        "--shutdown-seconds",
+        metavar="S",
+        help="how long requests get to finish on shutdown; 25 by default",
+    )
     add("--config", metavar="FILE.toml", type=Path, help="a file of these settings")
     parser.set_defaults(run=run)
 
@@ -58,7 +82,10 @@ def _is_outdated(location: str) -> bool:
     from suchlike_engine.storage.generations.folder import IndexFolder
     from suchlike_schemas.manifest import FORMAT
 
-    with suppress(Error), closing(IndexFolder(location)) as folder:  # the workers say what else is wrong with it
+    with (
+        suppress(Error),
+        closing(IndexFolder(location)) as folder,
+    ):  # the workers say what else is wrong with it
         return folder.manifest(folder.current()).format < FORMAT
     return False
 
@@ -67,6 +94,8 @@ def _migrate(folder: str, store: str | None) -> None:
     """In a process of its own, whose memory and OpenMP threads the workers then do not inherit."""
     import subprocess
 
-    environment = os.environ | {"SUCHLIKE_STORE": store or ""}  # not a flag, as `ps` would show its password
+    environment = os.environ | {
+        "SUCHLIKE_STORE": store or ""
+    }  # not a flag, as `ps` would show its password
     if status := subprocess.run([*_SUCHLIKE, "migrate", "--", folder], env=environment).returncode:
         raise SystemExit(status)

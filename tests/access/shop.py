@@ -59,7 +59,11 @@ def hidden_cells(rng):
 
 def secret_item(rng):
     """Cells for a hidden item: its own words and tags, some of everyone's, and a price out of the usual range."""
-    return public_cells(rng, WORDS + SECRETS, TAGS + SECRETS) | hidden_cells(rng) | {"price": int(rng.integers(999))}
+    return (
+        public_cells(rng, WORDS + SECRETS, TAGS + SECRETS)
+        | hidden_cells(rng)
+        | {"price": int(rng.integers(999))}
+    )
 
 
 def catalog(seed):
@@ -69,12 +73,19 @@ def catalog(seed):
     rows = []
     for item in IDS:
         cells = secret_item(other) if item in HIDDEN else public_cells(same) | hidden_cells(other)
-        rows.append({"id": item, **cells, "published": item not in DRAFTS, "stock": item not in SOLD_OUT})
+        rows.append(
+            {"id": item, **cells, "published": item not in DRAFTS, "stock": item not in SOLD_OUT}
+        )
     return pd.DataFrame(rows)
 
 
 def build(items, out, **settings):
-    roles = {"title": "title", "text": ["blurb", "notes"], "tags": ["tags", "supplier"], "number": "price"}
+    roles = {
+        "title": "title",
+        "text": ["blurb", "notes"],
+        "tags": ["tags", "supplier"],
+        "number": "price",
+    }
     return suchlike.build(items, out=out, filter="stock = true", **roles, **settings)
 
 
@@ -82,7 +93,9 @@ def build(items, out, **settings):
 def public_client(folder, fields=PUBLIC_FIELDS):
     """Flask's test client, sending a public key."""
     with closing(Engine(folder)) as index:
-        client = create_app(index, ServiceSettings(public_keys=[KEY], public_fields=fields)).test_client()
+        client = create_app(
+            index, ServiceSettings(public_keys=[KEY], public_fields=fields)
+        ).test_client()
         client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {KEY}"
         yield client
 
@@ -103,21 +116,35 @@ def _without_similarity():
     cursor = next_cursor([], HIDDEN)
     targets = ["fields", "search?q=star&filter=suplier=x", "search?q=star&fields=notes"]
     targets += [f"search?q={text}&k=30" for text in texts]
-    targets += [f"search?q=star+moon+wool&{option}" for option in ("min_score=0.2", "filter=price>30", "k=2")]
+    targets += [
+        f"search?q=star+moon+wool&{option}"
+        for option in ("min_score=0.2", "filter=price>30", "k=2")
+    ]
     targets += [f"search?q=star+moon+wool&distinct=tags&cursor={cursor}"]
     targets += [f"suggest?q={word[:3]}" for word in WORDS + SECRETS]
     targets += [f"items?id={item}" for item in IDS]
     targets += [f"search?q=star&{name}={item}" for name in ("among", "exclude") for item in HIDDEN]
     targets += [f"similar?item={item}" for item in HIDDEN]
-    targets += [f"profile?likes={liked}&likes={item}&dislikes={item}" for liked in VISIBLE[:2] for item in HIDDEN]
+    targets += [
+        f"profile?likes={liked}&likes={item}&dislikes={item}"
+        for liked in VISIBLE[:2]
+        for item in HIDDEN
+    ]
     return targets
 
 
 def _by_similarity():
     cursor = next_cursor([], HIDDEN)
     targets = [f"similar?item={item}&k=30" for item in VISIBLE[:6]]
-    targets += [f"recommend?likes={VISIBLE[0]}&{name}={item}" for name in ("likes", "dislikes") for item in HIDDEN]
-    targets += [f"similar?item={VISIBLE[1]}&{option}&cursor={cursor}" for option in ("diversity=0.7", "distinct=tags")]
+    targets += [
+        f"recommend?likes={VISIBLE[0]}&{name}={item}"
+        for name in ("likes", "dislikes")
+        for item in HIDDEN
+    ]
+    targets += [
+        f"similar?item={VISIBLE[1]}&{option}&cursor={cursor}"
+        for option in ("diversity=0.7", "distinct=tags")
+    ]
     return targets
 
 

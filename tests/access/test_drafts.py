@@ -26,7 +26,12 @@ def index(tmp_path):
 
 
 def tag_counts(fields):
-    return {value.value: value.count for field in fields if field.name == "tags" for value in field.values}
+    return {
+        value.value: value.count
+        for field in fields
+        if field.name == "tags"
+        for value in field.values
+    }
 
 
 def price_range(fields):
@@ -53,10 +58,18 @@ def test_a_draft_is_in_no_summary_profile_map_or_report(index):
 
 
 def test_a_program_can_still_loop_over_its_own_ids(index):
-    assert (len(index), "launch" in index, index.ids()) == (4, True, ["mug", "launch", "tin", "cap"])
+    assert (len(index), "launch" in index, index.ids()) == (
+        4,
+        True,
+        ["mug", "launch", "tin", "cap"],
+    )
     assert index.item("launch")["title"] == "Secret Launch"
     index.add_events([{"user_id": "tester", "item_id": "launch"}])
-    for hits in index.similar("launch"), index.recommend(likes=["launch"]), index.recommend(user="tester"):
+    for hits in (
+        index.similar("launch"),
+        index.recommend(likes=["launch"]),
+        index.recommend(user="tester"),
+    ):
         assert sorted(ids(hits)[:2]) == ["cap", "mug"]
         assert hits[0].why.text == "Shares the word space with an unpublished item"
         assert not any(hit.why.because or "Launch" in hit.why.text for hit in hits)
@@ -67,7 +80,10 @@ def test_an_upsert_publishes_and_unpublishes_at_once(index):
         assert "unannounced" not in client.get("/v1/fields").text
         index.upsert([{"id": "launch", "published": True}, {"id": "tin", "published": False}])
         assert "unannounced" in client.get("/v1/fields").text
-        assert [client.get(f"/v1/items?id={item}").status_code for item in ("launch", "tin")] == [200, 404]
+        assert [client.get(f"/v1/items?id={item}").status_code for item in ("launch", "tin")] == [
+            200,
+            404,
+        ]
     assert sorted(ids(index.similar("mug"))) == ["cap", "launch"]
     assert index.similar("launch")[0].why.because == ["launch"]
     assert tag_counts(index.fields()) == {"space": 3, "kitchen": 1, "unannounced": 1, "wool": 1}
@@ -100,20 +116,31 @@ def test_a_variants_code_finds_its_product_and_tells_nothing_more(tmp_path):
         assert index.item("SKU-LAUNCH")["Handle"] == "launch"
     with public_client(tmp_path / "index", ["Title"]) as client:
         assert client.get("/v1/items?id=SKU-MUG-2").json == {"Handle": "mug", "Title": "Star Mug"}
-        assert client.get("/v1/similar?item=SKU-MUG-2").json == client.get("/v1/similar?item=mug").json
+        assert (
+            client.get("/v1/similar?item=SKU-MUG-2").json == client.get("/v1/similar?item=mug").json
+        )
         assert client.get("/v1/items?id=SKU-LAUNCH").status_code == 404
         assert client.get("/v1/recommend?likes=SKU-LAUNCH").json["unknown"] == ["SKU-LAUNCH"]
-        assert client.get("/v1/search?q=SKU-MUG-2").json["results"][0]["why"]["text"] == "Has the word mug"
+        assert (
+            client.get("/v1/search?q=SKU-MUG-2").json["results"][0]["why"]["text"]
+            == "Has the word mug"
+        )
 
 
 def test_no_reason_from_behaviour_names_a_draft():
     drafts = planted.SEEN[:3]
     titles = [f"Secret {item}" if item in drafts else f"Item {item}" for item in planted.IDS]
-    items = pd.DataFrame({"id": planted.IDS, "title": titles, "published": ~np.isin(planted.IDS, drafts)})
+    items = pd.DataFrame(
+        {"id": planted.IDS, "title": titles, "published": ~np.isin(planted.IDS, drafts)}
+    )
     with suchlike.build(items, planted.walks(), vectors=planted.VECTORS) as index:
         assert index.similar(drafts[0])[0].id == planted.follower(drafts[0])
         for alpha in None, 0.5, 1:
-            hits = [hit for draft in drafts for hit in index.recommend(likes=["5-5", draft], alpha=alpha, k=30)]
+            hits = [
+                hit
+                for draft in drafts
+                for hit in index.recommend(likes=["5-5", draft], alpha=alpha, k=30)
+            ]
             assert any("an unpublished item" in hit.why.text for hit in hits)
             assert {item for hit in hits for item in hit.why.because} <= {"5-5"}
             assert not any("Secret" in hit.why.text or hit.id in drafts for hit in hits)

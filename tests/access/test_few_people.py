@@ -16,7 +16,10 @@ from suchlike_engine.users.audience import CROWD
 from suchlike_indexer.behaviour.fitting import fit
 
 RARE, KNOWN = UNSEEN[:2]  # had by four people, and by five
-HISTORIES = {RARE: [name(3, 0), name(4, 0), name(5, 0)], KNOWN: [name(10, 0), name(11, 0), name(12, 0)]}
+HISTORIES = {
+    RARE: [name(3, 0), name(4, 0), name(5, 0)],
+    KNOWN: [name(10, 0), name(11, 0), name(12, 0)],
+}
 
 
 def sequences(histories):
@@ -31,11 +34,16 @@ def test_nothing_public_is_learned_from_who_had_a_rare_item(seed):
     rng = np.random.default_rng(seed)
     items, rare = 12, 11
     dense = rng.normal(size=(items, 4)).astype(np.float32)
-    alike = Lists(rng.integers(items, size=(items, 3)).astype(np.int32), rng.random((items, 3), np.float32))
+    alike = Lists(
+        rng.integers(items, size=(items, 3)).astype(np.int32), rng.random((items, 3), np.float32)
+    )
     common = [rng.integers(rare, size=8) for _ in range(60)]
 
     def fitted(people):
-        histories = [np.append(rows, [rare] * 7) if user in people else rows for user, rows in enumerate(common)]
+        histories = [
+            np.append(rows, [rare] * 7) if user in people else rows
+            for user, rows in enumerate(common)
+        ]
         events = sequences(histories)
         return fit(events._replace(times=np.full(len(events.rows), np.nan)), dense, alike, "svd")
 
@@ -50,10 +58,14 @@ def test_nothing_public_is_learned_from_who_had_a_rare_item(seed):
 
 @pytest.fixture(scope="module", params=[False, True], ids=["once", "repeat"])
 def index(request, tmp_path_factory):
-    histories = [[RARE, *HISTORIES[RARE]] * 2] * (CROWD - 1) + [[KNOWN, *HISTORIES[KNOWN]] * 2] * CROWD
+    histories = [[RARE, *HISTORIES[RARE]] * 2] * (CROWD - 1) + [
+        [KNOWN, *HISTORIES[KNOWN]] * 2
+    ] * CROWD
     theirs = planted.log_of(histories)
     log = pd.concat([planted.walks(), theirs.assign(user_id="few-" + theirs.user_id)])
-    with planted.build(log, out=tmp_path_factory.mktemp("few") / "index", repeat=request.param) as built:
+    with planted.build(
+        log, out=tmp_path_factory.mktemp("few") / "index", repeat=request.param
+    ) as built:
         yield built
 
 
@@ -77,7 +89,9 @@ def test_a_secret_key_still_follows_every_link(index):
 def test_a_public_key_still_follows_common_links(index):
     with public_client(index.path, ["title"]) as client:
         sample = planted.SEEN[::20]
-        firsts = [client.get(f"/v1/similar?item={item}").json["results"][0]["id"] for item in sample]
+        firsts = [
+            client.get(f"/v1/similar?item={item}").json["results"][0]["id"] for item in sample
+        ]
     assert np.mean(np.equal(firsts, [planted.follower(item) for item in sample])) > 0.7
 
 
@@ -97,11 +111,17 @@ def test_live_events_link_nothing_to_a_rare_item(tmp_path):
 def test_a_public_request_places_only_a_few_new_items(tmp_path, monkeypatch):
     new = [f"new{number}" for number in range(100)]
     with planted.build(planted.walks(), out=tmp_path / "index") as index:
-        index.upsert([{"id": item, "title": item, "vector": planted.CENTRES[15].tolist()} for item in new])
+        index.upsert(
+            [{"id": item, "title": item, "vector": planted.CENTRES[15].tolist()} for item in new]
+        )
     placed = []
     place = newcomers.place
-    monkeypatch.setattr(newcomers, "place", lambda *arguments: placed.append(1) or place(*arguments))
+    monkeypatch.setattr(
+        newcomers, "place", lambda *arguments: placed.append(1) or place(*arguments)
+    )
     monkeypatch.setattr(newcomers, "time", SimpleNamespace(monotonic=lambda: 0.0))
     with public_client(tmp_path / "index", ["title"]) as client:
-        found = client.post("/v1/similar", json={"item": "0-0", "among": new, "k": 100}).json["results"]
+        found = client.post("/v1/similar", json={"item": "0-0", "among": new, "k": 100}).json[
+            "results"
+        ]
     assert (len(found), len(placed)) == (100, 20)

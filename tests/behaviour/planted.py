@@ -12,7 +12,9 @@ import suchlike
 TOPICS, SIZE, WIDTH = 20, 21, 32
 _rng = np.random.default_rng(0)
 CENTRES = _rng.normal(size=(TOPICS, WIDTH))
-VECTORS = (np.repeat(CENTRES, SIZE, 0) + 0.5 * _rng.normal(size=(TOPICS * SIZE, WIDTH))).astype(np.float32)
+VECTORS = (np.repeat(CENTRES, SIZE, 0) + 0.5 * _rng.normal(size=(TOPICS * SIZE, WIDTH))).astype(
+    np.float32
+)
 _FOLLOWS = [_rng.permutation(SIZE - 1) for _ in range(TOPICS)]
 
 
@@ -40,7 +42,9 @@ SEEN = [item for item in IDS if item not in UNSEEN]
 
 def log_of(histories):
     events = [
-        (f"u{user}", item, 1e9 + 60 * at) for user, items in enumerate(histories) for at, item in enumerate(items)
+        (f"u{user}", item, 1e9 + 60 * at)
+        for user, items in enumerate(histories)
+        for at, item in enumerate(items)
     ]
     return pd.DataFrame(events, columns=["user_id", "item_id", "timestamp"])
 

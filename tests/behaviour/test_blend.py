@@ -21,13 +21,18 @@ def test_the_planted_follower_comes_first(index):
 
 def test_the_latest_like_counts_most(index):
     pairs = list(zip(SAMPLE, SAMPLE[20:], strict=False))
-    assert np.mean([index.recommend(likes=[old, new])[0].id == follower(new) for old, new in pairs]) > 0.85
+    assert (
+        np.mean([index.recommend(likes=[old, new])[0].id == follower(new) for old, new in pairs])
+        > 0.85
+    )
 
 
 def test_a_score_does_not_depend_on_what_else_is_ranked(index):
     hits = index.recommend(user="u3")
     for hit in hits:
-        assert index.recommend(user="u3", among=[hit.id])[0].score == pytest.approx(hit.score, abs=2e-6)
+        assert index.recommend(user="u3", among=[hit.id])[0].score == pytest.approx(
+            hit.score, abs=2e-6
+        )
     assert ids(index.recommend(user="u3", exclude=ids(hits)[:3], k=7)) == ids(hits)[3:]
 
 
@@ -39,7 +44,10 @@ def test_a_list_runs_to_the_end_of_the_catalog(index):
 def test_an_unseen_item_is_placed_by_what_its_like_lead_to(index):
     found = [topic_of(index.recommend(likes=[item], among=UNSEEN)[0].id) for item in SAMPLE]
     assert np.mean(np.equal(found, [partner(topic_of(item)) for item in SAMPLE])) > 0.8
-    led = [topic_of(index.recommend(likes=[item], among=SEEN)[0].id) == partner(topic_of(item)) for item in UNSEEN]
+    led = [
+        topic_of(index.recommend(likes=[item], among=SEEN)[0].id) == partner(topic_of(item))
+        for item in UNSEEN
+    ]
     assert np.mean(led) > 0.7
 
 

@@ -42,7 +42,9 @@ def test_a_log_of_noise_leaves_the_ranking_to_content():
 def test_popularity_alone_does_not_make_items_similar():
     rng = np.random.default_rng(0)
     chances = 1 / rng.permutation(np.arange(1, len(IDS) + 1))
-    index = build(log_of(rng.choice(IDS, 5, replace=False, p=chances / chances.sum()) for _ in range(600)))
+    index = build(
+        log_of(rng.choice(IDS, 5, replace=False, p=chances / chances.sum()) for _ in range(600))
+    )
     assert IDS[chances.argmax()] in ids(index.recommend(likes=["0-0"]))
     assert {topic_of(item) for item in ids(index.similar("0-0"))} == {0}
 
@@ -61,14 +63,22 @@ def test_without_times_the_file_gives_the_order():
 
 def test_a_log_sorted_by_item_does_not_teach_that_high_ids_come_next():
     rng = np.random.default_rng(0)
-    histories = [[name(user % 20, n) for n in sorted(rng.choice(20, 5, replace=False))] for user in range(600)]
+    histories = [
+        [name(user % 20, n) for n in sorted(rng.choice(20, 5, replace=False))]
+        for user in range(600)
+    ]
     index = build(log_of(histories).drop(columns="timestamp"))
-    found = [item for topic in range(20) for item in ids(index.recommend(likes=[name(topic, 10)], k=5))]
+    found = [
+        item for topic in range(20) for item in ids(index.recommend(likes=[name(topic, 10)], k=5))
+    ]
     assert np.mean([int(item.split("-")[1]) for item in found]) < 13
 
 
 def test_low_ratings_make_no_links():
-    liked, hated = walks(700).assign(rating=5), log_of([["0-0", "12-12"]] * 200).assign(rating=[5, 1] * 200)
+    liked, hated = (
+        walks(700).assign(rating=5),
+        log_of([["0-0", "12-12"]] * 200).assign(rating=[5, 1] * 200),
+    )
     index = build(pd.concat([liked, hated.assign(user_id="h" + hated.user_id)]))
     assert followed(index) > 0.85
     assert "12-12" not in ids(index.recommend(likes=["0-0"], k=20))
@@ -77,7 +87,9 @@ def test_low_ratings_make_no_links():
 def test_a_purchase_counts_for_more_than_a_view(own):
     def score(kind):
         events = [("0-0", kind), ("3-3", "view")]
-        own.add_events([{"user_id": kind, "item_id": item, "type": type_} for item, type_ in events])
+        own.add_events(
+            [{"user_id": kind, "item_id": item, "type": type_} for item, type_ in events]
+        )
         return own.recommend(user=kind, among=[follower("3-3")])[0].score
 
     assert score("purchase") < score("view")
@@ -86,9 +98,14 @@ def test_a_purchase_counts_for_more_than_a_view(own):
 def test_repeat_brings_back_what_people_rebuy():
     rng = np.random.default_rng(0)
     staples, others = SEEN[::10], [item for item in SEEN if item not in SEEN[::10]]
-    baskets = [rng.permutation([*[rng.choice(staples)] * 4, *rng.choice(others, 3)]) for _ in range(700)]
+    baskets = [
+        rng.permutation([*[rng.choice(staples)] * 4, *rng.choice(others, 3)]) for _ in range(700)
+    ]
     index = build(log_of(baskets), repeat=True)
-    hits = [index.recommend(likes=[staple, other])[0] for staple, other in zip(staples, others, strict=False)]
+    hits = [
+        index.recommend(likes=[staple, other])[0]
+        for staple, other in zip(staples, others, strict=False)
+    ]
     assert np.mean([hit.id == staple for hit, staple in zip(hits, staples, strict=True)]) > 0.9
     assert hits[0].why.text.lower().endswith("had before")
 
@@ -104,14 +121,19 @@ def test_item2vec_puts_items_of_the_same_histories_together():
 
 def test_two_builds_are_the_same(folder, tmp_path):
     build(walks(), out=tmp_path / "again").close()
-    first, second = ({f.name: f.read_bytes() for f in path.rglob("behaviour.*")} for path in (folder, tmp_path))
+    first, second = (
+        {f.name: f.read_bytes() for f in path.rglob("behaviour.*")} for path in (folder, tmp_path)
+    )
     assert len(first) > 20
     assert first == second
 
 
 def test_the_field_that_people_follow_gains_weight():
     rng = np.random.default_rng(0)
-    tags = {field: [f"{field}{tag}" for tag in rng.integers(12, size=len(IDS))] for field in ("mood", "colour")}
+    tags = {
+        field: [f"{field}{tag}" for tag in rng.integers(12, size=len(IDS))]
+        for field in ("mood", "colour")
+    }
     catalog = pd.DataFrame({"id": IDS, **tags})
     moods = catalog.groupby("mood").id.agg(list).tolist()
     log = log_of(rng.choice(moods[user % 12], 8, replace=False) for user in range(100))
@@ -137,4 +159,7 @@ def test_the_field_that_people_follow_gains_weight():
     ],
 )
 def test_only_a_clear_lead_displaces_content(hits, chosen):
-    assert choose({method: 1.0 * (np.arange(200) < count) for method, count in hits.items()}, None) == chosen
+    assert (
+        choose({method: 1.0 * (np.arange(200) < count) for method, count in hits.items()}, None)
+        == chosen
+    )

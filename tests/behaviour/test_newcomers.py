@@ -3,7 +3,18 @@ import pytest
 
 import suchlike
 from behaviour import planted
-from behaviour.planted import CENTRES, SEEN, TOPICS, UNSEEN, VECTORS, follower, ids, name, partner, topic_of
+from behaviour.planted import (
+    CENTRES,
+    SEEN,
+    TOPICS,
+    UNSEEN,
+    VECTORS,
+    follower,
+    ids,
+    name,
+    partner,
+    topic_of,
+)
 from suchlike_engine.behaviour import cold_start as newcomers
 from suchlike_engine.pipeline.rankers import blend as by_blend
 
@@ -20,23 +31,37 @@ def add(index, item, vector):
 def go_from(index, source, item, people):
     steps = enumerate([source, item])
     index.add_events(
-        [{"user_id": f"p{n}", "item_id": i, "timestamp": 2e9 + 60 * at} for at, i in steps for n in range(people)]
+        [
+            {"user_id": f"p{n}", "item_id": i, "timestamp": 2e9 + 60 * at}
+            for at, i in steps
+            for n in range(people)
+        ]
     )
 
 
 def test_an_upserted_item_ranks_like_a_built_one_with_no_events(own):
     add(own, "new", VECTORS[20])
     for like in [item for item in SEEN if partner(topic_of(item)) == 0][:5]:
-        scores = {hit.id: hit.score for hit in own.recommend(likes=[like], among=["new", UNSEEN[0]])}
+        scores = {
+            hit.id: hit.score for hit in own.recommend(likes=[like], among=["new", UNSEEN[0]])
+        }
         assert "new" in ids(own.recommend(likes=[like], k=25))
         assert scores["new"] == pytest.approx(scores[UNSEEN[0]], abs=0.1)
     assert topic_of(own.recommend(likes=["new"], among=SEEN)[0].id) == partner(0)
 
 
 def test_each_of_many_new_items_reaches_its_own_audience(own):
-    own.upsert([{"id": name(t, 100 + n), "vector": CENTRES[t].tolist()} for t in range(TOPICS) for n in range(3)])
+    own.upsert(
+        [
+            {"id": name(t, 100 + n), "vector": CENTRES[t].tolist()}
+            for t in range(TOPICS)
+            for n in range(3)
+        ]
+    )
     for topic in range(0, TOPICS, 4):
-        first = next(item for item in ids(own.recommend(likes=[name(topic, 0)], k=40)) if item[-3:-1] == "10")
+        first = next(
+            item for item in ids(own.recommend(likes=[name(topic, 0)], k=40)) if item[-3:-1] == "10"
+        )
         assert topic_of(first) == partner(topic)
 
 
@@ -71,7 +96,9 @@ def test_another_process_places_items_alike(own, tmp_path):
         go_from(own, "0-0", "new", people)
         hits = own.recommend(likes=["0-0"])
     with suchlike.open(tmp_path / "index") as other:
-        assert [(hit.id, hit.score) for hit in other.recommend(likes=["0-0"])] == [(hit.id, hit.score) for hit in hits]
+        assert [(hit.id, hit.score) for hit in other.recommend(likes=["0-0"])] == [
+            (hit.id, hit.score) for hit in hits
+        ]
 
 
 def test_a_changed_item_keeps_its_behaviour_and_a_deleted_one_goes(own):
@@ -85,7 +112,9 @@ def test_a_changed_item_keeps_its_behaviour_and_a_deleted_one_goes(own):
 
 
 def test_an_item_with_no_content_and_no_events_is_like_nothing(monkeypatch):
-    monkeypatch.setattr(planted, "VECTORS", np.where(np.arange(len(VECTORS))[:, None] == 20, 0, VECTORS))
+    monkeypatch.setattr(
+        planted, "VECTORS", np.where(np.arange(len(VECTORS))[:, None] == 20, 0, VECTORS)
+    )
     index = planted.build(planted.walks(700))
     assert "blend" in index.status().ranking
     assert ids(index.similar(UNSEEN[0])) == []
@@ -94,11 +123,15 @@ def test_an_item_with_no_content_and_no_events_is_like_nothing(monkeypatch):
 
 def test_a_flood_of_live_events_is_not_paid_for_by_one_request(own, monkeypatch):
     placed, place = [], newcomers.place
-    monkeypatch.setattr(newcomers, "place", lambda *arguments: placed.append(arguments[2]) or place(*arguments))
+    monkeypatch.setattr(
+        newcomers, "place", lambda *arguments: placed.append(arguments[2]) or place(*arguments)
+    )
     monkeypatch.setattr(newcomers, "_YOUNG", 10**9)
     monkeypatch.setattr(newcomers, "_PAUSE", 10**9)
     items = own.ids()[:80]
-    own.add_events([{"user_id": f"live{user}", "item_id": item} for user in range(5) for item in items])
+    own.add_events(
+        [{"user_id": f"live{user}", "item_id": item} for user in range(5) for item in items]
+    )
     for item in items[:10]:
         assert len(own.recommend(likes=[item])) == 10
     assert len(placed) == newcomers._STEP

@@ -23,7 +23,10 @@ def test_zeroing_a_named_item_lowers_the_score(index, monkeypatch, user):
         for item in hit.why.because:
 
             def without(space, recent, items, item=item):
-                return pairs(space, recent, items) * (recent.items.rows != space.catalog.find(item))[:, None]
+                return (
+                    pairs(space, recent, items)
+                    * (recent.items.rows != space.catalog.find(item))[:, None]
+                )
 
             monkeypatch.setattr(BehaviourSpace, "pairs", without)
             assert index.recommend(user=user, among=[hit.id])[0].score < hit.score
@@ -42,7 +45,12 @@ def test_leaving_the_named_item_out_lowers_the_score_too(index):
 
 def test_people_are_spoken_of_only_in_fives(index):
     together = Counter(pair for items in HISTORIES for pair in permutations(set(items), 2))
-    onward = Counter((item, later) for items in HISTORIES for at, item in enumerate(items) for later in items[at + 1 :])
+    onward = Counter(
+        (item, later)
+        for items in HISTORIES
+        for at, item in enumerate(items)
+        for later in items[at + 1 :]
+    )
     hits = [(item, hit) for item in SEEN[::5] for hit in index.similar(item, k=20)]
     spoken = [(item, hit) for item, hit in hits if "people" in hit.why.text.lower()]
     assert 50 < len(spoken) < len(hits)

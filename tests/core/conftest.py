@@ -23,6 +23,8 @@ def build(tmp_path):
 
     def build(text, **settings):
         (tmp_path / "catalog.csv").write_text(text)
-        return suchlike.build(tmp_path / "catalog.csv", out=tmp_path / "index", encoder="tfidf", **settings)
+        return suchlike.build(
+            tmp_path / "catalog.csv", out=tmp_path / "index", encoder="tfidf", **settings
+        )
 
     return build

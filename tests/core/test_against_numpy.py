@@ -16,7 +16,9 @@ SIZE = 4_000
 
 
 def clustered(random, count, width):
-    vectors = random.normal(size=(40, width))[random.integers(40, size=count)] + random.normal(size=(count, width))
+    vectors = random.normal(size=(40, width))[random.integers(40, size=count)] + random.normal(
+        size=(count, width)
+    )
     return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
 
 
@@ -25,7 +27,9 @@ def catalog(random):
         "|".join(f"t{n}" for n in random.choice(3000, 4, replace=False) % random.choice([30, 3000]))
         for _ in range(SIZE)
     ]
-    return pd.DataFrame({"id": np.arange(SIZE).astype(str), "tags": tags, "price": random.integers(100, size=SIZE)})
+    return pd.DataFrame(
+        {"id": np.arange(SIZE).astype(str), "tags": tags, "price": random.integers(100, size=SIZE)}
+    )
 
 
 def unit(vectors):
@@ -63,11 +67,17 @@ def test_exact_results(kind):
         cosines[liked], cosines[frame["price"] >= most] = -9, -9
         hits = index.recommend(likes=liked, filter=f"price < {most}")
         assert [hit.score for hit in hits] == pytest.approx(np.sort(cosines)[::-1][:10], abs=1e-5)
-        assert [hit.score for hit in hits] == pytest.approx(cosines[list(map(int, ids(hits)))], abs=1e-5)
-        assert [sum(hit.why.signals.values()) for hit in hits] == pytest.approx([h.score for h in hits], abs=1e-3)
+        assert [hit.score for hit in hits] == pytest.approx(
+            cosines[list(map(int, ids(hits)))], abs=1e-5
+        )
+        assert [sum(hit.why.signals.values()) for hit in hits] == pytest.approx(
+            [h.score for h in hits], abs=1e-3
+        )
 
 
-@pytest.mark.parametrize(("fine_up_to", "width"), [(10**9, 31), (0, 200)], ids=["fine codes", "short codes"])
+@pytest.mark.parametrize(
+    ("fine_up_to", "width"), [(10**9, 31), (0, 200)], ids=["fine codes", "short codes"]
+)
 def test_large_indexes_keep_their_recall_and_exact_scores(monkeypatch, fine_up_to, width):
     monkeypatch.setattr(vector_indexes, "EXACT_UP_TO", 100)
     monkeypatch.setattr(vector_indexes, "FINE_UP_TO", fine_up_to)
@@ -80,7 +90,9 @@ def test_large_indexes_keep_their_recall_and_exact_scores(monkeypatch, fine_up_t
         for query in vectors[SIZE:]:
             cosines = np.where(frame["price"] < most, vectors[:SIZE] @ query, -9)
             hits = index.search(vector=query, filter=f"price < {most}")
-            assert [hit.score for hit in hits] == pytest.approx(cosines[list(map(int, ids(hits)))], abs=1e-5)
+            assert [hit.score for hit in hits] == pytest.approx(
+                cosines[list(map(int, ids(hits)))], abs=1e-5
+            )
             found += len(set(map(int, ids(hits))) & set(np.argsort(-cosines)[:10]))
         assert found / 600 >= 0.97
 
@@ -91,13 +103,19 @@ def test_leading_is_a_stable_top_k(seed, size, count):
     random = np.random.default_rng(seed)
     scores, mask = random.integers(-3, 20, size).astype(np.float32), random.random(size) < 0.8
     order = np.argsort(-scores, kind="stable")
-    assert set(top_allowed(scores, mask, count, 0.0)) == set(order[mask[order] & (scores[order] > 0)][:count])
+    assert set(top_allowed(scores, mask, count, 0.0)) == set(
+        order[mask[order] & (scores[order] > 0)][:count]
+    )
 
 
 def test_bm25_matches_the_formula():
     documents = ["red fox jump", "red red dog", "blue fox run far away fox", "green cat"]
-    index = suchlike.build(pd.DataFrame({"id": list("abcd"), "text": documents}), vectors=np.eye(4), text="text")
-    words = [index._engine.snapshot().catalog.content.analyser.terms(document) for document in documents]
+    index = suchlike.build(
+        pd.DataFrame({"id": list("abcd"), "text": documents}), vectors=np.eye(4), text="text"
+    )
+    words = [
+        index._engine.snapshot().catalog.content.analyser.terms(document) for document in documents
+    ]
     mean = np.mean([len(document) for document in words])
 
     def bm25(document):
@@ -105,4 +123,6 @@ def test_bm25_matches_the_formula():
         return (counts / (counts + 1.2 * (0.25 + 0.75 * len(document) / mean))).mean()
 
     expected = {name: bm25(document) for name, document in zip("abc", words, strict=False)}
-    assert {hit.id: hit.similarity for hit in index.search("Red foxes")} == pytest.approx(expected, abs=1e-5)
+    assert {hit.id: hit.similarity for hit in index.search("Red foxes")} == pytest.approx(
+        expected, abs=1e-5
+    )

@@ -17,8 +17,15 @@ def test_sequels_lead(cinema):
 def test_search_by_meaning_words_and_title(cinema):
     assert {"et", "pk"} <= set(ids(cinema.search("a stranded alien", k=5)))
     assert "jaws" in ids(cinema.search("huge predatory fish attacks swimmers", k=3))
-    assert all("Christopher Nolan" in hit.item["director"] for hit in cinema.search("christopher nolan", k=4))
-    for title, item in (("war", "war"), ("KOI MIL GAYA", "koi-mil-gaya"), ("dark knight", "the-dark-knight")):
+    assert all(
+        "Christopher Nolan" in hit.item["director"]
+        for hit in cinema.search("christopher nolan", k=4)
+    )
+    for title, item in (
+        ("war", "war"),
+        ("KOI MIL GAYA", "koi-mil-gaya"),
+        ("dark knight", "the-dark-knight"),
+    ):
         hit = cinema.search(title)[0]
         assert (hit.id, hit.why.text) == (item, "Has this title")
 
@@ -41,8 +48,15 @@ def test_reasons_are_true(cinema):
             assert hit.why.because == [seed]
             assert sum(hit.why.signals.values()) == pytest.approx(hit.score, abs=1e-3)
             for field in ("director", "cast", "genres"):
-                named = {tag for tag in hit.item[field] if tag in hit.why.text.replace(liked["title"], "")}
-                assert named <= {*liked["director"], *liked["cast"], *liked["genres"]} or "“" in hit.why.text
+                named = {
+                    tag
+                    for tag in hit.item[field]
+                    if tag in hit.why.text.replace(liked["title"], "")
+                }
+                assert (
+                    named <= {*liked["director"], *liked["cast"], *liked["genres"]}
+                    or "“" in hit.why.text
+                )
                 checked += len(named)
     assert checked > 100
 
@@ -60,7 +74,9 @@ def test_a_name_in_the_text_counts_and_words_are_spelled_as_the_seed_has_them():
         "Lantern is a film by Pavel Novak about bees.",
         "Thaw is a film by Pavel Novak about snow.",
     ]
-    catalog = pd.DataFrame({"id": list("abcd"), "title": [text.split()[0] for text in texts], "synopsis": texts})
+    catalog = pd.DataFrame(
+        {"id": list("abcd"), "title": [text.split()[0] for text in texts], "synopsis": texts}
+    )
     hit = suchlike.build(catalog).similar("a")[0]
     assert (hit.id, hit.why.signals["mentions"] > 0.1) == ("b", True)
     assert "Mira Okonkwo and the word" in hit.why.text and "titans" not in hit.why.text
@@ -86,21 +102,28 @@ def test_a_public_key_is_told_nothing_of_other_fields(cinema):
     for query in Similar(item="inception", k=30), Recommend(likes=["inception", "war"], k=30):
         body = engine.ask_json(query, PUBLIC).decode()
         assert "Nolan" in engine.ask_json(query).decode()
-        assert not [word for word in ("Nolan", "director", "cast", "year", "synopsis", "the word") if word in body]
+        assert not [
+            word
+            for word in ("Nolan", "director", "cast", "year", "synopsis", "the word")
+            if word in body
+        ]
     assert engine.ask(Search(q="christopher nolan"), PUBLIC).results == []
     assert engine.item("war", PUBLIC).keys() == {"id", "title", "genres"}
     assert {field.name for field in engine.fields(PUBLIC)} == {"id", "title", "genres"}
 
 
 @pytest.mark.parametrize(
-    "options", [{"filter": "year > 1"}, {"distinct": "year"}, {"fields": ["year"]}, {"filter": "yeer > 1"}]
+    "options",
+    [{"filter": "year > 1"}, {"distinct": "year"}, {"fields": ["year"]}, {"filter": "yeer > 1"}],
 )
 def test_a_public_key_cannot_use_other_fields(cinema, options):
     with pytest.raises(suchlike.UnknownField, match="Choose from: id, title, genres"):
         cinema._engine.ask(Similar(item="war", **options), PUBLIC)
 
 
-@pytest.mark.parametrize("query", [Recommend(user="u"), Similar(item="war", user="u"), Search(vector=[1.0] * 384)])
+@pytest.mark.parametrize(
+    "query", [Recommend(user="u"), Similar(item="war", user="u"), Search(vector=[1.0] * 384)]
+)
 def test_a_public_key_reaches_no_user_and_no_private_vector(cinema, query):
     with pytest.raises(Forbidden):
         cinema._engine.ask(query, PUBLIC)

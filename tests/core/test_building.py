@@ -24,9 +24,13 @@ def test_a_rebuild_remembers_and_encodes_only_what_changed(tmp_path, monkeypatch
     catalog[::-1].to_csv(tmp_path / "films.csv", index=False)
     encoded, encode = [], TextModel.encode
     monkeypatch.setattr(
-        TextModel, "encode", lambda self, texts, *rest: encoded.extend(texts) or encode(self, texts, *rest)
+        TextModel,
+        "encode",
+        lambda self, texts, *rest: encoded.extend(texts) or encode(self, texts, *rest),
     )
-    monkeypatch.setattr(embedding, "prepare_model", lambda _: pytest.fail("the model was fetched again"))
+    monkeypatch.setattr(
+        embedding, "prepare_model", lambda _: pytest.fail("the model was fetched again")
+    )
     monkeypatch.chdir("/")
     index = suchlike.rebuild(tmp_path / "index")
     assert encoded == [f"Bees open a bakery. {catalog.title[3]}"]
@@ -37,7 +41,9 @@ def test_a_rebuild_remembers_and_encodes_only_what_changed(tmp_path, monkeypatch
 def test_a_copied_folder_serves(cinema, tmp_path, monkeypatch):
     shutil.copytree(cinema.path, tmp_path / "cöpy")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "empty"))
-    assert suchlike.open(tmp_path / "cöpy").search("a stranded alien") == cinema.search("a stranded alien")
+    assert suchlike.open(tmp_path / "cöpy").search("a stranded alien") == cinema.search(
+        "a stranded alien"
+    )
 
 
 def test_a_cut_off_export_or_a_lost_log_is_refused_unless_forced(tmp_path):
@@ -55,12 +61,23 @@ def test_a_cut_off_export_or_a_lost_log_is_refused_unless_forced(tmp_path):
 def test_settings_come_from_a_file_and_a_keyword_beats_it(tmp_path):
     (tmp_path / "my.toml").write_text('encoder = "onehot"\nuse = ["tags"]\n')
     assert suchlike.build(five(), config=tmp_path / "my.toml").similar("A")[1].id == "C"
-    assert suchlike.build(five(), config=tmp_path / "my.toml", use="category").similar("A")[1].id == "E"
+    assert (
+        suchlike.build(five(), config=tmp_path / "my.toml", use="category").similar("A")[1].id
+        == "E"
+    )
 
 
 def test_field_weights_can_be_set():
-    assert suchlike.build(five(), use="tags,category", weights={"tags": 1, "category": 0}).similar("A")[1].id == "C"
-    assert suchlike.build(five(), use="tags,category", weights="tags=1,category=9").similar("A")[1].id == "E"
+    assert (
+        suchlike.build(five(), use="tags,category", weights={"tags": 1, "category": 0})
+        .similar("A")[1]
+        .id
+        == "C"
+    )
+    assert (
+        suchlike.build(five(), use="tags,category", weights="tags=1,category=9").similar("A")[1].id
+        == "E"
+    )
 
 
 @pytest.mark.parametrize(
@@ -102,11 +119,15 @@ def test_a_temporary_index_goes_with_its_object():
     assert not path.exists()
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems set no memory aside for a mapping")
+@pytest.mark.skipif(
+    sys.platform != "linux", reason="other systems set no memory aside for a mapping"
+)
 def test_a_part_larger_than_memory_is_mapped(tmp_path):
     length = 64 * os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     with (tmp_path / "huge.npy").open("wb") as file:  # sparse, so it takes no room
-        np.lib.format.write_array_header_1_0(file, {"descr": "|u1", "fortran_order": False, "shape": (length,)})
+        np.lib.format.write_array_header_1_0(
+            file, {"descr": "|u1", "fortran_order": False, "shape": (length,)}
+        )
         file.truncate(file.tell() + length)
     name, array = generation._read_part(tmp_path / "huge.npy")
     assert (name, len(array), array[-1]) == ("huge", length, 0)

@@ -22,7 +22,9 @@ PROSE = {
 
 
 def shop(footer):
-    return pd.DataFrame({"id": list(PROSE), "description": [f"{footer}<p>{text}</p>" for text in PROSE.values()]})
+    return pd.DataFrame(
+        {"id": list(PROSE), "description": [f"{footer}<p>{text}</p>" for text in PROSE.values()]}
+    )
 
 
 def test_boilerplate_is_returned_and_searched_but_makes_nothing_alike(tmp_path):
@@ -32,8 +34,12 @@ def test_boilerplate_is_returned_and_searched_but_makes_nothing_alike(tmp_path):
     footed.upsert([{"id": "horn", "description": f"{FOOTER}<p>The horn honks loudly.</p>"}])
     for seed in ("bell", "horn"):
         expected, found = plain.similar(seed), footed.similar(seed)
-        assert [(hit.id, hit.why.text) for hit in found] == [(hit.id, hit.why.text) for hit in expected]
-        assert [hit.score for hit in found] == pytest.approx([hit.score for hit in expected], abs=1e-3)
+        assert [(hit.id, hit.why.text) for hit in found] == [
+            (hit.id, hit.why.text) for hit in expected
+        ]
+        assert [hit.score for hit in found] == pytest.approx(
+            [hit.score for hit in expected], abs=1e-3
+        )
     assert "Harbour Lane Depot" in footed.item("horn")["description"]
     assert footed.search("depot")[0].why.signals["words"] > 0
 
@@ -44,7 +50,10 @@ def boilerplate(texts):
 
 
 def test_a_sentence_of_one_family_of_products_is_no_boilerplate():
-    texts = [f"Lamp {n} glows. Returns are always free." + " Carved from old oak." * (n < 5) for n in range(60)]
+    texts = [
+        f"Lamp {n} glows. Returns are always free." + " Carved from old oak." * (n < 5)
+        for n in range(60)
+    ]
     assert boilerplate(texts) == ("Returns are always free.",)
 
 
@@ -60,11 +69,18 @@ def test_a_name_ends_where_the_next_sentence_begins():
 
 def test_a_column_named_like_a_signal_has_its_own_name_and_weight():
     books = pd.DataFrame(
-        {"id": list("abcd"), "title": ["Tides 1", "Tides 2", "Ash", "Fern"], "series": ["Sea", "Sea", "Wood", "Wood"]}
+        {
+            "id": list("abcd"),
+            "title": ["Tides 1", "Tides 2", "Ash", "Fern"],
+            "series": ["Sea", "Sea", "Wood", "Wood"],
+        }
     )
 
     def signals(weights):
-        return set(suchlike.build(books, weights=weights).similar("a")[0].why.signals) - {"meaning", "words"}
+        return set(suchlike.build(books, weights=weights).similar("a")[0].why.signals) - {
+            "meaning",
+            "words",
+        }
 
     assert signals({}) == {"series", "column:series"}
     assert signals({"series": 0}) == {"column:series"}
@@ -75,7 +91,11 @@ IDS = pd.DataFrame({"item_id": list("ABCDEFGHI")})
 
 
 def baskets(people):
-    return [{"user_id": f"u{n}", "item_id": item} for n in range(people) for item in ("ABC", "DEF", "GHI")[n % 3]]
+    return [
+        {"user_id": f"u{n}", "item_id": item}
+        for n in range(people)
+        for item in ("ABC", "DEF", "GHI")[n % 3]
+    ]
 
 
 @pytest.mark.parametrize("people", [3, 90])
@@ -88,7 +108,10 @@ def test_a_catalog_of_ids_alone_is_ranked_by_behaviour(people):
 def test_live_events_may_be_the_only_log_of_a_catalog_of_ids(tmp_path, capsys):
     suchlike.build(IDS, out=tmp_path / "index").add_events(baskets(6))
     assert "nothing to compare items by, and there are no events" in capsys.readouterr().err
-    assert {hit.id for hit in suchlike.build(IDS, out=tmp_path / "index").similar("E", k=2)} == {"D", "F"}
+    assert {hit.id for hit in suchlike.build(IDS, out=tmp_path / "index").similar("E", k=2)} == {
+        "D",
+        "F",
+    }
 
 
 def test_a_catalog_of_ids_too_large_for_an_exact_index():

@@ -19,7 +19,10 @@ def folder(tmp_path_factory):
     films(*more).to_json(scratch / "films.json", orient="records")
     log(("u", "war"), ("u", "golmaal"), ("v", "pk")).to_csv(scratch / "log.csv", index=False)
     files = [str(scratch / name) for name in ("films.json", "log.csv", "index")]
-    assert main(["build", files[0], "--events", files[1], "--out", files[2], "--encoder", "onehot"]) == 0
+    assert (
+        main(["build", files[0], "--events", files[1], "--out", files[2], "--encoder", "onehot"])
+        == 0
+    )
     return files[2]
 
 
@@ -39,7 +42,9 @@ def test_json_scores_are_those_of_python(folder, capsys):
     main(["recommend", folder, "--like", "War", "--like", "golmaal", "--like", "ghost", "--json"])
     body = json.loads(capsys.readouterr().out)
     hits = suchlike.open(folder).recommend(user="u")
-    assert [(hit["id"], hit["score"]) for hit in body["results"]] == [(hit.id, hit.score) for hit in hits]
+    assert [(hit["id"], hit["score"]) for hit in body["results"]] == [
+        (hit.id, hit.score) for hit in hits
+    ]
     assert body["unknown"] == ["ghost"]
 
 
@@ -88,8 +93,13 @@ def test_exports_agree_and_formulas_stay_text(folder, tmp_path):
             == 0
         )
     lines = [json.loads(line) for line in (tmp_path / "x.jsonl").read_text().splitlines()]
-    assert [(row["item"], row["rank"], row["id"]) for row in lines[:2]] == [("war", 1, "pathaan"), ("war", 2, "x1")]
-    assert pd.read_parquet(tmp_path / "x.parquet")["score"].tolist() == [row["score"] for row in lines]
+    assert [(row["item"], row["rank"], row["id"]) for row in lines[:2]] == [
+        ("war", 1, "pathaan"),
+        ("war", 2, "x1"),
+    ]
+    assert pd.read_parquet(tmp_path / "x.parquet")["score"].tolist() == [
+        row["score"] for row in lines
+    ]
     with (tmp_path / "x.csv").open(newline="") as file:
         assert list(csv.DictReader(file))[1]["title"] == "'" + lines[1]["title"]
     assert len(lines) == 18

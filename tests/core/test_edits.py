@@ -27,7 +27,9 @@ def shop(build):
 @pytest.fixture
 def days_later(monkeypatch):
     def set_clock(days):
-        monkeypatch.setattr(standing_edits, "time", SimpleNamespace(time=lambda: time.time() + days * 86_400))
+        monkeypatch.setattr(
+            standing_edits, "time", SimpleNamespace(time=lambda: time.time() + days * 86_400)
+        )
 
     return set_clock
 
@@ -80,7 +82,9 @@ def test_the_build_counts_what_it_overrode_and_prefer_file_drops_it(shop, capsys
 def test_a_stock_feed_brings_back_no_deleted_item(shop):
     index = shop()
     index.delete("mug")
-    written = index.upsert([{"id": "mug", "stock": 3}, {"id": "tpyo", "price": 3}, {"id": "p1", "stock": 0}])
+    written = index.upsert(
+        [{"id": "mug", "stock": 3}, {"id": "tpyo", "price": 3}, {"id": "p1", "stock": 0}]
+    )
     assert (written.accepted, written.unknown) == (1, ["mug", "tpyo"])
     assert (len(index), index.item("p1")["stock"], len(shop())) == (9, 0, 9)
 

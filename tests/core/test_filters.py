@@ -20,7 +20,14 @@ ITEMS = [
         "new": True,
         "day": "2020-01-31",
     },
-    {"id": "b", "genres": ["Children's"], "year": 2005, "Sale price": None, "new": False, "day": "2020-02-01T15:00:00"},
+    {
+        "id": "b",
+        "genres": ["Children's"],
+        "year": 2005,
+        "Sale price": None,
+        "new": False,
+        "day": "2020-02-01T15:00:00",
+    },
     {"id": "c", "genres": None, "year": None, "Sale price": 20, "new": None, "day": None},
     {
         "id": "d",
@@ -35,7 +42,9 @@ ITEMS = [
 
 @pytest.fixture(scope="module")
 def matching():
-    index = suchlike.build(pd.DataFrame(ITEMS), encoder="onehot", use="genres", number=["year", "Sale price"])
+    index = suchlike.build(
+        pd.DataFrame(ITEMS), encoder="onehot", use="genres", number=["year", "Sale price"]
+    )
     return lambda text: "".join(sorted(ids(index.recommend(filter=text))))
 
 
@@ -107,7 +116,9 @@ OPERATORS = {
 
 
 def comparison(sign, year):
-    return f"year {sign} {year}", {i["id"] for i in ITEMS if i["year"] is not None and OPERATORS[sign](i["year"], year)}
+    return f"year {sign} {year}", {
+        i["id"] for i in ITEMS if i["year"] is not None and OPERATORS[sign](i["year"], year)
+    }
 
 
 def combined(members):
@@ -121,7 +132,9 @@ def combined(members):
 @settings(derandomize=True, deadline=None)
 @given(
     st.recursive(
-        st.builds(comparison, st.sampled_from(list(OPERATORS)), st.sampled_from([1999, 2000, 2010])),
+        st.builds(
+            comparison, st.sampled_from(list(OPERATORS)), st.sampled_from([1999, 2000, 2010])
+        ),
         combined,
         max_leaves=8,
     )
@@ -130,7 +143,21 @@ def test_agrees_with_sets(matching, case):
     assert set(matching(case[0])) == case[1]
 
 
-PIECES = ["year", "day", "new", "genres", "AND", "NOT", "IN", "EXISTS", "now", "1e999", *"()[],=<'\"`\\ ", "!=", "0000"]
+PIECES = [
+    "year",
+    "day",
+    "new",
+    "genres",
+    "AND",
+    "NOT",
+    "IN",
+    "EXISTS",
+    "now",
+    "1e999",
+    *"()[],=<'\"`\\ ",
+    "!=",
+    "0000",
+]
 
 
 @settings(derandomize=True, deadline=None, max_examples=400)

@@ -38,8 +38,12 @@ def package(tmp_path):
 def run_outer(package, **variables):
     """Return the kernel's result in a new process, and whether its machine code came from the cache."""
     script = "from suchlike_outer import outer; print(outer(), len(outer.stats.cache_hits))"
-    environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"} | variables
-    printed = subprocess.check_output([sys.executable, "-B", "-c", script], cwd=package, env=environment)
+    environment = {
+        name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"
+    } | variables
+    printed = subprocess.check_output(
+        [sys.executable, "-B", "-c", script], cwd=package, env=environment
+    )
     result, hits = map(int, printed.split())
     return result, hits > 0
 

@@ -38,14 +38,24 @@ def test_upserts_merge_and_null_clears(rebuild):
     index.upsert([{"id": "B", "category": "book"}])
     assert ids(index.similar("A", filter="category = film")) == ["E"]
     index.upsert([{"id": "B", "price": None}])
-    assert index.item("B") == {"id": "B", "category": "book", "price": None, "tags": ["space", "robot"]}
+    assert index.item("B") == {
+        "id": "B",
+        "category": "book",
+        "price": None,
+        "tags": ["space", "robot"],
+    }
 
 
 def test_an_upsert_stands_until_the_files_value_changes(rebuild):
     index = rebuild()
     index.upsert([{"id": "B", "tags": "cook, baking"}])
     for _ in range(3):
-        assert list(scores(index.similar("D")).items()) == [("B", 1.0), ("E", 0.5), ("A", 0), ("C", 0)]
+        assert list(scores(index.similar("D")).items()) == [
+            ("B", 1.0),
+            ("E", 0.5),
+            ("A", 0),
+            ("C", 0),
+        ]
         rebuild()
     rebuild(catalog=five().replace({"space, robot": "space, moon"}))
     assert index.item("B")["tags"] == ["space", "moon"]
@@ -89,7 +99,11 @@ def test_a_live_event_that_reaches_the_log_counts_once(rebuild):
             {"user_id": "u", "item_id": "C", "timestamp": 1_704_067_200_000},
         ]
     )
-    rebuild(events=log(("u", "A"), ("u", "B"), event_id=["e1", "e2"], timestamp=[1_700_000_000, 1_704_067_200]))
+    rebuild(
+        events=log(
+            ("u", "A"), ("u", "B"), event_id=["e1", "e2"], timestamp=[1_700_000_000, 1_704_067_200]
+        )
+    )
     assert (index.status().events, index.status().live_events) == (3, 0)
 
 
@@ -114,7 +128,9 @@ def test_own_vectors_travel_with_an_upsert(tmp_path):
     with pytest.raises(suchlike.InvalidRequest, match="needs a `vector`"):
         index.upsert({"id": "N", "tags": "x"})
     index.upsert([{"id": "N", "vector": np.array([3, 4, 0, 0, 0])}, {"id": "B", "price": 1}])
-    assert scores(index.similar("N", k=2)) == scores(build().similar("N", k=2)) == {"B": 0.8, "A": 0.6}
+    assert (
+        scores(index.similar("N", k=2)) == scores(build().similar("N", k=2)) == {"B": 0.8, "A": 0.6}
+    )
 
 
 def test_a_new_item_is_found_by_words_that_the_build_never_saw(monkeypatch):
@@ -127,7 +143,9 @@ def test_a_new_item_is_found_by_words_that_the_build_never_saw(monkeypatch):
         ]
     )
     assert (
-        set(ids(index.search("marsupial", k=2))) == set(ids(index.recommend(filter="genres = zoocore"))) == {"q", "r"}
+        set(ids(index.search("marsupial", k=2)))
+        == set(ids(index.recommend(filter="genres = zoocore")))
+        == {"q", "r"}
     )
     assert index.search("quokka")[0].why.text == "Has this title"
     assert index.similar("q")[0].id == "r"

@@ -94,7 +94,9 @@ def test_min_score_and_fields(shop):
 
 
 def test_distinct_looks_past_a_long_run_and_holds_across_pages():
-    index = build_five(*((f"t{n}", "film", 1, "space, robot") for n in range(1200)), ("Z", "game", 1, "cook"))
+    index = build_five(
+        *((f"t{n}", "film", 1, "space, robot") for n in range(1200)), ("Z", "game", 1, "cook")
+    )
     assert ids(index.similar("A", distinct="category")) == ["B", "C", "Z"]
     assert pages(index.similar, item="A", distinct="category", k=1) == [["B"], ["C"], ["Z"]]
 
@@ -106,15 +108,21 @@ def test_diversity_leaves_a_bubble_of_twins():
 
 
 def test_no_request_lifts_the_standing_filter():
-    index = build_five(catalog=five().assign(in_stock=[True, False, True, True, False]), filter="in_stock = true")
+    index = build_five(
+        catalog=five().assign(in_stock=[True, False, True, True, False]), filter="in_stock = true"
+    )
     assert ids(index.similar("A")) == ["C", "D"]
-    assert ids(index.similar("B", filter="in_stock = false OR price > 0", among=["A", "E"])) == ["A"]
+    assert ids(index.similar("B", filter="in_stock = false OR price > 0", among=["A", "E"])) == [
+        "A"
+    ]
     assert set(ids(index.recommend())) == {"A", "C", "D"}
     assert ids(index.search("robot")) == ["A"]
 
 
 def test_ids_are_opaque_text():
-    catalog = pd.DataFrame({"id": ["007", "7", "NA", "9007199254740993"], "tags": ["a, b", "a, c", "b, c", "c, d"]})
+    catalog = pd.DataFrame(
+        {"id": ["007", "7", "NA", "9007199254740993"], "tags": ["a, b", "a, c", "b, c", "c, d"]}
+    )
     index = suchlike.build(catalog, encoder="onehot")
     assert "007" in ids(index.similar(7))
     assert index.similar(np.int64(7)) == index.similar(7.0) == index.similar("7")
@@ -123,11 +131,17 @@ def test_ids_are_opaque_text():
 
 
 def test_users_and_fallbacks():
-    index = build_five(events=log(*(("all", item) for item in "ABCDE"), ("u", "D"), ("v", "D"), ("v", "ghost")))
+    index = build_five(
+        events=log(*(("all", item) for item in "ABCDE"), ("u", "D"), ("v", "D"), ("v", "ghost"))
+    )
     assert index.recommend(user="all") == []
     assert ids(index.recommend(user="u"))[0] == "E"
     stranger = index.recommend(user="stranger")
-    assert (stranger.fallback, stranger[0].id, stranger[0].why.text) == ("popular", "D", "Popular now")
+    assert (stranger.fallback, stranger[0].id, stranger[0].why.text) == (
+        "popular",
+        "D",
+        "Popular now",
+    )
     assert set(ids(index.recommend(dislikes=["D"]))[:3]) == {"A", "B", "C"}
     assert index.status().events == 7
 
@@ -137,14 +151,18 @@ def test_a_log_of_unknown_items_shows_both_kinds_of_id():
         build_five(events=log(("u", "sku-1"), ("v", "sku-2")))
 
 
-@pytest.mark.parametrize(("ratings", "first"), [([5, 1], "B"), ([1, 5], "E"), ([10, 3], "B"), ([0, 1], "E")])
+@pytest.mark.parametrize(
+    ("ratings", "first"), [([5, 1], "B"), ([1, 5], "E"), ([10, 3], "B"), ([0, 1], "E")]
+)
 def test_a_low_rating_pushes_away(ratings, first):
     index = build_five(events=log(("u", "A"), ("u", "D"), rating=ratings))
     assert index.recommend(user="u")[0].id == first
 
 
 def test_an_opinion_outlasts_a_view():
-    index = build_five(events=log(("u", "A"), ("u", "A"), ("u", "D"), type=["dislike", "view", "view"]))
+    index = build_five(
+        events=log(("u", "A"), ("u", "A"), ("u", "D"), type=["dislike", "view", "view"])
+    )
     assert ids(index.recommend(user="u")) == ["E", "C", "B"]
 
 
@@ -153,7 +171,9 @@ def test_only_dislikes_without_a_log_give_the_least_similar(shop):
 
 
 def test_repeat_recommends_what_was_had():
-    index = build_five(events=log(("u", "D"), ("u", "A"), type=["purchase", "dislike"]), repeat=True)
+    index = build_five(
+        events=log(("u", "D"), ("u", "A"), type=["purchase", "dislike"]), repeat=True
+    )
     assert ids(index.recommend(user="u")) == ["D", "E", "C", "B"]
 
 

@@ -23,7 +23,9 @@ users = st.sampled_from("uvw")
 # Few values, so that the file often takes one that the API has set.
 numbers = st.sampled_from([None, 20, 30, 40])
 tag_lists = st.lists(st.sampled_from(TAGS), min_size=1, max_size=2, unique=True).map(sorted)
-changes = st.fixed_dictionaries({}, optional={"price": numbers, "stock": numbers, "tags": tag_lists})
+changes = st.fixed_dictionaries(
+    {}, optional={"price": numbers, "stock": numbers, "tags": tag_lists}
+)
 
 
 class Catalog:
@@ -31,7 +33,9 @@ class Catalog:
 
     def __init__(self, file):
         self.items = {item: dict(row) for item, row in file.items()}  # as served
-        self.seen = {item: dict(row) for item, row in file.items()}  # each row as a build last had it
+        self.seen = {
+            item: dict(row) for item, row in file.items()
+        }  # each row as a build last had it
         self.sent = {}  # by item and field, the values that the API has set; the last one stands
         self.deleted = set()
         self.created = set()
@@ -81,7 +85,8 @@ class Shop(RuleBasedStateMachine):
         super().__init__()
         self.folder = Path(tempfile.mkdtemp())
         self.file = {
-            item: {"price": price, "stock": 30, "tags": sorted(tags.split(", "))} for item, _, price, tags in FIVE
+            item: {"price": price, "stock": 30, "tags": sorted(tags.split(", "))}
+            for item, _, price, tags in FIVE
         }
         self.spelling = str.lower
         self.extra_columns = {}
@@ -95,11 +100,15 @@ class Shop(RuleBasedStateMachine):
         shutil.rmtree(self.folder)
 
     def build(self, prefer_file=False):
-        rows = [{"id": item, **row, "tags": "|".join(row["tags"])} for item, row in self.file.items()]
+        rows = [
+            {"id": item, **row, "tags": "|".join(row["tags"])} for item, row in self.file.items()
+        ]
         frame = pd.DataFrame(rows).assign(**self.extra_columns).rename(columns=self.spelling)
         frame.to_csv(self.folder / "items.csv", index=False)
         files = self.folder / "items.csv", self.folder / "log.csv", self.folder / "index"
-        return suchlike.build(*files, encoder="onehot", use="tags", force=True, prefer_file=prefer_file)
+        return suchlike.build(
+            *files, encoder="onehot", use="tags", force=True, prefer_file=prefer_file
+        )
 
     @rule(item=item_ids, fields=changes)
     def upsert(self, item, fields):
@@ -121,13 +130,17 @@ class Shop(RuleBasedStateMachine):
         self.index.forget(user)
         self.events = {event for event in self.events if event[0] != user}
 
-    @rule(item=item_ids, fields=st.none() | changes, prefer_file=st.sampled_from([False] * 5 + [True]))
+    @rule(
+        item=item_ids, fields=st.none() | changes, prefer_file=st.sampled_from([False] * 5 + [True])
+    )
     def export(self, item, fields, prefer_file):
         """With one row changed, added or left out."""
         if fields is None:
             self.file.pop(item, None)
         else:
-            self.file[item] = self.file.get(item, {"price": 20, "stock": 30, "tags": ["war"]}) | fields
+            self.file[item] = (
+                self.file.get(item, {"price": 20, "stock": 30, "tags": ["war"]}) | fields
+            )
         self.build(prefer_file).close()
         self.catalog.build(self.file, prefer_file)
 
@@ -150,17 +163,24 @@ class Shop(RuleBasedStateMachine):
         """Equal scores keep the order of `ids`."""
         profile = sum(map(self.vector, liked))
         ranked = [item for item in self.index.ids() if item in allowed and item not in liked]
-        lengths = {item: np.linalg.norm(self.vector(item)) * np.linalg.norm(profile) or 1 for item in ranked}
+        lengths = {
+            item: np.linalg.norm(self.vector(item)) * np.linalg.norm(profile) or 1
+            for item in ranked
+        }
         cosines = {item: self.vector(item) @ profile / lengths[item] for item in ranked}
         ranked.sort(key=lambda item: -round(cosines[item], 5))
         assert [hit.id for hit in hits] == ranked
-        assert [hit.score for hit in hits] == pytest.approx([cosines[item] for item in ranked], abs=1e-5)
+        assert [hit.score for hit in hits] == pytest.approx(
+            [cosines[item] for item in ranked], abs=1e-5
+        )
 
     @invariant()
     def items_agree(self):
         items = self.catalog.items
         served = {item: self.index.item(item) for item in self.index.ids()}
-        assert {i: {name: served[i][self.spelling(name)] for name in FIELDS} for i in served} == items
+        assert {
+            i: {name: served[i][self.spelling(name)] for name in FIELDS} for i in served
+        } == items
         cheap = [item for item, fields in items.items() if (fields["price"] or 99) < 35]
         self.check(self.index.similar("A"), ["A"], items)
         self.check(self.index.similar("A", filter="price < 35"), ["A"], cheap)
@@ -179,5 +199,9 @@ class Shop(RuleBasedStateMachine):
 
 TestShop = Shop.TestCase
 TestShop.settings = settings(
-    derandomize=True, deadline=None, max_examples=25, stateful_step_count=25, phases=[Phase.generate]
+    derandomize=True,
+    deadline=None,
+    max_examples=25,
+    stateful_step_count=25,
+    phases=[Phase.generate],
 )

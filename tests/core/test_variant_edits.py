@@ -32,7 +32,9 @@ T2,TEE,Tee Blue,A cotton tee for summer,12.00 USD,out of stock,Blue
 C1,,Wool Cap,A wool cap for winter,8.00 USD,in stock,Grey
 M1,,Tin Mug,A tin mug for the camp,6.00 USD,in stock,White
 """
-MORE_TEES = "".join(f"T{n},TEE,Tee {n},A cotton tee for summer,10.00 USD,in stock,Red\n" for n in range(3, 9))
+MORE_TEES = "".join(
+    f"T{n},TEE,Tee {n},A cotton tee for summer,10.00 USD,in stock,Red\n" for n in range(3, 9)
+)
 
 
 def rows(text):
@@ -44,7 +46,10 @@ def everything(index):
 
 
 def tee(index):
-    return [index.item("tee")[name] for name in ("Variant Price", "Variant Inventory Qty", "Option1 Value")]
+    return [
+        index.item("tee")[name]
+        for name in ("Variant Price", "Variant Inventory Qty", "Option1 Value")
+    ]
 
 
 def jumper(index):
@@ -53,7 +58,10 @@ def jumper(index):
 
 def test_a_variants_stock_and_price_change_its_products(build):
     index = build(WOO.format(red=2, blue=3))
-    assert index.upsert([{"id": "jumper-blue", "Stock": 0}, {"id": 12, "Regular price": 50}]).unknown == []
+    assert (
+        index.upsert([{"id": "jumper-blue", "Stock": 0}, {"id": 12, "Regular price": 50}]).unknown
+        == []
+    )
     assert jumper(index) == jumper(build(WOO.format(red=2, blue=3))) == [45, 2]
     assert ids(index.recommend(filter="`Regular price` < 42")) == ["20"]
     assert jumper(build(WOO.format(red=9, blue=3))) == [45, 9]
@@ -64,7 +72,13 @@ def test_a_variants_stock_and_price_change_its_products(build):
 
 def test_the_latest_of_a_products_and_a_variants_change_decides(build):
     index = build(WOO.format(red=2, blue=3))
-    index.upsert([{"id": "jumper-red", "Stock": 0}, {"id": "jumper", "Stock": 5}, {"id": "scarf", "Name": "Shawl"}])
+    index.upsert(
+        [
+            {"id": "jumper-red", "Stock": 0},
+            {"id": "jumper", "Stock": 5},
+            {"id": "scarf", "Name": "Shawl"},
+        ]
+    )
     assert jumper(index) == jumper(build(WOO.format(red=2, blue=3))) == [40, 5]
     assert index.item("20")["Name"] == "Shawl"
     index.upsert({"id": "jumper-blue", "Stock": 1})
@@ -100,17 +114,29 @@ def test_an_unpublished_variants_price_and_stock_are_not_the_products(build):
     ("before", "changes", "unknown"),
     [
         (SHOPIFY, {"TEE-M,7,12": "TEE-M,0,9", "Blue tee": "Navy tee", "CAP,3": "CAP,1"}, ["sock"]),
-        (WOO.format(red=2, blue=3), {"45,2": "30,8", "3,jumper,1": "3,jumper,0", ",Jumper,,": ",Sweater,,"}, []),
-        (MERCHANT, {"10.00 USD,in stock": "15.00 USD,out of stock", "for summer": "for spring"}, []),
+        (
+            WOO.format(red=2, blue=3),
+            {"45,2": "30,8", "3,jumper,1": "3,jumper,0", ",Jumper,,": ",Sweater,,"},
+            [],
+        ),
+        (
+            MERCHANT,
+            {"10.00 USD,in stock": "15.00 USD,out of stock", "for summer": "for spring"},
+            [],
+        ),
     ],
     ids=["Shopify", "WooCommerce", "Merchant"],
 )
-def test_to_upsert_the_rows_of_an_export_does_what_a_build_of_it_does(build, tmp_path, before, changes, unknown):
+def test_to_upsert_the_rows_of_an_export_does_what_a_build_of_it_does(
+    build, tmp_path, before, changes, unknown
+):
     after = before
     for old, new in changes.items():
         after = after.replace(old, new)
     (tmp_path / "after.csv").write_text(after)
-    expected = everything(suchlike.build(tmp_path / "after.csv", out=tmp_path / "other", encoder="tfidf"))
+    expected = everything(
+        suchlike.build(tmp_path / "after.csv", out=tmp_path / "other", encoder="tfidf")
+    )
     index = build(before)
     assert everything(index) != expected
     assert index.upsert(rows(after)).unknown == unknown
@@ -136,7 +162,9 @@ def test_a_deleted_variant_stays_deleted_until_its_row_is_sent(build):
     index.delete("TEE-M")
     assert index.upsert({"id": "TEE-M", "Variant Inventory Qty": 50}).unknown == ["TEE-M"]
     changed = SHOPIFY.replace("TEE-M,7,12", "TEE-M,6,9")
-    assert tee(index) == tee(build(changed)) == tee(build(changed, prefer_file=True)) == [10, 5, ["S"]]
+    assert (
+        tee(index) == tee(build(changed)) == tee(build(changed, prefer_file=True)) == [10, 5, ["S"]]
+    )
     index.upsert(rows(changed)[1])
     assert tee(index) == tee(build(changed)) == [9, 11, ["S", "M"]]
 

@@ -37,7 +37,8 @@ def weights(index, user="u"):
     snapshot = index._engine.snapshot()
     history = snapshot.history(user).merged()
     return {
-        snapshot.catalog.id(row): weight for row, weight in zip(history.rows, history.weights.tolist(), strict=True)
+        snapshot.catalog.id(row): weight
+        for row, weight in zip(history.rows, history.weights.tolist(), strict=True)
     }
 
 
@@ -50,11 +51,17 @@ CASES = {
     "a negative quantity": (["- A 1 o1", "- D 1 o2", "- D -1 c3"], {"A": 3, "D": -0.1}),
     "a quantity alone": (["- A 10", "- D 2", "- D -2"], {"A": 6, "D": -0.1}),
     "a return of some": (["purchase A 100", "return A 90"], {"A": 6}),
-    "a return of one order of two": (["purchase A 10 o1", "purchase A 1 o2", "refund A - o1"], {"A": 3}),
+    "a return of one order of two": (
+        ["purchase A 10 o1", "purchase A 1 o2", "refund A - o1"],
+        {"A": 3},
+    ),
     "a refund of an order that is not here": (["purchase A 1 o1", "refund A 1 o0"], {"A": 3}),
     "bought again after a return": (["purchase A", "return A", "purchase A"], {"A": 3}),
     "a cancellation": (["cart A", "begin_checkout A", "purchase A", "cancelled A"], {}),
-    "a removal": (["view A", "add_to_cart A", "remove_from_cart A", "cart D", "cart D -1"], {"A": 1}),
+    "a removal": (
+        ["view A", "add_to_cart A", "remove_from_cart A", "cart D", "cart D -1"],
+        {"A": 1},
+    ),
     "a removal of some": (["cart A 2", "remove_from_cart A 1"], {"A": 2}),
     "a removal after the purchase": (["cart A", "purchase A", "remove_from_cart A"], {"A": 3}),
     "an unlike": (["like A", "like D", "unlike A", "unlike D", "like D"], {"D": 2}),
@@ -78,8 +85,22 @@ def test_what_a_history_comes_to(case):
 @pytest.mark.parametrize("seed", range(12))
 def test_any_history_means_the_same_logged_and_live(seed):
     rng = random.Random(seed)
-    types = ["view", "cart", "remove_from_cart", "purchase", "purchase", "return", "cancel", "like", "unlike", "play"]
-    steps = [f"{rng.choice(types)} {rng.choice('AB')} {rng.choice('-123')} {rng.choice('-xy')}" for _ in range(14)]
+    types = [
+        "view",
+        "cart",
+        "remove_from_cart",
+        "purchase",
+        "purchase",
+        "return",
+        "cancel",
+        "like",
+        "unlike",
+        "play",
+    ]
+    steps = [
+        f"{rng.choice(types)} {rng.choice('AB')} {rng.choice('-123')} {rng.choice('-xy')}"
+        for _ in range(14)
+    ]
     events = history(*steps)
     live, mixed, logged = (index_with(events, count) for count in (0, 7, 14))
     assert weights(live) == pytest.approx(weights(logged))
@@ -89,7 +110,9 @@ def test_any_history_means_the_same_logged_and_live(seed):
 
 
 def test_a_return_on_the_day_of_the_purchase_undoes_it_though_it_is_listed_first():
-    events = log(("u", "A"), ("u", "A"), ("u", "D"), type=["return", "purchase", "view"], date="2024-01-01")
+    events = log(
+        ("u", "A"), ("u", "A"), ("u", "D"), type=["return", "purchase", "view"], date="2024-01-01"
+    )
     assert likes(build_five(events=events)) == ["D"]
 
 
@@ -100,25 +123,41 @@ def test_a_returned_item_is_neither_cited_nor_recommended():
 
 
 def test_many_plays_count_for_more():
-    index = build_five(events=pd.DataFrame({"userID": "u", "artistID": ["A", "D"], "weight": [900, 1]}))
+    index = build_five(
+        events=pd.DataFrame({"userID": "u", "artistID": ["A", "D"], "weight": [900, 1]})
+    )
     assert weights(index) == pytest.approx({"A": 1 + math.log10(900), "D": 1})
 
 
 def test_a_rating_of_zero_is_none_and_true_is_the_top_of_the_scale():
     index = build_five()
     index.add_events(
-        [{"user_id": "u", "item_id": i, "rating": r} for i, r in zip("ABC", (0, True, False), strict=True)]
+        [
+            {"user_id": "u", "item_id": i, "rating": r}
+            for i, r in zip("ABC", (0, True, False), strict=True)
+        ]
     )
     assert weights(index) == pytest.approx({"A": 1, "B": 2, "C": -1.2})
 
 
 def test_a_generation_keeps_each_events_session_order_quantity_and_value(tmp_path):
-    details = {"type": "Order Completed", "session_id": "s", "order_id": "o", "quantity": 2, "value": 9.5}
+    details = {
+        "type": "Order Completed",
+        "session_id": "s",
+        "order_id": "o",
+        "quantity": 2,
+        "value": 9.5,
+    }
     logged = log(("u", "A"), **details)
-    build_five(events=logged, out=tmp_path / "index").add_events({"user_id": "v", "item_id": "B", **details})
+    build_five(events=logged, out=tmp_path / "index").add_events(
+        {"user_id": "v", "item_id": "B", **details}
+    )
     events = build_five(events=logged, out=tmp_path / "index")._engine.snapshot().histories.events
     kept = events.actions, events.sessions, events.orders, events.quantities, events.values
-    assert list(zip(*kept, strict=True)) == [(Action.PURCHASE, hash_text("s"), hash_text("o"), 2, 9.5)] * 2
+    assert (
+        list(zip(*kept, strict=True))
+        == [(Action.PURCHASE, hash_text("s"), hash_text("o"), 2, 9.5)] * 2
+    )
 
 
 def test_impressions_do_not_bury_a_purchase():
@@ -158,7 +197,9 @@ def test_ids_are_trimmed_alike_in_writes_and_reads():
 
 def test_a_log_that_was_cut_short_is_refused(tmp_path):
     def build(events, **settings):
-        return build_five(events=log(*[(n, "A") for n in range(events)]), out=tmp_path / "index", **settings)
+        return build_five(
+            events=log(*[(n, "A") for n in range(events)]), out=tmp_path / "index", **settings
+        )
 
     build(400)
     build(200)
@@ -173,7 +214,9 @@ def test_live_events_expire_only_when_asked_and_the_store_then_shrinks(tmp_path)
 
     index = build_five(out=tmp_path / "index")
     month_ago = time.time() - 31 * 86_400
-    index.add_events([{"user_id": f"old{n}", "item_id": "A", "timestamp": month_ago} for n in range(5_000)])
+    index.add_events(
+        [{"user_id": f"old{n}", "item_id": "A", "timestamp": month_ago} for n in range(5_000)]
+    )
     index.add_events({"user_id": "u", "item_id": "D"})
     assert build_five(out=tmp_path / "index").status().events == 5_001
     before = size()
@@ -184,16 +227,34 @@ def test_live_events_expire_only_when_asked_and_the_store_then_shrinks(tmp_path)
 
 
 SIZES = pd.DataFrame(
-    {"Handle": ["tee", "tee", "cap"], "Title": ["Tee", None, "Cap"], "Variant SKU": ["TEE-S", "TEE-M", "CAP"]}
+    {
+        "Handle": ["tee", "tee", "cap"],
+        "Title": ["Tee", None, "Cap"],
+        "Variant SKU": ["TEE-S", "TEE-M", "CAP"],
+    }
 )
 
 
 @pytest.mark.parametrize("way", ["live", "logged", "both"])
-@pytest.mark.parametrize(("taking", "undoing"), [("purchase", "refund"), ("add_to_cart", "remove_from_cart")])
+@pytest.mark.parametrize(
+    ("taking", "undoing"), [("purchase", "refund"), ("add_to_cart", "remove_from_cart")]
+)
 def test_to_give_up_one_of_two_sizes_keeps_the_product(tmp_path, way, taking, undoing):
-    steps = [("e1", taking, "TEE-S"), ("e1", taking, "TEE-M"), ("e2", undoing, "TEE-S"), ("e3", undoing, "TEE-M")]
+    steps = [
+        ("e1", taking, "TEE-S"),
+        ("e1", taking, "TEE-M"),
+        ("e2", undoing, "TEE-S"),
+        ("e3", undoing, "TEE-M"),
+    ]
     events = [
-        {"event_id": event_id, "user_id": "u", "item_id": sku, "type": kind, "order_id": "1", "timestamp": JANUARY + at}
+        {
+            "event_id": event_id,
+            "user_id": "u",
+            "item_id": sku,
+            "type": kind,
+            "order_id": "1",
+            "timestamp": JANUARY + at,
+        }
         for at, (event_id, kind, sku) in enumerate(steps, 1)
     ]
     index = suchlike.build(SIZES, out=tmp_path / "index", encoder="tfidf")

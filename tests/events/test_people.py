@@ -10,7 +10,13 @@ from suchlike.cli import main
 from suchlike_engine.behaviour import cold_start as newcomers
 
 VISITS = pd.DataFrame(
-    [(None, "111.222", "A"), (None, "333.444", "D"), ("ann", "333.444", "E"), ("bob", None, "C"), (None, None, "B")],
+    [
+        (None, "111.222", "A"),
+        (None, "333.444", "D"),
+        ("ann", "333.444", "E"),
+        ("bob", None, "C"),
+        (None, None, "B"),
+    ],
     columns=["user_id", "user_pseudo_id", "item_id"],
 )
 
@@ -28,7 +34,9 @@ def test_popularity_counts_people_live_too():
     index = build_five(events=log(("u", "A"), ("v", "A")))
     index.add_events([{"user_id": "one", "item_id": "E"}] * 25)
     assert ids(index.recommend(k=2)) == ["A", "E"]
-    index.add_events([{"user_id": user, "item_id": "E", "type": "like"} for user in ("two", "three")])
+    index.add_events(
+        [{"user_id": user, "item_id": "E", "type": "like"} for user in ("two", "three")]
+    )
     index.add_events([{"user_id": user, "item_id": "A"} for user in "uv"])
     assert ids(index.recommend(k=2)) == ["E", "A"]
     index.add_events({"user_id": "two", "item_id": "E", "type": "unlike"})
@@ -70,7 +78,18 @@ def test_the_command_takes_a_file_of_users(tmp_path, listed):
     (tmp_path / "users.csv").write_text(listed)
     out = tmp_path / "out.csv"
     assert (
-        main(["export", str(index.path), "recommend", "--users", str(tmp_path / "users.csv"), "--out", str(out)]) == 0
+        main(
+            [
+                "export",
+                str(index.path),
+                "recommend",
+                "--users",
+                str(tmp_path / "users.csv"),
+                "--out",
+                str(out),
+            ]
+        )
+        == 0
     )
     assert pd.read_csv(out)["user"].unique().tolist() == ["user1", "bob"]
 
@@ -90,9 +109,13 @@ def test_live_crawlers_and_one_busy_user_move_no_item(walks, monkeypatch):
     before = answers(index)
     monkeypatch.setattr(newcomers, "place", lambda *_: pytest.fail("an item was placed again"))
     for crawler in range(6):
-        index.add_events([{"user_id": f"crawler{crawler}", "item_id": item} for item in planted.IDS])
+        index.add_events(
+            [{"user_id": f"crawler{crawler}", "item_id": item} for item in planted.IDS]
+        )
     assert answers(index) == before
-    index.add_events([{"user_id": "fan", "item_id": item} for item in ["0-0", planted.UNSEEN[12]] * 200])
+    index.add_events(
+        [{"user_id": "fan", "item_id": item} for item in ["0-0", planted.UNSEEN[12]] * 200]
+    )
     assert answers(index)[:-1] == before[:-1]
 
 
@@ -106,7 +129,9 @@ def test_a_live_event_may_name_a_variant(tmp_path):
     catalog = tmp_path / "products.csv"
     catalog.write_text("Handle,Title,Variant SKU\nmug,Mug,MUG-S\nmug,,MUG-L\ntin,Tin,TIN\n")
     index = suchlike.build(catalog, out=tmp_path / "index", encoder="tfidf")
-    assert index.add_events([{"user_id": "u", "item_id": code} for code in ("MUG-L", "MUG-XL")]).unknown == ["MUG-XL"]
+    assert index.add_events(
+        [{"user_id": "u", "item_id": code} for code in ("MUG-L", "MUG-XL")]
+    ).unknown == ["MUG-XL"]
     index.add_events({"user_id": "v", "item_id": "MUG-XL"})
     assert (likes(index, "u"), likes(index, "v")) == (["mug"], [])
     catalog.write_text(catalog.read_text() + "mug,,MUG-XL\n")

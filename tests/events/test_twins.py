@@ -23,7 +23,9 @@ CLOCKS = {
     "whole minutes": lambda seconds: seconds // 60 * 60,
     "local time": lambda seconds: seconds - 8 * HOUR + 3,
     "a zone of half an hour": lambda seconds: seconds + 5.5 * HOUR,
-    "summer time from midway": lambda seconds: seconds + HOUR * (1 if seconds < NOON + 100 * HOUR else 2),
+    "summer time from midway": lambda seconds: (
+        seconds + HOUR * (1 if seconds < NOON + 100 * HOUR else 2)
+    ),
     "dates": as_date,
     "local dates": lambda seconds: as_date(seconds + 10 * HOUR),
     "none": None,
@@ -43,7 +45,11 @@ def event(item="A", at=NOON, **more):
 def test_whatever_the_logs_clock(tmp_path, clock):
     rng = random.Random(0)
     sent = [
-        {"user_id": rng.choice("uvw"), "item_id": rng.choice("ABC"), "timestamp": NOON + rng.randrange(200 * HOUR)}
+        {
+            "user_id": rng.choice("uvw"),
+            "item_id": rng.choice("ABC"),
+            "timestamp": NOON + rng.randrange(200 * HOUR),
+        }
         for _ in range(60)
     ]
     logged = pd.DataFrame([*sent, event("E", NOON - 999 * HOUR)])
@@ -88,7 +94,11 @@ def test_an_impression_is_no_twin_of_a_row_with_no_type(tmp_path):
 
 @pytest.mark.parametrize("hours", [2, -8])
 def test_a_log_in_local_time_keeps_its_order_against_live_events(tmp_path, hours):
-    sent = [event(type="purchase"), event(at=NOON + 600, type="cancel"), event("B", type="purchase")]
+    sent = [
+        event(type="purchase"),
+        event(at=NOON + 600, type="cancel"),
+        event("B", type="purchase"),
+    ]
     local = NOON + hours * HOUR + 1
     logged = [
         event(at=local, type="purchase"),
@@ -100,5 +110,7 @@ def test_a_log_in_local_time_keeps_its_order_against_live_events(tmp_path, hours
 
 @pytest.mark.parametrize("at", [as_date(NOON), None])
 def test_a_twins_time_does_not_move_a_purchase_past_its_logged_refund(tmp_path, at):
-    logged = pd.DataFrame([event(at=at, type="purchase"), event(at=at, type="refund")]).dropna(axis=1)
+    logged = pd.DataFrame([event(at=at, type="purchase"), event(at=at, type="refund")]).dropna(
+        axis=1
+    )
     assert after_build(tmp_path, [event(type="purchase")], logged).profile("u").likes == []

@@ -38,7 +38,10 @@ def test_the_usual_names_are_known(action):
 
 def test_a_weight_is_set_by_the_name_or_for_the_whole_action():
     custom = {"Purchase": 5, "order completed": 4, "scroll": 0}
-    weights = {name: event_type(name, custom).weight for name in ("buy", "Order_Completed", "scroll", "view")}
+    weights = {
+        name: event_type(name, custom).weight
+        for name in ("buy", "Order_Completed", "scroll", "view")
+    }
     assert weights == {"buy": 5, "Order_Completed": 4, "scroll": 0, "view": 1}
 
 

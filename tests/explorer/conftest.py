@@ -36,7 +36,9 @@ def catalog(draw):
 def log(draw, ids):
     """Each user keeps to one topic."""
     topics = [ids[start : start + EACH] for start in range(0, len(ids), EACH)]
-    events = [(f"person-{user}", item) for user in range(90) for item in draw.sample(topics[user % 3], 6)]
+    events = [
+        (f"person-{user}", item) for user in range(90) for item in draw.sample(topics[user % 3], 6)
+    ]
     return pd.DataFrame(events, columns=["user", "item"]).assign(
         time=draw.sample(range(10**9, 15 * 10**8), len(events))
     )
@@ -45,10 +47,18 @@ def log(draw, ids):
 def build(out, with_log):
     draw = random.Random(0)
     items = catalog(draw)
-    roles = {"title": "title", "tags": ["topic"], "text": ["about"], "image": ["image"], "link": ["page"]}
+    roles = {
+        "title": "title",
+        "tags": ["topic"],
+        "text": ["about"],
+        "image": ["image"],
+        "link": ["page"],
+    }
     events = log(draw, list(items["id"])) if with_log else None
     items.loc[0, "title"] = HOSTILE
-    vectors = np.eye(3).repeat(EACH, axis=0) + np.random.default_rng(0).normal(0, 0.1, (len(items), 3))
+    vectors = np.eye(3).repeat(EACH, axis=0) + np.random.default_rng(0).normal(
+        0, 0.1, (len(items), 3)
+    )
     suchlike.build(items, events, out, vectors=vectors, use=["topic", "about"], **roles).close()
     return out
 
@@ -68,14 +78,18 @@ def server(folder):
 def keyed_server(tmp_path_factory):
     """Of an index with no log."""
     keys = {"SUCHLIKE_SECRET_KEYS": "secret" * 4, "SUCHLIKE_PUBLIC_KEYS": "public" * 4}
-    with serving(build(tmp_path_factory.mktemp("explorer") / "no-log.idx", False), workers=1, env=keys) as running:
+    with serving(
+        build(tmp_path_factory.mktemp("explorer") / "no-log.idx", False), workers=1, env=keys
+    ) as running:
         yield running
 
 
 @pytest.fixture(scope="module")
 def browser():
     """For a module only: while Playwright runs, no other code in this thread can start an event loop."""
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    path = next(
+        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+    )
     if path is None:
         pytest.skip("The explorer's tests need chromium on PATH")
     expect.set_options(timeout=15_000)

@@ -37,7 +37,9 @@ def test_variance_explained_is_a_share_of_the_whole(monkeypatch, dense_cells):
     monkeypatch.setattr(projection, "_DENSE_CELLS", dense_cells)
     vectors = sparse.random_array((80, 120), density=0.2, rng=0, format="csr")
     spectrum = np.linalg.svd(vectors.toarray() - vectors.mean(axis=0), compute_uv=False) ** 2
-    assert projection.principal_components(vectors)[1] == pytest.approx(spectrum[:2] / spectrum.sum(), abs=2e-3)
+    assert projection.principal_components(vectors)[1] == pytest.approx(
+        spectrum[:2] / spectrum.sum(), abs=2e-3
+    )
 
 
 def test_points_past_the_landmarks_join_their_cluster(monkeypatch):
@@ -92,10 +94,15 @@ def test_faiss_and_scikit_learn_never_share_a_process(folder, tmp_path):
 
 def test_a_job_runs_once_however_many_workers_ask(tmp_path):
     file, runs, workers = tmp_path / "made.json", tmp_path / "runs", [Jobs({}), Jobs({})]
-    script = f"import os; open({str(runs)!r}, 'a').write('x'); os.link({str(runs)!r}, {str(file)!r})"
+    script = (
+        f"import os; open({str(runs)!r}, 'a').write('x'); os.link({str(runs)!r}, {str(file)!r})"
+    )
     command = [sys.executable, "-c", script]
     assert workers[0].result(file, command) is None
-    assert eventually(lambda: workers[1].result(file, command) or workers[0].result(file, command)) == b"x"
+    assert (
+        eventually(lambda: workers[1].result(file, command) or workers[0].result(file, command))
+        == b"x"
+    )
 
 
 def test_a_failed_job_says_why(tmp_path):

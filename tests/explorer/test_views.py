@@ -11,7 +11,14 @@ import suchlike
 from serving import PATIENCE
 from suchlike.cli import main
 
-VIEWS = ["search", "item?id=rocket-0", "taste?likes=rocket-0", "map?item=rocket-0", "quality", "api"]
+VIEWS = [
+    "search",
+    "item?id=rocket-0",
+    "taste?likes=rocket-0",
+    "map?item=rocket-0",
+    "quality",
+    "api",
+]
 
 
 def settle(page):
@@ -80,7 +87,9 @@ def test_an_item_by_keyboard_has_three_lists(page, server):
     for way, options in {"content": {"alpha": 0}, "behaviour": {"alpha": 1}, "blend": {}}.items():
         answer = server.get("/v1/similar", item="bread-7", k=8, **options)
         assert shown(page.locator(f".{way}")) == answer.ids
-        expect(page.locator(f".{way} .why > p").first).to_have_text(answer.json["results"][0]["why"]["text"])
+        expect(page.locator(f".{way} .why > p").first).to_have_text(
+            answer.json["results"][0]["why"]["text"]
+        )
         expect(page.locator(f".{way} .bar").first).to_be_visible()
 
 
@@ -107,7 +116,9 @@ def test_a_user_can_be_loaded(page, server):
     assert shown(page) == server.get("/v1/recommend", user="person-3", k=12).ids
 
 
-@pytest.mark.parametrize("view", ['search?q=it\'s+a+"sonnet"&is.topic=Say+"AND"', "taste?likes=bread-1&alpha=0.5"])
+@pytest.mark.parametrize(
+    "view", ['search?q=it\'s+a+"sonnet"&is.topic=Say+"AND"', "taste?likes=bread-1&alpha=0.5"]
+)
 def test_the_calls_give_the_same_answer(page, server, folder, view):
     visit(page, server, view)
     curl, python = page.locator(".calls code").all_text_contents()
@@ -119,7 +130,9 @@ def test_the_calls_give_the_same_answer(page, server, folder, view):
 
 def test_the_maps(page, server):
     visit(page, server, "map?method=pca")
-    expect(page.locator(".pane header p")).to_have_text([re.compile(r"explain [\d.]+% and [\d.]+%")] * 2)
+    expect(page.locator(".pane header p")).to_have_text(
+        [re.compile(r"explain [\d.]+% and [\d.]+%")] * 2
+    )
     drawn, plain = server.get("/v1/map", method="pca").json, pictures(page)
     point, box = drawn["ids"].index("bread-3"), page.locator("canvas").first.bounding_box()
     side = min(box["width"], box["height"]) - 44
@@ -134,7 +147,10 @@ def test_the_maps(page, server):
     marked = pictures(page)
     assert [before != after for before, after in zip(plain, marked, strict=True)] == [True, True]
     page.locator("canvas").first.press("+")
-    assert [before != after for before, after in zip(marked, pictures(page), strict=True)] == [True, False]
+    assert [before != after for before, after in zip(marked, pictures(page), strict=True)] == [
+        True,
+        False,
+    ]
     page.get_by_label("Method").select_option("tsne")
     settle(page)
     expect(page.locator(".pane header p").first).to_contain_text("Close points")
@@ -145,7 +161,9 @@ def test_quality_is_measured_on_demand(page, server):
     page.get_by_label("Hide").select_option("time_cut")
     blend = server.get("/v1/evaluation").json["splits"][1]["methods"][-1]
     hit_rate = next(figures["hit_rate"]["value"] for figures in blend["at"] if figures["k"] == 10)
-    assert float(page.locator(".figures strong").first.inner_text()[:-1]) == pytest.approx(100 * hit_rate, abs=0.06)
+    assert float(page.locator(".figures strong").first.inner_text()[:-1]) == pytest.approx(
+        100 * hit_rate, abs=0.06
+    )
     for chart in ("Hit rate against k", "Hit rate against alpha", "Coverage"):
         expect(page.locator(f"svg[aria-label='{chart}']")).to_be_visible()
 
@@ -153,7 +171,9 @@ def test_quality_is_measured_on_demand(page, server):
 def test_the_api_page_has_every_operation(page, server):
     visit(page, server, "api")
     paths = server.get("/openapi.json").json["paths"]
-    expect(page.locator(".method + code")).to_have_text([path for path in paths for _ in paths[path]])
+    expect(page.locator(".method + code")).to_have_text(
+        [path for path in paths for _ in paths[path]]
+    )
 
 
 def test_every_view_fits_a_phone_and_keeps_text_as_text(page, server):
@@ -163,14 +183,18 @@ def test_every_view_fits_a_phone_and_keeps_text_as_text(page, server):
     for view in VIEWS:
         visit(page, server, view)
         assert page.evaluate("document.documentElement.scrollWidth") == 360, view
-        expect(page.locator("main :is(script, img, marquee, [href^='javascript'])")).to_have_count(0)
+        expect(page.locator("main :is(script, img, marquee, [href^='javascript'])")).to_have_count(
+            0
+        )
         if "rocket-0" in view:
             expect(page.get_by_text(title, exact=True).first).to_be_visible()
     assert "script-src 'self';" in server.get("/").headers["Content-Security-Policy"]
 
 
 def test_an_image_is_shown(page, server):
-    server.post("/v1/items", {"items": [{"id": "verse-19", "image": f"{server.url}/static/icon.svg"}]})
+    server.post(
+        "/v1/items", {"items": [{"id": "verse-19", "image": f"{server.url}/static/icon.svg"}]}
+    )
     visit(page, server, "item?id=verse-19")
     expect(page.locator(".hero img")).to_have_js_property("naturalWidth", 150)
     server.post("/v1/items", {"items": [{"id": "verse-19", "image": None}]})

@@ -46,7 +46,10 @@ def planted_queries():
         yield "similar", {"item": item}
         yield "similar", {"item": item, "alpha": 0.7}
         yield "recommend", {"user": f"u{number}"}
-        yield "recommend", {"likes": [item, planted.follower(item)], "dislikes": [planted.SEEN[number + 200]]}
+        yield (
+            "recommend",
+            {"likes": [item, planted.follower(item)], "dislikes": [planted.SEEN[number + 200]]},
+        )
     yield "similar", {"item": planted.UNSEEN[0]}
     yield "recommend", {"likes": planted.UNSEEN[:2], "among": planted.IDS[::9]}
 
@@ -57,7 +60,9 @@ def with_live_writes(index):
     index.delete(planted.SEEN[1])
     for user in range(12):
         for at, item in enumerate([planted.SEEN[0], "new", planted.SEEN[100 + user]]):
-            index.add_events({"user_id": f"live{user}", "item_id": item, "timestamp": 1.1e9 + 100 * user + at})
+            index.add_events(
+                {"user_id": f"live{user}", "item_id": item, "timestamp": 1.1e9 + 100 * user + at}
+            )
     return index
 
 
@@ -74,20 +79,29 @@ def answers(index, queries):
     found = {}
     for kind, options in queries:
         hits = getattr(index, kind)(k=8, **options)
-        found[f"{kind} {json.dumps(options)}"] = [f"{hit.id} | {hit.score:.3f} | {hit.why.text}" for hit in hits]
+        found[f"{kind} {json.dumps(options)}"] = [
+            f"{hit.id} | {hit.score:.3f} | {hit.why.text}" for hit in hits
+        ]
     return found
 
 
 def films_by_tfidf():
-    return answers(suchlike.build(FILES / "films.csv", encoder="tfidf"), film_queries(has_log=False))
+    return answers(
+        suchlike.build(FILES / "films.csv", encoder="tfidf"), film_queries(has_log=False)
+    )
 
 
 def demo():
-    return answers(suchlike.build(FILES / "films.csv", FILES / "views.csv"), film_queries(has_log=True))
+    return answers(
+        suchlike.build(FILES / "films.csv", FILES / "views.csv"), film_queries(has_log=True)
+    )
 
 
 def planted_log():
-    with tempfile.TemporaryDirectory() as folder, planted.build(planted.walks(), out=Path(folder, "index")) as index:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        planted.build(planted.walks(), out=Path(folder, "index")) as index,
+    ):
         built = answers(index, planted_queries())
         live = answers(with_live_writes(index), live_queries())
     return built | {f"live {query}": lines for query, lines in live.items()}
@@ -98,7 +112,9 @@ def small_planted_log():
     return answers(planted.build(planted.walks(users=150)), planted_queries())
 
 
-INDEXES = {index.__name__: index for index in (films_by_tfidf, demo, planted_log, small_planted_log)}
+INDEXES = {
+    index.__name__: index for index in (films_by_tfidf, demo, planted_log, small_planted_log)
+}
 
 if __name__ == "__main__":
     recorded = {name: index() for name, index in INDEXES.items()}

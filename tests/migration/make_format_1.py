@@ -49,15 +49,33 @@ def make_shop():
     Path("catalog.csv").write_text(CATALOG)
     Path("log.csv").write_text(LOG)
     index = suchlike.build("catalog.csv", "log.csv", "shop")
-    index.upsert([{"id": "mug", "Variant Price": 99}, {"id": "apron", "Title": "Baker's Apron", "Tags": "baking"}])
+    index.upsert(
+        [
+            {"id": "mug", "Variant Price": 99},
+            {"id": "apron", "Title": "Baker's Apron", "Tags": "baking"},
+        ]
+    )
     index.delete(["sock"])
-    index.add_events([{"user_id": "cat", "item_id": "scarf", "event_id": "e1", "timestamp": JANUARY + 500}])
+    index.add_events(
+        [{"user_id": "cat", "item_id": "scarf", "event_id": "e1", "timestamp": JANUARY + 500}]
+    )
     suchlike.rebuild("shop").close()
-    index.upsert([{"id": "tin", "Variant Inventory Qty": 0}, {"id": "later", "Title": "Comet Jug", "Tags": "space"}])
+    index.upsert(
+        [
+            {"id": "tin", "Variant Inventory Qty": 0},
+            {"id": "later", "Title": "Comet Jug", "Tags": "space"},
+        ]
+    )
     index.delete(["plate"])
     index.add_events(
         [
-            {"user_id": "cat", "item_id": "cap", "type": "purchase", "event_id": "e2", "timestamp": JANUARY + 600},
+            {
+                "user_id": "cat",
+                "item_id": "cap",
+                "type": "purchase",
+                "event_id": "e2",
+                "timestamp": JANUARY + 600,
+            },
             {"user_id": "cat", "item_id": "mug", "type": "impression", "timestamp": JANUARY + 700},
             {"user_id": "dan", "item_id": "whisk", "rating": 5, "timestamp": JANUARY + 800},
             {"user_id": "gone", "item_id": "cap", "timestamp": JANUARY + 900},
@@ -75,14 +93,25 @@ def make_frames():
     """From DataFrames and an array, with a learned blend. People go from item n to item n + 7."""
     rng = np.random.default_rng(0)
     size = 48
-    catalog = pd.DataFrame({"id": [f"i{n}" for n in range(size)], "title": [f"Item {n}" for n in range(size)]})
+    catalog = pd.DataFrame(
+        {"id": [f"i{n}" for n in range(size)], "title": [f"Item {n}" for n in range(size)]}
+    )
     walks = [
-        (f"u{user}", f"i{(user + 7 * step) % size}", JANUARY + 60 * step) for user in range(400) for step in range(4)
+        (f"u{user}", f"i{(user + 7 * step) % size}", JANUARY + 60 * step)
+        for user in range(400)
+        for step in range(4)
     ]
     log = pd.DataFrame(walks, columns=["user_id", "item_id", "timestamp"])
-    index = suchlike.build(catalog.assign(price=10), log, "frames", vectors=rng.normal(size=(size, 8)))
+    index = suchlike.build(
+        catalog.assign(price=10), log, "frames", vectors=rng.normal(size=(size, 8))
+    )
     assert "blend" in index.status().ranking
-    index.upsert([{"id": "new", "title": "New item", "vector": [1, 0, 0, 0, 0, 0, 0, 0]}, {"id": "i1", "price": 3}])
+    index.upsert(
+        [
+            {"id": "new", "title": "New item", "vector": [1, 0, 0, 0, 0, 0, 0, 0]},
+            {"id": "i1", "price": 3},
+        ]
+    )
     index.delete(["i2"])
     index.add_events([{"user_id": "live", "item_id": "i3", "timestamp": JANUARY + 999}])
     index.forget("u5")
@@ -94,9 +123,15 @@ def answers(index, users):
     with index:
         return {
             "items": {item: index.item(item) for item in index.ids()},
-            "vectors": dict(zip(index.ids(), index.vectors()[:, :8].astype(float).round(4).tolist(), strict=True)),
+            "vectors": dict(
+                zip(
+                    index.ids(), index.vectors()[:, :8].astype(float).round(4).tolist(), strict=True
+                )
+            ),
             "likes": {user: [like.id for like in index.profile(user).likes] for user in users},
-            "dislikes": {user: [dislike.id for dislike in index.profile(user).dislikes] for user in users},
+            "dislikes": {
+                user: [dislike.id for dislike in index.profile(user).dislikes] for user in users
+            },
         }
 
 
@@ -118,8 +153,14 @@ def archive(name):
 def dump_in_postgresql(name, database):
     shutil.copytree(name, "moved")
     command("move-store", "moved", database)
-    dump = subprocess.check_output(["pg_dump", "--inserts", "--no-owner", "--no-privileges", database], text=True)
-    statements = [line for line in dump.splitlines() if line and not line.startswith(("--", "\\", "SET", "SELECT"))]
+    dump = subprocess.check_output(
+        ["pg_dump", "--inserts", "--no-owner", "--no-privileges", database], text=True
+    )
+    statements = [
+        line
+        for line in dump.splitlines()
+        if line and not line.startswith(("--", "\\", "SET", "SELECT"))
+    ]
     (OUT / f"{name}.sql").write_text("\n".join(statements) + "\n")
 
 

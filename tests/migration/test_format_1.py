@@ -38,7 +38,9 @@ def formats(path):
     return [(name[:4], folder.manifest(name).format) for name in folder.names()]
 
 
-def test_an_index_from_files_opens_whole_without_encoding_anything_again(shop, monkeypatch, tmp_path):
+def test_an_index_from_files_opens_whole_without_encoding_anything_again(
+    shop, monkeypatch, tmp_path
+):
     monkeypatch.setattr(TextModel, "encode", lambda *_: pytest.fail("text was encoded again"))
     index = suchlike.open(shop)
     assert_whole(index, "shop")
@@ -66,8 +68,14 @@ def test_a_build_keeps_the_old_writes_and_can_be_rolled_back_past_the_upgrade(sh
 
     def check_writes():
         assert set(index.ids()) == set(ANSWERS["shop"]["items"])
-        assert (index.item("mug")["Variant Price"], index.item("tin")["Variant Inventory Qty"]) == (99, 0)
-        assert (ids(index.profile("cat").likes), ids(index.profile("gone").likes)) == (["scarf", "cap"], [])
+        assert (index.item("mug")["Variant Price"], index.item("tin")["Variant Inventory Qty"]) == (
+            99,
+            0,
+        )
+        assert (ids(index.profile("cat").likes), ids(index.profile("gone").likes)) == (
+            ["scarf", "cap"],
+            [],
+        )
 
     check_writes()
     assert index.item("mug")["Variant Inventory Qty"] == 8
@@ -120,7 +128,9 @@ def test_where_it_cannot_be_written_the_message_names_the_command(frames, monkey
 
     with monkeypatch.context() as patch:
         patch.setattr(IndexFolder, "install", refuse)
-        with pytest.raises(suchlike.FormatTooOld, match=f"Permission denied.*`suchlike migrate {frames}`"):
+        with pytest.raises(
+            suchlike.FormatTooOld, match=f"Permission denied.*`suchlike migrate {frames}`"
+        ):
             suchlike.open(frames)
     assert main(["migrate", str(frames)]) == 0
     assert formats(frames) == [("0001", 2)]
@@ -128,7 +138,9 @@ def test_where_it_cannot_be_written_the_message_names_the_command(frames, monkey
 
 
 def test_a_later_format_that_only_ranks_differently_needs_no_step(tmp_path, monkeypatch):
-    catalog = pd.DataFrame({"Handle": ["mug", "mug", "tin"], "Title": ["Mug", "", "Tin"], "Variant SKU": list("SLT")})
+    catalog = pd.DataFrame(
+        {"Handle": ["mug", "mug", "tin"], "Title": ["Mug", "", "Tin"], "Variant SKU": list("SLT")}
+    )
     suchlike.build(catalog, log(("u", "L")), tmp_path / "index", encoder="tfidf").close()
     for module in (run, generation, manifest_formats, snapshot):
         monkeypatch.setattr(module, "FORMAT", FORMAT + 1)
@@ -158,5 +170,9 @@ def test_a_weight_stays_with_a_column_that_is_named_like_a_signal(frames):
 
 @pytest.mark.parametrize(("standing", "drafts"), [(None, False), ("active = false", True)])
 def test_an_index_that_served_only_drafts_goes_on_serving_them(frames, standing, drafts):
-    catalog = {"id": list("abcd"), "title": ["Ant", "Bee", "Cow", "Dog"], "active": [True, False] * 2}
+    catalog = {
+        "id": list("abcd"),
+        "title": ["Ant", "Bee", "Cow", "Dog"],
+        "active": [True, False] * 2,
+    }
     assert upgraded_settings(frames, catalog, filter=standing).drafts == drafts

@@ -51,7 +51,10 @@ def ready_model(default_folder, cache, tmp_path):
         files = {
             "modules.json": [{"type": f"sentence_transformers.models.{step}"} for step in steps],
             "sentence_bert_config.json": {"max_seq_length": 64, "do_lower_case": False},
-            "1_Pooling/config.json": {"word_embedding_dimension": 384, f"pooling_mode_{pooling}": True},
+            "1_Pooling/config.json": {
+                "word_embedding_dimension": 384,
+                f"pooling_mode_{pooling}": True,
+            },
             "config_sentence_transformers.json": config,
         }
         for path, content in files.items():

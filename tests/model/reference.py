@@ -18,7 +18,9 @@ from transformers import BertConfig, BertModel
 def tiny_model(tokenizer, folder):
     """Random weights, and all that a plain model lacks: two poolings that skip the prompt, and a dense layer."""
     torch.manual_seed(0)
-    config = BertConfig(hidden_size=32, num_hidden_layers=1, num_attention_heads=2, intermediate_size=64)
+    config = BertConfig(
+        hidden_size=32, num_hidden_layers=1, num_attention_heads=2, intermediate_size=64
+    )
     BertModel(config).save_pretrained(folder / "bert")
     tokenizer.save_pretrained(folder / "bert")
     modules = [
@@ -26,14 +28,18 @@ def tiny_model(tokenizer, folder):
         Pooling(32, ("mean", "max"), include_prompt=False),
         Dense(64, 24),
     ]
-    model = SentenceTransformer(modules=modules, prompts={"query": "look for: ", "document": "item: "}, device="cpu")
+    model = SentenceTransformer(
+        modules=modules, prompts={"query": "look for: ", "document": "item: "}, device="cpu"
+    )
     model.save(str(folder / "tiny"), create_model_card=False)
     return model
 
 
 def main(folder):
     texts = json.loads((folder / "texts.json").read_text())
-    default, e5 = map(SentenceTransformer, ["sentence-transformers/all-MiniLM-L6-v2", "intfloat/e5-small-v2"])
+    default, e5 = map(
+        SentenceTransformer, ["sentence-transformers/all-MiniLM-L6-v2", "intfloat/e5-small-v2"]
+    )
     tiny = tiny_model(default.tokenizer, folder)
     np.savez(
         folder / "vectors.npz",

@@ -16,10 +16,14 @@ def test_every_film_is_whole_and_has_its_own_id(films):
 
 
 def test_the_simulation_names_only_films_of_the_catalog(films, simulation):
-    assert set((simulation["SERIES"] + simulation["HITS"]).split()) <= {film["id"] for film in films}
+    assert set((simulation["SERIES"] + simulation["HITS"]).split()) <= {
+        film["id"] for film in films
+    }
 
 
 def test_the_log_is_what_the_simulation_writes(demo, simulation):
     with (demo / "views.csv").open(encoding="utf-8") as file:
-        views = [(row["user_id"], row["item_id"], int(row["timestamp"])) for row in csv.DictReader(file)]
+        views = [
+            (row["user_id"], row["item_id"], int(row["timestamp"])) for row in csv.DictReader(file)
+        ]
     assert views == simulation["simulate"]()

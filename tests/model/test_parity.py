@@ -17,7 +17,13 @@ pytestmark = pytest.mark.skipif(
 
 @pytest.fixture(scope="module")
 def texts(synopses):
-    return ["Tea", "Crème BRÛLÉE, 2 × 125 g 😀", "東京 Story", *synopses[:2], " ".join(synopses[:20])]
+    return [
+        "Tea",
+        "Crème BRÛLÉE, 2 × 125 g 😀",
+        "東京 Story",
+        *synopses[:2],
+        " ".join(synopses[:20]),
+    ]
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +41,9 @@ def assert_same_vectors(model, texts, reference, key):
     assert (ours * expected).sum(axis=2).min() > 0.9999
 
 
-@pytest.mark.parametrize(("key", "name"), [("default", DEFAULT_MODEL), ("e5", "intfloat/e5-small-v2")])
+@pytest.mark.parametrize(
+    ("key", "name"), [("default", DEFAULT_MODEL), ("e5", "intfloat/e5-small-v2")]
+)
 def test_hub_models_match_sentence_transformers(texts, reference, key, name):
     assert_same_vectors(TextModel(prepare_model(name)), texts, reference, key)
 

@@ -41,7 +41,9 @@ def test_a_hub_model_with_an_onnx_file_needs_no_extra(ready_model, no_extra, mod
     monkeypatch.setattr(huggingface_hub, "snapshot_download", lambda name, **_: hub[name])
     folder = prepare_model(MULTILINGUAL_MODEL)
     assert all(path.is_file() and not path.is_symlink() for path in folder.iterdir())
-    np.testing.assert_allclose(TextModel(folder).encode_query("tea"), model.encode_query("tea"), atol=1e-6)
+    np.testing.assert_allclose(
+        TextModel(folder).encode_query("tea"), model.encode_query("tea"), atol=1e-6
+    )
 
 
 @pytest.mark.parametrize("name", [DEFAULT_MODEL, MULTILINGUAL_MODEL])
@@ -59,7 +61,10 @@ def test_the_default_models_are_fetched_at_a_commit(ready_model, name, monkeypat
 
 def test_the_pinned_model_is_the_one_that_earlier_indexes_hold(cache):
     """Stored vectors are keyed by the fingerprint, so with another one every item would be encoded again."""
-    assert ModelCard.read(prepare_model(DEFAULT_MODEL)).fingerprint == "fd8acf6b08e1212a499b1412391190c7"
+    assert (
+        ModelCard.read(prepare_model(DEFAULT_MODEL)).fingerprint
+        == "fd8acf6b08e1212a499b1412391190c7"
+    )
 
 
 def test_a_model_not_measured_in_bfloat16_runs_in_float32(ready_model, default_folder):
@@ -69,16 +74,27 @@ def test_a_model_not_measured_in_bfloat16_runs_in_float32(ready_model, default_f
 
 def test_prompts_go_before_queries_and_items(ready_model, model, monkeypatch):
     monkeypatch.setenv("SUCHLIKE_PRECISION", "bfloat16")
-    prompted = TextModel(prepare_model(ready_model(prompts={"query": "find: ", "document": "item: "})))
-    np.testing.assert_allclose(prompted.encode_query("tea"), model.encode_query("find: tea"), atol=1e-6)
-    np.testing.assert_allclose(prompted.encode(["tea", "😀"]), model.encode(["item: tea", ""]), atol=1e-6)
+    prompted = TextModel(
+        prepare_model(ready_model(prompts={"query": "find: ", "document": "item: "}))
+    )
+    np.testing.assert_allclose(
+        prompted.encode_query("tea"), model.encode_query("find: tea"), atol=1e-6
+    )
+    np.testing.assert_allclose(
+        prompted.encode(["tea", "😀"]), model.encode(["item: tea", ""]), atol=1e-6
+    )
 
 
 @pytest.mark.parametrize(
     ("source", "prompts", "default", "expected"),
     [
         ("intfloat/e5-small-v2", {}, None, ("query: ", "passage: ")),
-        ("intfloat/multilingual-e5-base", {"query": "", "document": ""}, None, ("query: ", "passage: ")),
+        (
+            "intfloat/multilingual-e5-base",
+            {"query": "", "document": ""},
+            None,
+            ("query: ", "passage: "),
+        ),
         ("/hub/models--intfloat--e5-small-v2/snapshots/ab12", {}, None, ("query: ", "passage: ")),
         ("intfloat/multilingual-e5-large-instruct", {}, None, ("", "")),
         ("/e5-small/other", {}, None, ("", "")),
@@ -98,13 +114,17 @@ def test_a_changed_folder_is_prepared_again_with_another_fingerprint(ready_model
     assert TextModel(prepare_model(ready_model("copy"))).fingerprint == by_mean.fingerprint
 
 
-@pytest.mark.parametrize("layout", [{"steps": ("Transformer", "Pooling", "Dense")}, {"pooling": "max_tokens"}])
+@pytest.mark.parametrize(
+    "layout", [{"steps": ("Transformer", "Pooling", "Dense")}, {"pooling": "max_tokens"}]
+)
 def test_an_onnx_file_that_lacks_a_step_is_not_used(ready_model, no_extra, layout):
     with pytest.raises(ModelUnavailable, match=r"suchlike\[sbert\]"):
         prepare_model(ready_model(**layout))
 
 
-@pytest.mark.parametrize("name", ["", "./missing", "/no/such/folder", "two words", "-flag", "a/b/c", "x" * 999, "\0"])
+@pytest.mark.parametrize(
+    "name", ["", "./missing", "/no/such/folder", "two words", "-flag", "a/b/c", "x" * 999, "\0"]
+)
 def test_a_bad_name_is_refused(name, no_hub):
     with pytest.raises(ModelUnavailable, match="neither a folder nor a name"):
         prepare_model(name)

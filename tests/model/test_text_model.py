@@ -16,7 +16,9 @@ from suchlike_schemas.errors import InvalidInput, ModelUnavailable
 
 
 def test_texts_on_one_subject_lie_together(model):
-    vectors = model.encode(["A book on astrophysics", "A guide to making pasta", "Fixing a bicycle"])
+    vectors = model.encode(
+        ["A book on astrophysics", "A guide to making pasta", "Fixing a bicycle"]
+    )
     assert (vectors.shape, vectors.dtype) == ((3, 384), np.float32)
     assert (vectors @ model.encode_query("A guide to baking bread")).argmax() == 1
 
@@ -53,7 +55,9 @@ def test_progress_counts_every_text(model):
 
 def test_exactly_256_tokens_are_read(model):
     # Two of the tokens mark the start and the end.
-    last_read, first_unread = (model.encode([f"{'sea ' * n}{word}" for word in ("cat", "war")]) for n in (253, 254))
+    last_read, first_unread = (
+        model.encode([f"{'sea ' * n}{word}" for word in ("cat", "war")]) for n in (253, 254)
+    )
     assert np.abs(last_read[0] - last_read[1]).max() > 1e-3
     np.testing.assert_allclose(first_unread[0], first_unread[1], atol=1e-6)
 
@@ -68,7 +72,9 @@ def test_a_huge_text_is_cut_before_it_is_copied(model):
     assert peak < len(huge) / 4
 
 
-def test_the_fastest_runtime_keeps_the_neighbours_of_float32(model, default_folder, synopses, monkeypatch):
+def test_the_fastest_runtime_keeps_the_neighbours_of_float32(
+    model, default_folder, synopses, monkeypatch
+):
     fast = model.encode(synopses)
     monkeypatch.setenv("SUCHLIKE_PRECISION", "float32")
     plain = TextModel(default_folder)
@@ -125,7 +131,9 @@ print(*[name for name in sys.modules if "telemetry" in name or name in ("torch",
 
 
 @pytest.mark.parametrize("precision", ["auto", "float32"])
-def test_a_fresh_process_encodes_on_many_threads_with_no_telemetry(default_folder, tmp_path, precision):
+def test_a_fresh_process_encodes_on_many_threads_with_no_telemetry(
+    default_folder, tmp_path, precision
+):
     """Both runtimes' telemetry keeps an id in the home folder. CI variables would switch it off for us."""
     environment = {"HOME": str(tmp_path), "SUCHLIKE_PRECISION": precision, "PATH": os.defpath}
     command = [sys.executable, "-c", FRESH_PROCESS, str(default_folder)]
@@ -134,7 +142,9 @@ def test_a_fresh_process_encodes_on_many_threads_with_no_telemetry(default_folde
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize(("quota", "expected"), [("150000 100000", 2), ("10000 100000", 1), ("max 100000", 8)])
+@pytest.mark.parametrize(
+    ("quota", "expected"), [("150000 100000", 2), ("10000 100000", 1), ("max 100000", 8)]
+)
 def test_a_cpu_quota_limits_the_cores(tmp_path, monkeypatch, quota, expected):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
     monkeypatch.setattr(cores, "QUOTA_FILE", tmp_path / "cpu.max")

@@ -21,6 +21,10 @@ def load(save):
 
     def load(catalog, log=None, name="items.csv", log_name="log.csv", **settings):
         catalog = save(catalog, name) if isinstance(catalog, str | bytes) else catalog
-        return read(catalog, save(log, log_name) if isinstance(log, str | bytes) else log, Settings(**settings))
+        return read(
+            catalog,
+            save(log, log_name) if isinstance(log, str | bytes) else log,
+            Settings(**settings),
+        )
 
     return load

@@ -37,7 +37,9 @@ def test_numbers(raw, decimal, number):
     assert parse_cell(Column("n", "number", decimal=decimal), raw) == number
 
 
-@pytest.mark.parametrize("raw", ["cheap", "1,2,3", "inf", "1e999", float("inf"), 10**400, True, [1]])
+@pytest.mark.parametrize(
+    "raw", ["cheap", "1,2,3", "inf", "1e999", float("inf"), 10**400, True, [1]]
+)
 def test_what_is_no_number_is_refused(raw):
     with pytest.raises(InvalidInput, match="In 'n'"):
         parse_cell(NUMBER, raw)
@@ -46,10 +48,34 @@ def test_what_is_no_number_is_refused(raw):
 @pytest.mark.parametrize(
     "raw",
     [
-        *("2021-09-25", "2021/9/25", "20210925", "25/09/2021", "9/25/21", "25.09.2021", "25-Sep-21", "2021年9月25日"),
-        *("September 25, 2021", "25 septembre 2021", "25th Sept 2021", "2021-09-25T02:00:00+02:00", "44464"),
-        *("Fri, 24 Sep 21 19:00:00 -0500", "24 Sep 21 17:00:00 GMT-0700", "Sep 24 2021 19:00 EST-0500"),
-        *("Sat Sep 25 2021 01:00:00 GMT+0100 (BST)", "9/24/2021 7:00 PM EST", 1632528000, "1632528000000"),
+        *(
+            "2021-09-25",
+            "2021/9/25",
+            "20210925",
+            "25/09/2021",
+            "9/25/21",
+            "25.09.2021",
+            "25-Sep-21",
+            "2021年9月25日",
+        ),
+        *(
+            "September 25, 2021",
+            "25 septembre 2021",
+            "25th Sept 2021",
+            "2021-09-25T02:00:00+02:00",
+            "44464",
+        ),
+        *(
+            "Fri, 24 Sep 21 19:00:00 -0500",
+            "24 Sep 21 17:00:00 GMT-0700",
+            "Sep 24 2021 19:00 EST-0500",
+        ),
+        *(
+            "Sat Sep 25 2021 01:00:00 GMT+0100 (BST)",
+            "9/24/2021 7:00 PM EST",
+            1632528000,
+            "1632528000000",
+        ),
     ],
 )
 def test_dates(raw):
@@ -59,7 +85,15 @@ def test_dates(raw):
 @pytest.mark.parametrize(
     "raw",
     [
-        *("9999-12-31", "9999/12/31", "31/12/9999", "12/31/9999 12:00 AM", "99991231", "Dec 31, 9999", "31-DEC-9999"),
+        *(
+            "9999-12-31",
+            "9999/12/31",
+            "31/12/9999",
+            "12/31/9999 12:00 AM",
+            "99991231",
+            "Dec 31, 9999",
+            "31-DEC-9999",
+        ),
         *("2958465", 253402214400, 253402214400000, date.max),
     ],
 )
@@ -85,7 +119,13 @@ def test_the_ends_of_the_calendar(raw, stored):
 @given(st.dates() | st.dates(max_value=date(120, 1, 1)))
 def test_a_date_of_any_year_is_stored_as_itself(day):
     year = f"{day.year:04}"
-    spellings = [day, f"{year}/{day:%m/%d}", f"{day:%d.%m}.{year}", f"{day:%d %B} {year}", f"{day:%b %d}, {year}"]
+    spellings = [
+        day,
+        f"{year}/{day:%m/%d}",
+        f"{day:%d.%m}.{year}",
+        f"{day:%d %B} {year}",
+        f"{day:%b %d}, {year}",
+    ]
     assert {parse_cell(DATE, raw) for raw in spellings} == {day.isoformat()}
 
 
@@ -104,8 +144,17 @@ def test_what_is_no_date_is_refused(raw):
 @pytest.mark.parametrize(
     "raw",
     [
-        *(" Sci-Fi ,War,, war", '["Sci-Fi", "War"]', "['Sci-Fi', 'War']", "['Sci-Fi' 'War']", '{Sci-Fi,"War"}'),
-        *('[{"id": 1, "name": "Sci-Fi"}, {"id": 2, "name": "War"}]', [["Sci-Fi"], {"name": "War"}, None]),
+        *(
+            " Sci-Fi ,War,, war",
+            '["Sci-Fi", "War"]',
+            "['Sci-Fi', 'War']",
+            "['Sci-Fi' 'War']",
+            '{Sci-Fi,"War"}',
+        ),
+        *(
+            '[{"id": 1, "name": "Sci-Fi"}, {"id": 2, "name": "War"}]',
+            [["Sci-Fi"], {"name": "War"}, None],
+        ),
     ],
 )
 def test_lists(raw):
@@ -113,7 +162,10 @@ def test_lists(raw):
 
 
 def test_commas_inside_a_name_do_not_split_it():
-    assert parse_cell(TAGS, "Sam Ray, Jr., Sets (red, blue)") == ["Sam Ray, Jr.", "Sets (red, blue)"]
+    assert parse_cell(TAGS, "Sam Ray, Jr., Sets (red, blue)") == [
+        "Sam Ray, Jr.",
+        "Sets (red, blue)",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -141,7 +193,9 @@ def test_html_that_is_nested_too_deep_is_refused():
 
 
 @pytest.mark.parametrize("role", ["title", "text", "tags"])
-@pytest.mark.parametrize("text", ["The <select> and <table> elements", "Write <b>bold</b> or &amp;", "a<br>b"])
+@pytest.mark.parametrize(
+    "text", ["The <select> and <table> elements", "Write <b>bold</b> or &amp;", "a<br>b"]
+)
 def test_outside_html_text_comes_back_as_it_was_sent(role, text):
     assert parse_cell(Column("t", role), text) == text
 
@@ -157,7 +211,10 @@ PLAIN = [f"Plain text {number}" for number in range(200)]
         (["&lt;p&gt;Warm&lt;/p&gt;"], True),
         (["Fish &amp; chips", "Salt & vinegar", *PLAIN], True),
         (["The <select> and <table> elements", "Tin"], False),
-        (["<div> or <span>?", "When to use <br> and <p>", "vector<int>", "a < b > c", "R&D"], False),
+        (
+            ["<div> or <span>?", "When to use <br> and <p>", "vector<int>", "a < b > c", "R&D"],
+            False,
+        ),
         (["Is <b>bold</b> obsolete?", "The <em> element", "The <i> element"], False),
         (["Is <b>bold</b> obsolete?", *PLAIN], False),
         (["What &nbsp; means", "Q&A", "The <em> element", *PLAIN], False),
@@ -173,14 +230,24 @@ def test_html_is_told_from_text_that_mentions_it(cells, expected):
 
 @settings(derandomize=True, max_examples=200, deadline=None, database=None)
 @given(
-    st.lists(st.sampled_from(["<p>", "</p>", "<a href='", "<!--", "-->", "<script>", "&#0;", "&lt;", "é", "\ud800"]))
+    st.lists(
+        st.sampled_from(
+            ["<p>", "</p>", "<a href='", "<!--", "-->", "<script>", "&#0;", "&lt;", "é", "\ud800"]
+        )
+    )
 )
 def test_any_markup_gives_one_printable_line(pieces):
     assert (parse_cell(HTML, "".join(pieces)) or "").isprintable()
 
 
 def test_ids():
-    assert [parse_id(raw) for raw in (7, 7.0, "007", "NA", 2**53 + 1)] == ["7", "7", "007", "NA", "9007199254740993"]
+    assert [parse_id(raw) for raw in (7, 7.0, "007", "NA", 2**53 + 1)] == [
+        "7",
+        "7",
+        "007",
+        "NA",
+        "9007199254740993",
+    ]
     for raw in (None, " ", True, [1], float("nan"), "\ud800", "x" * (limits.ID_LENGTH + 1)):
         with pytest.raises(InvalidInput):
             parse_id(raw)
@@ -195,16 +262,25 @@ def test_flatten_and_its_limit():
         flatten(record)
 
 
-FRAGMENTS = st.lists(st.sampled_from([*"012,.-/:[]{}'\" <>&;aé", "2024", "&amp;", "<b>", "May"])).map("".join)
+FRAGMENTS = st.lists(
+    st.sampled_from([*"012,.-/:[]{}'\" <>&;aé", "2024", "&amp;", "<b>", "May"])
+).map("".join)
 RAW = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text() | FRAGMENTS,
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=4), inner, max_size=2),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=4), inner, max_size=2)
+    ),
     max_leaves=4,
 )
 
 
 @settings(derandomize=True, max_examples=600, deadline=None, database=None)
-@given(st.sampled_from([NUMBER, DATE, TAGS, Column("t", "title"), Column("f", "flag"), Column("c", "code")]), RAW)
+@given(
+    st.sampled_from(
+        [NUMBER, DATE, TAGS, Column("t", "title"), Column("f", "flag"), Column("c", "code")]
+    ),
+    RAW,
+)
 def test_any_value_is_refused_or_parsed_once_and_for_all(column, raw):
     try:
         value = parse_cell(column, raw)

@@ -12,14 +12,21 @@ from suchlike_schemas.errors import InvalidInput
 def catalog_with(name, cells):
     rows = range(len(cells))
     return pd.DataFrame(
-        {"id": [f"p{row}" for row in rows], "title": [f"Mug {row}" for row in rows], "price": 5, name: cells}
+        {
+            "id": [f"p{row}" for row in rows],
+            "title": [f"Mug {row}" for row in rows],
+            "price": 5,
+            name: cells,
+        }
     )
 
 
 def hidden_rows(catalog):
     marks = find_marks(catalog.columns, catalog.values)
     return [
-        row for row in range(len(catalog.ids)) if any(mark.hides(catalog.values[mark.column][row]) for mark in marks)
+        row
+        for row in range(len(catalog.ids))
+        if any(mark.hides(catalog.values[mark.column][row]) for mark in marks)
     ]
 
 
@@ -69,7 +76,8 @@ def test_lookalikes_hide_nothing(load, name, cells):
 
 
 @pytest.mark.parametrize(
-    ("name", "now", "later"), [("Published", "1", 0), ("Status", "active", "draft"), ("draft", "0", True)]
+    ("name", "now", "later"),
+    [("Published", "1", 0), ("Status", "active", "draft"), ("draft", "0", True)],
 )
 def test_the_rule_stands_where_everything_is_published(load, name, now, later):
     dataset = load(catalog_with(name, [now, now]))
@@ -92,5 +100,11 @@ def test_the_rule_is_a_filter_that_follows_upserts(load, tmp_path):
     rule = load(frame).catalog.published
     index = suchlike.build(frame, out=tmp_path / "index", encoder="tfidf", drafts=True)
     assert sorted(hit.id for hit in index.recommend(filter=rule)) == ["p0", "p5"]
-    index.upsert([{"id": "p1", "Status": "active"}, {"id": "p3", "Published": 1}, {"id": "p0", "Visible": False}])
+    index.upsert(
+        [
+            {"id": "p1", "Status": "active"},
+            {"id": "p3", "Published": 1},
+            {"id": "p0", "Visible": False},
+        ]
+    )
     assert sorted(hit.id for hit in index.recommend(filter=rule)) == ["p1", "p3", "p5"]

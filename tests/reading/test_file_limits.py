@@ -27,7 +27,9 @@ def as_zip(files):
 
 def as_parquet(column, **options):
     packed = io.BytesIO()
-    pyarrow.parquet.write_table(pa.table({"title": column}), packed, compression="zstd", store_schema=False, **options)
+    pyarrow.parquet.write_table(
+        pa.table({"title": column}), packed, compression="zstd", store_schema=False, **options
+    )
     return packed.getvalue()
 
 
@@ -44,7 +46,9 @@ PACKED = {
     "a.csv.xz": lambda: lzma.compress(SHORT_ROWS, preset=0),
     "a.csv.bz2": lambda: bz2.compress(b"a" * 11_000_000),
     "a.zip": lambda: as_zip({"a.csv": SHORT_ROWS}),
-    "twice.zip": lambda: as_zip({"a.csv.gz": gzip.compress(b"".join(b"%d,a\n" % n for n in range(300))) * 6_000}),
+    "twice.zip": lambda: as_zip(
+        {"a.csv.gz": gzip.compress(b"".join(b"%d,a\n" % n for n in range(300))) * 6_000}
+    ),
     "a.xml.gz": lambda: gzip.compress(b"<a>" + b"<b/>" * 3_000_000 + b"</a>"),
     "posts.zip": lambda: as_zip({f"{number}.md": b"a" * 1_000_000 for number in range(11)}),
 }
@@ -67,12 +71,16 @@ TABLES = {
     "in lists": lambda: as_parquet(pa.ListArray.from_arrays([0, 100_000], repeated(LONG, 100_000))),
     "in objects": lambda: as_parquet(pa.StructArray.from_arrays([repeated(LONG, 100_000)], ["a"])),
     "as differences": lambda: as_parquet(
-        repeated(LONG, 1_100).cast(pa.string()), use_dictionary=False, column_encoding="DELTA_BYTE_ARRAY"
+        repeated(LONG, 1_100).cast(pa.string()),
+        use_dictionary=False,
+        column_encoding="DELTA_BYTE_ARRAY",
     ),
     "a shared string in every row": lambda: as_zip(
         {
             "xl/sharedStrings.xml": f"<sst><si><t>{LONG}</t></si></sst>",
-            "xl/worksheets/sheet1.xml": "".join(f'<c r="A{row}" t="s"><v>0</v></c>' for row in range(1, 1_100)),
+            "xl/worksheets/sheet1.xml": "".join(
+                f'<c r="A{row}" t="s"><v>0</v></c>' for row in range(1, 1_100)
+            ),
         }
     ),
     "a long sheet": lambda: as_zip({"content.xml": b" " * 101_000_000}),
@@ -96,7 +104,12 @@ def test_a_workbook_with_a_far_cell(load):
 
 def test_short_rows_under_a_wide_header(load):
     with pytest.raises(InvalidInput, match="fills under 1 cell in 100"):
-        load(",".join(f"c{n}" for n in range(1_500)) + "\n" + ("1," * 1_499 + "1\n") * 50 + "a\n" * 100_000)
+        load(
+            ",".join(f"c{n}" for n in range(1_500))
+            + "\n"
+            + ("1," * 1_499 + "1\n") * 50
+            + "a\n" * 100_000
+        )
 
 
 def test_yaml_aliases(load, save):
@@ -109,4 +122,7 @@ def test_yaml_aliases(load, save):
 def test_xml_entities(load):
     levels = "".join(f'<!ENTITY a{n} "{f"&a{n - 1};" * 9}">' for n in range(1, 12))
     with pytest.raises(InvalidInput, match="entit"):
-        load(f'<!DOCTYPE l [<!ENTITY a0 "x">{levels}]><l><i><title>&a11;</title></i></l>', name="a.xml")
+        load(
+            f'<!DOCTYPE l [<!ENTITY a0 "x">{levels}]><l><i><title>&a11;</title></i></l>',
+            name="a.xml",
+        )

@@ -78,7 +78,9 @@ CSV_FILES = {
     "month first": as_csv(released=["3/25/99", "11/2/04", "5/6/18"]),
     "epoch": as_csv(released=[922320000000, 1099353600000, 1525564800000]),
     "guarded ids": as_csv(id=['="007"', "NA", "'9007199254740993"]),
-    "html": as_csv(title=["<b>Caf&eacute;</b> Noir", "The &quot;Long&quot; Harvest", VALUES["title"][2]]),
+    "html": as_csv(
+        title=["<b>Caf&eacute;</b> Noir", "The &quot;Long&quot; Harvest", VALUES["title"][2]]
+    ),
     "yes and no": as_csv(in_stock=["Yes", "no", "Y"]),
     "colour codes": as_csv(title=[f"\x1b[32m{title}\x1b[0m" for title in VALUES["title"]]),
     "hive": as_csv("\x01"),
@@ -88,21 +90,38 @@ CSV_FILES = {
 }
 JSON_FILES = {
     "list": json.dumps(RECORDS),
-    "under a key": json.dumps({"total": 3, "data": {"films": RECORDS}, "meta": {"page": 1}}, indent=2),
+    "under a key": json.dumps(
+        {"total": 3, "data": {"films": RECORDS}, "meta": {"page": 1}}, indent=2
+    ),
     "keyed by id": json.dumps({record["id"]: dict(list(record.items())[1:]) for record in RECORDS}),
     "lines": "\n\n".join(map(json.dumps, RECORDS)),
     "python lines": "\n".join(map(repr, RECORDS)),
     "columns": json.dumps(VALUES),
-    "split": json.dumps({"columns": list(VALUES), "data": [list(record.values()) for record in RECORDS]}),
-    "key case": json.dumps([RECORDS[0], *({key.upper(): value for key, value in r.items()} for r in RECORDS[1:])]),
-    "named objects": json.dumps([r | {"genres": [{"id": 1, "name": g} for g in r["genres"] or []]} for r in RECORDS]),
-    "tags as keys": json.dumps([r | {"genres": dict.fromkeys(r["genres"] or [], 9)} for r in RECORDS]),
+    "split": json.dumps(
+        {"columns": list(VALUES), "data": [list(record.values()) for record in RECORDS]}
+    ),
+    "key case": json.dumps(
+        [RECORDS[0], *({key.upper(): value for key, value in r.items()} for r in RECORDS[1:])]
+    ),
+    "named objects": json.dumps(
+        [r | {"genres": [{"id": 1, "name": g} for g in r["genres"] or []]} for r in RECORDS]
+    ),
+    "tags as keys": json.dumps(
+        [r | {"genres": dict.fromkeys(r["genres"] or [], 9)} for r in RECORDS]
+    ),
 }
 
 
 def assert_clean(dataset):
     assert {name.lower(): values for name, values in dataset.catalog.values.items()} == VALUES
-    assert [column.role for column in dataset.catalog.columns] == ["id", "title", "tags", "number", "date", "flag"]
+    assert [column.role for column in dataset.catalog.columns] == [
+        "id",
+        "title",
+        "tags",
+        "number",
+        "date",
+        "flag",
+    ]
 
 
 @pytest.mark.parametrize("kind", CSV_FILES)
@@ -129,10 +148,15 @@ def test_dataframe_and_parquet(load):
 
 
 def test_workbook(load, tmp_path):
-    cells = {"genres": ["Drama; Crime", "Drama", None], "released": list(map(date.fromisoformat, VALUES["released"]))}
+    cells = {
+        "genres": ["Drama; Crime", "Drama", None],
+        "released": list(map(date.fromisoformat, VALUES["released"])),
+    }
     with pd.ExcelWriter(path := tmp_path / "items.xlsx") as workbook:
         pd.DataFrame({"name": ["About"]}).to_excel(workbook, sheet_name="Cover", index=False)
-        pd.DataFrame(VALUES | cells).to_excel(workbook, sheet_name="Films", index=False, startrow=2, startcol=1)
+        pd.DataFrame(VALUES | cells).to_excel(
+            workbook, sheet_name="Films", index=False, startrow=2, startcol=1
+        )
     assert_clean(dataset := load(path))
     assert "--sheet" in dataset.notes[0]
     assert load(path, sheet="cover").catalog.ids == ["about"]
@@ -152,7 +176,11 @@ def test_nested_objects_read_alike_from_json_cells_and_frames(load):
 
 @pytest.mark.parametrize(
     ("text", "items"),
-    [("s1,Movie,Heat\ns2,Movie,Orbit\n", 2), ("name,2019,2020\nMug,4,5\n", 1), ("Stock, 2024\nid,title\n1,Mug\n", 1)],
+    [
+        ("s1,Movie,Heat\ns2,Movie,Orbit\n", 2),
+        ("name,2019,2020\nMug,4,5\n", 1),
+        ("Stock, 2024\nid,title\n1,Mug\n", 1),
+    ],
 )
 def test_a_header_is_told_from_data_and_from_a_title(load, text, items):
     assert len(load(text).catalog.ids) == items
@@ -167,7 +195,9 @@ def test_no_header(load):
         load("".join(ROWS), header=["a", "b"])
 
 
-@pytest.mark.parametrize(("text", "encoding"), [("千と千尋の物語、森の猫", "cp932"), ("Война и мир зимой", "cp1251")])
+@pytest.mark.parametrize(
+    ("text", "encoding"), [("千と千尋の物語、森の猫", "cp932"), ("Война и мир зимой", "cp1251")]
+)
 def test_other_code_pages(load, text, encoding):
     dataset = load(f"id,title\n1,{text}\n".encode(encoding))
     assert dataset.catalog.values["title"] == [text] and "--encoding" in dataset.notes[0]
@@ -201,13 +231,21 @@ MOVIELENS = {
 @pytest.mark.parametrize("edition", MOVIELENS)
 def test_movielens_in_a_folder_or_its_zip(load, save, edition):
     encoding = "utf-8" if edition == "csv" else "latin-1"
-    files = {f"ml/{name}": text.encode(encoding) for name, text in (MOVIELENS[edition] | {"README": "x"}).items()}
+    files = {
+        f"ml/{name}": text.encode(encoding)
+        for name, text in (MOVIELENS[edition] | {"README": "x"}).items()
+    }
     folder = [save(content, name) for name, content in files.items()][0].parent
     for dataset in (load(folder), load(as_zip(**files), name="ml.zip")):
         values = dataset.catalog.values
         assert values["title"] == ["Café Été (1995)", "Orbit, The (1997)"]
-        assert (values["genres"], values["year"]) == ([["Action", "Adventure"], ["Action"]], [1995, 1997])
-        assert dataset.log[["user", "item", "rating", "time"]].values.tolist() == [["9", "2", 4, 881250949]]
+        assert (values["genres"], values["year"]) == (
+            [["Action", "Adventure"], ["Action"]],
+            [1995, 1997],
+        )
+        assert dataset.log[["user", "item", "rating", "time"]].values.tolist() == [
+            ["9", "2", 4, 881250949]
+        ]
 
 
 REFUSED = {
@@ -223,10 +261,19 @@ REFUSED = {
     "2 files": (as_zip(a="x", b="y"), "a.zip"),
     "line 2: 'text' is over the limit": (f"id,text\n1,{'a ' * limits.CELL_LENGTH}\n", "a.csv"),
     "over 2,000 columns": (",".join(f"c{n}" for n in range(limits.COLUMNS + 1)) + "\n", "a.csv"),
-    "has over 2,000": (json.dumps([{"id": n, f"k{n}": 1} for n in range(limits.COLUMNS)]), "a.json"),
-    "fills under 1 cell in 100": (json.dumps([{f"k{n % 1500}": 1} for n in range(15_000)]), "a.json"),
+    "has over 2,000": (
+        json.dumps([{"id": n, f"k{n}": 1} for n in range(limits.COLUMNS)]),
+        "a.json",
+    ),
+    "fills under 1 cell in 100": (
+        json.dumps([{f"k{n % 1500}": 1} for n in range(15_000)]),
+        "a.json",
+    ),
     "is nested more than 16": ("[" * 100_000, "a.json"),
-    "nested more than 16 levels": ('[{"id": 1, "a": ' + '{"a": ' * 20 + "1" + "}" * 21 + "]", "a.json"),
+    "nested more than 16 levels": (
+        '[{"id": 1, "a": ' + '{"a": ' * 20 + "1" + "}" * 21 + "]",
+        "a.json",
+    ),
 }
 
 
@@ -246,8 +293,14 @@ def test_a_missing_file_and_a_wrong_kind_of_source(load, tmp_path):
 
 @pytest.mark.parametrize("form", ["json", "jsonl", "parquet", "frame", "frame from parquet", "csv"])
 def test_a_list_of_objects_stays_whole_when_asked(save, form):
-    items = [{"item_id": "007", "name": "Mug", "quantity": 2}, {"item_id": "B", "name": "Café", "quantity": 1}]
-    events = [{"user": "u", "ecommerce": {"items": items}}, {"user": "v", "ecommerce": {"items": []}}]
+    items = [
+        {"item_id": "007", "name": "Mug", "quantity": 2},
+        {"item_id": "B", "name": "Café", "quantity": 1},
+    ]
+    events = [
+        {"user": "u", "ecommerce": {"items": items}},
+        {"user": "v", "ecommerce": {"items": []}},
+    ]
     frame = pd.DataFrame(events)
     source = {
         "json": save(json.dumps(events), "log.json"),
@@ -255,9 +308,15 @@ def test_a_list_of_objects_stays_whole_when_asked(save, form):
         "parquet": save(frame.to_parquet(), "log.parquet"),
         "frame": frame,
         "frame from parquet": pd.read_parquet(io.BytesIO(frame.to_parquet())),
-        "csv": save(pd.DataFrame({"user": ["u", "v"], "ecommerce.items": [json.dumps(items), ""]}).to_csv()),
+        "csv": save(
+            pd.DataFrame({"user": ["u", "v"], "ecommerce.items": [json.dumps(items), ""]}).to_csv()
+        ),
     }[form]
-    first, second = read_table(source, "The log", Options([], keep_objects=True)).columns["ecommerce.items"].to_pylist()
+    first, second = (
+        read_table(source, "The log", Options([], keep_objects=True))
+        .columns["ecommerce.items"]
+        .to_pylist()
+    )
     assert json.loads(first) == items
     assert second == ""
 
@@ -267,14 +326,20 @@ def test_far_dates_in_parquet_and_workbooks(load, tmp_path):
     expected = ["9999-12-31", "2020-01-02", "0001-01-01"]
     for kind, as_spark in [("date32", False), ("timestamp[us]", False), ("timestamp[us]", True)]:
         table = pa.table({"id": ["a", "b", "c"], "expires": pa.array(moments).cast(kind)})
-        pyarrow.parquet.write_table(table, path := tmp_path / "a.parquet", use_deprecated_int96_timestamps=as_spark)
+        pyarrow.parquet.write_table(
+            table, path := tmp_path / "a.parquet", use_deprecated_int96_timestamps=as_spark
+        )
         assert load(path).catalog.values["expires"] == expected
-    pd.DataFrame({"id": ["a", "b"], "expires": moments[:2]}).to_excel(path := tmp_path / "a.xlsx", index=False)
+    pd.DataFrame({"id": ["a", "b"], "expires": moments[:2]}).to_excel(
+        path := tmp_path / "a.xlsx", index=False
+    )
     assert load(path).catalog.values["expires"] == expected[:2]
 
 
 def test_only_a_column_of_html_loses_its_markup(load):
-    values = load("id,title,description\n1,The <select> tag,<p>Use &lt;b&gt;</p>\n2,Tin,Plain\n").catalog.values
+    values = load(
+        "id,title,description\n1,The <select> tag,<p>Use &lt;b&gt;</p>\n2,Tin,Plain\n"
+    ).catalog.values
     assert values["title"] == ["The <select> tag", "Tin"]
     assert values["description"] == ["Use <b>", "Plain"]
 
@@ -292,7 +357,10 @@ read = files.read_table(pathlib.Path(sys.argv[1]), "", table.Options([]))
 print(csv.field_size_limit(), len(read.columns["text"][0].as_py()))
 """
     path = save(f'id,text\n1,"{"a," * 100_000}"\n2\n')
-    assert subprocess.check_output([sys.executable, "-c", program, path], text=True).split() == ["50", "200000"]
+    assert subprocess.check_output([sys.executable, "-c", program, path], text=True).split() == [
+        "50",
+        "200000",
+    ]
 
 
 PROPERTY = settings(derandomize=True, max_examples=150, deadline=None, database=None)

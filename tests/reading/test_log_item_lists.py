@@ -28,7 +28,10 @@ def ga4(name, items, order="(not set)"):
         "user_ltv": {"revenue": 500.0},
         "session_traffic_source_last_click": {"google_ads_campaign": {"customer_id": "77"}},
         "ecommerce": {"total_item_quantity": 9, "transaction_id": order},
-        "items": [{"item_id": id, "item_name": title, "price": 2.5, "quantity": units} for id, title, units in items],
+        "items": [
+            {"item_id": id, "item_name": title, "price": 2.5, "quantity": units}
+            for id, title, units in items
+        ],
     }
 
 
@@ -65,8 +68,12 @@ def test_ga4_gives_an_event_for_each_item(load, name):
         ["1.2", "A", "refund", "T1", 2, 5],
         ["1.2", "B", "refund", "T1", 1, 2.5],
     ]
-    assert dataset.log[["session", "time"]].drop_duplicates().values.tolist() == [["1704099999", 1704100000]]
-    assert any("left out 1 row with no item" in note and "'page_view' 1" in note for note in dataset.notes)
+    assert dataset.log[["session", "time"]].drop_duplicates().values.tolist() == [
+        ["1704099999", 1704100000]
+    ]
+    assert any(
+        "left out 1 row with no item" in note and "'page_view' 1" in note for note in dataset.notes
+    )
 
 
 def test_segment_has_single_items_and_lists(load):
@@ -74,9 +81,16 @@ def test_segment_has_single_items_and_lists(load):
     events = [
         {"type": "track", "event": "Product Viewed", "properties": {"product_id": "C", "price": 4}},
         {"type": "identify", "userId": "u"},
-        {"type": "track", "event": "Order Completed", "properties": {"order_id": 5, "total": 18, "products": products}},
+        {
+            "type": "track",
+            "event": "Order Completed",
+            "properties": {"order_id": 5, "total": 18, "products": products},
+        },
     ]
-    lines = [json.dumps(event | {"anonymousId": "v", "messageId": f"m{n}"}) for n, event in enumerate(events)]
+    lines = [
+        json.dumps(event | {"anonymousId": "v", "messageId": f"m{n}"})
+        for n, event in enumerate(events)
+    ]
     dataset = load(CATALOG, "\n".join(lines), log_name="events.jsonl")
     assert rows(dataset) == [
         ["u", "C", "product viewed", "", "", 4],
@@ -98,10 +112,18 @@ def test_a_broken_list_is_reported(load):
 
 
 def test_orders_in_json_are_both_catalog_and_log(load):
-    lines = [{"id": 9, "sku": "A", "name": "Mug", "quantity": 1}, {"id": 8, "sku": "B", "name": "Cup", "quantity": 1}]
-    orders = [{"id": n, "name": f"#{n}", "email": f"{n}@example.com", "line_items": lines} for n in (1, 2)]
+    lines = [
+        {"id": 9, "sku": "A", "name": "Mug", "quantity": 1},
+        {"id": 8, "sku": "B", "name": "Cup", "quantity": 1},
+    ]
+    orders = [
+        {"id": n, "name": f"#{n}", "email": f"{n}@example.com", "line_items": lines} for n in (1, 2)
+    ]
     dataset = load(json.dumps({"orders": orders}), name="orders.json")
-    assert dataset.catalog.values == {"line_items.sku": ["A", "B"], "line_items.name": ["Mug", "Cup"]}
+    assert dataset.catalog.values == {
+        "line_items.sku": ["A", "B"],
+        "line_items.name": ["Mug", "Cup"],
+    }
     assert dataset.log["order"].tolist() == ["#1", "#1", "#2", "#2"]
 
 
@@ -121,7 +143,11 @@ def test_any_json_is_read_or_refused(items, parameters):
         "event_params": json.dumps(parameters),
     }
     try:
-        log = read(pd.DataFrame({"id": ["A"], "title": ["Mug"]}), pd.DataFrame(cells).assign(user="u"), Settings()).log
+        log = read(
+            pd.DataFrame({"id": ["A"], "title": ["Mug"]}),
+            pd.DataFrame(cells).assign(user="u"),
+            Settings(),
+        ).log
     except InvalidInput:
         return
     assert log["item"].tolist()[:2] == ["A", "A"]

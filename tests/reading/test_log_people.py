@@ -15,15 +15,27 @@ def users(dataset):
 
 
 def test_anonymous_visits_are_never_one_person(load):
-    dataset = load(CATALOG, "user_id,session_id,item_id\n,s1,A\n,s1,B\n,s2,A\nguest,,A\n,,B\ns1,s3,A\n,s3,B\n")
-    assert users(dataset) == ["session:s1", "session:s1", "session:s2", "anonymous:5", "anonymous:6", "s1", "s1"]
+    dataset = load(
+        CATALOG, "user_id,session_id,item_id\n,s1,A\n,s1,B\n,s2,A\nguest,,A\n,,B\ns1,s3,A\n,s3,B\n"
+    )
+    assert users(dataset) == [
+        "session:s1",
+        "session:s1",
+        "session:s2",
+        "anonymous:5",
+        "anonymous:6",
+        "s1",
+        "s1",
+    ]
     assert dataset.log["anonymous"].tolist() == [True] * 5 + [False] * 2
     assert load(CATALOG, "user,item\nu,A\n" + "NULL,A\n" * 30).log["user"].nunique() == 31
     assert users(load(CATALOG, "session,item\ns1,A\n")) == ["s1"]
 
 
 def test_a_visitor_keeps_its_id_until_it_signs_in(load):
-    dataset = load(CATALOG, "user_id,user_pseudo_id,item_id\n,1.2,A\n,3.4,A\nu,3.4,B\n(not set),3.4,B\n")
+    dataset = load(
+        CATALOG, "user_id,user_pseudo_id,item_id\n,1.2,A\n,3.4,A\nu,3.4,B\n(not set),3.4,B\n"
+    )
     assert users(dataset) == ["1.2", "u", "u", "u"]
     assert dataset.log["anonymous"].tolist() == [True, False, False, False]
     assert dataset.visitors == {"3.4": "u"}
@@ -48,7 +60,9 @@ def test_a_visitor_is_not_the_user_who_has_the_same_id(load):
 
 
 def test_a_shared_device_is_no_visitor(load):
-    dataset = load(CATALOG, "user,device_id,item\nu,till,A\nv,till,A\nw,till,A\n,till,A\n,till,B\n,phone,B\n")
+    dataset = load(
+        CATALOG, "user,device_id,item\nu,till,A\nv,till,A\nw,till,A\n,till,A\n,till,B\n,phone,B\n"
+    )
     assert users(dataset)[3:] == ["anonymous:5", "anonymous:6", "phone"]
     assert dataset.visitors == {}
 
@@ -80,9 +94,7 @@ def test_a_session_is_shared_between_files_only_within_a_day(load, save):
 
 def test_an_order_in_two_files_counts_once_and_joins_its_visitor(load, save):
     shop = save("order_id,email,date,sku\nT1,a@example.com,2024-01-20,A\n", "shop.csv")
-    site = (
-        "user_pseudo_id,event_name,transaction_id,date,item_id\nv,view_item,,2024-01-20,B\nv,purchase,T1,2024-01-20,A\n"
-    )
+    site = "user_pseudo_id,event_name,transaction_id,date,item_id\nv,view_item,,2024-01-20,B\nv,purchase,T1,2024-01-20,A\n"
     dataset = load(CATALOG, [shop, save(site, "site.csv")])
     assert dataset.log["type"].tolist() == ["purchase", "view_item"]
     assert (set(users(dataset)), dataset.visitors) == ({"a@example.com"}, {"v": "a@example.com"})

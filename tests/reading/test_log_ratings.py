@@ -72,5 +72,7 @@ def test_what_is_off_the_scale_is_reported(load):
 
 
 def test_counts_without_a_header(load):
-    dataset = load("id,title\n51,Mug\n", "".join(f"{user}\t51\t{user**3}\n" for user in range(1, 40)))
+    dataset = load(
+        "id,title\n51,Mug\n", "".join(f"{user}\t51\t{user**3}\n" for user in range(1, 40))
+    )
     assert dataset.rating_scale.meaning == "counts"

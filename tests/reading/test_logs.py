@@ -36,7 +36,10 @@ LOGS = {
     ).to_parquet(),
     "json lines": frame().to_json(orient="records", lines=True),
     "nested": json.dumps(
-        [{"user": {"id": u}, "data": {"sku": i}, "event": e, "stars": r, "ts": t} for u, i, e, r, t in EVENTS]
+        [
+            {"user": {"id": u}, "data": {"sku": i}, "event": e, "stars": r, "ts": t}
+            for u, i, e, r, t in EVENTS
+        ]
     ),
     "movielens names": named("userId,movieId,action,rating,timestamp"),
     "shop names": named("Customer ID,SKU,Event Type,Book-Rating,Ordered At"),
@@ -45,11 +48,18 @@ LOGS = {
     "spreadsheet days": frame(time=[time / 86_400 + 25_569 for time in TIMES]).to_csv(index=False),
     "decimal commas": frame().to_csv(index=False, sep=";", decimal=","),
     "milliseconds": frame(time=[TIMES[0] * 1000, TIMES[1], TIMES[2] * 1000]).to_csv(index=False),
-    "date and time apart": spelled("%d.%m.%Y;%H:%M:%S").replace("time", "date,time").replace(";", ","),
+    "date and time apart": spelled("%d.%m.%Y;%H:%M:%S")
+    .replace("time", "date,time")
+    .replace(";", ","),
     **{
         pattern: spelled(pattern)
         for pattern in (
-            *("%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%d %H:%M:%S.000 UTC", "%d/%m/%Y %H:%M:%S", "%m/%d/%y %I:%M:%S %p"),
+            *(
+                "%Y-%m-%dT%H:%M:%SZ",
+                "%Y-%m-%d %H:%M:%S.000 UTC",
+                "%d/%m/%Y %H:%M:%S",
+                "%m/%d/%y %I:%M:%S %p",
+            ),
             *("%a, %d %b %Y %H:%M:%S +0000", "%a %b %d %H:%M:%S UTC %Y"),
         )
     },
@@ -70,7 +80,10 @@ def test_the_least_that_a_log_needs(load):
 
 def test_the_item_is_the_column_that_matches_the_catalog(load):
     assert load(CATALOG, "user,product_id,sku\nu,55,007\n").log["item"].tolist() == ["007"]
-    assert load(CATALOG, "007,u1,5\n7,u2,4\n").log[["user", "item"]].values.tolist() == [["u1", "007"], ["u2", "7"]]
+    assert load(CATALOG, "007,u1,5\n7,u2,4\n").log[["user", "item"]].values.tolist() == [
+        ["u1", "007"],
+        ["u2", "7"],
+    ]
 
 
 def test_unknown_items_are_kept_and_counted(load):
@@ -97,7 +110,14 @@ def test_refusals(load, log, message):
 
 
 def test_settings_name_the_columns(load):
-    log = load(CATALOG, "who;what;n;key\nu;7;2;e1\n", log_user="WHO", log_item="what", log_rating="n", log_id="key").log
+    log = load(
+        CATALOG,
+        "who;what;n;key\nu;7;2;e1\n",
+        log_user="WHO",
+        log_item="what",
+        log_rating="n",
+        log_id="key",
+    ).log
     assert log[["user", "item", "rating", "event_id"]].values.tolist() == [["u", "7", 2, "e1"]]
 
 
@@ -106,14 +126,19 @@ def test_a_guess_can_be_turned_off(load):
 
 
 def test_bad_and_missing_times_and_ratings(load):
-    dataset = load(CATALOG, "user,item,rating,date\nu,7,5,2024-01-25\nu,7,,\nu,7,good,soon\nu,7,1,20240126\n")
+    dataset = load(
+        CATALOG, "user,item,rating,date\nu,7,5,2024-01-25\nu,7,,\nu,7,good,soon\nu,7,1,20240126\n"
+    )
     np.testing.assert_array_equal(dataset.log["rating"], [5, np.nan, np.nan, 1])
     np.testing.assert_array_equal(dataset.log["time"], [1706140800, np.nan, np.nan, 1706227200])
     assert ["line 4" in note for note in dataset.notes] == [True, True, False]
 
 
 def test_ratings_in_words_are_types(load):
-    assert load(CATALOG, "user,item,rating\nu,7,Like\nu,NA,dislike\n").log["type"].tolist() == ["like", "dislike"]
+    assert load(CATALOG, "user,item,rating\nu,7,Like\nu,NA,dislike\n").log["type"].tolist() == [
+        "like",
+        "dislike",
+    ]
 
 
 def test_an_event_id_that_keeps_repeating_is_not_trusted(load):
@@ -133,9 +158,17 @@ def test_a_place_in_a_sequence_is_no_order(load):
 
 
 def test_settings_name_the_other_columns(load):
-    flags = {"log_visitor": "a", "log_session": "b", "log_order": "c", "log_quantity": "d", "log_value": "e"}
+    flags = {
+        "log_visitor": "a",
+        "log_session": "b",
+        "log_order": "c",
+        "log_quantity": "d",
+        "log_value": "e",
+    }
     log = load(CATALOG, "item,a,b,c,d,e\n7,v,s,o,2,9.5\n", **flags).log
-    assert log[["user", "session", "order", "quantity", "value"]].values.tolist() == [["v", "s", "o", 2, 9.5]]
+    assert log[["user", "session", "order", "quantity", "value"]].values.tolist() == [
+        ["v", "s", "o", 2, 9.5]
+    ]
 
 
 def test_each_file_has_its_own_columns_and_format(load, save):
@@ -156,7 +189,9 @@ def test_one_file_that_matches_nothing_is_refused(load, save):
 
 
 def test_inspect_says_what_events_count_for(save, tmp_path, capsys):
-    views = save("user,visitor_id,item,event\nu,,7,view\n,v1,7,frobnicate\n,v2,7,Product Removed\n", "a.csv")
+    views = save(
+        "user,visitor_id,item,event\nu,,7,view\n,v1,7,frobnicate\n,v2,7,Product Removed\n", "a.csv"
+    )
     ratings = save("user,item,rating\nu,7,9\nw,NA,2\n", "b.csv")
     arguments = ["inspect", str(save(CATALOG)), "--events", str(views), "--events", str(ratings)]
     assert not main(arguments)
@@ -167,6 +202,10 @@ def test_inspect_says_what_events_count_for(save, tmp_path, capsys):
     assert "Ratings are 1 to 10: a high one is a like" in printed
     assert not main([*arguments, "--json", "--toml", str(tmp_path / "roles.toml")])
     report = json.loads(capsys.readouterr().out)
-    assert (report["log"]["users"], report["log"]["matched"], report["events"]["visitors"]) == (2, 5, 2)
+    assert (report["log"]["users"], report["log"]["matched"], report["events"]["visitors"]) == (
+        2,
+        5,
+        2,
+    )
     assert not main([*arguments, "--json", "--config", str(tmp_path / "roles.toml")])
     assert json.loads(capsys.readouterr().out)["events"] == report["events"]

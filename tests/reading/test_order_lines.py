@@ -26,7 +26,12 @@ Order Number,Order Status,Order Date,First Name (Billing),Email (Billing),Item #
 71,wc-cancelled,2024-01-21 10:00,Secret,b@example.com,1,S9,Star Mug,1,9
 ,,,,,2,S4,Cake Tin,3,5
 """
-PRODUCTS = [("10001A", "TIN LANTERN"), ("10002", "CARRIAGE CLOCK"), ("10003", "TEA SAMPLE"), ("10004", "EGG CUP")]
+PRODUCTS = [
+    ("10001A", "TIN LANTERN"),
+    ("10002", "CARRIAGE CLOCK"),
+    ("10003", "TEA SAMPLE"),
+    ("10004", "EGG CUP"),
+]
 
 
 def invoices(*extra):
@@ -34,7 +39,9 @@ def invoices(*extra):
     for n in range(24):
         code, name = PRODUCTS[n % 4]
         price = 1.95 if n < 4 else 2.55
-        lines.append(f"{5000 + n // 2},{code},{name},{1 + n % 5},2024-01-{1 + n // 2:02},{price},{100 + n // 4},Peru")
+        lines.append(
+            f"{5000 + n // 2},{code},{name},{1 + n % 5},2024-01-{1 + n // 2:02},{price},{100 + n // 4},Peru"
+        )
     for n, (code, name, quantity, price, customer) in enumerate(extra):
         lines.append(f"{6000 + n},{code},{name},{quantity},2024-02-20,{price},{customer},Peru")
     return "\n".join(lines) + "\n"
@@ -105,7 +112,10 @@ def test_what_was_bought_and_what_went_back(load, lines, types):
 )
 def test_sparse_order_lines_are_a_catalog_too(load, lines):
     dataset = load(lines)
-    assert (dataset.catalog.ids, dataset.log["item"].tolist()) == (["Mug", "Cup"], ["Mug", "Cup", "Mug"])
+    assert (dataset.catalog.ids, dataset.log["item"].tolist()) == (
+        ["Mug", "Cup"],
+        ["Mug", "Cup", "Mug"],
+    )
 
 
 def test_a_name_that_two_items_have_matches_neither(load):
@@ -143,7 +153,11 @@ def test_order_lines_are_both_catalog_and_log(load, as_log_too):
 
 def test_a_code_typed_in_another_case_is_the_same_product(load):
     dataset = load(
-        invoices(("10001a", "TIN LANTERN", 1, 3, 100), ("10004X", "JAR", 1, 3, 100), ("10004x", "LID", 1, 3, 1))
+        invoices(
+            ("10001a", "TIN LANTERN", 1, 3, 100),
+            ("10004X", "JAR", 1, 3, 100),
+            ("10004x", "LID", 1, 3, 1),
+        )
     )
     assert dataset.log["item"].tolist()[-3:] == ["10001A", "10004X", "10004x"]
     assert len(dataset.catalog.ids) == 6
@@ -161,13 +175,19 @@ def test_a_catalog_from_orders_holds_nothing_of_the_customers(load):
         "Lineitem price": [9, 5, 4],
         "Vendor": ["Kiln", "Forge", "Kiln"],
     }
-    assert load(WOO).catalog.values == {"SKU": ["S4", "S9"], "Name": ["Cake Tin", "Star Mug"], "Item Cost": [5, 9]}
-    assert load("Order ID,Name,SKU,Qty\n1,Private,A,1\n1,Private,B,1\n2,Secret,A,1\n").catalog.values == {
-        "SKU": ["A", "B"]
+    assert load(WOO).catalog.values == {
+        "SKU": ["S4", "S9"],
+        "Name": ["Cake Tin", "Star Mug"],
+        "Item Cost": [5, 9],
     }
+    assert load(
+        "Order ID,Name,SKU,Qty\n1,Private,A,1\n1,Private,B,1\n2,Secret,A,1\n"
+    ).catalog.values == {"SKU": ["A", "B"]}
 
 
-@pytest.mark.parametrize("lines", [SHOPIFY, WOO, invoices(), "order_id,product,qty\n1,Mug,1\n1,Cup,1\n2,Mug,1\n"])
+@pytest.mark.parametrize(
+    "lines", [SHOPIFY, WOO, invoices(), "order_id,product,qty\n1,Mug,1\n1,Cup,1\n2,Mug,1\n"]
+)
 def test_the_toml_reads_order_lines_the_same_way(load, lines):
     first = load(lines)
     again = load(lines, **tomllib.loads(describe(first).to_toml()))
@@ -211,5 +231,7 @@ def test_charges_and_corrections_are_no_products(load):
     assert dataset.catalog.ids == [code for code, _ in PRODUCTS] + ["GIFT"]
     assert len(dataset.log) == 25
     notes = " ".join(dataset.notes)
-    assert "left out 11 lines for postage" in notes and "'Marketplace Fee', 'DOTCOM POSTAGE'" in notes
+    assert (
+        "left out 11 lines for postage" in notes and "'Marketplace Fee', 'DOTCOM POSTAGE'" in notes
+    )
     assert "left out 1 stock correction" in notes

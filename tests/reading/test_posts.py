@@ -25,7 +25,9 @@ BODY = "# Café\n\nMix *well*, see [this](https://x.test) and `<select>`. {{< yo
 YAML = f"---\ntitle: Rye\ntags: [bread, baking]\ndate: 2024-01-02\n---\n{BODY}"
 POSTS = {
     "yaml": {"rye.md": YAML},
-    "toml": {"rye.md": f'+++\ntitle = "Rye"\ntags = ["bread", "baking"]\ndate = 2024-01-02\n+++\n{BODY}'},
+    "toml": {
+        "rye.md": f'+++\ntitle = "Rye"\ntags = ["bread", "baking"]\ndate = 2024-01-02\n+++\n{BODY}'
+    },
     "from notepad": {"rye.MD": YAML.replace("\n", "\r\n").encode("utf-16")},
     "slug": {"a/b/post-1.markdown": YAML.replace("title:", "slug: rye\ntitle:"), "README.md": YAML},
     "html": {
@@ -75,7 +77,11 @@ def test_drafts_stay_marked(load, site):
 def test_values_stay_as_they_were_typed(load, site):
     folder = site({"a.md": "---\nslug: 007\ntitle: 1.10\ntags: &t [no, on]\ncategories: *t\n---\n"})
     values = load(folder).catalog.values
-    assert (values["id"], values["title"], values["categories"]) == (["007"], ["1.10"], [["no", "on"]])
+    assert (values["id"], values["title"], values["categories"]) == (
+        ["007"],
+        ["1.10"],
+        [["no", "on"]],
+    )
 
 
 def test_no_post_is_lost_without_a_word(load, site):
@@ -85,17 +91,25 @@ def test_no_post_is_lost_without_a_word(load, site):
 
 
 def test_a_section_called_content_is_one_among_others(load, site):
-    assert load(site({"content/rye.md": YAML, "design/spelt.md": YAML})).catalog.ids == ["rye", "spelt"]
+    assert load(site({"content/rye.md": YAML, "design/spelt.md": YAML})).catalog.ids == [
+        "rye",
+        "spelt",
+    ]
 
 
 def test_an_export_with_a_page_beside_it_is_not_a_folder_of_posts(load, site):
-    assert load(site({"items.csv": "id,title\n1,Mug\n", "docs/about.md": YAML})).catalog.ids == ["1"]
+    assert load(site({"items.csv": "id,title\n1,Mug\n", "docs/about.md": YAML})).catalog.ids == [
+        "1"
+    ]
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("---\ndate: 2024-01-02\ntitle: Rye: a guide\n---\n", "a.md: cannot read the front matter.*line 3"),
+        (
+            "---\ndate: 2024-01-02\ntitle: Rye: a guide\n---\n",
+            "a.md: cannot read the front matter.*line 3",
+        ),
         ("+++\ntitle = Rye\n+++\n", "a.md: cannot read the front matter.*line 2"),
         ("---\ntitle: Rye\n", "does not end"),
         ("# Rye\n", "No post in site has front matter"),

@@ -9,9 +9,7 @@ from suchlike.cli import main
 from suchlike_indexer.reading import describe
 from suchlike_schemas.errors import InvalidInput
 
-SMALL = (
-    'id,category,price,tags\nA,film,10,"space, robot"\nB,film,20,"space, robot"\nC,book,30,"space, war"\nF,book,5,\n'
-)
+SMALL = 'id,category,price,tags\nA,film,10,"space, robot"\nB,film,20,"space, robot"\nC,book,30,"space, war"\nF,book,5,\n'
 FLAGS = "id,title,in_stock,Action,Comedy,Sci-Fi\n1,A,1,1,0,0\n2,B,0,1,1,0\n3,C,1,0,0,0\n"
 FEATURES = "id,title,vegan,spicy,raw,local\n1,A,1,0,0,1\n2,B,0,1,1,0\n"
 
@@ -28,14 +26,20 @@ def column(dataset, name):
     ("catalog", "expected"),
     [
         (SMALL, {"id": "id", "category": "tags*", "price": "number*", "tags": "tags*"}),
-        ('film,genres\nWar,Action\nPK,"Comedy, Sci-Fi"\n', {"id": "id", "film": "title*", "genres": "tags*"}),
+        (
+            'film,genres\nWar,Action\nPK,"Comedy, Sci-Fi"\n',
+            {"id": "id", "film": "title*", "genres": "tags*"},
+        ),
         ("id,content\na,I like cats.\nb,I love dogs.\n", {"id": "id", "content": "text*"}),
         ("item,colour\nA,red\nB,blue\n", {"id": "id", "item": "title*", "colour": "tags*"}),
         (
             "ASIN,PRODUCTNAME,Brand Name\nB1,Mug,Acme\nB2,Cup,Bolt\n",
             {"ASIN": "id", "PRODUCTNAME": "title*", "Brand Name": "tags*"},
         ),
-        ("商品ID,商品名,価格\n1,抹茶,800円\n2,番茶,500円\n", {"商品ID": "id", "商品名": "title*", "価格": "number*"}),
+        (
+            "商品ID,商品名,価格\n1,抹茶,800円\n2,番茶,500円\n",
+            {"商品ID": "id", "商品名": "title*", "価格": "number*"},
+        ),
         (
             "id,name,tempo,votes\n1,A,90,5\n2,B,120,7\n",
             {"id": "id", "name": "title*", "tempo": "number*", "votes": "number"},
@@ -51,7 +55,10 @@ def test_only_what_says_what_an_item_is_gets_encoded(load):
         "id": ("id", lambda n: n),
         "original_title": ("text", lambda n: f"Lamp no. {n}"),
         "title": ("title*", lambda n: f"Lamp no. {n}"),
-        "f1": ("text*", lambda n: f"A warm light for a desk, a shelf or a bedside, in style number {n}."),
+        "f1": (
+            "text*",
+            lambda n: f"A warm light for a desk, a shelf or a bedside, in style number {n}.",
+        ),
         "f2": ("tags*", lambda n: ["oak|brass", "steel", "oak|glass"][n % 3]),
         "f3": ("code", lambda n: 4006381333900 + n),
         "f4": ("link", lambda n: f"https://shop.test/lamp/{n}"),
@@ -68,7 +75,9 @@ def test_only_what_says_what_an_item_is_gets_encoded(load):
         "sale_price": ("number", lambda n: n if n < 3 else None),
         "price": ("number*", lambda n: n + 0.5),
     }
-    frame = pd.DataFrame({name: [cell(n) for n in range(30)] for name, (_, cell) in columns.items()})
+    frame = pd.DataFrame(
+        {name: [cell(n) for n in range(30)] for name, (_, cell) in columns.items()}
+    )
     assert roles(load(frame)) == {name: role for name, (role, _) in columns.items()}
 
 
@@ -78,14 +87,21 @@ def test_placeholders_and_boilerplate(load):
         + ["No overview found."]
         + [f"Plot {n // 2} unfolds." for n in range(59)]
     )
-    frame = pd.DataFrame({"id": range(100), "director": ["Unknown", "Ann Lee", "N/A", "Bo Kim"] * 25, "plot": plots})
+    frame = pd.DataFrame(
+        {"id": range(100), "director": ["Unknown", "Ann Lee", "N/A", "Bo Kim"] * 25, "plot": plots}
+    )
     assert column(load(frame), "director").placeholders == ("n/a", "unknown")
-    assert column(load(frame), "plot").placeholders == ("ask our staff about this film.", "no overview found.")
+    assert column(load(frame), "plot").placeholders == (
+        "ask our staff about this film.",
+        "no overview found.",
+    )
     assert column(load(frame, encoder="onehot"), "director").placeholders == ()
 
 
 def test_texts_that_all_recur_are_not_boilerplate(load):
-    frame = pd.DataFrame({"id": range(100), "plot": ["Robots go to war.", "Cooks bake bread."] * 50})
+    frame = pd.DataFrame(
+        {"id": range(100), "plot": ["Robots go to war.", "Cooks bake bread."] * 50}
+    )
     assert column(load(frame), "plot").placeholders == ()
 
 
@@ -170,17 +186,31 @@ def test_a_column_for_each_genre_becomes_tags(load):
     dataset = load(FLAGS)
     assert roles(dataset) == {"id": "id", "title": "title*", "in_stock": "flag", "genres": "tags*"}
     assert dataset.catalog.values["genres"] == [["Action"], ["Action", "Comedy"], None]
-    assert load(FLAGS, use=["Comedy", "Sci-Fi"]).catalog.values["genres"] == [None, ["Comedy"], None]
-    assert load("id,color_red,color_blue\n1,True,False\n2,False,True\n").catalog.values["color"] == [["red"], ["blue"]]
+    assert load(FLAGS, use=["Comedy", "Sci-Fi"]).catalog.values["genres"] == [
+        None,
+        ["Comedy"],
+        None,
+    ]
+    assert load("id,color_red,color_blue\n1,True,False\n2,False,True\n").catalog.values[
+        "color"
+    ] == [["red"], ["blue"]]
 
 
 def test_flags_of_no_evident_family_stay_filterable(load):
     values = load(FEATURES).catalog.values
-    assert (values["vegan"], values["tags"]) == ([True, False], [["vegan", "local"], ["spicy", "raw"]])
+    assert (values["vegan"], values["tags"]) == (
+        [True, False],
+        [["vegan", "local"], ["spicy", "raw"]],
+    )
 
 
 def test_settings_override_roles(load):
-    assert roles(load(SMALL, use=["TAGS"])) == {"id": "id", "category": "tags", "price": "number", "tags": "tags*"}
+    assert roles(load(SMALL, use=["TAGS"])) == {
+        "id": "id",
+        "category": "tags",
+        "price": "number",
+        "tags": "tags*",
+    }
     assert roles(load(SMALL, use=["price"], encoder="onehot"))["price"] == "tags*"
     assert roles(load(SMALL, title="tags", code=["price"], drop=["category"])) == {
         "id": "id",
@@ -212,7 +242,9 @@ def test_ambiguous_dates(load):
     with pytest.raises(InvalidInput, match="mixes.*line 4.*line 5"):
         load(catalog + "3,25/04/2024\n4,04/25/2024\n")
     assert load(catalog, day_first=True).catalog.values["released"] == ["2024-02-01", "2024-04-03"]
-    assert load("id,released,added\n1,01/02/2024,04/25/2024\n").catalog.values["released"] == ["2024-01-02"]
+    assert load("id,released,added\n1,01/02/2024,04/25/2024\n").catalog.values["released"] == [
+        "2024-01-02"
+    ]
 
 
 def test_ambiguous_numbers(load):
@@ -228,11 +260,16 @@ def test_a_value_that_cannot_be_read_is_named(load):
     assert dataset.catalog.values["price"] == [5, None, 7] and "line 3. 'ask'" in dataset.notes[0]
 
 
-@pytest.mark.parametrize("catalog", [SMALL, FLAGS, FEATURES, 'name,"a ""b"""\nMug,x\nCup,y\n', "1,Heat\n2,Orbit\n"])
+@pytest.mark.parametrize(
+    "catalog", [SMALL, FLAGS, FEATURES, 'name,"a ""b"""\nMug,x\nCup,y\n', "1,Heat\n2,Orbit\n"]
+)
 def test_the_toml_reads_the_file_the_same_way(load, catalog):
     first = load(catalog, weights={"title": 2.0})
     again = load(catalog, **tomllib.loads(describe(first).to_toml()))
-    assert (again.catalog.columns, again.catalog.values) == (first.catalog.columns, first.catalog.values)
+    assert (again.catalog.columns, again.catalog.values) == (
+        first.catalog.columns,
+        first.catalog.values,
+    )
 
 
 def test_describe(load):
@@ -246,11 +283,21 @@ def test_describe(load):
         "columns": None,
         "types": {"view": 2},
     }
-    assert "tags      tags    yes         75%  [space, robot] | [space, war]" in inspection.to_text()
+    assert (
+        "tags      tags    yes         75%  [space, robot] | [space, war]" in inspection.to_text()
+    )
 
 
 def test_inspect_command(save, tmp_path, capsys):
-    arguments = ["inspect", str(save(SMALL)), "--json", "--use", "tags", "--toml", str(tmp_path / "roles.toml")]
+    arguments = [
+        "inspect",
+        str(save(SMALL)),
+        "--json",
+        "--use",
+        "tags",
+        "--toml",
+        str(tmp_path / "roles.toml"),
+    ]
     assert not main(arguments)
     assert json.loads(capsys.readouterr().out)["items"] == 4
     assert tomllib.loads((tmp_path / "roles.toml").read_text())["use"] == ["tags"]

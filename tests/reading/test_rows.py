@@ -19,9 +19,17 @@ def ids_by_plot(dataset):
 
 
 def test_derived_ids_survive_reordering_and_growth(load):
-    rows = ["Koi... Mil Gaya,2003,a\n", "Heat,1995,b\n", "Heat,1995,c\n", "猫の話,2001,d\n", ",1990,e\n"]
+    rows = [
+        "Koi... Mil Gaya,2003,a\n",
+        "Heat,1995,b\n",
+        "Heat,1995,c\n",
+        "猫の話,2001,d\n",
+        ",1990,e\n",
+    ]
     before = ids_by_plot(load("title,year,plot\n" + "".join(rows)))
-    after = ids_by_plot(load("title,year,plot\nKoi... Mil Gaya,2030,f\nHeat,1995,g\n" + "".join(rows[::-1])))
+    after = ids_by_plot(
+        load("title,year,plot\nKoi... Mil Gaya,2030,f\nHeat,1995,g\n" + "".join(rows[::-1]))
+    )
     assert before.items() < after.items() and len(set(after.values())) == 7
     assert (before["a"], before["d"]) == ("koi-mil-gaya-2003", "猫の話-2001")
 
@@ -32,7 +40,9 @@ def test_a_saved_index_is_no_id(load):
 
 @pytest.mark.parametrize("item", ["2", "K-2", "Orbit"])
 def test_the_id_is_the_column_that_the_log_matches(load, item):
-    dataset = load("brand_id,product_id,sku,title\n8,1,K-1,Heat\n9,2,K-2,Orbit\n", f"user,item\nu,{item}\n")
+    dataset = load(
+        "brand_id,product_id,sku,title\n8,1,K-1,Heat\n9,2,K-2,Orbit\n", f"user,item\nu,{item}\n"
+    )
     assert dataset.catalog.ids[1] == item
     assert dataset.log["item"].tolist() == [item]
     roles = [column.role for column in dataset.catalog.columns]
@@ -40,7 +50,9 @@ def test_the_id_is_the_column_that_the_log_matches(load, item):
 
 
 def test_the_logs_column_is_the_id_where_a_value_would_mean_two_items(load):
-    dataset = load("id,film_id,title\n1,2,Heat\n2,7,Orbit\n3,8,Fall\n", "user,item\nu,2\nu,7\nu,8\n")
+    dataset = load(
+        "id,film_id,title\n1,2,Heat\n2,7,Orbit\n3,8,Fall\n", "user,item\nu,2\nu,7\nu,8\n"
+    )
     assert dataset.catalog.ids == ["2", "7", "8"]
 
 
@@ -57,10 +69,17 @@ def test_ids_that_pandas_wrote_as_floats(load):
 
 def test_shopify_variants_fold_into_their_product(load):
     catalog = load(SHOPIFY).catalog
-    assert (catalog.ids, catalog.source_rows.tolist(), catalog.rows_read) == (["bell", "pump"], [0, 3], 4)
+    assert (catalog.ids, catalog.source_rows.tolist(), catalog.rows_read) == (
+        ["bell", "pump"],
+        [0, 3],
+        4,
+    )
     assert catalog.values["Body (HTML)"][0] == "A loud bell. Fits any bar."
     assert catalog.values["Option1 Value"] == [["Gold", "Black"], ["Default Title"]]
-    assert (catalog.values["Variant Price"], catalog.values["Variant Inventory Qty"]) == ([9.5, 30], [4, 2])
+    assert (catalog.values["Variant Price"], catalog.values["Variant Inventory Qty"]) == (
+        [9.5, 30],
+        [4, 2],
+    )
     encoded = [column.name for column in catalog.columns if column.encoded]
     assert encoded == ["Title", "Body (HTML)", "Vendor", "Tags", "Variant Price"]
 
@@ -101,7 +120,10 @@ def test_a_broken_row_is_named_and_harms_no_other(load, row, titles, note):
 
 
 def test_two_stray_quotes_that_pair_up_are_named(load):
-    assert "line 2: a quoted field runs over" in load('id,title,year\n1,"A,2000\n2,Ruler 12",2001\n3,C,2002\n').notes[0]
+    assert (
+        "line 2: a quoted field runs over"
+        in load('id,title,year\n1,"A,2000\n2,Ruler 12",2001\n3,C,2002\n').notes[0]
+    )
 
 
 def test_many_broken_rows_are_refused(load):

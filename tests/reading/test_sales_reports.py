@@ -37,7 +37,9 @@ def test_amazons_item_price_is_the_lines_total(load):
 
 
 def test_another_shops_item_price_is_for_one_unit(load):
-    assert load(CATALOG, "order_id,sku,quantity,item_price\n1,MUG,3,9\n").log["value"].tolist() == [27]
+    assert load(CATALOG, "order_id,sku,quantity,item_price\n1,MUG,3,9\n").log["value"].tolist() == [
+        27
+    ]
 
 
 def test_one_line_of_a_shipped_order_may_be_cancelled(load):
@@ -68,12 +70,18 @@ def test_a_tills_payments_and_refunds_name_their_products(load):
         "2024-01-21,Custom Amount,1,,$7.00,T2,Payment,\n"
         "2024-01-22,Mug,-1,MUG,-$9.00,T3,Refund,C1\n"
     )
-    assert dataset.catalog.values == {"SKU": ["MUG", "Scone"], "Item": ["Mug", "Scone"], "price": [9, 3]}
+    assert dataset.catalog.values == {
+        "SKU": ["MUG", "Scone"],
+        "Item": ["Mug", "Scone"],
+        "price": [9, 3],
+    }
 
 
 @pytest.mark.parametrize("person", ["visitorid", "user_id", "session_id"])
 def test_a_log_of_events_alone_is_not_stored_as_a_catalog(load, person):
-    dataset = load(f"timestamp,{person},event,itemid\n1705744800,a,view,51\n1705744900,b,addtocart,62\n")
+    dataset = load(
+        f"timestamp,{person},event,itemid\n1705744800,a,view,51\n1705744900,b,addtocart,62\n"
+    )
     assert dataset.catalog.values == {"itemid": ["51", "62"]}
     assert dataset.log["type"].tolist() == ["view", "addtocart"]
 
@@ -89,7 +97,9 @@ def test_a_remark_in_brackets_does_not_hide_a_name(load):
     assert load(CATALOG, "user,sku,hours (played)\nu,MUG,27\n").log["quantity"].tolist() == [27]
 
 
-@pytest.mark.parametrize(("text", "iso"), [("Jul-13-23", "2023-07-13"), ("Feb-03-04 10:20:30", "2004-02-03T10:20:30Z")])
+@pytest.mark.parametrize(
+    ("text", "iso"), [("Jul-13-23", "2023-07-13"), ("Feb-03-04 10:20:30", "2004-02-03T10:20:30Z")]
+)
 def test_a_month_and_day_before_a_short_year(text, iso):
     assert to_iso(to_seconds(text)) == iso
 
@@ -97,7 +107,10 @@ def test_a_month_and_day_before_a_short_year(text, iso):
 def test_trailing_commas_in_json_lines_lose_no_row_and_change_no_text(load):
     chance = random.Random(0)
     titles = ["a" + "".join(chance.choices(',}]"\\x', k=8)) + "z" for _ in range(200)]
-    lines = [f'{{"id": {n}, "title": {json.dumps(title)}, "tags": ["a", ], }},' for n, title in enumerate(titles)]
+    lines = [
+        f'{{"id": {n}, "title": {json.dumps(title)}, "tags": ["a", ], }},'
+        for n, title in enumerate(titles)
+    ]
     assert load("\n".join(lines), name="items.jsonl").catalog.values["title"] == titles
 
 

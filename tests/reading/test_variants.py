@@ -90,8 +90,16 @@ def test_woocommerce(load):
     }
     parent, red, blue, gold = catalog.variants["10"]
     assert parent == Variant(["jumper"], {}, "parent")
-    assert (gold.codes, gold.kind, gold.values["Regular price"]) == (["13", "jumper-gold"], "unpublished", 5)
-    assert (red.codes, red.values["Regular price"], blue.values["Stock"]) == (["11", "jumper-red"], 45, 3)
+    assert (gold.codes, gold.kind, gold.values["Regular price"]) == (
+        ["13", "jumper-gold"],
+        "unpublished",
+        5,
+    )
+    assert (red.codes, red.values["Regular price"], blue.values["Stock"]) == (
+        ["11", "jumper-red"],
+        45,
+        3,
+    )
     assert item(load(WOO, drafts=True).catalog, "10")["Regular price"] == 5
 
 
@@ -107,7 +115,10 @@ def test_a_merchant_group_has_the_groups_id_and_a_title_of_no_one_colour(load):
 
 def test_a_group_does_not_swallow_an_item_that_has_its_number(load):
     catalog = load("id,title,item_group_id\n1,Mug,\n2,Tee S,1\n3,Tee M,1\n").catalog
-    assert dict(zip(catalog.ids, catalog.values["title"], strict=True)) == {"1": "Mug", "group-1": "Tee"}
+    assert dict(zip(catalog.ids, catalog.values["title"], strict=True)) == {
+        "1": "Mug",
+        "group-1": "Tee",
+    }
 
 
 def test_what_a_spreadsheet_does_to_long_numbers(load):
@@ -178,7 +189,9 @@ def test_an_item_with_one_row_has_its_codes_and_nothing_to_merge(load):
     ],
 )
 def test_a_product_is_in_stock_if_any_variant_is(load, name, cells, expected):
-    frame = pd.DataFrame({"id": ["a", "b"], "title": ["Tee S", "Tee M"], "item_group_id": "T", name: cells})
+    frame = pd.DataFrame(
+        {"id": ["a", "b"], "title": ["Tee S", "Tee M"], "item_group_id": "T", name: cells}
+    )
     assert repr(load(frame).catalog.values[name]) == repr([expected])
 
 
@@ -186,7 +199,11 @@ def test_a_product_is_in_stock_if_any_variant_is(load, name, cells, expected):
     ("titles", "options", "expected"),
     [
         (["Red Wing Boot - Red", "Red Wing Boot - Tan"], [["Red"], ["Tan"]], "Red Wing Boot"),
-        (["Tee (Light Blue, S)", "Tee (Dark Blue, M)"], [["Light Blue", "S"], ["Dark Blue", "M"]], "Tee"),
+        (
+            ["Tee (Light Blue, S)", "Tee (Dark Blue, M)"],
+            [["Light Blue", "S"], ["Dark Blue", "M"]],
+            "Tee",
+        ),
         (["Black Men's Polo, Size S", "Green Men's Polo, Size M"], [[], []], "Men's Polo"),
         (["T-Shirt - Red - Acme", "T-Shirt - Blue - Acme"], [[], []], "T-Shirt - Acme"),
         (["Red", "Blue"], [["Red"], ["Blue"]], "Red"),
@@ -226,5 +243,7 @@ def test_merging_the_variants_again_gives_the_product(load, seed):
     for item_id, variants in catalog.variants.items():
         published = [variant for variant in variants if variant.kind != "unpublished"]
         for column in filter(lambda column: column.merge, catalog.columns):
-            merged = merge_values(column, [variant.values.get(column.name) for variant in published])
+            merged = merge_values(
+                column, [variant.values.get(column.name) for variant in published]
+            )
             assert merged == item(catalog, item_id)[column.name]

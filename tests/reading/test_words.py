@@ -55,7 +55,9 @@ def test_stop_words_are_stored_folded():
 def test_threads_can_share_an_analyser():
     texts = [f"running{number}ings generously" for number in range(2_000)]
     with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(Analyser("english").terms, texts)) == list(map(Analyser("english").terms, texts))
+        assert list(pool.map(Analyser("english").terms, texts)) == list(
+            map(Analyser("english").terms, texts)
+        )
 
 
 @pytest.mark.parametrize(
@@ -66,8 +68,17 @@ def test_threads_can_share_an_analyser():
         (["War", "Pathaan", "Golmaal", "DDLJ", "Koi... Mil Gaya", "PK"], "english"),
         (["USB Cable 2m", "Eau de Parfum 50ml", "Matte Lipstick", "Argan Oil Shampoo"], "english"),
         (["Amélie", "La La Land", "Roma", "Casablanca"], "english"),
-        (["Un boulanger découvre un secret dans sa cave.", "Deux sœurs partent à la mer."], "french"),
-        (["Ein Bäcker findet ein Geheimnis in seinem Keller.", "Zwei Schwestern fahren ans Meer."], "german"),
+        (
+            ["Un boulanger découvre un secret dans sa cave.", "Deux sœurs partent à la mer."],
+            "french",
+        ),
+        (
+            [
+                "Ein Bäcker findet ein Geheimnis in seinem Keller.",
+                "Zwei Schwestern fahren ans Meer.",
+            ],
+            "german",
+        ),
         (["एक किसान अपने गाँव को बचाता है।", "दो बहनें शहर जाती हैं।"], "hindi"),
         (["少年が森で猫と出会う。", "Sony の新しいカメラ"], "japanese"),
     ],

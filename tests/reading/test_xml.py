@@ -108,7 +108,11 @@ POSTS = [
     post(1, more=FIRST_POST + meta("_thumbnail_id", 5) + meta("_api_key", "SECRET")),
     post(2, "page", "draft"),
     post(3, more="<wp:post_password>SECRET</wp:post_password>"),
-    post(4, "product", more=meta("_sku", "M-1") + meta("_price", 9) + '<category domain="pa_color">Red</category>'),
+    post(
+        4,
+        "product",
+        more=meta("_sku", "M-1") + meta("_price", 9) + '<category domain="pa_color">Red</category>',
+    ),
     post(5, "attachment", "inherit", "<wp:attachment_url>https://x.test/a.jpg</wp:attachment_url>"),
     post(6, "nav_menu_item"),
     post(7, "revision", "inherit"),
@@ -140,10 +144,16 @@ def test_wordpress_shortcodes_and_other_post_types(load):
 
 def test_woocommerce_variations_in_a_wordpress_export_fold(load):
     variations = [
-        post(number, "product_variation", more="<wp:post_parent>4</wp:post_parent>" + meta("_sku", f"M-{number}"))
+        post(
+            number,
+            "product_variation",
+            more="<wp:post_parent>4</wp:post_parent>" + meta("_sku", f"M-{number}"),
+        )
         for number in (20, 21)
     ]
-    catalog = load(WORDPRESS.replace("</channel>", "".join(variations) + "</channel>"), name="site.xml").catalog
+    catalog = load(
+        WORDPRESS.replace("</channel>", "".join(variations) + "</channel>"), name="site.xml"
+    ).catalog
     assert catalog.ids == ["1", "2", "3", "4"]
     assert {"M-20", "M-21"} <= {code for variant in catalog.variants["4"] for code in variant.codes}
 
@@ -163,7 +173,11 @@ PLAIN_LISTS = {
 
 @pytest.mark.parametrize("kind", PLAIN_LISTS)
 def test_a_plain_list(cells, kind):
-    assert cells(PLAIN_LISTS[kind]) == {"id": ["1", "2"], "title": ["Mug", "Tin"], "price": ["9", "4"]}
+    assert cells(PLAIN_LISTS[kind]) == {
+        "id": ["1", "2"],
+        "title": ["Mug", "Tin"],
+        "price": ["9", "4"],
+    }
 
 
 def test_the_fields_of_a_plain_record(cells):
@@ -184,22 +198,38 @@ def test_the_fields_of_a_plain_record(cells):
 
 def test_a_record_is_told_from_what_wraps_it_and_from_its_parts(cells):
     item = f"<item>{FIRST}</item>"
-    assert len(cells(f'<shop><group name="a">{item * 2}</group><group name="b">{item}</group></shop>')["id"]) == 3
+    assert (
+        len(
+            cells(f'<shop><group name="a">{item * 2}</group><group name="b">{item}</group></shop>')[
+                "id"
+            ]
+        )
+        == 3
+    )
     parts = "".join(f'<item sku="{sku}"><details>{FIRST}</details></item>' for sku in "ab")
     assert cells(f"<shop>{parts}</shop>")["sku"] == ["a", "b"]
-    assert cells(f"<shop><item>{FIRST}<maker><name>Kite</name></maker></item></shop>")["title"] == ["Mug"]
+    assert cells(f"<shop><item>{FIRST}<maker><name>Kite</name></maker></item></shop>")["title"] == [
+        "Mug"
+    ]
 
 
 def test_the_sheet_picks_one_of_several_lists(cells):
-    assert cells(PLAIN_LISTS["wrapped"], sheet="export.shop.currencies.currency") == {"id": ["EUR"], "rate": ["1"]}
+    assert cells(PLAIN_LISTS["wrapped"], sheet="export.shop.currencies.currency") == {
+        "id": ["EUR"],
+        "rate": ["1"],
+    }
 
 
 def test_entities_and_external_references_are_off(cells, save):
     items = "<items><item><title>&secret;</title></item></items>"
     with pytest.raises(InvalidInput, match="defines XML entities"):
-        cells(f'<!DOCTYPE items [<!ENTITY secret SYSTEM "{save("SECRET", "a.txt").as_uri()}">]>{items}')
+        cells(
+            f'<!DOCTYPE items [<!ENTITY secret SYSTEM "{save("SECRET", "a.txt").as_uri()}">]>{items}'
+        )
     definitions = save('<!ENTITY secret "SECRET">', "a.dtd")
-    assert cells(f'<!DOCTYPE items SYSTEM "{definitions.as_uri()}">{items}') == {"title": ["&secret;"]}
+    assert cells(f'<!DOCTYPE items SYSTEM "{definitions.as_uri()}">{items}') == {
+        "title": ["&secret;"]
+    }
 
 
 REFUSED = {
@@ -217,11 +247,16 @@ def test_refusals(cells, message):
         cells(REFUSED[message])
 
 
-TAGS = st.sampled_from(["item", "items", "title", "link", "author", "category", "post_type", "p", "g:id", "g:tax"])
+TAGS = st.sampled_from(
+    ["item", "items", "title", "link", "author", "category", "post_type", "p", "g:id", "g:tax"]
+)
 ELEMENTS = st.recursive(
     st.sampled_from(["", "x", "post"]),
     lambda inner: st.builds(
-        "<{0}{1}>{2}</{0}>".format, TAGS, st.sampled_from(["", ' name="a"']), st.lists(inner, max_size=3).map("".join)
+        "<{0}{1}>{2}</{0}>".format,
+        TAGS,
+        st.sampled_from(["", ' name="a"']),
+        st.lists(inner, max_size=3).map("".join),
     ),
     max_leaves=8,
 )
@@ -230,7 +265,9 @@ ELEMENTS = st.recursive(
 @settings(derandomize=True, max_examples=200, deadline=None, database=None)
 @given(st.sampled_from(["rss", "list"]), ELEMENTS, ELEMENTS)
 def test_any_document_is_read_or_refused(root, first, second):
-    document = f"<{root} {MERCHANT}><channel><item>{first}</item><item>{second}</item></channel></{root}>"
+    document = (
+        f"<{root} {MERCHANT}><channel><item>{first}</item><item>{second}</item></channel></{root}>"
+    )
     try:
         table = read_xml(document.encode(), "a.xml", Options([]))
     except InvalidInput:

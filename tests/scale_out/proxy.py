@@ -21,7 +21,10 @@ class Handler(BaseHTTPRequestHandler):
         if fault == HANG:
             self.rfile.read()  # until the client gives up
         elif fault == TOO_SLOW:
-            self.fail(400, b"<Error><Code>RequestTimeout</Code><Message>The socket was idle.</Message></Error>")
+            self.fail(
+                400,
+                b"<Error><Code>RequestTimeout</Code><Message>The socket was idle.</Message></Error>",
+            )
         elif isinstance(fault, int):
             self.fail(fault, b"<html><body>Oops</body></html>")
         else:
@@ -35,7 +38,9 @@ class Handler(BaseHTTPRequestHandler):
     do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = relay
 
     def fail(self, status, content):
-        self.answer(status, [("Content-Length", len(content))], b"" if self.command == "HEAD" else content)
+        self.answer(
+            status, [("Content-Length", len(content))], b"" if self.command == "HEAD" else content
+        )
 
     def answer(self, status, headers, content):
         self.send_response_only(status)

@@ -32,7 +32,10 @@ def program(name):
 
 def free_ports(count):
     with ExitStack() as stack:
-        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+        return [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
+            for _ in range(count)
+        ]
 
 
 def unprivileged(folder):
@@ -63,7 +66,9 @@ class Server:
 
     def start(self):
         with (self.folder / "log").open("ab") as log:
-            self.process = subprocess.Popen(self.command, cwd=self.folder, stdout=log, stderr=log, **self.options)
+            self.process = subprocess.Popen(
+                self.command, cwd=self.folder, stdout=log, stderr=log, **self.options
+            )
         eventually(self._is_up, 120)
 
     def stop(self):
@@ -81,7 +86,9 @@ class Server:
 
 
 class Postgres(Server):
-    stop_signal = signal.SIGQUIT  # no checkpoint and no goodbye: the next start recovers as from a crash
+    stop_signal = (
+        signal.SIGQUIT
+    )  # no checkpoint and no goodbye: the next start recovers as from a crash
 
     def __init__(self, folder, primary=None):
         """With a `primary`, it is a standby that streams from it."""
@@ -91,11 +98,33 @@ class Postgres(Server):
         (folder / "password").write_text(PASSWORD)
         create = [program("initdb"), "-U", "shop", "-A", "password", "--pwfile", "password"]
         if primary:
-            create = [program("pg_basebackup"), "-d", primary.url("postgres"), "-R", "--checkpoint", "fast"]
+            create = [
+                program("pg_basebackup"),
+                "-d",
+                primary.url("postgres"),
+                "-R",
+                "--checkpoint",
+                "fast",
+            ]
         subprocess.run(
-            [*create, "-D", "data", "--no-sync"], cwd=folder, check=True, stdout=subprocess.DEVNULL, **options
+            [*create, "-D", "data", "--no-sync"],
+            cwd=folder,
+            check=True,
+            stdout=subprocess.DEVNULL,
+            **options,
         )
-        command = [program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", self.port, "-k", "", "-F"]
+        command = [
+            program("postgres"),
+            "-D",
+            "data",
+            "-h",
+            "127.0.0.1",
+            "-p",
+            self.port,
+            "-k",
+            "",
+            "-F",
+        ]
         super().__init__(folder, command, **options)
 
     def url(self, database):
@@ -133,7 +162,9 @@ class PgBouncer(Postgres):
             ignore_startup_parameters = {ignored}
             """
         (folder / "pgbouncer.ini").write_text(settings)
-        Server.__init__(self, folder, [program("pgbouncer"), "pgbouncer.ini"], **unprivileged(folder))
+        Server.__init__(
+            self, folder, [program("pgbouncer"), "pgbouncer.ini"], **unprivileged(folder)
+        )
 
 
 class Seaweed(Server):
@@ -142,7 +173,9 @@ class Seaweed(Server):
         self.ports = free_ports(8)
         ports = iter(self.ports)
         identity = {"name": "shop", "credentials": [{"accessKey": "dummy", "secretKey": PASSWORD}]}
-        (folder / "s3.json").write_text(json.dumps({"identities": [identity | {"actions": ["Admin"]}]}))
+        (folder / "s3.json").write_text(
+            json.dumps({"identities": [identity | {"actions": ["Admin"]}]})
+        )
         command = [
             program("weed"),
             "server",
@@ -151,7 +184,12 @@ class Seaweed(Server):
             "-ip.bind=127.0.0.1",
             "-master.telemetry=false",
         ]
-        command += ["-master.volumeSizeLimitMB=64", "-volume.max=40", "-volume.minFreeSpace=0", "-master.raftHashicorp"]
+        command += [
+            "-master.volumeSizeLimitMB=64",
+            "-volume.max=40",
+            "-volume.minFreeSpace=0",
+            "-master.raftHashicorp",
+        ]
         command += ["-s3", "-s3.ip.bind=127.0.0.1", "-s3.config=s3.json", "-s3.port.iceberg=0"]
         for part in ("master", "volume", "filer", "s3"):
             command += [f"-{part}.port={(port := next(ports))}", f"-{part}.port.grpc={next(ports)}"]
@@ -177,7 +215,9 @@ class Seaweed(Server):
     @property
     def files(self):
         endpoint = self.environment["AWS_ENDPOINT_URL"]
-        return self.s3fs.S3FileSystem(endpoint_url=endpoint, key="dummy", secret=PASSWORD, use_listings_cache=False)
+        return self.s3fs.S3FileSystem(
+            endpoint_url=endpoint, key="dummy", secret=PASSWORD, use_listings_cache=False
+        )
 
     def probe(self):
         socket.create_connection(("127.0.0.1", self.port)).close()
@@ -190,6 +230,10 @@ class Seaweed(Server):
 def dask(folder, *arguments):
     """Each process has a cache and a folder of its own, as it would on another machine."""
     folder.mkdir()
-    environment = os.environ | {"SUCHLIKE_CACHE": str(folder), "TMPDIR": str(folder), "HF_HUB_OFFLINE": "1"}
+    environment = os.environ | {
+        "SUCHLIKE_CACHE": str(folder),
+        "TMPDIR": str(folder),
+        "HF_HUB_OFFLINE": "1",
+    }
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     return Server(folder, [sys.executable, "-m", "dask", *arguments, *local], env=environment)

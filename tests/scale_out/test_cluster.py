@@ -14,7 +14,10 @@ def test_a_missing_scheduler_and_a_cluster_without_workers_are_named(tmp_path, m
     (port,) = free_ports(1)
     address = f"tcp://127.0.0.1:{port}"
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
-    with pytest.raises(InvalidInput, match=f"No Dask scheduler answers at '{address}'"), executor(address):
+    with (
+        pytest.raises(InvalidInput, match=f"No Dask scheduler answers at '{address}'"),
+        executor(address),
+    ):
         pass
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 120)
     monkeypatch.setattr(cluster, "WORKER_SECONDS", 0.2)

@@ -43,7 +43,9 @@ def test_another_machine_sees_writes_and_erasures_by_itself(open_store, postgres
     assert all_events(there) == [event("alice", "new")]
     assert set(there.forgotten()) == {user_key("alice"), user_key("bob")}
     eventually(lambda: b"bob" not in on_disk(there))
-    users = postgres.execute("SELECT user_id FROM suchlike_events ORDER BY position", database.rpartition("/")[2])
+    users = postgres.execute(
+        "SELECT user_id FROM suchlike_events ORDER BY position", database.rpartition("/")[2]
+    )
     assert users == [(None,), (None,), (b"alice",)]
 
 
@@ -70,7 +72,10 @@ def test_a_server_that_stops_answering_is_cut_off(database, postgres):
         backend = session.info.backend_pid
     os.kill(backend, signal.SIGSTOP)
     try:
-        with pytest.raises(StoreUnavailable, match="does not answer"), connection.transaction("BEGIN", patience=0.2):
+        with (
+            pytest.raises(StoreUnavailable, match="does not answer"),
+            connection.transaction("BEGIN", patience=0.2),
+        ):
             pass
     finally:
         os.kill(backend, signal.SIGCONT)
@@ -99,7 +104,9 @@ def test_every_mirror_shrinks_when_events_expire(open_store):
     assert (here.expire(9_999.0, 1_900), here.expire(1_950.0, 9_999)) == (1_900, 50)
     here.add_events([event(time=0.0)])
     for store in (there, open_store("away"), open_store("new")):
-        eventually(lambda store=store: store.offsets() == here.offsets() and len(on_disk(store)) < size / 4)
+        eventually(
+            lambda store=store: store.offsets() == here.offsets() and len(on_disk(store)) < size / 4
+        )
         assert [found.time for found in all_events(store)] == [*range(1_950, 2_000), 0]
 
 
@@ -107,9 +114,13 @@ def test_an_old_database_is_migrated_by_whoever_may(open_store, postgres, databa
     with postgres.psycopg.connect(database) as connection:
         format_1.write_postgres(connection)
         connection.execute(f"CREATE ROLE clerk LOGIN PASSWORD '{PASSWORD}'")
-        connection.execute("GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO clerk")
+        connection.execute(
+            "GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO clerk"
+        )
     as_clerk = database.replace("//shop:", "//clerk:")
-    with pytest.raises(StoreUnavailable, match="`suchlike migrate shop.idx --store URL` as a user who can write"):
+    with pytest.raises(
+        StoreUnavailable, match="`suchlike migrate shop.idx --store URL` as a user who can write"
+    ):
         PostgresStore(as_clerk, "shop.idx")
     with ThreadPoolExecutor(3) as pool:
         assert [len(all_events(store)) for store in pool.map(open_store, ["first"] * 3)] == [3] * 3
@@ -122,7 +133,11 @@ def test_schemas_stay_apart_behind_pgbouncer(start_server, postgres, database, m
     name = database.rpartition("/")[2]
     postgres.execute('CREATE SCHEMA one; CREATE SCHEMA "t wo"', name)
     pooled = start_server(PgBouncer, postgres, ignored).url(name)
-    schemas = {"one": "-csearch_path%3Done", '"t wo"': "-c%20search_path%3D%22t%5C%20wo%22", "public": ""}
+    schemas = {
+        "one": "-csearch_path%3Done",
+        '"t wo"': "-c%20search_path%3D%22t%5C%20wo%22",
+        "public": "",
+    }
     with ExitStack() as stack:
         stores = {
             schema: stack.enter_context(closing(PostgresStore(f"{pooled}?options={options}")))
@@ -133,7 +148,9 @@ def test_schemas_stay_apart_behind_pgbouncer(start_server, postgres, database, m
         for schema, store in stores.items():
             store.catch_up()
             assert all_events(store) == [event(item=schema)]
-            assert postgres.execute(f"SELECT item_id FROM {schema}.suchlike_events", name) == [(schema.encode(),)]
+            assert postgres.execute(f"SELECT item_id FROM {schema}.suchlike_events", name) == [
+                (schema.encode(),)
+            ]
     with pytest.raises(StoreUnavailable, match="no schema"):
         PostgresStore(f"{pooled}?options=-csearch_path%3Dmistyped")
 
@@ -149,7 +166,9 @@ def test_a_store_moves_over_whole(open_store, database, tmp_path):
     build(tmp_path / "index", 1)
     folder, attached = IndexFolder(tmp_path / "index"), open_store("attached early")
     with closing(folder.open_store()) as old:
-        old.add_events([event("a", event_id="x"), event("gone"), event("b", rating=2.0), event("gone")])
+        old.add_events(
+            [event("a", event_id="x"), event("gone"), event("b", rating=2.0), event("gone")]
+        )
         old.add_events([event(time=0.0), event("b", order="o", impression=True), event(time=0.0)])
         assert old.expire(0.5, 7) == 2
         old.add_changes([ItemChange("i", b"{}", b"\1", "k"), ItemChange("j", None)])
@@ -169,7 +188,9 @@ def test_a_store_moves_over_whole(open_store, database, tmp_path):
     backup(folder.path, tmp_path / "copy", database)
     with closing(IndexFolder(tmp_path / "copy").open_store()) as copy:
         assert [found.user for found in all_events(copy)] == ["a", "b", "b", "c"]
-    assert not any(PASSWORD.encode() in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
+    assert not any(
+        PASSWORD.encode() in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()
+    )
 
 
 def test_two_stores_with_writes_are_never_mixed(open_store, database, tmp_path):

@@ -17,7 +17,9 @@ def test_it_opens_whole_from_a_bucket_and_postgresql(postgres, database, place, 
         Bucket(place).upload(file, file.relative_to(shop).as_posix())
     with suchlike.open(place, store=database) as index:
         assert_whole(index, "shop")
-        assert index.add_events({"user_id": "cat", "item_id": "cap", "event_id": "e2"}).accepted == 0
+        assert (
+            index.add_events({"user_id": "cat", "item_id": "cap", "event_id": "e2"}).accepted == 0
+        )
         generation = index.status().generation
     machine("second")
     with suchlike.open(place, store=database) as index:

@@ -89,7 +89,10 @@ def test_only_one_writer_creates_a_file(place):
 
 def test_without_postgres_it_takes_no_writes(place):
     build(place, 1)
-    with closing(IndexFolder(place).open_store()) as store, pytest.raises(StoreUnavailable, match="--store"):
+    with (
+        closing(IndexFolder(place).open_store()) as store,
+        pytest.raises(StoreUnavailable, match="--store"),
+    ):
         store.add_events([event()])
 
 

@@ -47,7 +47,8 @@ def test_a_request_that_times_out_is_sent_again(place, proxy, s3, fault, monkeyp
 
 
 @pytest.mark.parametrize(
-    ("fault", "words"), [(500, "answered 500"), (502, "answered 502"), (TOO_SLOW, "later"), (LOSE_REPLY, "not answer")]
+    ("fault", "words"),
+    [(500, "answered 500"), (502, "answered 502"), (TOO_SLOW, "later"), (LOSE_REPLY, "not answer")],
 )
 def test_a_lasting_fault_is_not_blamed_on_the_keys(place, proxy, fault, words):
     proxy.fault = lambda method, path: fault
@@ -65,7 +66,9 @@ def test_a_wrong_key_is_named_and_not_retried(place, proxy, monkeypatch):
 
 def spoil_the_lock(proxy, faults):
     upcoming = iter(faults)
-    proxy.fault = lambda method, path: next(upcoming, None) if method == "PUT" and "/locks/" in path else None
+    proxy.fault = lambda method, path: (
+        next(upcoming, None) if method == "PUT" and "/locks/" in path else None
+    )
 
 
 def test_a_lost_reply_to_the_lock_does_not_stop_the_build(place, proxy):

@@ -38,7 +38,9 @@ def cluster(tmp_path):
     with ExitStack() as stack:
         stack.enter_context(dask(tmp_path / "scheduler", "scheduler", "--port", port))
         workers = {
-            name: stack.enter_context(dask(tmp_path / name, "worker", address, "--name", name, *options))
+            name: stack.enter_context(
+                dask(tmp_path / name, "worker", address, "--name", name, *options)
+            )
             for name in ("doomed", "spared")
         }
         with distributed.Client(address, timeout=120, set_as_default=False) as client:
@@ -49,8 +51,13 @@ def cluster(tmp_path):
 @pytest.fixture
 def files(tmp_path):
     rng = random.Random(0)
-    items = [f"i{n},A story about {' and '.join(rng.sample(TAGS, 3))} in part {n},{n}" for n in range(ITEMS)]
-    events = [f"u{user},i{(user + rng.randrange(9)) % ITEMS}" for user in range(200) for _ in range(5)]
+    items = [
+        f"i{n},A story about {' and '.join(rng.sample(TAGS, 3))} in part {n},{n}"
+        for n in range(ITEMS)
+    ]
+    events = [
+        f"u{user},i{(user + rng.randrange(9)) % ITEMS}" for user in range(200) for _ in range(5)
+    ]
     (tmp_path / "catalog.csv").write_text("\n".join(["id,title,price", *items]))
     (tmp_path / "log.csv").write_text("\n".join(["user_id,item_id", *events]))
     return tmp_path / "catalog.csv", tmp_path / "log.csv"
@@ -74,18 +81,25 @@ def test_a_shop_loses_a_worker_and_its_database_and_nothing_else(
     with built, suchlike.build(*files, model=model) as local:
         np.testing.assert_allclose(built.vectors(), local.vectors(), atol=1e-5)
         for user in ("u1", "u2", "u3"):
-            assert [hit.id for hit in built.recommend(user)] == [hit.id for hit in local.recommend(user)]
+            assert [hit.id for hit in built.recommend(user)] == [
+                hit.id for hit in local.recommend(user)
+            ]
 
     main(["keys", "add", place])
     key, traffic = capsys.readouterr().out.strip(), Traffic(title="A new story")
 
     def replica(name):
-        return serving(place, "--store", database, workers=1, env={"SUCHLIKE_CACHE": str(tmp_path / name)})
+        return serving(
+            place, "--store", database, workers=1, env={"SUCHLIKE_CACHE": str(tmp_path / name)}
+        )
 
     with replica("one") as one, replica("two") as two:
         assert two.get("/v1/similar", item="i0").status == 401
         one.key = two.key = key
-        assert one.post("/v1/items", {"items": [{"id": "fresh", "title": "Zebra crossing"}]}).status == 200
+        assert (
+            one.post("/v1/items", {"items": [{"id": "fresh", "title": "Zebra crossing"}]}).status
+            == 200
+        )
         assert one.get("/v1/search", q="zebra").ids[0] == "fresh"
         eventually(lambda: two.get("/v1/search", q="zebra").ids[0] == "fresh")
 
@@ -101,7 +115,11 @@ def test_a_shop_loses_a_worker_and_its_database_and_nothing_else(
             eventually(lambda: traffic.writes[200] > writes + 10)
             suchlike.rebuild(place, store=database).close()
             newest = IndexFolder(place).current()
-            eventually(lambda: all(server.get("/v1/status").json["generation"] == newest for server in (one, two)))
+            eventually(
+                lambda: all(
+                    server.get("/v1/status").json["generation"] == newest for server in (one, two)
+                )
+            )
         assert PASSWORD not in one.log + two.log
 
     assert set(traffic.reads) == {200} and set(traffic.writes) == {200, 503}

@@ -19,7 +19,9 @@ def pristine(tmp_path_factory):
     home = tmp_path_factory.mktemp("shop")
     (home / "items.csv").write_text(CATALOG)
     roles = {"title": "title", "tags": ["tags", "category", "supplier"]}
-    suchlike.build(home / "items.csv", out=home / "shop.idx", encoder="onehot", use=["tags"], **roles).close()
+    suchlike.build(
+        home / "items.csv", out=home / "shop.idx", encoder="onehot", use=["tags"], **roles
+    ).close()
     return home / "shop.idx"
 
 

@@ -55,7 +55,9 @@ def test_a_filter_does_not_apply_to_the_seed(server):
     assert server.get("/v1/similar", item="A", filter="category = book").ids == ["C", "D"]
 
 
-@pytest.mark.parametrize(("typo", "meant"), [({"filter": "categry = book"}, "category"), ({"filtr": "x"}, "filter")])
+@pytest.mark.parametrize(
+    ("typo", "meant"), [({"filter": "categry = book"}, "category"), ({"filtr": "x"}, "filter")]
+)
 def test_a_typo_suggests_the_name(server, typo, meant):
     answer = server.get("/v1/similar", item="A", **typo)
     assert answer.status == 400
@@ -64,7 +66,10 @@ def test_a_typo_suggests_the_name(server, typo, meant):
 
 def test_unknown_ids(server):
     answer = server.get("/v1/recommend", likes=["A", "ghost"])
-    assert (answer.ids, answer.json["unknown"]) == (server.get("/v1/recommend", likes="A").ids, ["ghost"])
+    assert (answer.ids, answer.json["unknown"]) == (
+        server.get("/v1/recommend", likes="A").ids,
+        ["ghost"],
+    )
     missing = server.get("/v1/similar", item="ghost")
     assert (missing.status, missing.json["code"]) == (404, "unknown_item")
 
@@ -78,14 +83,20 @@ def test_an_event_counts_at_once_and_only_once(server):
 
 
 def test_a_bad_event_fails_its_whole_batch(server):
-    events = [{"user_id": "half", "item_id": "A"}, {"user_id": "half", "item_id": "B", "timestamp": "soon"}]
+    events = [
+        {"user_id": "half", "item_id": "A"},
+        {"user_id": "half", "item_id": "B", "timestamp": "soon"},
+    ]
     assert server.post("/v1/events", {"events": events}).status == 400
     assert server.get("/v1/profile", user="half").json["likes"] == []
 
 
 @pytest.mark.parametrize(("a", "d", "first"), [(5, 1, "B"), (1, 5, "E")])
 def test_ratings(server, a, d, first):
-    events = [{"user_id": f"r{a}", "item_id": item, "rating": rating} for item, rating in (("A", a), ("D", d))]
+    events = [
+        {"user_id": f"r{a}", "item_id": item, "rating": rating}
+        for item, rating in (("A", a), ("D", d))
+    ]
     server.post("/v1/events", {"events": events})
     assert server.get("/v1/recommend", user=f"r{a}").ids[0] == first
 
@@ -98,14 +109,21 @@ def test_forgetting(server):
 
 
 def test_a_deleted_item_is_not_popular(server, restored):
-    server.post("/v1/events", {"events": [{"user_id": f"fan{n}", "item_id": "B"} for n in range(20)]})
+    server.post(
+        "/v1/events", {"events": [{"user_id": f"fan{n}", "item_id": "B"} for n in range(20)]}
+    )
     assert server.get("/v1/recommend", user="stranger").ids[0] == "B"
-    assert server.delete("/v1/items", id=["B", "ghost"]).json == {"accepted": 1, "unknown": ["ghost"]}
+    assert server.delete("/v1/items", id=["B", "ghost"]).json == {
+        "accepted": 1,
+        "unknown": ["ghost"],
+    }
     assert all("B" not in server.get("/v1/recommend", user="stranger").ids for _ in ON_EVERY_WORKER)
 
 
 def test_an_upsert_changes_filters_and_neighbours(server, restored):
-    server.post("/v1/items", {"items": [{"id": "B", "category": "book", "tags": ["cook", "baking"]}]})
+    server.post(
+        "/v1/items", {"items": [{"id": "B", "category": "book", "tags": ["cook", "baking"]}]}
+    )
     for _ in ON_EVERY_WORKER:
         assert server.get("/v1/similar", item="A", filter="category = film").ids == ["E"]
         hits = server.get("/v1/similar", item="D").json["results"]
@@ -113,13 +131,23 @@ def test_an_upsert_changes_filters_and_neighbours(server, restored):
 
 
 def test_a_batch_answers_each_query_in_turn(server):
-    queries = [{"search": {"q": "delta", "k": 1}}, {"similar": {"item": "ghost"}}, {"recommend": {"likes": ["D"]}}]
+    queries = [
+        {"search": {"q": "delta", "k": 1}},
+        {"similar": {"item": "ghost"}},
+        {"recommend": {"likes": ["D"]}},
+    ]
     found, missing, liked = server.post("/v1/batch", {"queries": queries}).json["answers"]
-    assert (found["results"][0]["id"], missing["code"], liked["results"][0]["id"]) == ("D", "unknown_item", "E")
+    assert (found["results"][0]["id"], missing["code"], liked["results"][0]["id"]) == (
+        "D",
+        "unknown_item",
+        "E",
+    )
 
 
 def test_browsing(server):
-    assert server.get("/v1/suggest", q="cha").json == {"suggestions": [{"id": "C", "title": "Charlie"}]}
+    assert server.get("/v1/suggest", q="cha").json == {
+        "suggestions": [{"id": "C", "title": "Charlie"}]
+    }
     fields = {field["name"]: field for field in server.get("/v1/fields").json["fields"]}
     assert (fields["price"]["low"], fields["price"]["high"]) == (10, 50)
     assert server.get("/v1/status").json["items"] == 5

@@ -7,7 +7,11 @@ def test_add_list_and_revoke(folder, client, capsys):
     main(["keys", "add", str(folder), "--name", "web", "--public", "--fields", "title,price"])
     token = capsys.readouterr().out.strip()
     headers = {"Authorization": f"Bearer {token}"}
-    assert client().get("/v1/items?id=A", headers=headers).json == {"id": "A", "title": "Alpha", "price": 10}
+    assert client().get("/v1/items?id=A", headers=headers).json == {
+        "id": "A",
+        "title": "Alpha",
+        "price": 10,
+    }
     main(["keys", "list", str(folder)])
     name, kind, _, fields = capsys.readouterr().out.split()
     assert (name, kind, fields) == ("web", "public", "title,price")

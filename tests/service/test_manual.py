@@ -17,12 +17,20 @@ def codes(kind):
 def test_routes_and_their_keys(client):
     documented = {
         (method.lower(), path): key
-        for methods, path, key in re.findall(r"^\| (`[A-Z`, ]+) (/\S+)` .* (\w+) \|$", HTTP, re.MULTILINE)
+        for methods, path, key in re.findall(
+            r"^\| (`[A-Z`, ]+) (/\S+)` .* (\w+) \|$", HTTP, re.MULTILINE
+        )
         for method in re.findall("[A-Z]+", methods)
     }
     paths = client().get("/openapi.json").json["paths"]
-    least = {"Needs no key.": "none", "Takes a public or a secret key.": "public", "Takes a secret key.": "secret"}
-    assert documented == {(m, path): least[paths[path][m]["description"]] for path in paths for m in paths[path]}
+    least = {
+        "Needs no key.": "none",
+        "Takes a public or a secret key.": "public",
+        "Takes a secret key.": "secret",
+    }
+    assert documented == {
+        (m, path): least[paths[path][m]["description"]] for path in paths for m in paths[path]
+    }
 
 
 def test_error_codes():
@@ -31,4 +39,8 @@ def test_error_codes():
 
 def test_settings_and_metrics(server):
     metrics = re.findall(r"^# TYPE (\S+)", server.get("/metrics").body.decode(), re.MULTILINE)
-    assert [name for name in (*ServiceSettings.__struct_fields__, *metrics) if f"`{name}`" not in DEPLOYMENT] == []
+    assert [
+        name
+        for name in (*ServiceSettings.__struct_fields__, *metrics)
+        if f"`{name}`" not in DEPLOYMENT
+    ] == []

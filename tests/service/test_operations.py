@@ -18,12 +18,19 @@ KEY = "secret-0123456789abcdefghij"
 
 
 def suchlike(*arguments):
-    return subprocess.run([*SUCHLIKE, *map(str, arguments)], capture_output=True, text=True, timeout=120)
+    return subprocess.run(
+        [*SUCHLIKE, *map(str, arguments)], capture_output=True, text=True, timeout=120
+    )
 
 
 def sample(server, name, **labels):
     families = text_string_to_metric_families(server.get("/metrics").body.decode())
-    return sum(s.value for f in families for s in f.samples if s.name == name and s.labels.items() >= labels.items())
+    return sum(
+        s.value
+        for f in families
+        for s in f.samples
+        if s.name == name and s.labels.items() >= labels.items()
+    )
 
 
 def records(text):
@@ -40,7 +47,10 @@ def test_metrics_are_summed_over_the_workers(server):
     before = sample(server, **counted)
     ids = [server.get("/v1/suggest", q="a").headers["X-Request-Id"] for _ in range(30)]
     assert len(set(ids)) == 30
-    assert len({record["pid"] for record in records(server.log) if record.get("request_id") in ids}) == 2
+    assert (
+        len({record["pid"] for record in records(server.log) if record.get("request_id") in ids})
+        == 2
+    )
     assert sample(server, **counted) == before + 30
     assert sample(server, "suchlike_items") == 5
 
@@ -50,9 +60,14 @@ def test_unknown_paths_share_one_label(server):
     assert b"private" not in server.get("/metrics").body
 
 
-@pytest.mark.parametrize(("sent", "kept"), [("trace-1.a", True), ('a "b"', False), ("x" * 200, False)])
+@pytest.mark.parametrize(
+    ("sent", "kept"), [("trace-1.a", True), ('a "b"', False), ("x" * 200, False)]
+)
 def test_a_plain_request_id_is_kept(server, sent, kept):
-    assert (server.request("GET", "/readyz", headers={"X-Request-Id": sent}).headers["X-Request-Id"] == sent) == kept
+    assert (
+        server.request("GET", "/readyz", headers={"X-Request-Id": sent}).headers["X-Request-Id"]
+        == sent
+    ) == kept
 
 
 def test_logs_hold_no_keys_and_no_users(server):

@@ -55,7 +55,11 @@ def test_a_bad_address(server, target, code, says):
         ("/v1/search", b"[" * 100_000, "invalid_json"),
         ("/v1/search", b"[]", "invalid_request"),
         ("/v1/search?k=1", b'{"q": "space"}', "invalid_request"),
-        ("/v1/items", b'{"items": [{"id": "X", "tags": %b}]}' % (b"[" * 400 + b"]" * 400), "invalid_input"),
+        (
+            "/v1/items",
+            b'{"items": [{"id": "X", "tags": %b}]}' % (b"[" * 400 + b"]" * 400),
+            "invalid_input",
+        ),
         ("/v1/batch", b'{"queries": [{}]}', "invalid_request"),
         ("/v1/batch", {"queries": [{"recommend": {}, "search": {"q": "a"}}]}, "invalid_request"),
         ("/v1/batch", {"queries": [{"recommend": {}}] * (limits.BATCH_QUERIES + 1)}, "over_limit"),
@@ -91,14 +95,24 @@ def test_a_large_body_is_refused_before_it_is_sent(server):
 def test_a_client_that_stalls_does_not_keep_the_worker(server):
     with ExitStack() as still_open:
         for _ in range(3):  # one more than there are workers
-            connection = still_open.enter_context(socket.create_connection(("127.0.0.1", server.port), timeout=60))
-            connection.sendall(b"POST /v1/search HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{")
+            connection = still_open.enter_context(
+                socket.create_connection(("127.0.0.1", server.port), timeout=60)
+            )
+            connection.sendall(
+                b"POST /v1/search HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{"
+            )
             assert connection.recv(12) == b"HTTP/1.1 408"
 
 
-@pytest.mark.parametrize("header", ["User-Agent", "X-Request-Id", "Authorization", "Origin", "Host"])
+@pytest.mark.parametrize(
+    "header", ["User-Agent", "X-Request-Id", "Authorization", "Origin", "Host"]
+)
 def test_a_header_that_is_not_ascii(server, header):
-    assert server.request("GET", "/v1/status", headers={header: b"caf\xe9"}).status in (200, 401, 403)
+    assert server.request("GET", "/v1/status", headers={header: b"caf\xe9"}).status in (
+        200,
+        401,
+        403,
+    )
 
 
 def test_a_path_that_is_not_utf8(server):
@@ -107,7 +121,9 @@ def test_a_path_that_is_not_utf8(server):
 
 @pytest.mark.parametrize("text", ["café", "日本"])
 def test_utf8_that_is_not_percent_encoded(server, text):
-    _, problem = sent_raw(server, f"GET /v1/similar?item={text} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+    _, problem = sent_raw(
+        server, f"GET /v1/similar?item={text} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode()
+    )
     assert repr(text) in problem["detail"]
 
 

@@ -39,7 +39,9 @@ def send(served):
     with ExitStack() as connections:
 
         def send(data):
-            connection = connections.enter_context(socket.create_connection(("127.0.0.1", served.port), timeout=60))
+            connection = connections.enter_context(
+                socket.create_connection(("127.0.0.1", served.port), timeout=60)
+            )
             connection.sendall(data)
             return connection
 
@@ -47,15 +49,18 @@ def send(served):
 
 
 def post_head(key, length, path="/v1/similar"):
-    return (
-        f"POST {path} HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer {key}\r\nContent-Length: {length}\r\n\r\n".encode()
-    )
+    return f"POST {path} HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer {key}\r\nContent-Length: {length}\r\n\r\n".encode()
 
 
 def assert_queries_are_answered(server):
     assert server.get("/healthz").json == {"status": "alive"}
     assert server.get("/v1/similar", item="A").ids[0] == "B"
-    assert server.request("POST", "/v1/similar", {"item": "A"}, {"Authorization": f"Bearer {PUBLIC}"}).ids[0] == "B"
+    assert (
+        server.request(
+            "POST", "/v1/similar", {"item": "A"}, {"Authorization": f"Bearer {PUBLIC}"}
+        ).ids[0]
+        == "B"
+    )
 
 
 @pytest.mark.parametrize(
@@ -78,20 +83,27 @@ def test_stalled_clients_delay_nobody(served, send, stalled):
 
 def test_a_reader_that_fills_the_sockets_buffers_delays_nobody(served, send):
     served.post("/v1/items", {"items": [{"id": "long", "title": "x" * 500_000}]})
-    reader = send(f"GET /v1/items?id=long HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer {SECRET}\r\n\r\n".encode() * 50)
+    reader = send(
+        f"GET /v1/items?id=long HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer {SECRET}\r\n\r\n".encode()
+        * 50
+    )
     assert reader.recv(12) == b"HTTP/1.1 200"
     assert_queries_are_answered(served)
     served.delete("/v1/items", id="long")
 
 
-@pytest.mark.parametrize(("key", "path", "status"), [("wrong", "/v1/similar", 401), (PUBLIC, "/v1/events", 403)])
+@pytest.mark.parametrize(
+    ("key", "path", "status"), [("wrong", "/v1/similar", 401), (PUBLIC, "/v1/events", 403)]
+)
 def test_a_caller_is_refused_before_its_body_is_read(send, key, path, status):
     assert send(post_head(key, 1000, path)).recv(12) == b"HTTP/1.1 %d" % status
 
 
 def test_past_the_memory_budget_the_oldest_upload_gives_way(served, send):
     write = send(post_head(SECRET, 14, "/v1/events") + b"{")
-    unfinished = post_head(PUBLIC, limits.PUBLIC_BODY_BYTES) + b'{"item": "A"'.ljust(limits.PUBLIC_BODY_BYTES - 1)
+    unfinished = post_head(PUBLIC, limits.PUBLIC_BODY_BYTES) + b'{"item": "A"'.ljust(
+        limits.PUBLIC_BODY_BYTES - 1
+    )
     uploads = [send(unfinished) for _ in range(130)]
     assert uploads[0].recv(12) == b"HTTP/1.1 408"
     assert_queries_are_answered(served)
@@ -146,9 +158,14 @@ def test_sighup_drops_no_request(served):
 def test_idle_connections_outlast_those_of_load_balancers(folder, monkeypatch):
     assert IDLE_SECONDS > 60
     # Nobody waits a minute for a test, so this shows that the constant is what decides.
-    shortened = "from suchlike_service import server; server.IDLE_SECONDS = 1; " + harness.SUCHLIKE[-1]
+    shortened = (
+        "from suchlike_service import server; server.IDLE_SECONDS = 1; " + harness.SUCHLIKE[-1]
+    )
     monkeypatch.setattr(harness, "SUCHLIKE", [sys.executable, "-c", shortened])
-    with serving(folder, workers=1) as server, closing(HTTPConnection("127.0.0.1", server.port, timeout=20)) as idle:
+    with (
+        serving(folder, workers=1) as server,
+        closing(HTTPConnection("127.0.0.1", server.port, timeout=20)) as idle,
+    ):
         idle.request("GET", "/readyz")
         idle.getresponse().read()
         assert idle.sock.recv(1) == b""

@@ -28,12 +28,20 @@ def write_sqlite(path):
     with closing(sqlite3.connect(path)) as connection, connection:
         connection.execute("PRAGMA journal_mode = WAL")
         migrations.STEPS[0].sqlite(connection)
-        connection.execute("CREATE INDEX events_by_user ON events (user_key) WHERE user_key IS NOT NULL")
-        connection.execute("CREATE INDEX events_by_item ON events (item_id) WHERE item_id IS NOT NULL")
-        connection.execute("CREATE UNIQUE INDEX events_once ON events (event_key) WHERE event_key IS NOT NULL")
+        connection.execute(
+            "CREATE INDEX events_by_user ON events (user_key) WHERE user_key IS NOT NULL"
+        )
+        connection.execute(
+            "CREATE INDEX events_by_item ON events (item_id) WHERE item_id IS NOT NULL"
+        )
+        connection.execute(
+            "CREATE UNIQUE INDEX events_once ON events (event_key) WHERE event_key IS NOT NULL"
+        )
         connection.execute("UPDATE store SET identity = ?", [MARKS.store])
         for table, rows in ROWS.items():
-            connection.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+            connection.executemany(
+                f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows
+            )
         connection.execute("PRAGMA user_version = 1")
     return path
 
@@ -44,7 +52,10 @@ def write_postgres(database):
     database.execute(sql, [*positions(MARKS), MARKS.store])
     for table, rows in ROWS.items():
         for row in rows:
-            database.execute(f"INSERT INTO suchlike_{table} VALUES ({', '.join(['%s'] * len(row))})", encoded(row))
+            database.execute(
+                f"INSERT INTO suchlike_{table} VALUES ({', '.join(['%s'] * len(row))})",
+                encoded(row),
+            )
 
 
 def check_migrated(store):

@@ -19,19 +19,32 @@ def all_events(store):
 
 def on_disk(store):
     """The bytes of every file of a store, or of its mirror."""
-    return b"".join(file.read_bytes() for file in store.file.path.parent.glob("*.sqlite*") if "shm" not in file.name)
+    return b"".join(
+        file.read_bytes()
+        for file in store.file.path.parent.glob("*.sqlite*")
+        if "shm" not in file.name
+    )
 
 
 def arrays(value):
-    return {"large": np.full(100_000, value, np.float32), "notes.json": to_json_array({"value": value})}
+    return {
+        "large": np.full(100_000, value, np.float32),
+        "notes.json": to_json_array({"value": value}),
+    }
 
 
 def manifest(items, keep=3, offsets=None):
     return Manifest(
-        settings=Settings(keep=keep), sources=Sources(), columns=[], items=items, offsets=offsets or Offsets()
+        settings=Settings(keep=keep),
+        sources=Sources(),
+        columns=[],
+        items=items,
+        offsets=offsets or Offsets(),
     )
 
 
 def build(path, value, keep=3, model=None, offsets=None, check=lambda generation: None):
     with building(path) as folder:
-        return publish(folder, manifest(value, keep, offsets), arrays(value), model, check).generation
+        return publish(
+            folder, manifest(value, keep, offsets), arrays(value), model, check
+        ).generation

@@ -16,10 +16,18 @@ from storage.samples import all_events, build, event
 from suchlike_engine.storage.generations.folder import IndexFolder
 from suchlike_engine.storage.live.store import check_built_from
 from suchlike_indexer.maintenance import backup, rollback
-from suchlike_schemas.errors import BuildRefused, DamagedIndex, FormatTooNew, InvalidInput, StoreUnavailable
+from suchlike_schemas.errors import (
+    BuildRefused,
+    DamagedIndex,
+    FormatTooNew,
+    InvalidInput,
+    StoreUnavailable,
+)
 from suchlike_schemas.manifest import Offsets
 
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX limits, locks and permissions")
+posix_only = pytest.mark.skipif(
+    sys.platform == "win32", reason="needs POSIX limits, locks and permissions"
+)
 
 PRELUDE = """
 import os, resource, sys, filelock
@@ -53,7 +61,12 @@ def test_any_damaged_file_is_refused_and_the_one_before_serves(place, model, cap
     assert len(files) == 5
     for file in files:
         content = file.read_bytes()
-        for damaged in (content[:-1], b"", content[:-3] + bytes([content[-3] ^ 1]) + content[-2:], None):
+        for damaged in (
+            content[:-1],
+            b"",
+            content[:-3] + bytes([content[-3] ^ 1]) + content[-2:],
+            None,
+        ):
             file.unlink() if damaged is None else file.write_bytes(damaged)
             with pytest.raises(DamagedIndex, match=f"{bad} is damaged.*suchlike rollback"):
                 IndexFolder(place).load()

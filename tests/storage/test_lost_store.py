@@ -32,7 +32,9 @@ def swap(file):
 
 @pytest.fixture
 def index(tmp_path):
-    with suchlike.build(write_catalog(tmp_path / "catalog.csv", 20), out=tmp_path / "index", **ONE_HOT) as built:
+    with suchlike.build(
+        write_catalog(tmp_path / "catalog.csv", 20), out=tmp_path / "index", **ONE_HOT
+    ) as built:
         built.delete(["i1"])
     return tmp_path / "index"
 
@@ -61,7 +63,9 @@ def test_an_open_index_acknowledges_no_write_that_would_be_lost(index, spoil):
     with suchlike.open(index) as opened:
         opened.delete(["i2"])
         spoil(index / "live.sqlite")
-        with pytest.raises(suchlike.StoreUnavailable, match="while it was open|Restore it from a backup"):
+        with pytest.raises(
+            suchlike.StoreUnavailable, match="while it was open|Restore it from a backup"
+        ):
             opened.delete(["i3"])
 
 

@@ -86,7 +86,12 @@ def test_a_migrated_store_shrinks(old_file):
         store.add_events([event(item="x" * 100)] * 2_000)
         assert store.expire(99.0, store.offsets().events) == 2_003
         assert (
-            sum(file.stat().st_size for file in old_file.parent.glob("live.sqlite*") if "shm" not in file.name) == size
+            sum(
+                file.stat().st_size
+                for file in old_file.parent.glob("live.sqlite*")
+                if "shm" not in file.name
+            )
+            == size
         )
 
 

@@ -38,7 +38,11 @@ def held_by(pid):
     memory = int((process / "status").read_text().partition("VmRSS:")[2].split()[0]) * 1024
     files = sum(entry.is_file() or entry.is_dir() for entry in (process / "fd").iterdir())
     lines = (process / "maps").read_text().splitlines()
-    return memory, files, {line.partition("/generations/")[2].partition("/")[0] for line in lines} - {""}
+    return (
+        memory,
+        files,
+        {line.partition("/generations/")[2].partition("/")[0] for line in lines} - {""},
+    )
 
 
 @linux_only
@@ -49,23 +53,34 @@ def test_ten_swaps_under_load_fail_nothing_and_leak_nothing(tmp_path):
         tmp_path / "index",
         Traffic(tags="space", vector=[1] * 1024),
     )
-    log = pd.DataFrame({"user_id": [f"u{n % 50}" for n in range(300)], "item_id": [f"i{n % 77}" for n in range(300)]})
+    log = pd.DataFrame(
+        {
+            "user_id": [f"u{n % 50}" for n in range(300)],
+            "item_id": [f"i{n % 77}" for n in range(300)],
+        }
+    )
     vectors = np.random.default_rng(0).normal(size=(400, 1024)).astype(np.float32)
     suchlike.build(catalog, log, index, vectors=vectors, tags=["tags"], keep=1).close()
     built = IndexFolder(index).load()
 
     def swap():
         with building(index) as folder:
-            name = publish(folder, built.manifest, built.arrays, None, lambda generation: None).generation
+            name = publish(
+                folder, built.manifest, built.arrays, None, lambda generation: None
+            ).generation
         eventually(lambda: all(held_by(pid)[2] == {name} for pid in server.workers()))
         return np.array([held_by(pid)[:2] for pid in server.workers()])
 
     with serving(index) as server, traffic.on(server, pause=0.03):
-        eventually(lambda: traffic.writes[200] > 50)  # by now each kind of request has loaded its code
+        eventually(
+            lambda: traffic.writes[200] > 50
+        )  # by now each kind of request has loaded its code
         held = [swap() for _ in range(10)]
     memory, files = np.max(np.min(held[-3:], axis=0) - np.min(held[1:4], axis=0), axis=0)
     assert files == 0
-    assert memory < 3 * sum(part.nbytes for part in built.arrays.values())  # six swaps lie between the two
+    assert memory < 3 * sum(
+        part.nbytes for part in built.arrays.values()
+    )  # six swaps lie between the two
     assert set(traffic.reads) == set(traffic.writes) == {200}
     with closing(Engine(index)) as opened:
         traffic.check(opened)
@@ -81,7 +96,9 @@ def test_a_lost_store_is_noticed_and_a_forced_build_takes_in_all_of_the_new_one(
         with pytest.raises(suchlike.Error, match="not the one it was built from"):
             action(index)
     with closing(IndexFolder(index).open_store()) as store:
-        store.add_changes([ItemChange("i3", None)])  # at a position that the generation has passed in the old store
+        store.add_changes(
+            [ItemChange("i3", None)]
+        )  # at a position that the generation has passed in the old store
     with suchlike.rebuild(index, force=True) as rebuilt:
         assert rebuilt.ids()[:2] == ["i0", "i4"]
 
@@ -100,7 +117,11 @@ def test_a_generation_that_is_ahead_of_the_store_waits_for_it(tmp_path, monkeypa
 
 def test_a_live_dislike_makes_nothing_popular(tmp_path):
     with suchlike.build(write_catalog(tmp_path / "catalog.csv", 20), **ONE_HOT) as index:
-        sour = [{"user_id": user, "item_id": "i1"} | how for user in "ab" for how in ({"rating": 1}, {"type": "hide"})]
+        sour = [
+            {"user_id": user, "item_id": "i1"} | how
+            for user in "ab"
+            for how in ({"rating": 1}, {"type": "hide"})
+        ]
         index.add_events([*sour, {"user_id": "c", "item_id": "i2"}])
         assert index.recommend()[0].id == "i2"
 

@@ -29,12 +29,25 @@ class TestContract:
         store = open_store()
         events = [
             event(
-                "007", "7", "view", 4.5, 1712345678.123456, "1e3", session="01", order="02", quantity=-2.0, value=0.1
+                "007",
+                "7",
+                "view",
+                4.5,
+                1712345678.123456,
+                "1e3",
+                session="01",
+                order="02",
+                quantity=-2.0,
+                value=0.1,
             ),
             event("nul\0here", "目\\N\t'\n", "", -1e30, -0.5, "", list_id="03"),
             event("007", "NULL"),
         ]
-        changes = [ItemChange("7", b'{"a": 1}', b"\0\xff", "key", "04"), ItemChange("a\0b", None), ItemChange("7", b"")]
+        changes = [
+            ItemChange("7", b'{"a": 1}', b"\0\xff", "key", "04"),
+            ItemChange("a\0b", None),
+            ItemChange("7", b""),
+        ]
         assert store.add_events(events) == 3
         store.add_changes(changes)
         assert all_events(open_store()) == events
@@ -51,7 +64,9 @@ class TestContract:
         assert open_store().add_events(order) == 0
         assert store.add_events([]) == 0
         assert store.offsets() == offsets
-        assert store.add_events([event(item="bc", event_id="a"), event(item="c", event_id="ab")]) == 2
+        assert (
+            store.add_events([event(item="bc", event_id="a"), event(item="c", event_id="ab")]) == 2
+        )
 
     def test_a_retry_does_not_bring_back_a_forgotten_event(self, open_store):
         store = open_store()
@@ -84,7 +99,9 @@ class TestContract:
             backup_tool.execute("SELECT * FROM events").fetchall()
             store.forget("alice")
             store.close()
-            assert other_worker.offsets().forgotten == 1 and other_worker.user_events("alice", 0) == []
+            assert (
+                other_worker.offsets().forgotten == 1 and other_worker.user_events("alice", 0) == []
+            )
             assert other_worker.add_events([event("bob")]) == 1
             assert backup_tool.execute("SELECT user_id FROM events").fetchall() == [("alice",)]
         eventually(lambda: not store.file.path.with_suffix(".scrub").exists())
@@ -116,16 +133,23 @@ class TestContract:
     def test_a_history_is_cut_to_its_latest_events(self, open_store):
         store = open_store()
         store.add_events([event(time=float(time)) for time in range(limits.HISTORY + 5)])
-        assert [found.time for found in store.user_events("u", 0)] == list(range(5, limits.HISTORY + 5))
+        assert [found.time for found in store.user_events("u", 0)] == list(
+            range(5, limits.HISTORY + 5)
+        )
 
     def test_forgetting_leaves_no_trace_in_any_file(self, open_store):
         store, other_worker = open_store(), open_store()
         rng = random.Random(0)
         for batch in range(30):
             users = [f"person-{rng.randrange(40):02}" for _ in range(100)]
-            for_each = [dict.fromkeys(("user", "session", "order", "list_id"), user) for user in users]
+            for_each = [
+                dict.fromkeys(("user", "session", "order", "list_id"), user) for user in users
+            ]
             store.add_events(
-                [event(**e, time=rng.random(), event_id=f"{e['user']}/{batch}/{n}") for n, e in enumerate(for_each)]
+                [
+                    event(**e, time=rng.random(), event_id=f"{e['user']}/{batch}/{n}")
+                    for n, e in enumerate(for_each)
+                ]
             )
         assert store.expire(0.6, 2_500) > 1_000  # deleting rows moves the others
         before = other_worker.offsets()
@@ -147,7 +171,9 @@ class TestContract:
                 model = [None if old and old.user == user else old for old in model]
             elif rng.random() < 0.15:
                 before, upto = rng.random(), rng.randrange(len(model) + 3)
-                expired = [place for place, old in enumerate(model[:upto]) if old and old.time < before]
+                expired = [
+                    place for place, old in enumerate(model[:upto]) if old and old.time < before
+                ]
                 assert writer.expire(before, upto) == len(expired)
                 model = [None if place in expired else old for place, old in enumerate(model)]
             else:
@@ -181,7 +207,9 @@ class TestContract:
             while not all(writer.done() for writer in writers):
                 seen += reader.changes(len(seen), reader.offsets().items)
         seen += reader.changes(len(seen), reader.offsets().items)
-        assert sorted(change.id for change in seen) == sorted(f"{name}{n}" for name in "abcd" for n in range(25))
+        assert sorted(change.id for change in seen) == sorted(
+            f"{name}{n}" for name in "abcd" for n in range(25)
+        )
 
     @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
     @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

@@ -60,13 +60,20 @@ class Traffic:
         assert not self._forgotten & {event.user for event in events}, "A forgotten user is back."
         assert set(map(user_key, self._forgotten)) <= set(index.store.forgotten())
         catalog = index.snapshot().catalog
-        found = {item: index.item(item)["price"] if catalog.find(item) >= 0 else None for item in self._prices}
-        assert found == self._prices, f"Item changes were lost: {self._prices.items() - found.items()}"
+        found = {
+            item: index.item(item)["price"] if catalog.find(item) >= 0 else None
+            for item in self._prices
+        }
+        assert found == self._prices, (
+            f"Item changes were lost: {self._prices.items() - found.items()}"
+        )
 
     def _read(self, server):
         number = next(self._numbers)
         route, name, value = (
-            ("/v1/similar", "item", f"i{number % 10}") if number % 2 else ("/v1/recommend", "user", "u1")
+            ("/v1/similar", "item", f"i{number % 10}")
+            if number % 2
+            else ("/v1/recommend", "user", "u1")
         )
         if answer := self._ask(self.reads, lambda: server.get(route, **{name: value})):
             self.generations.add(answer.json["generation"])
@@ -83,7 +90,10 @@ class Traffic:
         name = f"new{number}"
         item = {"id": name, "price": number, **self._fields}
         if number % 5 == 0:
-            self._ask(self.writes, lambda: server.post("/v1/events", {"events": [{"user_id": name, "item_id": "i0"}]}))
+            self._ask(
+                self.writes,
+                lambda: server.post("/v1/events", {"events": [{"user_id": name, "item_id": "i0"}]}),
+            )
             if self._ask(self.writes, lambda: server.delete("/v1/users", id=name)):
                 self._forgotten.add(name)
         elif self._ask(self.writes, lambda: server.post("/v1/items", {"items": [item]})):

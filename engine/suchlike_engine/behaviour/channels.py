@@ -41,7 +41,12 @@ COUNTED = (
     Counted("sitting", "sitting", 1.0, reach=8, timed=1.0),
     Counted("together", "together", 0.5, reach=8, timed=0.5),
 )
-ALIKE, ALIKE_PULL, ALIKE_POWER, ALIKE_COUNT = "alike", 4.0, 4, 50  # the nearest items by content, by cosine to a power
+ALIKE, ALIKE_PULL, ALIKE_POWER, ALIKE_COUNT = (
+    "alike",
+    4.0,
+    4,
+    50,
+)  # the nearest items by content, by cosine to a power
 # The lent paths give behaviour to items that have none.
 PATHS = (
     Path("two steps", "two steps", 0.7, "together", "together", BEHAVIOUR),

@@ -24,11 +24,16 @@ if TYPE_CHECKING:
 _YOUNG = 10  # a built item with fewer events than this follows live ones
 _CANDIDATES = 20
 _PLACED_AT_ONCE = 25  # up to this many waiting items are placed by the next request
-_STEP, _PAUSE = 3, 0.25  # a longer backlog is worked off this many at a time, this many seconds apart
+_STEP, _PAUSE = (
+    3,
+    0.25,
+)  # a longer backlog is worked off this many at a time, this many seconds apart
 _MOST_STIRRED = 1_000  # built items; the rest wait for the next build
 _GROWTH = 1.1  # an item is placed again once its live audience has grown by this much
 _KEPT = 12_000
-_PUBLIC_PLACEMENTS = 20  # a second; each takes a few milliseconds, and one request may meet thousands of new items
+_PUBLIC_PLACEMENTS = (
+    20  # a second; each takes a few milliseconds, and one request may meet thousands of new items
+)
 
 
 class _Entry(NamedTuple):
@@ -50,7 +55,9 @@ class Register:
         self._moves = 0
         self._stirred: set[str] = set()
         self._resume_at = 0.0
-        self._public_placements: deque[float] = deque(maxlen=_PUBLIC_PLACEMENTS)  # the times of the latest
+        self._public_placements: deque[float] = deque(
+            maxlen=_PUBLIC_PLACEMENTS
+        )  # the times of the latest
 
     def catch_up(self, snapshot: "Snapshot") -> int:
         """Take in the view's live events. The number that comes back changes whenever an item has moved."""
@@ -74,7 +81,11 @@ class Register:
 
     def newcomers(self, snapshot: "Snapshot") -> "ColdStartItems | None":
         with self._lock:
-            moved = {item_id: entry.placed.vector for item_id, entry in self._entries.items() if entry.people}
+            moved = {
+                item_id: entry.placed.vector
+                for item_id, entry in self._entries.items()
+                if entry.people
+            }
         return ColdStartItems(self, snapshot, moved) if moved or snapshot.catalog.live else None
 
     def _queue_changed(self, snapshot: "Snapshot", audience: Audience) -> None:
@@ -87,9 +98,15 @@ class Register:
             self._withdrawals = audience.withdrawals
             self._moves += 1
         version = audience.version
-        for item_id in sorted(audience.crowded_since(self._version), key=audience.size, reverse=True):
+        for item_id in sorted(
+            audience.crowded_since(self._version), key=audience.size, reverse=True
+        ):
             row = snapshot.catalog.built.ids.find(item_id)
-            if row >= 0 and self.learned.counts[row] < _YOUNG and len(self._stirred) < _MOST_STIRRED:
+            if (
+                row >= 0
+                and self.learned.counts[row] < _YOUNG
+                and len(self._stirred) < _MOST_STIRRED
+            ):
                 self._stirred.add(item_id)
             if row < 0 or item_id in self._stirred:
                 self._waiting[item_id] = None
@@ -105,7 +122,10 @@ class Register:
             if entry and entry.version is snapshot.catalog.live.get(item_id):
                 return True
             now = time.monotonic()
-            if len(self._public_placements) == _PUBLIC_PLACEMENTS and now - self._public_placements[0] < 1:
+            if (
+                len(self._public_placements) == _PUBLIC_PLACEMENTS
+                and now - self._public_placements[0] < 1
+            ):
                 return False
             self._public_placements.append(now)
             return True
@@ -118,10 +138,16 @@ class Register:
             people = snapshot.audience.size(item_id)
             if people < CROWD:
                 people = 0
-            if entry is None or entry.version is not version or not entry.people <= people <= _GROWTH * entry.people:
+            if (
+                entry is None
+                or entry.version is not version
+                or not entry.people <= people <= _GROWTH * entry.people
+            ):
                 if people or (entry and entry.people):
                     self._moves += 1
-                entry = self._entries[item_id] = _Entry(version, people, place(snapshot, self.learned, row, people))
+                entry = self._entries[item_id] = _Entry(
+                    version, people, place(snapshot, self.learned, row, people)
+                )
                 if len(self._entries) > _KEPT:
                     del self._entries[next(iter(self._entries))]
         return entry.placed
@@ -137,7 +163,9 @@ class ColdStartItems:
         )
         catalog = snapshot.catalog
         added = np.flatnonzero(catalog.origin[catalog.built.size :] < 0)
-        by_row = {row: vector for item_id, vector in moved.items() if (row := catalog.find(item_id)) >= 0}
+        by_row = {
+            row: vector for item_id, vector in moved.items() if (row := catalog.find(item_id)) >= 0
+        }
         self.rows: Rows = np.union1d(added + catalog.built.size, np.array(list(by_row), np.int64))
         self._vectors = np.zeros((len(self.rows), register.learned.vectors.shape[1]), np.float32)
         mapped = normalise(catalog.content.live.vectors.dense[added] @ register.learned.map)
@@ -167,7 +195,9 @@ class ColdStartItems:
         own_links = []
         for at in self._find(items.rows)[0].tolist():
             if not self._register.may_place(self._snapshot, int(items.rows[at])):
-                self.set_vectors(items.rows[at : at + 1], items.vectors[at : at + 1])  # the rough one, for now
+                self.set_vectors(
+                    items.rows[at : at + 1], items.vectors[at : at + 1]
+                )  # the rough one, for now
                 continue
             placed = self._register.placed(self._snapshot, int(items.rows[at]))
             items.vectors[at], items.traits[at] = placed.vector, placed.traits

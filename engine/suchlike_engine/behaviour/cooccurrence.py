@@ -38,7 +38,9 @@ class Lists(NamedTuple):
         if width >= self.rows.shape[1]:
             return self
         places = np.argpartition(-self.values, width, axis=1)[:, :width]
-        return Lists(np.take_along_axis(self.rows, places, 1), np.take_along_axis(self.values, places, 1))
+        return Lists(
+            np.take_along_axis(self.rows, places, 1), np.take_along_axis(self.values, places, 1)
+        )
 
 
 def damped(weights: Floats, counts: Array) -> Floats:
@@ -48,7 +50,13 @@ def damped(weights: Floats, counts: Array) -> Floats:
 
 
 def count_links(
-    link: Counted, events: Sequences, shares: Floats, starts: Rows, places: Rows, gap: float, width: int
+    link: Counted,
+    events: Sequences,
+    shares: Floats,
+    starts: Rows,
+    places: Rows,
+    gap: float,
+    width: int,
 ) -> Lists:
     """Source i has the events at places[starts[i]:starts[i + 1]]. `gap` is the usual time between two events."""
     steps = np.arange(int(3 * link.reach) + 1)
@@ -57,7 +65,9 @@ def count_links(
     fading = np.exp(-(np.abs(offsets) - 1) / link.reach).astype(np.float32)
     lists = Lists.empty(len(starts) - 1, width)
     timed = link.timed if gap else 0.0
-    _count(events, shares, starts, places, offsets, fading, timed, _SITTING * gap, link.people, lists)
+    _count(
+        events, shares, starts, places, offsets, fading, timed, _SITTING * gap, link.people, lists
+    )
     return lists
 
 
@@ -76,7 +86,11 @@ def _count(
 ) -> None:
     users, rows, _, times = events
     items = rows.max() + 1 if len(rows) else 0
-    totals, touched, last_user = np.zeros(items, np.float32), np.empty(items + 1, np.int32), np.empty(items, np.int32)
+    totals, touched, last_user = (
+        np.zeros(items, np.float32),
+        np.empty(items + 1, np.int32),
+        np.empty(items, np.int32),
+    )
     for source in range(len(starts) - 1):
         size = 0
         for event in places[starts[source] : starts[source + 1]]:

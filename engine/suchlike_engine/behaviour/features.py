@@ -10,7 +10,9 @@ from suchlike_engine.behaviour.model import FEATURES
 from suchlike_engine.compute.jit import kernel
 
 WINDOW = 100  # the latest events of a history, which are all that the signals see
-VIEWS = 5  # the last event; the last few; the whole window; the last sitting; the strongest single pair
+VIEWS = (
+    5  # the last event; the last few; the whole window; the last sitting; the strongest single pair
+)
 CONTEXT = 8 + FEATURES
 
 _AGES = np.arange(WINDOW)
@@ -32,13 +34,19 @@ def feature_count(channels: int) -> int:
 
 
 @kernel
-def weigh(weights: Floats, times: Array, traits: Floats, length: int, gap: float) -> tuple[Floats, Floats, Floats]:
+def weigh(
+    weights: Floats, times: Array, traits: Floats, length: int, gap: float
+) -> tuple[Floats, Floats, Floats]:
     """The views, pulls and context of the latest events. `weights` and `times` are oldest first."""
     size = len(traits)
     views, context = np.empty((VIEWS, size), np.float32), np.zeros(CONTEXT, np.float32)
     is_timed = gap > 0 and not np.isnan(times[-1])
     for age in range(size):
-        views[0, age], views[1, age], views[2, age] = _FADING[0, age], _FADING[1, age], _FADING[2, age]
+        views[0, age], views[1, age], views[2, age] = (
+            _FADING[0, age],
+            _FADING[1, age],
+            _FADING[2, age],
+        )
         views[3, age], views[4, age] = _FADING[1, age], weights[-1 - age]
         if is_timed:
             apart = np.fmin(abs(times[-1] - times[-1 - age]) / gap, 1e6)
@@ -80,7 +88,13 @@ def summarise(pairs: Floats, cubed: Mask, views: Floats, traits: Floats, context
     for channel in range(channels):
         first, is_cubed = channel * VIEWS, cubed[channel]
         for age in range(ages):
-            last, few, whole, sitting, alone = views[0, age], views[1, age], views[2, age], views[3, age], views[4, age]
+            last, few, whole, sitting, alone = (
+                views[0, age],
+                views[1, age],
+                views[2, age],
+                views[3, age],
+                views[4, age],
+            )
             for at in range(size):
                 value = pairs[channel, age, at]
                 value = value * value * value if is_cubed else value

@@ -6,7 +6,15 @@ import numpy as np
 
 from suchlike_engine.arrays import NO_FLOATS, NO_ROWS, Array, Floats, Rows
 from suchlike_engine.behaviour import channels
-from suchlike_engine.behaviour.channels import ALIKE, ALIKE_COUNT, ALIKE_POWER, COUNTED, NAMES, PATH_WIDTH, PATHS
+from suchlike_engine.behaviour.channels import (
+    ALIKE,
+    ALIKE_COUNT,
+    ALIKE_POWER,
+    COUNTED,
+    NAMES,
+    PATH_WIDTH,
+    PATHS,
+)
 from suchlike_engine.behaviour.cooccurrence import Sequences, count_links, damped
 from suchlike_engine.behaviour.item_graph import DECODED, ItemGraph, coded
 from suchlike_engine.behaviour.model import (
@@ -42,7 +50,9 @@ class _List(NamedTuple):
     values: Array = NO_FLOATS
 
     def strongest(self, width: int) -> "_List":
-        places = np.argsort(-self.values, kind="stable")[: min(width, np.count_nonzero(self.values))]
+        places = np.argsort(-self.values, kind="stable")[
+            : min(width, np.count_nonzero(self.values))
+        ]
         return _List(self.rows[places], self.values[places])
 
 
@@ -52,7 +62,9 @@ def place(snapshot: "Snapshot", learned: BehaviourModel, row: int, people: int) 
     origin = int(snapshot.catalog.origin[row])
     fresh = float(people)
     # A built item keeps the links that its content gave it.
-    lists = _counted(snapshot, learned, row, tastes) | {ALIKE: _alike(snapshot, row) if origin < 0 else _List()}
+    lists = _counted(snapshot, learned, row, tastes) | {
+        ALIKE: _alike(snapshot, row) if origin < 0 else _List()
+    }
     for path in PATHS:
         lists[path.name] = _followed(learned, lists[path.first].strongest(PATH_WIDTH), path.then)
     vector = _vector(snapshot, learned, row, lists, fresh)
@@ -61,26 +73,40 @@ def place(snapshot: "Snapshot", learned: BehaviourModel, row: int, people: int) 
 
 def _tastes(snapshot: "Snapshot", row: int) -> list[History]:
     """The liked events of the latest people to take to the item."""
-    tastes = (snapshot.history(user).merged() for user in snapshot.audience.latest(snapshot.catalog.id(row), _PEOPLE))
+    tastes = (
+        snapshot.history(user).merged()
+        for user in snapshot.audience.latest(snapshot.catalog.id(row), _PEOPLE)
+    )
     liked = (history.take(history.weights > 0) for history in tastes)
     return [history for history in liked if row in history.rows]
 
 
-def _counted(snapshot: "Snapshot", learned: BehaviourModel, row: int, tastes: list[History]) -> dict[str, _List]:
+def _counted(
+    snapshot: "Snapshot", learned: BehaviourModel, row: int, tastes: list[History]
+) -> dict[str, _List]:
     if not tastes:
         return {link.name: _List() for link in COUNTED}
     rows, weights, times, _ = map(np.concatenate, zip(*tastes, strict=True))
-    users = np.repeat(np.arange(len(tastes), dtype=np.int32), [len(history.rows) for history in tastes])
+    users = np.repeat(
+        np.arange(len(tastes), dtype=np.int32), [len(history.rows) for history in tastes]
+    )
     distinct, local = np.unique(rows, return_inverse=True)
     origins = snapshot.catalog.origin[distinct]
     counts = np.where(origins >= 0, learned.counts[origins], 0) + np.bincount(local)
     events = Sequences(users, local.astype(np.int32), weights, times)
-    shares, places = damped(weights / learned.scales.weight, counts[local]), np.flatnonzero(rows == row)
+    shares, places = (
+        damped(weights / learned.scales.weight, counts[local]),
+        np.flatnonzero(rows == row),
+    )
     lists = {}
     for link in COUNTED:
-        found = count_links(link, events, shares, np.array([0, len(places)]), places, learned.scales.gap, _WIDTH)
+        found = count_links(
+            link, events, shares, np.array([0, len(places)]), places, learned.scales.gap, _WIDTH
+        )
         targets = origins[found.rows[0]]
-        lists[link.name] = _List(targets, found.values[0] * learned.linkable[targets]).strongest(_WIDTH)
+        lists[link.name] = _List(targets, found.values[0] * learned.linkable[targets]).strongest(
+            _WIDTH
+        )
     return lists
 
 
@@ -92,7 +118,9 @@ def _alike(snapshot: "Snapshot", row: int) -> _List:
         return _List()
     near = catalog.content.nearest(query_vector, Scope(catalog.allowed(), rows), ALIKE_COUNT)
     origins = catalog.origin[near.rows]
-    return _List(origins, np.maximum(near.scores, 0) ** ALIKE_POWER * (origins >= 0)).strongest(ALIKE_COUNT)
+    return _List(origins, np.maximum(near.scores, 0) ** ALIKE_POWER * (origins >= 0)).strongest(
+        ALIKE_COUNT
+    )
 
 
 def _followed(learned: BehaviourModel, first: _List, then: str) -> _List:
@@ -115,10 +143,17 @@ def _table(learned: BehaviourModel, lists: dict[str, _List]) -> ItemGraph:
     shares /= learned.scales.channels
     strengths = np.maximum(coded(np.sqrt(shares) @ channels.PULLS / sum(channels.PULLS)), 1)
     order = np.argsort(~strengths, kind="stable")
-    return ItemGraph(np.array([0, len(order)]), targets[order].astype(np.int32), strengths[order], coded(shares[order]))
+    return ItemGraph(
+        np.array([0, len(order)]),
+        targets[order].astype(np.int32),
+        strengths[order],
+        coded(shares[order]),
+    )
 
 
-def _vector(snapshot: "Snapshot", learned: BehaviourModel, row: int, lists: dict[str, _List], fresh: float) -> Floats:
+def _vector(
+    snapshot: "Snapshot", learned: BehaviourModel, row: int, lists: dict[str, _List], fresh: float
+) -> Floats:
     def mean(found: _List) -> Floats:
         return normalise((found.values @ learned.vectors[found.rows]).astype(np.float32)[None])
 
@@ -126,7 +161,9 @@ def _vector(snapshot: "Snapshot", learned: BehaviourModel, row: int, lists: dict
     if origin >= 0:
         start, fresh = learned.vectors[origin][None], fresh / (1 + learned.counts[origin] / 2)
     else:
-        start = guessed((snapshot.catalog.content.dense(row) @ learned.map)[None], mean(lists[ALIKE]))
+        start = guessed(
+            (snapshot.catalog.content.dense(row) @ learned.map)[None], mean(lists[ALIKE])
+        )
     vector: Floats = settled(mean(lists["together"]), start, np.array([fresh]))[0]
     return vector
 

@@ -74,10 +74,16 @@ def propose(
 def _walk(links: ItemGraph, sources: Array, pulls: Floats, totals: Floats) -> Array:
     """Older sources pull less, so only their strongest links can matter."""
     starts, targets, strengths, _ = links
-    touched, size = np.empty(40 * len(sources) + int(1_000 * (2 + np.log(len(sources) + 1))), np.uint32), 0
+    touched, size = (
+        np.empty(40 * len(sources) + int(1_000 * (2 + np.log(len(sources) + 1))), np.uint32),
+        0,
+    )
     for age, source in enumerate(sources):
         if source >= 0:
-            pull, end = pulls[age], min(starts[source + 1], starts[source] + 40 + 1_000 // (1 + age))
+            pull, end = (
+                pulls[age],
+                min(starts[source + 1], starts[source] + 40 + 1_000 // (1 + age)),
+            )
             for link in range(np.uint64(starts[source]), np.uint64(end)):
                 row, strength = np.uint32(targets[link]), np.float32(strengths[link])
                 touched[size] = row
@@ -100,6 +106,8 @@ def describe(links: ItemGraph, sources: Array, rows: Array, places: Floats, out:
                 if place:
                     column = np.uint32(place - 1)
                     for channel in range(values.shape[1]):
-                        out[channel, age, column] = max(out[channel, age, column], DECODED[values[link, channel]])
+                        out[channel, age, column] = max(
+                            out[channel, age, column], DECODED[values[link, channel]]
+                        )
     for row in rows:
         places[max(row, 0)] = 0

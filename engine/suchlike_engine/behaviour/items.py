@@ -28,7 +28,9 @@ class ItemBatch(NamedTuple):
     fields: Fields
     vectors: Floats
     traits: Floats
-    own_links: Sequence[tuple[int, ItemGraph]] = ()  # by place in `rows`, the links made since the build
+    own_links: Sequence[
+        tuple[int, ItemGraph]
+    ] = ()  # by place in `rows`, the links made since the build
 
 
 def fields_of(content: Content, rows: Rows) -> Fields:
@@ -42,7 +44,9 @@ def block_count(content: Content) -> int:
 def block_cosines(content: Content, left: Fields, right: Fields, out: Floats) -> None:
     """Write what each block adds to the content cosine into the zeros out[block, left, right]."""
     if content.config.has_meaning:
-        out[0] = (right.meaning @ np.ascontiguousarray(left.meaning.T)).T  # BLAS is quickest this way round
+        out[0] = (
+            right.meaning @ np.ascontiguousarray(left.meaning.T)
+        ).T  # BLAS is quickest this way round
     _add_shared(left.sparse, right.sparse, content.block_of, out)
 
 
@@ -53,7 +57,9 @@ def _gather(built: Vectors, live: Vectors, rows: Rows) -> tuple[Floats, Csr]:
         if row < first:
             starts[at + 1] = starts[at] + built.sparse.starts[row + 1] - built.sparse.starts[row]
         else:
-            starts[at + 1] = starts[at] + live.sparse.starts[row - first + 1] - live.sparse.starts[row - first]
+            starts[at + 1] = (
+                starts[at] + live.sparse.starts[row - first + 1] - live.sparse.starts[row - first]
+            )
     meaning = np.empty((len(rows), built.dense.shape[1]), np.float32)
     sparse = Csr(starts, np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32))
     _copy(built, rows, meaning, sparse)

@@ -12,10 +12,23 @@ from suchlike_engine.content.sketch import normalise
 Method = Literal["blend", "links", "popular", "content"]
 
 # The columns of `traits`. Counts are logarithms. The network sees the first FEATURES of them.
-_SEEN = ("count", "recent", "trending", "hot", "unseen", "arrival", "place", "depth", "fellows", "neighbours")
+_SEEN = (
+    "count",
+    "recent",
+    "trending",
+    "hot",
+    "unseen",
+    "arrival",
+    "place",
+    "depth",
+    "fellows",
+    "neighbours",
+)
 TRAITS = (*_SEEN, "lift", "live")
 FEATURES, COUNTS = len(_SEEN), slice(0, 4)
-UNSEEN, ARRIVAL, NEIGHBOURS, LIFT, LIVE = map(TRAITS.index, ("unseen", "arrival", "neighbours", "lift", "live"))
+UNSEEN, ARRIVAL, NEIGHBOURS, LIFT, LIVE = map(
+    TRAITS.index, ("unseen", "arrival", "neighbours", "lift", "live")
+)
 
 
 class Scales(Struct):
@@ -49,7 +62,9 @@ class BehaviourModel:
         self.head: Array = arrays["head"]
         # What live events may link an item to: (items + 1,), and the last is for -1. A public fit has counted events
         # only for the items that enough people had.
-        self.linkable: Mask = np.append(self.counts > 0 if is_public else np.ones(len(self.counts), bool), False)
+        self.linkable: Mask = np.append(
+            self.counts > 0 if is_public else np.ones(len(self.counts), bool), False
+        )
 
 
 def guessed(mapped: Floats, of_neighbours: Floats) -> Floats:

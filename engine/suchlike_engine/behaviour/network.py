@@ -29,7 +29,9 @@ class BlendNetwork(NamedTuple):
 
     def logits(self, features: Floats) -> Floats:
         hidden = _rectify(self.first @ features, self.first_bias)
-        logits: Floats = self.last @ _rectify(self.second @ hidden, self.second_bias) + self.last_bias
+        logits: Floats = (
+            self.last @ _rectify(self.second @ hidden, self.second_bias) + self.last_bias
+        )
         return logits
 
 

@@ -22,7 +22,9 @@ class BehaviourQuery:
         self.liked, self._disliked = history if space.repeat else merged, None
         if history.weights.min() <= 0:
             disliked = merged.take(merged.weights < 0)
-            self.liked = self.liked.take((self.liked.weights > 0) & ~np.isin(self.liked.rows, disliked.rows))
+            self.liked = self.liked.take(
+                (self.liked.weights > 0) & ~np.isin(self.liked.rows, disliked.rows)
+            )
             self._disliked = disliked.take(slice(-WINDOW, None)) if len(disliked.rows) else None
 
     @cached_property
@@ -36,6 +38,10 @@ class BehaviourQuery:
         disliked = self.space.items(self._disliked.rows)
         cosines = np.zeros((1, len(disliked.rows), len(items.rows)), np.float32)
         block_cosines(self.space.catalog.content, disliked.fields, items.fields, cosines)
-        closeness = (np.maximum(cosines[0], 0) + np.maximum(disliked.vectors @ items.vectors.T, 0)) / 2
-        pushes: Floats = (_PUSH * np.minimum(self._disliked.weights / DISLIKE, 2)[:, None] * closeness**3).max(axis=0)
+        closeness = (
+            np.maximum(cosines[0], 0) + np.maximum(disliked.vectors @ items.vectors.T, 0)
+        ) / 2
+        pushes: Floats = (
+            _PUSH * np.minimum(self._disliked.weights / DISLIKE, 2)[:, None] * closeness**3
+        ).max(axis=0)
         return pushes

@@ -29,7 +29,9 @@ class _Fit:
         state = (self._register.catch_up(snapshot), snapshot.catalog, snapshot.has_live_events)
         if latest is None or latest[0] != state:
             newcomers = self._register.newcomers(snapshot)
-            space = BehaviourSpace(self._learned, snapshot.catalog, snapshot.manifest.settings.repeat, newcomers)
+            space = BehaviourSpace(
+                self._learned, snapshot.catalog, snapshot.manifest.settings.repeat, newcomers
+            )
             self._latest = latest = state, space
         return latest[1]
 
@@ -39,7 +41,11 @@ class Behaviour:
 
     def __init__(self, arrays: Arrays) -> None:
         self.methods = from_json_array(arrays["methods.json"], Methods)
-        self._networks = {task: BlendNetwork.load(found) for task in get_args(Task) if (found := under(task, arrays))}
+        self._networks = {
+            task: BlendNetwork.load(found)
+            for task in get_args(Task)
+            if (found := under(task, arrays))
+        }
         self._whole = _Fit(arrays, is_public=False)
         # Without the events of items that few people had. A log with no such items has no arrays of its own for this.
         self._public = _Fit(under("public", arrays) or arrays, is_public=True)

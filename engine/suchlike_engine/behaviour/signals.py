@@ -38,7 +38,9 @@ def signals(content: Content, repeat: bool) -> list[Signal]:
     ]
 
 
-def _links(learned: BehaviourModel, _: Content, history: ItemBatch, items: ItemBatch, out: Floats) -> None:
+def _links(
+    learned: BehaviourModel, _: Content, history: ItemBatch, items: ItemBatch, out: Floats
+) -> None:
     places = scratch(len(learned.counts))
     describe(learned.links, history.origins, items.origins, places, out)
     for at, links in history.own_links:
@@ -51,7 +53,9 @@ def _links(learned: BehaviourModel, _: Content, history: ItemBatch, items: ItemB
         out[:, :, at] = np.maximum(out[:, :, at], found[_MIRRORS, 0])
 
 
-def _regressions(learned: BehaviourModel, _: Content, history: ItemBatch, items: ItemBatch, out: Floats) -> None:
+def _regressions(
+    learned: BehaviourModel, _: Content, history: ItemBatch, items: ItemBatch, out: Floats
+) -> None:
     """Among the most popular items, what each predicts once the others are accounted for. It may be below 0."""
     _look_up(learned.head, learned.head_of, history.origins, items.origins, out)
 
@@ -69,13 +73,19 @@ def _look_up(head: Array, head_of: Array, sources: Array, rows: Array, out: Floa
                         out[channel, age, at] = root * abs(root)
 
 
-def _vectors(_: BehaviourModel, __: Content, history: ItemBatch, items: ItemBatch, out: Floats) -> None:
+def _vectors(
+    _: BehaviourModel, __: Content, history: ItemBatch, items: ItemBatch, out: Floats
+) -> None:
     np.matmul(history.vectors, items.vectors.T, out=out[0])
 
 
-def _fields(_: BehaviourModel, content: Content, history: ItemBatch, items: ItemBatch, out: Floats) -> None:
+def _fields(
+    _: BehaviourModel, content: Content, history: ItemBatch, items: ItemBatch, out: Floats
+) -> None:
     block_cosines(content, history.fields, items.fields, out)
 
 
-def _again(_: BehaviourModel, __: Content, history: ItemBatch, items: ItemBatch, out: Floats) -> None:
+def _again(
+    _: BehaviourModel, __: Content, history: ItemBatch, items: ItemBatch, out: Floats
+) -> None:
     out[0] = history.rows[:, None] == items.rows

@@ -23,15 +23,26 @@ _FIRST, _ONE = np.zeros(1, np.int32), np.ones(1, np.float32)
 
 class BehaviourSpace:
     def __init__(
-        self, learned: BehaviourModel, catalog: Catalog, repeat: bool, newcomers: ColdStartItems | None = None
+        self,
+        learned: BehaviourModel,
+        catalog: Catalog,
+        repeat: bool,
+        newcomers: ColdStartItems | None = None,
     ) -> None:
-        self.learned, self.catalog, self.repeat, self.newcomers = learned, catalog, repeat, newcomers
+        self.learned, self.catalog, self.repeat, self.newcomers = (
+            learned,
+            catalog,
+            repeat,
+            newcomers,
+        )
         found = signals(catalog.content, repeat)
         groups = [group for signal in found for group in signal.groups]
         self.group_of = np.array([REASONS.index(group) for group in groups])
         self.cubed = np.array([signal.cubed for signal in found for _ in signal.groups][UNWEIGHED:])
         bounds = pairwise(accumulate((len(signal.groups) for signal in found), initial=0))
-        self._fills = [(signal.fill, slice(*span)) for signal, span in zip(found, bounds, strict=True)]
+        self._fills = [
+            (signal.fill, slice(*span)) for signal, span in zip(found, bounds, strict=True)
+        ]
 
     def vectors(self, rows: Rows) -> Floats:
         vectors = self.learned.vectors.take(self.catalog.origin[rows], 0)
@@ -41,20 +52,31 @@ class BehaviourSpace:
 
     def items(self, rows: Rows) -> ItemBatch:
         origins = self.catalog.origin[rows]
-        vectors, traits = self.learned.vectors.take(origins, 0), self.learned.traits.take(origins, 0)
+        vectors, traits = (
+            self.learned.vectors.take(origins, 0),
+            self.learned.traits.take(origins, 0),
+        )
         items = ItemBatch(rows, origins, fields_of(self.catalog.content, rows), vectors, traits)
         return self.newcomers.placed_in(items) if self.newcomers else items
 
     def recent(self, rows: Array, weights: Floats, times: Array) -> Recent:
         """Of liked events, oldest first."""
         items = self.items(rows[: -WINDOW - 1 : -1].astype(np.int64))
-        return Recent(items, *weigh(weights, times, items.traits, len(rows), self.learned.scales.gap))
+        return Recent(
+            items, *weigh(weights, times, items.traits, len(rows), self.learned.scales.gap)
+        )
 
-    def linked(self, recent: Recent, scope: Scope, count: int, links: ItemGraph | None = None) -> Ranked:
+    def linked(
+        self, recent: Recent, scope: Scope, count: int, links: ItemGraph | None = None
+    ) -> Ranked:
         """The rows in scope that the history's links lead to most, in no order."""
-        return self._linked(links or self.learned.links, recent.items.origins, recent.pulls, scope, count)
+        return self._linked(
+            links or self.learned.links, recent.items.origins, recent.pulls, scope, count
+        )
 
-    def _linked(self, links: ItemGraph, sources: Array, pulls: Floats, scope: Scope, count: int) -> Ranked:
+    def _linked(
+        self, links: ItemGraph, sources: Array, pulls: Floats, scope: Scope, count: int
+    ) -> Ranked:
         priors, catalog = self.learned.priors, self.catalog
         within = catalog.current, scope.allowed.mask, catalog.origin[scope.skip]
         return Ranked(*propose(links, sources, pulls, priors, *within, count, scratch(len(priors))))

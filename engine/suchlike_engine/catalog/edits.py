@@ -41,7 +41,9 @@ class Edit(msgspec.Struct, omit_defaults=True):
             return True
         return any(self.fields.get(key) is not None for key in describing)
 
-    def applied(self, item_id: str, before: Product | None, columns: Mapping[str, Column]) -> Product | None:
+    def applied(
+        self, item_id: str, before: Product | None, columns: Mapping[str, Column]
+    ) -> Product | None:
         """The product after this edit, or None if there is none."""
         if self.fields is None:
             return None
@@ -57,7 +59,9 @@ class Edit(msgspec.Struct, omit_defaults=True):
             remerged |= _remerged(sent, columns)
         published = [variant for variant in variants if variant.kind in ("variant", "parent")]
         for name in remerged:
-            item[name] = merge_values(columns[name], [variant.values.get(name) for variant in published])
+            item[name] = merge_values(
+                columns[name], [variant.values.get(name) for variant in published]
+            )
         item |= parsed(self.fields, columns)
         item |= {name: item_id for name, column in columns.items() if column.role == "id"}
         return Product(item, variants)
@@ -69,12 +73,18 @@ def field_key(name: str) -> str:
 
 def _describes(column: Column) -> bool:
     """A stock feed may send tags too, such as "in stock", but those shape no similarity."""
-    return column.role in ("title", "text") or (column.role == "tags" and column.encoded and column.merge != "any")
+    return column.role in ("title", "text") or (
+        column.role == "tags" and column.encoded and column.merge != "any"
+    )
 
 
 def _remerged(sent: Item, columns: Mapping[str, Column]) -> set[str]:
     """The columns in which a product's value has to be worked out again, once a variant has these fields."""
-    return {name for name, column in columns.items() if column.merge and (KIND in sent or field_key(name) in sent)}
+    return {
+        name
+        for name, column in columns.items()
+        if column.merge and (KIND in sent or field_key(name) in sent)
+    }
 
 
 def as_switch(column: Column, value: object) -> object:
@@ -96,7 +106,9 @@ def parsed(fields: Item, columns: Mapping[str, Column]) -> Item:
         if field_key(name) in fields:
             # The column may have another role than when the change was written. Markup was removed back then.
             with suppress(InvalidInput):
-                values[name] = parse_cell(replace(column, html=False), as_switch(column, fields[field_key(name)]))
+                values[name] = parse_cell(
+                    replace(column, html=False), as_switch(column, fields[field_key(name)])
+                )
     return values
 
 
@@ -116,11 +128,19 @@ def followed_by(earlier: Edit | None, later: Edit, columns: Mapping[str, Column]
     if earlier.fields is None:
         return replace(later, fresh=True) if later.can_create(columns) else earlier
     # Once a variant's value changes, the product's comes from its variants again.
-    by_variant = {field_key(name) for sent in later.variants.values() for name in _remerged(sent, columns)}
-    fields = {key: value for key, value in earlier.fields.items() if key not in by_variant} | later.fields
-    variants = {code: earlier.variants.get(code, {}) | values for code, values in later.variants.items()}
+    by_variant = {
+        field_key(name) for sent in later.variants.values() for name in _remerged(sent, columns)
+    }
+    fields = {
+        key: value for key, value in earlier.fields.items() if key not in by_variant
+    } | later.fields
+    variants = {
+        code: earlier.variants.get(code, {}) | values for code, values in later.variants.items()
+    }
     source = earlier if later.vector is None else later
-    return Edit(fields, earlier.fresh, source.vector, source.vector_key, earlier.variants | variants)
+    return Edit(
+        fields, earlier.fresh, source.vector, source.vector_key, earlier.variants | variants
+    )
 
 
 def fold_changes(

@@ -38,7 +38,9 @@ class Built:
     def __init__(self, manifest: Manifest, arrays: Arrays) -> None:
         self.columns = {column.name: column for column in manifest.columns}
         self.id_column = next(column.name for column in manifest.columns if column.role == "id")
-        self.title_column = next((column.name for column in manifest.columns if column.role == "title"), None)
+        self.title_column = next(
+            (column.name for column in manifest.columns if column.role == "title"), None
+        )
         self.standing_filter = manifest.settings.filter
         self.published_filter = manifest.published
         self.moves_with_time = is_moving(self.standing_filter) or is_moving(self.published_filter)
@@ -48,12 +50,16 @@ class Built:
         self.json = load(Strings, under("items", arrays))
         self.titles = Titles(under("titles", arrays))
         fields = under("fields", arrays)
-        self.fields = {name: Field.load(fields, position) for position, name in enumerate(self.columns)}
+        self.fields = {
+            name: Field.load(fields, position) for position, name in enumerate(self.columns)
+        }
 
     @cached_property
     def marks(self) -> set[str]:
         """The columns that can mark an item as a draft."""
-        return tested_fields(parse_filter(self.published_filter)) if self.published_filter else set()
+        return (
+            tested_fields(parse_filter(self.published_filter)) if self.published_filter else set()
+        )
 
     def item(self, row: int) -> Item:
         item: Item = msgspec.json.decode(self.json.raw(row))
@@ -66,7 +72,14 @@ class Built:
 class Catalog:
     """Never changes. `replaced` holds the built rows that are deleted or changed; `origins` each live item's."""
 
-    def __init__(self, built: Built, content: Content, live: Mapping[str, Item], origins: Rows, replaced: Rows) -> None:
+    def __init__(
+        self,
+        built: Built,
+        content: Content,
+        live: Mapping[str, Item],
+        origins: Rows,
+        replaced: Rows,
+    ) -> None:
         self.built, self.content, self.columns = built, content, built.columns
         self.live = live
         self.size = built.size + len(live)
@@ -105,7 +118,9 @@ class Catalog:
     @cached_property
     def origin(self) -> Array:
         """Each row's built row, where its behaviour is; -1 for an item that is new since the build."""
-        return np.concatenate([np.arange(self.built.size, dtype=np.int32), self._origins.astype(np.int32)])
+        return np.concatenate(
+            [np.arange(self.built.size, dtype=np.int32), self._origins.astype(np.int32)]
+        )
 
     @cached_property
     def current(self) -> Array:
@@ -117,7 +132,9 @@ class Catalog:
         return current
 
     def id(self, row: int) -> str:
-        return self.built.ids[row] if row < self.built.size else self._live_ids[row - self.built.size]
+        return (
+            self.built.ids[row] if row < self.built.size else self._live_ids[row - self.built.size]
+        )
 
     def item(self, row: int) -> Item:
         """Shared, for a live item: not to be changed."""
@@ -133,11 +150,17 @@ class Catalog:
 
     def cells(self, row: int, names: Sequence[str]) -> Item:
         """Return a copy of some of an item's fields."""
-        return {name: msgspec.json.decode(cell) for name, cell in self.cells_json(row, names).items()}
+        return {
+            name: msgspec.json.decode(cell) for name, cell in self.cells_json(row, names).items()
+        }
 
     def name(self, row: int) -> str:
         """Its title, or else its id."""
-        title = self.built.titles.text[row] if row < self.built.size else self.built.title_of(self.item(row))
+        title = (
+            self.built.titles.text[row]
+            if row < self.built.size
+            else self.built.title_of(self.item(row))
+        )
         return title or self.id(row)
 
     def titled(self, title: str, prefix: bool = False) -> Rows:
@@ -185,26 +208,36 @@ class Catalog:
         origins = np.sort(self.origin[drafts])
         return xxh3_64_hexdigest(origins[origins >= 0].tobytes())
 
-    def allowed(self, text: str | None = None, columns: Mapping[str, Column] | None = None) -> Allowed:
+    def allowed(
+        self, text: str | None = None, columns: Mapping[str, Column] | None = None
+    ) -> Allowed:
         """Return the published items that pass the standing filter and this one, which may use only `columns`."""
         if not text or text.isspace():
             return self.derived("standing", self._standing)
         second = int(time.time()) if self.built.moves_with_time or is_moving(text) else 0
         key = text, None if columns is None else tuple(columns), second
-        allowed = self._filters.pop(key, None) or self._narrowed(self.allowed(), text, columns or self.columns)
+        allowed = self._filters.pop(key, None) or self._narrowed(
+            self.allowed(), text, columns or self.columns
+        )
         self._filters[key] = allowed
         if len(self._filters) > _FILTERS_KEPT:
             self._filters.pop(next(iter(self._filters.copy())), None)
         return allowed
 
     def _published(self) -> Allowed:
-        return self._narrowed(Allowed(self.alive, self.built.size), self.built.published_filter, self.columns)
+        return self._narrowed(
+            Allowed(self.alive, self.built.size), self.built.published_filter, self.columns
+        )
 
     def _standing(self) -> Allowed:
         return self._narrowed(self.published(), self.built.standing_filter, self.columns)
 
     def _narrowed(self, items: Allowed, text: str | None, columns: Mapping[str, Column]) -> Allowed:
-        return items.narrowed(evaluate(parse_filter(text), columns, self.field, self.size)) if text else items
+        return (
+            items.narrowed(evaluate(parse_filter(text), columns, self.field, self.size))
+            if text
+            else items
+        )
 
 
 @lru_cache(256)

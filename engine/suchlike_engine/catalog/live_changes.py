@@ -37,13 +37,19 @@ class Overlay:
         built, old = self.catalog.built, self.catalog.live
         edits = fold_changes(self.edits, changes, built.columns)
         rows = {item_id: built.ids.find(item_id) for item_id in edits}
-        edited = {item_id: _edited(built, item_id, row, edits[item_id]) for item_id, row in rows.items()}
+        edited = {
+            item_id: _edited(built, item_id, row, edits[item_id]) for item_id, row in rows.items()
+        }
         items = {item_id: product.item for item_id, product in edited.items() if product}
         kept = np.array([at for at, item_id in enumerate(old) if item_id not in edits], np.int64)
         encoded, block_of = self._encode(items, edits)
         encoded = self.encoded.take(kept).joined(encoded) if self.encoded else encoded
-        origins = np.concatenate([self.origins[kept], np.array([rows[item_id] for item_id in items], np.int64)])
-        replaced = np.union1d(self.replaced, np.array([row for row in rows.values() if row >= 0], np.int64))
+        origins = np.concatenate(
+            [self.origins[kept], np.array([rows[item_id] for item_id in items], np.int64)]
+        )
+        replaced = np.union1d(
+            self.replaced, np.array([row for row in rows.values() if row >= 0], np.int64)
+        )
         live = {item_id: item for item_id, item in old.items() if item_id not in edits} | items
         content = self.catalog.content.with_live(encoded.arrays(), encoded.dense, block_of)
         catalog = Catalog(built, content, live, origins, replaced)
@@ -67,10 +73,15 @@ class Overlay:
         unread: dict[int, str] = {}
         for at, (item_id, item) in enumerate(items.items()):
             text = self.text_of(item)
-            edit, key = edits[item_id], vector_key(self.model.fingerprint, text) if self.model else OWN_VECTOR
+            edit, key = (
+                edits[item_id],
+                vector_key(self.model.fingerprint, text) if self.model else OWN_VECTOR,
+            )
             if edit.vector and edit.vector_key == key and len(edit.vector) == vectors[at].nbytes:
                 vectors[at] = np.frombuffer(edit.vector, np.float32)
-            elif (row := self.catalog.find(item_id)) >= 0 and self.text_of(self.catalog.item(row)) == text:
+            elif (row := self.catalog.find(item_id)) >= 0 and self.text_of(
+                self.catalog.item(row)
+            ) == text:
                 vectors[at] = self.catalog.content.dense(row)
             else:
                 unread[at] = text

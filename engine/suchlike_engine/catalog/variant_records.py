@@ -45,18 +45,32 @@ def divide(record: Record, item_id: str, product: Product, built: Built) -> Divi
     return Divided({}, unknown=True)
 
 
-def _under_own_id(record: Record, item_id: str, product: Product, variant: Variant, built: Built) -> Divided:
+def _under_own_id(
+    record: Record, item_id: str, product: Product, variant: Variant, built: Built
+) -> Divided:
     """The form of WooCommerce and Merchant feeds, where each variant has a row that is complete in itself."""
     columns = built.columns
     own = _merged_fields(record.fields, columns)
-    marks: Item = {name: value for name, value in record.fields.items() if name in built.marks and value is not None}
-    others = {name: value for name, value in record.fields.items() if name not in own and name not in built.marks}
+    marks: Item = {
+        name: value
+        for name, value in record.fields.items()
+        if name in built.marks and value is not None
+    }
+    others = {
+        name: value
+        for name, value in record.fields.items()
+        if name not in own and name not in built.marks
+    }
     shared: Item = {}
     if not record.is_row:
         _refuse_product_fields(record.name, others, item_id, product, variant)
     elif variant is product.variants[0]:
         # Its title names its size or colour, and the product's does not.
-        shared = {name: value for name, value in others.items() if value is not None and name != built.title_column}
+        shared = {
+            name: value
+            for name, value in others.items()
+            if value is not None and name != built.title_column
+        }
     if kind := kind_by_marks(marks, columns, built.published_filter):
         own[KIND] = kind
         # A product with no row of its own is published as long as one of its variants is.
@@ -74,12 +88,18 @@ def _under_product_id(record: Record, product: Product, columns: Mapping[str, Co
     if record.continues:
         if variant:
             return Divided({}, variant, own)
-        is_picture = not any(value is not None for name, value in fields.items() if _is_amount(columns[name]))
+        is_picture = not any(
+            value is not None for name, value in fields.items() if _is_amount(columns[name])
+        )
         return Divided({}, unknown=not is_picture)
     shared = {name: value for name, value in fields.items() if name not in own}
     if variant and not (record.is_row and _has_totals(own, product.item, variant, columns)):
         if variant is not product.variants[0]:
-            shared = {name: value for name, value in shared.items() if columns[name].role not in _PER_ROW_ROLES}
+            shared = {
+                name: value
+                for name, value in shared.items()
+                if columns[name].role not in _PER_ROW_ROLES
+            }
         return Divided(shared, variant, own)
     if record.is_row and variant is None and _has_one_choice(own, product.item):
         return Divided(shared, unknown=True)
@@ -109,7 +129,9 @@ def _choices(value: Value) -> int:
 def _has_totals(own: Item, item: Item, variant: Variant, columns: Mapping[str, Column]) -> bool:
     """Whether these are the whole product's values. An item that is read and sent back has its first variant's SKU."""
     if options := [name for name in own if columns[name].merge == "union"]:
-        return any(_choices(own[name]) > max(1, _choices(variant.values.get(name))) for name in options)
+        return any(
+            _choices(own[name]) > max(1, _choices(variant.values.get(name))) for name in options
+        )
     sums = [name for name in own if columns[name].merge == "sum"]
     return any(own[name] == item[name] != variant.values.get(name) for name in sums)
 
@@ -119,18 +141,24 @@ def _has_one_choice(own: Item, item: Item) -> bool:
     return any(_choices(value) == 1 and _choices(item[name]) > 1 for name, value in own.items())
 
 
-def kind_by_marks(fields: Item, columns: Mapping[str, Column], published: str | None) -> VariantKind | None:
+def kind_by_marks(
+    fields: Item, columns: Mapping[str, Column], published: str | None
+) -> VariantKind | None:
     """What a variant with these fields is, by the filter that drafts fail, or None if they do not say."""
     if published is None:
         return None
     condition = parse_filter(published)
     if all(fields.get(name) is None for name in tested_fields(condition)):
         return None
-    passes = evaluate(condition, columns, lambda name: Field.of(columns[name], [fields.get(name)]), 1)[0]
+    passes = evaluate(
+        condition, columns, lambda name: Field.of(columns[name], [fields.get(name)]), 1
+    )[0]
     return "variant" if passes else "unpublished"
 
 
-def _refuse_product_fields(code: str, fields: Item, item_id: str, product: Product, variant: Variant) -> None:
+def _refuse_product_fields(
+    code: str, fields: Item, item_id: str, product: Product, variant: Variant
+) -> None:
     for name, value in fields.items():
         if value != product.item.get(name) and value not in variant.codes:
             raise InvalidRequest(

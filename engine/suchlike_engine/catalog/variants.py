@@ -11,7 +11,8 @@ from suchlike_engine.compute.strings import Strings, StringTable, pack_bytes, pa
 from suchlike_schemas.columns import Column, Value, Variant
 
 _SOLD_OUT = re.compile(
-    r"out[ _-]?of|sold[ _-]?out|unavailable|discontinued|\bnot?\b|nicht|rupture|agotado", re.IGNORECASE
+    r"out[ _-]?of|sold[ _-]?out|unavailable|discontinued|\bnot?\b|nicht|rupture|agotado",
+    re.IGNORECASE,
 )
 _ON_ORDER = re.compile(r"order|pre[ _-]?sale", re.IGNORECASE)
 
@@ -31,7 +32,11 @@ def merge_values(column: Column, values: Sequence[Value]) -> Value:
         case "any":
             return max(present, key=_availability)
         case "union":
-            tags = (tag for value in present for tag in (value if isinstance(value, list) else [str(value)]))
+            tags = (
+                tag
+                for value in present
+                for tag in (value if isinstance(value, list) else [str(value)])
+            )
             return list(dict.fromkeys(tags))
     return present[0]
 
@@ -52,7 +57,9 @@ def pack_variants(ids: Sequence[str], variants: Mapping[str, list[Variant]]) -> 
         for variant in variants.get(item_id, ()):
             for code in variant.codes:
                 rows.setdefault(code, row)
-    lists = (msgspec.json.encode(variants[item_id]) if item_id in variants else b"" for item_id in ids)
+    lists = (
+        msgspec.json.encode(variants[item_id]) if item_id in variants else b"" for item_id in ids
+    )
     return {
         **prefixed("codes", save(pack_table(list(rows)))),
         "rows": np.array(list(rows.values()), np.int32),

@@ -23,7 +23,9 @@ from suchlike_schemas.columns import Column
 from suchlike_schemas.errors import UnknownItem, shown
 from suchlike_schemas.parsing import Id
 
-PublicFields = frozenset[str] | None  # the fields that a public key may use; None stands for a secret key
+PublicFields = (
+    frozenset[str] | None
+)  # the fields that a public key may use; None stands for a secret key
 
 _UNNAMED = "an unpublished item"
 
@@ -35,7 +37,9 @@ class Visibility:
         self.catalog = catalog
         self.is_public = public_fields is not None
         self._public_fields = public_fields
-        self.items: Allowed = catalog.allowed() if self.is_public else catalog.published()  # those that may be named
+        self.items: Allowed = (
+            catalog.allowed() if self.is_public else catalog.published()
+        )  # those that may be named
 
     @cached_property
     def columns(self) -> Mapping[str, Column]:
@@ -43,7 +47,11 @@ class Visibility:
         if self._public_fields is None:
             return self.catalog.columns
         columns = self.catalog.columns.items()
-        return {name: column for name, column in columns if name in self._public_fields or column.role == "id"}
+        return {
+            name: column
+            for name, column in columns
+            if name in self._public_fields or column.role == "id"
+        }
 
     @property
     def sees_titles(self) -> bool:
@@ -64,7 +72,9 @@ class Visibility:
         """Return the row of an item that must exist."""
         row = self.find(item_id)
         if row < 0:
-            raise UnknownItem(f"No item has the id {shown(str(item_id))}. Search for its title to find its id.")
+            raise UnknownItem(
+                f"No item has the id {shown(str(item_id))}. Search for its title to find its id."
+            )
         return row
 
     def find_all(self, ids: Sequence[Id], unknown: list[str]) -> list[int]:
@@ -77,7 +87,9 @@ class Visibility:
 
     def find_served(self, hashes: Sequence[int]) -> Rows:
         """Return the rows that a cursor names. Anyone can write a cursor, so it finds no more than an id does."""
-        rows = np.array([row for hashed in hashes for row in self.catalog.find_hashed(hashed)], np.int64)
+        rows = np.array(
+            [row for hashed in hashes for row in self.catalog.find_hashed(hashed)], np.int64
+        )
         return rows[self.items.mask[rows]] if self.is_public else rows
 
     def results(self, filter_text: str | None) -> Allowed:
@@ -111,5 +123,9 @@ class Visibility:
 
     def _public_keywords(self) -> PublicKeywords:
         content = self.catalog.content
-        boosts = [boost if name in self.columns else 0 for name, boost in content.config.searched.items()]
-        return PublicKeywords(content.keywords.segments, np.array(boosts, np.float32), self.items.mask)
+        boosts = [
+            boost if name in self.columns else 0 for name, boost in content.config.searched.items()
+        ]
+        return PublicKeywords(
+            content.keywords.segments, np.array(boosts, np.float32), self.items.mask
+        )

@@ -10,7 +10,9 @@ QUOTA_FILE = Path("/sys/fs/cgroup/cpu.max")
 
 def usable_cores() -> int:
     """A container's CPU quota counts: threads beyond it only get throttled."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
     with suppress(OSError, ValueError):  # no such file, or a quota of "max"
         quota, period = map(int, QUOTA_FILE.read_text().split())
         cores = min(cores, math.ceil(quota / period))

@@ -65,7 +65,9 @@ def _frozen(value: object) -> str | None:
     if isinstance(value, type) and issubclass(value, Enum):
         return repr(list(value))
     if isinstance(value, type) and issubclass(value, tuple):
-        return repr(getattr(value, "_fields", None))  # a NamedTuple, whose fields are compiled to positions
+        return repr(
+            getattr(value, "_fields", None)
+        )  # a NamedTuple, whose fields are compiled to positions
     if isinstance(value, int | float | complex | str | bytes | np.generic):
         return repr(value)
     return None

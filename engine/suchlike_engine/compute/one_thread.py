@@ -29,7 +29,11 @@ def one_thread() -> Iterator[None]:
     faiss_threads = faiss.omp_get_max_threads()
     with _lock:
         if not _running:
-            _before = [(library, count) for library in _libraries() if (count := library.get_num_threads()) > 1]
+            _before = [
+                (library, count)
+                for library in _libraries()
+                if (count := library.get_num_threads()) > 1
+            ]
             for library, _ in _before:
                 library.set_num_threads(1)
         _running += 1

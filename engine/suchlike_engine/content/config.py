@@ -71,7 +71,9 @@ class EncoderConfig(Struct):
             if first.startswith(f"{title} ") or sum(map(len, pieces)) < _SHORT_TEXT:
                 pieces = [first.removeprefix(f"{title} "), *rest, title]
         *top_allowed, last = [piece for piece in pieces if piece] or [""]
-        return " ".join([*(piece if piece[-1] in ".!?" else f"{piece}." for piece in top_allowed), last])
+        return " ".join(
+            [*(piece if piece[-1] in ".!?" else f"{piece}." for piece in top_allowed), last]
+        )
 
 
 def cell_tags(column: Column, value: Value) -> list[str]:
@@ -79,7 +81,11 @@ def cell_tags(column: Column, value: Value) -> list[str]:
     if value is None:
         return []
     tags = value if isinstance(value, list) else [str(value)]
-    return [tag for tag in tags if tag.casefold() not in column.placeholders] if column.placeholders else tags
+    return (
+        [tag for tag in tags if tag.casefold() not in column.placeholders]
+        if column.placeholders
+        else tags
+    )
 
 
 def searched_text(column: Column, value: Value) -> str:

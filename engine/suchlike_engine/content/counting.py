@@ -32,7 +32,12 @@ class Counter:
         vocabulary: Vocabulary,
         analyser: Analyser,
     ) -> None:
-        self._values, self._columns, self._vocabulary, self._analyser = values, columns, vocabulary, analyser
+        self._values, self._columns, self._vocabulary, self._analyser = (
+            values,
+            columns,
+            vocabulary,
+            analyser,
+        )
         self._terms: dict[str, Any] = {}
         self.items = len(next(iter(values.values())))
 
@@ -47,7 +52,9 @@ class Counter:
         if block.kind == "mentions":
             return self._mentions(block)
         if block.kind == "words":
-            return summed([self._own_terms(name) * self._share(name, block) for name in block.columns])
+            return summed(
+                [self._own_terms(name) * self._share(name, block) for name in block.columns]
+            )
         tokens = {"plain": self._plain, "name": self._series, "tags": self._tags}[block.kind]
         return summed([self._column(name, block.namespace, tokens) for name in block.columns])
 
@@ -64,7 +71,9 @@ class Counter:
 
     def _share(self, name: str, block: Block) -> float:
         """Beside a description, a word that two titles share is mostly chance."""
-        return _TITLE_SHARE if self._columns[name].role == "title" and len(block.columns) > 1 else 1.0
+        return (
+            _TITLE_SHARE if self._columns[name].role == "title" and len(block.columns) > 1 else 1.0
+        )
 
     def _plain(self, column: Column, value: Value) -> Tokens:
         return plain_words(cell_text(column, value))
@@ -91,13 +100,22 @@ class Counter:
 
     def _mentions(self, block: Block) -> Any:
         """Earlier names count more. A name in the item's own title or tags is already counted there."""
-        others = [column for column in self._columns.values() if column.encoded and column.role in ("title", "tags")]
+        others = [
+            column
+            for column in self._columns.values()
+            if column.encoded and column.role in ("title", "tags")
+        ]
 
         def text(columns: list[Column], row: int) -> str:
-            return ". ".join(cell_text(column, self._values[column.name][row]) for column in columns)
+            return ". ".join(
+                cell_text(column, self._values[column.name][row]) for column in columns
+            )
 
         prose = [self._columns[name] for name in block.columns]
-        cells = (mentions(text(prose, row), text(others, row), self._analyser) for row in range(self.items))
+        cells = (
+            mentions(text(prose, row), text(others, row), self._analyser)
+            for row in range(self.items)
+        )
         found, starts = self._looked_up(cells, block.namespace)
         places = np.arange(len(found)) - np.repeat(starts[:-1], np.diff(starts))
         return self._matrix((1 + places).astype(np.float32) ** -0.75, found, starts)
@@ -125,7 +143,9 @@ class Counter:
 
     def _matrix(self, values: Array, columns: Array, starts: Array) -> Any:
         index_type = np.int32 if starts[-1] < _WIDEST else np.int64
-        matrix = csr_array((values, columns, starts.astype(index_type)), shape=(self.items, _WIDEST))
+        matrix = csr_array(
+            (values, columns, starts.astype(index_type)), shape=(self.items, _WIDEST)
+        )
         matrix.sum_duplicates()
         return matrix
 
@@ -151,4 +171,6 @@ def summed(matrices: Sequence[Any]) -> Any:
 def as_numbers(values: Sequence[Value]) -> Array:
     """Numbers, flags and dates on one scale each. Missing is NaN."""
     seconds = cache(to_seconds)
-    return np.array([seconds(value) if isinstance(value, str) else value for value in values], np.float64)
+    return np.array(
+        [seconds(value) if isinstance(value, str) else value for value in values], np.float64
+    )

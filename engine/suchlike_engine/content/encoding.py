@@ -58,7 +58,9 @@ class Encoded:
             **Csr.of(_postings(self.sparse)).arrays("postings"),
             **Csr.of(_postings(self.keywords)).arrays("keywords"),
             **prefixed("terms", _term_counts(self.terms, len(self.scale))._asdict()),
-            "terms.lengths": np.array([counts.sum(axis=1) for counts in self.terms], np.float32),  # (fields, items)
+            "terms.lengths": np.array(
+                [counts.sum(axis=1) for counts in self.terms], np.float32
+            ),  # (fields, items)
         }
 
 
@@ -66,7 +68,12 @@ def _term_counts(by_field: list[Any], items: int) -> TermCounts:
     """Merge the fields' counts into one list of postings for each term."""
     fields = len(by_field)
     if not fields:
-        return TermCounts(np.zeros(1, np.int64), np.zeros(0, np.int32), np.zeros(0, np.uint16), np.zeros(0, np.float32))
+        return TermCounts(
+            np.zeros(1, np.int64),
+            np.zeros(0, np.int32),
+            np.zeros(0, np.uint16),
+            np.zeros(0, np.float32),
+        )
     # With a row for each field of each item, and an item's rows together, the postings come out in order of item.
     by_item = np.arange(fields * items).reshape(fields, items).T.ravel()
     postings = _postings(vstack(by_field, format="csr")[by_item])
@@ -80,22 +87,38 @@ def _term_counts(by_field: list[Any], items: int) -> TermCounts:
 
 def _postings(matrix: Any) -> Any:
     width = int(matrix.indices.max(initial=-1)) + 1
-    return csr_array((matrix.data, matrix.indices, matrix.indptr), shape=(matrix.shape[0], width)).tocsc()
+    return csr_array(
+        (matrix.data, matrix.indices, matrix.indptr), shape=(matrix.shape[0], width)
+    ).tocsc()
 
 
 def count_blocks(config: EncoderConfig, counter: Counter) -> list[Any]:
-    return [counter.empty() if block.kind == "meaning" else counter.block(block) for block in config.blocks]
+    return [
+        counter.empty() if block.kind == "meaning" else counter.block(block)
+        for block in config.blocks
+    ]
 
 
 def searched_counts(config: EncoderConfig, counter: Counter) -> Any:
-    return summed([counter.empty(), *(counter.terms(name) * boost for name, boost in config.searched.items())])
+    return summed(
+        [counter.empty(), *(counter.terms(name) * boost for name, boost in config.searched.items())]
+    )
 
 
-def encode(config: EncoderConfig, counter: Counter, counts: list[Any], known: Array, meaning: Floats | None) -> Encoded:
+def encode(
+    config: EncoderConfig, counter: Counter, counts: list[Any], known: Array, meaning: Floats | None
+) -> Encoded:
     """`known` is how many built items have each column; `meaning` holds unit or zero rows."""
-    blocks = [_weighted(config, block, matrix, known) for block, matrix in zip(config.blocks, counts, strict=True)]
+    blocks = [
+        _weighted(config, block, matrix, known)
+        for block, matrix in zip(config.blocks, counts, strict=True)
+    ]
     sparse = summed([counter.empty(), *blocks])
-    share = np.zeros(counter.items) if meaning is None else config.blocks[0].weight * meaning.any(axis=1)
+    share = (
+        np.zeros(counter.items)
+        if meaning is None
+        else config.blocks[0].weight * meaning.any(axis=1)
+    )
     lengths = np.sqrt(share + _squares(sparse))
     sparse = _divided(sparse, lengths)
     sparse.eliminate_zeros()
@@ -115,11 +138,15 @@ def _weighted(config: EncoderConfig, block: Block, counts: Any, known: Array) ->
         return counts
     holders = frequencies(known, counts.indices)
     if config.encoder == "tfidf":
-        return _divided(_with(counts, counts.data * np.log10(config.items / holders)), counts.sum(axis=1))
+        return _divided(
+            _with(counts, counts.data * np.log10(config.items / holders)), counts.sum(axis=1)
+        )
     if block.kind != "closeness":
         # What only one item has matches nothing, so it should not crowd out what does.
         rarity = np.log((config.items + 1) / holders) * np.where(holders > 1, 1, _LONE)
-        counts = _with(counts, (1 + np.log(counts.data) if block.kind == "words" else counts.data) * rarity)
+        counts = _with(
+            counts, (1 + np.log(counts.data) if block.kind == "words" else counts.data) * rarity
+        )
     return _divided(counts, np.sqrt(_squares(counts))) * np.float32(block.weight**0.5)
 
 
@@ -130,7 +157,9 @@ def _bm25(counts: Any, mean_length: float) -> Any:
 
 
 def _with(matrix: Any, values: Array) -> Any:
-    return csr_array((values.astype(np.float32), matrix.indices.copy(), matrix.indptr.copy()), shape=matrix.shape)
+    return csr_array(
+        (values.astype(np.float32), matrix.indices.copy(), matrix.indptr.copy()), shape=matrix.shape
+    )
 
 
 def _squares(matrix: Any) -> Array:
@@ -139,7 +168,9 @@ def _squares(matrix: Any) -> Array:
 
 
 def _divided(matrix: Any, by_row: Array) -> Any:
-    return _with(matrix, matrix.data / np.repeat(np.where(by_row > 0, by_row, 1), np.diff(matrix.indptr)))
+    return _with(
+        matrix, matrix.data / np.repeat(np.where(by_row > 0, by_row, 1), np.diff(matrix.indptr))
+    )
 
 
 def blocks_of_columns(earlier: Array, counts: list[Any], width: int) -> Array:

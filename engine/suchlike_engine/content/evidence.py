@@ -7,7 +7,15 @@ import numpy as np
 from suchlike_engine.arrays import Array, Floats, Mask, Rows
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.sparse import Csr
-from suchlike_engine.content.kernels import Table, Vectors, add_row, locate, new_table, slot_of, sparse_dot
+from suchlike_engine.content.kernels import (
+    Table,
+    Vectors,
+    add_row,
+    locate,
+    new_table,
+    slot_of,
+    sparse_dot,
+)
 from suchlike_engine.content.space import Content, QueryVector
 from suchlike_engine.content.vector_index import dot
 
@@ -25,7 +33,12 @@ class Evidence(NamedTuple):
 
 
 def gather(
-    content: Content, query_vector: QueryVector, history: Rows, weights: Floats, rows: Rows, blocks: Mask
+    content: Content,
+    query_vector: QueryVector,
+    history: Rows,
+    weights: Floats,
+    rows: Rows,
+    blocks: Mask,
 ) -> Evidence:
     """`blocks` marks the blocks whose columns may be named."""
     found = Evidence(
@@ -35,7 +48,17 @@ def gather(
         np.zeros(len(rows), np.float32),
     )
     vectors = content.built.vectors, content.live.vectors
-    _gather(*vectors, content.block_of, blocks, query_vector.dense, query_vector.table, history, weights, rows, found)
+    _gather(
+        *vectors,
+        content.block_of,
+        blocks,
+        query_vector.dense,
+        query_vector.table,
+        history,
+        weights,
+        rows,
+        found,
+    )
     return found
 
 
@@ -62,27 +85,42 @@ def _gather(
             if column >= 0:
                 added = item.weights[slot] * profile.weights[slot_of(profile.columns, column)]
                 found.by_block[hit, block_of[column]] += added
-        _rank_history(built, live, item, vectors.dense[own], scale, history, weights, found.because[hit])
+        _rank_history(
+            built, live, item, vectors.dense[own], scale, history, weights, found.because[hit]
+        )
         if found.because[hit, 0] >= 0:
             others, other = locate(built, live, found.because[hit, 0])
-            found.meaning[hit] = dot(vectors.dense[own], others.dense[other]) if scale * others.scale[other] else 0
+            found.meaning[hit] = (
+                dot(vectors.dense[own], others.dense[other]) if scale * others.scale[other] else 0
+            )
             _rank_shared(item, others.sparse, other, block_of, blocks, found.shared[hit])
 
 
 @kernel
 def _rank_history(
-    built: Vectors, live: Vectors, item: Table, dense: Floats, scale: float, history: Rows, weights: Floats, out: Rows
+    built: Vectors,
+    live: Vectors,
+    item: Table,
+    dense: Floats,
+    scale: float,
+    history: Rows,
+    weights: Floats,
+    out: Rows,
 ) -> None:
     amounts = np.zeros(len(out))
     for place, row in enumerate(history):
         if weights[place] > 0:
             vectors, own = locate(built, live, row)
-            cosine = scale * vectors.scale[own] * dot(vectors.dense[own], dense) + sparse_dot(item, vectors.sparse, own)
+            cosine = scale * vectors.scale[own] * dot(vectors.dense[own], dense) + sparse_dot(
+                item, vectors.sparse, own
+            )
             _insert(out, amounts, row, weights[place] * vectors.norms[own] * cosine)
 
 
 @kernel
-def _rank_shared(item: Table, sparse: Csr, row: int, block_of: Array, blocks: Mask, out: Rows) -> None:
+def _rank_shared(
+    item: Table, sparse: Csr, row: int, block_of: Array, blocks: Mask, out: Rows
+) -> None:
     amounts = np.zeros(len(out), np.float32)
     for entry in range(sparse.starts[row], sparse.starts[row + 1]):
         column = sparse.columns[entry]

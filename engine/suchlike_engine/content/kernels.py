@@ -65,14 +65,19 @@ def locate(built: Vectors, live: Vectors, row: int) -> tuple[Vectors, int]:
 
 
 @kernel
-def weighted_sum(built: Vectors, live: Vectors, rows: Rows, weights: Floats) -> tuple[Floats, Floats, Table]:
+def weighted_sum(
+    built: Vectors, live: Vectors, rows: Rows, weights: Floats
+) -> tuple[Floats, Floats, Table]:
     """The sum's meaning part, the direction to look in FAISS, and its sparse part."""
     entries = 0
     for row in rows:
         vectors, own = locate(built, live, row)
         entries += vectors.sparse.starts[own + 1] - vectors.sparse.starts[own]
     table = new_table(entries)
-    dense, probe = np.zeros(built.dense.shape[1], np.float32), np.zeros(built.dense.shape[1], np.float32)
+    dense, probe = (
+        np.zeros(built.dense.shape[1], np.float32),
+        np.zeros(built.dense.shape[1], np.float32),
+    )
     for at, row in enumerate(rows):
         vectors, own = locate(built, live, row)
         weight = weights[at] * vectors.norms[own]
@@ -84,7 +89,9 @@ def weighted_sum(built: Vectors, live: Vectors, rows: Rows, weights: Floats) -> 
 
 
 @kernel
-def cosines(built: Vectors, live: Vectors, rows: Rows, dense: Floats, table: Table, mixed: bool) -> Floats:
+def cosines(
+    built: Vectors, live: Vectors, rows: Rows, dense: Floats, table: Table, mixed: bool
+) -> Floats:
     """With `mixed` off, only the unit dense vectors are compared."""
     out = np.empty(len(rows), np.float32)
     _score(built, 0, rows, dense, table, mixed, out)
@@ -93,7 +100,9 @@ def cosines(built: Vectors, live: Vectors, rows: Rows, dense: Floats, table: Tab
 
 
 @kernel
-def _score(vectors: Vectors, first: int, rows: Rows, dense: Floats, table: Table, mixed: bool, out: Floats) -> None:
+def _score(
+    vectors: Vectors, first: int, rows: Rows, dense: Floats, table: Table, mixed: bool, out: Floats
+) -> None:
     for at in range(len(rows)):
         row = rows[at] - first
         if 0 <= row < len(vectors.scale):

@@ -8,7 +8,9 @@ import regex
 from suchlike_engine.search.analyser import Analyser
 
 _CAPITALISED = r"(?:\p{Lu}\.|\p{Lu}[\p{L}\p{M}-]*\p{Ll}\p{M}*)"
-_NAME = regex.compile(rf"(?<![\p{{L}}-]){_CAPITALISED}(?: {_CAPITALISED})+(?: [IVX]{{2,}})?(?!\p{{L}})")
+_NAME = regex.compile(
+    rf"(?<![\p{{L}}-]){_CAPITALISED}(?: {_CAPITALISED})+(?: [IVX]{{2,}})?(?!\p{{L}})"
+)
 _ALSO_NAMES = frozenset({"May", "Will"})  # stop words that people are called
 _MOST = 8  # the first names in a text are those that it is about
 _LONGEST = 4  # words; a longer run is a heading

@@ -24,7 +24,11 @@ def sketch(sparse: Csr, config: EncoderConfig) -> Floats:
     # Columns that share a place get random signs, so that inner products are right on average.
     mixed = sparse.columns.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9) >> np.uint64(32)
-    np.add.at(dense, (rows, (mixed >> 1) % config.sketch), np.where(mixed & 1, sparse.values, -sparse.values))
+    np.add.at(
+        dense,
+        (rows, (mixed >> 1) % config.sketch),
+        np.where(mixed & 1, sparse.values, -sparse.values),
+    )
     return normalise(dense)
 
 

@@ -6,7 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.arrays import NO_FLOATS, NO_ROWS, Array, Arrays, Floats, Rows, from_json_array, under
+from suchlike_engine.arrays import (
+    NO_FLOATS,
+    NO_ROWS,
+    Array,
+    Arrays,
+    Floats,
+    Rows,
+    from_json_array,
+    under,
+)
 from suchlike_engine.compute.sparse import Csr, add_rows, top_allowed
 from suchlike_engine.compute.top_k import Ranked, top_k
 from suchlike_engine.content import kernels
@@ -50,7 +59,12 @@ class Segment:
     @classmethod
     def empty(cls, width: int) -> "Segment":
         nothing = Csr(np.zeros(1, np.int64), np.zeros(0, np.int32), NO_FLOATS)
-        arrays = {"scale": NO_FLOATS, "norms": NO_FLOATS, **nothing.arrays("sparse"), **nothing.arrays("postings")}
+        arrays = {
+            "scale": NO_FLOATS,
+            "norms": NO_FLOATS,
+            **nothing.arrays("sparse"),
+            **nothing.arrays("postings"),
+        }
         return cls(arrays, np.zeros((0, width), np.float32))
 
     def sparse_scores(self, table: Table, least: float = 0.0) -> Floats:
@@ -78,7 +92,9 @@ class Content:
         self.block_of: Array = arrays["block_of"]  # each sparse column's place in recipe.blocks
         self.index = VectorIndex(under("index", arrays))
         self._coded = (
-            VectorIndex({**coded, "vectors": self.index.vectors}) if (coded := under("coded", arrays)) else None
+            VectorIndex({**coded, "vectors": self.index.vectors})
+            if (coded := under("coded", arrays))
+            else None
         )
         self.built = Segment(arrays, self.index.vectors)
         self.live = Segment.empty(self.index.vectors.shape[1])
@@ -110,11 +126,15 @@ class Content:
 
     def query_vector(self, rows: Rows, weights: Floats) -> QueryVector:
         """The weighted sum of items, normalised."""
-        return self._unit(*kernels.weighted_sum(self.built.vectors, self.live.vectors, rows, weights))
+        return self._unit(
+            *kernels.weighted_sum(self.built.vectors, self.live.vectors, rows, weights)
+        )
 
     def sparse_query_vector(self, columns: Array, weights: Array) -> QueryVector:
         """A sparse vector, normalised. A column of -1 adds to its length only."""
-        row = Csr(np.array([0, len(columns)]), np.array(columns, np.int32), np.array(weights, np.float32))
+        row = Csr(
+            np.array([0, len(columns)]), np.array(columns, np.int32), np.array(weights, np.float32)
+        )
         row.columns[row.columns < 0] = np.iinfo(np.int32).max - np.arange((row.columns < 0).sum())
         table = kernels.new_table(len(columns))
         kernels.add_row(table, row, 0, np.float32(1))  # type: ignore[arg-type]
@@ -133,7 +153,9 @@ class Content:
         if len(rows) > max(_MANY, self.built.size // 2):
             return self.all_cosines(query_vector)[rows]
         vectors = self.built.vectors, self.live.vectors
-        return kernels.cosines(*vectors, rows, query_vector.dense, query_vector.table, query_vector.mixed)
+        return kernels.cosines(
+            *vectors, rows, query_vector.dense, query_vector.table, query_vector.mixed
+        )
 
     def all_cosines(self, query_vector: QueryVector) -> Floats:
         return np.concatenate([self.built.scores(query_vector), self.live.scores(query_vector)])
@@ -162,15 +184,21 @@ class Content:
         near = self.index.propose(query_vector.probe, pool, allowed.bits)
         rows = scope.keep(near)
         if len(rows) < count:
-            rows = scope.keep(top_allowed(self.built.scores(query_vector), allowed.mask, wanted, -np.inf))
+            rows = scope.keep(
+                top_allowed(self.built.scores(query_vector), allowed.mask, wanted, -np.inf)
+            )
         elif with_sparse or self.index.tuning.exact:
             rows = self._with_contenders(query_vector, scope, count, near, rows)
         if self.live.size:
-            live = top_allowed(self.live.scores(query_vector), allowed.mask[self.built.size :], wanted, -np.inf)
+            live = top_allowed(
+                self.live.scores(query_vector), allowed.mask[self.built.size :], wanted, -np.inf
+            )
             rows = np.concatenate([rows, scope.keep(live + self.built.size)])
         return rows
 
-    def _with_contenders(self, query_vector: QueryVector, scope: Scope, count: int, near: Rows, rows: Rows) -> Rows:
+    def _with_contenders(
+        self, query_vector: QueryVector, scope: Scope, count: int, near: Rows, rows: Rows
+    ) -> Rows:
         to_beat = float(np.partition(self.cosines(query_vector, rows), -count)[-count]) - 1e-5
         # No item outside `near` is closer than the last in it, by the dense part.
         ceiling = float(self.index.vectors[near[-1]] @ query_vector.dense)
@@ -185,7 +213,9 @@ class Content:
         bounds[near] = -np.inf
         # Without a meaning part the bounds are the scores themselves.
         most = (
-            count + len(scope.skip) + (0 if not query_vector.dense.any() else self.built.size if exact else _CONTENDERS)
+            count
+            + len(scope.skip)
+            + (0 if not query_vector.dense.any() else self.built.size if exact else _CONTENDERS)
         )
         more = top_allowed(bounds, scope.allowed.mask, most, to_beat)
         return np.concatenate([rows, scope.keep(more)])

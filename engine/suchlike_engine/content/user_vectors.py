@@ -12,8 +12,12 @@ from suchlike_schemas.errors import InvalidRequest
 def unit_vector(numbers: Sequence[float], width: int) -> Floats:
     """Return the numbers as a vector (width,) of length 1, or refuse them."""
     if len(numbers) != width:
-        raise InvalidRequest(f"The vector has {len(numbers)} numbers. This index's vectors have {width}.")
+        raise InvalidRequest(
+            f"The vector has {len(numbers)} numbers. This index's vectors have {width}."
+        )
     vector: Floats = normalise(np.array([numbers], np.float32))[0]
     if not vector.any():
-        raise InvalidRequest("The vector is all zeros, so it has no direction. Send the embedding itself.")
+        raise InvalidRequest(
+            "The vector is all zeros, so it has no direction. Send the embedding itself."
+        )
     return vector

@@ -23,21 +23,34 @@ class VectorIndex:
         self.vectors: Floats = arrays["vectors"]
         self.tuning = from_json_array(arrays["tuning.json"], Tuning)
         self._file = arrays["index.faiss"]  # the index reads this memory in place
-        self.faiss = faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(self._file), self._file.size))
+        self.faiss = faiss.read_index(
+            faiss.ZeroCopyIOReader(faiss.swig_ptr(self._file), self._file.size)
+        )
 
     def __len__(self) -> int:
         return len(self.vectors)
 
     def propose(self, query: Floats, count: int, bits: Array | None = None) -> Rows:
         """Rows among which the nearest `count` lie. `bits` packs the allowed rows."""
-        widened = int(self.tuning.widen * (count * min(count, 12)) ** 0.5)  # a long list needs less to spare
-        widened *= 1 if bits is None else 2  # the allowed neighbours are further away, and so harder to tell apart
+        widened = int(
+            self.tuning.widen * (count * min(count, 12)) ** 0.5
+        )  # a long list needs less to spare
+        widened *= (
+            1 if bits is None else 2
+        )  # the allowed neighbours are further away, and so harder to tell apart
         wanted = min(max(count, widened), len(self.vectors))
         query = padded(query, self.faiss.d)
         scores, rows = np.empty(wanted, np.float32), np.empty(wanted, np.int64)
         selector = None if bits is None else faiss.IDSelectorBitmap(len(bits), faiss.swig_ptr(bits))
         parameters = selector and faiss.SearchParameters(sel=selector)
-        self.faiss.search_c(1, faiss.swig_ptr(query), wanted, faiss.swig_ptr(scores), faiss.swig_ptr(rows), parameters)
+        self.faiss.search_c(
+            1,
+            faiss.swig_ptr(query),
+            wanted,
+            faiss.swig_ptr(scores),
+            faiss.swig_ptr(rows),
+            parameters,
+        )
         return rows if rows[-1] >= 0 else rows[rows >= 0]
 
 

@@ -33,7 +33,11 @@ class Vocabulary:
 
     def label(self, column: int) -> str:
         """A tag or name as the catalog first wrote it; a word as it is counted."""
-        return self._labels[column] if column < self._built else self._added_labels[column - self._built]
+        return (
+            self._labels[column]
+            if column < self._built
+            else self._added_labels[column - self._built]
+        )
 
     def arrays(self) -> dict[str, Array]:
         return prefixed("keys", save(pack_table(list(self._added)))) | prefixed(

@@ -41,4 +41,6 @@ class ModelCard(msgspec.Struct, kw_only=True):
 
 
 def unreadable(folder: Path, error: Exception) -> ModelUnavailable:
-    return ModelUnavailable(f"The text model in {folder} cannot be loaded ({error}). Delete it and build again.")
+    return ModelUnavailable(
+        f"The text model in {folder} cannot be loaded ({error}). Delete it and build again."
+    )

@@ -22,7 +22,9 @@ _SHORT_QUERY = 12  # tokens; about eight words
 
 Feed = dict[str, NDArray[np.int64]]
 
-_opening = threading.Lock()  # neither the guarded import nor the first run may happen on two threads at once
+_opening = (
+    threading.Lock()
+)  # neither the guarded import nor the first run may happen on two threads at once
 
 
 class Network(Protocol):
@@ -102,7 +104,9 @@ class _Compiled:
         self._model = core.compile_model(model, "CPU", options)
         self._idle: SimpleQueue[Any] = SimpleQueue()
         # Two threads that both make a process's first run deadlock in OpenVINO's bindings, so it is made here.
-        self.run({name: np.ones((1, length or 4), np.int64) * ("mask" in name) for name in self.inputs})
+        self.run(
+            {name: np.ones((1, length or 4), np.int64) * ("mask" in name) for name in self.inputs}
+        )
 
     def run(self, feed: Feed) -> NDArray[np.float32]:
         try:
@@ -125,7 +129,9 @@ def open_network(file: Path, threads: int, suits_bfloat16: bool) -> Network:
 def _wants_bfloat16(by_default: bool) -> bool:
     precision = os.environ.get(PRECISION_VARIABLE) or "auto"
     if precision not in ("auto", "float32", "bfloat16"):
-        raise InvalidInput(f"{PRECISION_VARIABLE} is {shown(precision)}. Set it to auto, float32 or bfloat16.")
+        raise InvalidInput(
+            f"{PRECISION_VARIABLE} is {shown(precision)}. Set it to auto, float32 or bfloat16."
+        )
     return by_default if precision == "auto" else precision == "bfloat16"
 
 
@@ -146,12 +152,16 @@ def _in_bfloat16(file: Path, threads: int) -> Network | None:
         if "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
             return Bfloat16Network(core, file, threads)
     except (ImportError, RuntimeError) as error:
-        logging.getLogger(__name__).info("OpenVINO cannot run %s, so ONNX Runtime will: %s", file, error)
+        logging.getLogger(__name__).info(
+            "OpenVINO cannot run %s, so ONNX Runtime will: %s", file, error
+        )
     return None
 
 
 def _import_onnxruntime() -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import; without it, usage is recorded and reported
+    os.environ["ORT_DISABLE_TELEMETRY"] = (
+        "1"  # read at import; without it, usage is recorded and reported
+    )
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
@@ -160,7 +170,9 @@ def _import_onnxruntime() -> Any:
 
 def _import_openvino() -> Any:
     """A plain import sends a usage event. OpenVINO does without these modules when they cannot be imported."""
-    blocked = [name for name in ("openvino_telemetry", "openvino.tools.ovc") if name not in sys.modules]
+    blocked = [
+        name for name in ("openvino_telemetry", "openvino.tools.ovc") if name not in sys.modules
+    ]
     modules: dict[str, Any] = sys.modules
     modules.update(dict.fromkeys(blocked))
     try:

@@ -38,7 +38,9 @@ class TextModel:
         """What runs the model on this machine, in words."""
         return self._load()[1].name
 
-    def encode(self, texts: Sequence[str], progress: Callable[[int], object] | None = None) -> Vectors:
+    def encode(
+        self, texts: Sequence[str], progress: Callable[[int], object] | None = None
+    ) -> Vectors:
         """`progress` is told how many more texts are done, on the calling thread."""
         vectors = np.zeros((len(texts), self.dimension), np.float32)
 
@@ -64,7 +66,9 @@ class TextModel:
         ids = [tokens.of(text, prompt.text) for text in texts]
         vectors = np.zeros((len(texts), self.dimension), np.float32)
         for rows in _batches(ids):
-            output = network.run(_feed(network, np.array([ids[row] for row in rows], np.int64), prompt))
+            output = network.run(
+                _feed(network, np.array([ids[row] for row in rows], np.int64), prompt)
+            )
             vectors[rows] = _unit(self._pool(output))
         return vectors
 

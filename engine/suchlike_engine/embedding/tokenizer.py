@@ -14,7 +14,9 @@ class Tokens:
 
         self._longest = card.max_tokens * MOST_CHARACTERS_PER_TOKEN
         tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
-        self._tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # 1.x, or 0.x
+        self._tokenizer = (
+            tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+        )  # 1.x, or 0.x
 
     def of(self, text: str, prompt: str) -> list[int]:
         """No ids at all unless the model knows a letter or digit of the text: such texts would all look alike."""

@@ -38,16 +38,27 @@ class ScoreDeltas(NamedTuple):
 
 
 def ablate(
-    space: BehaviourSpace, recent: Recent, network: BlendNetwork, pairs: Floats, traits: Floats, hits: Rows
+    space: BehaviourSpace,
+    recent: Recent,
+    network: BlendNetwork,
+    pairs: Floats,
+    traits: Floats,
+    hits: Rows,
 ) -> Ablations:
     """`hits` are places in `pairs` and `traits`."""
     rows = recent.items.rows
-    suspects = _suspects(pairs[UNWEIGHED:], hits, space.cubed, network.importance, recent.views, rows)
-    return Ablations(*_trials(pairs, traits, hits, suspects, rows, space.group_of, space.learned.usual), suspects)
+    suspects = _suspects(
+        pairs[UNWEIGHED:], hits, space.cubed, network.importance, recent.views, rows
+    )
+    return Ablations(
+        *_trials(pairs, traits, hits, suspects, rows, space.group_of, space.learned.usual), suspects
+    )
 
 
 @kernel
-def _suspects(pairs: Floats, hits: Rows, cubed: Mask, importance: Floats, views: Floats, rows: Rows) -> Rows:
+def _suspects(
+    pairs: Floats, hits: Rows, cubed: Mask, importance: Floats, views: Floats, rows: Rows
+) -> Rows:
     """The history items that seem to add most to each hit. If there are too few, the first stands in."""
     suspects = np.zeros((len(hits), min(_SUSPECTS, len(rows))), np.int64)
     added = np.empty(len(rows), np.float32)
@@ -56,8 +67,14 @@ def _suspects(pairs: Floats, hits: Rows, cubed: Mask, importance: Floats, views:
             total = np.float32(0)
             for channel in range(len(pairs)):
                 value = max(pairs[channel, age, at], np.float32(0))
-                total += importance[channel] * value * (value * value if cubed[channel] else np.float32(1))
-            added[age] = total * (views[0, age] + views[1, age] + views[2, age] + views[3, age] + 0.1 * views[4, age])
+                total += (
+                    importance[channel]
+                    * value
+                    * (value * value if cubed[channel] else np.float32(1))
+                )
+            added[age] = total * (
+                views[0, age] + views[1, age] + views[2, age] + views[3, age] + 0.1 * views[4, age]
+            )
         for rank in range(suspects.shape[1]):
             suspects[hit, rank] = chosen = added.argmax()
             for age in range(len(rows)):
@@ -68,7 +85,13 @@ def _suspects(pairs: Floats, hits: Rows, cubed: Mask, importance: Floats, views:
 
 @kernel
 def _trials(
-    pairs: Floats, traits: Floats, hits: Rows, suspects: Rows, rows: Rows, group_of: Rows, usual: Floats
+    pairs: Floats,
+    traits: Floats,
+    hits: Rows,
+    suspects: Rows,
+    rows: Rows,
+    group_of: Rows,
+    usual: Floats,
 ) -> tuple[Floats, Floats]:
     first_group = 1 + suspects.shape[1]
     run = first_group + _GROUPS

@@ -17,23 +17,46 @@ _CLOSE_SECOND = 0.5  # of the largest drop; a signal that earned this much is na
 
 
 def word(
-    request: BehaviourQuery, reasons: Reasons, rows: Rows, drops: ScoreDeltas, people: Floats, pushed: Array | None
+    request: BehaviourQuery,
+    reasons: Reasons,
+    rows: Rows,
+    drops: ScoreDeltas,
+    people: Floats,
+    pushed: Array | None,
 ) -> list[Why]:
     """`people` is from `people_behind`. `pushed` is what dislikes added to each score, which is 0 or less."""
     history = request.recent.items.rows
-    hits, order = np.arange(len(rows))[:, None], np.argsort(-drops.by_suspect, axis=1, kind="stable")
+    hits, order = (
+        np.arange(len(rows))[:, None],
+        np.argsort(-drops.by_suspect, axis=1, kind="stable"),
+    )
     ages = drops.suspects[hits, order]
     sources = np.where(drops.by_suspect[hits, order] > _FAINT, history[ages], -1).tolist()
     ids = reasons.visibility.ids_by_row(set().union(*sources))
-    crowds, amounts = people[:, ages[:, 0], hits[:, 0]].T.tolist(), (np.rint(drops.by_group * 1e4) / 1e4).tolist()
+    crowds, amounts = (
+        people[:, ages[:, 0], hits[:, 0]].T.tolist(),
+        (np.rint(drops.by_group * 1e4) / 1e4).tolist(),
+    )
     whys, by_content = [], {}
-    for hit, (row, behind, crowd, added) in enumerate(zip(rows.tolist(), sources, crowds, amounts, strict=True)):
+    for hit, (row, behind, crowd, added) in enumerate(
+        zip(rows.tolist(), sources, crowds, amounts, strict=True)
+    ):
         if behind[0] < 0 or max(added[:-1]) <= _FAINT:
             text, behind = "Popular now" if added[-1] > _FAINT else _unrelated(request, reasons), []
-        elif not (text := "Had before" if behind[0] == row else _sentence(request, reasons, behind[0], added, crowd)):
+        elif not (
+            text := "Had before"
+            if behind[0] == row
+            else _sentence(request, reasons, behind[0], added, crowd)
+        ):
             by_content[hit] = behind[0]
         because = [ids[source] for source in dict.fromkeys(behind) if source in ids]
-        whys.append(Why(text, because, {name: amount for name, amount in zip(REASONS, added, strict=True) if amount}))
+        whys.append(
+            Why(
+                text,
+                because,
+                {name: amount for name, amount in zip(REASONS, added, strict=True) if amount},
+            )
+        )
     if by_content:
         _add_content(request, reasons, rows, whys, by_content)
     _add_notes(whys, amounts, pushed)
@@ -45,7 +68,9 @@ def people_behind(pairs: Floats, hits: Rows) -> Floats:
     return pairs.take(_PEOPLE, 0).take(hits, 2)
 
 
-def _sentence(request: BehaviourQuery, reasons: Reasons, source: int, added: list[float], crowd: list[float]) -> str:
+def _sentence(
+    request: BehaviourQuery, reasons: Reasons, source: int, added: list[float], crowd: list[float]
+) -> str:
     """Nothing where content is to be named."""
     (behaviour, lent, content, _), (after, either) = added, crowd
     enough = _CLOSE_SECOND * max(behaviour, lent, content)
@@ -75,12 +100,19 @@ def _add_content(
 
     def worded(history: list[int], hits: list[int]) -> list[Why]:
         weights = np.ones(len(history), np.float32)
-        return reasons.by_content(request.profile.query_vector, np.array(history), weights, rows[hits])
+        return reasons.by_content(
+            request.profile.query_vector, np.array(history), weights, rows[hits]
+        )
 
-    for hit, found in zip(sources, worded(list(dict.fromkeys(sources.values())), list(sources)), strict=True):
+    for hit, found in zip(
+        sources, worded(list(dict.fromkeys(sources.values())), list(sources)), strict=True
+    ):
         why = whys[hit]
         if found.because and found.because[0] in why.because:
-            why.text, why.because = found.text, list(dict.fromkeys([found.because[0], *why.because]))
+            why.text, why.because = (
+                found.text,
+                list(dict.fromkeys([found.because[0], *why.because])),
+            )
         else:
             why.text = worded([sources[hit]], [hit])[0].text
 

@@ -49,14 +49,21 @@ class Reasons:
     def name(self, row: int) -> str:
         if row not in self._names:
             name = self.visibility.name(row)
-            self._names[row] = name if len(name) <= _LONGEST_NAME else name[:_LONGEST_NAME].rsplit(" ", 1)[0] + "…"
+            self._names[row] = (
+                name if len(name) <= _LONGEST_NAME else name[:_LONGEST_NAME].rsplit(" ", 1)[0] + "…"
+            )
         return self._names[row]
 
-    def by_content(self, query_vector: QueryVector, history: Rows, weights: Floats, rows: Rows) -> list[Why]:
+    def by_content(
+        self, query_vector: QueryVector, history: Rows, weights: Floats, rows: Rows
+    ) -> list[Why]:
         """Why `rows` are near `direction`, which is the weighted sum of `history`. The signals add up to the cosine."""
         found = gather(self._content, query_vector, history, weights, rows, self._nameable)
         shown = zip(self._blocks, self._nameable.tolist(), strict=True)
-        signals = [block.name if nameable or block.kind == "meaning" else "other" for block, nameable in shown]
+        signals = [
+            block.name if nameable or block.kind == "meaning" else "other"
+            for block, nameable in shown
+        ]
         amounts = (np.rint(found.by_block * np.float64(1e4)) / 1e4).tolist()
         ids = self.visibility.ids_by_row(set(found.because.ravel().tolist()))
         because = [[ids[row] for row in behind if row in ids] for behind in found.because.tolist()]
@@ -68,16 +75,26 @@ class Reasons:
         return np.array([self.visibility.sees_block(block) for block in self._blocks])
 
     def _sentences(self, found: Evidence, history: Rows, weights: Floats, rows: Rows) -> list[str]:
-        columns = rows, found.because[:, 0], found.shared, self._content.block_of[found.shared], found.meaning
+        columns = (
+            rows,
+            found.because[:, 0],
+            found.shared,
+            self._content.block_of[found.shared],
+            found.meaning,
+        )
         sentences = []
-        for row, source, shared, blocks, meaning in zip(*map(np.ndarray.tolist, columns), strict=True):
+        for row, source, shared, blocks, meaning in zip(
+            *map(np.ndarray.tolist, columns), strict=True
+        ):
             if source < 0:
                 sentences.append(self._unrelated(history, weights))
             elif source == row:
                 sentences.append("Had before")
             else:
                 sentences.append(
-                    self._sentence(self.name(source), self._shared(source, shared, blocks, meaning), meaning)
+                    self._sentence(
+                        self.name(source), self._shared(source, shared, blocks, meaning), meaning
+                    )
                 )
         return sentences
 
@@ -90,7 +107,10 @@ class Reasons:
     def _shared(self, source: int, columns: list[int], blocks: list[int], meaning: float) -> Shared:
         """Of the categories, only the weightiest is named: a genre says more than a country."""
         shared, heaviest = Shared([], [], [], [], []), _SLIGHT if meaning >= _RELATED else 0.0
-        holders, most_holders = self._content.frequencies.data, 10 + _COMMON * self._content.config.items
+        holders, most_holders = (
+            self._content.frequencies.data,
+            10 + _COMMON * self._content.config.items,
+        )
         for column, at in zip(columns, blocks, strict=True):
             if column < 0:
                 break
@@ -107,10 +127,16 @@ class Reasons:
 
     def _label(self, source: int, block: Block, column: int) -> str:
         if block.kind != "words":
-            return block.columns[0] if block.kind == "closeness" else self._content.vocabulary.label(column)
+            return (
+                block.columns[0]
+                if block.kind == "closeness"
+                else self._content.vocabulary.label(column)
+            )
         if (word := self._words.get((source, column))) is None:
             stem = self._content.vocabulary.label(column)
-            word = self._words[source, column] = self._spelled(source, block).get(stem, stem).removesuffix("'s")
+            word = self._words[source, column] = (
+                self._spelled(source, block).get(stem, stem).removesuffix("'s")
+            )
         return word
 
     def _spelled(self, source: int, block: Block) -> dict[str, str]:
@@ -123,14 +149,26 @@ class Reasons:
     def _sentence(self, name: str, shared: Shared, meaning: float) -> str:
         close = f"Close {'by its vector' if self._content.config.own_vectors else 'in meaning'} to {name}"
         if common := _in_common(shared):
-            return f"{close}, and shares {common}" if meaning >= _CLOSE else f"Shares {common} with {name}"
+            return (
+                f"{close}, and shares {common}"
+                if meaning >= _CLOSE
+                else f"Shares {common} with {name}"
+            )
         if tagged := listed(shared.categories):
-            return f"{close}, and also tagged {tagged}" if meaning >= _CLOSE else f"Tagged {tagged}, like {name}"
+            return (
+                f"{close}, and also tagged {tagged}"
+                if meaning >= _CLOSE
+                else f"Tagged {tagged}, like {name}"
+            )
         if meaning >= _RELATED:
             return close if meaning >= _CLOSE else f"Loosely related to {name}"
         if shared.numbers:
             return f"Close to {name} in {shared.numbers[0]}"
-        return f"Comparable to {name}" if self.visibility.is_public else f"Has only a little in common with {name}"
+        return (
+            f"Comparable to {name}"
+            if self.visibility.is_public
+            else f"Has only a little in common with {name}"
+        )
 
 
 def _in_common(shared: Shared) -> str:

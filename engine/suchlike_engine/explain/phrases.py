@@ -22,5 +22,7 @@ def matched_words(words: Sequence[str], amounts: Sequence[float]) -> str:
     if not amounts:
         return ""
     least = max(sorted(amounts)[-_MAX_MATCHED_WORDS:][0], 1e-9)
-    found = [word for word, amount in zip(words, amounts, strict=True) if amount >= least][:_MAX_MATCHED_WORDS]
+    found = [word for word, amount in zip(words, amounts, strict=True) if amount >= least][
+        :_MAX_MATCHED_WORDS
+    ]
     return the_words(listed(found), len(found)) if found else ""

@@ -18,12 +18,18 @@ from suchlike_schemas.errors import InvalidFilter, InvalidInput, shown
 _NOW = re.compile(r"now(?:\s*([-+])\s*(\d{1,9})([smhdwy]))?", re.IGNORECASE)
 _SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400, "w": 604_800, "y": 31_557_600}
 _PERIOD = re.compile(r"\d{4}(-\d\d){0,2}")
-_WANTED = {"number": "a number", "flag": "true or false", "date": "a date such as 2024-03-01, now or now-30d"}
+_WANTED = {
+    "number": "a number",
+    "flag": "true or false",
+    "date": "a date such as 2024-03-01, now or now-30d",
+}
 
 Span = tuple[float, float]  # the lowest and highest key that equal a value
 
 
-def evaluate(condition: Condition, columns: Mapping[str, Column], field: Callable[[str], Field], size: int) -> Mask:
+def evaluate(
+    condition: Condition, columns: Mapping[str, Column], field: Callable[[str], Field], size: int
+) -> Mask:
     if isinstance(condition, Test):
         column = find_column(condition.field, columns)
         return _test(condition, column, field(column.name), size)
@@ -52,7 +58,9 @@ def _test(test: Test, column: Column, field: Field, size: int) -> Mask:
             "or build with the column named in --number or --date."
         )
     low, high = spans[0]
-    compare = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}[test.operator]
+    compare = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}[
+        test.operator
+    ]
     return field.mask(compare(field.keys, low if test.operator in ("<", ">=") else high), size)
 
 
@@ -73,7 +81,9 @@ def _span(column: Column, text: str) -> Span:
             return _date_span(text, column.day_first)
         key = _key(column, text)
     except (InvalidInput, ValueError):
-        raise InvalidFilter(f"{column.name!r} is compared with {shown(text)}. Give {_WANTED[column.role]}.") from None
+        raise InvalidFilter(
+            f"{column.name!r} is compared with {shown(text)}. Give {_WANTED[column.role]}."
+        ) from None
     return key, key
 
 
@@ -91,7 +101,9 @@ def _date_span(text: str, day_first: bool | None) -> Span:
         return moment, moment
     if _PERIOD.fullmatch(text):
         period = np.datetime64(text)
-        start, end = np.array([period, period + 1]).astype("datetime64[s]").astype(np.float64).tolist()
+        start, end = (
+            np.array([period, period + 1]).astype("datetime64[s]").astype(np.float64).tolist()
+        )
         return start, end - 1e-3
     moment = to_seconds(text, day_first)
     return moment, moment

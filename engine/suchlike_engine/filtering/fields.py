@@ -21,13 +21,21 @@ class Field(NamedTuple):
 
     @classmethod
     def of(cls, column: Column, values: Sequence[Value]) -> "Field":
-        cells = [[] if value is None else value if isinstance(value, list) else [value] for value in values]
-        owners = np.repeat(np.arange(len(cells), dtype=np.int32), np.fromiter(map(len, cells), int, len(cells)))
+        cells = [
+            [] if value is None else value if isinstance(value, list) else [value]
+            for value in values
+        ]
+        owners = np.repeat(
+            np.arange(len(cells), dtype=np.int32), np.fromiter(map(len, cells), int, len(cells))
+        )
 
         def key(value: str | float) -> float:
             return key_of(column, value)
 
-        keys = map(cache(key) if column.role in ("tags", "date") else key, (one for cell in cells for one in cell))
+        keys = map(
+            cache(key) if column.role in ("tags", "date") else key,
+            (one for cell in cells for one in cell),
+        )
         return cls(owners, np.fromiter(keys, np.float64, len(owners)))
 
     @classmethod
@@ -44,7 +52,10 @@ class Field(NamedTuple):
         return mask
 
     def joined(self, later: "Field", first: int) -> "Field":
-        return Field(np.concatenate([self.owners, later.owners + first]), np.concatenate([self.keys, later.keys]))
+        return Field(
+            np.concatenate([self.owners, later.owners + first]),
+            np.concatenate([self.keys, later.keys]),
+        )
 
     def sharing(self, rows: Rows, size: int) -> Mask:
         """Return the rows that have a value in common with any of these."""
@@ -112,7 +123,9 @@ def _one_each(field: Field, rows: Rows, earlier: Rows, count: int) -> Rows:
 
 @kernel
 def _tally(field: Field, visible: Mask) -> tuple[Rows, Rows]:
-    places = {np.inf: 0}  # each key's place in the result; no key is infinite, so this only gives Numba the types
+    places = {
+        np.inf: 0
+    }  # each key's place in the result; no key is infinite, so this only gives Numba the types
     firsts = np.empty(len(field.keys), np.int64)
     counts = np.zeros(len(field.keys), np.int64)
     size = 0

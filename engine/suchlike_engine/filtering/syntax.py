@@ -62,11 +62,17 @@ Condition = Test | Group
 
 
 def _group(operator: str, members: tuple[Condition, ...]) -> Group:
-    group = Group(operator, members, 1 + max(m.depth for m in members), sum(m.tests for m in members))
+    group = Group(
+        operator, members, 1 + max(m.depth for m in members), sum(m.tests for m in members)
+    )
     if group.depth > limits.FILTER_DEPTH:
-        raise OverLimit(f"The filter nests more than {limits.FILTER_DEPTH} levels deep. Flatten it.")
+        raise OverLimit(
+            f"The filter nests more than {limits.FILTER_DEPTH} levels deep. Flatten it."
+        )
     if group.tests > limits.FILTER_TESTS:
-        raise OverLimit(f"The filter has more than {limits.FILTER_TESTS} tests. Gather values with IN [a, b, …].")
+        raise OverLimit(
+            f"The filter has more than {limits.FILTER_TESTS} tests. Gather values with IN [a, b, …]."
+        )
     return group
 
 

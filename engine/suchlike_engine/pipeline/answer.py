@@ -16,7 +16,12 @@ from suchlike_engine.snapshot import Snapshot
 from suchlike_schemas.queries import Query
 
 
-def answer(snapshot: Snapshot, query: Query, public_fields: PublicFields = None, max_bytes: int | None = None) -> bytes:
+def answer(
+    snapshot: Snapshot,
+    query: Query,
+    public_fields: PublicFields = None,
+    max_bytes: int | None = None,
+) -> bytes:
     """Return the JSON of a query's results. With `max_bytes`, it is refused if their fields take more than that."""
     context = RequestContext(snapshot, public_fields)
     fields = resolve_fields(context, query.fields)
@@ -39,5 +44,9 @@ def run_stages(context: RequestContext, query: Query) -> Page:
 
     similarities = rounded(plan.similarity(results.rows))
     whys = explain(context, results)
-    entries = list(zip(results.rows.tolist(), results.scores.tolist(), similarities.tolist(), whys, strict=True))
+    entries = list(
+        zip(
+            results.rows.tolist(), results.scores.tolist(), similarities.tolist(), whys, strict=True
+        )
+    )
     return Page(entries, has_more=candidates.size > query.k, fallback=plan.fallback)

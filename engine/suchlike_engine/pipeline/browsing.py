@@ -44,7 +44,9 @@ def profile(context: RequestContext, query: Recommend) -> Profile:
     history = history.take(visibility.may_name(history.rows))
     history = history.take(slice(-_PROFILE_ITEMS, None))
     liked = history.rows[history.weights > 0]
-    columns = [column for column in visibility.columns.values() if column.role == "tags" and column.encoded]
+    columns = [
+        column for column in visibility.columns.values() if column.role == "tags" and column.encoded
+    ]
     tags = _tag_shares(context.catalog, liked, columns)
     likes = _named(context, liked)
     dislikes = _named(context, history.rows[history.weights < 0])
@@ -52,7 +54,9 @@ def profile(context: RequestContext, query: Recommend) -> Profile:
 
 
 def _named(context: RequestContext, rows: Rows) -> list[Suggestion]:
-    return [Suggestion(context.catalog.id(row), context.visibility.name(row)) for row in rows.tolist()]
+    return [
+        Suggestion(context.catalog.id(row), context.visibility.name(row)) for row in rows.tolist()
+    ]
 
 
 def _tag_shares(catalog: Catalog, liked: Rows, columns: list[Column]) -> TagShares:
@@ -71,7 +75,11 @@ def _in_words(catalog: Catalog, tags: TagShares, likes: list[Suggestion]) -> str
     """Return a phrase such as "mostly Action, some Comedy and Drama"."""
     if not likes:
         return "nothing liked yet"
-    blocks = [block for block in catalog.content.config.blocks if block.kind == "tags" and block.columns[0] in tags]
+    blocks = [
+        block
+        for block in catalog.content.config.blocks
+        if block.kind == "tags" and block.columns[0] in tags
+    ]
     if not blocks:
         return f"items like {listed([like.title for like in likes[-3:]])}"
     # The weightiest category, such as genre, describes a history better than a list of people does.

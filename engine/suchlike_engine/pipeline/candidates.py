@@ -31,7 +31,9 @@ class Candidates(NamedTuple):
 
     def take(self, places: Array | slice) -> "Candidates":
         """Return the candidates at these places, or under this mask."""
-        return Candidates(self.rows[places], self.scores[places], self.boosts[places], self.sources[places])
+        return Candidates(
+            self.rows[places], self.scores[places], self.boosts[places], self.sources[places]
+        )
 
     def then(self, more: "Candidates") -> "Candidates":
         """Return these candidates followed by others."""

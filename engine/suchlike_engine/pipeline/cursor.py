@@ -30,7 +30,9 @@ def read_cursor(cursor: str | None) -> list[int]:
         raw = b""
     body = raw[_CHECK_BYTES:]
     if not body or raw[:_CHECK_BYTES] != _check(body):
-        raise InvalidRequest(f"{shown(cursor)} is not a cursor. Send the `next` of the page before, whole.")
+        raise InvalidRequest(
+            f"{shown(cursor)} is not a cursor. Send the `next` of the page before, whole."
+        )
     return [int.from_bytes(body[at : at + HASH_BYTES]) for at in range(0, len(body), HASH_BYTES)]
 
 

@@ -22,7 +22,9 @@ class Diverse(NamedTuple):
     has_duplicates: bool  # it had to take an item that is all but the same as an earlier one
 
 
-def diversify(content: Content, pool: Candidates, served: Rows, count: int, diversity: float) -> Diverse:
+def diversify(
+    content: Content, pool: Candidates, served: Rows, count: int, diversity: float
+) -> Diverse:
     """Pick `count` items from the pool. Scores stay as they were, so they no longer fall down the page."""
     relevance = pool.scores / (np.abs(pool.scores).max(initial=0) or 1)
     gains = (1 - diversity + _TIE_BREAK) * relevance
@@ -75,11 +77,15 @@ def _pick(
 
 
 @kernel
-def _approach(meaning: Floats, sparse: Csr, postings: Csr, result: int, is_open: Array, nearest: Floats) -> None:
+def _approach(
+    meaning: Floats, sparse: Csr, postings: Csr, result: int, is_open: Array, nearest: Floats
+) -> None:
     """Raise each open item's `nearest` to its cosine with one more result."""
     start, end = sparse.starts[result], sparse.starts[result + 1]
     shared = np.zeros(len(meaning), np.float32)
     add_rows(postings, sparse.columns[start:end], sparse.values[start:end], shared)
     for place in range(len(nearest)):
         if is_open[place]:
-            nearest[place] = max(nearest[place], shared[place] + dot(meaning[place], meaning[result]))
+            nearest[place] = max(
+                nearest[place], shared[place] + dot(meaning[place], meaning[result])
+            )

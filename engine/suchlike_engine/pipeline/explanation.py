@@ -17,7 +17,9 @@ def explain(context: RequestContext, results: Candidates) -> list[Why]:
         by_place: dict[int, Why] = {}
         for ranker in rankers:
             places = np.flatnonzero([source.ranker is ranker for source in sources])
-            by_place.update(zip(places.tolist(), _by_one_ranker(context, results.take(places)), strict=True))
+            by_place.update(
+                zip(places.tolist(), _by_one_ranker(context, results.take(places)), strict=True)
+            )
         whys = [by_place[place] for place in range(results.size)]
     for why, boost in zip(whys, results.boosts.tolist(), strict=True):
         if boost:

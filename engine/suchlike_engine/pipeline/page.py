@@ -11,7 +11,9 @@ from suchlike_engine.pipeline.cursor import next_cursor, read_cursor
 from suchlike_schemas.errors import OverLimit
 from suchlike_schemas.results import Hit, Results
 
-Entry = tuple[int, float, float, Any]  # a row, its score, its similarity, and its Why or that as JSON
+Entry = tuple[
+    int, float, float, Any
+]  # a row, its score, its similarity, and its Why or that as JSON
 
 _encode = msgspec.json.Encoder().encode
 
@@ -23,29 +25,43 @@ class Page(NamedTuple):
 
 
 def page_json(
-    context: RequestContext, page: Page, cursor: str | None, fields: list[str] | None, max_bytes: int | None
+    context: RequestContext,
+    page: Page,
+    cursor: str | None,
+    fields: list[str] | None,
+    max_bytes: int | None,
 ) -> bytes:
     """Return the response for the page that follows `cursor`. It is refused if its fields take over `max_bytes`."""
     catalog = context.catalog
     rows = [entry[0] for entry in page.entries]
     ids = [catalog.id(row) for row in rows]
-    items = _whole_items(catalog, rows) if fields is None else _chosen_fields(catalog, rows, fields, max_bytes)
+    items = (
+        _whole_items(catalog, rows)
+        if fields is None
+        else _chosen_fields(catalog, rows, fields, max_bytes)
+    )
     hits = [
         Hit(item_id, score, similarity, item, why)
         for item_id, item, (_, score, similarity, why) in zip(ids, items, page.entries, strict=True)
     ]
     following = next_cursor(read_cursor(cursor), ids) if page.has_more else None
     unknown = list(dict.fromkeys(context.unknown))
-    return _encode(Results(hits, unknown, page.fallback, following, context.snapshot.manifest.generation))
+    return _encode(
+        Results(hits, unknown, page.fallback, following, context.snapshot.manifest.generation)
+    )
 
 
 def _whole_items(catalog: Catalog, rows: list[int]) -> list[Any]:
     """Return the items to encode. A built one goes out in the JSON that the build stored, without being decoded."""
     built = catalog.built
-    return [msgspec.Raw(built.json.raw(row)) if row < built.size else catalog.item(row) for row in rows]
+    return [
+        msgspec.Raw(built.json.raw(row)) if row < built.size else catalog.item(row) for row in rows
+    ]
 
 
-def _chosen_fields(catalog: Catalog, rows: list[int], fields: list[str], max_bytes: int | None) -> list[Any]:
+def _chosen_fields(
+    catalog: Catalog, rows: list[int], fields: list[str], max_bytes: int | None
+) -> list[Any]:
     items = []
     size = 0
     for row in rows:

@@ -29,7 +29,12 @@ RowScorer = Callable[[Rows], Floats]
 Rankers = tuple[Ranker, ...]  # each one backfills where those before it run out
 
 # What an evaluation calls the channels of the item graph that it scores alone.
-_CHANNELS = {"sequence": "later", "co-occurrence": "together", "two steps": "two steps", "lent": "lent to"}
+_CHANNELS = {
+    "sequence": "later",
+    "co-occurrence": "together",
+    "two steps": "two steps",
+    "lent": "lent to",
+}
 SINGLE_SIGNALS = (*_CHANNELS, "links", "behaviour vectors")
 
 # A user's affinity for an item is the mean of its content and behaviour cosines. Popularity is no part of it.
@@ -43,8 +48,12 @@ class Plan(NamedTuple):
     similarity: RowScorer  # what a result shows as its `similarity`, and `min_score` tests
     estimate: RowScorer  # a guess at the rankers' order that is quick enough for the whole catalog
     seen: Rows = NO_ROWS  # the query's own items, which are not to be results
-    fallback: str | None = None  # what the response calls the ranking, if the query gave nothing to go on
-    affinity: RowScorer | None = None  # how well items suit the user, if the results are to be personalised
+    fallback: str | None = (
+        None  # what the response calls the ranking, if the query gave nothing to go on
+    )
+    affinity: RowScorer | None = (
+        None  # how well items suit the user, if the results are to be personalised
+    )
 
 
 def make_plan(context: RequestContext, query: Query, resolved: Resolved) -> Plan:
@@ -63,7 +72,9 @@ def make_plan(context: RequestContext, query: Query, resolved: Resolved) -> Plan
 def _plan_similar(context: RequestContext, seed: int, alpha: float | None) -> Plan:
     history = History.of([seed], 1.0)
     profile = _profile(context, history)
-    rankers = _behaviour_rankers(context, "similar", history, profile, alpha) or content_rankers(profile)
+    rankers = _behaviour_rankers(context, "similar", history, profile, alpha) or content_rankers(
+        profile
+    )
     return Plan(rankers, profile.similarities, profile.similarities, history.rows)
 
 
@@ -73,10 +84,17 @@ def plan_recommend(context: RequestContext, history: History, alpha: float | Non
     profile = _profile(context, merged)
     seen = seen_rows(context, merged)
     has_likes = len(merged.rows) > 0 and merged.weights.max() > 0
-    by_behaviour = _behaviour_rankers(context, "recommend", history, profile, alpha) if has_likes else ()
+    by_behaviour = (
+        _behaviour_rankers(context, "recommend", history, profile, alpha) if has_likes else ()
+    )
     # With only dislikes and no log, there is no popularity either, so content ranks what is least like them.
     if not profile.is_empty and (has_likes or not context.snapshot.manifest.events):
-        return Plan(by_behaviour or content_rankers(profile), profile.similarities, profile.similarities, seen)
+        return Plan(
+            by_behaviour or content_rankers(profile),
+            profile.similarities,
+            profile.similarities,
+            seen,
+        )
     popular = popular_ranker(context, None if profile.is_empty else profile)
     fallback = None if by_behaviour else popular.name
     return Plan((*by_behaviour, popular), profile.similarities, popular.scores, seen, fallback)
@@ -90,7 +108,11 @@ def seen_rows(context: RequestContext, merged: History) -> Rows:
 
 
 def _behaviour_rankers(
-    context: RequestContext, task: Task, history: History, profile: ContentProfile, alpha: float | None
+    context: RequestContext,
+    task: Task,
+    history: History,
+    profile: ContentProfile,
+    alpha: float | None,
 ) -> Rankers:
     """Return the rankers of the method that won at build time, or of `alpha`. With none, content alone is to rank."""
     behaviour = context.snapshot.behaviour
@@ -144,7 +166,9 @@ def single_signal_ranker(context: RequestContext, history: History, name: str) -
     return GraphRanker(query) if name == "links" else ChannelRanker(query, _CHANNELS[name])
 
 
-def popular_ranker(context: RequestContext, disliked: ContentProfile | None = None) -> PopularRanker:
+def popular_ranker(
+    context: RequestContext, disliked: ContentProfile | None = None
+) -> PopularRanker:
     """Return the ranker for a request with nothing to go on, or with dislikes alone."""
     popularity = context.visibility.popularity(context.snapshot.popularity)
     return PopularRanker(popularity, context.snapshot.typicality, disliked)
@@ -154,15 +178,21 @@ def _profile(context: RequestContext, merged: History) -> ContentProfile:
     return ContentProfile(context.catalog.content, merged.rows, merged.weights)
 
 
-def _behaviour_query(context: RequestContext, history: History, profile: ContentProfile) -> BehaviourQuery:
-    return BehaviourQuery(context.snapshot.behaviour_space(context.visibility.is_public), history, profile)
+def _behaviour_query(
+    context: RequestContext, history: History, profile: ContentProfile
+) -> BehaviourQuery:
+    return BehaviourQuery(
+        context.snapshot.behaviour_space(context.visibility.is_public), history, profile
+    )
 
 
 def _alpha_ranker(context: RequestContext, profile: ContentProfile, alpha: float) -> AlphaRanker:
     behaviour = context.snapshot.behaviour
     assert behaviour is not None
     is_public = context.visibility.is_public
-    return AlphaRanker(context.snapshot.behaviour_space(is_public), behaviour.index(is_public), profile, alpha)
+    return AlphaRanker(
+        context.snapshot.behaviour_space(is_public), behaviour.index(is_public), profile, alpha
+    )
 
 
 def _affinity(context: RequestContext, history: History) -> RowScorer:
@@ -179,7 +209,11 @@ def _plan_search(context: RequestContext, query: Search) -> Plan:
     has_text = bool(text.strip())
     if has_text == (query.vector is not None):
         raise InvalidRequest("A search takes either some text, as `q`, or a `vector`.")
-    ranker = _text_ranker(context, text) if query.vector is None else _vector_ranker(context, query.vector)
+    ranker = (
+        _text_ranker(context, text)
+        if query.vector is None
+        else _vector_ranker(context, query.vector)
+    )
     return Plan((ranker,), ranker.similarities, ranker.scores)
 
 
@@ -204,7 +238,11 @@ def _vector_ranker(context: RequestContext, numbers: list[float]) -> VectorRanke
     content = context.catalog.content
     config = content.config
     # Without a meaning block, the vectors' places and weights come from the vocabulary of every item.
-    if context.visibility.is_public and not (config.has_meaning and context.visibility.sees_block(config.blocks[0])):
-        raise Forbidden("This index's vectors are made from more than is public. Search by text, or use a secret key.")
+    if context.visibility.is_public and not (
+        config.has_meaning and context.visibility.sees_block(config.blocks[0])
+    ):
+        raise Forbidden(
+            "This index's vectors are made from more than is public. Search by text, or use a secret key."
+        )
     vector = unit_vector(numbers, content.index.vectors.shape[1])
     return VectorRanker(content, QueryVector.of_dense(vector), "vector")

@@ -46,7 +46,9 @@ def check_work(queries: Sequence[Query]) -> None:
     _refuse_past_limit(work)
     work["`q`"] = _QUERY_CHARACTER * sum(len(unicodedata.normalize("NFKD", text)) for text in texts)
     work["`q`"] += _TEXT * len(texts)
-    work["`filter`"] += sum(map(_filter_work, set(filters)))  # a filter that is repeated is evaluated once
+    work["`filter`"] += sum(
+        map(_filter_work, set(filters))
+    )  # a filter that is repeated is evaluated once
     _refuse_past_limit(work)
 
 
@@ -55,7 +57,8 @@ def _ranking_work(query: Query) -> Work:
     work = {
         "the number of queries": _QUERY,
         "`k`": _RESULT * query.k,
-        "`likes` and `dislikes`": _HISTORY_ITEM * sum(min(len(ids), _HISTORY_READ) for ids in history),
+        "`likes` and `dislikes`": _HISTORY_ITEM
+        * sum(min(len(ids), _HISTORY_READ) for ids in history),
     }
     # Each of these options may have the ranking done twice.
     if query.min_score is not None or query.distinct:
@@ -73,7 +76,9 @@ def _filter_work(text: str) -> float:
         condition = parse_filter(text)
     except InvalidRequest:
         return 0.0  # it is that query's own problem, and the rest of a batch is still answered
-    return sum(_LONG_LIST_TEST if len(test.values) > _LONG_LIST else _TEST for test in _tests(condition))
+    return sum(
+        _LONG_LIST_TEST if len(test.values) > _LONG_LIST else _TEST for test in _tests(condition)
+    )
 
 
 def _tests(condition: Condition) -> Iterator[Test]:

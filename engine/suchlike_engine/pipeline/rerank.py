@@ -41,7 +41,9 @@ class Reranker:
         self._is_bounded = context.visibility.is_public
         self._distinct: Field | None = None
         if query.distinct:
-            self._distinct = context.catalog.field(find_column(query.distinct, context.visibility.columns).name)
+            self._distinct = context.catalog.field(
+                find_column(query.distinct, context.visibility.columns).name
+            )
 
     def select(self, scope: Scope, served: Rows, count: int) -> Candidates:
         """Return up to `count` results in their final order. `served` are the rows of the earlier pages."""

@@ -38,12 +38,16 @@ def resolve_history(context: RequestContext, query: Query) -> History:
     history = History()
     if query.user is not None:
         if visibility.is_public:
-            raise Forbidden("A public key cannot name a user. Send the items as `likes`, or use a secret key.")
+            raise Forbidden(
+                "A public key cannot name a user. Send the items as `likes`, or use a secret key."
+            )
         history = context.snapshot.history(str(query.user))
     if isinstance(query, Recommend):
         for ids, weight in ((query.likes, LIKE), (query.dislikes, DISLIKE)):
             if ids:
-                history = history.then(History.of(visibility.find_all(ids, context.unknown), weight))
+                history = history.then(
+                    History.of(visibility.find_all(ids, context.unknown), weight)
+                )
     return history
 
 

@@ -15,7 +15,12 @@ def run_each_kind_of_query(snapshot: Snapshot, public_fields: PublicFields = Non
     context = RequestContext(snapshot, public_fields)
     for row in snapshot.catalog.allowed().rows[:1].tolist():
         item_id = snapshot.catalog.id(row)
-        for query in Similar(item=item_id), Recommend(likes=[item_id]), Recommend(), Search(q="warm up"):
+        for query in (
+            Similar(item=item_id),
+            Recommend(likes=[item_id]),
+            Recommend(),
+            Search(q="warm up"),
+        ):
             run_stages(context, query)
 
 

@@ -21,7 +21,8 @@ _ASCII_WORD = re.compile(r"[a-z0-9]+" + _ENDING)
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
 _WORD = regex.compile(
-    rf"([{_UNSPACED}&&[\p{{L}}\p{{M}}\p{{N}}]]+)|({_LETTER}[{_LETTER}\p{{M}}]*{_ENDING})", regex.VERSION1
+    rf"([{_UNSPACED}&&[\p{{L}}\p{{M}}\p{{N}}]]+)|({_LETTER}[{_LETTER}\p{{M}}]*{_ENDING})",
+    regex.VERSION1,
 )
 _HAN = regex.compile(r"\p{Han}")
 
@@ -31,7 +32,9 @@ _ACCENTS = regex.compile(
 )
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\ufeff™®"))
 _TYPOGRAPHY = {**_INVISIBLE, ord("’"): "'", ord("‘"): "'"}
-_PLAIN_LETTERS = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "þ": "th"})
+_PLAIN_LETTERS = str.maketrans(
+    {"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "þ": "th"}
+)
 
 
 def fold(text: str) -> str:
@@ -39,7 +42,9 @@ def fold(text: str) -> str:
     if text.isascii():
         return " ".join(text.lower().split())
     letters = unicodedata.normalize("NFKD", text.translate(_TYPOGRAPHY)).casefold()
-    return " ".join(unicodedata.normalize("NFC", _ACCENTS.sub("", letters).translate(_PLAIN_LETTERS)).split())
+    return " ".join(
+        unicodedata.normalize("NFC", _ACCENTS.sub("", letters).translate(_PLAIN_LETTERS)).split()
+    )
 
 
 def plain_words(text: str) -> list[str]:

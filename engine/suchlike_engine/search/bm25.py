@@ -46,7 +46,9 @@ class Keywords:
         sizes = [len(arrays["scale"]) for arrays in segments]
         self._size = sum(sizes)
         self._built = sizes[0]
-        self._postings = [(sum(sizes[:at]), Csr.load(arrays, "keywords")) for at, arrays in enumerate(segments)]
+        self._postings = [
+            (sum(sizes[:at]), Csr.load(arrays, "keywords")) for at, arrays in enumerate(segments)
+        ]
 
     def idf(self, terms: Rows) -> Floats:
         built = self._postings[0][1]

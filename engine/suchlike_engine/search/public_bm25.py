@@ -35,12 +35,18 @@ class PublicKeywords:
         self._visible = visible
         self._items = int(np.count_nonzero(visible))
         sizes = [len(arrays["scale"]) for arrays in segments]
-        self._segments = [(sum(sizes[:at]), TermCounts.load(arrays)) for at, arrays in enumerate(segments)]
+        self._segments = [
+            (sum(sizes[:at]), TermCounts.load(arrays)) for at, arrays in enumerate(segments)
+        ]
         terms = max(len(counts.starts) for _, counts in self._segments)
-        self._holders = np.full(terms, -1, np.int32)  # -1 until a query has the term; the last is for unknown terms
+        self._holders = np.full(
+            terms, -1, np.int32
+        )  # -1 until a query has the term; the last is for unknown terms
         lengths = np.zeros(len(visible))
         for field in np.flatnonzero(boosts):
-            lengths += boosts[field] * np.concatenate([arrays["terms.lengths"][field] for arrays in segments])
+            lengths += boosts[field] * np.concatenate(
+                [arrays["terms.lengths"][field] for arrays in segments]
+            )
         mean_length = lengths[visible].sum() / max(1, self._items)
         halves = half_counts(lengths, mean_length or 1.0)
         # No count comes near an infinite half, so a hidden item scores 0.
@@ -70,7 +76,9 @@ class PublicKeywords:
 
 
 @kernel
-def _count_holders(counts: TermCounts, terms: Rows, boosts: Floats, visible: Mask, out: Rows) -> None:
+def _count_holders(
+    counts: TermCounts, terms: Rows, boosts: Floats, visible: Mask, out: Rows
+) -> None:
     """Add to each term the number of visible items that have it in a field with a boost."""
     starts, rows, fields, _ = counts
     for at, term in enumerate(terms):
@@ -80,14 +88,18 @@ def _count_holders(counts: TermCounts, terms: Rows, boosts: Floats, visible: Mas
         for entry in range(np.uint64(start), np.uint64(end)):
             row = rows[entry]
             # `&` takes no branch, which the processor could not predict here.
-            is_holder = (boosts[fields[entry]] > 0) & visible[np.uint32(row)] & (row != last_counted)
+            is_holder = (
+                (boosts[fields[entry]] > 0) & visible[np.uint32(row)] & (row != last_counted)
+            )
             holders += 1 if is_holder else 0
             last_counted = row if is_holder else last_counted
         out[at] += holders
 
 
 @kernel
-def _add_terms(counts: TermCounts, terms: Rows, idf: Floats, boosts: Floats, halves: Floats, out: Floats) -> None:
+def _add_terms(
+    counts: TermCounts, terms: Rows, idf: Floats, boosts: Floats, halves: Floats, out: Floats
+) -> None:
     """Add each term's BM25 to the rows that have it, once their counts in all fields are summed."""
     starts, rows, fields, amounts = counts
     for at, term in enumerate(terms):

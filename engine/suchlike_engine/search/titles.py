@@ -34,7 +34,9 @@ def _keys(title: str) -> set[str]:
 
 
 def pack_titles(titles: Sequence[str]) -> dict[str, Array]:
-    entries = sorted((key, row) for row, title in enumerate(titles) if title for key in _keys(title))
+    entries = sorted(
+        (key, row) for row, title in enumerate(titles) if title for key in _keys(title)
+    )
     return {
         **prefixed("text", save(pack_strings(titles))),
         **prefixed("keys", save(pack_strings(key for key, _ in entries))),
@@ -53,4 +55,6 @@ class Titles:
         start = bisect_left(self._keys, key)
         if start == len(self._keys) or not self._keys[start].startswith(key):
             return np.zeros(0, np.int64)
-        return self._rows[start : bisect_left(self._keys, key + (_LAST if prefix else "\0"), start)].astype(np.int64)
+        return self._rows[
+            start : bisect_left(self._keys, key + (_LAST if prefix else "\0"), start)
+        ].astype(np.int64)

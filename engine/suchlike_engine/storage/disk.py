@@ -67,12 +67,16 @@ def take_turn(stamp: Path, seconds: float) -> bool:
     """True for one caller every `seconds`, among all the processes that share the file `stamp`."""
     try:
         with locked(stamp.with_suffix(".lock"), patience=0):
-            if stamp.exists() and abs(time.time() - stamp.stat().st_mtime) < seconds:  # the clock may be set back
+            if (
+                stamp.exists() and abs(time.time() - stamp.stat().st_mtime) < seconds
+            ):  # the clock may be set back
                 return False
             stamp.touch()
     except TimeoutError:
         return False
-    except OSError:  # where turns cannot be recorded, as on a full disk, each process keeps its own time
+    except (
+        OSError
+    ):  # where turns cannot be recorded, as on a full disk, each process keeps its own time
         time.sleep(seconds)
     return True
 
@@ -104,6 +108,8 @@ def _try_lock(descriptor: int, mode: int) -> bool:
 
     try:
         fcntl.flock(descriptor, mode)
-    except OSError as problem:  # some network file systems lock no folders, which is no reason not to serve
+    except (
+        OSError
+    ) as problem:  # some network file systems lock no folders, which is no reason not to serve
         return not isinstance(problem, BlockingIOError)
     return True

@@ -13,7 +13,11 @@ class Poller:
     """Calls a method every `interval` seconds, until it is stopped or the method's object is dropped."""
 
     def __init__(
-        self, method: Callable[[], None], interval: float, subject: str, is_due: Callable[[], bool] = lambda: True
+        self,
+        method: Callable[[], None],
+        interval: float,
+        subject: str,
+        is_due: Callable[[], bool] = lambda: True,
     ) -> None:
         """A round in which `is_due` says no is skipped."""
         self._is_due = is_due
@@ -38,7 +42,12 @@ class Poller:
         """Log each failure once, and the recovery."""
         failure = str(problem) if problem else None
         if failure != self._failure:
-            log.warning("%s", f"{failure} Reading from the local copy." if failure else f"{self._subject} is back.")
+            log.warning(
+                "%s",
+                f"{failure} Reading from the local copy."
+                if failure
+                else f"{self._subject} is back.",
+            )
         self._failure = failure
 
     def _run(self) -> None:
@@ -47,6 +56,8 @@ class Poller:
                 if self._is_due():
                     method()
                     self.note(None)
-            except Exception as problem:  # whatever went wrong, a replica that stopped following would be worse
+            except (
+                Exception
+            ) as problem:  # whatever went wrong, a replica that stopped following would be worse
                 self.note(problem)
             del method

@@ -34,7 +34,9 @@ class _Person:
     user: str
     items: list[str] = field(default_factory=list)  # those whose audience this person is in
     events: int = 0
-    contested: frozenset[str] = frozenset()  # items with a dislike or an undoing, where no event speaks for itself
+    contested: frozenset[str] = (
+        frozenset()
+    )  # items with a dislike or an undoing, where no event speaks for itself
     is_crawler: bool = False
 
 
@@ -44,7 +46,9 @@ class Audience:
     As in a build, a person counts once for an item, and not at all if they undid it, disliked it or are a crawler.
     """
 
-    def __init__(self, manifest: Manifest, built: Built, histories: Histories, popularity: Floats) -> None:
+    def __init__(
+        self, manifest: Manifest, built: Built, histories: Histories, popularity: Floats
+    ) -> None:
         self._manifest = manifest
         self._built = built
         self._histories = histories
@@ -54,8 +58,12 @@ class Audience:
         self._counted = manifest.offsets.events
         self._forgotten = manifest.offsets.forgotten
         self._people: dict[str, _Person] = {}  # by `user_key`, as a forget names them
-        self._users_of: dict[str, dict[str, None]] = defaultdict(dict)  # by item id, the latest last
-        self._crowded: dict[str, int] = {}  # the version at which each item with a crowd last changed, in that order
+        self._users_of: dict[str, dict[str, None]] = defaultdict(
+            dict
+        )  # by item id, the latest last
+        self._crowded: dict[
+            str, int
+        ] = {}  # the version at which each item with a crowd last changed, in that order
         self._is_in_use = False
         self._touched: set[str] = set()
         self.version = 0  # rises whenever an item with a crowd gains or loses a person
@@ -63,7 +71,9 @@ class Audience:
 
     def catch_up(self, store: Store | None, offsets: Offsets) -> None:
         self._is_in_use = True
-        if store is None or (offsets.events <= self._counted and offsets.forgotten <= self._forgotten):
+        if store is None or (
+            offsets.events <= self._counted and offsets.forgotten <= self._forgotten
+        ):
             return
         with self._lock:
             # Forgets come first. The events that they erased are no longer in the store, so those read next count.
@@ -86,7 +96,9 @@ class Audience:
             return self._popularity
         origins = catalog.origin[catalog.built.size :]
         newer = np.array([self.size(item_id) for item_id in catalog.live], np.float32)
-        return np.concatenate([self._popularity, np.where(origins >= 0, self._popularity[origins], newer)])
+        return np.concatenate(
+            [self._popularity, np.where(origins >= 0, self._popularity[origins], newer)]
+        )
 
     def size(self, item_id: str) -> int:
         return len(self._users_of.get(item_id, ()))
@@ -139,7 +151,9 @@ class Audience:
     def _settle(self, stored: Sequence[StoredEvent]) -> None:
         """Decide who likes which item, from all the live events of those users on those items."""
         pairs: dict[tuple[str, str], int] = {}
-        keys = np.array([pairs.setdefault((event.user, event.item), len(pairs)) for event in stored], np.int64)
+        keys = np.array(
+            [pairs.setdefault((event.user, event.item), len(pairs)) for event in stored], np.int64
+        )
         events = weigh_stored(stored, keys, self._manifest).by_time()
         merged = History.from_events(settle(events, events.rows)).merged()
         liked = set(merged.rows[merged.weights > 0].tolist())
@@ -161,7 +175,10 @@ class Audience:
             and not (built_rows and self._built.ids.find(item_id) in built_rows)
         ]
         limit = self._crawler_limit
-        if len(built_rows) + len(person.items) + len(new) > limit or person.events > _EVENTS_AN_ITEM * limit:
+        if (
+            len(built_rows) + len(person.items) + len(new) > limit
+            or person.events > _EVENTS_AN_ITEM * limit
+        ):
             person.is_crawler = True
             self._withdraw(person)
             return

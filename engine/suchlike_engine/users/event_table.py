@@ -41,7 +41,11 @@ class EventTable(NamedTuple):
         return cls(*(columns[name] for name in cls._fields))
 
     def arrays(self) -> dict[str, Array]:
-        return {name: array for name, array in self._asdict().items() if not _is_all_missing(name, array)}
+        return {
+            name: array
+            for name, array in self._asdict().items()
+            if not _is_all_missing(name, array)
+        }
 
     def take(self, places: Array | slice) -> "EventTable":
         return EventTable._make([array[places] for array in self])

@@ -83,34 +83,58 @@ _LIKE = r"(?:like|\blove|favou?rit|\bfave?\b|thumbs?up|upvot|\bfollow|\bstar(?:r
 # decides: what takes back comes before what it takes back, and a list of products before a product. They cover
 # the e-commerce events of GA4, Segment, Shopify and Meta.
 _PATTERNS = [
-    (Action.IMPRESSION, r"coupon|orderupdated|sortorder|view(?:ed)?order|order(?:status|history|page)?view|policy"),
+    (
+        Action.IMPRESSION,
+        r"coupon|orderupdated|sortorder|view(?:ed)?order|order(?:status|history|page)?view|policy",
+    ),
     (Action.IMPRESSION, r"(?:refund|return)(?:request)?(?:denied|declined|rejected)"),
     (Action.UNDISLIKE, rf"\bun(?:dislike|hid|block|mute)|{_REMOVAL}.*dislike|dislike.*{_REMOVAL}"),
-    (Action.REMOVE_FROM_WISHLIST, rf"{_REMOVAL}.*{_WISHLIST}|{_WISHLIST}.*{_REMOVAL}|\bun(?:save|bookmark|wish)"),
+    (
+        Action.REMOVE_FROM_WISHLIST,
+        rf"{_REMOVAL}.*{_WISHLIST}|{_WISHLIST}.*{_REMOVAL}|\bun(?:save|bookmark|wish)",
+    ),
     (Action.UNLIKE, rf"{_REMOVAL}.*{_LIKE}|{_LIKE}.*{_REMOVAL}|un(?:like|love|fav|follow|star)"),
     (Action.RETURN, r"refund|return(?!ing|visit)|chargeback|creditnote|retour|\brma\b"),
-    (Action.CANCEL, r"cancel|\bvoid|voided|unsubscrib|storn|(?:order|payment)(?:failed|declined|deleted)"),
+    (
+        Action.CANCEL,
+        r"cancel|\bvoid|voided|unsubscrib|storn|(?:order|payment)(?:failed|declined|deleted)",
+    ),
     (Action.REMOVE_FROM_CART, rf"{_REMOVAL}|\buncart"),
-    (Action.DISLIKE, r"dislike|thumbs?down|downvot|\bhid(?:e|den)|hidden\b|notinterested|\bblock|blocked\b|\bhated?\b"),
+    (
+        Action.DISLIKE,
+        r"dislike|thumbs?down|downvot|\bhid(?:e|den)|hidden\b|notinterested|\bblock|blocked\b|\bhated?\b",
+    ),
     (Action.DISLIKE, r"notliked?|negative|\bdown\b|\bbad\b|notrecommend|\bnope\b|swipeleft"),
     (Action.SKIP, r"skip|dismiss"),
     (Action.VIEW, r"click|select|\btap|quickview"),
-    (Action.IMPRESSION, r"impression|\bshown?\b|exposure|itemlist|productlist|listview|viewlist|promotion|search"),
-    (Action.IMPRESSION, rf"view{_CART}|{_CART}(?:page)?view|abandon|(?:collection|category|home)(?:page)?view"),
+    (
+        Action.IMPRESSION,
+        r"impression|\bshown?\b|exposure|itemlist|productlist|listview|viewlist|promotion|search",
+    ),
+    (
+        Action.IMPRESSION,
+        rf"view{_CART}|{_CART}(?:page)?view|abandon|(?:collection|category|home)(?:page)?view",
+    ),
     (Action.IMPRESSION, r"viewcategory|viewcollection"),
     (Action.SHARE, r"share"),
     (Action.PURCHASE, r"\bcheckout\b|checkoutcomplete|completecheckout|completepayment"),
     (Action.CHECKOUT, r"checkout|paymentinfo|shippinginfo"),
     # These follow a purchase, and must not count as a second one that a refund would leave standing.
     (Action.CHECKOUT, r"order(?:fulfill?ed|shipped|delivered|dispatched)"),
-    (Action.PURCHASE, r"purchas|\bbuy|bought|(?<![bc])order|transaction|\bsales?\b|\bsold\b|\bpaid\b|conversion"),
+    (
+        Action.PURCHASE,
+        r"purchas|\bbuy|bought|(?<![bc])order|transaction|\bsales?\b|\bsold\b|\bpaid\b|conversion",
+    ),
     (Action.PURCHASE, r"\b(?:payment|invoice|completed)\b"),
     (Action.CART, rf"addedto{_CART}|addto{_CART}"),
     (Action.WISHLIST, _WISHLIST),
     (Action.CART, rf"{_CART}|(?:product|item)added\b|added(?:product|item)\b|\badd\b|\batc\b"),
     (Action.LIKE, rf"{_LIKE}|positive|\bup\b|\bgood\b|swiperight"),
     (Action.PLAY, r"(?<!dis)play|listen|watch|stream|scrobble"),
-    (Action.VIEW, r"view|visit|detail|\bpv\b|\bread\b|\bopen|\bseen\b|\brat(?:e|ed|ing)\b|download"),
+    (
+        Action.VIEW,
+        r"view|visit|detail|\bpv\b|\bread\b|\bopen|\bseen\b|\brat(?:e|ed|ing)\b|download",
+    ),
 ]
 
 
@@ -140,7 +164,9 @@ def event_type(name: str | None, custom: Mapping[str, float]) -> EventType:
 @lru_cache(4_096)
 def _event_type(name: str | None, custom: tuple[tuple[str, float], ...]) -> EventType:
     key = _key(name or "view")
-    action = next((action for action, pattern in _PATTERNS if re.search(pattern, key)), Action.UNKNOWN)
+    action = next(
+        (action for action, pattern in _PATTERNS if re.search(pattern, key)), Action.UNKNOWN
+    )
     weights = {_key(named): weight for named, weight in custom}
     weight = weights.get(key, weights.get(_key(action.name)))
     if weight is None:

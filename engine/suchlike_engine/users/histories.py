@@ -5,7 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.arrays import NO_FLOATS, NO_ROWS, Array, Arrays, Floats, Mask, Rows, load, prefixed, save, under
+from suchlike_engine.arrays import (
+    NO_FLOATS,
+    NO_ROWS,
+    Array,
+    Arrays,
+    Floats,
+    Mask,
+    Rows,
+    load,
+    prefixed,
+    save,
+    under,
+)
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.strings import StringTable, pack_table
 from suchlike_engine.users.event_table import EventTable
@@ -33,7 +45,10 @@ class History(NamedTuple):
     def of(cls, rows: list[int], weight: float) -> "History":
         size = len(rows)
         return cls(
-            np.array(rows, np.int64), np.full(size, weight, np.float32), np.full(size, np.nan), np.ones(size, bool)
+            np.array(rows, np.int64),
+            np.full(size, weight, np.float32),
+            np.full(size, np.nan),
+            np.ones(size, bool),
         )
 
     @classmethod
@@ -45,17 +60,25 @@ class History(NamedTuple):
     def then(self, later: "History") -> "History":
         if not len(self.rows) or not len(later.rows):
             return self if len(self.rows) else later
-        pairs: Iterable[tuple[Array, Array]] = zip(self._asdict().values(), later._asdict().values(), strict=True)
+        pairs: Iterable[tuple[Array, Array]] = zip(
+            self._asdict().values(), later._asdict().values(), strict=True
+        )
         return History(*map(np.concatenate, pairs))
 
     def take(self, places: Array | slice) -> "History":
-        return History(self.rows[places], self.weights[places], self.times[places], self.stated[places])
+        return History(
+            self.rows[places], self.weights[places], self.times[places], self.stated[places]
+        )
 
     def merged(self) -> "History":
         """Each item once, where it last appears: with the latest stated opinion, or else its strongest event."""
         if len(set(self.rows.tolist())) == len(self.rows):
             return self
-        weights, stated, last = self.weights.copy(), self.stated.copy(), np.ones(len(self.rows), bool)
+        weights, stated, last = (
+            self.weights.copy(),
+            self.stated.copy(),
+            np.ones(len(self.rows), bool),
+        )
         merge_repeats(self.rows, weights, stated, np.argsort(self.rows, kind="stable"), last)
         return History(self.rows[last], weights[last], self.times[last], stated[last])
 
@@ -84,12 +107,21 @@ class Histories(NamedTuple):
     @classmethod
     def load(cls, arrays: Arrays) -> "Histories":
         return cls(
-            load(StringTable, under("users", arrays)), arrays["anonymous"], arrays["starts"], EventTable.load(arrays)
+            load(StringTable, under("users", arrays)),
+            arrays["anonymous"],
+            arrays["starts"],
+            EventTable.load(arrays),
         )
 
     @staticmethod
-    def pack(users: Sequence[str], anonymous: Mask, starts: Rows, events: EventTable) -> dict[str, Array]:
-        return prefixed("users", save(pack_table(users))) | {"anonymous": anonymous, "starts": starts} | events.arrays()
+    def pack(
+        users: Sequence[str], anonymous: Mask, starts: Rows, events: EventTable
+    ) -> dict[str, Array]:
+        return (
+            prefixed("users", save(pack_table(users)))
+            | {"anonymous": anonymous, "starts": starts}
+            | events.arrays()
+        )
 
     def owners(self) -> Rows:
         """The user of each event."""
@@ -102,7 +134,11 @@ class Histories(NamedTuple):
 
     def crawler_limit(self, items: int) -> int:
         """The most items that a person has. Whoever has more is a crawler, and affects nobody else's results."""
-        busy = np.quantile(np.diff(self.starts), _BUSY_QUANTILE, method="lower") if len(self.users) else 0
+        busy = (
+            np.quantile(np.diff(self.starts), _BUSY_QUANTILE, method="lower")
+            if len(self.users)
+            else 0
+        )
         crawled = np.clip(_CRAWLED_SHARE * items, _FEWEST_CRAWLED, _ENOUGH_CRAWLED)
         return int(max(_CRAWLER_MULTIPLE * busy, crawled))
 

@@ -27,7 +27,9 @@ def settle(events: EventTable, keys: Rows) -> EventTable:
     if not undoers.any():
         return events
     events = events._replace(
-        weights=events.weights.copy(), quantities=events.quantities.copy(), values=events.values.copy()
+        weights=events.weights.copy(),
+        quantities=events.quantities.copy(),
+        values=events.values.copy(),
     )
     places = np.flatnonzero(np.isin(keys, keys[undoers]))
     # A log with only dates may list a return above the purchase of the same day.
@@ -35,7 +37,9 @@ def settle(events: EventTable, keys: Rows) -> EventTable:
     places = places[np.lexsort((last, sortable(events.times[places]), keys[places]))]
     ledger = _Ledger(events)
     latest_key = None
-    for place, key, action in zip(places.tolist(), keys[places].tolist(), events.actions[places].tolist(), strict=True):
+    for place, key, action in zip(
+        places.tolist(), keys[places].tolist(), events.actions[places].tolist(), strict=True
+    ):
         if key != latest_key:
             ledger.clear()
             latest_key = key

@@ -51,7 +51,9 @@ def weigh_stored(events: Sequence[StoredEvent], rows: Array, manifest: Manifest)
     sessions = hash_ids(event.session for event in events)
     orders = hash_ids(event.order for event in events)
     variants = hash_ids(event.variant for event in events)
-    raw = RawEvents(rows, list(types), codes, ratings, times, quantities, values, sessions, orders, variants)
+    raw = RawEvents(
+        rows, list(types), codes, ratings, times, quantities, values, sessions, orders, variants
+    )
     return weigh(raw, manifest)
 
 
@@ -60,7 +62,9 @@ def weigh(raw: RawEvents, manifest: Manifest) -> EventTable:
     scale = manifest.rating_scale
     quantities = raw.quantities.astype(np.float32)
     if scale.meaning == "counts":
-        quantities = np.where(np.isnan(quantities) & (raw.ratings > 0), raw.ratings, quantities).astype(np.float32)
+        quantities = np.where(
+            np.isnan(quantities) & (raw.ratings > 0), raw.ratings, quantities
+        ).astype(np.float32)
 
     names = [*raw.type_names, *_IMPLIED_NAMES]
     kinds = [event_type(name, manifest.settings.event_weights) for name in names]
@@ -72,7 +76,9 @@ def weigh(raw: RawEvents, manifest: Manifest) -> EventTable:
 
     if (counted := (quantities > 1) & _IS_COUNTABLE[actions]).any():
         weights[counted] *= quantity_factor(quantities[counted])
-    weights[(quantities == 0) & (actions == Action.PURCHASE)] = 0  # a line that was taken off its order
+    weights[(quantities == 0) & (actions == Action.PURCHASE)] = (
+        0  # a line that was taken off its order
+    )
 
     if (rated := _is_rated(raw.ratings, scale)).any():
         weights[rated] = _rating_weights(raw.ratings[rated], scale)
@@ -108,7 +114,9 @@ def _with_implied_types(raw: RawEvents, quantities: Floats, actions_by_type: Arr
         types[events] = len(raw.type_names) + _IMPLIED_NAMES.index(name)
 
     untyped = np.array([name is None for name in raw.type_names], bool)[raw.types]
-    imply("play", untyped & ~np.isnan(quantities))  # counted in the place of a rating, unless the next line applies
+    imply(
+        "play", untyped & ~np.isnan(quantities)
+    )  # counted in the place of a rating, unless the next line applies
     imply("purchase", untyped & ((raw.orders != NO_ID) | ~np.isnan(raw.quantities)))
     if (negative := quantities < 0).any():
         actions = actions_by_type[types]

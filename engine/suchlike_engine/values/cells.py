@@ -17,7 +17,16 @@ from suchlike_schemas import limits
 from suchlike_schemas.columns import Column, Value
 from suchlike_schemas.errors import InvalidInput, shown
 
-__all__ = ["FLAGS", "MISSING", "as_text", "flatten", "parse_cell", "parse_id", "tag_key", "to_seconds"]
+__all__ = [
+    "FLAGS",
+    "MISSING",
+    "as_text",
+    "flatten",
+    "parse_cell",
+    "parse_id",
+    "tag_key",
+    "to_seconds",
+]
 
 # How exports spell a missing number, date or flag. In an id or a title these are ordinary words.
 MISSING = frozenset({
@@ -25,8 +34,14 @@ MISSING = frozenset({
     "tba", "tbd", "\\n", "<na>", "#n/a", "#value!", "#ref!", "#div/0!", "0000-00-00", "0000-00-00 00:00:00",
 })  # fmt: skip
 FLAGS = {
-    **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "vrai", "oui", "wahr", "ja", "sí", "si", "verdadero"], True),
-    **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "faux", "non", "falsch", "nein", "nee", "falso"], False),
+    **dict.fromkeys(
+        ["true", "t", "yes", "y", "1", "1.0", "vrai", "oui", "wahr", "ja", "sí", "si", "verdadero"],
+        True,
+    ),
+    **dict.fromkeys(
+        ["false", "f", "no", "n", "0", "0.0", "faux", "non", "falsch", "nein", "nee", "falso"],
+        False,
+    ),
 }
 _LARGEST = 1e30
 # Shops list a product's pictures in one cell. A bare comma may be part of a link.
@@ -47,11 +62,15 @@ def parse_cell(column: Column, raw: object) -> Value:
 
 
 def parse_id(raw: object) -> str:
-    if isinstance(raw, bool | list | tuple | Mapping) or (isinstance(raw, float) and not math.isfinite(raw)):
+    if isinstance(raw, bool | list | tuple | Mapping) or (
+        isinstance(raw, float) and not math.isfinite(raw)
+    ):
         raise InvalidInput(f"{shown(raw)} is not an id. An id is text or a number.")
     text = "" if raw is None else as_text(raw).strip()
     if not 0 < len(text) <= limits.ID_LENGTH:
-        raise InvalidInput(f"{shown(raw)} is not an id. An id has 1 to {limits.ID_LENGTH:,} characters.")
+        raise InvalidInput(
+            f"{shown(raw)} is not an id. An id has 1 to {limits.ID_LENGTH:,} characters."
+        )
     if not text.isascii() and text.encode(errors="replace").decode() != text:
         raise InvalidInput(f"The id {shown(raw)} is not valid Unicode. Send UTF-8.")
     return text
@@ -60,11 +79,17 @@ def parse_id(raw: object) -> str:
 def flatten(record: Mapping[Any, Any], prefix: str = "", depth: int = 1) -> dict[str, Any]:
     """Nested objects as keys like "a.b"."""
     if depth > limits.NESTING:
-        raise InvalidInput(f"{shown(prefix)} is nested more than {limits.NESTING} levels deep, which is the limit.")
+        raise InvalidInput(
+            f"{shown(prefix)} is nested more than {limits.NESTING} levels deep, which is the limit."
+        )
     flat: dict[str, Any] = {}
     for key, value in record.items():
         # MongoDB wraps typed values: {"_id": {"$oid": "…"}}.
-        name = prefix[:-1] if prefix and len(record) == 1 and str(key).startswith("$") else f"{prefix}{key}"
+        name = (
+            prefix[:-1]
+            if prefix and len(record) == 1 and str(key).startswith("$")
+            else f"{prefix}{key}"
+        )
         if isinstance(value, dict):
             flat.update(flatten(value, name + ".", depth + 1))
         else:
@@ -87,13 +112,19 @@ def as_text(raw: object) -> str:
 
 def tag_key(tag: str) -> str:
     """Spellings with the same key are one tag."""
-    plain = tag if tag.isascii() else unicodedata.normalize("NFKC", tag).replace("’", "'").replace("–", "-")
+    plain = (
+        tag
+        if tag.isascii()
+        else unicodedata.normalize("NFKC", tag).replace("’", "'").replace("–", "-")
+    )
     return " ".join(plain.casefold().split()).removesuffix(".")
 
 
 def _check_length(length: int) -> None:
     if length > limits.CELL_LENGTH:
-        raise InvalidInput(f"a value has {length:,} characters, and the limit is {limits.CELL_LENGTH:,}. Shorten it.")
+        raise InvalidInput(
+            f"a value has {length:,} characters, and the limit is {limits.CELL_LENGTH:,}. Shorten it."
+        )
 
 
 def _members(raw: object) -> list[str]:
@@ -133,7 +164,9 @@ def _tags(column: Column, raw: object) -> Value:
     if isinstance(raw, str) and column.many:
         raw = lists.decode(raw.strip())
     if isinstance(raw, str) and column.many:
-        parts = lists.split(raw if column.separator == "\n" else _plain(column, raw), column.separator)
+        parts = lists.split(
+            raw if column.separator == "\n" else _plain(column, raw), column.separator
+        )
     else:
         parts = [raw] if isinstance(raw, str) else _members(raw)
     distinct: dict[str, str] = {}
@@ -156,7 +189,9 @@ def _number(column: Column, raw: object) -> Value:
     elif isinstance(raw, Real | Decimal) and not isinstance(raw, bool):
         number = int(raw) if isinstance(raw, Integral) else simplest(float(raw))
     if number is None or not abs(number) <= _LARGEST:
-        raise InvalidInput(f"{shown(raw)} is not a number between -1e30 and 1e30. Write it like 1234.5.")
+        raise InvalidInput(
+            f"{shown(raw)} is not a number between -1e30 and 1e30. Write it like 1234.5."
+        )
     return number if abs(number) < 2**63 else float(number)
 
 

@@ -11,7 +11,9 @@ SPREADSHEET_EPOCH = 25_569  # the same day, as a spreadsheet counts days
 _FIRST_SECOND = -62_135_596_800  # 0001-01-01T00:00:00Z
 _LAST_DAY = 253_402_214_400  # 9999-12-31T00:00:00Z, which databases write for "never"
 _END = _LAST_DAY + 86_400
-_MICROSECONDS_EXACT = 2**33  # further from 1970 than this, a float holds milliseconds but not microseconds
+_MICROSECONDS_EXACT = (
+    2**33
+)  # further from 1970 than this, a float holds milliseconds but not microseconds
 
 _LONGEST = 100
 # Digits that are a date and not an epoch time: 2024, 20240131, and the likes of 99991231 and 00010101.
@@ -27,7 +29,9 @@ _HAS_YEAR = re.compile(rf"(?<![\d:])[12]\d{{3}}(?![\d:])|{_SHORT_YEAR.pattern}")
 # Any other four digits are a year only after a day and a month's name, and before any time of day.
 _DAY_THEN_MONTH = r"\b\d\d?\w{0,2}[- /.]+[^\W\d]{3,9}"
 _MONTH_THEN_DAY = r"[^\W\d]{3,9}\.? \d\d?\w{0,2}"
-_FAR_YEAR = re.compile(rf"[^:]*?(?:{_DAY_THEN_MONTH}|{_MONTH_THEN_DAY})(?:[-/.]|[.,]? +)(\d{{4}})(?![\d:])")
+_FAR_YEAR = re.compile(
+    rf"[^:]*?(?:{_DAY_THEN_MONTH}|{_MONTH_THEN_DAY})(?:[-/.]|[.,]? +)(\d{{4}})(?![\d:])"
+)
 _WEEKDAY = re.compile(r"^(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun), ")  # as feeds begin their dates
 _HOURS_FROM_UTC = {
     "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
@@ -62,7 +66,9 @@ def to_seconds(raw: str | float, day_first: bool | None = None) -> float:
             return _text_seconds(raw.strip(), day_first)
         return _epoch_seconds(raw)
     except (ValueError, ArithmeticError):
-        raise InvalidInput(f"{shown(raw)} is not a date. Write it like 2024-01-31 or 2024-01-31T09:30:00Z.") from None
+        raise InvalidInput(
+            f"{shown(raw)} is not a date. Write it like 2024-01-31 or 2024-01-31T09:30:00Z."
+        ) from None
 
 
 def to_iso(seconds: float) -> str:

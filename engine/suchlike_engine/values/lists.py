@@ -10,14 +10,27 @@ from collections.abc import Iterator, Mapping
 from suchlike_schemas import limits
 from suchlike_schemas.errors import InvalidInput
 
-_NAME_KEYS = ("name", "title", "label", "value", "text", "tag", "description", "comment", "url", "src", "slug")
+_NAME_KEYS = (
+    "name",
+    "title",
+    "label",
+    "value",
+    "text",
+    "tag",
+    "description",
+    "comment",
+    "url",
+    "src",
+    "slug",
+)
 _LITERAL = re.compile(r"""[\[{]\s*(?:[\]}"'{\[\d-]|null|None)|\(\s*["']""")
 _ARRAY = re.compile(r"\{[^{}:]*\}|\[[^\[\]]*\]")
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _NUMPY_ARRAY = re.compile(rf"\[(?:{_QUOTED})(?:\s+(?:{_QUOTED}))+\]")
 # Not the commas of "Robert Downey, Jr.", "Acme, Inc.", "10,000 BC" or "Sets (red, blue)".
 _COMMA = re.compile(
-    r"[,，、](?! ?(?:Jr|Sr|Inc|Ltd|LLC|II|III)\b\.?\s*(?:,|$))(?!(?<=\d,)000\b)(?![^()]{0,80}\))", re.IGNORECASE
+    r"[,，、](?! ?(?:Jr|Sr|Inc|Ltd|LLC|II|III)\b\.?\s*(?:,|$))(?!(?<=\d,)000\b)(?![^()]{0,80}\))",
+    re.IGNORECASE,
 )
 
 
@@ -60,7 +73,9 @@ def split(text: str, separator: str | None) -> list[str]:
 def members(value: object, depth: int = 0) -> Iterator[object]:
     """The plain values in nested lists. An object stands for its name."""
     if depth > limits.NESTING:
-        raise InvalidInput(f"A value is nested more than {limits.NESTING} levels deep, which is the limit. Flatten it.")
+        raise InvalidInput(
+            f"A value is nested more than {limits.NESTING} levels deep, which is the limit. Flatten it."
+        )
     if isinstance(value, Mapping):
         yield from members(_name_of(value), depth + 1)
     elif isinstance(value, list | tuple):
@@ -72,9 +87,13 @@ def members(value: object, depth: int = 0) -> Iterator[object]:
 
 def _name_of(entity: Mapping[object, object]) -> object:
     fields = {str(key).lower(): value for key, value in entity.items() if value not in (None, "")}
-    keys = [key for key in _NAME_KEYS if key in fields] or [key for key in fields if key.endswith("name")]
+    keys = [key for key in _NAME_KEYS if key in fields] or [
+        key for key in fields if key.endswith("name")
+    ]
     if keys == ["first_name", "last_name"] or keys == ["firstname", "lastname"]:
         return " ".join(str(fields[key]) for key in keys)
     if keys:
         return fields[keys[0]]
-    return [value for value in fields.values() if isinstance(value, str | list | Mapping)] or list(fields.values())[:1]
+    return [value for value in fields.values() if isinstance(value, str | list | Mapping)] or list(
+        fields.values()
+    )[:1]

@@ -36,7 +36,9 @@ _LINE_BREAK = re.compile(r"<(?:br|hr|p)>", re.IGNORECASE)
 _CDATA = re.compile(r"\A\s*<!\[CDATA\[(.*)\]\]>\s*\Z", re.DOTALL)
 # The semicolon is required, so that "R&D&notes" and a link's "&copy=1" are left alone.
 _ENTITY = re.compile(r"&(#\d{1,7};|#[xX][0-9a-fA-F]{1,6};|\w{2,32};)")
-_UNPRINTABLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\ufeff\ud800-\udfff]")
+_UNPRINTABLE = re.compile(
+    "\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\ufeff\ud800-\udfff]"
+)
 
 # Shops leave most descriptions plain and format a few, so a small share of them makes the column HTML.
 _MIN_HTML_SHARE = 0.02
@@ -52,7 +54,9 @@ def is_html(cells: Sequence[str]) -> bool:
     certain = 0  # HTML from its first character, or with entities
     mentions = 0
     for cell in cells:
-        has_markup = "<" in cell and (_MARKUP.search(_SCRIPTING.sub(" ", cell)) or _CDATA.match(cell))
+        has_markup = "<" in cell and (
+            _MARKUP.search(_SCRIPTING.sub(" ", cell)) or _CDATA.match(cell)
+        )
         if (has_markup and cell.startswith("<")) or _unescaped(cell) != cell:
             certain += 1
         elif has_markup:
@@ -120,7 +124,9 @@ class _TextCollector:
     def start(self, tag: str, attributes: object) -> None:
         self._open_elements += 1
         if self._open_elements > _MAX_OPEN_ELEMENTS:
-            raise InvalidInput(f"HTML is nested over {_MAX_OPEN_ELEMENTS:,} deep, which is the limit. Close its tags.")
+            raise InvalidInput(
+                f"HTML is nested over {_MAX_OPEN_ELEMENTS:,} deep, which is the limit. Close its tags."
+            )
         if tag in _UNSEEN_ELEMENTS:
             self._open_unseen += 1
         if tag not in _INLINE_ELEMENTS:

@@ -28,7 +28,9 @@ def read_number(text: str, decimal: str) -> int | float | None:
     """The number that the text spells with this decimal mark, or None if it spells none."""
     if len(text) > _LONGEST:
         return None
-    text = (text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_SIGNS)).strip()
+    text = (
+        text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_SIGNS)
+    ).strip()
     if text.isdecimal():
         return int(text)
     if text.startswith("(") and text.endswith(")"):  # an accountant's minus

@@ -23,7 +23,11 @@ def add_events(snapshot: Snapshot, events: Sequence[Event]) -> Written:
             stored.append(_stored_event(snapshot, event, now))
         except Error as problem:
             raise at_record(problem, f"events[{position}]") from None
-    unknown = [item for item in dict.fromkeys(event.item for event in stored) if snapshot.catalog.find(item) < 0]
+    unknown = [
+        item
+        for item in dict.fromkeys(event.item for event in stored)
+        if snapshot.catalog.find(item) < 0
+    ]
     return Written(snapshot.store.add_events(stored), unknown)
 
 
@@ -38,7 +42,9 @@ def _stored_event(snapshot: Snapshot, event: Event, now: float) -> StoredEvent:
     settings = snapshot.manifest.settings
     code = parse_id(event.item_id)
     row = snapshot.catalog.find(code)
-    item_id = snapshot.catalog.id(row) if row >= 0 else code  # a variant's code stands for its product
+    item_id = (
+        snapshot.catalog.id(row) if row >= 0 else code
+    )  # a variant's code stands for its product
     name = (event.type or "").strip().lower() or None
     when = now if event.timestamp is None else to_seconds(event.timestamp, settings.day_first)
     rating = _rating(event.rating, snapshot.manifest.rating_scale)

@@ -52,7 +52,11 @@ def delete(snapshot: Snapshot, ids: Sequence[str]) -> Written:
 def _item_id(catalog: Catalog, name: str) -> str:
     """The id of the item that an id or a variant's code stands for."""
     built = catalog.built
-    if name in catalog.live or built.ids.find(name) >= 0 or (row := built.variants.product(name)) < 0:
+    if (
+        name in catalog.live
+        or built.ids.find(name) >= 0
+        or (row := built.variants.product(name)) < 0
+    ):
         return name
     return built.ids[row]
 
@@ -100,7 +104,9 @@ class _Batch:
             vectors = model.encode(list(self._texts.values()))
             for (position, text), vector in zip(self._texts.items(), vectors, strict=True):
                 key = vector_key(model.fingerprint, text)
-                changes[position] = changes[position]._replace(vector=vector.tobytes(), vector_key=key)
+                changes[position] = changes[position]._replace(
+                    vector=vector.tobytes(), vector_key=key
+                )
         return changes
 
     def _product(self, item_id: str) -> Product | None:
@@ -113,7 +119,9 @@ class _Batch:
         if record.continues or not edit_of(change).can_create(self._catalog.columns):
             self.unknown.append(record.name)
         elif record.vector is None and self._catalog.content.config.own_vectors:
-            raise InvalidRequest(f"The new item {shown(item_id)} needs a `vector`: this index has your own vectors.")
+            raise InvalidRequest(
+                f"The new item {shown(item_id)} needs a `vector`: this index has your own vectors."
+            )
         else:
             self._change(change)
 
@@ -145,17 +153,28 @@ class _Batch:
         if not ids:
             raise InvalidRequest(f"An item needs its id, as {built.id_column!r}.")
         fields = {
-            column.name: parse_cell(column, as_switch(column, raw) if column.name in built.marks else raw)
+            column.name: parse_cell(
+                column, as_switch(column, raw) if column.name in built.marks else raw
+            )
             for column, raw in named
             if column.role != "id"
         }
         # Given a product's id and a variant's, the record is the product's, with the variant's code.
         ids.sort(key=lambda name: _item_id(self._catalog, name) == name)
         # Shopify puts an apostrophe before a code of digits.
-        codes = [str(value).removeprefix("'") for name, value in fields.items() if columns[name].role == "code"]
+        codes = [
+            str(value).removeprefix("'")
+            for name, value in fields.items()
+            if columns[name].role == "code"
+        ]
         is_row = 2 * len(fields) >= len(built.columns)
         has_variants = any(column.merge for column in columns.values())
-        continues = is_row and has_variants and built.title_column in fields and fields[built.title_column] is None
+        continues = (
+            is_row
+            and has_variants
+            and built.title_column in fields
+            and fields[built.title_column] is None
+        )
         return Record(ids[-1], ids[:-1] + codes, fields, vector, is_row, continues)
 
 

@@ -24,15 +24,29 @@ _SMALL = 3_000_000  # up to this much work, there is memory for two fits at once
 def learn(snapshot: Snapshot) -> tuple[dict[str, Array], str]:
     """The behaviour parts, and what the index ranks by, in words."""
     settings, catalog = snapshot.manifest.settings, snapshot.catalog
-    events = without_false_order(liked_sequences(snapshot.histories, catalog.size, settings.repeat), catalog.id)
-    alike = find_alike(under("content", snapshot.arrays), catalog.size, list_width(catalog.size), settings.cluster)
-    fit_to = partial(fit, dense=catalog.content.index.vectors, alike=alike, method=settings.behaviour)
+    events = without_false_order(
+        liked_sequences(snapshot.histories, catalog.size, settings.repeat), catalog.id
+    )
+    alike = find_alike(
+        under("content", snapshot.arrays), catalog.size, list_width(catalog.size), settings.cluster
+    )
+    fit_to = partial(
+        fit, dense=catalog.content.index.vectors, alike=alike, method=settings.behaviour
+    )
     # With one thread to a task, results do not depend on how many cores there are.
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as helper:
-        early = helper.submit(fit_to, events) if len(events.rows) + 40 * catalog.size <= _SMALL else None
+        early = (
+            helper.submit(fit_to, events)
+            if len(events.rows) + 40 * catalog.size <= _SMALL
+            else None
+        )
         if settings.encoder == "auto":
             blends, methods, ranking = learn_blends(snapshot, events, fit_to, helper)
         else:
             blends, methods, ranking = {}, Methods(), "content"
-        arrays = (early.result() if early else fit_to(events)) | blends | {"methods.json": to_json_array(methods)}
+        arrays = (
+            (early.result() if early else fit_to(events))
+            | blends
+            | {"methods.json": to_json_array(methods)}
+        )
     return arrays | prefixed("vectors", build_vector_index(arrays["vectors.vectors"])), ranking

@@ -47,7 +47,9 @@ def learn_blends(
         return {}, Methods(), "content, as the log is too small to learn from"
     trial = _Trial.of(snapshot, events, held, fit)
     # Gathering examples holds the interpreter's lock and training does not, so the two overlap.
-    pending = {task: helper.submit(trial.train, trial.examples(task)) for task in _TASKS if trial.lessons}
+    pending = {
+        task: helper.submit(trial.train, trial.examples(task)) for task in _TASKS if trial.lessons
+    }
     arrays, chosen = dict[str, Array](), dict[str, Method]()
     for task in _TASKS:
         network = pending[task].result() if pending else None
@@ -60,7 +62,9 @@ def learn_blends(
 class _Trial:
     snapshot: Snapshot
     events: Sequences
-    lessons: list[tuple[BehaviourSpace, HeldOut]]  # each space was fitted without the events beside it
+    lessons: list[
+        tuple[BehaviourSpace, HeldOut]
+    ]  # each space was fitted without the events beside it
     exam: tuple[BehaviourSpace, HeldOut]
 
     @classmethod
@@ -77,15 +81,23 @@ class _Trial:
         cut = min(size // 3, max(_USUALLY_CHECKED, size // 20))
         fits = min(_MOST_FITS, max(1, _WORK // (len(events.rows) + 10 * items)))
         spans = np.array_split(np.arange(cut, size), fits)
-        spaces = [fitted(held.take(span if at else slice(span[-1] + 1)), _ERASED) for at, span in enumerate(spans)]
+        spaces = [
+            fitted(held.take(span if at else slice(span[-1] + 1)), _ERASED)
+            for at, span in enumerate(spans)
+        ]
         return cls(
-            snapshot, events, list(zip(spaces, map(held.take, spans), strict=True)), (spaces[0], held.take(slice(cut)))
+            snapshot,
+            events,
+            list(zip(spaces, map(held.take, spans), strict=True)),
+            (spaces[0], held.take(slice(cut))),
         )
 
     def examples(self, task: str) -> Examples:
         most = _MOST_FOR_SIMILAR // len(self.lessons) if task == "similar" else None
         return make_examples(
-            [(space, held.take(slice(most))) for space, held in self.lessons], self.events, task == "similar"
+            [(space, held.take(slice(most))) for space, held in self.lessons],
+            self.events,
+            task == "similar",
         )
 
     def train(self, examples: Examples) -> BlendNetwork:
@@ -93,7 +105,9 @@ class _Trial:
 
     def check(self, task: str, network: BlendNetwork | None) -> Method:
         space, held = self.exam
-        method, gains = check(space, network, self.snapshot.arrays["typical"], self.events, held, task == "similar")
+        method, gains = check(
+            space, network, self.snapshot.arrays["typical"], self.events, held, task == "similar"
+        )
         figures = ", ".join(f"{name} {np.mean(found):.3f}" for name, found in gains.items())
         logger.info(
             f"{task.capitalize()} ranks by {_WORDS[method]}. NDCG on {len(gains[method]):,} held-out events: {figures}."
@@ -105,4 +119,8 @@ def _in_words(methods: Methods) -> str:
     words = _WORDS[methods.recommend]
     if methods.recommend != "blend":
         words += ", as nothing else did clearly better on held-out events"
-    return words if methods.similar == methods.recommend else f"{words}; similar items by {_WORDS[methods.similar]}"
+    return (
+        words
+        if methods.similar == methods.recommend
+        else f"{words}; similar items by {_WORDS[methods.similar]}"
+    )

@@ -31,9 +31,14 @@ def find_alike(content: Arrays, items: int, width: int, cluster: str | None) -> 
     if items > FINE_UP_TO:
         content = {**content, "index.index.faiss": _in_lists(content["index.vectors"])}
     with executor(cluster) as pool, bar("Finding alike items", items) as progress:
-        chunks = pool.map(_alike, repeat(pool.share(content), len(starts)), starts, repeat(width, len(starts)))
+        chunks = pool.map(
+            _alike, repeat(pool.share(content), len(starts)), starts, repeat(width, len(starts))
+        )
         for start, (rows, cosines) in zip(starts, chunks, strict=True):
-            lists.rows[start : start + _CHUNK], lists.values[start : start + _CHUNK] = rows, cosines**ALIKE_POWER
+            lists.rows[start : start + _CHUNK], lists.values[start : start + _CHUNK] = (
+                rows,
+                cosines**ALIKE_POWER,
+            )
             progress.update(len(rows))
     return lists
 
@@ -52,12 +57,16 @@ def _alike(arrays: Arrays, start: int, width: int) -> Lists:
     index, spare = content.index.faiss, 0 if content.index.tuning.exact else _SPARE
     queries = padded(content.index.vectors[start : start + _CHUNK], index.d)
     near, lists = index.search(queries, width + 1 + spare)[1], Lists.empty(len(queries), width)
-    _rescore(content.built.vectors, content.built.postings, len(content.block_of), start, near, lists)
+    _rescore(
+        content.built.vectors, content.built.postings, len(content.block_of), start, near, lists
+    )
     return lists
 
 
 @kernel
-def _rescore(vectors: Vectors, postings: Csr, columns: int, first: int, near: Rows, out: Lists) -> None:
+def _rescore(
+    vectors: Vectors, postings: Csr, columns: int, first: int, near: Rows, out: Lists
+) -> None:
     """Add to the dense neighbours the items that share most rare words and tags, and keep the best by exact cosine."""
     dense, scale, _, sparse = vectors
     totals, touched = np.zeros(len(scale), np.float32), np.empty(len(scale) + 1, np.int32)
@@ -65,7 +74,9 @@ def _rescore(vectors: Vectors, postings: Csr, columns: int, first: int, near: Ro
     for at in range(len(near)):
         row, size = first + at, 0
         sharing, amounts = np.zeros(width + 1, np.int32), np.zeros(width + 1, np.float32)
-        keep_strongest(totals, touched[: _share(sparse, postings, row, totals, touched)], sharing, amounts)
+        keep_strongest(
+            totals, touched[: _share(sparse, postings, row, totals, touched)], sharing, amounts
+        )
         for entry in range(sparse.starts[row], sparse.starts[row + 1]):
             own[sparse.columns[entry]] = sparse.values[entry]
         for place in range(len(sharing) + near.shape[1]):
@@ -86,7 +97,10 @@ def _rescore(vectors: Vectors, postings: Csr, columns: int, first: int, near: Ro
 def _share(sparse: Csr, postings: Csr, row: int, totals: Floats, touched: Array) -> int:
     size = 0
     for entry in range(sparse.starts[row], sparse.starts[row + 1]):
-        start, end = postings.starts[sparse.columns[entry]], postings.starts[sparse.columns[entry] + 1]
+        start, end = (
+            postings.starts[sparse.columns[entry]],
+            postings.starts[sparse.columns[entry] + 1],
+        )
         for holder in range(start, end if end - start <= _COMMON else start):
             other, amount = postings.columns[holder], sparse.values[entry] * postings.values[holder]
             if amount > 0:

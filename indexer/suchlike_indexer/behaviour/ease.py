@@ -15,7 +15,9 @@ _AHEAD = np.exp(-np.arange(5) / 2)
 
 
 def regressions(events: Sequences, counts: Array) -> dict[str, Array]:
-    head = np.argsort(-counts, kind="stable")[: min(_MOST_ITEMS, np.count_nonzero(counts >= _FEWEST_EVENTS))]
+    head = np.argsort(-counts, kind="stable")[
+        : min(_MOST_ITEMS, np.count_nonzero(counts >= _FEWEST_EVENTS))
+    ]
     head_of = np.full(len(counts) + 1, -1, np.int32)
     head_of[head] = np.arange(len(head))
     table = np.zeros((len(head), len(head), 2), np.int8)
@@ -29,7 +31,9 @@ def regressions(events: Sequences, counts: Array) -> dict[str, Array]:
 def _company(users: Array, rows: Array, steps: Array, size: int) -> Floats:
     """EASE: each item from the others of the same history."""
     half = _pairs(users, rows, steps, size, np.linspace(1, 0, _SPAN))
-    inverse: Floats = inv(_gram(half, rows, 1, _COMPANY_PENALTY), assume_a="pos", check_finite=False)
+    inverse: Floats = inv(
+        _gram(half, rows, 1, _COMPANY_PENALTY), assume_a="pos", check_finite=False
+    )
     inverse /= -np.diag(inverse)
     return inverse
 
@@ -39,7 +43,9 @@ def _next(users: Array, rows: Array, steps: Array, size: int) -> Floats:
     overlap = np.correlate(_BEHIND, _BEHIND, "full")[len(_BEHIND) - 1 :]
     gram = _gram(_pairs(users, rows, steps, size, overlap), rows, overlap[0], _NEXT_PENALTY)
     ahead = _pairs(users, rows, steps, size, np.append(0, np.convolve(_BEHIND, _AHEAD)))
-    weights: Floats = solve(gram, ahead, assume_a="pos", overwrite_a=True, overwrite_b=True, check_finite=False)
+    weights: Floats = solve(
+        gram, ahead, assume_a="pos", overwrite_a=True, overwrite_b=True, check_finite=False
+    )
     return weights
 
 

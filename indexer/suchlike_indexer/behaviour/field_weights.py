@@ -14,25 +14,38 @@ _FEWEST, _MOST = 200, 8_000  # pairs of events
 _BATCH = 50  # each pair's rivals are the second items of the other pairs in its batch
 _DOUBT = 6.0  # how firmly a weight is held to its default
 _FURTHEST = np.log(3)  # and by how much it may move at most
-_FAINTEST = 0.02  # where content predicts less than this, in nats, the log says nothing of the fields
+_FAINTEST = (
+    0.02  # where content predicts less than this, in nats, the log says nothing of the fields
+)
 
 
 def learn_field_weights(content: Content, histories: Histories) -> dict[str, float]:
     """New weights, by block name; none where the log says too little."""
-    blocks, events = content.config.blocks, liked_sequences(histories, content.built.size, repeat=False)
-    firsts = np.random.default_rng(0).permutation(np.flatnonzero(np.diff(events.users) == 0))[:_MOST]
+    blocks, events = (
+        content.config.blocks,
+        liked_sequences(histories, content.built.size, repeat=False),
+    )
+    firsts = np.random.default_rng(0).permutation(np.flatnonzero(np.diff(events.users) == 0))[
+        :_MOST
+    ]
     if len(blocks) < 2 or len(firsts) < _FEWEST:
         return {}
     batches = firsts[: len(firsts) // _BATCH * _BATCH].reshape(-1, _BATCH)
-    cosines = np.hstack([_cosines(content, events.rows[batch], events.rows[batch + 1]) for batch in batches])
+    cosines = np.hstack(
+        [_cosines(content, events.rows[batch], events.rows[batch + 1]) for batch in batches]
+    )
     bounds = [(0, 5), *[(-_FURTHEST, _FURTHEST)] * len(blocks)]
-    found = minimize(_loss, np.append(2, np.zeros(len(blocks))), (cosines,), jac=True, bounds=bounds)
+    found = minimize(
+        _loss, np.append(2, np.zeros(len(blocks))), (cosines,), jac=True, bounds=bounds
+    )
     if np.log(_BATCH) - found.fun / cosines.shape[1] < _FAINTEST:
         return {}
     weights = np.array([block.weight for block in blocks])
     learned = weights * np.exp(found.x[1:])
     learned *= weights.sum() / learned.sum()
-    return {block.name: round(weight, 4) for block, weight in zip(blocks, learned.tolist(), strict=True)}
+    return {
+        block.name: round(weight, 4) for block, weight in zip(blocks, learned.tolist(), strict=True)
+    }
 
 
 def _cosines(content: Content, firsts: Array, seconds: Array) -> Array:

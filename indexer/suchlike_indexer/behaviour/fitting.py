@@ -16,7 +16,9 @@ from suchlike_indexer.content.vector_indexes import build_vector_index
 _POPULAR_POWER = 0.4
 
 
-def fit(events: Sequences, dense: Floats, alike: Lists, method: str, for_serving: bool = True) -> dict[str, Array]:
+def fit(
+    events: Sequences, dense: Floats, alike: Lists, method: str, for_serving: bool = True
+) -> dict[str, Array]:
     """Learn from the events. `dense` holds the items' content vectors; `method` is how behaviour vectors are made.
 
     The links of an item that few people had are their histories. They also reach other items, through paths and
@@ -48,7 +50,9 @@ def _fit(events: Sequences, dense: Floats, alike: Lists, method: str) -> dict[st
     links, scales = merge(lists)
     del lists
     own = (
-        vectors.by_item2vec(events, len(dense)) if method == "item2vec" else vectors.by_svd(together, len(events.rows))
+        vectors.by_item2vec(events, len(dense))
+        if method == "item2vec"
+        else vectors.by_svd(together, len(events.rows))
     )
     return {
         "scales.json": to_json_array(Scales(gap, weight, scales)),

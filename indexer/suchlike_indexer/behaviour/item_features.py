@@ -20,14 +20,18 @@ def item_traits(events: Sequences, counts: Array, alike: Lists) -> dict[str, Arr
     traits = np.column_stack([columns[name].astype(np.float32) for name in TRAITS])
     seen = counts > 0
     usual = np.median(traits[seen], axis=0) if seen.any() else traits[-1].copy()
-    leaders = [np.argsort(-columns[name][:-1], kind="stable")[:_POPULAR] for name in ("count", "trending")]
+    leaders = [
+        np.argsort(-columns[name][:-1], kind="stable")[:_POPULAR] for name in ("count", "trending")
+    ]
     popular = np.unique(leaders)
     return {"traits": traits, "usual": usual, "popular": popular[seen[popular]]}
 
 
 def _when(times: Array) -> Array:
     """The share of the log that is no later than each event, so that a log of days and one of years look alike."""
-    _, places, sizes = np.unique(np.nan_to_num(times, nan=-np.inf), return_inverse=True, return_counts=True)
+    _, places, sizes = np.unique(
+        np.nan_to_num(times, nan=-np.inf), return_inverse=True, return_counts=True
+    )
     shares: Array = (np.cumsum(sizes) / max(1, len(times)))[places]
     return shares
 
@@ -35,9 +39,17 @@ def _when(times: Array) -> Array:
 def _counts(rows: Array, when: Array, counts: Array) -> dict[str, Array]:
     arrival = np.where(counts > 0, 1.0, 0.5)
     np.minimum.at(arrival, rows, when)
-    fading = {name: np.bincount(rows, np.exp((when - 1) / span), len(counts)) for name, span in _MEMORIES.items()}
+    fading = {
+        name: np.bincount(rows, np.exp((when - 1) / span), len(counts))
+        for name, span in _MEMORIES.items()
+    }
     logs = {name: np.log1p(count) for name, count in (fading | {"count": counts}).items()}
-    return logs | {"unseen": counts == 0, "arrival": arrival, "lift": _lifts(counts), "live": np.zeros(len(counts))}
+    return logs | {
+        "unseen": counts == 0,
+        "arrival": arrival,
+        "lift": _lifts(counts),
+        "live": np.zeros(len(counts)),
+    }
 
 
 def _lifts(counts: Array) -> Array:
@@ -57,6 +69,7 @@ def _habits(events: Sequences, counts: Array) -> dict[str, Array]:
     place, length = np.arange(len(starts)) - starts, ends - starts
     facts = {"place": np.log1p(place), "depth": (place + 0.5) / length, "fellows": np.log(length)}
     return {
-        name: (np.bincount(events.rows, fact, len(counts)) + 3 * fact.sum() / max(1, len(fact))) / (counts + 3)
+        name: (np.bincount(events.rows, fact, len(counts)) + 3 * fact.sum() / max(1, len(fact)))
+        / (counts + 3)
         for name, fact in facts.items()
     }

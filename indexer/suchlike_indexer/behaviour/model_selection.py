@@ -25,17 +25,28 @@ Gains = Mapping[Method, Array]
 
 
 def check(
-    space: BehaviourSpace, network: BlendNetwork | None, typical: Floats, events: Sequences, held: HeldOut, alone: bool
+    space: BehaviourSpace,
+    network: BlendNetwork | None,
+    typical: Floats,
+    events: Sequences,
+    held: HeldOut,
+    alone: bool,
 ) -> tuple[Method, Gains]:
     """The choice, and each method's NDCG on each event. It stops early once the blend's lead is beyond doubt."""
     # The index's own popularity has counted the held-out events.
     counts = np.expm1(space.learned.traits[:-1, TRAITS.index("recent")])
-    popular, lists = None if alone else PopularRanker(counts, typical, None), dict[Method, list[Rows]]()
+    popular, lists = (
+        None if alone else PopularRanker(counts, typical, None),
+        dict[Method, list[Rows]](),
+    )
     for start in range(0, len(held.targets), _ROUND):
         _rank(space, network, popular, events, held.take(slice(start, start + _ROUND)), lists)
         targets = events.rows[held.targets[: start + _ROUND]]
         gains = {method: _gains(found, targets) for method, found in lists.items()}
-        blind = {method: _gains(found, np.roll(targets, len(targets) // 2)) for method, found in lists.items()}
+        blind = {
+            method: _gains(found, np.roll(targets, len(targets) // 2))
+            for method, found in lists.items()
+        }
         method = choose(gains, blind if alone else None)
         if method == "blend" and _is_sure(gains):
             break
@@ -82,12 +93,17 @@ def choose(gains: Gains, blind: Gains | None) -> Method:
         return "content"
     winner = max(passed, key=lambda method: gains[method].sum())
     # Each method draws on those before it, so a narrow loss to one of them is most likely chance.
-    return next(method for method in reversed(passed) if _lead(gains[winner], gains[method]) < _PROBABLY)
+    return next(
+        method for method in reversed(passed) if _lead(gains[winner], gains[method]) < _PROBABLY
+    )
 
 
 def _is_sure(gains: Gains) -> bool:
     rivals = (method for method in gains if method != "blend")
-    return all(_lead(gains["blend"], gains[rival]) > (_SURELY if rival == "content" else _LIKELY) for rival in rivals)
+    return all(
+        _lead(gains["blend"], gains[rival]) > (_SURELY if rival == "content" else _LIKELY)
+        for rival in rivals
+    )
 
 
 def _lead(gains: Array, others: Array) -> float:

@@ -47,28 +47,50 @@ def everything(space: BehaviourSpace) -> Scope:
     return Scope(Allowed(space.catalog.alive, space.catalog.size))
 
 
-def make_examples(lessons: list[tuple[BehaviourSpace, HeldOut]], events: Sequences, alone: bool) -> Examples:
-    size, width = sum(len(held.targets) for _, held in lessons), feature_count(len(lessons[0][0].cubed))
-    examples = Examples(np.zeros((size, _SIZE, width), np.float32), np.empty((size, _SIZE), np.float32))
-    found = (example for space, held in lessons for example in _examples(space, events, held, alone))
+def make_examples(
+    lessons: list[tuple[BehaviourSpace, HeldOut]], events: Sequences, alone: bool
+) -> Examples:
+    size, width = (
+        sum(len(held.targets) for _, held in lessons),
+        feature_count(len(lessons[0][0].cubed)),
+    )
+    examples = Examples(
+        np.zeros((size, _SIZE, width), np.float32), np.empty((size, _SIZE), np.float32)
+    )
+    found = (
+        example for space, held in lessons for example in _examples(space, events, held, alone)
+    )
     for at, (features, offsets) in enumerate(found):
         examples.features[at, : features.shape[1]], examples.offsets[at] = features.T, offsets
     return examples
 
 
-def _examples(space: BehaviourSpace, events: Sequences, held: HeldOut, alone: bool) -> Iterator[tuple[Floats, Floats]]:
-    allowed, counts = everything(space).allowed, np.bincount(events.rows, minlength=space.catalog.size)
+def _examples(
+    space: BehaviourSpace, events: Sequences, held: HeldOut, alone: bool
+) -> Iterator[tuple[Floats, Floats]]:
+    allowed, counts = (
+        everything(space).allowed,
+        np.bincount(events.rows, minlength=space.catalog.size),
+    )
     # An item that no one ever had is no rival: the network would learn that very item to be unwanted.
     rivals = _Rivals(np.flatnonzero(counts), (counts == 0).astype(np.int32))
     lots = np.random.default_rng(held.targets[0]).random((len(held.targets), 2 + _FROM_REST))
     for draws, target, start, end in zip(lots, *(column.tolist() for column in held), strict=True):
         history = _varied(history_of(events, start, target, alone), draws[0])
         recent = space.recent(history.rows, history.weights, history.times)
-        seen = history.rows if alone else NO_ROWS if space.repeat else events.rows[start:target].astype(np.int64)
+        seen = (
+            history.rows
+            if alone
+            else NO_ROWS
+            if space.repeat
+            else events.rows[start:target].astype(np.int64)
+        )
         pool = _pool(space, recent, Scope(allowed, np.sort(seen)))
         # What the user had, or goes on to have, is no wrong answer.
         had = seen if space.repeat else np.concatenate([seen, events.rows[target + 1 : end]])
-        rows, offsets = _sample(pool, _chances(len(pool)), int(events.rows[target]), had, draws[1:], rivals)
+        rows, offsets = _sample(
+            pool, _chances(len(pool)), int(events.rows[target]), had, draws[1:], rivals
+        )
         items = space.items(rows)
         yield space.features(recent, space.pairs(recent, items), items.traits), offsets
 
@@ -96,7 +118,9 @@ def _chances(size: int) -> Array:
 
 
 @kernel
-def _sample(pool: Rows, chances: Array, target: int, had: Rows, draws: Array, rivals: _Rivals) -> tuple[Rows, Floats]:
+def _sample(
+    pool: Rows, chances: Array, target: int, had: Rows, draws: Array, rivals: _Rivals
+) -> tuple[Rows, Floats]:
     """Rivals from the pool, by systematic sampling, and then from the rest of the catalog.
 
     The true item gets the offset that it would have as a rival. Otherwise the network would learn to prefer

@@ -29,7 +29,9 @@ def liked_sequences(histories: Histories, items: int, repeat: bool) -> Sequences
     if repeat:
         kept, weights = np.isin(keys, keys[kept]) & (events.weights > 0), events.weights
         sorted_keys = keys[order]
-        kept[order[:-_MOST_REPEATS][sorted_keys[:-_MOST_REPEATS] == sorted_keys[_MOST_REPEATS:]]] = False
+        kept[
+            order[:-_MOST_REPEATS][sorted_keys[:-_MOST_REPEATS] == sorted_keys[_MOST_REPEATS:]]
+        ] = False
     return Sequences(users, events.rows.astype(np.int32), weights, events.times).take(kept)
 
 
@@ -38,7 +40,9 @@ def without_false_order(events: Sequences, id_of: Callable[[int], str]) -> Seque
     times = np.nan_to_num(events.times, nan=-np.inf)
     tied = (events.users[1:] == events.users[:-1]) & (times[1:] == times[:-1])
     rng = np.random.default_rng(SEED)
-    sample = rng.permutation(np.flatnonzero(tied & (events.rows[1:] != events.rows[:-1])))[:_TIES_SEEN]
+    sample = rng.permutation(np.flatnonzero(tied & (events.rows[1:] != events.rows[:-1])))[
+        :_TIES_SEEN
+    ]
     pairs = list(zip(events.rows[sample].tolist(), events.rows[sample + 1].tolist(), strict=True))
     orders: list[Callable[[int], tuple[int, str]]] = [
         lambda row: (row, ""),
@@ -86,7 +90,9 @@ def hold_out(events: Sequences, most: int) -> HeldOut:
     starts, ends = bounds(events.users)
     places = np.arange(len(starts))
     back = ends - 1 - places
-    targets = np.flatnonzero((places > starts) & (back < np.maximum(1, (_HELD_SHARE * (ends - starts)).astype(int))))
+    targets = np.flatnonzero(
+        (places > starts) & (back < np.maximum(1, (_HELD_SHARE * (ends - starts)).astype(int)))
+    )
     lots = np.random.default_rng(SEED).random(int(events.users.max(initial=0)) + 1)
     targets = targets[np.argsort(back[targets] + lots[events.users[targets]], kind="stable")[:most]]
     targets = targets[np.argsort(lots[events.users[targets]], kind="stable")]

@@ -21,7 +21,9 @@ _CHUNK = 100_000
 def matrix(lists: Lists) -> Any:
     items, width = lists.rows.shape
     found = csr_array(
-        (lists.values.ravel(), lists.rows.ravel(), np.arange(items + 1) * width), (items, items), copy=True
+        (lists.values.ravel(), lists.rows.ravel(), np.arange(items + 1) * width),
+        (items, items),
+        copy=True,
     )
     found.eliminate_zeros()
     return found
@@ -43,7 +45,9 @@ def by_svd(together: Lists, events: int) -> Floats:
 def _orthonormal(basis: Floats) -> Floats:
     values, turns = np.linalg.eigh((basis.T @ basis).astype(np.float64))
     is_real = values > 1e-6 * values[-1]
-    turned: Floats = basis @ (turns * is_real / np.sqrt(np.where(is_real, values, 1))).astype(np.float32)
+    turned: Floats = basis @ (turns * is_real / np.sqrt(np.where(is_real, values, 1))).astype(
+        np.float32
+    )
     return turned
 
 
@@ -52,11 +56,25 @@ def by_item2vec(events: Sequences, items: int) -> Floats:
     try:
         from gensim.models import Word2Vec
     except ImportError:
-        raise InvalidInput("--behaviour item2vec needs gensim. Run: pip install 'suchlike[item2vec]'") from None
+        raise InvalidInput(
+            "--behaviour item2vec needs gensim. Run: pip install 'suchlike[item2vec]'"
+        ) from None
     vectors = np.zeros((items, 64), np.float32)
     if len(events.rows):
-        sentences = [rows.tolist() for rows in np.split(events.rows, np.flatnonzero(np.diff(events.users)) + 1)]
-        model = Word2Vec(sentences, vector_size=64, window=20, negative=50, min_count=1, epochs=20, workers=1, seed=0)
+        sentences = [
+            rows.tolist()
+            for rows in np.split(events.rows, np.flatnonzero(np.diff(events.users)) + 1)
+        ]
+        model = Word2Vec(
+            sentences,
+            vector_size=64,
+            window=20,
+            negative=50,
+            min_count=1,
+            epochs=20,
+            workers=1,
+            seed=0,
+        )
         vectors[model.wv.index_to_key] = model.wv.vectors
     return normalise(vectors)
 
@@ -70,5 +88,7 @@ def with_content(own: Floats, counts: Array, dense: Floats, alike: Lists) -> dic
     to_behaviour = np.linalg.solve(gram, inputs.T @ (own[best] * trust[best]))
     vectors = matrix(alike) @ (own * trust)
     for span in (slice(start, start + _CHUNK) for start in range(0, len(own), _CHUNK)):
-        vectors[span] = settled(own[span], guessed(dense[span] @ to_behaviour, vectors[span]), counts[span])
+        vectors[span] = settled(
+            own[span], guessed(dense[span] @ to_behaviour, vectors[span]), counts[span]
+        )
     return {"vectors.vectors": vectors, "map": to_behaviour}

@@ -32,9 +32,13 @@ def train(examples: Examples, channels: int) -> BlendNetwork:
         gradients = _gradients(weights, features[batch], offsets[batch])
         for weight, gradient, (first, second) in zip(weights, gradients, moments, strict=True):
             decay = _DECAY * (weight.ndim == 2)
-            _adam(weight.ravel(), gradient.ravel(), first.ravel(), second.ravel(), step, rate, decay)
+            _adam(
+                weight.ravel(), gradient.ravel(), first.ravel(), second.ravel(), step, rate, decay
+            )
     first = weights[0].T * scale
-    importance = np.linalg.norm(first[:, : channels * VIEWS].reshape(_FIRST, channels, VIEWS), axis=(0, 2))
+    importance = np.linalg.norm(
+        first[:, : channels * VIEWS].reshape(_FIRST, channels, VIEWS), axis=(0, 2)
+    )
     layers = first, weights[1] - first @ mean, weights[2].T, *weights[3:]
     return BlendNetwork(*map(np.ascontiguousarray, (*layers, low, high, importance)))
 
@@ -44,7 +48,9 @@ def _standardise(examples: Examples) -> tuple[Floats, Floats]:
     step = max(1, len(examples.features) // _SAMPLE)
     sample = examples.features[::step][examples.offsets[::step] >= 0]
     mean, span = sample.mean(axis=0, dtype=np.float64).astype(np.float32), np.ptp(sample, axis=0)
-    scale = ((span > 1e-4) / np.maximum(np.maximum(sample.std(axis=0), span / 30), 1e-4)).astype(np.float32)
+    scale = ((span > 1e-4) / np.maximum(np.maximum(sample.std(axis=0), span / 30), 1e-4)).astype(
+        np.float32
+    )
     np.subtract(examples.features, mean, out=examples.features)
     np.multiply(examples.features, scale, out=examples.features)
     return mean, scale
@@ -66,7 +72,9 @@ def _batches(rng: np.random.Generator, examples: int) -> list[Array]:
     """A small log gets smaller batches and a few more passes. With many more, it would only be memorised."""
     count = min(examples, max(examples // _BATCH, _FEWEST_BATCHES))
     passes = min(_MOST_PASSES, max(_FEWEST_PASSES, _EXAMPLES_SEEN // examples))
-    return [batch for _ in range(passes) for batch in np.array_split(rng.permutation(examples), count)]
+    return [
+        batch for _ in range(passes) for batch in np.array_split(rng.permutation(examples), count)
+    ]
 
 
 def _gradients(weights: list[Floats], features: Floats, offsets: Floats) -> list[Floats]:
@@ -80,7 +88,14 @@ def _gradients(weights: list[Floats], features: Floats, offsets: Floats) -> list
     lower_errors = upper_errors @ second.T
     lower_sums = _gate(lower_errors, lower)
     total = errors.sum(keepdims=True)
-    return [inputs.T @ lower_errors, lower_sums, lower.T @ upper_errors, upper_sums, errors @ upper, total]
+    return [
+        inputs.T @ lower_errors,
+        lower_sums,
+        lower.T @ upper_errors,
+        upper_sums,
+        errors @ upper,
+        total,
+    ]
 
 
 def _errors(logits: Floats) -> Floats:
@@ -114,7 +129,13 @@ def _gate(errors: Floats, outputs: Floats) -> Floats:
 
 @kernel
 def _adam(
-    weight: Floats, gradient: Floats, first: Floats, second: Floats, step: int, rate: float, decay: float
+    weight: Floats,
+    gradient: Floats,
+    first: Floats,
+    second: Floats,
+    step: int,
+    rate: float,
+    decay: float,
 ) -> None:
     first_share, second_share = 1 - 0.9**step, 1 - 0.99**step
     for at in range(len(weight)):

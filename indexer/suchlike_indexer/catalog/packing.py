@@ -15,15 +15,22 @@ from suchlike_schemas.columns import Item
 
 def items_of(catalog: ParsedCatalog) -> Iterator[Item]:
     names = [column.name for column in catalog.columns]
-    return (dict(zip(names, cells, strict=True)) for cells in zip(*map(catalog.values.get, names), strict=True))
+    return (
+        dict(zip(names, cells, strict=True))
+        for cells in zip(*map(catalog.values.get, names), strict=True)
+    )
 
 
 def catalog_arrays(catalog: ParsedCatalog) -> dict[str, Array]:
     title = next((column.name for column in catalog.columns if column.role == "title"), None)
-    titles = [str(value or "") for value in catalog.values[title]] if title else [""] * len(catalog.ids)
+    titles = (
+        [str(value or "") for value in catalog.values[title]] if title else [""] * len(catalog.ids)
+    )
     arrays = {
         **prefixed("ids", save(pack_table(catalog.ids))),
-        **prefixed("items", save(pack_bytes(map(msgspec.json.Encoder().encode, items_of(catalog))))),
+        **prefixed(
+            "items", save(pack_bytes(map(msgspec.json.Encoder().encode, items_of(catalog))))
+        ),
         **prefixed("titles", pack_titles(titles)),
         **prefixed("variants", pack_variants(catalog.ids, catalog.variants)),
     }

@@ -10,7 +10,16 @@ import msgspec
 import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, from_json_array, to_json_array
-from suchlike_engine.catalog.edits import KIND, OWN_VECTOR, Edit, Product, edit_of, field_key, followed_by, parsed
+from suchlike_engine.catalog.edits import (
+    KIND,
+    OWN_VECTOR,
+    Edit,
+    Product,
+    edit_of,
+    field_key,
+    followed_by,
+    parsed,
+)
 from suchlike_engine.catalog.items import Built
 from suchlike_engine.catalog.variant_records import kind_by_marks
 from suchlike_engine.catalog.variants import all_deleted, variant_named
@@ -36,14 +45,18 @@ _VALUES_REMEMBERED = 200
 
 _VECTOR = "\0vector"  # the cell of the user's own vector; no column has such a name
 
-Digests = dict[str, int]  # a hash of the value in each cell: a field of the item or of one variant, or the vector
+Digests = dict[
+    str, int
+]  # a hash of the value in each cell: a field of the item or of one variant, or the vector
 
 
 class Standing(msgspec.Struct, omit_defaults=True):
     """What a generation remembers of an edited item, so that the next build can tell which side has changed."""
 
     edit: Edit
-    sent: dict[str, list[int]] = {}  # by cell, hashes of the values that the API has set, oldest first
+    sent: dict[
+        str, list[int]
+    ] = {}  # by cell, hashes of the values that the API has set, oldest first
     file: Digests | None = None  # the file's row as last seen, or None if it has never had one
     created: bool = False  # the API made the item, and the file has had no row for it since
     absent_since: float | None = None  # when a build first found the row missing
@@ -61,7 +74,12 @@ class Past(NamedTuple):
 
 
 def apply_edits(
-    catalog: ParsedCatalog, vectors: Floats | None, past: Past, store: Store, offsets: Offsets, prefer_file: bool
+    catalog: ParsedCatalog,
+    vectors: Floats | None,
+    past: Past,
+    store: Store,
+    offsets: Offsets,
+    prefer_file: bool,
 ) -> Edited:
     """Lay the live changes up to `marks` over the file's items.
 
@@ -81,19 +99,27 @@ def apply_edits(
         if item_id in rows:
             row = rows[item_id]
             product = _product_at(catalog, row)
-            kept = _reconciled(record, digests(product, None if vectors is None else vectors[row]), columns)
+            kept = _reconciled(
+                record, digests(product, None if vectors is None else vectors[row]), columns
+            )
             if kept and prefer_file and kept.edit.fields is not None:
                 deletes = _variant_deletes(kept.edit)
                 dropped += len(edit_digests(kept.edit)) - len(deletes.variants)
                 kept = Standing(deletes, file=kept.file) if deletes.variants else None
-            if kept and (after := kept.edit.applied(item_id, product, columns)) and all_deleted(after.variants):
+            if (
+                kept
+                and (after := kept.edit.applied(item_id, product, columns))
+                and all_deleted(after.variants)
+            ):
                 kept = Standing(Edit(None), file=kept.file)
         else:
             kept = _while_absent(record, now, columns)
         if kept:
             standing[item_id] = kept
     if dropped:
-        logger.info(f"Dropped {count(dropped, 'field')} set through the API, in favour of the file.")
+        logger.info(
+            f"Dropped {count(dropped, 'field')} set through the API, in favour of the file."
+        )
     _report(standing)
     arrays = {EDITS: to_json_array(standing)}
     if not standing:
@@ -109,7 +135,9 @@ def _with_changes(
     common = common_offsets(offsets, previous.manifest.offsets) if previous else None
     since = common.items if common else 0
     if previous:
-        columns = {column.name: column for column in previous.manifest.columns}  # those that the changes were for
+        columns = {
+            column.name: column for column in previous.manifest.columns
+        }  # those that the changes were for
     served = _Served(previous)
     for change in store.changes(since, offsets.items):
         later = edit_of(change)
@@ -164,18 +192,26 @@ class _Served:
         if (row := self._built.ids.find(item_id)) < 0:
             return Standing(Edit({}))
         product = Product(self._built.item(row), self._built.variants.of(row))
-        return Standing(Edit({}), file=digests(product, self._previous.arrays["content.index.vectors"][row]))
+        return Standing(
+            Edit({}), file=digests(product, self._previous.arrays["content.index.vectors"][row])
+        )
 
 
-def _follow_new_ids(records: dict[str, Standing], catalog: ParsedCatalog, previous: Generation | None) -> None:
+def _follow_new_ids(
+    records: dict[str, Standing], catalog: ParsedCatalog, previous: Generation | None
+) -> None:
     """Move the record of an item that the file now has as a variant, or under the id of another column."""
     columns = {column.name: column for column in catalog.columns}
     served = _Served(previous)
-    for code in [code for code in records if code in catalog.aliases and catalog.aliases[code] != code]:
+    for code in [
+        code for code in records if code in catalog.aliases and catalog.aliases[code] != code
+    ]:
         item_id = catalog.aliases[code]
         target = records.get(item_id) or served.new_record(item_id)
         if not variant_named(code, catalog.variants.get(item_id, [])):
-            if target.file is None and item_id not in records:  # or else they were two items, and still may be
+            if (
+                target.file is None and item_id not in records
+            ):  # or else they were two items, and still may be
                 records[item_id] = records.pop(code)
             continue
         old = records.pop(code)
@@ -187,7 +223,9 @@ def _follow_new_ids(records: dict[str, Standing], catalog: ParsedCatalog, previo
             target.edit = followed_by(target.edit, Edit({}, variants={code: fields}), columns)
             target.sent |= {_cell(key, code): old.sent.get(key, []) for key in fields}
             was = (old.file or {}) | {KIND: _digest("variant")}
-            target.file = (target.file or {}) | {_cell(key, code): digest for key, digest in was.items()}
+            target.file = (target.file or {}) | {
+                _cell(key, code): digest for key, digest in was.items()
+            }
         records[item_id] = target
 
 
@@ -270,7 +308,11 @@ def _while_absent(record: Standing, now: float, columns: Mapping[str, Column]) -
 
 
 def digests(product: Product, vector: Floats | None) -> Digests:
-    by_code = {code: variant.values | {KIND: variant.kind} for variant in product.variants for code in variant.codes}
+    by_code = {
+        code: variant.values | {KIND: variant.kind}
+        for variant in product.variants
+        for code in variant.codes
+    }
     found = dict(_cells(product.item, by_code))
     if vector is not None:
         found[_VECTOR] = _vector_digest(vector)
@@ -311,7 +353,9 @@ def _vector_digest(vector: Floats) -> int:
 
 
 def _report(standing: Mapping[str, Standing]) -> None:
-    in_file = [record for record in standing.values() if record.absent_since is None and not record.created]
+    in_file = [
+        record for record in standing.values() if record.absent_since is None and not record.created
+    ]
     edits = [record.edit for record in in_file if record.edit.fields is not None]
     if edits:
         fields = sum(len(edit_digests(edit)) for edit in edits)
@@ -329,7 +373,10 @@ def _product_at(catalog: ParsedCatalog, row: int) -> Product:
 
 
 def _applied(
-    catalog: ParsedCatalog, vectors: Floats | None, standing: Mapping[str, Standing], rows: Mapping[str, int]
+    catalog: ParsedCatalog,
+    vectors: Floats | None,
+    standing: Mapping[str, Standing],
+    rows: Mapping[str, int],
 ) -> tuple[ParsedCatalog, Floats | None]:
     """Upserted items go last, where they were while they were live. `rows` has those of the file."""
     columns = {column.name: column for column in catalog.columns}
@@ -337,19 +384,27 @@ def _applied(
     upserted: dict[str, Product] = {}
     for item_id, record in standing.items():
         before = _product_at(catalog, rows[item_id]) if item_id in rows else None
-        if (before or record.created) and (product := record.edit.applied(item_id, before, columns)):
+        if (before or record.created) and (
+            product := record.edit.applied(item_id, before, columns)
+        ):
             upserted[item_id] = product
     if not kept and not upserted:
-        raise BuildRefused("Every item of the catalog has been deleted through the API. Upsert one, or build anew.")
+        raise BuildRefused(
+            "Every item of the catalog has been deleted through the API. Upsert one, or build anew."
+        )
     values = {
         name: [cells[row] for row in kept] + [product.item[name] for product in upserted.values()]
         for name, cells in catalog.values.items()
     }
     if vectors is not None:
-        added = [_vector(standing[item_id].edit, vectors, rows.get(item_id)) for item_id in upserted]
+        added = [
+            _vector(standing[item_id].edit, vectors, rows.get(item_id)) for item_id in upserted
+        ]
         vectors = np.vstack([vectors[kept], *added])
     ids = [catalog.ids[row] for row in kept] + list(upserted)
-    variants = ChainMap({item_id: product.variants for item_id, product in upserted.items()}, catalog.variants)
+    variants = ChainMap(
+        {item_id: product.variants for item_id, product in upserted.items()}, catalog.variants
+    )
     return replace(catalog, ids=ids, values=values, variants=variants), vectors
 
 

@@ -29,7 +29,8 @@ _TITLE_BOOST = 2.0
 # The names in `why.signals` that are not those of blocks, and that can appear beside them.
 _OTHER_SIGNALS = frozenset({*REASONS, "other", "dislikes", "taste"})
 _MAKERS = re.compile(
-    "direct|cast|actor|star|author|artist|writer|creator|brand|vendor|maker|compan|studio", re.IGNORECASE
+    "direct|cast|actor|star|author|artist|writer|creator|brand|vendor|maker|compan|studio",
+    re.IGNORECASE,
 )
 _KINDS = re.compile(r"genre|categor|\btags?\b|type|kind|listed|subject|topic", re.IGNORECASE)
 
@@ -38,7 +39,9 @@ def text_columns(catalog: ParsedCatalog, settings: Settings) -> list[str]:
     """The columns whose text a model or a classic encoder reads, title first."""
     if settings.encoder != "auto":
         if settings.use:
-            return _encoded(catalog, "title") + [c.name for c in catalog.columns if c.encoded and c.role != "title"]
+            return _encoded(catalog, "title") + [
+                c.name for c in catalog.columns if c.encoded and c.role != "title"
+            ]
         return _encoded(catalog, "title", "text", "tags")
     prose = _encoded(catalog, "title", "text")
     # A title alone says little, so the tags stand in for a missing description.
@@ -48,15 +51,21 @@ def text_columns(catalog: ParsedCatalog, settings: Settings) -> list[str]:
 def choose_config(
     catalog: ParsedCatalog, settings: Settings, language: str, has_model: bool, own_vectors: bool
 ) -> EncoderConfig:
-    blocks = [Block("meaning", "meaning", [] if own_vectors else text_columns(catalog, settings))] * (
-        has_model or own_vectors
-    )
+    blocks = [
+        Block("meaning", "meaning", [] if own_vectors else text_columns(catalog, settings))
+    ] * (has_model or own_vectors)
     if settings.encoder == "onehot":
         blocks = _tag_blocks(catalog)
     elif settings.encoder in ("counts", "tfidf"):
-        blocks = [Block("words", "plain", columns)] if (columns := text_columns(catalog, settings)) else []
+        blocks = (
+            [Block("words", "plain", columns)]
+            if (columns := text_columns(catalog, settings))
+            else []
+        )
     elif settings.encoder == "auto" and (settings.use or not own_vectors):
-        blocks += _word_blocks(catalog, language) + _tag_blocks(catalog) + _closeness_blocks(catalog)
+        blocks += (
+            _word_blocks(catalog, language) + _tag_blocks(catalog) + _closeness_blocks(catalog)
+        )
     _name_apart(blocks)
     if not blocks and settings.encoder == "auto":
         # Every item gets the zero vector, and behaviour alone ranks them.
@@ -68,7 +77,12 @@ def choose_config(
             f"from: {', '.join(column.name for column in catalog.columns[:30])}."
         )
     return EncoderConfig(
-        settings.encoder, language, blocks, _searched(catalog, settings), own_vectors, len(catalog.ids)
+        settings.encoder,
+        language,
+        blocks,
+        _searched(catalog, settings),
+        own_vectors,
+        len(catalog.ids),
     )
 
 
@@ -82,32 +96,51 @@ def _name_apart(blocks: list[Block]) -> None:
 
 
 def _encoded(catalog: ParsedCatalog, *roles: str) -> list[str]:
-    return [column.name for role in roles for column in catalog.columns if column.encoded and column.role == role]
+    return [
+        column.name
+        for role in roles
+        for column in catalog.columns
+        if column.encoded and column.role == role
+    ]
 
 
 def _searched(catalog: ParsedCatalog, settings: Settings) -> dict[str, float]:
     def is_searched(column: Column) -> bool:
         if column.role in ("text", "tags"):
             return column.encoded
-        return column.role == "title" or (column.role == "code" and (column.encoded or not settings.use))
+        return column.role == "title" or (
+            column.role == "code" and (column.encoded or not settings.use)
+        )
 
-    return {c.name: _TITLE_BOOST if c.role == "title" else 1.0 for c in catalog.columns if is_searched(c)}
+    return {
+        c.name: _TITLE_BOOST if c.role == "title" else 1.0
+        for c in catalog.columns
+        if is_searched(c)
+    }
 
 
 def _word_blocks(catalog: ParsedCatalog, language: str) -> list[Block]:
     words = Block("words", "words", _encoded(catalog, "title", "text"), _WORDS)
     name = Block("series", "name", _encoded(catalog, "title"), _NAME)
     named = Block("mentions", "mentions", _encoded(catalog, "text"), _MENTIONS)
-    return [block for block in (words, name) if block.columns] + [named] * _mostly_names(catalog, named, language)
+    return [block for block in (words, name) if block.columns] + [named] * _mostly_names(
+        catalog, named, language
+    )
 
 
 def _mostly_names(catalog: ParsedCatalog, block: Block, language: str) -> bool:
     """Where few texts name anything, the block would only set those few apart."""
     if language == "german":  # where every noun has a capital
         return False
-    rows, analyser = range(0, len(catalog.ids), max(1, len(catalog.ids) // _SAMPLE)), Analyser(language)
+    rows, analyser = (
+        range(0, len(catalog.ids), max(1, len(catalog.ids) // _SAMPLE)),
+        Analyser(language),
+    )
     columns = [column for column in catalog.columns if column.name in block.columns]
-    texts = (". ".join(cell_text(column, catalog.values[column.name][row]) for column in columns) for row in rows)
+    texts = (
+        ". ".join(cell_text(column, catalog.values[column.name][row]) for column in columns)
+        for row in rows
+    )
     return sum(bool(mentions(text, "", analyser)) for text in texts) > _NAMING_SHARE * len(rows)
 
 
@@ -120,7 +153,11 @@ def _closeness_blocks(catalog: ParsedCatalog) -> list[Block]:
     for name in _encoded(catalog, "number", "date"):
         numbers = as_numbers(catalog.values[name])
         numbers = numbers[~np.isnan(numbers)]
-        knots = np.unique(np.quantile(numbers, np.linspace(0, 1, _KNOTS))).tolist() if len(numbers) else []
+        knots = (
+            np.unique(np.quantile(numbers, np.linspace(0, 1, _KNOTS))).tolist()
+            if len(numbers)
+            else []
+        )
         if len(knots) > 1:
             blocks.append(Block(name, "closeness", [name], _CLOSENESS, knots))
     return blocks
@@ -131,7 +168,9 @@ def set_default_weights(config: EncoderConfig, counts: list[Any]) -> None:
         if block.kind == "tags":
             chance = _chance_of_a_match(matrix)
             block.category = _is_category(block.name, chance, config.encoder)
-            block.weight = _tag_weight(block.name, matrix, chance) if config.encoder == "auto" else 1.0
+            block.weight = (
+                _tag_weight(block.name, matrix, chance) if config.encoder == "auto" else 1.0
+            )
     if config.encoder == "auto":
         _cap(config, "tags", _ALL_TAGS)
         _cap(config, "closeness", _ALL_CLOSENESS)
@@ -176,10 +215,14 @@ def set_chosen_weights(config: EncoderConfig, weights: dict[str, float]) -> None
             blocks.setdefault(COLUMN_PREFIX + block.columns[0], block)
     for name, weight in weights.items():
         if config.encoder != "auto":
-            raise InvalidInput(f"--weights is for the auto encoder, not for {config.encoder}. Leave one of them out.")
+            raise InvalidInput(
+                f"--weights is for the auto encoder, not for {config.encoder}. Leave one of them out."
+            )
         if name not in blocks:
             known = [block.name for block in config.blocks]
-            raise InvalidInput(f"--weights names {shown(name)}, which is not encoded. {suggest(name, known)}")
+            raise InvalidInput(
+                f"--weights names {shown(name)}, which is not encoded. {suggest(name, known)}"
+            )
         if weight < 0:
             raise InvalidInput(f"The weight of {name!r} is {weight:g}. Give 0 or more.")
         blocks[name].weight = weight

@@ -35,7 +35,9 @@ def detect_language(texts: Sequence[str]) -> str:
     letters = " ".join(_DIGITS.sub(" ", sample.lower()).split())
     if len(_OTHER_SCRIPTS.findall(letters)) * 2 > sum(map(len, _LATIN.findall(letters))):
         letters = " ".join(_LATIN.sub(" ", letters).split())  # brands and model names
-    votes = Counter(_vote(letters[start : start + _PASSAGE]) for start in range(0, len(letters), _PASSAGE))
+    votes = Counter(
+        _vote(letters[start : start + _PASSAGE]) for start in range(0, len(letters), _PASSAGE)
+    )
     english = votes.pop("en", 0)
     return _NAMES[votes.most_common(1)[0][0]] if votes.total() > english else "english"
 
@@ -45,7 +47,9 @@ def _vote(passage: str) -> str:
     best = max(scores, key=scores.__getitem__)
     if not _LATIN.search(passage):
         return best if _OTHER_SCRIPTS.search(passage) else "en"
-    return best if scores[best] - scores["en"] > max(_LEAD, len(passage) * _LEAD_A_CHARACTER) else "en"
+    return (
+        best if scores[best] - scores["en"] > max(_LEAD, len(passage) * _LEAD_A_CHARACTER) else "en"
+    )
 
 
 @cache

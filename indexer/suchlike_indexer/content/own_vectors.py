@@ -15,7 +15,11 @@ from suchlike_schemas.errors import InvalidInput
 def read_vectors(source: Any, catalog: ParsedCatalog) -> Floats:
     """A .npy file or an array, with a row for each row of the catalog file or for each item, as unit rows."""
     vectors = _load(source)
-    if vectors.ndim != 2 or vectors.dtype.kind not in "fiub" or not 0 < vectors.shape[1] <= limits.VECTOR_WIDTH:
+    if (
+        vectors.ndim != 2
+        or vectors.dtype.kind not in "fiub"
+        or not 0 < vectors.shape[1] <= limits.VECTOR_WIDTH
+    ):
         raise InvalidInput(
             f"The vectors have shape {vectors.shape} and type {vectors.dtype}. Give a table of numbers with one row "
             f"for each item and at most {limits.VECTOR_WIDTH:,} columns."
@@ -39,6 +43,10 @@ def _load(source: Any) -> Any:
     try:
         return np.asarray(np.load(Path(source).expanduser(), mmap_mode="r") if is_file else source)
     except (OSError, ValueError, EOFError) as problem:
-        name, fix = (source, "Save them with numpy.save.") if is_file else ("The vectors", "Give rows of one length.")
+        name, fix = (
+            (source, "Save them with numpy.save.")
+            if is_file
+            else ("The vectors", "Give rows of one length.")
+        )
         reason = getattr(problem, "strerror", None) or "it is not an array of numbers"
         raise InvalidInput(f"{name} cannot be read: {reason}. {fix}") from None

@@ -28,7 +28,9 @@ def build_vector_index(vectors: Floats) -> dict[str, Array]:
 
 def build_coded_index(vectors: Floats) -> dict[str, Array]:
     """The shortest codes that reach the recall."""
-    queries = vectors[np.random.default_rng(1).choice(len(vectors), min(_SAMPLE, len(vectors)), replace=False)]
+    queries = vectors[
+        np.random.default_rng(1).choice(len(vectors), min(_SAMPLE, len(vectors)), replace=False)
+    ]
     queries = queries[queries.any(axis=1)]
     if not len(queries):  # FAISS crashes on none
         return _arrays(vectors, faiss.IndexFlatIP(vectors.shape[1]))
@@ -43,7 +45,11 @@ def build_coded_index(vectors: Floats) -> dict[str, Array]:
 
 def _arrays(vectors: Floats, index: Any) -> dict[str, Array]:
     fill(index, vectors)
-    return {"vectors": vectors, "index.faiss": faiss.serialize_index(index), "tuning.json": to_json_array(Tuning())}
+    return {
+        "vectors": vectors,
+        "index.faiss": faiss.serialize_index(index),
+        "tuning.json": to_json_array(Tuning()),
+    }
 
 
 def fill(index: Any, vectors: Floats) -> None:
@@ -79,13 +85,17 @@ def _halved(sample: Floats) -> Any:
     transform = faiss.LinearTransform(width, kept, False)
     faiss.copy_array_to_vector((axes @ turn).T.astype(np.float32).ravel(), transform.A)
     transform.is_trained = True
-    index = faiss.IndexPreTransform(transform, faiss.IndexPQFastScan(kept, kept // 3, 4, faiss.METRIC_INNER_PRODUCT))
+    index = faiss.IndexPreTransform(
+        transform, faiss.IndexPQFastScan(kept, kept // 3, 4, faiss.METRIC_INNER_PRODUCT)
+    )
     index.train(sample)
     return index
 
 
 def _sample(vectors: Floats, size: int) -> Floats:
-    return vectors[np.random.default_rng(0).choice(len(vectors), min(size, len(vectors)), replace=False)]
+    return vectors[
+        np.random.default_rng(0).choice(len(vectors), min(size, len(vectors)), replace=False)
+    ]
 
 
 def _tune(index: VectorIndex, queries: Floats, tenth: Floats) -> Tuning:

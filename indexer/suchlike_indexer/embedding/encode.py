@@ -33,7 +33,9 @@ def choose_model(settings: Settings, language: str, previous: Generation | None)
     """None where the catalog needs the multilingual model and it cannot be had."""
     if settings.model or language == "english":
         return _fetch(settings.model or DEFAULT_MODEL, previous)
-    logger.info(f"The catalog is in {language.title()}, so it gets the multilingual model, {MULTILINGUAL_MODEL}.")
+    logger.info(
+        f"The catalog is in {language.title()}, so it gets the multilingual model, {MULTILINGUAL_MODEL}."
+    )
     try:
         return _fetch(MULTILINGUAL_MODEL, previous)
     except ModelUnavailable as problem:
@@ -45,27 +47,45 @@ def choose_model(settings: Settings, language: str, previous: Generation | None)
 
 def _fetch(name: str, previous: Generation | None) -> Model:
     """A rebuild needs no download. A model in a folder is read again, as it may have been trained further."""
-    if previous and previous.model_folder and previous.manifest.model == name and not Path(name).is_dir():
+    if (
+        previous
+        and previous.model_folder
+        and previous.manifest.model == name
+        and not Path(name).is_dir()
+    ):
         return Model(name, previous.model_folder)
     return Model(name, prepare_model(name))
 
 
 def embed(
-    catalog: ParsedCatalog, config: EncoderConfig, folder: Path, previous: Generation | None, cluster: str | None
+    catalog: ParsedCatalog,
+    config: EncoderConfig,
+    folder: Path,
+    previous: Generation | None,
+    cluster: str | None,
 ) -> tuple[Floats, Array]:
     """The unit vectors, and the key of each one's text."""
     model, columns = TextModel(folder), {column.name: column for column in catalog.columns}
     texts = [config.meaning_text(item, columns) for item in items_of(catalog)]
     seed = xxh3_64_intdigest(model.fingerprint.encode())
-    keys = np.fromiter((xxh3_64_intdigest(text.encode(), seed) for text in texts), np.uint64, len(texts))
+    keys = np.fromiter(
+        (xxh3_64_intdigest(text.encode(), seed) for text in texts), np.uint64, len(texts)
+    )
     vectors = np.zeros((len(texts), model.dimension), np.float32)
     missing = np.flatnonzero(~_reuse(vectors, keys, previous))
     _, firsts, places = np.unique(keys[missing], return_index=True, return_inverse=True)
     if len(missing):
-        kept = f", and keeping {len(texts) - len(missing):,} from the last build" * (len(missing) < len(texts))
+        kept = f", and keeping {len(texts) - len(missing):,} from the last build" * (
+            len(missing) < len(texts)
+        )
         logger.info(f"Encoding {len(firsts):,} texts{kept}.")
         new = [texts[row] for row in missing[firsts]]
-        _copy_rows(vectors, missing, _encode_on(cluster, folder, new) if cluster else _encode(model, new), places)
+        _copy_rows(
+            vectors,
+            missing,
+            _encode_on(cluster, folder, new) if cluster else _encode(model, new),
+            places,
+        )
     return vectors, keys
 
 
@@ -75,10 +95,15 @@ def _encode(model: TextModel, texts: list[str]) -> Floats:
 
 
 def _encode_on(cluster: str, folder: Path, texts: list[str]) -> Floats:
-    vectors, starts = np.empty((len(texts), TextModel(folder).dimension), np.float32), range(0, len(texts), _TASK_TEXTS)
+    vectors, starts = (
+        np.empty((len(texts), TextModel(folder).dimension), np.float32),
+        range(0, len(texts), _TASK_TEXTS),
+    )
     with executor(cluster) as pool, bar("Encoding", len(texts)) as progress:
         chunks = (texts[start : start + _TASK_TEXTS] for start in starts)
-        for start, done in zip(starts, pool.map(_encode_chunk, repeat(pool.share_folder(folder)), chunks), strict=True):
+        for start, done in zip(
+            starts, pool.map(_encode_chunk, repeat(pool.share_folder(folder)), chunks), strict=True
+        ):
             vectors[start : start + len(done)] = done
             progress.update(len(done))
     return vectors
@@ -102,7 +127,9 @@ def _reuse(vectors: Floats, keys: Array, previous: Generation | None) -> Array:
     order = np.argsort(old_keys)
     old_rows = order.take(np.searchsorted(old_keys, keys, sorter=order), mode="clip")
     found: Array = old_keys[old_rows] == keys
-    _copy_rows(vectors, np.flatnonzero(found), previous.arrays["content.index.vectors"], old_rows[found])
+    _copy_rows(
+        vectors, np.flatnonzero(found), previous.arrays["content.index.vectors"], old_rows[found]
+    )
     return found
 
 

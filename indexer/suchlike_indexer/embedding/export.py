@@ -34,7 +34,9 @@ class Whole(torch.nn.Module):  # type: ignore[misc]
 
     def forward(self, input_ids: Any, pooling_mask: Any) -> Any:
         transformer, *later = self.model
-        features = transformer({"input_ids": input_ids, "attention_mask": torch.ones_like(input_ids)})
+        features = transformer(
+            {"input_ids": input_ids, "attention_mask": torch.ones_like(input_ids)}
+        )
         features["attention_mask"] = pooling_mask
         for module in later:
             features = module(features)
@@ -44,7 +46,9 @@ class Whole(torch.nn.Module):  # type: ignore[misc]
 def export(source: str, folder: Path, revision: str | None = None) -> None:
     model = SentenceTransformer(source, device="cpu", revision=revision).float().eval()
     if not hasattr(model[0], "auto_model"):
-        raise ValueError(f"its first module is a {type(model[0]).__name__}, and only a Transformer is supported")
+        raise ValueError(
+            f"its first module is a {type(model[0]).__name__}, and only a Transformer is supported"
+        )
     model.max_seq_length = min(model.max_seq_length, MOST_TOKENS)
     model.truncate_dim = None
     query, document = choose_prompts(source, model.prompts, model.default_prompt_name)
@@ -88,7 +92,9 @@ def _verify(model: Any, exported: TextModel, card: ModelCard) -> None:
         expected = model.encode(PROBES, prompt=prompt.text, normalize_embeddings=True)
         cosines = (vectors * expected).sum(axis=1)[vectors.any(axis=1)]
         if not (len(cosines) and cosines.min() >= LEAST_COSINE):
-            raise ValueError(f"its vectors differ from those of sentence-transformers: cosines {cosines.round(4)}")
+            raise ValueError(
+                f"its vectors differ from those of sentence-transformers: cosines {cosines.round(4)}"
+            )
 
 
 if __name__ == "__main__":

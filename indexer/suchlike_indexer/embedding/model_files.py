@@ -17,7 +17,9 @@ MOST_TOKENS = 2048
 E5_NAME = re.compile(r"(?<![a-z0-9])e5[-_](small|base|large)(?!.*instruct)", re.IGNORECASE)
 
 
-def choose_prompts(source: Path | str, prompts: Mapping[str, str | None], default: str | None) -> tuple[str, str]:
+def choose_prompts(
+    source: Path | str, prompts: Mapping[str, str | None], default: str | None
+) -> tuple[str, str]:
     """What goes before a query, and what goes before an item's text."""
     query = prompts.get("query") or ""
     document = prompts.get("document") or prompts.get("passage") or prompts.get("corpus") or ""
@@ -25,7 +27,11 @@ def choose_prompts(source: Path | str, prompts: Mapping[str, str | None], defaul
         return query, document
     if both := prompts.get(default or ""):
         return both, both
-    name = "/".join(Path(source).parts[-3:]) if "snapshots" in Path(source).parts else Path(source).name
+    name = (
+        "/".join(Path(source).parts[-3:])
+        if "snapshots" in Path(source).parts
+        else Path(source).name
+    )
     return ("query: ", "passage: ") if E5_NAME.search(name) else ("", "")
 
 

@@ -88,7 +88,9 @@ def _prepare(source: Path | str, folder: Path) -> None:
         shutil.rmtree(leftover, ignore_errors=True)
     staging.mkdir()
     try:
-        if not copy_ready_model(source, ONNX_REPOSITORIES.get(str(source), source), REVISIONS, staging):
+        if not copy_ready_model(
+            source, ONNX_REPOSITORIES.get(str(source), source), REVISIONS, staging
+        ):
             _export(source, staging)
         card = ModelCard.read(staging)
         card.fingerprint, card.bfloat16 = fingerprint(staging), source in BFLOAT16_MODELS
@@ -105,10 +107,19 @@ def _export(source: Path | str, folder: Path) -> None:
             f"The model {source} has no ready ONNX file, so it must be exported once. "
             "Install the sbert extra (pip install 'suchlike[sbert]'), or choose another model with --model."
         )
-    command = [sys.executable, "-P", "-m", "suchlike_indexer.embedding.export", str(source), str(folder)]
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "suchlike_indexer.embedding.export",
+        str(source),
+        str(folder),
+    ]
     if revision := REVISIONS.get(str(source)):
         command.append(revision)
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace")
+    done = subprocess.run(
+        command, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace"
+    )
     if done.returncode:
         reason = (done.stderr.strip().splitlines() or [f"exit code {done.returncode}"])[-1]
         raise ModelUnavailable(

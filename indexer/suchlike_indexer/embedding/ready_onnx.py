@@ -8,7 +8,13 @@ from typing import Any
 
 import msgspec
 
-from suchlike_engine.embedding.model_card import NETWORK_FILE, TOKENIZER_FILE, ModelCard, Pooling, Prompt
+from suchlike_engine.embedding.model_card import (
+    NETWORK_FILE,
+    TOKENIZER_FILE,
+    ModelCard,
+    Pooling,
+    Prompt,
+)
 from suchlike_indexer.embedding.model_files import choose_prompts, write_beside_network
 from suchlike_schemas.errors import ModelUnavailable
 
@@ -19,18 +25,29 @@ PROMPTS = "config_sentence_transformers.json"
 NETWORK = f"onnx/{NETWORK_FILE}"  # big weights lie beside it, under the same name and a suffix
 
 PLAIN_MODULES = (["Transformer", "Pooling"], ["Transformer", "Pooling", "Normalize"])
-POOLINGS: dict[tuple[str, ...], Pooling] = {("pooling_mode_mean_tokens",): "mean", ("pooling_mode_cls_token",): "cls"}
+POOLINGS: dict[tuple[str, ...], Pooling] = {
+    ("pooling_mode_mean_tokens",): "mean",
+    ("pooling_mode_cls_token",): "cls",
+}
 
 
-def copy_ready_model(source: Path | str, onnx_source: Path | str, revisions: Mapping[str, str], folder: Path) -> bool:
+def copy_ready_model(
+    source: Path | str, onnx_source: Path | str, revisions: Mapping[str, str], folder: Path
+) -> bool:
     """False if the model has no ONNX file, or has steps that only an export would capture."""
-    files = _fetch(source, revisions, [MODULES, TRANSFORMER, POOLING, PROMPTS, TOKENIZER_FILE, "config.json"])
+    files = _fetch(
+        source, revisions, [MODULES, TRANSFORMER, POOLING, PROMPTS, TOKENIZER_FILE, "config.json"]
+    )
     if not any((files / name).is_file() for name in (MODULES, "config.json")):
-        raise ModelUnavailable(f"{source} holds no sentence-transformers model: it has no {MODULES}. Check --model.")
+        raise ModelUnavailable(
+            f"{source} holds no sentence-transformers model: it has no {MODULES}. Check --model."
+        )
     if (card := _plain_card(source, files)) is None or not (files / TOKENIZER_FILE).is_file():
         return False
     # The hub's client warns when nothing matches, hence the second pattern.
-    networks = list(_fetch(onnx_source, revisions, [f"{NETWORK}*", "config.json"]).glob(f"{NETWORK}*"))
+    networks = list(
+        _fetch(onnx_source, revisions, [f"{NETWORK}*", "config.json"]).glob(f"{NETWORK}*")
+    )
     for network in networks:
         shutil.copyfile(network, folder / network.name)
     if networks:
@@ -47,14 +64,22 @@ def _plain_card(source: Path | str, files: Path) -> ModelCard | None:
     try:
         modules = [module["type"].rpartition(".")[2] for module in read(MODULES)]
         transformer, pooling = read(TRANSFORMER), read(POOLING)
-        if modules not in PLAIN_MODULES or transformer.get("do_lower_case") or not pooling.get("include_prompt", True):
+        if (
+            modules not in PLAIN_MODULES
+            or transformer.get("do_lower_case")
+            or not pooling.get("include_prompt", True)
+        ):
             return None
         prompts = read(PROMPTS) if (files / PROMPTS).is_file() else {}
-        query, document = choose_prompts(source, prompts.get("prompts") or {}, prompts.get("default_prompt_name"))
+        query, document = choose_prompts(
+            source, prompts.get("prompts") or {}, prompts.get("default_prompt_name")
+        )
         return ModelCard(
             dimension=int(pooling["word_embedding_dimension"]),
             max_tokens=int(transformer["max_seq_length"]),
-            pooling=POOLINGS[tuple(key for key, on in pooling.items() if key.startswith("pooling_mode") and on)],
+            pooling=POOLINGS[
+                tuple(key for key, on in pooling.items() if key.startswith("pooling_mode") and on)
+            ],
             query=Prompt(query),
             document=Prompt(document),
         )
@@ -69,7 +94,9 @@ def _fetch(source: Path | str, revisions: Mapping[str, str], patterns: list[str]
     from huggingface_hub import snapshot_download
 
     try:
-        return Path(snapshot_download(source, revision=revisions.get(source), allow_patterns=patterns))
+        return Path(
+            snapshot_download(source, revision=revisions.get(source), allow_patterns=patterns)
+        )
     except Exception as error:  # the hub's, its HTTP client's and the disk's share no base
         reason = (str(error).strip() or type(error).__name__).splitlines()[0][:200]
         raise ModelUnavailable(

@@ -52,4 +52,6 @@ def _ranked_by(rankers: Callable[[History], Sequence[Ranker]]) -> Recommender:
 
 def _random(random: np.random.Generator, _: History, scope: Scope, count: int) -> Rows:
     rows = scope.allowed.rows
-    return scope.keep(random.choice(rows, min(len(rows), count + len(scope.skip)), replace=False))[:count]
+    return scope.keep(random.choice(rows, min(len(rows), count + len(scope.skip)), replace=False))[
+        :count
+    ]

@@ -21,7 +21,9 @@ def share(successes: Array) -> Estimate:
     count, value = len(successes), float(successes.mean())
     middle = value + _Z**2 / (2 * count)
     half = _Z * (value * (1 - value) / count + _Z**2 / (4 * count**2)) ** 0.5
-    return _estimate(value, (middle - half) / (1 + _Z**2 / count), (middle + half) / (1 + _Z**2 / count))
+    return _estimate(
+        value, (middle - half) / (1 + _Z**2 / count), (middle + half) / (1 + _Z**2 / count)
+    )
 
 
 def mean(values: Array) -> Estimate:
@@ -45,12 +47,16 @@ def at_k(lists: Rows, hidden: Rows, k: int, surprise: Array, content: Content) -
         mrr=mean(1 / ranks),
         coverage=round(len(np.unique(lists[lists >= 0])) / len(surprise), 4),
         novelty=mean(np.array([surprise[rows].mean() for rows in shown if len(rows)])),
-        diversity=mean(np.array([_diversity(rows, content) for rows in shown[:500] if len(rows) > 1])),
+        diversity=mean(
+            np.array([_diversity(rows, content) for rows in shown[:500] if len(rows) > 1])
+        ),
     )
 
 
 def _diversity(rows: Rows, content: Content) -> float:
     """The squared length of a sum of unit vectors holds every pair's cosine."""
     norms = content.built.vectors.norms[rows]
-    length = content.query_vector(rows, (1 / np.where(norms > 0, norms, 1)).astype(np.float32)).length
+    length = content.query_vector(
+        rows, (1 / np.where(norms > 0, norms, 1)).astype(np.float32)
+    ).length
     return 1 - (length**2 - int(np.count_nonzero(norms))) / (len(rows) * (len(rows) - 1))

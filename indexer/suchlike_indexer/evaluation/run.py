@@ -33,8 +33,13 @@ def evaluate(snapshot: Snapshot, users: int = USERS) -> Evaluation:
     if users < 1:
         raise InvalidRequest(f"users is {users}. Give 1 or more.")
     if not manifest.events:
-        raise InvalidRequest("There is no log to evaluate on. Build with --events, or rebuild to take in live events.")
-    last, future = hide_last(histories, manifest.settings.repeat), hide_future(histories, manifest.settings.repeat)
+        raise InvalidRequest(
+            "There is no log to evaluate on. Build with --events, or rebuild to take in live events."
+        )
+    last, future = (
+        hide_last(histories, manifest.settings.repeat),
+        hide_future(histories, manifest.settings.repeat),
+    )
     notes = [] if len(last.users) else ["No user has three items, so no last item is hidden."]
     if future is None or not len(future.users):
         notes.append(
@@ -44,7 +49,9 @@ def evaluate(snapshot: Snapshot, users: int = USERS) -> Evaluation:
     if not holdouts:
         raise InvalidRequest(f"The log is too small to evaluate on. {' '.join(notes)}")
     splits = [_Trial(snapshot, holdout, users).split() for holdout in holdouts]
-    return Evaluation(manifest.generation, manifest.items, manifest.users, manifest.events, splits, notes)
+    return Evaluation(
+        manifest.generation, manifest.items, manifest.users, manifest.events, splits, notes
+    )
 
 
 def _retrained(snapshot: Snapshot, training: Mask) -> Snapshot:
@@ -54,7 +61,9 @@ def _retrained(snapshot: Snapshot, training: Mask) -> Snapshot:
     histories = training_histories(snapshot.histories, training)
     manifest = copy(snapshot.manifest)
     manifest.users, manifest.events = len(histories["starts"]) - 1, int(training.sum())
-    config = choose_config(catalog, manifest.settings, manifest.language, old.uses_model, old.own_vectors)
+    config = choose_config(
+        catalog, manifest.settings, manifest.language, old.uses_model, old.own_vectors
+    )
     meaning = snapshot.catalog.content.index.vectors if old.has_meaning else None
     arrays = {
         name: part
@@ -74,11 +83,14 @@ class _Trial:
         sample = np.sort(np.random.default_rng(0).permutation(len(holdout.users))[:most])
         self._hidden = holdout.hidden[sample]
         self._tastes: list[History] = [
-            self._snapshot.history(served.histories.users[u]) for u in holdout.users[sample].tolist()
+            self._snapshot.history(served.histories.users[u])
+            for u in holdout.users[sample].tolist()
         ]
         context = RequestContext(self._snapshot)
         everything = Scope(self._snapshot.catalog.allowed())
-        self._scopes = [everything.without(seen_rows(context, history.merged())) for history in self._tastes]
+        self._scopes = [
+            everything.without(seen_rows(context, history.merged())) for history in self._tastes
+        ]
         histories = self._snapshot.histories
         pairs = np.unique(histories.owners() << 32 | histories.events.rows)
         self._audience = np.bincount(pairs & (2**32 - 1), minlength=self._snapshot.catalog.size)
@@ -111,9 +123,14 @@ class _Trial:
     def _method(self, way: Way) -> Method:
         lists = self._lists(way.recommend, max(metrics.KS))
         surprise = -np.log2((self._audience + 1) / (self._snapshot.manifest.users + 1))
-        at = [metrics.at_k(lists, self._hidden, k, surprise, self._snapshot.catalog.content) for k in metrics.KS]
+        at = [
+            metrics.at_k(lists, self._hidden, k, surprise, self._snapshot.catalog.content)
+            for k in metrics.KS
+        ]
         hits = metrics.ranks_of(lists, self._hidden) <= _K
-        return Method(way.name, way.kind, at, _share_of(hits[self._rare]), _share_of(hits[self._new]))
+        return Method(
+            way.name, way.kind, at, _share_of(hits[self._rare]), _share_of(hits[self._new])
+        )
 
     def _alpha_point(self, alpha: float) -> AlphaPoint:
         lists = self._lists(with_alpha(self._snapshot, alpha), _K)

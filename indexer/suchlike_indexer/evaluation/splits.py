@@ -27,7 +27,13 @@ def hide_last(histories: Histories, repeat: bool) -> Holdout:
     ends[chosen[counts >= 3]] = last
     description = "The last item of each user with three or more is hidden"
     training = np.arange(len(users)) < ends[users]
-    return Holdout("last_item", description, training, users[last], histories.events.rows[last].astype(np.int64))
+    return Holdout(
+        "last_item",
+        description,
+        training,
+        users[last],
+        histories.events.rows[last].astype(np.int64),
+    )
 
 
 def hide_future(histories: Histories, repeat: bool) -> Holdout | None:
@@ -36,11 +42,24 @@ def hide_future(histories: Histories, repeat: bool) -> Holdout | None:
     if np.isnan(times).mean() > 0.5:
         return None
     training = ~(times > np.nanquantile(times, 1 - _FUTURE))
-    known = np.bincount(users[training & (histories.events.weights > 0)], minlength=len(histories.users)) > 0
+    known = (
+        np.bincount(
+            users[training & (histories.events.weights > 0)], minlength=len(histories.users)
+        )
+        > 0
+    )
     targets = np.flatnonzero(_findable(histories, users, repeat) & ~training & known[users])
     first = targets[np.unique(users[targets], return_index=True)[1]]
-    description = "The newest tenth of the log is hidden; each known user's first item in it is to be found"
-    return Holdout("time_cut", description, training, users[first], histories.events.rows[first].astype(np.int64))
+    description = (
+        "The newest tenth of the log is hidden; each known user's first item in it is to be found"
+    )
+    return Holdout(
+        "time_cut",
+        description,
+        training,
+        users[first],
+        histories.events.rows[first].astype(np.int64),
+    )
 
 
 def _findable(histories: Histories, users: Rows, repeat: bool) -> Mask:
@@ -58,4 +77,6 @@ def training_histories(histories: Histories, training: Mask) -> dict[str, Array]
     users = np.flatnonzero(sizes)
     names = [histories.users[user] for user in users.tolist()]
     starts = np.append(0, sizes[users].cumsum())
-    return Histories.pack(names, histories.anonymous[users], starts, histories.events.take(training))
+    return Histories.pack(
+        names, histories.anonymous[users], starts, histories.events.take(training)
+    )

@@ -38,8 +38,13 @@ def history_arrays(merged: Merged, ids: list[str], manifest: Manifest) -> dict[s
     rows = pd.Index(ids).get_indexer(named).astype(np.int32)
     stray_rows = np.where(rows < 0, np.cumsum(rows < 0) - 1, -1).astype(np.int32)
     return {
-        **prefixed("histories", _packed(names, anonymous, users, events._replace(rows=rows[events.rows]))),
-        **prefixed("strays", _packed(names, anonymous, users, events._replace(rows=stray_rows[events.rows]))),
+        **prefixed(
+            "histories", _packed(names, anonymous, users, events._replace(rows=rows[events.rows]))
+        ),
+        **prefixed(
+            "strays",
+            _packed(names, anonymous, users, events._replace(rows=stray_rows[events.rows])),
+        ),
         **prefixed("strays.ids", save(pack_strings(named[rows < 0]))),
         **prefixed("visitors", pack_visitors(merged.visitors)),
     }
@@ -79,7 +84,10 @@ def _packed(names: Any, anonymous: Mask, users: Array, events: EventTable) -> di
     present, starts = np.unique(users[kept], return_index=True)
     starts = np.append(starts, np.count_nonzero(kept))
     return Histories.pack(
-        names[present].tolist(), anonymous[present], starts, events if kept.all() else events.take(kept)
+        names[present].tolist(),
+        anonymous[present],
+        starts,
+        events if kept.all() else events.take(kept),
     )
 
 

@@ -16,7 +16,9 @@ _DAY = 24 * _HOUR
 _SKEW = 90.0
 
 # What local time may add to UTC, the nearest first: every half hour, and the three zones at a quarter to.
-_ZONE_OFFSETS = [hours * _HOUR for hours in sorted([*np.arange(-12, 14.5, 0.5), 5.75, 12.75, 13.75], key=abs)]
+_ZONE_OFFSETS = [
+    hours * _HOUR for hours in sorted([*np.arange(-12, 14.5, 0.5), 5.75, 12.75, 13.75], key=abs)
+]
 
 # A log may have a second offset, from summer time or a second file. It must explain this many events, and this
 # share of what the first explains, or it is chance.
@@ -32,7 +34,9 @@ def match_events(log: Any, live: Any) -> Rows:
     """
     partners = np.full(len(live), -1, np.int64)
     is_near = log["item"].isin(live["item"].cat.categories)
-    is_near &= log["user"].isin(live["user"].cat.categories) | log["event_id"].isin(live["event_id"].dropna())
+    is_near &= log["user"].isin(live["user"].cat.categories) | log["event_id"].isin(
+        live["event_id"].dropna()
+    )
     near = np.flatnonzero(is_near)
     if len(near):
         matching = _Matching(log.iloc[near], live)
@@ -99,7 +103,9 @@ class _Matching:
         """
         while True:
             within = self._window(keys, logged, sent)
-            found = {offset: within(-offset - _SKEW, -offset + span + _SKEW) for offset in _ZONE_OFFSETS}
+            found = {
+                offset: within(-offset - _SKEW, -offset + span + _SKEW) for offset in _ZONE_OFFSETS
+            }
             credible = [
                 offset
                 for offset, (places, _) in found.items()
@@ -111,7 +117,9 @@ class _Matching:
             log_places, live_places = found[offset]
             self._pair(log_places, live_places)
             self._offsets.add(offset)
-            self._needed = max(self._needed, _FEWEST_AT_AN_OFFSET, _LEAST_SHARE_AT_AN_OFFSET * len(log_places))
+            self._needed = max(
+                self._needed, _FEWEST_AT_AN_OFFSET, _LEAST_SHARE_AT_AN_OFFSET * len(log_places)
+            )
 
     def _window(self, keys: tuple[Rows, Rows], logged: Mask, sent: Mask) -> "_Window":
         """Over those that have no partner yet."""
@@ -120,7 +128,10 @@ class _Matching:
         log_places = log_places[np.isin(keys[0][log_places], keys[1][live_places])]
         live_places = live_places[np.isin(keys[1][live_places], keys[0][log_places])]
         log_times = np.nan_to_num(self._log_times)
-        return _Window(_in_order(log_places, keys[0], log_times), _in_order(live_places, keys[1], self._live_times))
+        return _Window(
+            _in_order(log_places, keys[0], log_times),
+            _in_order(live_places, keys[1], self._live_times),
+        )
 
     def _keys(self, columns: list[str]) -> tuple[Rows, Rows]:
         """A number for each event of the log, and of the live ones, that is equal where these columns are."""
@@ -155,13 +166,20 @@ class _Window:
         """Pairs of a logged and a sent event in which the second is between these many seconds after the first."""
         log_places, log_keys, log_times = self._logged
         live_places, live_keys, live_times = self._sent
-        partners = _merge(log_keys, log_times, live_keys, live_times, float(earliest), float(latest))
+        partners = _merge(
+            log_keys, log_times, live_keys, live_times, float(earliest), float(latest)
+        )
         return log_places[partners[partners >= 0]], live_places[partners >= 0]
 
 
 @kernel
 def _merge(
-    log_keys: Rows, log_times: Array, live_keys: Rows, live_times: Array, earliest: float, latest: float
+    log_keys: Rows,
+    log_times: Array,
+    live_keys: Rows,
+    live_times: Array,
+    earliest: float,
+    latest: float,
 ) -> Rows:
     """Walk both sorted lists at once. Taking the first partner that fits finds the most pairs."""
     partners = np.full(len(live_keys), -1, np.int64)
@@ -197,5 +215,7 @@ _INTEREST = [
 def _actions(events: Any) -> Rows:
     """By the type's name, so that "Order Completed" and "purchase" meet. A negative quantity is a return."""
     names = [*events["type"].cat.categories, None]
-    actions = np.array([event_type(name, {}).action for name in names], np.int64)[events["type"].cat.codes]
+    actions = np.array([event_type(name, {}).action for name in names], np.int64)[
+        events["type"].cat.codes
+    ]
     return np.where(events["quantity"] < 0, Action.RETURN, actions)

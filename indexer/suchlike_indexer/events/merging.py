@@ -27,7 +27,11 @@ class Merged(NamedTuple):
 def merge_events(dataset: Dataset, store: Store, upto: int, since: float) -> Merged:
     """The log without forgotten people, then the live events from the time `since` on that the log lacks."""
     forgotten = _forgotten_people(store, dataset.visitors)
-    visitors = {visitor: user for visitor, user in dataset.visitors.items() if user_key(user) not in forgotten}
+    visitors = {
+        visitor: user
+        for visitor, user in dataset.visitors.items()
+        if user_key(user) not in forgotten
+    }
     live = _concatenated([_frame(chunk) for chunk in store.events(upto)] or [_frame([])])
     live["user"] = _relabelled(live["user"], dataset.visitors)
     live["item"] = _relabelled(live["item"], dataset.catalog.aliases)
@@ -37,7 +41,11 @@ def merge_events(dataset: Dataset, store: Store, upto: int, since: float) -> Mer
     if log is None:
         return Merged(live, visitors)
     if forgotten:
-        log = log[~log["user"].isin([user for user in log["user"].cat.categories if user_key(user) in forgotten])]
+        log = log[
+            ~log["user"].isin(
+                [user for user in log["user"].cat.categories if user_key(user) in forgotten]
+            )
+        ]
     if log["event_id"].notna().any():
         log = log[log["event_id"].isna() | ~log.duplicated(["event_id", "item", "variant"])]
     return Merged(_without_twins(log, live) if len(live) else log, visitors)
@@ -53,23 +61,34 @@ def _forgotten_people(store: Store, visitors: Mapping[str, str]) -> dict[str, fl
     return forgotten
 
 
-def _is_before_forget(live: Any, forgotten: Mapping[str, float], visitors: Mapping[str, str]) -> Any:
+def _is_before_forget(
+    live: Any, forgotten: Mapping[str, float], visitors: Mapping[str, str]
+) -> Any:
     joined = set(visitors.values()) if forgotten else set()
     users = live["user"].cat.categories
-    times = np.array([forgotten.get(user_key(user), -np.inf) if user in joined else -np.inf for user in users])
+    times = np.array(
+        [forgotten.get(user_key(user), -np.inf) if user in joined else -np.inf for user in users]
+    )
     return live["time"] <= times[live["user"].cat.codes]
 
 
 def _frame(events: list[StoredEvent]) -> Any:
     frame = pd.DataFrame(events, columns=StoredEvent._fields).assign(anonymous=False)
-    frame = frame.astype(dict.fromkeys((*_CATEGORIES, "event_id"), "str") | dict.fromkeys(_NUMBERS, float))
+    frame = frame.astype(
+        dict.fromkeys((*_CATEGORIES, "event_id"), "str") | dict.fromkeys(_NUMBERS, float)
+    )
     return frame.astype(dict.fromkeys(_CATEGORIES, "category"))
 
 
 def _concatenated(frames: list[Any]) -> Any:
-    joined = pd.concat([frame[[*_NUMBERS, "event_id", "anonymous"]] for frame in frames], ignore_index=True)
+    joined = pd.concat(
+        [frame[[*_NUMBERS, "event_id", "anonymous"]] for frame in frames], ignore_index=True
+    )
     for name in _CATEGORIES:
-        columns = [frame[name].cat.rename_categories(frame[name].cat.categories.astype("str")) for frame in frames]
+        columns = [
+            frame[name].cat.rename_categories(frame[name].cat.categories.astype("str"))
+            for frame in frames
+        ]
         joined[name] = union_categoricals(columns)
     return joined
 
@@ -77,7 +96,9 @@ def _concatenated(frames: list[Any]) -> Any:
 def _relabelled(column: Any, labels: Mapping[str, str]) -> Any:
     if not labels:
         return column
-    codes, categories = pd.factorize(pd.array([labels.get(label, label) for label in column.cat.categories], "str"))
+    codes, categories = pd.factorize(
+        pd.array([labels.get(label, label) for label in column.cat.categories], "str")
+    )
     return pd.Categorical.from_codes(codes[column.cat.codes], categories)
 
 
@@ -108,14 +129,19 @@ def _on_one_clock(events: Any, log_size: int, logged: Rows, sent: Rows) -> Array
 
     # A log in local time moves to UTC, by the offset that each user's twins show.
     timed = has_clock[logged]
-    gaps = pd.Series(times[sent[timed]] - times[logged[timed]]).groupby(users[logged[timed]]).median()
+    gaps = (
+        pd.Series(times[sent[timed]] - times[logged[timed]]).groupby(users[logged[timed]]).median()
+    )
     gaps = gaps[gaps.abs() < _DAY]
     offsets = np.zeros(len(events["user"].cat.categories))
     offsets[gaps.index.to_numpy()] = (gaps.to_numpy() / _ZONE_STEP).round() * _ZONE_STEP
     times[:log_size] += np.where(has_clock, offsets[users[:log_size]], 0)
 
     # A row with no clock takes its twin's time, unless that would move it past another row on the same item.
-    pairs = users[:log_size] * len(events["item"].cat.categories) + events["item"].cat.codes.to_numpy()[:log_size]
+    pairs = (
+        users[:log_size] * len(events["item"].cat.categories)
+        + events["item"].cat.codes.to_numpy()[:log_size]
+    )
     moves = ~timed
     if moves.any():
         moves &= ~np.isin(pairs[logged], np.delete(pairs, logged))

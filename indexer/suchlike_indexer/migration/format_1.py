@@ -3,7 +3,16 @@
 import msgspec
 import numpy as np
 
-from suchlike_engine.arrays import Array, Arrays, Mask, from_json_array, load, prefixed, to_json_array, under
+from suchlike_engine.arrays import (
+    Array,
+    Arrays,
+    Mask,
+    from_json_array,
+    load,
+    prefixed,
+    to_json_array,
+    under,
+)
 from suchlike_engine.catalog.edits import Edit, Product, field_key
 from suchlike_engine.compute.strings import Strings, hash_text
 from suchlike_engine.content.config import COLUMN_PREFIX
@@ -34,7 +43,11 @@ def upgrade(old: Stored) -> Stored:
     manifest, catalog, _, arrays = old
     manifest.file_items = len(arrays["file.ids"])
     # In format 1, a weight for "series" was that of a column of this name, where there was one.
-    of_columns = {column.name for column in catalog.columns if column.encoded and column.role not in ("title", "text")}
+    of_columns = {
+        column.name
+        for column in catalog.columns
+        if column.encoded and column.role not in ("title", "text")
+    }
     weights = {
         COLUMN_PREFIX + name if name in of_columns and name in _BUILT_IN_BLOCKS else name: weight
         for name, weight in manifest.settings.weights.items()
@@ -74,7 +87,9 @@ def _histories(arrays: Arrays) -> dict[str, Array]:
     actions = np.zeros(len(weights), np.uint8)
     for (weight, stated), action in _ACTIONS.items():
         actions[np.isclose(weights, weight) & (arrays["stated"] == stated)] = action
-    anonymous = np.array([user.startswith(_ANONYMOUS) for user in load(Strings, under("users", arrays))], bool)
+    anonymous = np.array(
+        [user.startswith(_ANONYMOUS) for user in load(Strings, under("users", arrays))], bool
+    )
     return {**arrays, "actions": actions, "anonymous": anonymous}
 
 
@@ -87,13 +102,19 @@ def _standing_edits(old: Stored) -> dict[str, Standing]:
     standing = {}
     for (item_id, edit), is_in_file in zip(edits.items(), in_file, strict=True):
         if edit.fields is not None:
-            edit = msgspec.structs.replace(edit, fields={field_key(name): v for name, v in edit.fields.items()})
+            edit = msgspec.structs.replace(
+                edit, fields={field_key(name): v for name, v in edit.fields.items()}
+            )
         record = Standing(edit, {cell: [digest] for cell, digest in edit_digests(edit).items()})
         if not is_in_file:
             record.created = True
         elif item_id in rows and not edit.fresh:
             item = {name: cells[rows[item_id]] for name, cells in old.catalog.values.items()}
-            record.file = {cell: d for cell, d in digests(Product(item, []), None).items() if cell not in record.sent}
+            record.file = {
+                cell: d
+                for cell, d in digests(Product(item, []), None).items()
+                if cell not in record.sent
+            }
         else:
             record.file = {}
             if edit.fields is not None:

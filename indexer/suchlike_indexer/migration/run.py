@@ -44,7 +44,9 @@ def migrate(path: Path | str, store: str | None = None) -> str:
         try:
             with building(path) as folder:
                 return migrated(folder, folder.load_servable()).manifest.generation
-        except FolderBusy:  # with a build or another migration, after either of which there is nothing left to do
+        except (
+            FolderBusy
+        ):  # with a build or another migration, after either of which there is nothing left to do
             time.sleep(_RETRY_SECONDS)
         except (BuildRefused, StoreUnavailable) as problem:
             raise FormatTooOld(
@@ -61,7 +63,9 @@ def migrated(folder: IndexFolder, old: Generation) -> Generation:
     if old.manifest.format == FORMAT:
         return old
     name = old.manifest.generation
-    logger.info(f"Generation {name} of {folder.location} has format {old.manifest.format}. Migrating it to {FORMAT}.")
+    logger.info(
+        f"Generation {name} of {folder.location} has format {old.manifest.format}. Migrating it to {FORMAT}."
+    )
     stored = _read(old)
     for older in range(old.manifest.format, FORMAT):
         if older in _STEPS:
@@ -91,4 +95,9 @@ def migrated(folder: IndexFolder, old: Generation) -> Generation:
 def _read(old: Generation) -> Stored:
     own_vectors = from_json_array(old.arrays["content.recipe.json"], EncoderConfig).own_vectors
     vectors = old.arrays["content.index.vectors"] if own_vectors else None
-    return Stored(msgspec.structs.replace(old.manifest), stored_catalog(old.manifest, old.arrays), vectors, old.arrays)
+    return Stored(
+        msgspec.structs.replace(old.manifest),
+        stored_catalog(old.manifest, old.arrays),
+        vectors,
+        old.arrays,
+    )

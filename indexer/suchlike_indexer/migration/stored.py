@@ -34,4 +34,6 @@ def stored_catalog(manifest: Manifest, arrays: Arrays) -> ParsedCatalog:
     if packed := under("variants", arrays):
         variants = Variants(packed)
         by_id = {item_id: listed for row, item_id in enumerate(ids) if (listed := variants.of(row))}
-    return ParsedCatalog(manifest.columns, ids, values, np.arange(len(ids)), len(ids), variants=by_id)
+    return ParsedCatalog(
+        manifest.columns, ids, values, np.arange(len(ids)), len(ids), variants=by_id
+    )

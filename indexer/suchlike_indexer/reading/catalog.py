@@ -47,22 +47,33 @@ class ParsedCatalog:
     published: str | None = None  # a filter that every item passes but the drafts
 
 
-def read_catalog(table: Table, settings: Settings, wanted: Mapping[str, int], notes: list[str]) -> ParsedCatalog:
+def read_catalog(
+    table: Table, settings: Settings, wanted: Mapping[str, int], notes: list[str]
+) -> ParsedCatalog:
     """`wanted` counts the log's events by item id."""
     if not len(table):
-        raise InvalidInput(f"{table.name} has no items. A catalog needs a header and at least one row.")
+        raise InvalidInput(
+            f"{table.name} has no items. A catalog needs a header and at least one row."
+        )
     table, used = _reshaped(table, settings, notes)
     profiles = {name: ColumnProfile(name, Cells.of(texts)) for name, texts in table.columns.items()}
     layout = plan_layout(table, profiles, settings, used, wanted, notes)
-    values = {column.name: parse_column(table, column, profiles[column.name].cells, notes) for column in layout.columns}
+    values = {
+        column.name: parse_column(table, column, profiles[column.name].cells, notes)
+        for column in layout.columns
+    }
     row_ids = _row_ids(table, layout, profiles, _content(table, profiles, values), notes)
     for row, head in layout.links.heads.items():
         row_ids[row] = row_ids[head]
     values = without_placeholder_numbers(table, layout.columns, values, notes)
     catalog = _folded(table, layout, profiles, values, row_ids, settings, notes)
     if layout.logged:
-        catalog.aliases.update(_logged_aliases(profiles[layout.logged], row_ids, catalog.ids, wanted))
-        notes.append(f"The log names items by {shown(layout.logged)}. Its values work wherever an id does.")
+        catalog.aliases.update(
+            _logged_aliases(profiles[layout.logged], row_ids, catalog.ids, wanted)
+        )
+        notes.append(
+            f"The log names items by {shown(layout.logged)}. Its values work wherever an id does."
+        )
     catalog = _with_meaning(_with_id_column(catalog), settings, used)
     if settings.encoder == "auto":
         catalog = _with_boilerplate(catalog, profiles, notes)
@@ -83,8 +94,12 @@ def _folded(
 ) -> ParsedCatalog:
     """One item for each id, with its variants."""
     links = layout.links
-    kept, repeats = find_repeats(row_ids, _content(table, profiles, values), layout.title, links.heads)
-    report_repeats(table, row_ids, repeats, links.column or links.kind_column or links.id_column, notes)
+    kept, repeats = find_repeats(
+        row_ids, _content(table, profiles, values), layout.title, links.heads
+    )
+    report_repeats(
+        table, row_ids, repeats, links.column or links.kind_column or links.id_column, notes
+    )
     ids = [row_ids[row] for row in kept]
 
     coded = [name for name in profiles if is_code(name) or name in (layout.id, layout.logged)]
@@ -109,7 +124,9 @@ def _folded(
 def _content(table: Table, profiles: dict[str, ColumnProfile], values: Values) -> Values:
     """The columns that tell rows apart, which a saved row number does not."""
     return {
-        name: column for name, column in values.items() if not is_row_counter(name, profiles[name].cells, table.named)
+        name: column
+        for name, column in values.items()
+        if not is_row_counter(name, profiles[name].cells, table.named)
     }
 
 
@@ -124,12 +141,20 @@ def _reshaped(table: Table, settings: Settings, notes: list[str]) -> tuple[Table
 
 
 def _row_ids(
-    table: Table, layout: Layout, profiles: dict[str, ColumnProfile], values: Values, notes: list[str]
+    table: Table,
+    layout: Layout,
+    profiles: dict[str, ColumnProfile],
+    values: Values,
+    notes: list[str],
 ) -> list[str]:
     """Each head row's id, or "" for a row that is no item."""
     links = layout.links
     qualifier = qualifier_of(layout.columns)
-    basis = " and ".join(shown(name) for name in (layout.title, qualifier) if name) if layout.title else "its values"
+    basis = (
+        " and ".join(shown(name) for name in (layout.title, qualifier) if name)
+        if layout.title
+        else "its values"
+    )
     ids = [""] * len(table)
     unnamed = links.head_mask(len(table))
     unnamed[list(links.group_ids)] = False
@@ -147,7 +172,9 @@ def _row_ids(
         titled = profiles[layout.title].cells.filled if layout.title else np.zeros(len(table), bool)
         if len(rows := np.flatnonzero(unnamed & ~titled)):
             left_out = count(len(rows), "row")
-            notes.append(f"{table.name}: left out {left_out} with no id or title, at {table.where(rows)}.")
+            notes.append(
+                f"{table.name}: left out {left_out} with no id or title, at {table.where(rows)}."
+            )
         if len(rows := np.flatnonzero(unnamed & titled)):
             notes.append(
                 f"{table.name}, {table.where(rows)}: {shown(layout.id)} is empty, so an id was made from {basis}."
@@ -177,7 +204,8 @@ def _with_id_column(catalog: ParsedCatalog) -> ParsedCatalog:
         name = free_name("id", catalog.values)
         columns = [Column(name, "id"), *catalog.columns]
     values: Values = {
-        column.name: list(catalog.ids) if column.name == name else catalog.values[column.name] for column in columns
+        column.name: list(catalog.ids) if column.name == name else catalog.values[column.name]
+        for column in columns
     }
     return replace(catalog, columns=columns, values=values)
 
@@ -186,7 +214,9 @@ def _with_meaning(catalog: ParsedCatalog, settings: Settings, used: set[str]) ->
     columns = catalog.columns
     if settings.encoder == "auto":  # the classic encoders take every value at its word
         columns = [
-            msgspec.structs.replace(column, placeholders=placeholders_of(column, catalog.values[column.name]))
+            msgspec.structs.replace(
+                column, placeholders=placeholders_of(column, catalog.values[column.name])
+            )
             for column in columns
         ]
     # To call a column text or tags, or to give it a weight, is to say that it matters.
@@ -197,18 +227,25 @@ def _with_meaning(catalog: ParsedCatalog, settings: Settings, used: set[str]) ->
         column.name for column in encodable if key(column.name) in asked
     }
     return replace(
-        catalog, columns=[msgspec.structs.replace(column, encoded=column.name in encoded) for column in columns]
+        catalog,
+        columns=[
+            msgspec.structs.replace(column, encoded=column.name in encoded) for column in columns
+        ],
     )
 
 
-def _with_boilerplate(catalog: ParsedCatalog, profiles: dict[str, ColumnProfile], notes: list[str]) -> ParsedCatalog:
+def _with_boilerplate(
+    catalog: ParsedCatalog, profiles: dict[str, ColumnProfile], notes: list[str]
+) -> ParsedCatalog:
     columns = []
     for column in catalog.columns:
         sentences: tuple[str, ...] = ()
         if column.role == "text" and column.encoded:
             cells = profiles[column.name].cells
             # Only the items' own rows count, or one product in many sizes would pass for many products.
-            own_texts = [cells.texts[code] for code in np.unique(cells.codes[catalog.source_rows]).tolist()]
+            own_texts = [
+                cells.texts[code] for code in np.unique(cells.codes[catalog.source_rows]).tolist()
+            ]
             sentences = boilerplate_of(column, own_texts)
         if sentences:
             notes.append(

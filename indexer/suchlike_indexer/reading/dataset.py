@@ -12,7 +12,12 @@ from suchlike_indexer.reading.formats import movielens
 from suchlike_indexer.reading.logs.column_names import Parts
 from suchlike_indexer.reading.logs.item_lists import item_list_columns
 from suchlike_indexer.reading.logs.joining import join_files, without_repeated_orders
-from suchlike_indexer.reading.logs.matching import events_by_item, matched_items, report_matches, variant_codes
+from suchlike_indexer.reading.logs.matching import (
+    events_by_item,
+    matched_items,
+    report_matches,
+    variant_codes,
+)
 from suchlike_indexer.reading.logs.order_lines import may_be_order_lines
 from suchlike_indexer.reading.logs.ratings import rating_scale
 from suchlike_indexer.reading.logs.reader import LogReader
@@ -41,10 +46,14 @@ class Dataset:
     catalog: ParsedCatalog
     log: pd.DataFrame | None
     notes: list[str]  # what the user should be told
-    log_files: list[tuple[str, Parts]]  # each file's name, and its column for the user, the item and so on
+    log_files: list[
+        tuple[str, Parts]
+    ]  # each file's name, and its column for the user, the item and so on
     settings: Settings
     rating_scale: RatingScale
-    visitors: dict[str, str] = field(default_factory=dict)  # the user whom each visitor id turned out to be
+    visitors: dict[str, str] = field(
+        default_factory=dict
+    )  # the user whom each visitor id turned out to be
 
 
 def read(catalog: Source, events: Source | Sequence[Source] | None, settings: Settings) -> Dataset:
@@ -52,10 +61,14 @@ def read(catalog: Source, events: Source | Sequence[Source] | None, settings: Se
     source, ratings = locate(catalog, "catalog")
     sources = _distinct([locate(log, "log")[0] for log in listed(events)] or listed(ratings))
     # Two sheets of one workbook, or two keys of one JSON file, are two tables.
-    others = [log for log in sources if settings.log_sheet != settings.sheet or not is_same(log, source)]
+    others = [
+        log for log in sources if settings.log_sheet != settings.sheet or not is_same(log, source)
+    ]
     notes: list[str] = []
     reader = LogReader(settings, len(others))
-    items, catalog_settings = _open_catalog(source, len(others) < len(sources), reader, settings, notes)
+    items, catalog_settings = _open_catalog(
+        source, len(others) < len(sources), reader, settings, notes
+    )
     for log in others:
         reader.read(log, items)
     logs = reader.finish()
@@ -77,7 +90,11 @@ def read(catalog: Source, events: Source | Sequence[Source] | None, settings: Se
 
 
 def _distinct(sources: list[Any]) -> list[Any]:
-    return [log for place, log in enumerate(sources) if not any(is_same(log, seen) for seen in sources[:place])]
+    return [
+        log
+        for place, log in enumerate(sources)
+        if not any(is_same(log, seen) for seen in sources[:place])
+    ]
 
 
 def _open_catalog(
@@ -85,13 +102,21 @@ def _open_catalog(
 ) -> tuple[Table, Settings]:
     """The table of items, and the settings to read it with. Order lines go to `reader`, and give their products."""
     options = Options(
-        notes, "--", settings.encoding, settings.separator, settings.header, settings.sheet, settings.drop
+        notes,
+        "--",
+        settings.encoding,
+        settings.separator,
+        settings.header,
+        settings.sheet,
+        settings.drop,
     )
     table = movielens.with_year(open_table(source, "The catalog", options))
     if not len(table) or not (is_also_log or may_be_order_lines(table)):
         return table, settings
     lines = table
-    if is_also_log or item_list_columns(table):  # a catalog keeps only the names in a list of objects
+    if is_also_log or item_list_columns(
+        table
+    ):  # a catalog keeps only the names in a list of objects
         lines = open_table(source, "The catalog", replace(options, notes=[], keep_objects=True))
     return reader.read_as_catalog(lines, is_also_log) or (table, settings)
 

@@ -74,7 +74,11 @@ class Inspection(Struct):
     settings: Settings  # those that read the files this way
 
     def to_text(self) -> str:
-        lines = [f"{count(self.items, 'item')} from {count(self.rows, 'row')}", "", *_column_table(self)]
+        lines = [
+            f"{count(self.items, 'item')} from {count(self.rows, 'row')}",
+            "",
+            *_column_table(self),
+        ]
         if self.log and self.events:
             lines += ["", *_log_lines(self.log, self.events)]
         if self.notes:
@@ -85,7 +89,11 @@ class Inspection(Struct):
         lines = ["# Edit this, then pass it to suchlike build with --config."]
         for field in fields(Settings):
             if (value := getattr(self.settings, field.name)) != getattr(Settings(), field.name):
-                lines += ["", f"# {get_args(field.type)[1].description}", f"{field.name} = {_toml(value)}"]
+                lines += [
+                    "",
+                    f"# {get_args(field.type)[1].description}",
+                    f"{field.name} = {_toml(value)}",
+                ]
         return "\n".join(lines) + "\n"
 
 
@@ -94,7 +102,9 @@ def describe(dataset: Dataset) -> Inspection:
     columns = [_column_report(column, catalog.values[column.name]) for column in catalog.columns]
     log = None if dataset.log is None else _log_report(dataset, dataset.log)
     events = None if dataset.log is None else _event_report(dataset, dataset.log)
-    return Inspection(catalog.rows_read, len(catalog.ids), columns, log, events, dataset.notes, _settings(dataset))
+    return Inspection(
+        catalog.rows_read, len(catalog.ids), columns, log, events, dataset.notes, _settings(dataset)
+    )
 
 
 def _column_report(column: Column, values: list[Value]) -> ColumnReport:
@@ -102,7 +112,12 @@ def _column_report(column: Column, values: list[Value]) -> ColumnReport:
     examples = list(dict.fromkeys(map(_example, present)))[:_EXAMPLES]
     placeholders = list(map(_example, column.placeholders))
     return ColumnReport(
-        column.name, column.role, column.encoded, len(values) - values.count(None), examples, placeholders
+        column.name,
+        column.role,
+        column.encoded,
+        len(values) - values.count(None),
+        examples,
+        placeholders,
     )
 
 
@@ -131,7 +146,10 @@ def _event_report(dataset: Dataset, log: Any) -> EventReport:
         if name is None and (log["rating"].notna() & log["type"].isna()).any():
             meaning = f"its rating, or else {meaning}"
         types.append(TypeReport(name, int(events), meaning, known))
-    files = [FileReport(name, {str(part): parts[part] for part in parts}) for name, parts in dataset.log_files]
+    files = [
+        FileReport(name, {str(part): parts[part] for part in parts})
+        for name, parts in dataset.log_files
+    ]
     return EventReport(
         files=files,
         visitors=_people(log, log["anonymous"]),
@@ -165,7 +183,10 @@ def _log_lines(log: LogReport, events: EventReport) -> list[str]:
 
 def _type_table(events: EventReport) -> list[str]:
     rows = [("type", "events", "counts as")]
-    rows += [(_example(kind.name or "(none)"), f"{kind.events:,}", kind.meaning) for kind in events.types[:_TYPES]]
+    rows += [
+        (_example(kind.name or "(none)"), f"{kind.events:,}", kind.meaning)
+        for kind in events.types[:_TYPES]
+    ]
     width = max(len(row[0]) for row in rows)
     lines = [f"{name:<{width}}  {number:>10}  {meaning}" for name, number, meaning in rows]
     if len(events.types) > _TYPES:
@@ -181,11 +202,16 @@ def _settings(dataset: Dataset) -> Settings:
     """The settings that were given, with every role that was inferred written in."""
     catalog = dataset.catalog
     roles: dict[str, object] = {
-        role: [column.name for column in catalog.columns if column.role == role] for role in LISTED_ROLES
+        role: [column.name for column in catalog.columns if column.role == role]
+        for role in LISTED_ROLES
     }
     if len(dataset.log_files) == 1:  # each of several files has columns of its own
         parts = dataset.log_files[0][1]
-        roles |= {f"log_{part}": name for part, name in parts.items() if hasattr(dataset.settings, f"log_{part}")}
+        roles |= {
+            f"log_{part}": name
+            for part, name in parts.items()
+            if hasattr(dataset.settings, f"log_{part}")
+        }
     title = next((column.name for column in catalog.columns if column.role == "title"), None)
     use = [column.name for column in catalog.columns if column.encoded]
     return replace(dataset.settings, id=catalog.id_source, title=title, use=use, **roles)
@@ -195,7 +221,9 @@ def _column_table(inspection: Inspection) -> list[str]:
     rows = [("column", "role", "encoded", "filled", "examples")]
     for column in inspection.columns:
         ignored = (
-            f"  (ignoring {' | '.join(column.placeholders[:2])})" if column.placeholders and column.encoded else ""
+            f"  (ignoring {' | '.join(column.placeholders[:2])})"
+            if column.placeholders and column.encoded
+            else ""
         )
         share = f"{column.filled / inspection.items:.0%}"
         rows.append(
@@ -216,5 +244,11 @@ def _column_table(inspection: Inspection) -> list[str]:
 
 def _toml(value: object) -> str:
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{_toml(name)} = {_toml(weight)}" for name, weight in value.items()) + "}"
-    return json.dumps(value, ensure_ascii=False)  # TOML spells strings, numbers, booleans and lists as JSON does
+        return (
+            "{"
+            + ", ".join(f"{_toml(name)} = {_toml(weight)}" for name, weight in value.items())
+            + "}"
+        )
+    return json.dumps(
+        value, ensure_ascii=False
+    )  # TOML spells strings, numbers, booleans and lists as JSON does

@@ -8,7 +8,12 @@ from msgspec.structs import replace
 
 from suchlike_engine.values.markup import is_html
 from suchlike_indexer.reading.inference.conventions import day_orders, decimal_marks
-from suchlike_indexer.reading.inference.ids import id_candidates, identifies, looks_rounded, matched_share
+from suchlike_indexer.reading.inference.ids import (
+    id_candidates,
+    identifies,
+    looks_rounded,
+    matched_share,
+)
 from suchlike_indexer.reading.inference.profiles import ColumnProfile
 from suchlike_indexer.reading.inference.reshaping import is_row_counter
 from suchlike_indexer.reading.inference.roles import choose_title, infer_role, separator_of
@@ -52,13 +57,17 @@ def plan_layout(
     id = table.find(settings.id, "--id") if settings.id else None
     roles = {name: given.get(name) or infer_role(profile) for name, profile in profiles.items()}
     free = [profile for name, profile in profiles.items() if name not in given]
-    title = next((name for name, role in given.items() if role == "title"), None) or choose_title(free, roles)
+    title = next((name for name, role in given.items() if role == "title"), None) or choose_title(
+        free, roles
+    )
     if title:
         roles[title] = "title"
     links = find_links(profiles, title, id)
     if link := links.column or links.id_column:
         _check_not_rounded(table, profiles[link])
-    roles |= {name: role for name, role in _variant_roles(roles, links).items() if name not in given}
+    roles |= {
+        name: role for name, role in _variant_roles(roles, links).items() if name not in given
+    }
     titles = profiles[title] if title else None
     id = id or links.id_column or _choose_id(table, free, roles, titles, links)
     logged = _logged_column(table, profiles, roles, titles, id, wanted)
@@ -76,7 +85,9 @@ def _given_roles(table: Table, settings: Settings) -> dict[str, Role]:
     for name, role in role_settings(settings):
         column = table.find(name, f"--{role}")
         if given.setdefault(column, role) != role:
-            raise InvalidInput(f"{shown(column)} is given to both --{given[column]} and --{role}. Give it one role.")
+            raise InvalidInput(
+                f"{shown(column)} is given to both --{given[column]} and --{role}. Give it one role."
+            )
     return given
 
 
@@ -93,17 +104,27 @@ def _check_not_rounded(table: Table, link: ColumnProfile) -> None:
 def _variant_roles(roles: dict[str, Role], links: Links) -> dict[str, Role]:
     """Options are tags, so that a product can have sizes 38 and 40. A link between rows is a code."""
     is_listed = is_option if links else is_option_value
-    changed: dict[str, Role] = {name: "tags" for name, role in roles.items() if is_listed(name) and role != "title"}
+    changed: dict[str, Role] = {
+        name: "tags" for name, role in roles.items() if is_listed(name) and role != "title"
+    }
     if links.column:
         changed[links.column] = "code"
     return changed
 
 
 def _choose_id(
-    table: Table, profiles: list[ColumnProfile], roles: dict[str, Role], title: ColumnProfile | None, links: Links
+    table: Table,
+    profiles: list[ColumnProfile],
+    roles: dict[str, Role],
+    title: ColumnProfile | None,
+    links: Links,
 ) -> str | None:
     """The leftmost column that identifies the products."""
-    profiles = [profile for profile in profiles if not is_row_counter(profile.name, profile.cells, table.named)]
+    profiles = [
+        profile
+        for profile in profiles
+        if not is_row_counter(profile.name, profile.cells, table.named)
+    ]
     if links.heads:
         heads = links.head_mask(len(table))
         profiles = [profile.of_rows(heads) for profile in profiles]
@@ -126,23 +147,43 @@ def _logged_column(
     shares = {id: matched_share(profiles[id].cells, wanted)} if id else {}
     if id and shares[id] >= _NEARLY_AS_GOOD:
         return None
-    counters = [profile for profile in profiles.values() if is_row_counter(profile.name, profile.cells, table.named)]
+    counters = [
+        profile
+        for profile in profiles.values()
+        if is_row_counter(profile.name, profile.cells, table.named)
+    ]
     others = [profile for profile in profiles.values() if profile not in counters]
-    candidates = id_candidates(others, roles, title) + [profile for profile in others if is_code(profile.name)]
+    candidates = id_candidates(others, roles, title) + [
+        profile for profile in others if is_code(profile.name)
+    ]
     shares |= {profile.name: matched_share(profile.cells, wanted) for profile in candidates}
-    if max(shares.values(), default=0) < 0.5:  # row numbers match small ids by chance, so they come last
-        others = [profile for profile in others if roles[profile.name] in ("title", "link", "code")] + counters
-        shares |= {other.name: matched_share(other.cells, wanted) for other in others if identifies(other, title, 0.95)}
+    if (
+        max(shares.values(), default=0) < 0.5
+    ):  # row numbers match small ids by chance, so they come last
+        others = [
+            profile for profile in others if roles[profile.name] in ("title", "link", "code")
+        ] + counters
+        shares |= {
+            other.name: matched_share(other.cells, wanted)
+            for other in others
+            if identifies(other, title, 0.95)
+        }
     best = max(shares.values(), default=0)
-    matched = next((name for name, share in shares.items() if share and share >= best * _NEARLY_AS_GOOD), None)
+    matched = next(
+        (name for name, share in shares.items() if share and share >= best * _NEARLY_AS_GOOD), None
+    )
     return None if matched == id else matched
 
 
-def _has_variants(profiles: dict[str, ColumnProfile], id: str | None, logged: str, title: ColumnProfile | None) -> bool:
+def _has_variants(
+    profiles: dict[str, ColumnProfile], id: str | None, logged: str, title: ColumnProfile | None
+) -> bool:
     """Whether the log's column names something else than the items, such as their variants."""
     if not identifies(profiles[logged], title, 0.5):
         return True
-    return id is not None and profiles[id].distinct < min(profiles[id].filled, profiles[logged].distinct)
+    return id is not None and profiles[id].distinct < min(
+        profiles[id].filled, profiles[logged].distinct
+    )
 
 
 def _role_in_use(role: Role, settings: Settings) -> Role:
@@ -155,7 +196,11 @@ def _role_in_use(role: Role, settings: Settings) -> Role:
 
 
 def _columns(
-    table: Table, profiles: dict[str, ColumnProfile], roles: dict[str, Role], settings: Settings, notes: list[str]
+    table: Table,
+    profiles: dict[str, ColumnProfile],
+    roles: dict[str, Role],
+    settings: Settings,
+    notes: list[str],
 ) -> list[Column]:
     numbers = {name: profiles[name].cells for name, role in roles.items() if role == "number"}
     dates = {name: profiles[name].cells for name, role in roles.items() if role == "date"}
@@ -176,4 +221,6 @@ def _tags_column(profile: ColumnProfile) -> Column:
     separator = separator_of(profile, is_tags=True)
     if profile.hint == "list" and not profile.listed and not profile.share_with(","):
         separator = separator or ","  # each cell has one tag today, but a live write may bring more
-    return Column(profile.name, "tags", many=profile.listed or separator is not None, separator=separator)
+    return Column(
+        profile.name, "tags", many=profile.listed or separator is not None, separator=separator
+    )

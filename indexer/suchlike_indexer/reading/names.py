@@ -8,7 +8,20 @@ import regex
 
 from suchlike_engine.search.analyser import fold
 
-Hint = Literal["id", "title", "text", "list", "person", "tags", "number", "date", "flag", "link", "image", "user"]
+Hint = Literal[
+    "id",
+    "title",
+    "text",
+    "list",
+    "person",
+    "tags",
+    "number",
+    "date",
+    "flag",
+    "link",
+    "image",
+    "user",
+]
 
 
 def vocabulary(words: str) -> frozenset[str]:
@@ -22,9 +35,13 @@ ITEM_WORDS = vocabulary("""
 """)
 YEAR_WORDS = vocabulary("year yr vintage annee jahr ano anno jaar год 年 公開年 वर्ष साल")
 PRICE_WORDS = vocabulary("price prix preis precio prezzo preco prijs cena цена 価格 कीमत")
-COUNT_WORDS = vocabulary("limit number max min maximum minimum days hours weeks months years units copies version")
+COUNT_WORDS = vocabulary(
+    "limit number max min maximum minimum days hours weeks months years units copies version"
+)
 STOCK_WORDS = vocabulary("qty quantity stock inventory instock bestand lagerbestand inventario")
-TITLE_WORDS = vocabulary("title titre titel titulo titolo tytul headline название タイトル 題名 标题 शीर्षक")
+TITLE_WORDS = vocabulary(
+    "title titre titel titulo titolo tytul headline название タイトル 題名 标题 शीर्षक"
+)
 NAME_WORDS = vocabulary("name nom nombre nome naam nazwa label 名前 名称 商品名 作品名 नाम")
 
 _HINTS: dict[Hint, frozenset[str]] = {
@@ -68,7 +85,12 @@ _HINTS: dict[Hint, frozenset[str]] = {
     "user": vocabulary("user customer visitor member client reviewer account shopper buyer viewer session"),
 }  # fmt: skip
 _HINT_OF = {word: kind for kind, words in _HINTS.items() for word in words}
-_PARTS = frozenset(_HINT_OF) | ITEM_WORDS | NAME_WORDS | vocabulary("event imdb tmdb original primary start order")
+_PARTS = (
+    frozenset(_HINT_OF)
+    | ITEM_WORDS
+    | NAME_WORDS
+    | vocabulary("event imdb tmdb original primary start order")
+)
 _WORD = regex.compile(r"[\p{L}\p{M}]+|\d+")
 
 
@@ -81,13 +103,22 @@ def key(name: str) -> str:
 @lru_cache(maxsize=8_192)
 def words(name: str) -> tuple[str, ...]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200])
-    return tuple(part for word in _WORD.findall(fold(spaced)) if not word.isdigit() for part in _unglued(word))
+    return tuple(
+        part
+        for word in _WORD.findall(fold(spaced))
+        if not word.isdigit()
+        for part in _unglued(word)
+    )
 
 
 def _unglued(word: str) -> tuple[str, ...]:
     """The parts of "movieid" and the like."""
     halves = ((word[:cut], word[cut:]) for cut in range(3, len(word) - 1))
-    return (word,) if word in _PARTS else next((pair for pair in halves if _PARTS.issuperset(pair)), (word,))
+    return (
+        (word,)
+        if word in _PARTS
+        else next((pair for pair in halves if _PARTS.issuperset(pair)), (word,))
+    )
 
 
 def mentions(name: str, wanted: frozenset[str]) -> bool:

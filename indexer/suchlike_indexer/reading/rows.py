@@ -18,7 +18,9 @@ class Repeats:
 
     duplicates: list[int] = field(default_factory=list)
     conflicts: dict[int, int] = field(default_factory=dict)  # each with the first row of its id
-    variants: dict[int, list[int]] = field(default_factory=lambda: defaultdict(list))  # by the first row of their id
+    variants: dict[int, list[int]] = field(
+        default_factory=lambda: defaultdict(list)
+    )  # by the first row of their id
 
 
 def find_repeats(
@@ -63,10 +65,14 @@ def _content(values: Values, row: int) -> bytes:
     return msgspec.json.encode([column[row] for column in values.values()])
 
 
-def report_repeats(table: Table, ids: list[str], repeats: Repeats, link: str | None, notes: list[str]) -> None:
+def report_repeats(
+    table: Table, ids: list[str], repeats: Repeats, link: str | None, notes: list[str]
+) -> None:
     """`link` is the column that links variants to their product, if one does."""
     if rows := repeats.duplicates:
-        notes.append(f"{table.name}: left out {count(len(rows), 'exact duplicate')}, at {table.where(rows)}.")
+        notes.append(
+            f"{table.name}: left out {count(len(rows), 'exact duplicate')}, at {table.where(rows)}."
+        )
     if rows := sorted(row for variants in repeats.variants.values() for row in variants):
         by_link = f" by {shown(link)}" if link else ""
         notes.append(
@@ -74,10 +80,14 @@ def report_repeats(table: Table, ids: list[str], repeats: Repeats, link: str | N
             f"as variants, at {table.where(rows)}."
         )
     if rows := list(repeats.conflicts):
-        example = f"{shown(ids[rows[0]])} is at {table.where([repeats.conflicts[rows[0]], rows[0]])}"
+        example = (
+            f"{shown(ids[rows[0]])} is at {table.where([repeats.conflicts[rows[0]], rows[0]])}"
+        )
         fix = "Give each item its own id, or name another column with --id."
         if len(rows) > max(1, len(ids) // 20):
-            raise InvalidInput(f"{table.name} has different rows with one id, at {table.where(rows)}: {example}. {fix}")
+            raise InvalidInput(
+                f"{table.name} has different rows with one id, at {table.where(rows)}: {example}. {fix}"
+            )
         notes.append(
             f"{table.name}: left out {count(len(rows), 'row')} whose id a different row has, at {table.where(rows)}: "
             f"{example}. {fix}"

@@ -46,7 +46,9 @@ def locate(source: object, what: str) -> tuple[Any, File | None]:
         return path, None
     for films, ratings in movielens.RATINGS_OF.items():
         if films in files and (what == "catalog" or ratings in files):
-            return (files[films], files.get(ratings)) if what == "catalog" else (files[ratings], None)
+            return (
+                (files[films], files.get(ratings)) if what == "catalog" else (files[ratings], None)
+            )
     if len(files) != 1:
         listed = f", such as {shown(next(iter(files)))}" if files else ""
         raise InvalidInput(

@@ -36,7 +36,9 @@ class Options:
     header: Sequence[str] = ()
     sheet: str | None = None
     drop: Sequence[str] = ()
-    keep_objects: bool = False  # a list of objects stays whole, as JSON, and is not reduced to the objects' names
+    keep_objects: bool = (
+        False  # a list of objects stays whole, as JSON, and is not reduced to the objects' names
+    )
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,9 @@ class Table:
     columns: dict[str, Texts]
     places: Ints  # each row's line, or its position where the file has no lines
     unit: str = "line"
-    typed: set[str] = field(default_factory=set)  # columns that held real numbers, so their decimal mark is certain
+    typed: set[str] = field(
+        default_factory=set
+    )  # columns that held real numbers, so their decimal mark is certain
     named: bool = True  # the file had a header
 
     def __len__(self) -> int:
@@ -67,7 +71,9 @@ class Table:
         for column in self.columns:
             if key(column) == key(name):
                 return column
-        raise InvalidInput(f"{flag}: {self.name} has no column {shown(name)}. {suggest(name, self.columns)}")
+        raise InvalidInput(
+            f"{flag}: {self.name} has no column {shown(name)}. {suggest(name, self.columns)}"
+        )
 
 
 @dataclass(frozen=True)
@@ -101,8 +107,12 @@ def as_texts(values: Sequence[str | None]) -> Texts:
     try:
         array = pa.array(values, TEXT)
     except UnicodeEncodeError:  # half of a surrogate pair, which JSON can spell
-        array = pa.array([value and value.encode(errors="ignore").decode() for value in values], TEXT)
-    return pa.chunked_array([array.fill_null("")] if isinstance(array, pa.Array) else array.fill_null(""))
+        array = pa.array(
+            [value and value.encode(errors="ignore").decode() for value in values], TEXT
+        )
+    return pa.chunked_array(
+        [array.fill_null("")] if isinstance(array, pa.Array) else array.fill_null("")
+    )
 
 
 def joined(parts: Iterable[Texts]) -> Texts:
@@ -149,7 +159,9 @@ def check_shape(name: str, columns: int, rows: int = 0, filled: int = 0) -> None
     if columns > limits.COLUMNS:
         raise InvalidInput(f"{name} has over {limits.COLUMNS:,} columns, which is the limit. {fix}")
     if is_too_sparse(columns * rows, filled):
-        raise InvalidInput(f"{name} has {columns:,} columns and fills under 1 cell in {limits.SPARSENESS}. {fix}")
+        raise InvalidInput(
+            f"{name} has {columns:,} columns and fills under 1 cell in {limits.SPARSENESS}. {fix}"
+        )
 
 
 def report_broken(

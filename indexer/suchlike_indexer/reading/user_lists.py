@@ -16,9 +16,13 @@ def read_users(path: str) -> list[str]:
     table = read_table(Path(path), "The list of users", Options([]))
     names = list(table.columns)
     if len(names) > 1:
-        names = [name for name in names if mentions(name, _USER_WORDS) and hint(name) in ("id", "user")][:1]
+        names = [
+            name for name in names if mentions(name, _USER_WORDS) and hint(name) in ("id", "user")
+        ][:1]
     if not names:
-        raise InvalidInput(f"Cannot tell which column of {shown(table.name)} holds the users. Call it user_id.")
+        raise InvalidInput(
+            f"Cannot tell which column of {shown(table.name)} holds the users. Call it user_id."
+        )
     name = names[0]
     users = [user for user in id_cells(Cells.of(table.columns[name])).texts if user]
     is_header = (is_known(name) or name.casefold() == "email") and not any(map(str.isdigit, name))

@@ -16,7 +16,9 @@ Values = dict[str, list[Value]]  # by column
 
 def parse_column(table: Table, column: Column, cells: Cells, notes: list[str]) -> list[Value]:
     """A value for each row."""
-    values = parse_distinct(table, column, _in_one_unit(cells) if column.role == "date" else cells, notes)
+    values = parse_distinct(
+        table, column, _in_one_unit(cells) if column.role == "date" else cells, notes
+    )
     if column.role == "tags":
         values = _one_spelling(values, cells.counts.tolist())
     return [values[code] for code in cells.codes.tolist()]
@@ -30,13 +32,19 @@ def parse_distinct(table: Table, column: Column, cells: Cells, notes: list[str])
         try:
             values.append(parse_cell(column, text) if text else None)
         except AmbiguousDate as problem:
-            raise InvalidInput(f"{table.name}, {table.where(np.flatnonzero(cells.codes == code))}. {problem}") from None
+            raise InvalidInput(
+                f"{table.name}, {table.where(np.flatnonzero(cells.codes == code))}. {problem}"
+            ) from None
         except InvalidInput as problem:
             values.append(None)
-            problems[code] = "" if problems else str(problem).removeprefix(f"In {shown(column.name)}: ")
+            problems[code] = (
+                "" if problems else str(problem).removeprefix(f"In {shown(column.name)}: ")
+            )
     if problems:
         unread = np.isin(cells.codes, list(problems))
-        report_unread(table, column.name, unread, cells.filled, next(iter(problems.values())), notes)
+        report_unread(
+            table, column.name, unread, cells.filled, next(iter(problems.values())), notes
+        )
     return values
 
 
@@ -45,11 +53,15 @@ def _in_one_unit(cells: Cells) -> Cells:
     epochs = {text: int(text) for text in cells.texts if re.fullmatch(r"-?\d{1,13}", text)}
     if sum(ticks_per_second(epoch) > 1 for epoch in epochs.values()) * 2 < max(len(epochs), 1):
         return cells
-    days = {text: to_iso(epoch / 1_000) for text, epoch in epochs.items() if epoch % 86_400_000 == 0}
+    days = {
+        text: to_iso(epoch / 1_000) for text, epoch in epochs.items() if epoch % 86_400_000 == 0
+    }
     return Cells([days.get(text, text) for text in cells.texts], cells.codes)
 
 
-def report_unread(table: Table, name: str, unread: Mask, filled: Mask, example: str, notes: list[str]) -> None:
+def report_unread(
+    table: Table, name: str, unread: Mask, filled: Mask, example: str, notes: list[str]
+) -> None:
     """A few values that cannot be read are left empty and named. Many mean that the column has the wrong role."""
     rows = np.flatnonzero(unread)
     summary = f"{count(len(rows), 'value')} of {shown(name)}, at {table.where(rows)}. {example}"

@@ -101,7 +101,9 @@ def connect(address: str) -> Iterator[Pool]:
         from distributed import Client, KilledWorker
         from distributed.comm import CommClosedError
     except ImportError:
-        raise InvalidInput("--cluster needs the cluster extra. Run `pip install 'suchlike[cluster]'`.") from None
+        raise InvalidInput(
+            "--cluster needs the cluster extra. Run `pip install 'suchlike[cluster]'`."
+        ) from None
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):
@@ -133,8 +135,12 @@ def _check_workers(client: Any, address: str) -> None:
     _wait_for_worker(client, address)
     version = metadata.version("suchlike")
     for worker, found in client.run(metadata.version, "suchlike", on_error="return").items():
-        if found != version and not isinstance(found, OSError):  # one that has just died is no obstacle
-            raise BuildRefused(f"The Dask worker {worker} needs `pip install 'suchlike[cluster]=={version}'`.")
+        if found != version and not isinstance(
+            found, OSError
+        ):  # one that has just died is no obstacle
+            raise BuildRefused(
+                f"The Dask worker {worker} needs `pip install 'suchlike[cluster]=={version}'`."
+            )
 
 
 @contextmanager
@@ -145,4 +151,6 @@ def _large_inputs_allowed() -> Iterator[None]:
 
 
 def _run(task: Callable[..., T], /, *arguments: Any, **keywords: Any) -> T:
-    return task(*(value.unpack() if isinstance(value, Files) else value for value in arguments), **keywords)
+    return task(
+        *(value.unpack() if isinstance(value, Files) else value for value in arguments), **keywords
+    )

@@ -18,7 +18,9 @@ _BECAUSE = 3
 
 
 class AlphaRanker:
-    def __init__(self, space: BehaviourSpace, index: VectorIndex, profile: ContentProfile, alpha: float) -> None:
+    def __init__(
+        self, space: BehaviourSpace, index: VectorIndex, profile: ContentProfile, alpha: float
+    ) -> None:
         self._space = space
         self._index = index
         self._profile = profile
@@ -34,7 +36,9 @@ class AlphaRanker:
         return Scored(rows, self.scores(rows))
 
     def scores(self, rows: Rows) -> Floats:
-        scores: Floats = (1 - self._alpha) * self._profile.similarities(rows) + self._alpha * self._cosines(rows)
+        scores: Floats = (1 - self._alpha) * self._profile.similarities(
+            rows
+        ) + self._alpha * self._cosines(rows)
         return scores
 
     def _cosines(self, rows: Rows) -> Floats:
@@ -46,7 +50,9 @@ class AlphaRanker:
         if self._index.tuning.exact:
             scores = self._alpha * self._cosines(np.arange(catalog.size))
             if self._alpha < 1:
-                scores += (1 - self._alpha) * catalog.content.all_cosines(self._profile.query_vector)
+                scores += (1 - self._alpha) * catalog.content.all_cosines(
+                    self._profile.query_vector
+                )
             return scope.keep(top_allowed(scores, allowed.mask, wanted, -np.inf))
         found = [
             self._index.propose(self._query_vector, wanted + _POOL, allowed.bits),
@@ -58,15 +64,25 @@ class AlphaRanker:
         return scope.keep(np.unique(np.concatenate(found)))
 
     def explain(self, rows: Rows, reasons: Reasons, evidence: object = None) -> list[Why]:
-        whys = reasons.by_content(self._profile.query_vector, self._profile.rows, self._profile.weights, rows)
-        by_item = np.where(self._profile.weights > 0, self._space.vectors(rows) @ self._history.T, 0)
+        whys = reasons.by_content(
+            self._profile.query_vector, self._profile.rows, self._profile.weights, rows
+        )
+        by_item = np.where(
+            self._profile.weights > 0, self._space.vectors(rows) @ self._history.T, 0
+        )
         for why, added, cosine in zip(whys, by_item, self._cosines(rows).tolist(), strict=True):
-            signals = {name: round((1 - self._alpha) * amount, 4) for name, amount in why.signals.items()}
+            signals = {
+                name: round((1 - self._alpha) * amount, 4) for name, amount in why.signals.items()
+            }
             behaviour = round(self._alpha * cosine, 4)
             places = [at for at in np.argsort(-added, kind="stable")[:_BECAUSE] if added[at] > 0]
             if places and behaviour > sum(signals.values()):
                 sources = self._profile.rows[places].tolist()
                 why.text = same_taste(reasons.name(sources[0]))
                 why.because = list(reasons.visibility.ids_by_row(sources).values())
-            why.signals = {name: amount for name, amount in (signals | {"behaviour": behaviour}).items() if amount}
+            why.signals = {
+                name: amount
+                for name, amount in (signals | {"behaviour": behaviour}).items()
+                if amount
+            }
         return whys

@@ -13,7 +13,9 @@ class Scored(NamedTuple):
 
     rows: Rows  # those that it was given, less any that it finds are no results at all
     scores: Array  # higher is better
-    evidence: object = None  # what it worked out on the way, which `explain` then need not work out again
+    evidence: object = (
+        None  # what it worked out on the way, which `explain` then need not work out again
+    )
     boosts: Array | None = None  # the part of each score that personalisation added
 
 

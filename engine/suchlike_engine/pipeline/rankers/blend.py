@@ -25,7 +25,9 @@ _SCORED_WHOLE = 1_000  # so few allowed items need no candidates
 _CHUNK = 500
 _PEOPLE = NAMES.index("people")
 _CHANCE_PEOPLE, _PRIOR_PEOPLE = 2, 10  # so few people prove nothing
-_WITNESSED = 0.3  # of the people who had two items, the share taken to have had one right after the other
+_WITNESSED = (
+    0.3  # of the people who had two items, the share taken to have had one right after the other
+)
 
 
 class _Evidence(NamedTuple):
@@ -46,14 +48,20 @@ class BlendRanker:
         if scope.allowed.count <= _SCORED_WHOLE:
             return scope.rows()
         size = max(POOL, count)
-        found = [self._space.linked(self._recent, scope, size).rows, self._space.others(self._recent, scope)]
+        found = [
+            self._space.linked(self._recent, scope, size).rows,
+            self._space.others(self._recent, scope),
+        ]
         if len(found[0]) < size and 2 * scope.allowed.count < len(scope.allowed.mask):
             found.append(self._request.profile.nearest(scope, size))
         return distinct(np.concatenate(found))
 
     def score(self, rows: Rows) -> Scored:
         if len(rows) > _CHUNK:
-            chunks = [self.score(rows[start : start + _CHUNK]).scores for start in range(0, len(rows), _CHUNK)]
+            chunks = [
+                self.score(rows[start : start + _CHUNK]).scores
+                for start in range(0, len(rows), _CHUNK)
+            ]
             return Scored(rows, np.concatenate(chunks))
         items = self._space.items(rows)
         pairs = self._space.pairs(self._recent, items)
@@ -91,7 +99,11 @@ class BlendRanker:
     def _described(self, rows: Rows, evidence: object) -> tuple[ItemBatch, Floats, Rows]:
         """Items and their pairs, and where among them `rows` are."""
         if isinstance(evidence, _Evidence):
-            return evidence.items, evidence.pairs, (rows[:, None] == evidence.items.rows).argmax(axis=1)
+            return (
+                evidence.items,
+                evidence.pairs,
+                (rows[:, None] == evidence.items.rows).argmax(axis=1),
+            )
         items = self._space.items(rows)
         return items, self._space.pairs(self._recent, items), np.arange(len(rows))
 

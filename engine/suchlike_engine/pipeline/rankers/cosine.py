@@ -39,7 +39,11 @@ class VectorRanker:
 
     def explain(self, rows: Rows, reasons: Reasons, evidence: object = None) -> list[Why]:
         return [
-            Why(f"Has a cosine of {cosine:.2f} with the query's {self._signal}", [], {self._signal: round(cosine, 4)})
+            Why(
+                f"Has a cosine of {cosine:.2f} with the query's {self._signal}",
+                [],
+                {self._signal: round(cosine, 4)},
+            )
             for cosine in self.similarities(rows).tolist()
         ]
 
@@ -55,7 +59,9 @@ class PlainWordsRanker(VectorRanker):
         if content.config.encoder == "tfidf":
             known = columns >= 0
             weights[~known] = 0  # a word that no item has has no IDF
-            weights[known] *= np.log10(content.config.items / frequencies(content.frequencies, columns[known]))
+            weights[known] *= np.log10(
+                content.config.items / frequencies(content.frequencies, columns[known])
+            )
         super().__init__(content, content.sparse_query_vector(columns, weights), "words")
         self._words = list(counts)
         self._columns = columns  # (words,), or -1
@@ -73,5 +79,7 @@ class PlainWordsRanker(VectorRanker):
             amounts[:, word] = self._weights[word] * self._content.cosines(alone, rows)
         return [
             Why(f"Has {matched_words(self._words, by_word)}", [], {"words": round(cosine, 4)})
-            for by_word, cosine in zip(amounts.tolist(), self.similarities(rows).tolist(), strict=True)
+            for by_word, cosine in zip(
+                amounts.tolist(), self.similarities(rows).tolist(), strict=True
+            )
         ]

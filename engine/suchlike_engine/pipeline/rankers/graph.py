@@ -44,7 +44,9 @@ class GraphRanker:
         total = by_age.sum(axis=1, keepdims=True)
         falls = _score(total) - _score(total - np.take_along_axis(by_age, suspects, 1))
         drops = ScoreDeltas(suspects, falls, _score(total) - _score(total - by_group))
-        return word(self._request, reasons, rows, drops, people_behind(pairs, np.arange(len(rows))), None)
+        return word(
+            self._request, reasons, rows, drops, people_behind(pairs, np.arange(len(rows))), None
+        )
 
 
 class ChannelRanker:

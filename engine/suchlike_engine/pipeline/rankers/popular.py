@@ -21,7 +21,9 @@ _DISLIKE_POWER = 4
 class PopularRanker:
     """Scores popular items from 0 to 1. After them, below 0, come the items most typical of the catalog."""
 
-    def __init__(self, popularity: Floats, typicality: Floats, disliked: ContentProfile | None = None) -> None:
+    def __init__(
+        self, popularity: Floats, typicality: Floats, disliked: ContentProfile | None = None
+    ) -> None:
         """`popularity` is (rows,) and `typicality` is (built rows,). `disliked` is a profile of dislikes alone."""
         self._popularity = popularity
         self._typicality = typicality
@@ -59,7 +61,9 @@ class PopularRanker:
 
     def explain(self, rows: Rows, reasons: Reasons, evidence: object = None) -> list[Why]:
         whys = []
-        for popularity, score in zip(self._popularity[rows].tolist(), self.scores(rows).tolist(), strict=True):
+        for popularity, score in zip(
+            self._popularity[rows].tolist(), self.scores(rows).tolist(), strict=True
+        ):
             if popularity > 0:
                 whys.append(Why("Popular now", [], {"popular": round(score, 4)}))
             else:

@@ -38,7 +38,9 @@ class TextRanker:
         self._titled = visibility.catalog.titled(text) if visibility.sees_titles else NO_ROWS
         self._words = list(spellings.values())
         self._keywords = visibility.keywords()
-        self._terms = np.array([content.vocabulary.find(TERMS, term) for term in spellings], np.int64)
+        self._terms = np.array(
+            [content.vocabulary.find(TERMS, term) for term in spellings], np.int64
+        )
         self._idf = self._keywords.idf(self._terms)  # (terms,)
         self._bm25 = self._keywords.scores(self._terms, self._idf)  # (rows of the catalog,)
         self._highest_possible = float(self._idf.sum()) or 1.0
@@ -52,10 +54,14 @@ class TextRanker:
         return self._bm25[rows] / self._highest_possible
 
     def retrieve(self, scope: Scope, count: int) -> Rows:
-        by_words = top_allowed(self._bm25, scope.allowed.mask, count + _SPARE_BY_WORDS + len(scope.skip), 0.0)
+        by_words = top_allowed(
+            self._bm25, scope.allowed.mask, count + _SPARE_BY_WORDS + len(scope.skip), 0.0
+        )
         found = [by_words, self._titled]
         if self._meaning:
-            found.append(self._content.roughly_nearest(self._meaning, scope, count + _SPARE_BY_MEANING))
+            found.append(
+                self._content.roughly_nearest(self._meaning, scope, count + _SPARE_BY_MEANING)
+            )
         return scope.keep(distinct(np.concatenate(found)))
 
     def score(self, rows: Rows) -> Scored:
@@ -71,7 +77,9 @@ class TextRanker:
         if self._meaning:
             signals["meaning"] = self.similarities(rows)
         if len(self._titled):
-            signals["title"] = np.where(np.isin(rows, self._titled), np.float32(_TITLE_BONUS), np.float32(0))
+            signals["title"] = np.where(
+                np.isin(rows, self._titled), np.float32(_TITLE_BONUS), np.float32(0)
+            )
         return signals
 
     def explain(self, rows: Rows, reasons: Reasons, evidence: object = None) -> list[Why]:
@@ -79,7 +87,11 @@ class TextRanker:
         by_term = self._keywords.weights(self._terms, rows) * self._idf  # (rows, terms)
         whys = []
         for place, added in enumerate(by_term.tolist()):
-            amounts = {name: round(amounts[place], 4) for name, amounts in signals.items() if amounts[place]}
+            amounts = {
+                name: round(amounts[place], 4)
+                for name, amounts in signals.items()
+                if amounts[place]
+            }
             whys.append(Why(_sentence(matched_words(self._words, added), amounts), [], amounts))
         return whys
 

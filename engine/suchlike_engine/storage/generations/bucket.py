@@ -37,7 +37,9 @@ class Bucket:
             except FileNotFoundError:
                 return None
             except OSError as problem:
-                if _status(problem) == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:  # the file is empty
+                if (
+                    _status(problem) == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE
+                ):  # the file is empty
                     return b""
                 raise
 
@@ -54,7 +56,9 @@ class Bucket:
                 refusals = (HTTPStatus.CONFLICT, HTTPStatus.PRECONDITION_FAILED)
                 if not isinstance(problem, FileExistsError) and _status(problem) not in refusals:
                     raise
-                return self.read(name) == content  # if a reply was lost, its retry is refused by our own file
+                return (
+                    self.read(name) == content
+                )  # if a reply was lost, its retry is refused by our own file
             return True
 
     def upload(self, file: Path, name: str) -> None:
@@ -74,7 +78,9 @@ class Bucket:
         """Of all the files under `folder`, relative to it."""
         prefix = f"{self._root}/{folder}".rstrip("/") + "/"
         with self._files() as files:
-            return [name.removeprefix(prefix) for name in files.find(prefix) if not name.endswith("/")]
+            return [
+                name.removeprefix(prefix) for name in files.find(prefix) if not name.endswith("/")
+            ]
 
     def remove(self, name: str) -> None:
         with self._files() as files:
@@ -85,7 +91,9 @@ class Bucket:
         try:
             from s3fs import S3FileSystem
         except ImportError:
-            raise InvalidInput(f"{self.url} needs the s3 extra. Run `pip install 'suchlike[s3]'`.") from None
+            raise InvalidInput(
+                f"{self.url} needs the s3 extra. Run `pip install 'suchlike[s3]'`."
+            ) from None
         try:
             # fsspec keeps one of these for each process. The "standard" mode stops retrying after many faults.
             retries = {"mode": "legacy", "total_max_attempts": self._attempts}
@@ -95,7 +103,9 @@ class Bucket:
         except Error:
             raise
         except Exception as problem:  # s3fs, botocore and aiohttp have no base class in common
-            raise StoreUnavailable(f"Cannot use {self.url}: {str(problem).rstrip('.')}. {_advice(problem)}") from None
+            raise StoreUnavailable(
+                f"Cannot use {self.url}: {str(problem).rstrip('.')}. {_advice(problem)}"
+            ) from None
 
 
 def _advice(problem: Exception) -> str:
@@ -104,7 +114,9 @@ def _advice(problem: Exception) -> str:
 
     status = _status(problem)
     is_busy = status in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
-    timed_out = _response(problem).get("Error", {}).get("Code") == "RequestTimeout"  # Amazon sends it as a 400
+    timed_out = (
+        _response(problem).get("Error", {}).get("Code") == "RequestTimeout"
+    )  # Amazon sends it as a 400
     if status >= HTTPStatus.INTERNAL_SERVER_ERROR or is_busy or timed_out:
         return f"The S3 server answered {status} to every attempt. Try again later."
     if isinstance(problem, (exceptions.ConnectionError, *S3_RETRYABLE_ERRORS)):

@@ -38,14 +38,18 @@ POLL_SECONDS = 5.0  # between one machine's looks at the bucket, of two requests
 TURN_SECONDS = 0.5  # how often each worker checks whether a look is due
 START_ATTEMPTS = 3  # at each request, for a replica that could start from its copy instead
 RETRY_SECONDS = 60.0  # before a generation that came down damaged is downloaded again
-DOWNLOAD_PATIENCE = 3600.0  # seconds to wait for another process on this machine that is downloading
+DOWNLOAD_PATIENCE = (
+    3600.0  # seconds to wait for another process on this machine that is downloading
+)
 
 
 class BucketFolder(IndexFolder):
     def __init__(self, path: Path | str) -> None:
         self._bucket = Bucket(path)
         server = os.environ.get("AWS_ENDPOINT_URL", "")
-        super().__init__(disk.cache_folder() / "indexes" / digest(f"{server} {self._bucket.url}").hex())
+        super().__init__(
+            disk.cache_folder() / "indexes" / digest(f"{server} {self._bucket.url}").hex()
+        )
         self.location = self._bucket.url
         self._copy = IndexFolder(self.path)
         is_due = partial(disk.take_turn, self.path / "looked", POLL_SECONDS)
@@ -66,7 +70,9 @@ class BucketFolder(IndexFolder):
         return layout.in_order(seals)
 
     def manifest(self, name: str) -> Manifest:
-        content, seal = (self._bucket.read(f"{GENERATIONS}/{name}/{file}") or b"" for file in (MANIFEST, SEAL))
+        content, seal = (
+            self._bucket.read(f"{GENERATIONS}/{name}/{file}") or b"" for file in (MANIFEST, SEAL)
+        )
         return parse_manifest(name, content, seal)
 
     def load(self, name: str | None = None) -> Generation:
@@ -121,14 +127,18 @@ class BucketFolder(IndexFolder):
         assert self._lock
         self._lock.check()
         self._bucket.write(POINTER, f"{name}\n".encode())
-        with suppress(StoreUnavailable):  # it is published, whether or not this machine has followed
+        with suppress(
+            StoreUnavailable
+        ):  # it is published, whether or not this machine has followed
             self._follow()
 
     def prune(self, kept: Collection[str]) -> None:
         """Half-uploaded generations go too."""
         with suppress(StoreUnavailable):  # the next build tries again
             for folder in (GENERATIONS, DERIVED):
-                for file in sorted(self._bucket.names(folder), key=lambda file: not file.endswith(SEAL)):
+                for file in sorted(
+                    self._bucket.names(folder), key=lambda file: not file.endswith(SEAL)
+                ):
                     if layout.NAME.fullmatch(name := file.partition("/")[0]) and name not in kept:
                         self._bucket.remove(f"{folder}/{file}")
 
@@ -138,10 +148,14 @@ class BucketFolder(IndexFolder):
     def _start(self) -> None:
         try:
             if self._copy.names():
-                Bucket(self.location, START_ATTEMPTS).read(POINTER)  # so that an outage is found quickly
+                Bucket(self.location, START_ATTEMPTS).read(
+                    POINTER
+                )  # so that an outage is found quickly
             self._follow()
         except (StoreUnavailable, DamagedIndex, FormatTooNew) as problem:
-            if not self._copy.names() and (isinstance(problem, StoreUnavailable) or not self._adopt_older()):
+            if not self._copy.names() and (
+                isinstance(problem, StoreUnavailable) or not self._adopt_older()
+            ):
                 raise
             self._poller.note(problem)
         self._started = True
@@ -150,7 +164,9 @@ class BucketFolder(IndexFolder):
         self._follow_keys()  # first, so that an index with keys is never served without them
         if self._wanted() != self._adopted():
             with self._changing_copy():
-                self._adopt(self._wanted())  # asked again under the lock, or a slow process could turn the copy back
+                self._adopt(
+                    self._wanted()
+                )  # asked again under the lock, or a slow process could turn the copy back
 
     def _wanted(self) -> str:
         name = (self._bucket.read(POINTER) or b"").decode(errors="replace").strip()
@@ -161,7 +177,9 @@ class BucketFolder(IndexFolder):
         return self._adopted() or names[-1]
 
     def _adopted(self) -> str | None:
-        return self._copy.current() if (self.path / POINTER).exists() and self._copy.names() else None
+        return (
+            self._copy.current() if (self.path / POINTER).exists() and self._copy.names() else None
+        )
 
     def _adopt(self, name: str) -> None:
         if name != (last := self._adopted()):
@@ -180,7 +198,9 @@ class BucketFolder(IndexFolder):
 
     def _download(self, name: str) -> None:
         if self._refused[0] == name and time.monotonic() < self._refused[1]:
-            raise damaged(name, f"its files in {self.location} are missing or do not match their checksums")
+            raise damaged(
+                name, f"its files in {self.location} are missing or do not match their checksums"
+            )
         staged = self.path / "downloading" / name
         shutil.rmtree(staged.parent, ignore_errors=True)
         try:
@@ -207,7 +227,10 @@ class BucketFolder(IndexFolder):
     @contextmanager
     def _changing_copy(self) -> Iterator[None]:
         self._make_copy()
-        with layout.writing_to(self.path), disk.locked(self.path / "download.lock", DOWNLOAD_PATIENCE):
+        with (
+            layout.writing_to(self.path),
+            disk.locked(self.path / "download.lock", DOWNLOAD_PATIENCE),
+        ):
             yield
 
     def _make_copy(self) -> None:

@@ -35,7 +35,9 @@ class BucketLock:
         try:
             self._take(last)
         except StoreUnavailable:
-            with suppress(StoreUnavailable):  # the claim may have arrived, and would keep the next attempt out
+            with suppress(
+                StoreUnavailable
+            ):  # the claim may have arrived, and would keep the next attempt out
                 if self._read(self._turn).holder == self._holder:
                     self._extend(0)
             raise
@@ -52,14 +54,18 @@ class BucketLock:
 
     def check(self) -> None:
         if max(self._turns(), default=0) != self._turn:
-            raise BuildRefused(f"Another {self._job} took over {self._bucket.url} while this one stalled. Try again.")
+            raise BuildRefused(
+                f"Another {self._job} took over {self._bucket.url} while this one stalled. Try again."
+            )
 
     def _turns(self) -> list[int]:
         return [int(name) for name in self._bucket.names(self._folder) if name.isdecimal()]
 
     def _take(self, last: int) -> None:
         is_held = self._read(last).expires > time.time()
-        if is_held or not self._bucket.create(f"{self._folder}/{self._turn}", self._claim(LIFETIME)):
+        if is_held or not self._bucket.create(
+            f"{self._folder}/{self._turn}", self._claim(LIFETIME)
+        ):
             raise FolderBusy(
                 f"Another {self._job} is writing to {self._bucket.url}. Wait for it to end. "
                 f"If it was killed, its lock expires within {LIFETIME:.0f} s."
@@ -69,7 +75,9 @@ class BucketLock:
     def _read(self, turn: int) -> Claim:
         """A claim that is missing or unreadable counts as expired."""
         with suppress(msgspec.DecodeError):
-            return msgspec.json.decode(self._bucket.read(f"{self._folder}/{turn}") or b"", type=Claim)
+            return msgspec.json.decode(
+                self._bucket.read(f"{self._folder}/{turn}") or b"", type=Claim
+            )
         return Claim(expires=0)
 
     def _claim(self, seconds: float) -> bytes:

@@ -9,7 +9,12 @@ from pathlib import Path
 
 from suchlike_engine.storage import disk
 from suchlike_engine.storage.generations.derived import DERIVED
-from suchlike_engine.storage.generations.generation import SEAL, load_generation, read_manifest, remove_generation
+from suchlike_engine.storage.generations.generation import (
+    SEAL,
+    load_generation,
+    read_manifest,
+    remove_generation,
+)
 from suchlike_engine.storage.generations.generation import Generation as Generation
 from suchlike_engine.storage.generations.layout import (
     CLUTTER,
@@ -32,7 +37,13 @@ from suchlike_engine.storage.generations.layout import (
 from suchlike_engine.storage.live.migrations import adopt_backup
 from suchlike_engine.storage.live.sqlite_file import SqliteFile
 from suchlike_engine.storage.live.sqlite_store import SqliteStore
-from suchlike_engine.storage.live.store import Store, check_built_from, common_offsets, covers, positions
+from suchlike_engine.storage.live.store import (
+    Store,
+    check_built_from,
+    common_offsets,
+    covers,
+    positions,
+)
 from suchlike_schemas.errors import DamagedIndex, FormatTooNew, StoreUnavailable
 from suchlike_schemas.manifest import Manifest, Offsets
 
@@ -116,8 +127,14 @@ class IndexFolder:
 
     def check_store(self, store: Store, built: Offsets) -> None:
         """Refuse a store that cannot serve a generation that was built at these marks."""
-        if store.is_local and not any(positions(built)) and common_offsets(store.offsets(), built) is None:
-            built = Offsets(store=self._last_build().store)  # after a rollback past the build that accepted a new store
+        if (
+            store.is_local
+            and not any(positions(built))
+            and common_offsets(store.offsets(), built) is None
+        ):
+            built = Offsets(
+                store=self._last_build().store
+            )  # after a rollback past the build that accepted a new store
         check_built_from(store, built)
 
     def own_store(self) -> SqliteStore:
@@ -183,12 +200,16 @@ class IndexFolder:
             content = (self.path / MARKER).read_bytes()
         except OSError as problem:
             unmarked = isinstance(problem, FileNotFoundError) and self.path.is_dir()
-            raise not_an_index(self.location, f"it has no {MARKER}" if unmarked else str(problem.strerror)) from None
+            raise not_an_index(
+                self.location, f"it has no {MARKER}" if unmarked else str(problem.strerror)
+            ) from None
         check_marker_format(self.location, content)
 
     def _mark(self) -> None:
         if not (self.path / MARKER).exists():
-            if self.path.is_file() or any(entry.name not in CLUTTER for entry in self.path.glob("*")):
+            if self.path.is_file() or any(
+                entry.name not in CLUTTER for entry in self.path.glob("*")
+            ):
                 raise occupied(self.location)
             self.path.mkdir(parents=True, exist_ok=True)
             (self.path / MARKER).write_bytes(MARKER_CONTENT)
@@ -203,7 +224,11 @@ class IndexFolder:
         if not (names := self.names_on_disk()):
             raise not_an_index(self.location, "it has no generation yet")
         name = last if last in names else names[-1]
-        log.warning("%s names no generation, so %s is used. The next build or rollback mends it.", self._pointer, name)
+        log.warning(
+            "%s names no generation, so %s is used. The next build or rollback mends it.",
+            self._pointer,
+            name,
+        )
         return name
 
 

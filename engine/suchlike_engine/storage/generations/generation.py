@@ -52,7 +52,9 @@ class Versioned(msgspec.Struct):
     format: int
 
 
-def write_generation(path: Path, manifest: Manifest, arrays: Arrays, model_folder: Path | None) -> Manifest:
+def write_generation(
+    path: Path, manifest: Manifest, arrays: Arrays, model_folder: Path | None
+) -> Manifest:
     (path / PARTS).mkdir(parents=True)
     for name, array in arrays.items():
         _write_part(path / PARTS, name, array)
@@ -76,9 +78,13 @@ def load_generation(path: Path) -> Generation:
         if has_model:
             disk.lease(path / MODEL, generation)
         verify(path, manifest)
-        arrays.update(_read_part(path / name) for name in manifest.checksums if name.startswith(f"{PARTS}/"))
+        arrays.update(
+            _read_part(path / name) for name in manifest.checksums if name.startswith(f"{PARTS}/")
+        )
     except OSError as problem:
-        raise damaged(path.name, f"{problem.filename} cannot be read ({problem.strerror})") from None
+        raise damaged(
+            path.name, f"{problem.filename} cannot be read ({problem.strerror})"
+        ) from None
     return generation
 
 
@@ -92,12 +98,16 @@ def read_manifest(path: Path) -> Manifest:
     try:
         return parse_manifest(path.name, (path / MANIFEST).read_bytes(), (path / SEAL).read_bytes())
     except OSError as problem:
-        raise damaged(path.name, f"{problem.filename} cannot be read ({problem.strerror})") from None
+        raise damaged(
+            path.name, f"{problem.filename} cannot be read ({problem.strerror})"
+        ) from None
 
 
 def parse_manifest(name: str, content: bytes, seal: bytes) -> Manifest:
     try:
-        check_format(f"Generation {name}", msgspec.json.decode(content, type=Versioned).format, FORMAT)
+        check_format(
+            f"Generation {name}", msgspec.json.decode(content, type=Versioned).format, FORMAT
+        )
         if xxhash.xxh3_128_hexdigest(content).encode() != seal:
             raise damaged(name, f"{MANIFEST} does not match {SEAL}")
         manifest = decode_manifest(content)
@@ -153,20 +163,26 @@ def _write_part(folder: Path, name: str, array: Array) -> None:
         raise TypeError(f"The part {name} holds Python objects.")
     with (folder / (quote(name, safe="") + ("" if raw else ".npy"))).open("xb") as stream:
         if not raw:
-            np.lib.format.write_array_header_1_0(stream, np.lib.format.header_data_from_array_1_0(array))
+            np.lib.format.write_array_header_1_0(
+                stream, np.lib.format.header_data_from_array_1_0(array)
+            )
         stream.write(array.reshape(-1).view(np.uint8).data)
 
 
 def _read_part(file: Path) -> tuple[str, Array]:
     with file.open("rb") as stream:
-        content = _mapped(stream) if file.stat().st_size >= MAP_FROM_BYTES else bytearray(stream.read())
+        content = (
+            _mapped(stream) if file.stat().st_size >= MAP_FROM_BYTES else bytearray(stream.read())
+        )
         if file.name.endswith(RAW_SUFFIXES):
             return unquote(file.name), np.frombuffer(content, np.uint8)
         stream.seek(0)
         np.lib.format.read_magic(stream)
         with _header_lock:
             shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
-        return unquote(file.stem), np.frombuffer(content, dtype, offset=stream.tell()).reshape(shape)
+        return unquote(file.stem), np.frombuffer(content, dtype, offset=stream.tell()).reshape(
+            shape
+        )
 
 
 def _mapped(stream: BinaryIO) -> mmap.mmap:

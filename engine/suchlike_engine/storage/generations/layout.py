@@ -54,7 +54,9 @@ def new_name(number: int) -> str:
 
 def check_marker_format(location: str, content: bytes) -> None:
     with suppress(msgspec.DecodeError, UnicodeError):  # each generation states its own format too
-        check_format(f"The index {location}", msgspec.json.decode(content, type=Versioned).format, FORMAT)
+        check_format(
+            f"The index {location}", msgspec.json.decode(content, type=Versioned).format, FORMAT
+        )
 
 
 def not_an_index(location: str, reason: str) -> NotAnIndex:

@@ -18,7 +18,9 @@ from suchlike_engine.users.event_types import Action, event_type
 from suchlike_schemas.errors import StoreUnavailable
 
 PATIENCE = 3600.0  # seconds for a migration, or to wait for another process's
-POSTGRES_LOCK = int.from_bytes(b"suchlike")  # the advisory lock under which tables are made and altered
+POSTGRES_LOCK = int.from_bytes(
+    b"suchlike"
+)  # the advisory lock under which tables are made and altered
 
 
 class MigrationRefused(StoreUnavailable):

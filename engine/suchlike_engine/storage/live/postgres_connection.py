@@ -11,7 +11,12 @@ from typing import Any
 from suchlike_schemas.errors import InvalidInput, StoreUnavailable
 
 PATIENCE = 10.0  # seconds
-DEFAULTS = {"connect_timeout": "3", "keepalives_idle": "10", "keepalives_interval": "5", "application_name": "suchlike"}
+DEFAULTS = {
+    "connect_timeout": "3",
+    "keepalives_idle": "10",
+    "keepalives_interval": "5",
+    "application_name": "suchlike",
+}
 
 # The second setting frees the write lock if its holder freezes. The third keeps an acknowledged write on the disk.
 WRITING = """BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '30s';
@@ -28,12 +33,20 @@ class PostgresConnection:
         options = self._settings.setdefault("options", os.environ.get("PGOPTIONS", ""))
         self.name = _public_name(self._settings)  # never holds the password
         # PgBouncer refuses a schema that comes with the connection, or drops it. So each transaction sets it.
-        self._search_paths = [re.sub(r"\\(.)", r"\1", path) for path in SEARCH_PATH.findall(options)]
+        self._search_paths = [
+            re.sub(r"\\(.)", r"\1", path) for path in SEARCH_PATH.findall(options)
+        ]
         self._settings["options"] = SEARCH_PATH.sub("", options).strip()
-        if "," in self._settings.get("host", os.environ.get("PGHOST", "")) + self._settings.get("hostaddr", ""):
-            self._settings.setdefault("target_session_attrs", "read-write")  # of several servers, the primary
+        if "," in self._settings.get("host", os.environ.get("PGHOST", "")) + self._settings.get(
+            "hostaddr", ""
+        ):
+            self._settings.setdefault(
+                "target_session_attrs", "read-write"
+            )  # of several servers, the primary
         self.stalled = False  # the server has stopped answering, as opposed to refusing
-        self._sessions: dict[int, _Session] = {}  # by process, as a child must neither use nor close its parent's
+        self._sessions: dict[
+            int, _Session
+        ] = {}  # by process, as a child must neither use nor close its parent's
 
     @contextmanager
     def transaction(self, begin: str, patience: float = PATIENCE) -> Iterator[Any]:
@@ -42,7 +55,9 @@ class PostgresConnection:
 
         session = self._session()
         if not session.lock.acquire(timeout=PATIENCE):
-            raise StoreUnavailable(f"The live store {self.name} has been busy for {PATIENCE:.0f} s. Try again.")
+            raise StoreUnavailable(
+                f"The live store {self.name} has been busy for {PATIENCE:.0f} s. Try again."
+            )
         watchdog = threading.Timer(patience, self._cut, [session])
         watchdog.daemon = True
         try:
@@ -62,7 +77,9 @@ class PostgresConnection:
 
     def unavailable(self, reason: str = "") -> StoreUnavailable:
         reason = "it does not answer" if self.stalled else reason.rstrip(".")
-        return StoreUnavailable(f"The live store {self.name} is unavailable: {reason}. Check the server and --store.")
+        return StoreUnavailable(
+            f"The live store {self.name} is unavailable: {reason}. Check the server and --store."
+        )
 
     def close(self) -> None:
         session = self._session()
@@ -86,7 +103,9 @@ class PostgresConnection:
                 if self.stalled:
                     raise
         # Without prepared statements, it also works through a pooler such as PgBouncer.
-        session.connection = psycopg.connect(**self._settings, autocommit=True, prepare_threshold=None)
+        session.connection = psycopg.connect(
+            **self._settings, autocommit=True, prepare_threshold=None
+        )
         session.connection.execute(begin)
         return session.connection
 
@@ -95,7 +114,10 @@ class PostgresConnection:
 
         self.stalled = True
         if connection := session.connection:
-            with suppress(OSError, psycopg.Error), socket.socket(fileno=socket.dup(connection.fileno())) as line:
+            with (
+                suppress(OSError, psycopg.Error),
+                socket.socket(fileno=socket.dup(connection.fileno())) as line,
+            ):
                 line.shutdown(socket.SHUT_RDWR)
 
 
@@ -118,7 +140,9 @@ def _parse(url: str) -> dict[str, str]:
     try:
         import psycopg
     except ImportError:
-        raise InvalidInput("--store needs the postgres extra. Run `pip install 'suchlike[postgres]'`.") from None
+        raise InvalidInput(
+            "--store needs the postgres extra. Run `pip install 'suchlike[postgres]'`."
+        ) from None
     with suppress(psycopg.Error, UnicodeError):
         settings = dict(psycopg.conninfo.conninfo_to_dict(url))
         astray = any("@" in settings.get(key, "") for key in ("host", "port", "dbname"))
@@ -134,6 +158,4 @@ def _public_name(settings: dict[str, str]) -> str:
     user, host, port, database, options = (
         settings.get(key, "") for key in ("user", "host", "port", "dbname", "options")
     )
-    return (
-        f"postgresql://{user and f'{user}@'}{host}{port and f':{port}'}/{database}{options and f'?options={options}'}"
-    )
+    return f"postgresql://{user and f'{user}@'}{host}{port and f':{port}'}/{database}{options and f'?options={options}'}"

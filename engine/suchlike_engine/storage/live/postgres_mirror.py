@@ -8,7 +8,14 @@ from typing import Any, NamedTuple
 from suchlike_engine.storage.live import postgres_tables as tables
 from suchlike_engine.storage.live.sqlite_store import MARKS
 from suchlike_engine.storage.live.store import common_offsets, covers, positions
-from suchlike_engine.storage.live.streams import FORGOTTEN, STREAMS, erase_sql, expire_events, hold_position, spans
+from suchlike_engine.storage.live.streams import (
+    FORGOTTEN,
+    STREAMS,
+    erase_sql,
+    expire_events,
+    hold_position,
+    spans,
+)
 from suchlike_schemas.manifest import Offsets
 
 log = logging.getLogger("suchlike")
@@ -32,7 +39,10 @@ def update(database: Any, mirror: sqlite3.Connection) -> Update:
         _drop_after(mirror, common, had)
 
     # Erasing comes first: the rows that the mirror lacks are blank already, unless they came after the forgetting.
-    keys = [[key] for _, key, _ in tables.rows(database, FORGOTTEN, spans(common.forgotten, latest.forgotten))]
+    keys = [
+        [key]
+        for _, key, _ in tables.rows(database, FORGOTTEN, spans(common.forgotten, latest.forgotten))
+    ]
     mirror.executemany(erase_sql("events", "user_key = ?"), keys)
     expired = 0
     if head.expiries != mirror.execute("SELECT expiries FROM store").fetchone()[0]:

@@ -15,7 +15,12 @@ from suchlike_engine.storage import disk
 from suchlike_engine.storage.generations.layout import writing_to
 from suchlike_engine.storage.live import migrations, postgres_mirror
 from suchlike_engine.storage.live import postgres_tables as tables
-from suchlike_engine.storage.live.postgres_connection import PATIENCE, SNAPSHOT, WRITING, PostgresConnection
+from suchlike_engine.storage.live.postgres_connection import (
+    PATIENCE,
+    SNAPSHOT,
+    WRITING,
+    PostgresConnection,
+)
 from suchlike_engine.storage.live.sqlite_store import SqliteStore
 from suchlike_engine.storage.live.store import FORMAT, common_offsets, covers, digest, positions
 from suchlike_engine.storage.live.streams import (
@@ -34,7 +39,9 @@ from suchlike_schemas.manifest import Offsets
 from suchlike_schemas.writes import ItemChange, StoredEvent
 
 POLL_SECONDS = 0.2
-FILL_PATIENCE = 3600.0  # seconds to wait, on opening, for another process that is filling the mirror
+FILL_PATIENCE = (
+    3600.0  # seconds to wait, on opening, for another process that is filling the mirror
+)
 SLOWEST_COPY = 2_000  # rows a second; a copy that is slower than this has stalled
 
 
@@ -85,8 +92,13 @@ class PostgresStore(SqliteStore):
             upto = min(upto, head.offsets.events)  # or a mirror would apply it to later events too
             removed = expire_events(database, "suchlike_events", "%s", before, upto)
             if removed:
-                wider = [past for past in json.loads(head.expiries) if past[0] > before or past[1] > upto]
-                database.execute("UPDATE suchlike_store SET expiries = %s", [json.dumps([*wider, [before, upto]])])
+                wider = [
+                    past for past in json.loads(head.expiries) if past[0] > before or past[1] > upto
+                ]
+                database.execute(
+                    "UPDATE suchlike_store SET expiries = %s",
+                    [json.dumps([*wider, [before, upto]])],
+                )
         return removed
 
     def take_over(self, source: SqliteStore) -> Offsets:
@@ -121,9 +133,13 @@ class PostgresStore(SqliteStore):
                 migrations.migrate_postgres(database, self._database.name, self._index)
         self._has_tables = True
 
-    def _copy_in(self, database: Any, file: sqlite3.Connection, held: Offsets, offsets: Offsets) -> None:
+    def _copy_in(
+        self, database: Any, file: sqlite3.Connection, held: Offsets, offsets: Offsets
+    ) -> None:
         if any(positions(held)):
-            raise InvalidInput(f"{self._database.name} already holds live writes. Move the store to an empty database.")
+            raise InvalidInput(
+                f"{self._database.name} already holds live writes. Move the store to an empty database."
+            )
         for stream in STREAMS:
             with closing(file.execute(f"SELECT * FROM {stream.table} ORDER BY position")) as rows:
                 tables.insert(database, stream, rows)
@@ -133,7 +149,9 @@ class PostgresStore(SqliteStore):
     def _appending(self, patience: float = PATIENCE) -> Iterator[Any]:
         """Ends by catching up, so that every worker on this machine sees the write before it is acknowledged."""
         self._poller.ensure_running()
-        if self._database.stalled:  # waiting for it would tie up threads that could be answering reads
+        if (
+            self._database.stalled
+        ):  # waiting for it would tie up threads that could be answering reads
             raise self._database.unavailable()
         self._prepare_tables()
         try:
@@ -146,12 +164,17 @@ class PostgresStore(SqliteStore):
 
     def _catch_up(self, patience: float) -> None:
         self._prepare_tables()
-        had = super().offsets()  # before the head, which then lacks a write of the mirror's only if it has lost it
+        had = (
+            super().offsets()
+        )  # before the head, which then lacks a write of the mirror's only if it has lost it
         with self._database.transaction(SNAPSHOT) as database:
             head = tables.head(database)
         if head.is_writable and not (head.is_sealed and covers(head.offsets, had)):
             self._recover()
-        elif head.offsets == had and head.expiries == self.file.read("SELECT expiries FROM store")[0][0]:
+        elif (
+            head.offsets == had
+            and head.expiries == self.file.read("SELECT expiries FROM store")[0][0]
+        ):
             return
         # The snapshot is taken under the mirror's lock, so it is never older than the mirror.
         with (
@@ -188,7 +211,10 @@ def _forget(database: Any, key: bytes, when: float) -> None:
 def _unseen(database: Any, rows: list[tuple[object, ...]]) -> Iterator[tuple[object, ...]]:
     keys = [row[EVENT_KEY] for row in rows if row[EVENT_KEY]]
     seen = {
-        key for (key,) in database.execute("SELECT event_key FROM suchlike_events WHERE event_key = ANY(%s)", [keys])
+        key
+        for (key,) in database.execute(
+            "SELECT event_key FROM suchlike_events WHERE event_key = ANY(%s)", [keys]
+        )
     }
     for row in rows:
         if row[EVENT_KEY] not in seen:

@@ -40,7 +40,12 @@ def head(database: Any, lock: bool = False) -> Head:
     row = database.execute(f"{HEAD} FOR UPDATE" if lock else HEAD).fetchone()
     found, events, changes, forgotten, identity, expiries, is_sealed, is_writable = row
     check_format("The live store in PostgreSQL", found, FORMAT)
-    return Head(Offsets(events, changes, forgotten, identity.decode()), expiries.decode(), is_sealed, is_writable)
+    return Head(
+        Offsets(events, changes, forgotten, identity.decode()),
+        expiries.decode(),
+        is_sealed,
+        is_writable,
+    )
 
 
 def lock(database: Any) -> Head:

@@ -33,7 +33,9 @@ class SqliteFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
-        self.writable = os.access(self.path.parent, os.W_OK) and (not path.exists() or os.access(path, os.W_OK))
+        self.writable = os.access(self.path.parent, os.W_OK) and (
+            not path.exists() or os.access(path, os.W_OK)
+        )
         self._reader: sqlite3.Connection | None = None
         self._writer: sqlite3.Connection | None = None
         self._reading = threading.RLock()
@@ -56,7 +58,9 @@ class SqliteFile:
     def exclusive(self, patience: float = PATIENCE) -> Iterator[sqlite3.Connection]:
         """Before SQLite 3.51.3 a checkpoint that races a write can lose it, so both happen under this one lock."""
         if not self.writable:
-            raise StoreUnavailable(f"{self.path} is read-only. Make the index folder writable to accept writes.")
+            raise StoreUnavailable(
+                f"{self.path} is read-only. Make the index folder writable to accept writes."
+            )
         try:
             with self._writing, ExitStack() as stack:
                 if not self._is_held:  # the thread that holds the lock may ask again
@@ -108,11 +112,18 @@ class SqliteFile:
 
     def _connect(self, options: str) -> sqlite3.Connection:
         uri = f"{self.path.as_uri()}?{options}"
-        return sqlite3.connect(uri, uri=True, timeout=PATIENCE, isolation_level=None, check_same_thread=False)
+        return sqlite3.connect(
+            uri, uri=True, timeout=PATIENCE, isolation_level=None, check_same_thread=False
+        )
 
     def _open_writer(self) -> sqlite3.Connection:
         connection = self._connect("mode=rwc")
-        for pragma in ("journal_mode=WAL", "synchronous=FULL", "secure_delete=ON", "journal_size_limit=67108864"):
+        for pragma in (
+            "journal_mode=WAL",
+            "synchronous=FULL",
+            "secure_delete=ON",
+            "journal_size_limit=67108864",
+        ):
             connection.execute(f"PRAGMA {pragma}")
         return connection
 
@@ -143,8 +154,12 @@ class SqliteFile:
         if isinstance(problem, UnicodeError):
             return InvalidRequest(NOT_UNICODE)
         if isinstance(problem, TimeoutError):
-            return StoreUnavailable(f"The live store {self.path} has been busy for {PATIENCE:.0f} s. Try again.")
-        advice = ADVICE.get(getattr(problem, "sqlite_errorname", ""), "Check its disk's free space and permissions.")
+            return StoreUnavailable(
+                f"The live store {self.path} has been busy for {PATIENCE:.0f} s. Try again."
+            )
+        advice = ADVICE.get(
+            getattr(problem, "sqlite_errorname", ""), "Check its disk's free space and permissions."
+        )
         return StoreUnavailable(f"The live store {self.path} failed: {problem}. {advice}")
 
 
@@ -173,4 +188,6 @@ def _after_fork() -> None:
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork)
+    os.register_at_fork(
+        before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork
+    )

@@ -49,7 +49,9 @@ class SqliteStore:
 
     def offsets(self) -> Offsets:
         offsets = Offsets(*self.file.read(MARKS)[0])
-        if offsets.forgotten != self._forgets_seen:  # the process that forgot may end before the log can be emptied
+        if (
+            offsets.forgotten != self._forgets_seen
+        ):  # the process that forgot may end before the log can be emptied
             self._forgets_seen = offsets.forgotten
             self._scrubber.resume()
         return offsets
@@ -64,25 +66,33 @@ class SqliteStore:
 
     def add_changes(self, changes: Sequence[ItemChange]) -> None:
         with self._writing() as connection:
-            connection.executemany(f"INSERT INTO changes VALUES (NULL, {CHANGES.placeholders})", changes)
+            connection.executemany(
+                f"INSERT INTO changes VALUES (NULL, {CHANGES.placeholders})", changes
+            )
 
     def forget(self, user: str) -> None:
         with self._writing() as connection:
             connection.execute(erase_sql("events", "user_key = ?"), [digest(user)])
-            connection.execute("INSERT INTO forgotten VALUES (NULL, ?, ?)", [digest(user), time.time()])
+            connection.execute(
+                "INSERT INTO forgotten VALUES (NULL, ?, ?)", [digest(user), time.time()]
+            )
             self._scrubber.require()
         self._scrubber.scrub()
 
     def expire(self, before: float, upto: int) -> int:
         with self._writing() as connection:
             removed = expire_events(connection, "events", "?", before, upto)
-        if removed or self.file.read("PRAGMA freelist_count")[0][0]:  # the last one may have been interrupted
+        if (
+            removed or self.file.read("PRAGMA freelist_count")[0][0]
+        ):  # the last one may have been interrupted
             self._scrubber.compact()
         return removed
 
     def changes(self, after: int, upto: int) -> list[ItemChange]:
         sql = "SELECT * FROM changes WHERE position > ? AND position <= ? ORDER BY position"
-        return [ItemChange(*row[1:]) for span in spans(after, upto) for row in self.file.read(sql, span)]
+        return [
+            ItemChange(*row[1:]) for span in spans(after, upto) for row in self.file.read(sql, span)
+        ]
 
     def user_events(
         self, user: str, after: int, upto: int | None = None, limit: int = limits.HISTORY
@@ -99,7 +109,9 @@ class SqliteStore:
                 yield _stored_events(rows)
 
     def forgotten(self, after: int = 0) -> dict[str, float]:
-        rows = self.file.read("SELECT user_key, time FROM forgotten WHERE position > ? ORDER BY position", [after])
+        rows = self.file.read(
+            "SELECT user_key, time FROM forgotten WHERE position > ? ORDER BY position", [after]
+        )
         return {key.hex(): when for key, when in rows}
 
     def copy_to(self, target: Path) -> None:
@@ -114,7 +126,9 @@ class SqliteStore:
 
     def check_not_moved(self) -> None:
         if moved_to := self.moved_to():
-            raise StoreUnavailable(f"The live store has moved to {moved_to}. Pass that database as --store.")
+            raise StoreUnavailable(
+                f"The live store has moved to {moved_to}. Pass that database as --store."
+            )
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
@@ -154,7 +168,9 @@ class SqliteStore:
         with self.file.transaction(migrations.PATIENCE) as connection:
             found = migrations.migrate_sqlite(connection)
         if 0 < found < FORMAT:
-            with suppress(StoreUnavailable):  # without room for this, later writes fill the old tables' pages
+            with suppress(
+                StoreUnavailable
+            ):  # without room for this, later writes fill the old tables' pages
                 self._scrubber.compact()
 
 

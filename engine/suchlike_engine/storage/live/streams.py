@@ -40,7 +40,14 @@ EVENTS = Stream(
     },
 )
 CHANGES = Stream(
-    "changes", {"item_id": "TEXT", "fields": "BLOB", "vector": "BLOB", "vector_key": "TEXT", "variant": "TEXT"}
+    "changes",
+    {
+        "item_id": "TEXT",
+        "fields": "BLOB",
+        "vector": "BLOB",
+        "vector_key": "TEXT",
+        "variant": "TEXT",
+    },
 )
 FORGOTTEN = Stream("forgotten", {"user_key": "BLOB", "time": "REAL"})
 STREAMS = (EVENTS, CHANGES, FORGOTTEN)  # in the order of `positions`
@@ -74,7 +81,9 @@ def expire_events(connection: Any, table: str, placeholder: str, before: float, 
 def hold_position(connection: Any, table: str, last: int) -> None:
     """Put a blank row at the last position if its own is gone, so that the mark stays and no position repeats."""
     if last:
-        connection.execute(f"INSERT INTO {table} (position) VALUES ({last:d}) ON CONFLICT DO NOTHING")
+        connection.execute(
+            f"INSERT INTO {table} (position) VALUES ({last:d}) ON CONFLICT DO NOTHING"
+        )
 
 
 def spans(after: int, upto: int) -> Iterator[tuple[int, int]]:

@@ -24,7 +24,10 @@ def cleaned(table: Table, notes: list[str]) -> Table:
     for name in table.columns:
         filled |= _filled(table, name)
     table = table.keep(filled)
-    for find, what in ((_repeated_headers, "a repeat of the header"), (_footer, "a total or remark below the table")):
+    for find, what in (
+        (_repeated_headers, "a repeat of the header"),
+        (_footer, "a total or remark below the table"),
+    ):
         if (found := find(table)).any():
             notes.append(f"{table.name}: skipped {what}, at {table.where(np.flatnonzero(found))}.")
             table = table.keep(~found)

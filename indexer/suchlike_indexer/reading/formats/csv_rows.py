@@ -69,7 +69,9 @@ class Rows:
         found = []
         for row in np.flatnonzero(np.diff(self.lines) > 1):
             lines = self.data[self.bounds[row] : self.bounds[row + 1]].splitlines()
-            if width > 1 and all(line.count(self.separator.encode()) == width - 1 for line in lines):
+            if width > 1 and all(
+                line.count(self.separator.encode()) == width - 1 for line in lines
+            ):
                 found.append(int(self.lines[row]))
         return found
 
@@ -97,7 +99,9 @@ def _with_standard_quotes(data: bytes, separator: str) -> tuple[bytes, list[int]
     def requoted(field: re.Match[bytes]) -> bytes:
         if field["standard"]:
             return field["standard"]
-        if field[0].lstrip().startswith(b'"'):  # a quote further on, as in 12" ruler, is plainly text
+        if (
+            field[0].lstrip().startswith(b'"')
+        ):  # a quote further on, as in 12" ruler, is plainly text
             stray_offsets.append(field.start())
         text = field["bare"] or field["backslashed"].replace(b'\\"', b'"').replace(b'""', b'"')
         return b'"%b"' % text.replace(b'"', b'""')

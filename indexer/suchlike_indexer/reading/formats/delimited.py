@@ -10,7 +10,14 @@ import pyarrow.csv
 
 from suchlike_indexer.reading.formats.csv_rows import Rows
 from suchlike_indexer.reading.formats.header import HEAD_ROWS, Header, find_header
-from suchlike_indexer.reading.table import TEXT, Options, Table, check_shape, places_in_words, report_broken
+from suchlike_indexer.reading.table import (
+    TEXT,
+    Options,
+    Table,
+    check_shape,
+    places_in_words,
+    report_broken,
+)
 from suchlike_schemas.errors import InvalidInput, shown
 
 _SEPARATORS = [",", ";", "\t", "|", "~", "^", "\x01"]
@@ -32,16 +39,25 @@ def read_delimited(data: bytes, name: str, options: Options) -> Table:
     try:
         header = find_header(_head(rows, name), name, options)
         if len(header.names) == 1 and not options.separator and set(header.names[0]) & set(",;\t|"):
-            raise InvalidInput(f"Cannot tell what separates the fields of {name}. Pass {options.flags}separator.")
+            raise InvalidInput(
+                f"Cannot tell what separates the fields of {name}. Pass {options.flags}separator."
+            )
         table = _body(rows, header, name, options)
     except InvalidInput as problem:
         if not rows.stray_quotes:
             raise
         where = places_in_words("line", rows.stray_quotes)
-        raise InvalidInput(f"{problem} The cause may be its unbalanced quotes, at {where}.") from None
+        raise InvalidInput(
+            f"{problem} The cause may be its unbalanced quotes, at {where}."
+        ) from None
     _note(name, rows.stray_quotes, "a quote that does not pair up was read as text", options)
     swallowing = rows.swallowing(len(header.names))
-    _note(name, swallowing, "a quoted field runs over lines that look like rows; check for a stray quote", options)
+    _note(
+        name,
+        swallowing,
+        "a quoted field runs over lines that look like rows; check for a stray quote",
+        options,
+    )
     return table
 
 
@@ -52,7 +68,9 @@ def _with_separator(data: bytes, options: Options) -> tuple[bytes, str]:
         separator = separator or hint[1].decode(errors="replace")
     separator = separator or _sniffed(data)
     if set(separator) & set('"\r\n'):
-        raise InvalidInput(f"{options.flags}separator: {shown(separator)} cannot separate fields. Try , or ; or tab.")
+        raise InvalidInput(
+            f"{options.flags}separator: {shown(separator)} cannot separate fields. Try , or ; or tab."
+        )
     if len(separator.encode()) > 1:
         return data.replace(separator.encode(), _STAND_IN.encode()), _STAND_IN
     return data, separator
@@ -86,12 +104,25 @@ def _body(rows: Rows, header: Header, name: str, options: Options) -> Table:
     # Short rows are padded, so a wide header could multiply the file. No row has more fields than bytes.
     check_shape(name, width, len(lines), len(rows.data))
     table, uneven = _evened(rows.buffer(header.start, len(rows)), width, rows)
-    long = [row for row, found, text in uneven if found > width and _resized(text, found, width, rows) is None]
-    short = [row for row, found, text in uneven if found < width and text.strip(rows.separator + " \t")]
+    long = [
+        row
+        for row, found, text in uneven
+        if found > width and _resized(text, found, width, rows) is None
+    ]
+    short = [
+        row for row, found, text in uneven if found < width and text.strip(rows.separator + " \t")
+    ]
     fix = f"more fields than the header's {width}. Quote fields with separators, or pass {options.flags}separator."
     report_broken(name, lines[long].tolist(), len(lines) - len(long), fix, options.notes)
-    _note(name, lines[short].tolist(), "fewer fields than the header; the last ones were taken to be empty", options)
-    return Table(name, dict(zip(header.names, table.columns, strict=True)), lines, named=header.named)
+    _note(
+        name,
+        lines[short].tolist(),
+        "fewer fields than the header; the last ones were taken to be empty",
+        options,
+    )
+    return Table(
+        name, dict(zip(header.names, table.columns, strict=True)), lines, named=header.named
+    )
 
 
 def _evened(buffer: pa.Buffer, width: int, rows: Rows) -> tuple[Any, list[Uneven]]:
@@ -100,7 +131,9 @@ def _evened(buffer: pa.Buffer, width: int, rows: Rows) -> tuple[Any, list[Uneven
     if not uneven:
         return table, uneven
     empty_row = '""' + rows.separator * (width - 1)
-    text = "".join((_resized(text, found, width, rows) or empty_row) + "\n" for _, found, text in uneven)
+    text = "".join(
+        (_resized(text, found, width, rows) or empty_row) + "\n" for _, found, text in uneven
+    )
     resized, _ = _parse(pa.py_buffer(text.encode()), width, rows)
     is_uneven = np.zeros(len(table) + len(resized), bool)
     is_uneven[[position for position, _, _ in uneven]] = True
@@ -132,7 +165,9 @@ def _parse(buffer: pa.Buffer, width: int, rows: Rows) -> tuple[Any, list[Uneven]
         pa.BufferReader(buffer),
         # Arrow numbers the rows only when it runs on one thread.
         pyarrow.csv.ReadOptions(column_names=names, block_size=block_size, use_threads=False),
-        pyarrow.csv.ParseOptions(delimiter=rows.separator, newlines_in_values=True, invalid_row_handler=set_aside),
+        pyarrow.csv.ParseOptions(
+            delimiter=rows.separator, newlines_in_values=True, invalid_row_handler=set_aside
+        ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT)),
     )
     return table, uneven

@@ -5,7 +5,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from suchlike_indexer.reading.formats.records import Record
-from suchlike_indexer.reading.formats.xml_records import Element, children, content, local_name, namespace, records_of
+from suchlike_indexer.reading.formats.xml_records import (
+    Element,
+    children,
+    content,
+    local_name,
+    namespace,
+    records_of,
+)
 
 _MERCHANT_NAMESPACE = re.compile(r"https?://base\.google\.com/")
 _MEDIA = "{http://search.yahoo.com/mrss/}"
@@ -36,18 +43,25 @@ def feed_records(entries: Sequence[Element]) -> list[Record]:
             if local_name(child) in _STANDARD_ELEMENTS or namespace(child) != namespace(entry):
                 entry.remove(child)
         entry.attrib.clear()
-    return without_empty_columns([article | own for article, own in zip(articles, records_of(entries), strict=True)])
+    return without_empty_columns(
+        [article | own for article, own in zip(articles, records_of(entries), strict=True)]
+    )
 
 
 def without_empty_columns(records: list[Record]) -> list[Record]:
     filled = {column for record in records for column, value in record.items() if value}
-    return [{column: value for column, value in record.items() if column in filled} for record in records]
+    return [
+        {column: value for column, value in record.items() if column in filled}
+        for record in records
+    ]
 
 
 def _products(entries: Sequence[Element]) -> list[Record]:
     """Name the columns as the CSV form of a Merchant feed does. An attribute that any product repeats is a list."""
     products = list(map(_product_attributes, entries))
-    repeated = {column for product in products for column, values in product.items() if len(values) > 1}
+    repeated = {
+        column for product in products for column, values in product.items() if len(values) > 1
+    }
     return [
         {column: values if column in repeated else values[0] for column, values in product.items()}
         for product in products
@@ -64,7 +78,9 @@ def _product_attributes(entry: Element) -> dict[str, list[str]]:
             value = _link(entry) if column == "link" else content(child)
             of_feed["description" if column == "summary" else column].append(value)
         elif parts and all(namespace(part) == namespace(child) for part in parts):
-            of_merchant[column].append(":".join(map(content, parts)))  # shipping is "US:Standard:4.95 USD"
+            of_merchant[column].append(
+                ":".join(map(content, parts))
+            )  # shipping is "US:Standard:4.95 USD"
         else:
             of_merchant[column].append(content(child))
     attributes = of_feed | of_merchant
@@ -77,7 +93,8 @@ def _article(entry: Element) -> Record:
     return {
         "id": _first(entry, "guid", "id") or _link(entry),
         "title": _first(entry, "title"),
-        "description": _first(entry, "description", "summary") or content(entry.find(f".//{_MEDIA}description")),
+        "description": _first(entry, "description", "summary")
+        or content(entry.find(f".//{_MEDIA}description")),
         "body": content(entry.find(_CONTENT)) or _first(entry, "content"),
         "categories": [tag.get("label") or tag.get("term") or content(tag) for tag in categories],
         "author": _author(entry),
@@ -100,7 +117,9 @@ def _author(entry: Element) -> str:
 
 
 def _link(entry: Element) -> str:
-    pages = (link for link in entry.iterfind("{*}link") if link.get("rel", "alternate") == "alternate")
+    pages = (
+        link for link in entry.iterfind("{*}link") if link.get("rel", "alternate") == "alternate"
+    )
     return next((link.get("href") or content(link) for link in pages), "")
 
 

@@ -35,7 +35,9 @@ class Allowance:
     def check_table(self, size: int) -> None:
         """Refuse a Parquet file or a workbook whose cells take `size` bytes, if that is too many."""
         if size > max(MIN_TABLE_BYTES, self.unpacked_bytes):
-            raise self._refusal("expands", MIN_TABLE_BYTES, "Export it as CSV, or with fewer rows or columns.")
+            raise self._refusal(
+                "expands", MIN_TABLE_BYTES, "Export it as CSV, or with fewer rows or columns."
+            )
 
     def _refusal(self, verb: str, least: int, fix: str) -> InvalidInput:
         return InvalidInput(

@@ -42,12 +42,18 @@ def read_table(source: Any, label: str, options: Options) -> Table:
         table = _read_source(source, label, options)
         # They are only emptied here, so that the limits pass them by. A column to drop may not exist until later.
         dropped = set(map(key, options.drop))
-        emptied = {name: as_texts([""] * len(table)) for name in table.columns if key(name) in dropped}
+        emptied = {
+            name: as_texts([""] * len(table)) for name in table.columns if key(name) in dropped
+        }
         return cleaned(replace(table, columns=table.columns | emptied), options.notes)
     except RecursionError:
-        raise InvalidInput(f"{label} is nested more than {limits.NESTING} levels deep, which is the limit.") from None
+        raise InvalidInput(
+            f"{label} is nested more than {limits.NESTING} levels deep, which is the limit."
+        ) from None
     except MemoryError:
-        raise InvalidInput(f"{label} does not fit in memory. Export fewer rows or columns, or add memory.") from None
+        raise InvalidInput(
+            f"{label} does not fit in memory. Export fewer rows or columns, or add memory."
+        ) from None
 
 
 def files_in(path: Path) -> dict[str, File] | None:
@@ -89,7 +95,9 @@ def _read_text(data: bytes, name: str, options: Options) -> Table:
     if not data or data.isspace():
         raise InvalidInput(f"{name} is empty.")
     if _HTML.match(data) or name.lower().endswith(POST_SUFFIXES):
-        raise InvalidInput(f"{name} is a web page or a post. Give an export of the items, or a folder of posts.")
+        raise InvalidInput(
+            f"{name} is a web page or a post. Give an export of the items, or a folder of posts."
+        )
     if _XML.match(data) or name.lower().endswith(".xml"):
         return read_xml(data, name, options)
     if _JSON_LINES.match(data) or (suffixes & {"jsonl", "ndjson"} and not _JSON_ARRAY.match(data)):

@@ -25,14 +25,18 @@ def split_front_matter(text: str, name: str) -> tuple[Record, str] | None:
     fence = opening[1]
     closing = _CLOSINGS[fence].search(text, opening.end())
     if not closing:
-        raise InvalidInput(f"{name}: the front matter does not end. Close it with a line of {fence}.")
+        raise InvalidInput(
+            f"{name}: the front matter does not end. Close it with a line of {fence}."
+        )
     # The blank lines make the parser's line numbers those of the file.
     source = "\n" * opening[0].count("\n") + text[opening.end() : closing.start()]
     try:
         fields = _yaml_fields(source, name) if fence == "---" else tomllib.loads(source)
     except (yaml.YAMLError, ValueError) as problem:
         cause = " ".join(str(problem).replace('in "<unicode string>",', "at").split())
-        raise InvalidInput(f"{name}: cannot read the front matter: {cause}. Mend it there.") from None
+        raise InvalidInput(
+            f"{name}: cannot read the front matter: {cause}. Mend it there."
+        ) from None
     return fields, text[closing.end() :]
 
 

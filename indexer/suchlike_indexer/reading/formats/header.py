@@ -29,17 +29,25 @@ def find_header(head: Sequence[Row], name: str, options: Options) -> Header:
         raise InvalidInput(f"{name} is empty.")
     check_shape(name, max(len(row) for _, row in rows))
     skipped = _preamble(rows)
-    start, first, below = rows[skipped][0], rows[skipped][1], [row for _, row in rows[skipped + 1 :]]
+    start, first, below = (
+        rows[skipped][0],
+        rows[skipped][1],
+        [row for _, row in rows[skipped + 1 :]],
+    )
     width = _usual([len(row) for row in below] or [len(first)])
     if skipped:
         options.notes.append(f"{name}: skipped {count(skipped, 'row')} above the table.")
     if options.header:
         return _given(first, start, width, name, options)
     if _is_data(first, below):
-        options.notes.append(f"{name} has no header row. Name its columns with {options.flags}header NAME,NAME,…")
+        options.notes.append(
+            f"{name} has no header row. Name its columns with {options.flags}header NAME,NAME,…"
+        )
         return Header(unique_names([""] * max(width, len(head[start]))), start, named=False)
     if not any(map(is_known, first)):
-        options.notes.append(f"{name}: took the first row for the header. If it is data, pass {options.flags}header.")
+        options.notes.append(
+            f"{name}: took the first row for the header. If it is data, pass {options.flags}header."
+        )
     return Header(unique_names(head[start]), start + 1, named=True)
 
 
@@ -64,7 +72,9 @@ def _preamble(rows: list[tuple[int, list[str]]]) -> int:
     def is_remark(place: int) -> bool:
         (number, row), below = rows[place], place + 1
         set_apart = rows[below][0] > number + 1
-        if row[0].startswith("# ") or (known[place] < filled[place] and known[below] == filled[below] > 1):
+        if row[0].startswith("# ") or (
+            known[place] < filled[place] and known[below] == filled[below] > 1
+        ):
             return True
         if filled[place] < full and max(known[below:]) > known[place]:
             return True  # a fuller row further down reads more like a header
@@ -80,10 +90,13 @@ def _preamble(rows: list[tuple[int, list[str]]]) -> int:
 def _is_data(first: Row, below: list[list[str]]) -> bool:
     others = [row for row in below if row != first]
     recurs = [
-        bool(cell) and any(row[place : place + 1] == [cell] for row in others) for place, cell in enumerate(first)
+        bool(cell) and any(row[place : place + 1] == [cell] for row in others)
+        for place, cell in enumerate(first)
     ]
     known = sum(is_known(cell) and not again for cell, again in zip(first, recurs, strict=True))
-    numbers = [bool(_NUMBER.fullmatch(cell)) for cell in first]  # years or positions may well be names
+    numbers = [
+        bool(_NUMBER.fullmatch(cell)) for cell in first
+    ]  # years or positions may well be names
     proofs = sum(recurs) + sum(bool(_NO_NAME.fullmatch(cell)) for cell in first)
     return proofs + (sum(numbers) if numbers[0] or not known else 0) > known
 

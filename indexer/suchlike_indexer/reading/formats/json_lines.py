@@ -30,11 +30,15 @@ def read_json_lines(data: bytes, name: str, options: Options) -> Table:
     records = _records(data, decode, places, broken)
     chunks = iter(lambda: list(islice(records, CHUNK)), [])
     table = table_of(chunks, name, options.drop, options.keep_objects)
-    report_broken(name, broken, len(table), "not a JSON object. Write one object on each line.", options.notes)
+    report_broken(
+        name, broken, len(table), "not a JSON object. Write one object on each line.", options.notes
+    )
     return replace(table, places=np.asarray(places), unit="line")
 
 
-def _records(data: bytes, decode: Callable[[str], object], places: "array[int]", broken: list[int]) -> Iterator[Record]:
+def _records(
+    data: bytes, decode: Callable[[str], object], places: "array[int]", broken: list[int]
+) -> Iterator[Record]:
     """Yield each line's record. The line's number is added to `places`, or to `broken` if it holds none."""
     for number, line in enumerate(io.TextIOWrapper(io.BytesIO(data), encoding="utf-8"), 1):
         line = line.strip()
@@ -60,4 +64,6 @@ def _json_record(line: str) -> object:
 
 def _python_record(line: str) -> Record | None:
     record = lists.decode(line)
-    return {str(field): value for field, value in record.items()} if isinstance(record, dict) else None
+    return (
+        {str(field): value for field, value in record.items()} if isinstance(record, dict) else None
+    )

@@ -26,12 +26,18 @@ def with_layout(file: File, options: Options) -> Options:
     if file.name not in _LAYOUTS or options.header or options.separator:
         return options
     separator, header = _LAYOUTS[file.name]
-    return replace(options, separator=separator, header=header.split(), encoding=options.encoding or "latin-1")
+    return replace(
+        options, separator=separator, header=header.split(), encoding=options.encoding or "latin-1"
+    )
 
 
 def with_year(table: Table) -> Table:
     """Adds the year that ends each title."""
-    if table.name not in RATINGS_OF or "title" not in table.columns or "year" in map(str.lower, table.columns):
+    if (
+        table.name not in RATINGS_OF
+        or "title" not in table.columns
+        or "year" in map(str.lower, table.columns)
+    ):
         return table
     years = pc.struct_field(pc.extract_regex(table.columns["title"], r"\((?P<year>\d{4})\)$"), 0)
     if years.null_count * 2 > len(table):

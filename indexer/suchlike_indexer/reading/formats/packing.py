@@ -50,7 +50,11 @@ def zip_members(path: Path) -> dict[str, zipfile.Path]:
     """The files of a zip archive, by their paths in it."""
     with opening(path):
         archive = zipfile.Path(zipfile.ZipFile(io.BytesIO(path.read_bytes())))
-        return {info.filename: archive / info.filename for info in archive.root.infolist() if not info.is_dir()}
+        return {
+            info.filename: archive / info.filename
+            for info in archive.root.infolist()
+            if not info.is_dir()
+        }
 
 
 @contextmanager
@@ -60,8 +64,18 @@ def opening(file: File) -> Iterator[None]:
         yield
     except FileNotFoundError:
         raise InvalidInput(f"There is no file {shown(str(file))}. Check the path.") from None
-    except (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as problem:
-        raise InvalidInput(f"Cannot read {shown(str(file))}: {problem}. Check that it is whole and readable.") from None
+    except (
+        OSError,
+        EOFError,
+        ValueError,
+        RuntimeError,
+        zlib.error,
+        lzma.LZMAError,
+        zipfile.BadZipFile,
+    ) as problem:
+        raise InvalidInput(
+            f"Cannot read {shown(str(file))}: {problem}. Check that it is whole and readable."
+        ) from None
 
 
 def _unpacked(stream: IO[bytes], allowance: Allowance) -> bytes:

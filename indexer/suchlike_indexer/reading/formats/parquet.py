@@ -26,8 +26,12 @@ def read_parquet(data: bytes, allowance: Allowance, options: Options) -> Table:
     except MemoryError:
         raise  # Arrow's is an ArrowException too, but the file is not damaged
     except (pa.ArrowException, OSError) as problem:
-        raise InvalidInput(f"{name} is a damaged Parquet file ({problem}). Export it again.") from None
-    return table_of_columns(name, zip(table.column_names, table.columns, strict=True), len(table), options)
+        raise InvalidInput(
+            f"{name} is a damaged Parquet file ({problem}). Export it again."
+        ) from None
+    return table_of_columns(
+        name, zip(table.column_names, table.columns, strict=True), len(table), options
+    )
 
 
 def _check_size(data: bytes, metadata: Any, allowance: Allowance) -> None:
@@ -49,7 +53,9 @@ def _check_size(data: bytes, metadata: Any, allowance: Allowance) -> None:
         file = pyarrow.parquet.ParquetFile(
             pa.BufferReader(data), metadata=metadata, read_dictionary=None if delta else [path]
         )
-        for batch in file.iter_batches(_DELTA_BATCH_ROWS if delta else _BATCH_ROWS, [group], [path]):
+        for batch in file.iter_batches(
+            _DELTA_BATCH_ROWS if delta else _BATCH_ROWS, [group], [path]
+        ):
             size += sum(map(_text_bytes, batch.columns))
             allowance.check_table(size)
 

@@ -20,7 +20,9 @@ Posts = dict[PurePosixPath, File]  # by their paths in the folder
 
 _HTML_SUFFIXES = (".html", ".htm")
 POST_SUFFIXES = (".md", ".markdown", ".mdx", *_HTML_SUFFIXES)
-_TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet", ".xml", ".gz", ".dat", ".item"})
+_TABLE_SUFFIXES = frozenset(
+    {".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet", ".xml", ".gz", ".dat", ".item"}
+)
 # Where a whole site keeps its posts: Jekyll's folders, and else Hugo's.
 _JEKYLL_FOLDERS = frozenset({"_posts", "_drafts"})
 _HUGO_FOLDER = "content"
@@ -41,12 +43,21 @@ def find_posts(path: Path) -> Posts:
     posts = {
         place: file
         for place, file in files.items()
-        if place.suffix.lower() in POST_SUFFIXES and place.name.partition(".")[0].lower() not in _NOT_POSTS
+        if place.suffix.lower() in POST_SUFFIXES
+        and place.name.partition(".")[0].lower() not in _NOT_POSTS
     }
-    of_jekyll = {place: file for place, file in posts.items() if _JEKYLL_FOLDERS.intersection(place.parts)}
+    of_jekyll = {
+        place: file for place, file in posts.items() if _JEKYLL_FOLDERS.intersection(place.parts)
+    }
     depth = 2 if is_zip(path) else 1  # a zip usually has one folder around the site
-    is_hugo = any(part.partition(".")[0] in _HUGO_SIGNS for place in files for part in place.parts[:depth])
-    of_hugo = {place: file for place, file in posts.items() if is_hugo and _HUGO_FOLDER in place.parts[:depth]}
+    is_hugo = any(
+        part.partition(".")[0] in _HUGO_SIGNS for place in files for part in place.parts[:depth]
+    )
+    of_hugo = {
+        place: file
+        for place, file in posts.items()
+        if is_hugo and _HUGO_FOLDER in place.parts[:depth]
+    }
     exports = [place for place in files if place.suffix.lower() in _TABLE_SUFFIXES]
     return of_jekyll or of_hugo or (posts if len(posts) > len(exports) else {})
 
@@ -72,7 +83,11 @@ def read_posts(path: Path, posts: Posts, options: Options) -> Table:
     """Make a row of each post: its slug as the id, its front matter, and its body as HTML."""
     name = path.resolve().name
     if is_zip(path):
-        unpacked = sum(file.root.getinfo(file.at).file_size for file in posts.values() if not isinstance(file, Path))
+        unpacked = sum(
+            file.root.getinfo(file.at).file_size
+            for file in posts.values()
+            if not isinstance(file, Path)
+        )
         Allowance(name, path.stat().st_size).check_unpacked(unpacked)
     markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])
     records: dict[PurePosixPath, Record] = {}
@@ -84,7 +99,9 @@ def read_posts(path: Path, posts: Posts, options: Options) -> Table:
             html = body if place.suffix.lower() in _HTML_SUFFIXES else markdown.render(body)
             records[place] = _record(name / place, fields, html)
     if not records:
-        raise InvalidInput(f"No post in {name} has front matter. Begin each with its title between two lines of ---.")
+        raise InvalidInput(
+            f"No post in {name} has front matter. Begin each with its title between two lines of ---."
+        )
     if skipped := [str(place) for place in posts if place not in records]:
         options.notes.append(
             f"{name}: left out {count(len(skipped), 'file')} with no front matter, such as {shown(skipped[0])}."
@@ -118,7 +135,9 @@ def _record(place: PurePosixPath, fields: Record, html: str) -> Record:
     return {"id": slug, **fields, "body": f"<div>{html}</div>"}
 
 
-def _separate_equal_slugs(records: dict[PurePosixPath, Record], name: str, options: Options) -> None:
+def _separate_equal_slugs(
+    records: dict[PurePosixPath, Record], name: str, options: Options
+) -> None:
     """Give posts that share a slug their paths as ids, so that none is lost."""
     uses = Counter(record["id"] for record in records.values())
     sharing = [place for place, record in records.items() if uses[record["id"]] > 1]
@@ -126,4 +145,6 @@ def _separate_equal_slugs(records: dict[PurePosixPath, Record], name: str, optio
         records[place]["id"] = str(place.with_suffix(""))
     if sharing:
         example = shown(records[sharing[0]]["id"])
-        options.notes.append(f"{name}: {len(sharing):,} posts share slugs, so their ids are paths, such as {example}.")
+        options.notes.append(
+            f"{name}: {len(sharing):,} posts share slugs, so their ids are paths, such as {example}."
+        )

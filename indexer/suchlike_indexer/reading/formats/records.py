@@ -30,7 +30,10 @@ Record = dict[str, Any]
 
 
 def table_of(
-    chunks: Iterable[Sequence[Record]], name: str, drop: Sequence[str] = (), keep_objects: bool = False
+    chunks: Iterable[Sequence[Record]],
+    name: str,
+    drop: Sequence[str] = (),
+    keep_objects: bool = False,
 ) -> Table:
     """Records, with nested objects flattened, as columns. Keys that differ only by case are one column."""
     parts: dict[str, list[Texts]] = defaultdict(list)
@@ -45,13 +48,18 @@ def table_of(
         filled += sum(map(len, records))
         check_shape(name, len(names), rows + len(records), filled)
         for column, values in _columns(records, names).items():
-            parts[column] += [as_texts([""] * (0 if parts[column] else rows)), texts_of(values, keep_objects)]
+            parts[column] += [
+                as_texts([""] * (0 if parts[column] else rows)),
+                texts_of(values, keep_objects),
+            ]
             if has_real_numbers(values):
                 typed.add(column)
         rows += len(records)
     renamed = dict(zip(parts, unique_names(parts), strict=True))
     columns = {renamed[column]: joined(texts) for column, texts in parts.items()}
-    return Table(name, columns, np.arange(rows) + 1, "record", {renamed[column] for column in typed})
+    return Table(
+        name, columns, np.arange(rows) + 1, "record", {renamed[column] for column in typed}
+    )
 
 
 def in_chunks(records: Sequence[Record]) -> Iterator[Sequence[Record]]:
@@ -81,7 +89,11 @@ def _text_of(value: object, keep_objects: bool = False) -> str:
         value = value.tolist()
     if isinstance(value, set | frozenset):
         value = sorted(value, key=str)
-    if keep_objects and isinstance(value, list | tuple) and any(isinstance(member, dict) for member in value):
+    if (
+        keep_objects
+        and isinstance(value, list | tuple)
+        and any(isinstance(member, dict) for member in value)
+    ):
         return _as_json(value)
     if isinstance(value, list | tuple | dict):
         members = [_text_of(member) for member in lists.members(value)]
@@ -95,7 +107,10 @@ def _as_json(objects: Sequence[object]) -> str:
     """Write a list of objects as JSON, with null for NaN."""
     try:
         return _JSON_ENCODER.encode(objects).decode()
-    except (UnicodeEncodeError, TypeError):  # half of a surrogate pair, or a key that is no string or number
+    except (
+        UnicodeEncodeError,
+        TypeError,
+    ):  # half of a surrogate pair, or a key that is no string or number
         return json.dumps(objects, default=_plain, skipkeys=True)
 
 
@@ -140,5 +155,7 @@ def _columns(records: Sequence[Record], names: dict[str, str]) -> dict[str, list
     for spelling in set(chain.from_iterable(records)) - set(columns):
         name = names[spelling.strip().casefold()]
         pairs = zip(records, columns[name], strict=True)
-        columns[name] = [record.get(spelling) if value is None else value for record, value in pairs]
+        columns[name] = [
+            record.get(spelling) if value is None else value for record, value in pairs
+        ]
     return columns

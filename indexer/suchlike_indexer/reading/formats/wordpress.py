@@ -8,7 +8,13 @@ from collections import Counter, defaultdict
 
 from suchlike_indexer.reading.formats.feeds import without_empty_columns
 from suchlike_indexer.reading.formats.records import Record
-from suchlike_indexer.reading.formats.xml_records import Element, children, content, local_name, namespace
+from suchlike_indexer.reading.formats.xml_records import (
+    Element,
+    children,
+    content,
+    local_name,
+    namespace,
+)
 from suchlike_indexer.reading.table import Options
 from suchlike_schemas.errors import InvalidInput, shown, suggest
 
@@ -21,7 +27,9 @@ _TAXONOMIES = {
     "post_tag": "tags",
     "product_tag": "tags",
 }
-_INTERNAL_TAXONOMIES = frozenset({"post_format", "product_type", "product_visibility", "post_translations"})
+_INTERNAL_TAXONOMIES = frozenset(
+    {"post_format", "product_type", "product_visibility", "post_translations"}
+)
 # WooCommerce's custom fields, and their columns.
 _PRODUCT_FIELDS = {
     "_sku": "sku",
@@ -47,21 +55,35 @@ def wordpress_records(root: Element, name: str, options: Options) -> list[Record
     types = Counter(fields["post_type"] for _, fields in items)
     if options.sheet and options.sheet not in types:
         fix = suggest(options.sheet, types)
-        raise InvalidInput(f"{options.flags}sheet: {name} has no post type {shown(options.sheet)}. {fix}")
+        raise InvalidInput(
+            f"{options.flags}sheet: {name} has no post type {shown(options.sheet)}. {fix}"
+        )
     wanted = {options.sheet} if options.sheet else _ITEM_TYPES
-    others = ", ".join(f"{number:,} {kind}" for kind, number in types.most_common() if kind not in wanted)
+    others = ", ".join(
+        f"{number:,} {kind}" for kind, number in types.most_common() if kind not in wanted
+    )
     advice = f"{options.flags}sheet names another post type to read."
     if wanted.isdisjoint(types):
         raise InvalidInput(f"{name} has no posts, pages or products, only {others}. {advice}")
     if others and not options.sheet:
-        options.notes.append(f"{name}: read posts, pages and products, and left out {others}. {advice}")
+        options.notes.append(
+            f"{name}: read posts, pages and products, and left out {others}. {advice}"
+        )
     authors = {
         fields["author_login"]: fields["author_display_name"]
         for fields in map(_fields, root.iterfind("channel/{*}author"))
     }
-    images = {fields["post_id"]: fields["attachment_url"] for _, fields in items if fields["attachment_url"]}
+    images = {
+        fields["post_id"]: fields["attachment_url"]
+        for _, fields in items
+        if fields["attachment_url"]
+    }
     return without_empty_columns(
-        [_record(item, fields, authors, images) for item, fields in items if fields["post_type"] in wanted]
+        [
+            _record(item, fields, authors, images)
+            for item, fields in items
+            if fields["post_type"] in wanted
+        ]
     )
 
 
@@ -71,11 +93,15 @@ def _fields(element: Element) -> dict[str, str]:
     for child in children(element):
         if not len(child):
             # The body and the excerpt are both called "encoded".
-            fields["excerpt" if "excerpt" in namespace(child) else local_name(child)] = content(child)
+            fields["excerpt" if "excerpt" in namespace(child) else local_name(child)] = content(
+                child
+            )
     return fields
 
 
-def _record(item: Element, fields: dict[str, str], authors: dict[str, str], images: dict[str, str]) -> Record:
+def _record(
+    item: Element, fields: dict[str, str], authors: dict[str, str], images: dict[str, str]
+) -> Record:
     custom = defaultdict(list)
     for meta in map(_fields, item.iterfind("{*}postmeta")):
         custom[meta["meta_key"]].append(meta["meta_value"])
@@ -96,7 +122,10 @@ def _record(item: Element, fields: dict[str, str], authors: dict[str, str], imag
         "image": images.get("".join(custom["_thumbnail_id"]), ""),
     }
     if fields["post_type"] == "product_variation":
-        record |= {"type": "variation", "parent": f"id:{fields['post_parent']}"}  # as in WooCommerce's CSV export
+        record |= {
+            "type": "variation",
+            "parent": f"id:{fields['post_parent']}",
+        }  # as in WooCommerce's CSV export
     # A product with variations lists each of their prices, the lowest first.
     record |= {column: custom[key][0] for key, column in _PRODUCT_FIELDS.items() if custom[key]}
     lists: dict[str, list[str]] = defaultdict(list)

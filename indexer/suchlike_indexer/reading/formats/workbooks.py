@@ -20,7 +20,9 @@ from suchlike_schemas.errors import InvalidInput, shown, suggest
 _SHARED_STRINGS = "xl/sharedStrings.xml"
 _SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
 # A cell of an .xlsx sheet that is not empty. One of type "s" holds the number of a shared string.
-_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"(?:[^<>]* t="s"[^<>]*><v>(\d{1,9})|[^<>]*[^/<>]>|>)')
+_CELL = re.compile(
+    rb'<c r="([A-Z]{1,3})(\d{1,7})"(?:[^<>]* t="s"[^<>]*><v>(\d{1,9})|[^<>]*[^/<>]>|>)'
+)
 
 
 def read_workbook(data: bytes, allowance: Allowance, options: Options) -> Table:
@@ -31,11 +33,14 @@ def read_workbook(data: bytes, allowance: Allowance, options: Options) -> Table:
         _check_span(name, sheet.total_height + 1, sheet.total_width + 1, size)
         rows = sheet.to_python(skip_empty_area=False)
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as problem:
-        raise InvalidInput(f"{name} cannot be read as a workbook ({problem}). Save it again as .xlsx or CSV.") from None
+        raise InvalidInput(
+            f"{name} cannot be read as a workbook ({problem}). Save it again as .xlsx or CSV."
+        ) from None
     header = find_header([texts_of(row).to_pylist() for row in rows[:HEAD_ROWS]], name, options)
     body = rows[header.start :]
     cells = {
-        column: [row[place] if place < len(row) else None for row in body] for place, column in enumerate(header.names)
+        column: [row[place] if place < len(row) else None for row in body]
+        for place, column in enumerate(header.names)
     }
     typed = {column for column, values in cells.items() if has_real_numbers(values)}
     columns = {column: texts_of(values) for column, values in cells.items()}
@@ -44,9 +49,13 @@ def read_workbook(data: bytes, allowance: Allowance, options: Options) -> Table:
 
 def _sheet(workbook: CalamineWorkbook, name: str, options: Options) -> Any:
     names = workbook.sheet_names
-    if options.sheet and not (names := [sheet for sheet in names if key(sheet) == key(options.sheet)]):
+    if options.sheet and not (
+        names := [sheet for sheet in names if key(sheet) == key(options.sheet)]
+    ):
         fix = suggest(options.sheet, workbook.sheet_names)
-        raise InvalidInput(f"{options.flags}sheet: {name} has no sheet {shown(options.sheet)}. {fix}")
+        raise InvalidInput(
+            f"{options.flags}sheet: {name} has no sheet {shown(options.sheet)}. {fix}"
+        )
     opened = (workbook.get_sheet_by_name(sheet, load_merged_cells=False) for sheet in names)
     sheets = [sheet for sheet in opened if sheet.height]
     if not sheets:

@@ -40,14 +40,20 @@ def read_xml(data: bytes, name: str, options: Options) -> Table:
 def _parse(data: bytes, name: str) -> Element:
     """Parse a document with entities and external references off."""
     parser = etree.XMLParser(
-        resolve_entities=False, load_dtd=False, no_network=True, remove_comments=True, remove_pis=True
+        resolve_entities=False,
+        load_dtd=False,
+        no_network=True,
+        remove_comments=True,
+        remove_pis=True,
     )
     try:
         root = etree.fromstring(_CONTROL_CODES.sub(b"", _DECLARATION.sub(rb"\1", data)), parser)
     except etree.XMLSyntaxError as problem:
         if problem.code == etree.ErrorTypes.ERR_NO_MEMORY:
             raise MemoryError from None
-        raise InvalidInput(f"{name} cannot be read as XML: {problem.msg}. Mend it there, or export it again.") from None
+        raise InvalidInput(
+            f"{name} cannot be read as XML: {problem.msg}. Mend it there, or export it again."
+        ) from None
     definitions = root.getroottree().docinfo.internalDTD
     if definitions is not None and definitions.entities():
         raise InvalidInput(

@@ -46,10 +46,14 @@ def plain_records(root: Element, name: str, options: Options) -> list[Record]:
     """Find the list of records in a document of no known kind."""
     found = dict(_lists([root], local_name(root)))
     if not found:
-        raise InvalidInput(f"{name} holds no items. Give a feed, or a list with an element for each item.")
+        raise InvalidInput(
+            f"{name} holds no items. Give a feed, or a list with an element for each item."
+        )
     path = options.sheet or max(found, key=lambda path: sum(map(_own_values, found[path])))
     if path not in found:
-        raise InvalidInput(f"{options.flags}sheet: {name} has no list under {shown(path)}. {suggest(path, found)}")
+        raise InvalidInput(
+            f"{options.flags}sheet: {name} has no list under {shown(path)}. {suggest(path, found)}"
+        )
     if len(found) > 1 and not options.sheet:
         options.notes.append(
             f"{name} has several lists. Read the largest, {shown(path)}; {options.flags}sheet picks another."
@@ -83,16 +87,24 @@ def _wrapped_lists(group: list[Element], path: str) -> dict[str, list[Element]]:
         return {}
     # Categories, say, that hold more products than there are categories, each with more to it than a category has.
     inner = dict(_lists(group, path))
-    is_grouping = any(len(members) > len(group) and _own_values(members[0]) > own for members in inner.values())
+    is_grouping = any(
+        len(members) > len(group) and _own_values(members[0]) > own for members in inner.values()
+    )
     return inner if is_grouping else {}
 
 
 def _own_values(element: Element) -> int:
-    return len(element.attrib) + sum(1 for child in children(element) if _is_text(child) and child.text)
+    return len(element.attrib) + sum(
+        1 for child in children(element) if _is_text(child) and child.text
+    )
 
 
 def _is_plural_of(plural: str, singular: str) -> bool:
-    return plural.lower() in {singular.lower() + "s", singular.lower() + "es", singular.lower()[:-1] + "ies"}
+    return plural.lower() in {
+        singular.lower() + "s",
+        singular.lower() + "es",
+        singular.lower()[:-1] + "ies",
+    }
 
 
 def _is_text(element: Element) -> bool:
@@ -100,7 +112,9 @@ def _is_text(element: Element) -> bool:
     inner = children(element)
     if not inner:
         return True
-    has_own_text = any((text or "").strip() for text in [element.text, *(child.tail for child in inner)])
+    has_own_text = any(
+        (text or "").strip() for text in [element.text, *(child.tail for child in inner)]
+    )
     return has_own_text or local_name(inner[0]) in _HTML_ELEMENTS
 
 
@@ -111,7 +125,9 @@ def records_of(elements: Sequence[Element]) -> list[Record]:
         for parent in element.iter(etree.Element):
             if len(parent) > 1:
                 uses = Counter(map(_field_name, children(parent)))
-                repeated.update((local_name(parent), field) for field, times in uses.items() if times > 1)
+                repeated.update(
+                    (local_name(parent), field) for field, times in uses.items() if times > 1
+                )
     return [_record(element, repeated) for element in elements]
 
 
@@ -124,7 +140,9 @@ def _field_name(element: Element) -> str:
 
 def _attributes(element: Element) -> Iterable[tuple[str, str]]:
     """An element's attributes, without those of XML itself, such as xsi:nil."""
-    return [(key.rpartition("}")[2], value) for key, value in element.items() if "www.w3.org" not in key]
+    return [
+        (key.rpartition("}")[2], value) for key, value in element.items() if "www.w3.org" not in key
+    ]
 
 
 def _record(element: Element, repeated: set[tuple[str, str]]) -> Record:

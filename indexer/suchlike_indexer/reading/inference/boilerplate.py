@@ -8,7 +8,9 @@ from suchlike_indexer.reading.inference.profiles import word_count
 from suchlike_schemas.columns import Column
 
 # A paragraph, a line or a list item ends a sentence, with or without a full stop. Feeds may escape their tags.
-_BLOCK_EDGE = re.compile(r"(?=(?:<|&lt;)/?(?:p|div|br|li|ul|ol|h[1-6]|tr|td|table)\b)|\n\s*\n", re.IGNORECASE)
+_BLOCK_EDGE = re.compile(
+    r"(?=(?:<|&lt;)/?(?:p|div|br|li|ul|ol|h[1-6]|tr|td|table)\b)|\n\s*\n", re.IGNORECASE
+)
 _LINE_EDGE = re.compile(r"\n")
 # The full stop of an initial, as in "J. Smith" or "U.S. Army", ends no sentence.
 _SENTENCE_EDGE = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)\s+(?![a-z])|(?<=[。！？।])\s*")
@@ -35,7 +37,11 @@ def boilerplate_of(column: Column, cells: list[str]) -> tuple[str, ...]:
     texts = [_sentences(column, cell) for cell in sample]
     uses = Counter(sentence for sentences in texts for sentence in sentences)
     least = max(_MIN_TEXTS_IF_SMALL, _MIN_SHARE * len(texts), min(_MIN_TEXTS, len(texts) / 2))
-    common = {sentence for sentence, holders in uses.items() if holders >= least and word_count(sentence) >= _MIN_WORDS}
+    common = {
+        sentence
+        for sentence, holders in uses.items()
+        if holders >= least and word_count(sentence) >= _MIN_WORDS
+    }
     # Where most texts have nothing else, they are put together from stock sentences, and those are the content.
     if sum(sentences <= common for sentences in texts) * 2 > len(texts):
         return ()
@@ -48,4 +54,10 @@ def _sentences(column: Column, cell: str) -> set[str]:
         cell = f"{cell[:_END_LENGTH]}\n\n{cell[-_END_LENGTH:]}"
     edge = _BLOCK_EDGE if column.html and "<" in cell.replace("&lt;", "<") else _LINE_EDGE
     blocks = (parse_cell(column, block) for block in edge.split(cell))
-    return {sentence for block in blocks if block for sentence in _SENTENCE_EDGE.split(str(block)) if sentence}
+    return {
+        sentence
+        for block in blocks
+        if block
+        for sentence in _SENTENCE_EDGE.split(str(block))
+        if sentence
+    }

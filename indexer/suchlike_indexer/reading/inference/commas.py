@@ -24,7 +24,10 @@ def commas_are_in_names(profile: ColumnProfile) -> bool:
         return False
     if _is_surname_first(profile):
         return True
-    split = ([part.strip().casefold() for part in lists.split(text, ",") if part.strip()] for text in profile.plain)
+    split = (
+        [part.strip().casefold() for part in lists.split(text, ",") if part.strip()]
+        for text in profile.plain
+    )
     cells = [parts for parts in split if len(parts) > 1]
     is_name = profile.hint == "person" or mentions(profile.name, _PROPER_NAMES)
     if not cells:  # only those of "Acme, Inc."
@@ -50,6 +53,8 @@ def commas_are_in_names(profile: ColumnProfile) -> bool:
 def _is_surname_first(profile: ColumnProfile) -> bool:
     if profile.hint != "person":
         return False
-    inverted = profile.share(lambda text: re.fullmatch(r"(?:\w+ )?[^\s,]+, [^,]+", text) and word_count(text) < 5)
+    inverted = profile.share(
+        lambda text: re.fullmatch(r"(?:\w+ )?[^\s,]+, [^,]+", text) and word_count(text) < 5
+    )
     single_surnames = profile.share(lambda text: re.match(r"[^\s,]+,", text))
     return inverted > 0.7 and single_surnames > 0.6

@@ -10,8 +10,14 @@ from suchlike_schemas.errors import InvalidInput, shown
 _EXAMINED = 20_000
 
 
-def decimal_marks(table: Table, columns: dict[str, Cells], given: str | None, notes: list[str]) -> dict[str, str]:
-    proofs = {name: _decimal_proofs(cells.texts) for name, cells in columns.items() if name not in table.typed}
+def decimal_marks(
+    table: Table, columns: dict[str, Cells], given: str | None, notes: list[str]
+) -> dict[str, str]:
+    proofs = {
+        name: _decimal_proofs(cells.texts)
+        for name, cells in columns.items()
+        if name not in table.typed
+    }
     overall = list({mark for found in proofs.values() for mark in found if mark})
     marks = dict.fromkeys(columns, ".")
     for name, found in proofs.items():
@@ -37,7 +43,9 @@ def _decimal_proofs(texts: list[str]) -> dict[str | None, str]:
     return found
 
 
-def day_orders(table: Table, columns: dict[str, Cells], given: bool | None) -> dict[str, bool | None]:
+def day_orders(
+    table: Table, columns: dict[str, Cells], given: bool | None
+) -> dict[str, bool | None]:
     if given is not None:
         return dict.fromkeys(columns, given)
     own = {name: _day_order(table, name, cells) for name, cells in columns.items()}
@@ -49,7 +57,9 @@ def day_orders(table: Table, columns: dict[str, Cells], given: bool | None) -> d
 def _day_order(table: Table, name: str, cells: Cells) -> bool | None:
     proofs = _examples(cells.texts)
     if len(proofs) > 1:
-        both = " and ".join(f"{shown(text)} at {table.where([_first_row(cells, text)])}" for text in proofs.values())
+        both = " and ".join(
+            f"{shown(text)} at {table.where([_first_row(cells, text)])}" for text in proofs.values()
+        )
         raise InvalidInput(
             f"{table.name}: {shown(name)} mixes day-first and month-first dates: {both}. Write them one way, "
             "or pass --day-first or --no-day-first."

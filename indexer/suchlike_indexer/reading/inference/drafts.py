@@ -23,9 +23,15 @@ _SHOWN_IF_TRUE = vocabulary("""
     published publish active enabled visible visibility veroffentlicht publie publicado pubblicato gepubliceerd aktiv
     actif activo
 """)
-_HIDDEN_IF_TRUE = vocabulary("draft hidden archived deleted trashed disabled unpublished unlisted inactive")
+_HIDDEN_IF_TRUE = vocabulary(
+    "draft hidden archived deleted trashed disabled unpublished unlisted inactive"
+)
 # Alone, these also describe a college or a game, so they count only in these names.
-_SHOWN_IF_TRUE_NAMES = {("is", "public"), ("product", "online"), ("published", "on", "online", "store")}
+_SHOWN_IF_TRUE_NAMES = {
+    ("is", "public"),
+    ("product", "online"),
+    ("published", "on", "online", "store"),
+}
 _HIDDEN_IF_TRUE_NAMES = {("is", "private")}
 # Any value in these hides the item.
 _HIDDEN_IF_SET_NAMES = {("deleted", "at"), ("archived", "at"), ("trashed", "at"), ("password",)}
@@ -35,7 +41,17 @@ _VISIBILITY_NAMES = vocabulary("visibility visibilite visibilidad sichtbarkeit")
 _STATUS_QUALIFIERS = vocabulary("publish publication publishing published")
 
 _SHOWN_STATES = frozenset({"active", "publish", "published", "enabled", "visible", "live"})
-_HIDDEN_STATES = ("draft", "auto-draft", "unpublished", "archived", "trash", "trashed", "deleted", "disabled", "hidden")
+_HIDDEN_STATES = (
+    "draft",
+    "auto-draft",
+    "unpublished",
+    "archived",
+    "trash",
+    "trashed",
+    "deleted",
+    "disabled",
+    "hidden",
+)
 # These also describe a company or a player, so they hide only in a column that holds nothing but publishing states.
 _DOUBTFUL_STATES = ("private", "inactive", "unlisted")
 # A house that is "pending" or a match that is "scheduled" is on show. A post that is either is not.
@@ -52,7 +68,9 @@ class Mark(NamedTuple):
     """A column that tells what is not to be served."""
 
     column: str
-    hidden: tuple[bool | int | str, ...] | None  # the values that hide an item, or None if any value does
+    hidden: (
+        tuple[bool | int | str, ...] | None
+    )  # the values that hide an item, or None if any value does
 
     def hides(self, value: Value) -> bool:
         if value is None or self.hidden is None:

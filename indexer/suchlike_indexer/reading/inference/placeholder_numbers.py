@@ -4,7 +4,13 @@ import re
 from collections import Counter
 
 from suchlike_indexer.reading.inference.drafts import is_switch
-from suchlike_indexer.reading.names import PRICE_WORDS, STOCK_WORDS, YEAR_WORDS, mentions, vocabulary
+from suchlike_indexer.reading.names import (
+    PRICE_WORDS,
+    STOCK_WORDS,
+    YEAR_WORDS,
+    mentions,
+    vocabulary,
+)
 from suchlike_indexer.reading.table import Table, count
 from suchlike_indexer.reading.values import Values
 from suchlike_schemas.columns import Column, Value
@@ -35,10 +41,16 @@ _MIN_OTHERS = 3
 _MIN_OTHERS_IF_UNNAMED = 10
 
 
-def without_placeholder_numbers(table: Table, columns: list[Column], values: Values, notes: list[str]) -> Values:
+def without_placeholder_numbers(
+    table: Table, columns: list[Column], values: Values, notes: list[str]
+) -> Values:
     """The values with each column's placeholder numbers left empty, and a note for each such column."""
     is_films = any(mentions(column.name, _FILM_WORDS) for column in columns)
-    prices = [column for column in columns if column.role == "number" and mentions(column.name, PRICE_WORDS)]
+    prices = [
+        column
+        for column in columns
+        if column.role == "number" and mentions(column.name, PRICE_WORDS)
+    ]
     cleaned = dict(values)
     for column in columns:
         cells = values[column.name]
@@ -61,7 +73,9 @@ def _placeholders(name: str, cells: list[Value], is_films: bool) -> set[float]:
     if mentions(name, STOCK_WORDS) or is_switch(name):
         return set()
     uses: Counter[float] = Counter(value for value in cells if isinstance(value, int | float))
-    suspects = {value for value in uses if value in (0, *_NEGATIVE_PLACEHOLDERS) or _is_nines(value)}
+    suspects = {
+        value for value in uses if value in (0, *_NEGATIVE_PLACEHOLDERS) or _is_nines(value)
+    }
     others = sorted(uses.keys() - suspects)
     if not suspects or not others:
         return set()
@@ -69,11 +83,19 @@ def _placeholders(name: str, cells: list[Value], is_films: bool) -> set[float]:
         return {value for value in suspects if value <= 0 or value > _LAST_YEAR}
     if others[0] < 0:
         return set()
-    found = {value for value in suspects if value < 0 and _is_out_of_range(name, value, uses, len(others))}
+    found = {
+        value
+        for value in suspects
+        if value < 0 and _is_out_of_range(name, value, uses, len(others))
+    }
     if 0 in suspects and _lacks_a_zero(name, others, is_films):
         found.add(0)
     if len(others) >= _MIN_OTHERS:
-        found |= {value for value in suspects if value > 0 and _is_a_leap(name, value, uses[value], others[-1])}
+        found |= {
+            value
+            for value in suspects
+            if value > 0 and _is_a_leap(name, value, uses[value], others[-1])
+        }
     return found
 
 
@@ -94,7 +116,9 @@ def _are_years(name: str, others: list[float]) -> bool:
     if mentions(name, YEAR_WORDS):
         # A few may be ancient or mistyped.
         return _FIRST_YEAR <= others[len(others) // 10] <= _LAST_YEAR
-    is_in_range = others[0] >= 1800 and others[-1] <= 2100 and all(isinstance(value, int) for value in others)
+    is_in_range = (
+        others[0] >= 1800 and others[-1] <= 2100 and all(isinstance(value, int) for value in others)
+    )
     return is_in_range and len(others) >= _MIN_OTHERS and not mentions(name, PRICE_WORDS)
 
 

@@ -28,7 +28,9 @@ class ColumnProfile:
         self.name = name
         self.hint: Hint | None = hint(name)
         self.cells = cells
-        present = np.flatnonzero([len(text) > 19 or text.casefold() not in MISSING for text in cells.texts])
+        present = np.flatnonzero(
+            [len(text) > 19 or text.casefold() not in MISSING for text in cells.texts]
+        )
         picked = present[:: len(present) // _SAMPLE + 1]
         self.distinct = len(present)
         self.filled = int(cells.counts[present].sum())
@@ -38,7 +40,9 @@ class ColumnProfile:
     def of_rows(self, wanted: Mask) -> "ColumnProfile":
         """The profile of these rows alone."""
         used, codes = np.unique(self.cells.codes[wanted], return_inverse=True)
-        return ColumnProfile(self.name, Cells([self.cells.texts[code] for code in used.tolist()], codes))
+        return ColumnProfile(
+            self.name, Cells([self.cells.texts[code] for code in used.tolist()], codes)
+        )
 
     def share(self, test: Callable[[str], object]) -> float:
         return self._mean([bool(test(text)) for text in self.sample])
@@ -74,12 +78,22 @@ class ColumnProfile:
     @cached_property
     def listed(self) -> bool:
         """Whether cells are lists in JSON, Python or the like."""
-        return self.share(lambda text: isinstance(lists.decode(text), list | dict) or lists.is_bare_array(text)) > 0.3
+        return (
+            self.share(
+                lambda text: (
+                    isinstance(lists.decode(text), list | dict) or lists.is_bare_array(text)
+                )
+            )
+            > 0.3
+        )
 
     @cached_property
     def numeric_lists(self) -> bool:
         """Whether cells are long lists of numbers, such as embeddings."""
-        return self.share(lambda text: len(text) > 200 and re.fullmatch(r"[-\d\s.,e\[\]\"]+", text)) > 0.9
+        return (
+            self.share(lambda text: len(text) > 200 and re.fullmatch(r"[-\d\s.,e\[\]\"]+", text))
+            > 0.9
+        )
 
     @cached_property
     def binary(self) -> bool:
@@ -89,7 +103,14 @@ class ColumnProfile:
     @cached_property
     def coded(self) -> bool:
         """Whether values are single tokens such as B00X4, a_b or a-long-slug."""
-        return self.share(lambda text: len(text) < 300 and _CODE.fullmatch(text) and not _UNSPACED.search(text)) > 0.8
+        return (
+            self.share(
+                lambda text: (
+                    len(text) < 300 and _CODE.fullmatch(text) and not _UNSPACED.search(text)
+                )
+            )
+            > 0.8
+        )
 
     @cached_property
     def plain(self) -> list[str]:
@@ -102,7 +123,10 @@ class ColumnProfile:
     @cached_property
     def sentences(self) -> float:
         return self._mean(
-            [text.endswith((".", "!", "?", "。", "।", "…")) and word_count(text) > 2 for text in self.plain]
+            [
+                text.endswith((".", "!", "?", "。", "।", "…")) and word_count(text) > 2
+                for text in self.plain
+            ]
         )
 
 

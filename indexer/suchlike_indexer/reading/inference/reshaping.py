@@ -15,7 +15,15 @@ from suchlike_engine.values.cells import FLAGS
 from suchlike_indexer.reading.formats.records import table_of
 from suchlike_indexer.reading.inference.drafts import is_switch
 from suchlike_indexer.reading.names import COUNT_WORDS, hint, key, mentions, vocabulary
-from suchlike_indexer.reading.table import Cells, Mask, Table, Texts, as_texts, check_shape, free_name
+from suchlike_indexer.reading.table import (
+    Cells,
+    Mask,
+    Table,
+    Texts,
+    as_texts,
+    check_shape,
+    free_name,
+)
 from suchlike_schemas.errors import shown
 from suchlike_schemas.settings import Settings
 
@@ -35,9 +43,15 @@ _OBJECT = r"""^\{\s*["']"""
 def without_blank_columns(table: Table, keep: Collection[str]) -> Table:
     """Drops what trailing separators and nulls in place of nested objects leave behind."""
     parents = {name.rpartition(".")[0] for name in table.columns}
-    spare = [name for name in table.columns if (_NOT_DATA.fullmatch(name) or name in parents) and key(name) not in keep]
+    spare = [
+        name
+        for name in table.columns
+        if (_NOT_DATA.fullmatch(name) or name in parents) and key(name) not in keep
+    ]
     blank = {name for name in spare if not pc.max(pc.binary_length(table.columns[name])).as_py()}
-    return replace(table, columns={name: texts for name, texts in table.columns.items() if name not in blank})
+    return replace(
+        table, columns={name: texts for name, texts in table.columns.items() if name not in blank}
+    )
 
 
 def without_columns(table: Table, names: Collection[str]) -> Table:
@@ -46,12 +60,16 @@ def without_columns(table: Table, names: Collection[str]) -> Table:
     for name in names:
         fields = {column for column in table.columns if key(column).startswith(key(name) + ".")}
         dropped |= fields or {table.find(name, "--drop")}
-    return replace(table, columns={name: texts for name, texts in table.columns.items() if name not in dropped})
+    return replace(
+        table, columns={name: texts for name, texts in table.columns.items() if name not in dropped}
+    )
 
 
 def is_row_counter(name: str, cells: Cells, named: bool) -> bool:
     """A DataFrame's index, saved with it. It changes when the file is reordered."""
-    unnamed = key(name) in ("index", "#", "row", "rownumber") or (named and _NOT_DATA.fullmatch(name))
+    unnamed = key(name) in ("index", "#", "row", "rownumber") or (
+        named and _NOT_DATA.fullmatch(name)
+    )
     return bool(unnamed) and all(map(str.isdecimal, cells.texts))
 
 
@@ -63,7 +81,9 @@ def expand_objects(table: Table, keep: Collection[str]) -> Table:
         if key(name) in keep or not (fields := _fields(table, name)):
             columns[name] = texts
             continue
-        columns |= {field: parts for field, parts in fields.columns.items() if field not in table.columns}
+        columns |= {
+            field: parts for field, parts in fields.columns.items() if field not in table.columns
+        }
         typed |= fields.typed
         check_shape(table.name, len(columns))
     return replace(table, columns=columns, typed=typed)
@@ -71,7 +91,10 @@ def expand_objects(table: Table, keep: Collection[str]) -> Table:
 
 def _fields(table: Table, name: str) -> Table | None:
     texts = table.columns[name]
-    if not (pc.any(pc.starts_with(texts, "{")).as_py() and pc.any(pc.match_substring_regex(texts, _OBJECT)).as_py()):
+    if not (
+        pc.any(pc.starts_with(texts, "{")).as_py()
+        and pc.any(pc.match_substring_regex(texts, _OBJECT)).as_py()
+    ):
         return None
     cells = Cells.of(texts)
     objects = [lists.decode(text) if text else {} for text in cells.texts]
@@ -79,7 +102,9 @@ def _fields(table: Table, name: str) -> Table | None:
         return None
     fields = table_of([[{name: value} for value in objects]], table.name)
     check_shape(table.name, len(fields.columns), len(table), len(table))
-    return replace(fields, columns={field: parts.take(cells.codes) for field, parts in fields.columns.items()})
+    return replace(
+        fields, columns={field: parts.take(cells.codes) for field, parts in fields.columns.items()}
+    )
 
 
 def gather_indicators(
@@ -90,7 +115,9 @@ def gather_indicators(
     others = set(keep) - flags
     columns: dict[str, Texts] = {}
     moved: dict[str, str] = {}
-    for indicators, run in groupby(table.columns, lambda name: key(name) not in others and _is_indicator(table, name)):
+    for indicators, run in groupby(
+        table.columns, lambda name: key(name) not in others and _is_indicator(table, name)
+    ):
         names = list(run)
         columns |= {name: table.columns[name] for name in names}
         if not (indicators and (family := _family(names))):
@@ -100,10 +127,14 @@ def gather_indicators(
         members = [name for name in names if key(name) in use] or names
         for name in members:
             moved[key(name)] = gathered
-            if label != "tags" and key(name) not in flags:  # those of no evident family may be filtered on singly
+            if (
+                label != "tags" and key(name) not in flags
+            ):  # those of no evident family may be filtered on singly
                 del columns[name]
         columns[gathered] = _tags(table, members, prefix)
-        notes.append(f"{table.name}: read {shown(names[0])} to {shown(names[-1])} as tags, in {shown(gathered)}.")
+        notes.append(
+            f"{table.name}: read {shown(names[0])} to {shown(names[-1])} as tags, in {shown(gathered)}."
+        )
     return replace(table, columns=columns), moved
 
 
@@ -131,9 +162,13 @@ def _family(names: list[str]) -> tuple[str, str] | None:
 def _tags(table: Table, names: list[str], prefix: str) -> Texts:
     marks = np.column_stack([_marked(Cells.of(table.columns[name])) for name in names])
     packed = np.packbits(marks, axis=1)
-    _, examples, codes = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True)
+    _, examples, codes = np.unique(
+        packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True
+    )
     tags = np.array([name.removeprefix(prefix) for name in names])
-    return as_texts([json.dumps(tags[marks[row]].tolist()) if marks[row].any() else "" for row in examples]).take(codes)
+    return as_texts(
+        [json.dumps(tags[marks[row]].tolist()) if marks[row].any() else "" for row in examples]
+    ).take(codes)
 
 
 def _marked(cells: Cells) -> Mask:

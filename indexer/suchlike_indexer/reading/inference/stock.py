@@ -23,7 +23,9 @@ def with_plain_stock(table: Table, notes: list[str]) -> Table:
             columns[name] = pc.replace_substring_regex(texts, "^backorder$", "1")
         elif mentions(name, STOCK_WORDS) and pc.any(pc.utf8_is_decimal(texts)).as_py():
             if pc.any(pc.match_substring_regex(texts, _UNCOUNTED)).as_py():
-                notes.append(f"{table.name}: read unlimited stock in {shown(name)} as {_UNLIMITED:,}.")
+                notes.append(
+                    f"{table.name}: read unlimited stock in {shown(name)} as {_UNLIMITED:,}."
+                )
             counted = pc.replace_substring_regex(texts, _UNCOUNTED, str(_UNLIMITED))
             columns[name] = pc.replace_substring_regex(counted, _NONE_LEFT, "0")
     return replace(table, columns=columns)

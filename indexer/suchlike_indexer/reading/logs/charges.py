@@ -22,12 +22,18 @@ _QUALIFIERS = vocabulary("""
     custom and of de cost costs code packing packaging protection insurance
 """)
 # These are as often in a product's name ("Tea Sample", "Manual Grinder"), so they need other evidence.
-_HINTS = _CHARGES | vocabulary("manual sample samples packing misc miscellaneous debt deposit insurance test")
+_HINTS = _CHARGES | vocabulary(
+    "manual sample samples packing misc miscellaneous debt deposit insurance test"
+)
 _WORD = re.compile(r"[^\W\d_]+")
 _LONGEST_NAME = 4  # words; a charge is named briefly
-_RARE_FORM = 0.02  # the share of products whose code has a form, under which the form is no product's
+_RARE_FORM = (
+    0.02  # the share of products whose code has a form, under which the form is no product's
+)
 _LINES_FOR_A_PRICE = 5  # with fewer, prices that all differ prove nothing
-_USUAL_PRICE_SHARE = 1 / 3  # a product has one price, or a few; a charge is worked out for each order
+_USUAL_PRICE_SHARE = (
+    1 / 3
+)  # a product has one price, or a few; a charge is worked out for each order
 
 
 def find_charges(products: Any) -> Mask:

@@ -42,7 +42,9 @@ _PEOPLE = """
     user customer member reviewer account client shopper buyer person profile viewer reader listener player student
     cust contact distinct household utilisateur kunde kunden usuario cliente
 """
-_EMAILS = _listed("uid email emailaddress billingemail emailbilling billingemailaddress idclient iduser customeruser")
+_EMAILS = _listed(
+    "uid email emailaddress billingemail emailbilling billingemailaddress idclient iduser customeruser"
+)
 
 NAMES: dict[Part, list[str]] = {
     "user": _spellings(_PEOPLE, "key uuid no number nummer code email username name") + _EMAILS,
@@ -69,10 +71,16 @@ NAMES: dict[Part, list[str]] = {
         eventtype event eventname action actiontype interaction interactiontype behavior behaviour behaviortype
         behaviourtype activity feedback feedbacktype verb transactiontype type
     """),
-    "status": _listed("financialstatus orderstatus status paymentstatus returnstatus itemstatus poststatus"),
+    "status": _listed(
+        "financialstatus orderstatus status paymentstatus returnstatus itemstatus poststatus"
+    ),
     "line_status": _listed("itemstatus linestatus lineitemstatus orderitemstatus orderlinestatus"),
-    "cancelled": _listed("cancelledat canceledat cancelledon canceledon cancelled canceled iscancelled iscanceled"),
-    "returned": _listed("returnedat refundedat returndate refunddate returned refunded isreturned isrefunded"),
+    "cancelled": _listed(
+        "cancelledat canceledat cancelledon canceledon cancelled canceled iscancelled iscanceled"
+    ),
+    "returned": _listed(
+        "returnedat refundedat returndate refunddate returned refunded isreturned isrefunded"
+    ),
     "rating": _listed("""
         rating userrating stars starrating score overall reviewscore rate note bewertung liked like isliked
         recommended isrecommended votedup thumbsup
@@ -93,8 +101,13 @@ NAMES: dict[Part, list[str]] = {
 }
 ITEM_IDS = [
     *_spellings("item product", "sku code key no number"),
-    *_listed("sku asin parentasin isbn stockcode handle lineitemsku variantsku iid tconst artikelnummer"),
-    *_spellings(" ".join(sorted(ITEM_WORDS)) + " artist object entity content variant imdb tmdb", "code title name"),
+    *_listed(
+        "sku asin parentasin isbn stockcode handle lineitemsku variantsku iid tconst artikelnummer"
+    ),
+    *_spellings(
+        " ".join(sorted(ITEM_WORDS)) + " artist object entity content variant imdb tmdb",
+        "code title name",
+    ),
     *_listed("ean upc barcode slug title url itemsid productsid contentsid"),
 ]
 ITEM_TITLES = _listed("""
@@ -109,7 +122,9 @@ COUNTS = _listed("""
     hoursplayed playhours playtimehours minutesplayed playduration watchtime
 """)
 # These may be a line's total or the whole order's.
-TOTALS = _listed("value revenue netsales sales salesamount totalprice amount totalamount total subtotal")
+TOTALS = _listed(
+    "value revenue netsales sales salesamount totalprice amount totalamount total subtotal"
+)
 
 # A person under one of these names has bought something. A "user" may have listed it, or only looked.
 BUYERS = vocabulary("customer cust buyer client shopper household member kunde kunden cliente")

@@ -8,7 +8,16 @@ import pyarrow.compute as pc
 
 from suchlike_engine.users.event_types import Action, event_type
 from suchlike_indexer.reading.inference.profiles import ColumnProfile
-from suchlike_indexer.reading.logs.column_names import BUYERS, COUNTS, NAMES, TOTALS, Part, Parts, named, spelling
+from suchlike_indexer.reading.logs.column_names import (
+    BUYERS,
+    COUNTS,
+    NAMES,
+    TOTALS,
+    Part,
+    Parts,
+    named,
+    spelling,
+)
 from suchlike_indexer.reading.logs.item_columns import best_match, find_item, find_item_name
 from suchlike_indexer.reading.logs.samples import has_values, head, profile_of, texts_at
 from suchlike_indexer.reading.names import hint, key, mentions, vocabulary, words
@@ -20,33 +29,51 @@ _COLUMNS_NAMED = 12  # of those that were not used; an order export has some sev
 _NOT_ONES_OWN = vocabulary("avg average mean imdb content age")
 _ON_AN_ORDER = (Action.PURCHASE, Action.RETURN, Action.CANCEL)
 _OF_A_SALE = re.compile(r"paid|refund|shipped|void", re.IGNORECASE)  # statuses that only a sale has
-_NET_OF_REFUNDS = re.compile(r"\(\s*-\s*refund", re.IGNORECASE)  # WooCommerce's "Quantity (- Refund)"
+_NET_OF_REFUNDS = re.compile(
+    r"\(\s*-\s*refund", re.IGNORECASE
+)  # WooCommerce's "Quantity (- Refund)"
 _NUMERIC: tuple[Part, ...] = ("quantity", "price", "value")
 _PEOPLE: tuple[Part, ...] = ("user", "visitor", "session", "order")
 
 
-def find_parts(table: Table, catalog: Table | None, flags: dict[Part, str], notes: list[str]) -> Parts:
+def find_parts(
+    table: Table, catalog: Table | None, flags: dict[Part, str], notes: list[str]
+) -> Parts:
     """Gives each part of an event its column, and refuses a table that has no people or no items.
 
     `flags` holds the columns that the settings name, or "none" to turn a guess off.
     """
     parts = guess_parts(table, catalog, flags)
     if not table.named:
-        notes.append(f"{table.name}: took {', '.join(f'{name} for the {part}' for part, name in parts.items())}.")
+        notes.append(
+            f"{table.name}: took {', '.join(f'{name} for the {part}' for part, name in parts.items())}."
+        )
     _require_people_and_items(table, parts)
     if spare := _free(table, parts):
         more = " and more" if len(spare) > _COLUMNS_NAMED else ""
-        notes.append(f"{table.name}: did not use {', '.join(map(shown, spare[:_COLUMNS_NAMED]))}{more}.")
+        notes.append(
+            f"{table.name}: did not use {', '.join(map(shown, spare[:_COLUMNS_NAMED]))}{more}."
+        )
     return parts
 
 
 def guess_parts(table: Table, catalog: Table | None, flags: dict[Part, str]) -> Parts:
     """The parts that the table seems to have. There is no catalog when it is to be made from this table."""
-    unwanted = {part for part, name in flags.items() if name == "none" and name not in table.columns}
-    given: Parts = {part: table.find(name, f"--log-{part}") for part, name in flags.items() if part not in unwanted}
+    unwanted = {
+        part for part, name in flags.items() if name == "none" and name not in table.columns
+    }
+    given: Parts = {
+        part: table.find(name, f"--log-{part}")
+        for part, name in flags.items()
+        if part not in unwanted
+    }
     parts = dict(given) if table.named else _by_position(table, catalog, given)
     for part in NAMES:
-        if part not in parts and part not in unwanted and (found := _candidates(table, part, parts)):
+        if (
+            part not in parts
+            and part not in unwanted
+            and (found := _candidates(table, part, parts))
+        ):
             parts[part] = next((name for name in found if has_values(table, name)), found[0])
     _drop_wrong_guesses(table, parts, given)
     if "price" in parts and _is_amazons_line_total(table, parts["price"]):
@@ -55,7 +82,9 @@ def guess_parts(table: Table, catalog: Table | None, flags: dict[Part, str]) -> 
             parts.setdefault("value", total)
     if "item" not in parts and (item := find_item(table, _free(table, parts), catalog)):
         parts["item"] = item
-    if name := find_item_name(table, _free(table, parts), parts, is_order_lines(parts) or _are_sales(table, parts)):
+    if name := find_item_name(
+        table, _free(table, parts), parts, is_order_lines(parts) or _are_sales(table, parts)
+    ):
         parts["name"] = name
     if "item" not in parts and "name" in parts:
         parts["item"] = parts.pop("name")
@@ -77,11 +106,17 @@ def is_order_lines(parts: Parts) -> bool:
 def _require_people_and_items(table: Table, parts: Parts) -> None:
     listed = ", ".join(map(shown, list(table.columns)[:30]))
     if not any(part in parts for part in _PEOPLE):
-        raise InvalidInput(f"Cannot tell {table.name}'s column of users. Pass --log-user, one of: {listed}.")
+        raise InvalidInput(
+            f"Cannot tell {table.name}'s column of users. Pass --log-user, one of: {listed}."
+        )
     if "item" not in parts:
-        raise InvalidInput(f"Cannot tell {table.name}'s column of items. Pass --log-item, one of: {listed}.")
+        raise InvalidInput(
+            f"Cannot tell {table.name}'s column of items. Pass --log-item, one of: {listed}."
+        )
     if parts.get("user") == parts["item"]:
-        raise InvalidInput(f"{shown(parts['user'])} cannot be both user and item. Pass --log-user and --log-item.")
+        raise InvalidInput(
+            f"{shown(parts['user'])} cannot be both user and item. Pass --log-user and --log-item."
+        )
 
 
 def _free(table: Table, taken: Parts) -> list[str]:
@@ -99,9 +134,17 @@ def _candidates(table: Table, part: Part, taken: Parts) -> list[str]:
     if part in ("quantity", "value"):
         return named(filter(_NET_OF_REFUNDS.search, free), NAMES[part]) + found
     if part == "time" and not found:
-        return [name for name in free if hint(name) in ("date", None) and _is_time(profile_of(table, name))]
+        return [
+            name
+            for name in free
+            if hint(name) in ("date", None) and _is_time(profile_of(table, name))
+        ]
     if part == "rating" and not found:
-        return [name for name in free if key(name).endswith("rating") and not mentions(name, _NOT_ONES_OWN)]
+        return [
+            name
+            for name in free
+            if key(name).endswith("rating") and not mentions(name, _NOT_ONES_OWN)
+        ]
     return found
 
 
@@ -139,16 +182,24 @@ def _drop_wrong_guesses(table: Table, parts: Parts, given: Parts) -> None:
         ratings = profile_of(table, parts["rating"])
         if ratings.numeric < 0.5 and not ratings.binary:
             del parts["rating"]
-            if 0 < ratings.distinct <= _FEW and "order" not in parts:  # such as "like" and "dislike"
+            if (
+                0 < ratings.distinct <= _FEW and "order" not in parts
+            ):  # such as "like" and "dislike"
                 parts.setdefault("type", ratings.name)
     for part in _NUMERIC:
         if part in guessed and profile_of(table, parts[part]).numeric < 0.9:
             del parts[part]
-    if "day" in parts and not ("time" in parts and profile_of(table, parts["time"]).share(_is_clock) > 0.9):
+    if "day" in parts and not (
+        "time" in parts and profile_of(table, parts["time"]).share(_is_clock) > 0.9
+    ):
         del parts["day"]
     if "order" in guessed and not _are_orders(table, parts):
         del parts["order"]
-    if "status" in guessed and "order" not in parts and not profile_of(table, parts["status"]).share(_OF_A_SALE.search):
+    if (
+        "status" in guessed
+        and "order" not in parts
+        and not profile_of(table, parts["status"]).share(_OF_A_SALE.search)
+    ):
         del parts["status"]
     if "order" not in parts:
         parts.pop("line_status", None)
@@ -180,7 +231,9 @@ def _is_other_type(table: Table, parts: Parts) -> bool:
     if not spelling(parts["type"]).endswith("type") or spelling(parts["type"]).startswith("event"):
         return False
     in_an_order = np.asarray(pc.not_equal(table.columns[parts["order"]], "")).mean()
-    return bool(in_an_order > 0.9 and profile_of(table, parts["type"]).share(_is_step_of_an_order) < 0.5)
+    return bool(
+        in_an_order > 0.9 and profile_of(table, parts["type"]).share(_is_step_of_an_order) < 0.5
+    )
 
 
 def _is_step_of_an_order(name: str) -> bool:
@@ -213,15 +266,25 @@ def _measures(table: Table, parts: Parts) -> Parts:
     found: Parts = {}
     free = _free(table, parts)
     if "order" not in parts and "price" not in parts:
-        counts = [name for name in named(free, COUNTS) if "." not in name and profile_of(table, name).numeric > 0.9]
-        counts += [name for name in named(free, ["duration"]) if _is_time_played(table, name, parts)]
+        counts = [
+            name
+            for name in named(free, COUNTS)
+            if "." not in name and profile_of(table, name).numeric > 0.9
+        ]
+        counts += [
+            name for name in named(free, ["duration"]) if _is_time_played(table, name, parts)
+        ]
         if counts:
             found["quantity"] = counts[0]
     if "price" not in parts and "item" in parts:
         # A total that stands beside a list of items is that of them all.
         parent = parts["item"].rpartition(".")[0]
         beside = [name for name in free if name.rpartition(".")[0] == parent]
-        totals = [name for name in named(beside, TOTALS) if _is_line_total(table, name, parts.get("order"))]
+        totals = [
+            name
+            for name in named(beside, TOTALS)
+            if _is_line_total(table, name, parts.get("order"))
+        ]
         if totals:
             found["value"] = totals[0]
     return found
@@ -232,7 +295,11 @@ def _is_time_played(table: Table, name: str, parts: Parts) -> bool:
     if "item" not in parts or "type" not in parts or profile_of(table, name).numeric < 0.9:
         return False
     rows = head(table, [parts["item"], parts["type"], name])
-    is_play = rows[parts["type"]].map(lambda text: event_type(text, {}).action is Action.PLAY).astype(bool)
+    is_play = (
+        rows[parts["type"]]
+        .map(lambda text: event_type(text, {}).action is Action.PLAY)
+        .astype(bool)
+    )
     durations = rows[is_play].groupby(parts["item"])[name].nunique()
     return bool((durations > 1).any())
 

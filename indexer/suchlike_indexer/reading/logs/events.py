@@ -15,7 +15,12 @@ from suchlike_indexer.reading.inference.ids import id_cells
 from suchlike_indexer.reading.logs.column_names import Part, Parts
 from suchlike_indexer.reading.logs.columns import is_order_lines
 from suchlike_indexer.reading.logs.labels import Labels, constant, labelled
-from suchlike_indexer.reading.logs.orders import are_purchases, is_action, with_order_details, with_statuses
+from suchlike_indexer.reading.logs.orders import (
+    are_purchases,
+    is_action,
+    with_order_details,
+    with_statuses,
+)
 from suchlike_indexer.reading.logs.people import NOBODY, stand_for_nobody
 from suchlike_indexer.reading.logs.times import Floats, read_times
 from suchlike_indexer.reading.table import TEXT, Cells, Ints, Table, as_texts, count
@@ -44,7 +49,9 @@ class LogFile:
     places: Ints  # each row's line in the file
 
 
-def read_events(table: Table, parts: Parts, default_type: str | None, settings: Settings, notes: list[str]) -> LogFile:
+def read_events(
+    table: Table, parts: Parts, default_type: str | None, settings: Settings, notes: list[str]
+) -> LogFile:
     """Reads each part from its column. `default_type` serves if no column holds the type."""
     if "order" in parts and "type" not in parts:
         table = with_order_details(table, parts)
@@ -65,7 +72,10 @@ def read_events(table: Table, parts: Parts, default_type: str | None, settings: 
     }
     # Until the table's memory is free again, a column with no values takes none.
     nothing = np.broadcast_to(np.nan, len(table))
-    rows = pd.DataFrame({name: nothing if values is None else values for name, values in columns.items()}, copy=False)
+    rows = pd.DataFrame(
+        {name: nothing if values is None else values for name, values in columns.items()},
+        copy=False,
+    )
     _report_rows_without_items(table, parts, rows, notes)
     return LogFile(table.name, parts, rows, table.places)
 
@@ -116,13 +126,19 @@ def _users(table: Table, parts: Parts) -> Labels:
     cells = id_cells(Cells.of(table.columns[parts["user"]]))
     # A shop's own order export, which has statuses, gives every guest the customer id 0.
     nobody = stand_for_nobody(cells, has_guests="status" in parts and "order" in parts)
-    return labelled([None if blank else text for text, blank in zip(cells.texts, nobody, strict=True)], cells.codes)
+    return labelled(
+        [None if blank else text for text, blank in zip(cells.texts, nobody, strict=True)],
+        cells.codes,
+    )
 
 
 def _types(table: Table, parts: Parts, default_type: str | None) -> Labels:
     if "type" in parts:
         cells = Cells.of(table.columns[parts["type"]])
-        types = labelled([None if tag_key(text) in MISSING else tag_key(text) for text in cells.texts], cells.codes)
+        types = labelled(
+            [None if tag_key(text) in MISSING else tag_key(text) for text in cells.texts],
+            cells.codes,
+        )
     elif default_type or not is_order_lines(parts):
         # A quantity that is no order line's counts plays.
         types = constant(default_type or ("play" if "quantity" in parts else None), len(table))
@@ -131,16 +147,22 @@ def _types(table: Table, parts: Parts, default_type: str | None) -> Labels:
     return with_statuses(types, table, parts)
 
 
-def _numbers(table: Table, parts: Parts, settings: Settings, notes: list[str]) -> dict[Part, Floats]:
+def _numbers(
+    table: Table, parts: Parts, settings: Settings, notes: list[str]
+) -> dict[Part, Floats]:
     """Reads the columns of numbers together, since one may show the decimal mark of another."""
-    cells = {parts[part]: Cells.of(table.columns[parts[part]]) for part in _NUMERIC if part in parts}
+    cells = {
+        parts[part]: Cells.of(table.columns[parts[part]]) for part in _NUMERIC if part in parts
+    }
     if "rating" in parts:
         cells[parts["rating"]] = _flags_as_numbers(cells[parts["rating"]])
     marks = decimal_marks(table, cells, settings.decimal, notes)
     numbers: dict[Part, Floats] = {}
     for part in _NUMERIC:
         if name := parts.get(part):
-            distinct = parse_distinct(table, Column(name, "number", decimal=marks[name]), cells[name], notes)
+            distinct = parse_distinct(
+                table, Column(name, "number", decimal=marks[name]), cells[name], notes
+            )
             numbers[part] = np.array(distinct, float)[cells[name].codes]
     return numbers
 
@@ -182,8 +204,12 @@ def _event_ids(table: Table, parts: Parts, settings: Settings, notes: list[str])
     texts = table.columns[parts["id"]]
     ids = pd.array(pc.if_else(pc.equal(texts, ""), None, texts), dtype="str")
     # The items of one event share its id and its place in the file.
-    first = pd.DataFrame({"id": ids[:_IDS_EXAMINED], "place": table.places[:_IDS_EXAMINED]}).dropna()
-    if not settings.log_id and first["id"].nunique() * 2 < first["place"].nunique():  # it numbers kinds of event, say
+    first = pd.DataFrame(
+        {"id": ids[:_IDS_EXAMINED], "place": table.places[:_IDS_EXAMINED]}
+    ).dropna()
+    if (
+        not settings.log_id and first["id"].nunique() * 2 < first["place"].nunique()
+    ):  # it numbers kinds of event, say
         notes.append(
             f"{table.name}: {shown(parts['id'])} repeats too often to identify events. Pass --log-id if it does."
         )

@@ -3,7 +3,14 @@
 import pyarrow.compute as pc
 
 from suchlike_indexer.reading.inference.ids import id_cells
-from suchlike_indexer.reading.logs.column_names import ITEM_IDS, ITEM_TITLES, LINE_TITLES, Parts, named, spelling
+from suchlike_indexer.reading.logs.column_names import (
+    ITEM_IDS,
+    ITEM_TITLES,
+    LINE_TITLES,
+    Parts,
+    named,
+    spelling,
+)
 from suchlike_indexer.reading.logs.samples import has_values, head, profile_of
 from suchlike_indexer.reading.names import hint
 from suchlike_indexer.reading.table import Table, as_texts
@@ -32,11 +39,20 @@ def find_item_name(table: Table, free: list[str], parts: Parts, is_order_lines: 
     """The column of the items' names."""
     found = named(free, ITEM_TITLES + LINE_TITLES if is_order_lines else ITEM_TITLES)
     if "item" in parts:
-        beside = [name for name in _names_beside(table, parts["item"]) if is_order_lines or "." in name]
+        beside = [
+            name for name in _names_beside(table, parts["item"]) if is_order_lines or "." in name
+        ]
         found += [name for name in beside if name in free]
     if "item" in parts and "order" in parts:
         found = [name for name in found if not _is_the_orders(table, name, parts)]
-    return next((name for name in found if has_values(table, name) and profile_of(table, name).numeric < 0.9), None)
+    return next(
+        (
+            name
+            for name in found
+            if has_values(table, name) and profile_of(table, name).numeric < 0.9
+        ),
+        None,
+    )
 
 
 def best_match(table: Table, names: list[str], catalog: Table | None) -> str:
@@ -59,7 +75,9 @@ def _likely_ids(table: Table, usual: list[str], free: list[str]) -> list[str]:
         return ids
     # A name is still matched where the id is not, but only if it is known for the name of an item.
     other_titles = [name for name in filled if name in titles and not named([name], ITEM_TITLES)]
-    return ([name for name in ids if _agreement(table, name, titles[0]) >= _AGREEING] or ids) + other_titles
+    return (
+        [name for name in ids if _agreement(table, name, titles[0]) >= _AGREEING] or ids
+    ) + other_titles
 
 
 def _numbers_lines(table: Table, name: str) -> bool:
@@ -103,5 +121,8 @@ def _agreement(table: Table, ids: str, names: str) -> float:
 def _in_catalog(table: Table, name: str, catalog: Table) -> float:
     """The largest share of a column's first values that one column of the catalog holds."""
     values = as_texts(id_cells(profile_of(table, name).cells).texts)
-    found = (pc.count_distinct(texts.filter(pc.is_in(texts, values))).as_py() for texts in catalog.columns.values())
+    found = (
+        pc.count_distinct(texts.filter(pc.is_in(texts, values))).as_py()
+        for texts in catalog.columns.values()
+    )
     return float(max(found, default=0) / max(len(values), 1))

@@ -14,7 +14,17 @@ from suchlike_indexer.reading.logs.packed_lines import with_packed_lines_listed
 from suchlike_indexer.reading.logs.samples import profile_of
 from suchlike_indexer.reading.table import CHUNK, Mask, Table, Texts, count, equal
 
-_LISTS = ("items", "products", "lineitems", "orderitems", "lines", "contents", "itemids", "productids", "skus")
+_LISTS = (
+    "items",
+    "products",
+    "lineitems",
+    "orderitems",
+    "lines",
+    "contents",
+    "itemids",
+    "productids",
+    "skus",
+)
 # Exports to CSV keep these objects as JSON in a cell.
 _OBJECTS = ("properties", "ecommerce", "data", "payload", "eventproperties")
 # Of GA4's many event parameters, those that a log has a use for.
@@ -39,7 +49,9 @@ def unpacked(table: Table, notes: list[str]) -> Table:
         if profile_of(table, name).share(lambda text: _members(text) is not None) > 0.5:
             table = _row_for_each_item(table, name, notes)
             break
-    return replace(table, columns={name: _without_not_set(texts) for name, texts in table.columns.items()})
+    return replace(
+        table, columns={name: _without_not_set(texts) for name, texts in table.columns.items()}
+    )
 
 
 def _without_not_set(texts: Texts) -> Texts:
@@ -65,10 +77,15 @@ def _with_parameters(table: Table) -> Table:
     name = next((name for name in table.columns if spelling(name) == "eventparams"), None)
     if name is None:
         return table
-    chunks = ([_parameters(text) for text in chunk] for chunk in _cells_in_chunks(table.columns[name]))
+    chunks = (
+        [_parameters(text) for text in chunk] for chunk in _cells_in_chunks(table.columns[name])
+    )
     found = table_of(chunks, table.name)
     others = {column: texts for column, texts in table.columns.items() if column != name}
-    return replace(table, columns=others | {f"{name}.{column}": texts for column, texts in found.columns.items()})
+    return replace(
+        table,
+        columns=others | {f"{name}.{column}": texts for column, texts in found.columns.items()},
+    )
 
 
 def _parameters(text: str) -> Record:
@@ -99,14 +116,20 @@ def _row_for_each_item(table: Table, name: str, notes: list[str]) -> Table:
 
     items = table_of(chunks(), table.name)
     if unread:
-        notes.append(f"{table.name}: could not read {count(len(unread), 'list')} of items, at {table.where(unread)}.")
+        notes.append(
+            f"{table.name}: could not read {count(len(unread), 'list')} of items, at {table.where(unread)}."
+        )
     events = np.repeat(np.arange(len(table)), np.maximum(sizes, 1))  # the event of each new row
-    columns = {column: texts.take(events) for column, texts in table.columns.items() if column != name}
+    columns = {
+        column: texts.take(events) for column, texts in table.columns.items() if column != name
+    }
     from_list = np.array(sizes)[events] > 0
     fields = {f"{name}.{field}": texts for field, texts in items.columns.items()}
     for field in items.columns:
         if single := _single_item_column(columns, name, field, from_list):
-            fields[f"{name}.{field}"] = pc.if_else(from_list, items.columns[field], columns.pop(single))
+            fields[f"{name}.{field}"] = pc.if_else(
+                from_list, items.columns[field], columns.pop(single)
+            )
     typed = table.typed | {f"{name}.{field}" for field in items.typed}
     # The items' own columns come first, so that their "price" is preferred to another's.
     return replace(table, columns=fields | columns, places=table.places[events], typed=typed)
@@ -120,7 +143,9 @@ def _as_record(member: object) -> Record:
     return {"item_id": member}
 
 
-def _single_item_column(columns: dict[str, Texts], name: str, field: str, from_list: Mask) -> str | None:
+def _single_item_column(
+    columns: dict[str, Texts], name: str, field: str, from_list: Mask
+) -> str | None:
     """The column in which events about one item have a field that other events have in their list.
 
     Segment has "properties.sku" for a view, and "sku" in each of "properties.products" for an order.

@@ -63,10 +63,14 @@ def join_files(logs: Sequence[LogFile], notes: list[str]) -> Joined:
     places = np.concatenate([log.places for log in logs]) if len(logs) > 1 else logs[0].places
     bare_sessions = not any("user" in log.parts or "visitor" in log.parts for log in logs)
     people = find_people(rows, places, files, bare_sessions, notes)
-    rows = rows.drop(columns="visitor").assign(user=people.users, anonymous=people.anonymous, file=files)
+    rows = rows.drop(columns="visitor").assign(
+        user=people.users, anonymous=people.anonymous, file=files
+    )
     rows = _with_whole_orders_undone(rows, notes)
     if not has_item(rows).any():
-        raise InvalidInput(f"{logs[0].name} only undoes orders that no log has. Give those too, with another --events.")
+        raise InvalidInput(
+            f"{logs[0].name} only undoes orders that no log has. Give those too, with another --events."
+        )
     return Joined(kept(rows, has_item(rows)), people.visitors)
 
 
@@ -74,7 +78,9 @@ def kept(rows: Any, wanted: Mask) -> Any:
     """Keeps the wanted rows, and only the labels that they use."""
     if not wanted.all():
         rows = rows[wanted].reset_index(drop=True)
-    return rows.assign(**{name: without_unused(rows[name].array) for name in rows.select_dtypes("category")})
+    return rows.assign(
+        **{name: without_unused(rows[name].array) for name in rows.select_dtypes("category")}
+    )
 
 
 def without_repeated_orders(rows: Any, notes: list[str]) -> Any:
@@ -86,10 +92,14 @@ def without_repeated_orders(rows: Any, notes: list[str]) -> Any:
     actions = np.array([event_type(name, {}).action for name in [*types.categories, None]])
     lines["action"] = actions[types.codes[lines.index]]
     lines["returned"] = rows["quantity"][lines.index] < 0
-    first_file = lines.groupby(["order", "user", "item", "action", "returned"], observed=True)["file"].transform("min")
+    first_file = lines.groupby(["order", "user", "item", "action", "returned"], observed=True)[
+        "file"
+    ].transform("min")
     repeated = rows.index.isin(lines.index[lines["file"] > first_file])
     if repeated.any():
-        notes.append(f"Left out {count(int(repeated.sum()), 'order line')} that an earlier file has too.")
+        notes.append(
+            f"Left out {count(int(repeated.sum()), 'order line')} that an earlier file has too."
+        )
     return kept(rows, ~repeated)
 
 
@@ -100,7 +110,9 @@ def _concatenated(frames: list[Any]) -> Any:
     for name, kind in frames[0].dtypes.items():
         pieces = [frame[name] for frame in frames]
         is_labels = isinstance(kind, pd.CategoricalDtype)
-        columns[name] = union_categoricals(pieces) if is_labels else pd.concat(pieces, ignore_index=True)
+        columns[name] = (
+            union_categoricals(pieces) if is_labels else pd.concat(pieces, ignore_index=True)
+        )
     return pd.DataFrame(columns, copy=False)
 
 
@@ -108,18 +120,32 @@ def _kept_apart(rows: Any, column: str, files: Ints) -> Labels:
     """Renames a session or an order in later files where they use its number for another: 1001 becomes "1001@2"."""
     ids = rows[column].array
     # A refund follows its order by weeks, so it says nothing of when that began.
-    undoes = is_action(rows["type"].array, Action.RETURN, Action.CANCEL) | (rows["quantity"] < 0).to_numpy()
+    undoes = (
+        is_action(rows["type"].array, Action.RETURN, Action.CANCEL)
+        | (rows["quantity"] < 0).to_numpy()
+    )
     begins = ids.notna() & ~undoes
-    seen = pd.DataFrame({"id": ids.codes[begins], "file": files[begins], "time": rows["time"].to_numpy()[begins]})
-    starts = seen.groupby(["id", "file"])["time"].min().groupby(level="id").agg(["size", "count", "min", "max"])
+    seen = pd.DataFrame(
+        {"id": ids.codes[begins], "file": files[begins], "time": rows["time"].to_numpy()[begins]}
+    )
+    starts = (
+        seen.groupby(["id", "file"])["time"]
+        .min()
+        .groupby(level="id")
+        .agg(["size", "count", "min", "max"])
+    )
     starts = starts[starts["size"] > 1]
     # With no times to go by, a plain number is taken to have been counted out anew for each file.
     is_counter = np.asarray(ids.categories[starts.index].str.fullmatch(r"#?\d{1,9}"), bool)
-    is_reused = (starts["max"] - starts["min"] > _VISIT) | ((starts["count"] < starts["size"]) & is_counter)
+    is_reused = (starts["max"] - starts["min"] > _VISIT) | (
+        (starts["count"] < starts["size"]) & is_counter
+    )
     reused = rows_with(ids, np.isin(np.arange(len(ids.categories)), starts.index[is_reused]))
     for file in range(1, int(files[-1]) + 1):
         renamed = reused & (files == file)
-        ids = replaced(ids, renamed, ids[renamed].rename_categories(ids.categories + f"@{file + 1}"))
+        ids = replaced(
+            ids, renamed, ids[renamed].rename_categories(ids.categories + f"@{file + 1}")
+        )
     return ids
 
 
@@ -129,9 +155,13 @@ def _with_whole_orders_undone(rows: Any, notes: list[str]) -> Any:
     if not whole.any():
         return rows
     of_the_line = ["user", "anonymous", "item", "name", "quantity", "value"]
-    bought = rows.loc[is_action(rows["type"].array, Action.PURCHASE) & has_item(rows), ["order", *of_the_line]]
+    bought = rows.loc[
+        is_action(rows["type"].array, Action.PURCHASE) & has_item(rows), ["order", *of_the_line]
+    ]
     undoing = rows[whole].drop(columns=of_the_line)
     if unknown := int((~undoing["order"].isin(bought["order"])).sum()):
-        notes.append(f"Left out {count(unknown, 'event')} undoing an order that the log does not have.")
+        notes.append(
+            f"Left out {count(unknown, 'event')} undoing an order that the log does not have."
+        )
     undone = undoing.reset_index().merge(bought, on="order").set_index("index")
     return pd.concat([rows[~whole], undone]).sort_index(kind="stable").reset_index(drop=True)

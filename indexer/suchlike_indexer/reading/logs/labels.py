@@ -14,7 +14,9 @@ Labels = Any  # a pandas Categorical of str
 def labelled(labels: Sequence[str | None], codes: Ints) -> Labels:
     """The column whose rows have `labels[codes]`. Labels may repeat or be None, and a code of -1 is missing."""
     merged, categories = pd.factorize(pd.array(labels, dtype="str"))
-    return pd.Categorical.from_codes(np.append(merged, -1).astype(np.int32)[codes], categories, validate=False)
+    return pd.Categorical.from_codes(
+        np.append(merged, -1).astype(np.int32)[codes], categories, validate=False
+    )
 
 
 def constant(label: str | None, rows: int) -> Labels:
@@ -32,7 +34,9 @@ def replaced(column: Labels, rows: Mask, others: Labels) -> Labels:
         return column
     others = without_unused(others)
     codes = column.codes.astype(np.int32)
-    codes[rows] = np.where(others.codes < 0, -1, others.codes.astype(np.int32) + len(column.categories))
+    codes[rows] = np.where(
+        others.codes < 0, -1, others.codes.astype(np.int32) + len(column.categories)
+    )
     return labelled(column.categories.append(others.categories), codes)
 
 

@@ -20,7 +20,11 @@ _EXAMPLES = 3
 def events_by_item(items: Labels) -> dict[str, int]:
     """Counts the events that name each item."""
     counts = np.bincount(items.codes[items.codes >= 0], minlength=len(items.categories))
-    return {item: events for item, events in zip(items.categories.tolist(), counts.tolist(), strict=True) if events}
+    return {
+        item: events
+        for item, events in zip(items.categories.tolist(), counts.tolist(), strict=True)
+        if events
+    }
 
 
 def matched_items(items: Labels, names: Labels, catalog: ParsedCatalog) -> Labels:
@@ -28,8 +32,12 @@ def matched_items(items: Labels, names: Labels, catalog: ParsedCatalog) -> Label
     finder = _Finder(catalog)
     by_id = [finder.find(item) for item in items.categories.tolist()]
     by_name = [finder.find(name) for name in names.categories.tolist()]
-    matched = labelled([found or item for found, item in zip(by_id, items.categories, strict=True)], items.codes)
-    named = labelled([found or name for found, name in zip(by_name, names.categories, strict=True)], names.codes)
+    matched = labelled(
+        [found or item for found, item in zip(by_id, items.categories, strict=True)], items.codes
+    )
+    named = labelled(
+        [found or name for found, name in zip(by_name, names.categories, strict=True)], names.codes
+    )
     unknown_id = rows_with(items, [found is None for found in by_id])
     known_name = rows_with(names, [found is not None for found in by_name])
     goes_by_name = items.isna() | (unknown_id & known_name)
@@ -38,10 +46,15 @@ def matched_items(items: Labels, names: Labels, catalog: ParsedCatalog) -> Label
 
 def variant_codes(items: Labels, catalog: ParsedCatalog) -> Labels:
     """Keeps only the labels that are the codes of variants."""
-    return labelled([item if item in catalog.aliases else None for item in items.categories.tolist()], items.codes)
+    return labelled(
+        [item if item in catalog.aliases else None for item in items.categories.tolist()],
+        items.codes,
+    )
 
 
-def report_matches(rows: Any, files: Sequence[str], catalog: ParsedCatalog, notes: list[str]) -> None:
+def report_matches(
+    rows: Any, files: Sequence[str], catalog: ParsedCatalog, notes: list[str]
+) -> None:
     """Says how many of each file's events match an item, and refuses a file of which none does."""
     known = set(catalog.ids)
     for number, name in enumerate(files):

@@ -9,7 +9,9 @@ from suchlike_indexer.reading.logs.samples import has_values, profile_of
 from suchlike_indexer.reading.names import hint, mentions, vocabulary
 from suchlike_indexer.reading.table import Cells, Table
 
-_RECURRING = 0.1  # of the lines name a product that another order has too; in a catalog only a slip does
+_RECURRING = (
+    0.1  # of the lines name a product that another order has too; in a catalog only a slip does
+)
 _OWNERS: tuple[Part, ...] = ("user", "visitor", "session", "order")  # whose an event is
 # A column called only "type" may hold a listing's "sale" or "wanted".
 _OF_EVENTS = vocabulary("event action interaction behavior behaviour")
@@ -34,9 +36,15 @@ def are_order_lines(table: Table, parts: Parts) -> bool:
     if "type" in has and _are_typed_events(table, parts, has):
         return True
     is_buyer = "user" in parts and mentions(parts["user"], BUYERS)
-    numbered = "order" in has and (is_buyer or spelling(parts["order"]) != "order")  # or else it is a sort order
+    numbered = "order" in has and (
+        is_buyer or spelling(parts["order"]) != "order"
+    )  # or else it is a sort order
     names_a_sale = "user" in parts or spelling(parts.get("status", "")) == "orderstatus"
-    if numbered and "quantity" in has and (is_buyer or (has >= {"time", "status"} and names_a_sale)):
+    if (
+        numbered
+        and "quantity" in has
+        and (is_buyer or (has >= {"time", "status"} and names_a_sale))
+    ):
         return True
     items = Cells.of(table.columns[parts["item"]])
     if "name" in has and items.filled.mean() < 0.5:
@@ -48,7 +56,9 @@ def are_order_lines(table: Table, parts: Parts) -> bool:
     # Sellers list things under the same name, and posts or offers with ids of their own may be about one product.
     is_a_purchase = is_buyer and has >= {"quantity", "time"}
     is_an_event = (is_buyer or hint(parts["item"]) == "id") and not _has_row_ids(table, parts)
-    return (is_a_purchase or is_an_event) and _recurs(items, Cells.of(table.columns[parts["user"]]), scattered=False)
+    return (is_a_purchase or is_an_event) and _recurs(
+        items, Cells.of(table.columns[parts["user"]]), scattered=False
+    )
 
 
 def _are_typed_events(table: Table, parts: Parts, has: set[Part]) -> bool:
@@ -56,14 +66,18 @@ def _are_typed_events(table: Table, parts: Parts, has: set[Part]) -> bool:
     owner = next((parts[part] for part in _OWNERS if part in has), None)
     if owner is None or not mentions(parts["type"], _OF_EVENTS):
         return False
-    known = profile_of(table, parts["type"]).share(lambda text: event_type(text, {}).action is not Action.UNKNOWN)
+    known = profile_of(table, parts["type"]).share(
+        lambda text: event_type(text, {}).action is not Action.UNKNOWN
+    )
     if known < _KNOWN_TYPES:
         return False
     # A theatre's listings have the event types "play" and "show", but each has a title and is listed once.
     has_titles = any(hint(name) == "title" and "." not in name for name in _others(table, parts))
     if "time" in has and hint(parts["item"]) == "id" and not has_titles:
         return True
-    return _recurs(Cells.of(table.columns[parts["item"]]), Cells.of(table.columns[owner]), scattered=False)
+    return _recurs(
+        Cells.of(table.columns[parts["item"]]), Cells.of(table.columns[owner]), scattered=False
+    )
 
 
 def _others(table: Table, parts: Parts) -> list[str]:

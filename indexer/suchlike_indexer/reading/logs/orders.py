@@ -12,7 +12,15 @@ from suchlike_indexer.reading.logs.column_names import Part, Parts
 from suchlike_indexer.reading.logs.labels import Labels, constant, replaced, rows_with
 from suchlike_indexer.reading.table import Cells, Mask, Table, Texts, count, equal
 
-_OF_THE_ORDER: tuple[Part, ...] = ("user", "visitor", "session", "time", "day", "status", "cancelled")
+_OF_THE_ORDER: tuple[Part, ...] = (
+    "user",
+    "visitor",
+    "session",
+    "time",
+    "day",
+    "status",
+    "cancelled",
+)
 _STATUSES: tuple[Part, ...] = ("status", "line_status")
 # Every order has a status. Where more lines than this are of orders with none, the status marks single lines.
 _WITHOUT_STATUS = 0.1
@@ -33,13 +41,20 @@ def with_order_details(table: Table, parts: Parts) -> Table:
         blank = equal(columns[name], "")
         if not blank.any():
             continue
-        carriers = np.flatnonzero(~blank & cells.filled)[::-1]  # backwards, so that the first is written last
+        carriers = np.flatnonzero(~blank & cells.filled)[
+            ::-1
+        ]  # backwards, so that the first is written last
         carrier_of_order = np.full(len(cells.texts), -1)
         carrier_of_order[cells.codes[carriers]] = carriers
-        if name == parts.get("status") and (carrier_of_order[cells.codes[cells.filled]] < 0).mean() > _WITHOUT_STATUS:
+        if (
+            name == parts.get("status")
+            and (carrier_of_order[cells.codes[cells.filled]] < 0).mean() > _WITHOUT_STATUS
+        ):
             continue
         carrier = carrier_of_order[cells.codes]
-        columns[name] = columns[name].take(np.where(blank & (carrier >= 0), carrier, np.arange(len(table))))
+        columns[name] = columns[name].take(
+            np.where(blank & (carrier >= 0), carrier, np.arange(len(table)))
+        )
     return replace(table, columns=columns)
 
 
@@ -67,8 +82,12 @@ def without_emptied_lines(table: Table, parts: Parts, notes: list[str]) -> Table
     if emptied.all() or not emptied.any():
         return table
     rows = np.flatnonzero(emptied)
-    notes.append(f"{table.name}: left out {count(len(rows), 'line')} with a quantity of 0, at {table.where(rows)}.")
-    table = with_order_details(table, parts)  # an emptied line may be the one that has its order's customer
+    notes.append(
+        f"{table.name}: left out {count(len(rows), 'line')} with a quantity of 0, at {table.where(rows)}."
+    )
+    table = with_order_details(
+        table, parts
+    )  # an emptied line may be the one that has its order's customer
     columns = {name: texts.filter(~emptied) for name, texts in table.columns.items()}
     return replace(table, columns=columns, places=table.places[~emptied])
 
@@ -90,8 +109,12 @@ def with_statuses(types: Labels, table: Table, parts: Parts) -> Labels:
     for name in (parts[part] for part in _STATUSES if part in parts):
         statuses = Cells.of(table.columns[name])
         whole = statuses.rows_where(not _STILL_BOUGHT.search(text) for text in statuses.texts)
-        refunded |= whole & statuses.rows_where(bool(_REFUNDED.search(text)) for text in statuses.texts)
-        cancelled |= whole & statuses.rows_where(bool(_CANCELLED.search(text)) for text in statuses.texts)
+        refunded |= whole & statuses.rows_where(
+            bool(_REFUNDED.search(text)) for text in statuses.texts
+        )
+        cancelled |= whole & statuses.rows_where(
+            bool(_CANCELLED.search(text)) for text in statuses.texts
+        )
     # A cancelled order is refunded too, but nothing was sent back, so the cancellation is written last.
     for label, rows in (("refund", bought & refunded), ("cancel", bought & cancelled)):
         types = replaced(types, rows, constant(label, int(rows.sum())))
@@ -104,7 +127,9 @@ def _marked(table: Table, name: str | None) -> Mask:
         return np.zeros(len(table), bool)
     cells = Cells.of(table.columns[name])
     words = [text.casefold() for text in cells.texts]
-    return cells.rows_where(FLAGS.get(word, word not in MISSING and not _AMOUNT.fullmatch(word)) for word in words)
+    return cells.rows_where(
+        FLAGS.get(word, word not in MISSING and not _AMOUNT.fullmatch(word)) for word in words
+    )
 
 
 def is_action(types: Labels, *actions: Action) -> Mask:

@@ -11,7 +11,13 @@ from suchlike_indexer.reading.table import Table, as_texts
 # Either "line_item_1", "line_item_2" and so on, or one "line_items" with semicolons between the lines.
 _COLUMN = re.compile(r"lineitem(?:s|\d+)")
 _FIRST_FIELD = re.compile(r"(\w+):")
-_FIELDS = ("name", "product_id", "sku", "quantity", "total")  # the others may hold what the customer typed
+_FIELDS = (
+    "name",
+    "product_id",
+    "sku",
+    "quantity",
+    "total",
+)  # the others may hold what the customer typed
 
 
 def with_packed_lines_listed(table: Table) -> Table:

@@ -45,15 +45,21 @@ def stand_for_nobody(users: Cells, has_guests: bool) -> Mask:
     if has_guests:
         return doubtful
     crowd = max(_CROWD, 3 * users.counts[~doubtful].max(initial=0))
-    nobody: Mask = np.array([word in NOBODY for word in words]) | (doubtful & (users.counts >= crowd))
+    nobody: Mask = np.array([word in NOBODY for word in words]) | (
+        doubtful & (users.counts >= crowd)
+    )
     # Among many ids that are all numbers, a word is no id.
     placeholders = _MAYBE_NOBODY | NOBODY
-    if (~doubtful).sum() >= _CROWD and all(word.isdecimal() or word in placeholders for word in words[:10_000]):
+    if (~doubtful).sum() >= _CROWD and all(
+        word.isdecimal() or word in placeholders for word in words[:10_000]
+    ):
         nobody |= doubtful & np.array([word != "0" for word in words])
     return nobody
 
 
-def find_people(rows: Any, places: Ints, files: Ints, bare_sessions: bool, notes: list[str]) -> People:
+def find_people(
+    rows: Any, places: Ints, files: Ints, bare_sessions: bool, notes: list[str]
+) -> People:
     """Gives every row a user: its own, that of its order, visitor or session, or else an anonymous one.
 
     `places` and `files` hold each row's line and the number of its file. With `bare_sessions`, the log knows people
@@ -81,7 +87,9 @@ def find_people(rows: Any, places: Ints, files: Ints, bare_sessions: bool, notes
         unnamed = users.isna() & ids.notna()
         users = replaced(users, unnamed, prefixed(prefix, ids[unnamed]))
     alone = users.isna()
-    return People(replaced(users, alone, _lone_rows(places[alone], files[alone])), anonymous, signed_in)
+    return People(
+        replaced(users, alone, _lone_rows(places[alone], files[alone])), anonymous, signed_in
+    )
 
 
 def _owners(ids: Labels, users: Labels) -> _Owners:
@@ -123,7 +131,13 @@ def _filled_from(ids: Labels, users: Labels, allowed: Mask | bool = True) -> Lab
 def _signed_in(visitors: Labels, users: Labels) -> dict[str, str]:
     owners = _owners(visitors, users).user
     joined = (owners >= 0) & ~_are_users(visitors, users)
-    return dict(zip(visitors.categories[joined].tolist(), users.categories[owners[joined]].tolist(), strict=True))
+    return dict(
+        zip(
+            visitors.categories[joined].tolist(),
+            users.categories[owners[joined]].tolist(),
+            strict=True,
+        )
+    )
 
 
 def _apart_from(users: Labels, visitors: Labels) -> Labels:
@@ -133,7 +147,9 @@ def _apart_from(users: Labels, visitors: Labels) -> Labels:
 
 
 def _are_users(visitors: Labels, users: Labels) -> Mask:
-    return np.asarray(pc.is_in(pa.array(visitors.categories, TEXT), pa.array(users.categories, TEXT)), bool)
+    return np.asarray(
+        pc.is_in(pa.array(visitors.categories, TEXT), pa.array(users.categories, TEXT)), bool
+    )
 
 
 def _lone_rows(places: Ints, files: Ints) -> Labels:

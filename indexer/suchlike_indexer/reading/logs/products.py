@@ -36,7 +36,9 @@ class Products:
     table: Table
     id: str  # the table's column of ids
     title: str | None
-    log: LogFile  # its rows name these products, and those of charges and stock corrections are gone
+    log: (
+        LogFile  # its rows name these products, and those of charges and stock corrections are gone
+    )
 
 
 def products_of(table: Table, log: LogFile, asked: Collection[str], notes: list[str]) -> Products:
@@ -56,7 +58,9 @@ def products_of(table: Table, log: LogFile, asked: Collection[str], notes: list[
     products = products[~charges]
     lines = lines[~charged[lines.index]]
     if not len(products):
-        raise InvalidInput(f"{table.name} has order lines, but none for a product. Give a catalog of the products.")
+        raise InvalidInput(
+            f"{table.name} has order lines, but none for a product. Give a catalog of the products."
+        )
 
     columns = {parts["item"]: products.index.tolist()}
     if "name" in parts:
@@ -73,7 +77,9 @@ def products_of(table: Table, log: LogFile, asked: Collection[str], notes: list[
         f"{', '.join(map(shown, columns))}."
     )
     texts = {name: texts_of(values) for name, values in columns.items()}
-    catalog = Table(table.name, texts, table.places[products["first_row"].to_numpy()], table.unit, typed)
+    catalog = Table(
+        table.name, texts, table.places[products["first_row"].to_numpy()], table.unit, typed
+    )
     wanted = ~(corrections | charged)
     log = replace(log, rows=rows[wanted].reset_index(drop=True), places=log.places[wanted])
     return Products(catalog, parts["item"], parts.get("name"), log)
@@ -102,7 +108,8 @@ def _in_one_case(codes: Labels, names: Labels) -> Labels:
     for code in pd.Series(codes).value_counts().index:  # the commonest first
         spellings.setdefault((code.casefold(), name_of_code.get(code, code)), code)
     return labelled(
-        [spellings[code.casefold(), name_of_code.get(code, code)] for code in codes.categories], codes.codes
+        [spellings[code.casefold(), name_of_code.get(code, code)] for code in codes.categories],
+        codes.codes,
     )
 
 
@@ -131,22 +138,31 @@ def _summary(lines: Any) -> Any:
         "first_row": lines.index,
         "priced": priced | lines["price"].isna(),
         "sold": priced & ~lines["returned"],
-        "at_usual_price": lines["price"].isna() | (lines["price"] == lines["product"].map(prices).astype(float)),
+        "at_usual_price": lines["price"].isna()
+        | (lines["price"] == lines["product"].map(prices).astype(float)),
     }
-    grouped = pd.DataFrame(facts, index=lines.index).groupby(lines["product"], observed=True, sort=False)
-    products = grouped.agg({"first_row": "min", "priced": "sum", "sold": "sum", "at_usual_price": "sum"})
+    grouped = pd.DataFrame(facts, index=lines.index).groupby(
+        lines["product"], observed=True, sort=False
+    )
+    products = grouped.agg(
+        {"first_row": "min", "priced": "sum", "sold": "sum", "at_usual_price": "sum"}
+    )
     products["lines"] = grouped.size()
     products.index = products.index.astype("str")
     products["price"] = prices
     for column in ("code", "name"):
-        products[column] = _usual(lines["product"], lines[column]).astype("str").reindex(products.index).fillna("")
+        products[column] = (
+            _usual(lines["product"], lines[column]).astype("str").reindex(products.index).fillna("")
+        )
     return products
 
 
 def _usual(groups: Any, values: Any) -> Any:
     """The commonest value in each group, by the group's label. Between equals, the first in the file."""
     pairs = pd.DataFrame({"group": groups, "value": values})
-    sizes = pairs.groupby(["group", "value"], observed=True, sort=False).size().reset_index(name="size")
+    sizes = (
+        pairs.groupby(["group", "value"], observed=True, sort=False).size().reset_index(name="size")
+    )
     usual = sizes.sort_values("size", ascending=False, kind="stable").drop_duplicates("group")
     return pd.Series(usual["value"].to_numpy(), index=usual["group"].astype("str"))
 
@@ -159,11 +175,17 @@ def _descriptions(table: Table, parts: Parts, lines: Any, asked: Collection[str]
     for name, texts in table.columns.items():
         is_asked = key(name) in asked_keys
         own_parent, _, field = name.rpartition(".")
-        describes = own_parent == parent and mentions(field, _OF_A_PRODUCT) and not mentions(field, _OF_A_SALE)
+        describes = (
+            own_parent == parent
+            and mentions(field, _OF_A_PRODUCT)
+            and not mentions(field, _OF_A_SALE)
+        )
         if name in parts.values() or not (describes or is_asked):
             continue
         cells = Cells.of(texts)
-        values = pd.Series(labelled([text or None for text in cells.texts], cells.codes))[lines.index]
+        values = pd.Series(labelled([text or None for text in cells.texts], cells.codes))[
+            lines.index
+        ]
         usual = _usual(lines["product"], values)
         agreeing = values.astype("str") == lines["product"].map(usual).astype("str")
         if is_asked or (len(usual) and agreeing[values.notna()].mean() >= _CONSTANT):

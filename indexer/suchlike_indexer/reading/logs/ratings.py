@@ -15,16 +15,24 @@ from suchlike_schemas.settings import Settings
 _TOPS = (1.0, 5.0, 10.0, 20.0, 100.0)  # of the scales in use
 _STRAY_SHARE = 0.01  # of the ratings may lie off the scale, and always one where there are enough
 _ENOUGH = 10  # ratings, to tell a stray one from the rest and to see which way they lean
-_NEAR_THE_TOP = 0.8  # of the scale; if no rating gets that far, the top may be another, such as 3 or 7
+_NEAR_THE_TOP = (
+    0.8  # of the scale; if no rating gets that far, the top may be another, such as 3 or 7
+)
 _MOSTLY_LOW = 0.6  # people rate most things above the middle, whereas most counts are small
 _FAR_OFF = 3  # times the next highest value, from where a value is a code for "unrated", such as 99
 
 
 def rating_scale(files: Sequence[Floats], settings: Settings, notes: list[str]) -> RatingScale:
     """The scale of nearly all ratings, unless the settings give one. `files` holds the ratings of each file."""
-    tallies = [pd.Series(ratings[~np.isnan(ratings)]).value_counts().sort_index() for ratings in files]
+    tallies = [
+        pd.Series(ratings[~np.isnan(ratings)]).value_counts().sort_index() for ratings in files
+    ]
     tallies = [tally for tally in tallies if len(tally)]
-    scale = _given(settings.rating_scale) if settings.rating_scale else _common([_scale_of(tally) for tally in tallies])
+    scale = (
+        _given(settings.rating_scale)
+        if settings.rating_scale
+        else _common([_scale_of(tally) for tally in tallies])
+    )
     _report_unrated(tallies, scale, notes)
     return scale
 
@@ -111,7 +119,9 @@ def _without_strays(tally: Any) -> Any:
 
 
 def _is_mostly_low(tally: Any, middle: float) -> bool:
-    return bool(tally.sum() >= _ENOUGH and tally[tally.index < middle].sum() > _MOSTLY_LOW * tally.sum())
+    return bool(
+        tally.sum() >= _ENOUGH and tally[tally.index < middle].sum() > _MOSTLY_LOW * tally.sum()
+    )
 
 
 def _report_unrated(tallies: list[Any], scale: RatingScale, notes: list[str]) -> None:
@@ -119,4 +129,6 @@ def _report_unrated(tallies: list[Any], scale: RatingScale, notes: list[str]) ->
     off = [tally[(tally.index < scale.low) | (tally.index > top)] for tally in tallies]
     if number := sum(int(tally.sum()) for tally in off):
         commonest = pd.concat(off).idxmax()
-        notes.append(f"Read {count(number, 'rating')} off the scale, such as {commonest:g}, as no rating.")
+        notes.append(
+            f"Read {count(number, 'rating')} off the scale, such as {commonest:g}, as no rating."
+        )

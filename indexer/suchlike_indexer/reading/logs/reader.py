@@ -38,7 +38,12 @@ class LogReader:
     def read(self, source: Any, catalog: Table) -> None:
         settings = self._settings
         options = Options(
-            self.notes, "--log-", settings.log_encoding, settings.log_separator, settings.log_header, settings.log_sheet
+            self.notes,
+            "--log-",
+            settings.log_encoding,
+            settings.log_separator,
+            settings.log_header,
+            settings.log_sheet,
         )
         table = open_table(source, "The log", replace(options, keep_objects=True))
         if not len(table):
@@ -71,23 +76,33 @@ class LogReader:
         products = products_of(table, log, asked, self.notes)
         self._logs.append(products.log)
         title = settings.title or products.title
-        return products.table, msgspec.structs.replace(settings, id=products.id, title=title, drop=[])
+        return products.table, msgspec.structs.replace(
+            settings, id=products.id, title=title, drop=[]
+        )
 
     def finish(self) -> list[LogFile]:
         """Hands over the files that were read, and refuses a flag that named a column of none."""
         for part, name in self._flags.items():
             if self._logs and name != "none" and key(name) not in map(key, self._columns):
-                raise InvalidInput(f"--log-{part}: no log has a column {shown(name)}. {suggest(name, self._columns)}")
+                raise InvalidInput(
+                    f"--log-{part}: no log has a column {shown(name)}. {suggest(name, self._columns)}"
+                )
         logs = self._logs
         self._logs = []
         return logs
 
     def _flags_for(self, table: Table) -> dict[Part, str]:
-        return {part: name for part, name in self._flags.items() if name == "none" or _has(table, name)}
+        return {
+            part: name for part, name in self._flags.items() if name == "none" or _has(table, name)
+        }
 
     def _holds_orders(self, table: Table, flags: dict[Part, str]) -> bool:
         own_id = self._settings.id
-        if own_id and _has(table, own_id) and Cells.of(table.columns[table.find(own_id, "--id")]).counts.max() == 1:
+        if (
+            own_id
+            and _has(table, own_id)
+            and Cells.of(table.columns[table.find(own_id, "--id")]).counts.max() == 1
+        ):
             # The owner says that each row is an item, unless this is what the products go by anyway.
             usual = guess_parts(table, None, {})
             return key(usual.get("item", "")) == key(own_id) and are_order_lines(table, usual)

@@ -24,7 +24,9 @@ def profile_of(table: Table, name: str) -> ColumnProfile:
 def head(table: Table, names: list[str]) -> Any:
     """A DataFrame of the first rows that fill all these columns, indexed by row."""
     rows = _first_filled(table, names)
-    return pd.DataFrame({name: texts_at(table, name, rows).to_pylist() for name in names}, index=rows)
+    return pd.DataFrame(
+        {name: texts_at(table, name, rows).to_pylist() for name in names}, index=rows
+    )
 
 
 def texts_at(table: Table, name: str, rows: Ints) -> Texts:

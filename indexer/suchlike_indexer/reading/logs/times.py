@@ -8,7 +8,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from suchlike_engine.values.cells import MISSING
-from suchlike_engine.values.dates import SPREADSHEET_EPOCH, AmbiguousDate, ticks_per_second, to_seconds
+from suchlike_engine.values.dates import (
+    SPREADSHEET_EPOCH,
+    AmbiguousDate,
+    ticks_per_second,
+    to_seconds,
+)
 from suchlike_engine.values.numerals import read_number
 from suchlike_indexer.reading.inference.conventions import day_orders
 from suchlike_indexer.reading.table import TEXT, Cells, Table, Texts
@@ -21,7 +26,9 @@ _UNREAD = np.inf
 _DAY_AND_CLOCK = r"^(?P<day>.+?)[ T,]+(?P<clock>\d\d?:\d\d(?::\d\d)?)(?P<fraction>\.\d+|)(?P<zone> ?[-+A-Za-z].*|)$"
 
 
-def read_times(table: Table, name: str, texts: Texts, day_first: bool | None, notes: list[str]) -> Floats:
+def read_times(
+    table: Table, name: str, texts: Texts, day_first: bool | None, notes: list[str]
+) -> Floats:
     """NaN where there is none."""
     present = pc.if_else(pc.equal(texts, ""), None, texts)
     seconds = _machine_written(present)
@@ -70,9 +77,18 @@ def _spelled_out(table: Table, name: str, texts: Texts, day_first: bool | None) 
         seconds = np.array([_seconds(text, order) for text in days.texts])[days.codes]
     except AmbiguousDate as problem:
         raise InvalidInput(f"{table.name}, in {shown(name)}: {problem}") from None
-    seconds += np.array([_seconds(f"1970-01-01 {text}", None) for text in clocks.texts])[clocks.codes]
-    seconds += pc.if_else(pc.equal(fraction, ""), None, fraction).cast(pa.float64()).fill_null(0).to_numpy()
-    for row in np.flatnonzero(np.isinf(seconds) & np.asarray(day.is_valid())):  # "Mon Jan 1 09:30:00 UTC 2024"
+    seconds += np.array([_seconds(f"1970-01-01 {text}", None) for text in clocks.texts])[
+        clocks.codes
+    ]
+    seconds += (
+        pc.if_else(pc.equal(fraction, ""), None, fraction)
+        .cast(pa.float64())
+        .fill_null(0)
+        .to_numpy()
+    )
+    for row in np.flatnonzero(
+        np.isinf(seconds) & np.asarray(day.is_valid())
+    ):  # "Mon Jan 1 09:30:00 UTC 2024"
         seconds[row] = _seconds(texts[row].as_py(), order)
     return np.asarray(seconds)
 
@@ -85,5 +101,7 @@ def _seconds(text: str, day_first: bool | None) -> float:
     except AmbiguousDate:
         raise
     except InvalidInput:
-        grouped = read_number(text, ".") or read_number(text, ",")  # as a spreadsheet shows an epoch
+        grouped = read_number(text, ".") or read_number(
+            text, ","
+        )  # as a spreadsheet shows an epoch
         return grouped / ticks_per_second(grouped) if grouped and 1e8 < grouped < 1e19 else _UNREAD

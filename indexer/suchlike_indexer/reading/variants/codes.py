@@ -49,7 +49,9 @@ class PackedVariants(MutableMapping[str, list[Variant]]):
 class Codes:
     """The codes in each row. One that two items share, or that is an item's id, is left out."""
 
-    def __init__(self, columns: Sequence[Cells], row_ids: Sequence[str], left_out: Collection[int]) -> None:
+    def __init__(
+        self, columns: Sequence[Cells], row_ids: Sequence[str], left_out: Collection[int]
+    ) -> None:
         """`row_ids` holds the id of each row's item, or "". The rows in `left_out` give no codes."""
         self._columns = columns
         self.item_of: dict[str, str] = {}
@@ -82,7 +84,9 @@ def code_cells(table: Table, name: str, cells: Cells, notes: list[str]) -> Cells
             f"{table.name}, {table.where(rows)}: codes such as {shown(cells.at(rows[0]))} look rounded by a "
             f"spreadsheet, so they stand for no item. Export {shown(name)} as text."
         )
-        codes = ["" if is_rounded else code for code, is_rounded in zip(codes, rounded, strict=True)]
+        codes = [
+            "" if is_rounded else code for code, is_rounded in zip(codes, rounded, strict=True)
+        ]
     return Cells(codes, cells.codes)
 
 

@@ -57,7 +57,9 @@ class Folder:
         self._amounts = [column.name for column in columns if _rule_by_name(column)]
         self._families = {head: self._family(head, rows) for head, rows in later_rows.items()}
         # What a variant holds in these columns says nothing of its product.
-        self._unmerged = {links.column, links.kind_column} | {mark.column for mark in find_marks(columns, values)}
+        self._unmerged = {links.column, links.kind_column} | {
+            mark.column for mark in find_marks(columns, values)
+        }
         self._columns = [self._with_rule(column) for column in columns]
 
     def columns(self) -> list[Column]:
@@ -83,10 +85,15 @@ class Folder:
                 shares = self._shares(column, family)
                 if family.unpublished:  # an upsert may publish them
                     held_back = self._shares(column, family._replace(variants=family.unpublished))
-                    shares |= {row: value for row, value in held_back.items() if row != family.parent}
+                    shares |= {
+                        row: value for row, value in held_back.items() if row != family.parent
+                    }
                 for row, value in shares.items():
                     variants[row].values[column.name] = value
-            yield item_id, [variant for variant in variants.values() if variant.codes or variant.values]
+            yield (
+                item_id,
+                [variant for variant in variants.values() if variant.codes or variant.values],
+            )
 
     def _family(self, head: int, later: list[int]) -> Family:
         parent = head if head in self._links.parents else None
@@ -102,7 +109,12 @@ class Folder:
                 unpublished |= hidden
         if len(unpublished) == len(variants):
             unpublished = set()
-        return Family(parent, [row for row in variants if row not in unpublished], sorted(unpublished), sorted(extras))
+        return Family(
+            parent,
+            [row for row in variants if row not in unpublished],
+            sorted(unpublished),
+            sorted(extras),
+        )
 
     def _is_extra(self, row: int) -> bool:
         if row in self._links.extras:
@@ -149,7 +161,9 @@ class Folder:
         values = self._values[column.name]
         if len(kept) == len(values):
             return values
-        items = [self._folded(column, row) if row in self._families else values[row] for row in kept]
+        items = [
+            self._folded(column, row) if row in self._families else values[row] for row in kept
+        ]
         if column.merge == "union":
             return [tags_in(value) or None for value in items]
         return items

@@ -11,7 +11,12 @@ from suchlike_indexer.reading.inference.ids import id_cells
 from suchlike_indexer.reading.inference.profiles import ColumnProfile
 from suchlike_indexer.reading.names import PRICE_WORDS, mentions, vocabulary
 from suchlike_indexer.reading.table import Cells, Mask
-from suchlike_indexer.reading.variants.names import is_code, is_option_value, is_variant_code, plain_name
+from suchlike_indexer.reading.variants.names import (
+    is_code,
+    is_option_value,
+    is_variant_code,
+    plain_name,
+)
 from suchlike_indexer.reading.variants.titles import share_a_stem
 
 
@@ -32,7 +37,9 @@ _DOUBTFUL_LINKS = _names(
 # Columns that hold the product's own id, on each of its variants.
 _PRODUCT_IDS = _names("product_id id_product handle product_handle url_handle")
 # Columns that say what kind of row each is.
-_KIND_NAMES = _names("type typ tipo item item_type row_type field_type fieldtype post_type product_type")
+_KIND_NAMES = _names(
+    "type typ tipo item item_type row_type field_type fieldtype post_type product_type"
+)
 
 _VARIATION = re.compile(r"(?:product_|subscription_)?variation\b|variant$")
 _PRODUCT_KIND = "product"
@@ -49,13 +56,23 @@ _MIN_ALIKE_SHARE = 0.8
 class Links:
     """The rows that belong to another row's product. Rows that only repeat an id are left to `rows`."""
 
-    heads: dict[int, int] = field(default_factory=dict)  # for each such row, its parent row or its group's first
-    parents: set[int] = field(default_factory=set)  # heads that describe the product and are no variant of it
-    extras: set[int] = field(default_factory=set)  # rows that hold a picture or a rule, and are no variant either
-    group_ids: dict[int, str] = field(default_factory=dict)  # by head, the id of a product that has no parent row
+    heads: dict[int, int] = field(
+        default_factory=dict
+    )  # for each such row, its parent row or its group's first
+    parents: set[int] = field(
+        default_factory=set
+    )  # heads that describe the product and are no variant of it
+    extras: set[int] = field(
+        default_factory=set
+    )  # rows that hold a picture or a rule, and are no variant either
+    group_ids: dict[int, str] = field(
+        default_factory=dict
+    )  # by head, the id of a product that has no parent row
     column: str | None = None  # the column that names the parent, the group or the variants
     kind_column: str | None = None  # the column that tells products from variants
-    id_column: str | None = None  # the column that holds the products' ids, if the link settles that
+    id_column: str | None = (
+        None  # the column that holds the products' ids, if the link settles that
+    )
 
     def __bool__(self) -> bool:
         return bool(self.heads or self.group_ids)
@@ -67,7 +84,9 @@ class Links:
         return mask
 
 
-def find_links(profiles: Mapping[str, ColumnProfile], title: str | None, given_id: str | None) -> Links:
+def find_links(
+    profiles: Mapping[str, ColumnProfile], title: str | None, given_id: str | None
+) -> Links:
     """The first way of linking variants that the table bears out. `given_id` is the column that --id names."""
     columns = {name: profile.cells for name, profile in profiles.items()}
     titles = columns[title] if title else None
@@ -197,7 +216,10 @@ def _by_kind_of_row(columns: Mapping[str, Cells]) -> Links:
     for name in _named(columns, _KIND_NAMES):
         cells = columns[name]
         kinds = [text.strip().casefold() for text in cells.texts]
-        if _PRODUCT_KIND not in kinds or not set(kinds) <= {"", _PRODUCT_KIND} | _VARIANT_KINDS | _EXTRA_KINDS:
+        if (
+            _PRODUCT_KIND not in kinds
+            or not set(kinds) <= {"", _PRODUCT_KIND} | _VARIANT_KINDS | _EXTRA_KINDS
+        ):
             continue
         if not any(mentions(other, _SHOP_WORDS) for other in columns):
             continue
@@ -216,7 +238,9 @@ def _heads_above(following: Mask) -> dict[int, int]:
     return dict(zip(rows.tolist(), above[rows].tolist(), strict=True))
 
 
-def _by_product_id(columns: Mapping[str, Cells], titles: Cells | None, given_id: str | None) -> Links:
+def _by_product_id(
+    columns: Mapping[str, Cells], titles: Cells | None, given_id: str | None
+) -> Links:
     """Shopify and database dumps: each variant has its product's id beside a code of its own."""
     product_ids = _named(columns, _PRODUCT_IDS)
     own_codes = [name for name in columns if is_code(name) and name not in product_ids]
@@ -234,7 +258,9 @@ def _by_product_id(columns: Mapping[str, Cells], titles: Cells | None, given_id:
     return Links()
 
 
-def _by_blank_title(columns: Mapping[str, Cells], titles: Cells | None, given_id: str | None) -> Links:
+def _by_blank_title(
+    columns: Mapping[str, Cells], titles: Cells | None, given_id: str | None
+) -> Links:
     """Squarespace: a product's later variants have their options, but neither its title nor its id."""
     options = [cells.filled for name, cells in columns.items() if is_option_value(name)]
     if titles is None or not options or (given_id and is_variant_code(given_id)):

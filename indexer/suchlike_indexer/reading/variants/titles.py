@@ -26,7 +26,10 @@ def product_title(titles: Sequence[str], options: Sequence[Sequence[str]]) -> st
     if len(set(titles)) == 1:
         return titles[0]
     shared_options = set(options[0]).intersection(*options[1:])
-    bare = [_without(title, set(own) - shared_options) for title, own in zip(titles, options, strict=True)]
+    bare = [
+        _without(title, set(own) - shared_options)
+        for title, own in zip(titles, options, strict=True)
+    ]
     shared = set.intersection(*(set(_WORD.findall(title.casefold())) for title in bare))
     title = _WORD.sub(lambda word: word[0] if word[0].casefold() in shared else "", bare[0])
     title = _SEPARATOR_RUN.sub(r"\1", _EMPTY_BRACKETS.sub("", title))
@@ -39,7 +42,11 @@ def _without(title: str, options: set[str]) -> str:
     for option in sorted(options, key=lambda option: (-len(option), option)):
         start = title.lower().rfind(option.lower())
         end = start + len(option)
-        is_whole = start >= 0 and not title[start - 1 : start].isalnum() and not title[end : end + 1].isalnum()
+        is_whole = (
+            start >= 0
+            and not title[start - 1 : start].isalnum()
+            and not title[end : end + 1].isalnum()
+        )
         if is_whole:
             title = title[:start] + title[end:]
     return title
