@@ -44,7 +44,7 @@ builders = multiprocessing.get_context("forkserver")
 builders.set_forkserver_preload(["suchlike_indexer.build"])
 
 
-def build(index: Path) -> suchlike.Engine:
+def build(index: Path) -> suchlike.Index:
     with index.with_name("build.log").open("w", buffering=1) as log, redirect_stderr(log):
         return suchlike.build(index.with_name("catalog.csv"), out=index, keep=2, **ONE_HOT)
 

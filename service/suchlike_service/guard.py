@@ -30,7 +30,10 @@ _PROXY_HEADERS = (
     "HTTP_CF_CONNECTING_IP",
     "HTTP_TRUE_CLIENT_IP",
 )
-_MAKE_ONE = "Make one with `suchlike keys add DIR`, or set SUCHLIKE_SECRET_KEYS, and send it as `Authorization: Bearer KEY`."
+_MAKE_ONE = (
+    "Make one with `suchlike keys add DIR`, or set SUCHLIKE_SECRET_KEYS, "
+    "and send it as `Authorization: Bearer KEY`."
+)
 
 
 @lru_cache(maxsize=256)

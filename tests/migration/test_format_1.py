@@ -106,9 +106,9 @@ def test_several_may_open_it_at_once(frames):
 KILLED_AT = """
 import os, signal, sys
 import suchlike
-from suchlike_engine.storage import folder
-from suchlike_indexer import guards
-owner = guards if sys.argv[2] == "check_answers" else folder.IndexFolder
+from suchlike_engine.storage.generations import folder
+from suchlike_indexer import checks
+owner = checks if sys.argv[2] == "check_answers" else folder.IndexFolder
 setattr(owner, sys.argv[2], lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL))
 suchlike.open(sys.argv[1])
 """

@@ -352,7 +352,8 @@ def test_reading_leaves_the_field_size_limit_of_csv_alone(save):
     program = """
 import csv, pathlib, sys
 csv.field_size_limit(50)
-from suchlike_indexer.reading import files, table
+from suchlike_indexer.reading import table
+from suchlike_indexer.reading.formats import files
 read = files.read_table(pathlib.Path(sys.argv[1]), "", table.Options([]))
 print(csv.field_size_limit(), len(read.columns["text"][0].as_py()))
 """

@@ -94,7 +94,10 @@ def test_a_session_is_shared_between_files_only_within_a_day(load, save):
 
 def test_an_order_in_two_files_counts_once_and_joins_its_visitor(load, save):
     shop = save("order_id,email,date,sku\nT1,a@example.com,2024-01-20,A\n", "shop.csv")
-    site = "user_pseudo_id,event_name,transaction_id,date,item_id\nv,view_item,,2024-01-20,B\nv,purchase,T1,2024-01-20,A\n"
+    site = (
+        "user_pseudo_id,event_name,transaction_id,date,item_id\n"
+        "v,view_item,,2024-01-20,B\nv,purchase,T1,2024-01-20,A\n"
+    )
     dataset = load(CATALOG, [shop, save(site, "site.csv")])
     assert dataset.log["type"].tolist() == ["purchase", "view_item"]
     assert (set(users(dataset)), dataset.visitors) == ({"a@example.com"}, {"v": "a@example.com"})

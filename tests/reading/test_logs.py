@@ -70,7 +70,7 @@ LOGS = {
 def test_a_log_reads_the_same_however_it_is_saved(load, kind):
     log = load(CATALOG, LOGS[kind]).log
     assert log[COLUMNS].values.tolist() == EVENTS
-    assert list(map(str, log.dtypes)) == ["category"] * 5 + ["bool"] + ["float64"] * 4 + ["str"]
+    assert list(map(str, log.dtypes)) == ["category"] * 6 + ["bool"] + ["float64"] * 4 + ["str"]
 
 
 def test_the_least_that_a_log_needs(load):

@@ -9,7 +9,12 @@ from suchlike.cli import main
 from suchlike_indexer.reading import describe
 from suchlike_schemas.errors import InvalidInput
 
-SMALL = 'id,category,price,tags\nA,film,10,"space, robot"\nB,film,20,"space, robot"\nC,book,30,"space, war"\nF,book,5,\n'
+SMALL = """id,category,price,tags
+A,film,10,"space, robot"
+B,film,20,"space, robot"
+C,book,30,"space, war"
+F,book,5,
+"""
 FLAGS = "id,title,in_stock,Action,Comedy,Sci-Fi\n1,A,1,1,0,0\n2,B,0,1,1,0\n3,C,1,0,0,0\n"
 FEATURES = "id,title,vegan,spicy,raw,local\n1,A,1,0,0,1\n2,B,0,1,1,0\n"
 

@@ -49,7 +49,8 @@ def send(served):
 
 
 def post_head(key, length, path="/v1/similar"):
-    return f"POST {path} HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer {key}\r\nContent-Length: {length}\r\n\r\n".encode()
+    headers = f"Host: a\r\nAuthorization: Bearer {key}\r\nContent-Length: {length}\r\n"
+    return f"POST {path} HTTP/1.1\r\n{headers}\r\n".encode()
 
 
 def assert_queries_are_answered(server):

@@ -141,14 +141,14 @@ def test_a_full_disk_fails_the_write_and_spoils_nothing(place):
     code = """
 resource.setrlimit(resource.RLIMIT_FSIZE, (0, -1))
 store = folder.open_store()
-attempt(lambda: store.marks().events)
+attempt(lambda: store.offsets().events)
 resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, -1))
 attempt(lambda: build(folder.path, 2))
 attempt(lambda: store.add_events([event(item="x" * 900)] * 1000))
-attempt(lambda: store.marks().events)
+attempt(lambda: store.offsets().events)
 resource.setrlimit(resource.RLIMIT_FSIZE, (-1, -1))
 attempt(lambda: store.add_events([event()]))
-attempt(lambda: store.marks().events)
+attempt(lambda: store.offsets().events)
 """
     opened, built, written, *after = start(code, place).communicate()[0].splitlines()
     assert built.startswith("build_refused") and "free space" in built

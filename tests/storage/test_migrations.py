@@ -43,7 +43,7 @@ def test_several_processes_open_an_old_store_at_once(old_file, place):
 def test_a_kill_before_any_statement_leaves_the_old_store(old_file, place):
     code = """
 import itertools
-from suchlike_engine.storage import migrations
+from suchlike_engine.storage.live import migrations
 step = migrations.STEPS[1]
 for fatal in itertools.count():
     if os.fork() == 0:

@@ -158,4 +158,5 @@ def _public_name(settings: dict[str, str]) -> str:
     user, host, port, database, options = (
         settings.get(key, "") for key in ("user", "host", "port", "dbname", "options")
     )
-    return f"postgresql://{user and f'{user}@'}{host}{port and f':{port}'}/{database}{options and f'?options={options}'}"
+    server = f"{user and f'{user}@'}{host}{port and f':{port}'}"
+    return f"postgresql://{server}/{database}{options and f'?options={options}'}"
