@@ -50,34 +50,31 @@ def build(index: Path) -> suchlike.Index:
 
 
 def build_watched(index: Path, fatal: str | None) -> None:
-    """Runs in a child. Dies before the step `fatal`, or lists its steps in steps.txt."""
+    """Build in a child process. It dies before the step `fatal`, or lists its steps in steps.txt."""
     steps: list[str] = []
 
     def watch(event: str, details: tuple[Any, ...]) -> None:
-        if (step := step_of(event, details, index)) and (
-            steps or step == f"os.mkdir {layout.STAGING}"
-        ):
+        step = step_of(event, details, index)
+        # The steps of interest begin when the build starts to write its generation.
+        if step and (steps or step == f"os.mkdir {layout.STAGING}"):
             steps.append(step)
             if step == fatal:
                 os.kill(os.getpid(), signal.SIGKILL)
 
-    tqdm.set_lock(
-        threading.RLock()
-    )  # its own lock is a semaphore, which a killed process leaves behind
+    # Its own lock is a semaphore, which a killed process leaves behind.
+    tqdm.set_lock(threading.RLock())
     sys.addaudithook(watch)
     build(index).close()
     index.with_name("steps.txt").write_text("\n".join(dict.fromkeys(steps)))
 
 
 def step_of(event: str, details: tuple[Any, ...], index: Path) -> str | None:
-    """A change to the index folder, in words that are the same for every build."""
+    """Name an audit event's change to the index folder, in words that every build shares."""
     if event not in CHANGES or (event == "open" and not details[2] & (os.O_WRONLY | os.O_RDWR)):
         return None
     path = str(details[0])
-    if event in ("os.remove", "os.rmdir") and details[1] not in (
-        None,
-        -1,
-    ):  # rmtree names files within their folder
+    if event in ("os.remove", "os.rmdir") and details[1] not in (None, -1):
+        # Rmtree names files within their folder.
         path = f"{index}/…/{path}"
     if not path.startswith(f"{index}/"):
         return None
@@ -85,7 +82,10 @@ def step_of(event: str, details: tuple[Any, ...], index: Path) -> str | None:
 
 
 def run_build(index: Path, fatal: str | None = None) -> bool:
-    """Whether it was killed. The parts depend on what a build learns, so it may never come to the fatal step."""
+    """Run a build, and return whether it was killed.
+
+    Which arrays a build writes depends on what it learns, so it may never come to the fatal step.
+    """
     child = builders.Process(target=build_watched, args=(index, fatal))
     child.start()
     child.join()
@@ -94,7 +94,7 @@ def run_build(index: Path, fatal: str | None = None) -> bool:
 
 
 def kinds_first(steps: list[str], rng: random.Random) -> list[str]:
-    """Most steps write or remove one part among many. A short run should meet the others."""
+    """Order steps so that a short run meets every kind. Most only write or remove one array."""
     kinds = defaultdict(list)
     for step in rng.sample(steps, len(steps)):
         kinds[re.sub(r"(parts|…)/.*", "", step)].append(step)
@@ -122,21 +122,18 @@ def check(index: Path, traffic: Traffic) -> None:
 
 def crash(index: Path, rounds: int, rng: random.Random) -> None:
     traffic = Traffic()
-    for _ in range(
-        2
-    ):  # from now on each build has live events to take in, and a generation to prune
+    for _ in range(2):
+        # From now on each build has live events to take in, and a generation to prune.
         with build(index) as built:
             built.add_events([{"user_id": "u1", "item_id": "i1"}])
     run_build(index)
     steps = kinds_first(index.with_name("steps.txt").read_text().splitlines(), rng)
-    upcoming, met = cycle(steps), set()
+    upcoming = cycle(steps)
+    met = set()
     for number in range(1, rounds + 1):
         with killed_while_writing(index, traffic, rng):
-            met.add(
-                step := next(
-                    step for step in islice(upcoming, len(steps)) if run_build(index, step)
-                )
-            )
+            step = next(step for step in islice(upcoming, len(steps)) if run_build(index, step))
+        met.add(step)
         check(index, traffic)
         print(f"Round {number}: killed before {step}", flush=True)
     build(index).close()
@@ -154,8 +151,11 @@ def spoiled(content: bytes, rng: random.Random) -> Iterator[bytes]:
 
 
 def damage(index: Path, rng: random.Random) -> None:
-    folder, cases = IndexFolder(index), 0
-    bad, good = folder.current(), rollback(index).generation
+    """Spoil each file of the newest generation in turn, and check that the one before it is served."""
+    folder = IndexFolder(index)
+    bad = folder.current()
+    good = rollback(index).generation
+    cases = 0
     files = sorted(file for file in (index / layout.GENERATIONS / bad).rglob("*") if file.is_file())
     with closing(Engine(index)) as running:
         for file in files:

@@ -27,7 +27,8 @@ def split(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     )
     events = events.drop(columns="rating").sort_values("timestamp", kind="stable")
     last = events.groupby("user_id").cumcount(ascending=False) == 0
-    training, cases = events[~last], events[last].set_index("user_id")
+    training = events[~last]
+    cases = events[last].set_index("user_id")
     cases = cases.assign(seed=training.groupby("user_id")["item_id"].last())
     return training, cases.assign(
         rare=cases["item_id"].map(events["item_id"].value_counts()) <= RARE
@@ -57,10 +58,8 @@ def main() -> None:
         "use": "genres,year,title",
         "behaviour": "item2vec",
     }
-    published, default = (
-        suchlike.build(folder, training, **settings),
-        suchlike.build(folder, training),
-    )
+    published = suchlike.build(folder, training, **settings)
+    default = suchlike.build(folder, training)
     print(
         f"Hit rate at 10 for {len(cases)} users; for the {cases['rare'].sum()} whose film has {RARE} ratings or fewer"
     )

@@ -1,4 +1,4 @@
-"""Writes the demo's simulated viewing log: python scripts/simulate_views.py"""
+"""Write the demo's simulated viewing log: python scripts/simulate_views.py"""
 
 import csv
 import random
@@ -9,7 +9,8 @@ from pathlib import Path
 DEMO = Path(__file__).parent.parent / "suchlike" / "demo"
 SEED = 7
 VIEWERS = 1_500
-START, END = datetime(2025, 1, 1, tzinfo=UTC), datetime(2026, 1, 1, tzinfo=UTC)
+START = datetime(2025, 1, 1, tzinfo=UTC)
+END = datetime(2026, 1, 1, tzinfo=UTC)
 
 # How much sharing a value with one of a viewer's favourites multiplies a film's appeal.
 PULL = {"genres": 2.6, "director": 4.0, "cast": 2.5, "country": 12.0}
@@ -84,14 +85,14 @@ def appeal(film: Film, favourite: Film) -> float:
     return total
 
 
-def watch(history: dict[str, float], count: int, rng: random.Random) -> list[str]:
+def watch(taste: dict[str, float], count: int, rng: random.Random) -> list[str]:
     """Films drawn by taste. A viewer mostly goes on to the sequel, and mostly starts a series at its beginning."""
     seen: list[str] = []
     while len(seen) < count:
         film = SEQUEL.get(seen[-1]) if seen and rng.random() < CHANCE_OF_SEQUEL else None
         if film is None or film in seen:
-            unseen = [film for film in history if film not in seen]
-            film = rng.choices(unseen, [history[film] for film in unseen])[0]
+            unseen = [film for film in taste if film not in seen]
+            film = rng.choices(unseen, [taste[film] for film in unseen])[0]
             while film in PREQUEL and PREQUEL[film] not in seen and rng.random() < 0.7:
                 film = PREQUEL[film]
         seen.append(film)
@@ -117,14 +118,14 @@ def simulate() -> list[tuple[str, str, int]]:
     views = []
     for viewer in range(1, VIEWERS + 1):
         favourites = rng.choices(list(films), list(fame.values()), k=rng.choice([1, 1, 2]))
-        history = {
+        taste = {
             film: fame[film] * sum(appeal(films[film], films[one]) for one in favourites)
             for film in films
         }
-        seen = watch(history, min(3 + int(rng.lognormvariate(2.1, 0.7)), 60), rng)
+        seen = watch(taste, min(3 + int(rng.lognormvariate(2.1, 0.7)), 60), rng)
         for film, time in zip(seen, times(len(seen), rng), strict=True):
             views.append((f"u{viewer}", film, int(time.timestamp())))
-    return sorted(views, key=lambda snapshot: snapshot[2])
+    return sorted(views, key=lambda view: view[2])
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """Measure what an index and a live store take.
 
-python scripts/sizing.py index DIR                  bytes of each group of parts, per item and per event
+python scripts/sizing.py index DIR                  bytes of each group of arrays, per item and per event
 python scripts/sizing.py index DIR --made-up N      first build DIR from N made-up items, with 10 events each
 python scripts/sizing.py store [--store URL]        a million made-up events; URL is an EMPTY database to fill
 """
@@ -25,13 +25,17 @@ from suchlike_engine.storage.generations.folder import IndexFolder
 from suchlike_engine.storage.live.sqlite_store import SqliteStore
 from suchlike_schemas.writes import StoredEvent
 
-EVENTS, BATCH, NAMES = 1_000_000, 10_000, 100_000
+EVENTS = 1_000_000
+BATCH = 10_000
+NAMES = 100_000  # of users, and of items
 rng = random.Random(0)
 
 
 def build_made_up(path: str, size: int) -> None:
     """Six-word titles, one category, a price and 384-wide vectors. Each user keeps to one group of 100 items."""
-    draw, rows, users = np.random.default_rng(0), np.arange(size), np.arange(size).repeat(10)
+    draw = np.random.default_rng(0)
+    rows = np.arange(size)
+    users = rows.repeat(10)
     titles = [" ".join(f"word{n}" for n in words) for words in draw.zipf(1.3, (size, 6)) % 50_000]
     items = pd.DataFrame(
         {"id": rows, "title": titles, "category": [f"c{n % 300}" for n in rows], "price": rows % 90}
@@ -48,19 +52,22 @@ def build_made_up(path: str, size: int) -> None:
 
 
 def measure_index(path: str) -> None:
-    generation, sizes = IndexFolder(path).load(), Counter[str]()
-    items, events = generation.manifest.items, generation.manifest.events
-    for name, part in generation.arrays.items():
-        sizes[name.partition(".")[0]] += part.nbytes
+    generation = IndexFolder(path).load()
+    items = generation.manifest.items
+    events = generation.manifest.events
+    sizes = Counter[str]()
+    for name, array in generation.arrays.items():
+        sizes[name.partition(".")[0]] += array.nbytes
     print(f"{items:,} items, {events:,} events")
-    for group, size in [*sizes.most_common(), ("all parts", sizes.total())]:
+    for group, size in [*sizes.most_common(), ("all arrays", sizes.total())]:
         print(
             f"{group:12} {size:15,} bytes {size / items:9,.0f} per item {size / max(events, 1):9,.1f} per event"
         )
 
 
 def made_up_event() -> StoredEvent:
-    user, item = f"user-{rng.randrange(NAMES):06}", f"item-{rng.randrange(NAMES):06}"
+    user = f"user-{rng.randrange(NAMES):06}"
+    item = f"item-{rng.randrange(NAMES):06}"
     return StoredEvent(user, item, "view", None, time.time(), f"{rng.getrandbits(48):012x}")
 
 

@@ -10,10 +10,8 @@ from pathlib import Path
 _SIZED = ("builds", "throughput", "features", "vectors")
 _UNSIZED = ("encoding", "rebuild")
 _VECTORS_FROM = 100_000
-_SLOW_BLAS = (
-    "OPENBLAS_CORETYPE",
-    "OPENBLAS_L2_SIZE",
-)  # some machines set these, which slows NumPy and the peers
+# Some machines set these, which slows NumPy and the peers.
+_SLOW_BLAS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ _SYNOPSES = 36_000
 
 
 def measure(inputs: Inputs, size: int) -> dict[str, Any]:
-    """With the log, from nothing."""
+    """Time a first build with the log."""
     arguments = inputs.build_arguments(size, log=True)
     shutil.rmtree(inputs.folder(size, log=True), ignore_errors=True)
     status = {"first build": run([*SUCHLIKE, "build", *arguments])}
@@ -21,8 +21,9 @@ def measure(inputs: Inputs, size: int) -> dict[str, Any]:
 
 
 def measure_rebuild(inputs: Inputs) -> dict[str, Any]:
-    """With no log, after one synopsis in a hundred has changed."""
-    catalog, folder = inputs.work / "synopses.csv", str(inputs.work / "synopses.idx")
+    """Time a rebuild with no log, after one synopsis in a hundred has changed."""
+    catalog = inputs.work / "synopses.csv"
+    folder = str(inputs.work / "synopses.idx")
     frame = pd.DataFrame({"synopsis": inputs.synopses[:_SYNOPSES]})
     frame.to_csv(catalog, index_label="id")
     shutil.rmtree(Path(folder), ignore_errors=True)

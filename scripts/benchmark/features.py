@@ -17,7 +17,8 @@ from scripts.benchmark.inputs import Inputs
 from scripts.benchmark.timing import SUCHLIKE, free_port, median_ms, median_seconds, run, serve
 
 _CALLS = 300
-_CHANGED_ITEMS, _LIVE_EVENTS = 10_000, 1_000_000
+_CHANGED_ITEMS = 10_000
+_LIVE_EVENTS = 1_000_000
 _SLOW_UP_TO = 20_000  # export and evaluate are timed on catalogs up to this size
 _OPTIONS = {
     "": {},
@@ -26,9 +27,8 @@ _OPTIONS = {
     ", distinct": {"distinct": "brand"},
 }
 
-Requests = dict[
-    str, tuple[str, list[dict[str, Any]]]
-]  # by label: a method of the index, and its varied arguments
+# By label: a method of the index, and its varied arguments.
+Requests = dict[str, tuple[str, list[dict[str, Any]]]]
 
 
 def measure(inputs: Inputs, size: int) -> dict[str, Any]:
@@ -82,10 +82,8 @@ def _requests(inputs: Inputs, index: suchlike.Index, size: int) -> Requests:
         )
     for count in (1, 20, 2_000):
         likes = random.integers(size, size=(_CALLS, count)).tolist()
-        requests[f"recommend, {count:,} like{'s' * (count > 1)}"] = (
-            "recommend",
-            [{"likes": liked} for liked in likes],
-        )
+        label = "recommend, 1 like" if count == 1 else f"recommend, {count:,} likes"
+        requests[label] = ("recommend", [{"likes": liked} for liked in likes])
     return requests | {"recommend, popular": ("recommend", [{}] * _CALLS)}
 
 
@@ -137,7 +135,8 @@ def _fill(index: suchlike.Index, size: int) -> None:
 
 
 def _commands(inputs: Inputs, size: int) -> dict[str, float]:
-    folder, (catalog, log, _) = str(inputs.folder(size, log=True)), inputs.files(size)
+    folder = str(inputs.folder(size, log=True))
+    catalog, log, _ = inputs.files(size)
     figures = {
         "import pandas, faiss": median_seconds([sys.executable, "-c", "import pandas, faiss"]),
         "--help": median_seconds([*SUCHLIKE, "--help"]),
@@ -170,7 +169,8 @@ def _writable_copy(folder: Path) -> Iterator[Path]:
 
 @contextmanager
 def _http(folder: Path) -> Iterator[tuple[Callable[[str, Any], None], float]]:
-    port, start = free_port(), time.perf_counter()
+    port = free_port()
+    start = time.perf_counter()
     with serve(folder, port), closing(HTTPConnection("127.0.0.1", port)) as connection:
 
         def post(path: str, body: Any) -> None:

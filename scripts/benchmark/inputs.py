@@ -81,13 +81,12 @@ class Inputs:
 
     def build_arguments(self, size: int, log: bool) -> list[str]:
         catalog, events, vectors = self.files(size)
-        options = ["--use", "title", "--out", str(self.folder(size, log))]
-        return [
-            str(catalog),
-            *options,
-            *["--events", str(events)] * log,
-            *["--vectors", str(vectors)] * bool(vectors),
-        ]
+        arguments = [str(catalog), "--use", "title", "--out", str(self.folder(size, log))]
+        if log:
+            arguments += ["--events", str(events)]
+        if vectors:
+            arguments += ["--vectors", str(vectors)]
+        return arguments
 
     def folder(self, size: int, log: bool) -> Path:
         return self.work / f"{size}-{'blend' if log else 'content'}.idx"
@@ -107,7 +106,8 @@ class Inputs:
     def _write(self, size: int, catalog: Path, log: Path) -> None:
         dataset = read(self.catalog, self.events, Settings())
         title = next(column.name for column in dataset.catalog.columns if column.role == "title")
-        random, real = np.random.default_rng(0), len(dataset.catalog.ids)
+        random = np.random.default_rng(0)
+        real = len(dataset.catalog.ids)
         order = random.permutation(real)
         titles = [dataset.catalog.values[title][row] or "Untitled" for row in order][:size]
         titles += [self._phrases[at % len(self._phrases)] for at in range(size - len(titles))]
@@ -122,10 +122,8 @@ class Inputs:
         rows = pd.Index(np.array(dataset.catalog.ids)[order]).get_indexer(
             dataset.log["item"].astype(str)
         )
-        users, times = (
-            dataset.log["user"].cat.codes.to_numpy(np.int64),
-            dataset.log["time"].to_numpy(),
-        )
+        users = dataset.log["user"].cat.codes.to_numpy(np.int64)
+        times = dataset.log["time"].to_numpy()
         copies = [
             pd.DataFrame(
                 {
@@ -143,7 +141,9 @@ class Inputs:
 
 
 def mixed(vectors: np.ndarray, count: int, seed: int) -> np.ndarray:
-    random, out = np.random.default_rng(seed), np.empty((count, vectors.shape[1]), np.float32)
+    """Return unit vectors (count, width), each a given one pushed toward another."""
+    random = np.random.default_rng(seed)
+    out = np.empty((count, vectors.shape[1]), np.float32)
     for start in range(0, count, 50_000):
         first, second = random.integers(len(vectors), size=(2, min(50_000, count - start)))
         out[start : start + 50_000] = vectors[first] + 0.5 * vectors[second]

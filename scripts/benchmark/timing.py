@@ -19,7 +19,7 @@ WORKERS = 2
 def median_ms(
     call: Callable[[Any], object], arguments: Iterable[Any], most_seconds: float = 1.0
 ) -> float:
-    """The first call is a warm-up. Each argument is used once."""
+    """Return the median time of a call. The first is a warm-up, and each argument is used once."""
     seconds: list[float] = []
     for argument in arguments:
         start = time.perf_counter()
@@ -31,7 +31,7 @@ def median_ms(
 
 
 def run(command: list[str]) -> dict[str, float]:
-    """Wall-clock seconds and peak memory."""
+    """Run a command, and return its wall-clock seconds and peak memory."""
     start = time.perf_counter()
     process = subprocess.Popen(
         command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True

@@ -1,4 +1,8 @@
-"""A cursor names the items served so far, so the next page is right even after a swap or a write."""
+"""Cursors for paging.
+
+A cursor holds the hashes of the ids served so far, so the next page is right even after a write or
+a new generation.
+"""
 
 import binascii
 from base64 import urlsafe_b64decode, urlsafe_b64encode
@@ -8,12 +12,13 @@ from suchlike_engine.compute.strings import HASH_BYTES, hash_text
 from suchlike_schemas import limits
 from suchlike_schemas.errors import InvalidRequest, shown
 
-_CHECK_BYTES = 3  # with it, the length needs no padding
+# A checksum tells a cursor that was cut short. With three bytes of it, base64 needs no padding.
+_CHECK_BYTES = 3
 _LONGEST = (limits.PAGING_DEPTH * HASH_BYTES + _CHECK_BYTES) * 4 // 3
 
 
 def next_cursor(served: list[int], ids: list[str]) -> str | None:
-    """None past the paging depth."""
+    """Return the cursor after a page of these ids, or None past the paging depth."""
     if len(served) + len(ids) >= limits.PAGING_DEPTH:
         return None
     body = b"".join([hashed.to_bytes(HASH_BYTES) for hashed in (*served, *map(hash_text, ids))])
@@ -21,7 +26,7 @@ def next_cursor(served: list[int], ids: list[str]) -> str | None:
 
 
 def read_cursor(cursor: str | None) -> list[int]:
-    """The hashes of the ids served."""
+    """Return the hashes of the ids that a cursor names."""
     if not cursor:
         return []
     try:

@@ -46,9 +46,8 @@ def check_work(queries: Sequence[Query]) -> None:
     _refuse_past_limit(work)
     work["`q`"] = _QUERY_CHARACTER * sum(len(unicodedata.normalize("NFKD", text)) for text in texts)
     work["`q`"] += _TEXT * len(texts)
-    work["`filter`"] += sum(
-        map(_filter_work, set(filters))
-    )  # a filter that is repeated is evaluated once
+    # A filter that is repeated is evaluated once.
+    work["`filter`"] += sum(map(_filter_work, set(filters)))
     _refuse_past_limit(work)
 
 

@@ -1,4 +1,4 @@
-"""What every way of ranking provides. tests/core/test_ranker_contract.py holds each ranker to it."""
+"""What every way of ranking provides. tests/pipeline/test_ranker_contract.py holds each ranker to it."""
 
 from typing import NamedTuple, Protocol
 
