@@ -1,4 +1,4 @@
-"""Keep a view of an index folder current: with its newest generation, and with every acknowledged write."""
+"""Keep a snapshot current: with the folder's newest generation, and every acknowledged write."""
 
 import logging
 import threading
@@ -8,35 +8,46 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from suchlike_engine.snapshot import Snapshot
-from suchlike_engine.storage.generations.folder import Generation, IndexFolder
+from suchlike_engine.storage.generations.folder import IndexFolder
+from suchlike_engine.storage.generations.generation import Generation
 from suchlike_engine.storage.live.store import Store, common_offsets, covers, has_diverged
 from suchlike_schemas.errors import Error, StoreUnavailable
 from suchlike_schemas.manifest import Offsets
 
+# A generation that could not be opened during an outage is tried again after this long.
 _RETRY_SECONDS = 10.0
 
 log = logging.getLogger("suchlike")
 
 
 class Reloader:
-    """With `warm_up`, a new generation is loaded and warmed in the background while the old one answers."""
+    """Gives each request the newest snapshot.
+
+    With `warm_up`, a new generation is loaded and warmed in the background while the old one
+    answers. Without, the request that finds it loads it.
+    """
 
     def __init__(
         self, folder: IndexFolder, store: Store, warm_up: Callable[[Snapshot], None] | None
     ) -> None:
-        self._folder, self._store, self._warm_up = folder, store, warm_up
-        self._lock, self._loading = threading.Lock(), threading.Lock()
-        self._tried, self._not_before = folder.current(), 0.0
+        self._folder = folder
+        self._store = store
+        self._warm_up = warm_up
+        self._lock = threading.Lock()  # held to replace the snapshot
+        self._loading = threading.Lock()  # held to load a generation
+        self._tried = folder.current()  # the last generation that was loaded, or failed to be
+        self._not_before = 0.0
         self._generation = folder.load_servable()  # held, so that its model outlasts pruning
         self._snapshot = self._open(self._generation)
 
     def snapshot(self) -> Snapshot:
-        if self._has_moved():
+        """Return a snapshot that has every write that the store has acknowledged."""
+        if self._has_new_generation():
             if self._warm_up is None:
                 with self._loading:
-                    self._move()
+                    self._reload()
             elif self._loading.acquire(blocking=False):
-                threading.Thread(target=self._move_in_background, daemon=True).start()
+                threading.Thread(target=self._reload_in_background, daemon=True).start()
         snapshot = self._snapshot
         if self._store.offsets() == snapshot.offsets:
             return snapshot
@@ -44,17 +55,19 @@ class Reloader:
             offsets = self._store.offsets()
             if covers(offsets, self._snapshot.offsets):
                 self._snapshot = self._snapshot.at(offsets)
-            else:  # the store has lost writes that the view took in, and a view only moves forward
+            else:
+                # The store has lost writes that the snapshot has, and `at` only moves forward.
                 self._snapshot = self._start(self._generation, offsets)
             return self._snapshot
 
-    def _has_moved(self) -> bool:
+    def _has_new_generation(self) -> bool:
         try:
             return self._folder.current() != self._tried and time.monotonic() >= self._not_before
         except Error:  # the folder is gone or unreadable, but what is loaded still answers
             return False
 
     def _open(self, generation: Generation) -> Snapshot:
+        """Return a generation's first snapshot, unless the store is not the one for it."""
         built = generation.manifest.offsets
         if not covers(self._store.offsets(), built):
             self._store.catch_up()
@@ -65,7 +78,7 @@ class Reloader:
         return self._start(generation, offsets)
 
     def _start(self, generation: Generation, offsets: Offsets) -> Snapshot:
-        """A new view of the generation, with each write up to `marks` that it did not take in."""
+        """Return a new snapshot of a generation, with each later write up to `offsets`."""
         manifest = generation.manifest
         if not covers(offsets, manifest.offsets):
             log.warning(
@@ -73,21 +86,20 @@ class Reloader:
                 "write. Send them again, then run `suchlike rebuild --force`.",
                 manifest.generation,
             )
-            manifest = replace(
-                manifest, offsets=common_offsets(offsets, manifest.offsets) or Offsets()
-            )
+            common = common_offsets(offsets, manifest.offsets) or Offsets()
+            manifest = replace(manifest, offsets=common)
         threads = 1 if self._warm_up else None
-        return Snapshot(
-            manifest, generation.arrays, generation.model_folder, self._store, threads
-        ).at(offsets)
+        built = Snapshot(manifest, generation.arrays, generation.model_folder, self._store, threads)
+        return built.at(offsets)
 
-    def _move_in_background(self) -> None:
+    def _reload_in_background(self) -> None:
         try:
-            self._move()
+            self._reload()
         finally:
             self._loading.release()
 
-    def _move(self) -> None:
+    def _reload(self) -> None:
+        """Switch to the folder's current generation. If that fails, the old one goes on."""
         name = self._folder.current()
         if name == self._tried:
             return
@@ -97,14 +109,15 @@ class Reloader:
             if self._warm_up:
                 self._warm_up(snapshot)
             with self._lock:
-                self._generation, self._snapshot = generation, snapshot
+                self._generation = generation
+                self._snapshot = snapshot
         except Error as problem:
             log.error(
                 "%s Generation %s goes on answering.", problem, self._snapshot.manifest.generation
             )
-            if isinstance(
-                problem, StoreUnavailable
-            ):  # an outage passes, so this generation gets another try
-                name, self._not_before = self._tried, time.monotonic() + _RETRY_SECONDS
+            if isinstance(problem, StoreUnavailable):
+                # An outage passes, so this generation gets another try.
+                name = self._tried
+                self._not_before = time.monotonic() + _RETRY_SECONDS
         finally:
             self._tried = name

@@ -1,4 +1,4 @@
-"""All the live changes to one item, folded into one edit. Workers and builds both apply them this way."""
+"""Fold all the live changes to one item into one edit, as both workers and builds do."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -15,25 +15,36 @@ from suchlike_schemas.errors import InvalidInput
 from suchlike_schemas.writes import ItemChange
 
 OWN_VECTOR = "own"  # the key of a vector that the user sent
-KIND = "\0kind"  # the field of a variant's edit that publishes, unpublishes or deletes it; no column has such a name
+
+# The field of a variant's edit that publishes, unpublishes or deletes it. No column has this name.
+KIND = "\0kind"
 
 
 class Product(NamedTuple):
+    """An item's fields, with its variants."""
+
     item: Item
     variants: list[Variant]
 
 
 class Edit(msgspec.Struct, omit_defaults=True):
-    """Fields are named by `field_key`, so that an edit still applies when an export changes a column's case."""
+    """What the API has changed of one item.
+
+    Fields are named by `field_key`, so that an edit still applies when an export changes a column's
+    case.
+    """
 
     fields: Item | None  # None is a delete
     fresh: bool = False  # it came after a delete, so nothing of the old item is left
-    vector: bytes | None = None
-    vector_key: str | None = None
+    vector: bytes | None = None  # float32
+    vector_key: str | None = None  # OWN_VECTOR, or what `vector_key` gives for a model's
     variants: dict[str, Item] = {}  # by one of the variant's codes
 
     def can_create(self, columns: Mapping[str, Column]) -> bool:
-        """Whether it says what the item is. A price or a stock level alone must not bring an item into being."""
+        """Return whether it says what the item is.
+
+        A price or a stock level alone must not bring an item into being.
+        """
         if self.fields is None:
             return False
         describing = [field_key(column.name) for column in columns.values() if _describes(column)]
@@ -44,10 +55,12 @@ class Edit(msgspec.Struct, omit_defaults=True):
     def applied(
         self, item_id: str, before: Product | None, columns: Mapping[str, Column]
     ) -> Product | None:
-        """The product after this edit, or None if there is none."""
+        """Return the product after this edit, or None if there is none."""
         if self.fields is None:
             return None
-        item: Item = dict.fromkeys(columns) if before is None or self.fresh else dict(before.item)
+        item: Item = dict.fromkeys(columns)
+        if before and not self.fresh:
+            item = dict(before.item)
         variants = []
         remerged: set[str] = set()
         for variant in before.variants if before else ():
@@ -68,18 +81,20 @@ class Edit(msgspec.Struct, omit_defaults=True):
 
 
 def field_key(name: str) -> str:
+    """Return the name under which an edit holds a column's value."""
     return name.casefold()
 
 
 def _describes(column: Column) -> bool:
-    """A stock feed may send tags too, such as "in stock", but those shape no similarity."""
-    return column.role in ("title", "text") or (
-        column.role == "tags" and column.encoded and column.merge != "any"
-    )
+    """Return whether a column says what an item is."""
+    if column.role in ("title", "text"):
+        return True
+    # A stock feed may send tags too, such as "in stock", but those shape no similarity.
+    return column.role == "tags" and column.encoded and column.merge != "any"
 
 
 def _remerged(sent: Item, columns: Mapping[str, Column]) -> set[str]:
-    """The columns in which a product's value has to be worked out again, once a variant has these fields."""
+    """Return the columns to merge again for a product, once a variant has these fields."""
     return {
         name
         for name, column in columns.items()
@@ -88,31 +103,37 @@ def _remerged(sent: Item, columns: Mapping[str, Column]) -> set[str]:
 
 
 def as_switch(column: Column, value: object) -> object:
-    """Give true and false to a column of numbers as 1 and 0, and a number to a column of flags by its sign.
+    """Convert between the two ways in which a column can mark drafts.
 
-    WooCommerce's "Published" holds flags in one export, and numbers in the next that has a draft's -1.
+    A column of numbers gets true and false as 1 and 0, and a column of flags gets a number by its
+    sign. WooCommerce's "Published" holds flags in one export, and numbers in the next that has a
+    draft's -1.
     """
     if column.role == "number" and isinstance(value, bool):
         return int(value)
-    if column.role == "flag" and isinstance(value, int | float) and value == value:
-        return value > 0
-    return False if column.role == "flag" and value == "-1" else value
+    if column.role == "flag" and isinstance(value, int | float):
+        is_nan = value != value
+        return value if is_nan else value > 0
+    if column.role == "flag" and value == "-1":
+        return False
+    return value
 
 
 def parsed(fields: Item, columns: Mapping[str, Column]) -> Item:
-    """Those that have a column, under its name."""
+    """Parse those of an edit's fields that have a column, and return them by its name."""
     values: Item = {}
     for name, column in columns.items():
         if field_key(name) in fields:
-            # The column may have another role than when the change was written. Markup was removed back then.
+            # The column may have another role than when the change was written. Markup was removed
+            # back then.
             with suppress(InvalidInput):
-                values[name] = parse_cell(
-                    replace(column, html=False), as_switch(column, fields[field_key(name)])
-                )
+                value = as_switch(column, fields[field_key(name)])
+                values[name] = parse_cell(replace(column, html=False), value)
     return values
 
 
 def edit_of(change: ItemChange) -> Edit:
+    """Return the edit that one stored change makes."""
     if change.fields is None:
         return Edit(None)
     fields = {field_key(name): value for name, value in msgspec.json.decode(change.fields).items()}
@@ -122,18 +143,17 @@ def edit_of(change: ItemChange) -> Edit:
 
 
 def followed_by(earlier: Edit | None, later: Edit, columns: Mapping[str, Column]) -> Edit:
-    """One edit that does what the two do in turn."""
+    """Return one edit that does what the two do in turn."""
     if earlier is None or later.fields is None:
         return later
     if earlier.fields is None:
         return replace(later, fresh=True) if later.can_create(columns) else earlier
     # Once a variant's value changes, the product's comes from its variants again.
-    by_variant = {
-        field_key(name) for sent in later.variants.values() for name in _remerged(sent, columns)
-    }
-    fields = {
-        key: value for key, value in earlier.fields.items() if key not in by_variant
-    } | later.fields
+    by_variant: set[str] = set()
+    for sent in later.variants.values():
+        by_variant.update(map(field_key, _remerged(sent, columns)))
+    fields = {key: value for key, value in earlier.fields.items() if key not in by_variant}
+    fields |= later.fields
     variants = {
         code: earlier.variants.get(code, {}) | values for code, values in later.variants.items()
     }
@@ -146,7 +166,7 @@ def followed_by(earlier: Edit | None, later: Edit, columns: Mapping[str, Column]
 def fold_changes(
     edits: Mapping[str, Edit], changes: Iterable[ItemChange], columns: Mapping[str, Column]
 ) -> dict[str, Edit]:
-    """The new edit of each item that `changes` touch, the latest last."""
+    """Return the new edit of each item that `changes` touch, by id, the latest last."""
     folded: dict[str, Edit] = {}
     for change in changes:
         earlier = folded.pop(change.id, None) or edits.get(change.id)
@@ -155,5 +175,5 @@ def fold_changes(
 
 
 def vector_key(fingerprint: str, text: str) -> str:
-    """Names the vector that a model makes of a text."""
+    """Return a name for the vector that the model with this fingerprint makes of a text."""
     return xxh3_128_hexdigest(f"{fingerprint}\0{text}".encode())

@@ -1,19 +1,19 @@
-"""The items that one request sees: the built ones, then those changed since. Ids become rows here.
+"""The items that one request sees: the built ones, then those changed since.
 
-A changed item's built row is dead, and it has a new row after the built ones.
+Ids become rows here. A changed item's built row is dead, and it has a new row after the built ones.
 """
 
 import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property, lru_cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
 from suchlike_engine.arrays import Array, Arrays, Mask, Rows, load, under
-from suchlike_engine.catalog.variants import Variants
+from suchlike_engine.catalog.variants import VariantArrays, Variants
 from suchlike_engine.compute.strings import Strings, StringTable, hash_text
 from suchlike_engine.compute.top_k import distinct
 from suchlike_engine.content.space import Content
@@ -27,15 +27,26 @@ from suchlike_schemas.manifest import Manifest
 
 T = TypeVar("T")
 
-_FILTERS_KEPT = 64  # each holds a byte or more for every item
+# The masks of this many recent filters are kept. Each holds a byte or more for every item.
+_FILTERS_KEPT = 64
 
 _split_item = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
+class CatalogArrays(NamedTuple):
+    """What a generation stores about its items, by built row."""
+
+    ids: StringTable
+    items: Strings  # each item's fields, as a JSON object
+    variants: VariantArrays
+    fields: list[Field]  # one for each of the manifest's columns, in that order
+
+
 class Built:
-    """A generation's items."""
+    """A generation's items, without the live changes."""
 
     def __init__(self, manifest: Manifest, arrays: Arrays) -> None:
+        stored = load(CatalogArrays, arrays)
         self.columns = {column.name: column for column in manifest.columns}
         self.id_column = next(column.name for column in manifest.columns if column.role == "id")
         self.title_column = next(
@@ -44,33 +55,32 @@ class Built:
         self.standing_filter = manifest.settings.filter
         self.published_filter = manifest.published
         self.moves_with_time = is_moving(self.standing_filter) or is_moving(self.published_filter)
-        self.ids = load(StringTable, under("ids", arrays))
+        self.ids = stored.ids
         self.size = len(self.ids)
+        self.json = stored.items
         self.variants = Variants(under("variants", arrays))
-        self.json = load(Strings, under("items", arrays))
+        self.fields = dict(zip(self.columns, stored.fields, strict=True))
         self.titles = Titles(under("titles", arrays))
-        fields = under("fields", arrays)
-        self.fields = {
-            name: Field.load(fields, position) for position, name in enumerate(self.columns)
-        }
 
     @cached_property
     def marks(self) -> set[str]:
         """The columns that can mark an item as a draft."""
-        return (
-            tested_fields(parse_filter(self.published_filter)) if self.published_filter else set()
-        )
+        if not self.published_filter:
+            return set()
+        return tested_fields(parse_filter(self.published_filter))
 
     def item(self, row: int) -> Item:
+        """Decode the fields of the item in a built row."""
         item: Item = msgspec.json.decode(self.json.raw(row))
         return item
 
     def title_of(self, item: Item) -> str:
+        """Return an item's title, or "" if it has none."""
         return str(item.get(self.title_column or "") or "")
 
 
 class Catalog:
-    """Never changes. `replaced` holds the built rows that are deleted or changed; `origins` each live item's."""
+    """The built items with the live changes up to one moment. It never changes."""
 
     def __init__(
         self,
@@ -80,13 +90,21 @@ class Catalog:
         origins: Rows,
         replaced: Rows,
     ) -> None:
-        self.built, self.content, self.columns = built, content, built.columns
+        """`live` holds the changed and the new items by id, in the order of their rows.
+
+        `origins` (live items,) has each one's built row, or -1. `replaced` has the built rows that
+        are deleted or changed.
+        """
+        self.built = built
+        self.content = content
+        self.columns = built.columns
         self.live = live
         self.size = built.size + len(live)
         self.is_changed = bool(live) or bool(len(replaced))
         self.alive: Mask = np.ones(self.size, bool)
         self.alive[replaced] = False
-        self._origins, self._replaced = origins, replaced
+        self._origins = origins
+        self._replaced = replaced
         self._live_ids = list(live)
         self._live_rows = dict(zip(live, range(built.size, self.size), strict=True))
         self._is_alive = self.alive.data
@@ -99,7 +117,7 @@ class Catalog:
         return self.size - len(self._replaced)
 
     def find(self, item_id: str) -> int:
-        """The row of the item with this id, or else of the one with a variant of this code, or -1."""
+        """Return the row of the item that has this id, or a variant with this code, or -1."""
         row = self.built.ids.find(item_id)
         if row >= 0 and self._is_alive[row]:
             return row
@@ -109,6 +127,7 @@ class Catalog:
         return int(self.current[product]) if product >= 0 else -1
 
     def find_hashed(self, hashed: int) -> list[int]:
+        """Return the rows, dead ones too, whose ids have this hash."""
         return self.built.ids.with_hash(hashed) + self._live_hashes.get(hashed, [])
 
     @cached_property
@@ -117,14 +136,14 @@ class Catalog:
 
     @cached_property
     def origin(self) -> Array:
-        """Each row's built row, where its behaviour is; -1 for an item that is new since the build."""
+        """Each row's built row (rows,), where its behaviour is; -1 for an item that is new."""
         return np.concatenate(
             [np.arange(self.built.size, dtype=np.int32), self._origins.astype(np.int32)]
         )
 
     @cached_property
     def current(self) -> Array:
-        """Each built row's row now; -1 for a deleted item."""
+        """Each built row's row now (built rows,); -1 for a deleted item."""
         current = np.arange(self.built.size, dtype=np.int32)
         current[self._replaced] = -1
         moved = np.flatnonzero(self._origins >= 0)
@@ -132,13 +151,16 @@ class Catalog:
         return current
 
     def id(self, row: int) -> str:
-        return (
-            self.built.ids[row] if row < self.built.size else self._live_ids[row - self.built.size]
-        )
+        """Return the id of the item in a row."""
+        if row < self.built.size:
+            return self.built.ids[row]
+        return self._live_ids[row - self.built.size]
 
     def item(self, row: int) -> Item:
-        """Shared, for a live item: not to be changed."""
-        return self.built.item(row) if row < self.built.size else self.live[self.id(row)]
+        """Return an item's fields. A live item's are shared, and must not be changed."""
+        if row < self.built.size:
+            return self.built.item(row)
+        return self.live[self.id(row)]
 
     def cells_json(self, row: int, names: Sequence[str]) -> dict[str, msgspec.Raw]:
         """Return some of an item's fields as JSON, without decoding the others."""
@@ -155,16 +177,13 @@ class Catalog:
         }
 
     def name(self, row: int) -> str:
-        """Its title, or else its id."""
-        title = (
-            self.built.titles.text[row]
-            if row < self.built.size
-            else self.built.title_of(self.item(row))
-        )
-        return title or self.id(row)
+        """Return an item's title, or else its id."""
+        if row < self.built.size:
+            return self.built.titles.text[row] or self.id(row)
+        return self.built.title_of(self.item(row)) or self.id(row)
 
     def titled(self, title: str, prefix: bool = False) -> Rows:
-        """Rows, dead ones too, with that title."""
+        """Return the rows, dead ones too, that have this title or, with `prefix`, start with it."""
         key = title_key(title)
         rows = self.built.titles.matching(key, prefix)
         if self.live:
@@ -176,6 +195,7 @@ class Catalog:
         return Titles(pack_titles([self.built.title_of(item) for item in self.live.values()]))
 
     def field(self, name: str) -> Field:
+        """Return a column's values as filters see them, for the built and the live rows."""
         if not self.live:
             return self.built.fields[name]
         if name not in self._fields:
@@ -184,9 +204,10 @@ class Catalog:
         return self._fields[name]
 
     def derived(self, key: Hashable, make: Callable[[], T]) -> T:
-        """Return what `make` works out from the published or allowed items, and keep it while those stay the same.
+        """Return what `make` works out from the published or allowed items.
 
-        Nothing is pushed out, so `key` must not come from a request.
+        It is kept while those stay the same. Nothing is pushed out, so `key` must not come from a
+        request.
         """
         second = int(time.time()) if self.built.moves_with_time else 0
         if second != self._derived_at:
@@ -203,7 +224,7 @@ class Catalog:
         return self.derived("published", self._published)
 
     def drafts_digest(self) -> str:
-        """Return a name for the set of drafts, which changes when an item is published or unpublished."""
+        """Return a hash of the drafts, which changes when an item is published or unpublished."""
         drafts = np.flatnonzero(self.alive & ~self.published().mask)
         origins = np.sort(self.origin[drafts])
         return xxh3_64_hexdigest(origins[origins >= 0].tobytes())
@@ -211,17 +232,21 @@ class Catalog:
     def allowed(
         self, text: str | None = None, columns: Mapping[str, Column] | None = None
     ) -> Allowed:
-        """Return the published items that pass the standing filter and this one, which may use only `columns`."""
+        """Return the published items that pass the standing filter and this one.
+
+        The filter may use only `columns`, if they are given.
+        """
         if not text or text.isspace():
             return self.derived("standing", self._standing)
         second = int(time.time()) if self.built.moves_with_time or is_moving(text) else 0
         key = text, None if columns is None else tuple(columns), second
-        allowed = self._filters.pop(key, None) or self._narrowed(
-            self.allowed(), text, columns or self.columns
-        )
+        allowed = self._filters.pop(key, None)
+        if allowed is None:
+            allowed = self._narrowed(self.allowed(), text, columns or self.columns)
         self._filters[key] = allowed
         if len(self._filters) > _FILTERS_KEPT:
-            self._filters.pop(next(iter(self._filters.copy())), None)
+            oldest = next(iter(self._filters.copy()))  # a copy, as other threads change it
+            self._filters.pop(oldest, None)
         return allowed
 
     def _published(self) -> Allowed:
@@ -233,14 +258,12 @@ class Catalog:
         return self._narrowed(self.published(), self.built.standing_filter, self.columns)
 
     def _narrowed(self, items: Allowed, text: str | None, columns: Mapping[str, Column]) -> Allowed:
-        return (
-            items.narrowed(evaluate(parse_filter(text), columns, self.field, self.size))
-            if text
-            else items
-        )
+        if not text:
+            return items
+        return items.narrowed(evaluate(parse_filter(text), columns, self.field, self.size))
 
 
 @lru_cache(256)
 def is_moving(text: str | None) -> bool:
-    """Whether a filter compares with `now`."""
+    """Return whether a filter compares with `now`."""
     return bool(text and text.strip() and moves_with_time(parse_filter(text)))

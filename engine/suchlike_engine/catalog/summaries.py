@@ -1,4 +1,4 @@
-"""Each field's commonest values or its range, over the items that a caller may see as they are now."""
+"""Summarise each field by its commonest values or its range, over the items that a caller sees."""
 
 from functools import partial
 from typing import Any
@@ -41,16 +41,21 @@ def _summary(catalog: Catalog, column: Column, visible: Mask) -> FieldSummary:
 
 
 def _commonest(catalog: Catalog, column: Column, visible: Mask) -> list[ValueCount]:
-    """Count values as a filter tells them apart. Each is spelled as in the first visible item that has it."""
+    """Count values as a filter tells them apart.
+
+    Each is spelled as in the first visible item that has it.
+    """
     field = catalog.field(column.name)
     firsts, counts = field.tally(visible)
     placeholders = [key_of(column, placeholder) for placeholder in column.placeholders]
-    telling = np.flatnonzero(~np.isin(field.keys[firsts], placeholders))
-    leading = telling[np.argsort(-counts[telling], kind="stable")[:_LISTED_VALUES]]
+    real = np.flatnonzero(~np.isin(field.keys[firsts], placeholders))
+    top = real[np.argsort(-counts[real], kind="stable")[:_LISTED_VALUES]]
     values = []
-    for entry, count in zip(firsts[leading].tolist(), counts[leading].tolist(), strict=True):
+    for entry, count in zip(firsts[top].tolist(), counts[top].tolist(), strict=True):
         text = str(_value(catalog, column, entry))
-        values.append(ValueCount(text.lower() if column.role == "flag" else text, count))
+        if column.role == "flag":
+            text = text.lower()
+        values.append(ValueCount(text, count))
     return values
 
 

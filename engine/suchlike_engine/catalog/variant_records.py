@@ -1,4 +1,4 @@
-"""Divide an upserted record between a product and one of its variants, as a build does with the rows of a file."""
+"""Divide an upserted record between a product and a variant, as a build does a file's rows."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -12,11 +12,14 @@ from suchlike_engine.filtering.syntax import parse_filter, tested_fields
 from suchlike_schemas.columns import Column, Item, Value, Variant, VariantKind
 from suchlike_schemas.errors import InvalidRequest, shown
 
-# In a row of a later variant, a value in one of these roles is that variant's alone, such as its barcode or weight.
+# In a row of a later variant, a value in one of these roles is that variant's alone, such as its
+# barcode or weight.
 _PER_ROW_ROLES = ("code", "number", "image", "link")
 
 
 class Record(NamedTuple):
+    """One record of an upsert, parsed."""
+
     name: str  # the id or code that it was sent under
     codes: list[str]  # its other ids, SKUs and barcodes
     fields: Item
@@ -26,6 +29,8 @@ class Record(NamedTuple):
 
 
 class Divided(NamedTuple):
+    """What a record changes of the product, and of one of its variants."""
+
     product: Item
     variant: Variant | None = None
     own: Item = {}  # the variant's fields
@@ -33,6 +38,7 @@ class Divided(NamedTuple):
 
 
 def divide(record: Record, item_id: str, product: Product, built: Built) -> Divided:
+    """Divide a record that names this product, or one of its variants."""
     if variant := variant_named(record.name, product.variants):
         divided = _under_own_id(record, item_id, product, variant, built)
     else:
@@ -48,7 +54,11 @@ def divide(record: Record, item_id: str, product: Product, built: Built) -> Divi
 def _under_own_id(
     record: Record, item_id: str, product: Product, variant: Variant, built: Built
 ) -> Divided:
-    """The form of WooCommerce and Merchant feeds, where each variant has a row that is complete in itself."""
+    """Divide a record that was sent under a variant's code.
+
+    That is the form of WooCommerce and Merchant feeds, where each variant has a row that is
+    complete in itself.
+    """
     columns = built.columns
     own = _merged_fields(record.fields, columns)
     marks: Item = {
@@ -81,7 +91,10 @@ def _under_own_id(
 
 
 def _under_product_id(record: Record, product: Product, columns: Mapping[str, Column]) -> Divided:
-    """The form of Shopify, where each row has the product's handle and one variant's SKU."""
+    """Divide a record that was sent under the product's id.
+
+    That is the form of Shopify, where each row has the product's handle and one variant's SKU.
+    """
     fields = record.fields
     own = _merged_fields(fields, columns)
     variant = _variant_with(record.codes, product.variants)
@@ -110,24 +123,33 @@ def _under_product_id(record: Record, product: Product, columns: Mapping[str, Co
 
 
 def _merged_fields(fields: Item, columns: Mapping[str, Column]) -> Item:
+    """Return the fields that each variant has of its own, and that merge into the product's."""
     return {name: value for name, value in fields.items() if columns[name].merge}
 
 
 def _variant_with(codes: Sequence[str], variants: Sequence[Variant]) -> Variant | None:
-    return next((variant for code in codes if (variant := variant_named(code, variants))), None)
+    """Return the variant that the first of these codes to name one names."""
+    for code in codes:
+        if variant := variant_named(code, variants):
+            return variant
+    return None
 
 
 def _is_amount(column: Column) -> bool:
-    """Whether it holds a price or a stock level, and not the position of a picture."""
+    """Return whether a column holds a price or a stock level, and not a picture's position."""
     return column.role == "number" and column.merge is not None
 
 
 def _choices(value: Value) -> int:
+    """Count the options, such as sizes, that a value lists."""
     return len(value) if isinstance(value, list) else 0
 
 
 def _has_totals(own: Item, item: Item, variant: Variant, columns: Mapping[str, Column]) -> bool:
-    """Whether these are the whole product's values. An item that is read and sent back has its first variant's SKU."""
+    """Return whether these are the whole product's values, and not the variant's.
+
+    An item that is read and sent back has its first variant's SKU.
+    """
     if options := [name for name in own if columns[name].merge == "union"]:
         return any(
             _choices(own[name]) > max(1, _choices(variant.values.get(name))) for name in options
@@ -137,28 +159,34 @@ def _has_totals(own: Item, item: Item, variant: Variant, columns: Mapping[str, C
 
 
 def _has_one_choice(own: Item, item: Item) -> bool:
-    """Whether it has one size, say, of a product that has several."""
+    """Return whether the fields have one size, say, of a product that has several."""
     return any(_choices(value) == 1 and _choices(item[name]) > 1 for name, value in own.items())
 
 
 def kind_by_marks(
     fields: Item, columns: Mapping[str, Column], published: str | None
 ) -> VariantKind | None:
-    """What a variant with these fields is, by the filter that drafts fail, or None if they do not say."""
+    """Return whether a variant with these fields is published, or None if they do not say.
+
+    `published` is the filter that drafts fail, and the marks are the columns that it tests.
+    """
     if published is None:
         return None
     condition = parse_filter(published)
     if all(fields.get(name) is None for name in tested_fields(condition)):
         return None
-    passes = evaluate(
-        condition, columns, lambda name: Field.of(columns[name], [fields.get(name)]), 1
-    )[0]
+
+    def field(name: str) -> Field:
+        return Field.of(columns[name], [fields.get(name)])
+
+    (passes,) = evaluate(condition, columns, field, size=1)
     return "variant" if passes else "unpublished"
 
 
 def _refuse_product_fields(
     code: str, fields: Item, item_id: str, product: Product, variant: Variant
 ) -> None:
+    """Refuse a record that would change the whole product under one variant's code."""
     for name, value in fields.items():
         if value != product.item.get(name) and value not in variant.codes:
             raise InvalidRequest(

@@ -1,9 +1,9 @@
-"""Which items and fields a caller may see. Every route asks this object, and nothing else decides it.
+"""Which items and fields a caller may see. Every route asks here, and nothing else decides it.
 
-| | may be a result | may be named in a reason or a summary | may be asked about by id |
-|---|---|---|---|
-| an item that the standing filter hides | no | for a secret key | for a secret key |
-| a draft | no | no | for a secret key |
+|                                        | a result | named in a reason or a summary | found by id |
+|----------------------------------------|----------|--------------------------------|-------------|
+| an item that the standing filter hides | no       | secret key                     | secret key  |
+| a draft                                | no       | no                             | secret key  |
 
 So for a public key, either kind is exactly like an item that does not exist.
 """
@@ -23,23 +23,21 @@ from suchlike_schemas.columns import Column
 from suchlike_schemas.errors import UnknownItem, shown
 from suchlike_schemas.parsing import Id
 
-PublicFields = (
-    frozenset[str] | None
-)  # the fields that a public key may use; None stands for a secret key
+# The fields that a public key may use. None stands for a secret key.
+PublicFields = frozenset[str] | None
 
 _UNNAMED = "an unpublished item"
 
 
 class Visibility:
-    """One caller's sight of one catalog. It is made for each request."""
+    """What one caller may see of one catalog. It is made for each request."""
 
     def __init__(self, catalog: Catalog, public_fields: PublicFields = None) -> None:
         self.catalog = catalog
         self.is_public = public_fields is not None
         self._public_fields = public_fields
-        self.items: Allowed = (
-            catalog.allowed() if self.is_public else catalog.published()
-        )  # those that may be named
+        # The items that may be named.
+        self.items: Allowed = catalog.allowed() if self.is_public else catalog.published()
 
     @cached_property
     def columns(self) -> Mapping[str, Column]:
@@ -55,10 +53,11 @@ class Visibility:
 
     @property
     def sees_titles(self) -> bool:
+        """Whether the catalog has titles, and the caller may read them."""
         return self.catalog.built.title_column in self.columns
 
     def sees_block(self, block: Block) -> bool:
-        """Whether every field that went into this part of the item vectors may be seen."""
+        """Return whether every field that went into this block of the item vectors is visible."""
         return block.is_within(self._public_fields)
 
     def find(self, item_id: Id) -> int:
@@ -86,7 +85,10 @@ class Visibility:
         return [row for row in rows if row >= 0]
 
     def find_served(self, hashes: Sequence[int]) -> Rows:
-        """Return the rows that a cursor names. Anyone can write a cursor, so it finds no more than an id does."""
+        """Return the rows that a cursor names.
+
+        Anyone can write a cursor, so it finds no more than an id does.
+        """
         rows = np.array(
             [row for hashed in hashes for row in self.catalog.find_hashed(hashed)], np.int64
         )
@@ -97,6 +99,7 @@ class Visibility:
         return self.catalog.allowed(filter_text, self.columns if self.is_public else None)
 
     def may_name(self, rows: Rows) -> Mask:
+        """Return which of these rows may be named in a reason or a summary."""
         return self.items.mask[rows]
 
     def ids_by_row(self, rows: Iterable[int]) -> dict[int, str]:
@@ -110,7 +113,10 @@ class Visibility:
         return self.catalog.name(row) if self.sees_titles else self.catalog.id(row)
 
     def popularity(self, of_all: Floats) -> Floats:
-        """Return the items' popularity. Scores are shares of the highest, which must not be a hidden item's."""
+        """Return the popularity (rows,) with 0 for each item that a public key cannot see.
+
+        Scores are shares of the highest, which must not be a hidden item's.
+        """
         if not self.is_public or self.items.count == len(of_all):
             return of_all
         return np.where(self.items.mask, of_all, np.float32(0))

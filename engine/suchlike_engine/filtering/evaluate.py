@@ -1,4 +1,4 @@
-"""A filter's tree into a mask of rows."""
+"""Evaluate a filter's tree into a mask of rows."""
 
 import math
 import re
@@ -15,9 +15,19 @@ from suchlike_engine.values.cells import parse_cell, to_seconds
 from suchlike_schemas.columns import Column
 from suchlike_schemas.errors import InvalidFilter, InvalidInput, shown
 
-_NOW = re.compile(r"now(?:\s*([-+])\s*(\d{1,9})([smhdwy]))?", re.IGNORECASE)
+# "now", or a time from now such as "now-30d".
+_NOW = re.compile(
+    r"now(?:\s*(?P<sign>[-+])\s*(?P<count>\d{1,9})(?P<unit>[smhdwy]))?", re.IGNORECASE
+)
 _SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400, "w": 604_800, "y": 31_557_600}
+
+# A year, a month or a day. Its last moment is this many seconds before the next one starts.
 _PERIOD = re.compile(r"\d{4}(-\d\d){0,2}")
+_INSTANT = 1e-3
+
+_COMPARISONS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
+
+# What an error asks for, by the role of each column that does not hold text.
 _WANTED = {
     "number": "a number",
     "flag": "true or false",
@@ -30,6 +40,7 @@ Span = tuple[float, float]  # the lowest and highest key that equal a value
 def evaluate(
     condition: Condition, columns: Mapping[str, Column], field: Callable[[str], Field], size: int
 ) -> Mask:
+    """Return which rows (size,) meet a condition. `field` gives a column's values by its name."""
     if isinstance(condition, Test):
         column = find_column(condition.field, columns)
         return _test(condition, column, field(column.name), size)
@@ -40,31 +51,34 @@ def evaluate(
 
 
 def moves_with_time(condition: Condition) -> bool:
+    """Return whether a condition compares with `now` anywhere."""
     if isinstance(condition, Test):
         return any(map(_NOW.fullmatch, condition.values))
     return any(map(moves_with_time, condition.members))
 
 
 def _test(test: Test, column: Column, field: Field, size: int) -> Mask:
+    """Return which rows (size,) pass one test. A row with no value passes none."""
     if test.operator == "exists":
         return field.mask(slice(None), size)
     spans = [_span(column, value) for value in test.values]
     if test.operator in ("=", "!="):
         equal = field.mask(_within(field.keys, spans), size)
-        return equal if test.operator == "=" else field.mask(slice(None), size) & ~equal
+        if test.operator == "=":
+            return equal
+        return field.mask(slice(None), size) & ~equal
     if column.role not in ("number", "date"):
         raise InvalidFilter(
             f"{test.operator} compares numbers and dates, and {column.name!r} holds neither. Use =, != or IN, "
             "or build with the column named in --number or --date."
         )
     low, high = spans[0]
-    compare = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}[
-        test.operator
-    ]
-    return field.mask(compare(field.keys, low if test.operator in ("<", ">=") else high), size)
+    bound = low if test.operator in ("<", ">=") else high
+    return field.mask(_COMPARISONS[test.operator](field.keys, bound), size)
 
 
 def _within(keys: Array, spans: list[Span]) -> Mask:
+    """Return which keys (entries,) lie in any of the spans, which may overlap."""
     if all(low == high for low, high in spans):
         return np.isin(keys, [low for low, _ in spans])
     lows, highs = np.array(sorted(spans)).T
@@ -74,6 +88,7 @@ def _within(keys: Array, spans: list[Span]) -> Mask:
 
 
 def _span(column: Column, text: str) -> Span:
+    """Return the keys that equal a value, as it is written in a filter."""
     if column.role not in _WANTED:
         return key_of(column, text), key_of(column, text)
     try:
@@ -88,6 +103,7 @@ def _span(column: Column, text: str) -> Span:
 
 
 def _key(column: Column, text: str) -> float:
+    """Parse a number or a flag."""
     key = float(text) if column.role == "number" else parse_cell(column, text)
     if not isinstance(key, float | bool) or not math.isfinite(key):
         raise ValueError(text)
@@ -95,15 +111,16 @@ def _key(column: Column, text: str) -> float:
 
 
 def _date_span(text: str, day_first: bool | None) -> Span:
-    """A year, a month or a day stands for all of its moments."""
+    """Return a date's epoch seconds. A year, a month or a day stands for all of its moments."""
     if now := _NOW.fullmatch(text):
-        moment = time.time() + (int(now[1] + now[2]) * _SECONDS[now[3].lower()] if now[1] else 0)
+        moment = time.time()
+        if now["sign"]:
+            moment += int(now["sign"] + now["count"]) * _SECONDS[now["unit"].lower()]
         return moment, moment
     if _PERIOD.fullmatch(text):
         period = np.datetime64(text)
-        start, end = (
-            np.array([period, period + 1]).astype("datetime64[s]").astype(np.float64).tolist()
-        )
-        return start, end - 1e-3
+        bounds = np.array([period, period + 1]).astype("datetime64[s]")
+        start, end = bounds.astype(np.float64).tolist()
+        return start, end - _INSTANT
     moment = to_seconds(text, day_first)
     return moment, moment

@@ -1,12 +1,13 @@
 """A column as filters see it: each value is one number, which for text is a hash."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.arrays import Array, Arrays, Mask, Rows
+from suchlike_engine.arrays import Array, Mask, Rows
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.strings import hash_text
 from suchlike_engine.search.analyser import fold
@@ -16,61 +17,60 @@ from suchlike_schemas.errors import UnknownField, shown, suggest
 
 
 class Field(NamedTuple):
-    owners: Array  # the row of each value, rising; a missing value has no entry
-    keys: Array
+    """One column's values, with an entry for each. A missing value has none, and tags several."""
+
+    owners: Array  # (entries,), int32: the row of each value, rising
+    keys: Array  # (entries,), float64: each value's `key_of`
 
     @classmethod
     def of(cls, column: Column, values: Sequence[Value]) -> "Field":
-        cells = [
-            [] if value is None else value if isinstance(value, list) else [value]
-            for value in values
-        ]
-        owners = np.repeat(
-            np.arange(len(cells), dtype=np.int32), np.fromiter(map(len, cells), int, len(cells))
-        )
-
-        def key(value: str | float) -> float:
-            return key_of(column, value)
-
-        keys = map(
-            cache(key) if column.role in ("tags", "date") else key,
-            (one for cell in cells for one in cell),
-        )
+        """Return the field of a column that has these values, by row."""
+        cells = [_as_list(value) for value in values]
+        sizes = np.fromiter(map(len, cells), int, len(cells))
+        owners = np.repeat(np.arange(len(cells), dtype=np.int32), sizes)
+        key: Callable[[str | float], float] = partial(key_of, column)
+        if column.role in ("tags", "date"):
+            key = cache(key)  # these repeat, and are slow to work out
+        keys = map(key, chain.from_iterable(cells))
         return cls(owners, np.fromiter(keys, np.float64, len(owners)))
 
-    @classmethod
-    def load(cls, arrays: Arrays, position: int) -> "Field":
-        return cls(arrays[f"{position}.owners"], arrays[f"{position}.keys"])
-
-    def arrays(self, position: int) -> dict[str, Array]:
-        return {f"{position}.owners": self.owners, f"{position}.keys": self.keys}
-
     def mask(self, entries: Mask | slice, size: int) -> Mask:
-        """The rows that own any of those entries."""
+        """Return which rows (size,) own any of those entries."""
         mask = np.zeros(size, bool)
         mask[self.owners[entries]] = True
         return mask
 
     def joined(self, later: "Field", first: int) -> "Field":
+        """Return this field followed by another, whose rows start at `first`."""
         return Field(
             np.concatenate([self.owners, later.owners + first]),
             np.concatenate([self.keys, later.keys]),
         )
 
     def sharing(self, rows: Rows, size: int) -> Mask:
-        """Return the rows that have a value in common with any of these."""
+        """Return which rows (size,) have a value in common with any of these."""
         return _sharing(self, rows, size)
 
     def one_each(self, rows: Rows, earlier: Rows, count: int) -> Rows:
-        """Return the places of the first `count` rows that share no value with one kept before, or with `earlier`.
+        """Return the positions in `rows` of the first `count` that repeat no value.
 
-        A row with no value clashes with none.
+        A row is passed over if it shares a value with one that was kept before it, or with
+        `earlier`. A row with no value clashes with none.
         """
         return _one_each(self, rows, earlier, count)
 
     def tally(self, visible: Mask) -> tuple[Rows, Rows]:
-        """Return each value's first entry and its number of entries, among the visible rows and in their order."""
+        """Return each distinct value's first entry and its number of entries, in visible rows.
+
+        Both have the shape (values,), and are in the order of the first entries.
+        """
         return _tally(self, visible)
+
+
+def _as_list(value: Value) -> Sequence[str | float]:
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 @kernel
@@ -106,7 +106,7 @@ def _one_each(field: Field, rows: Rows, earlier: Rows, count: int) -> Rows:
     taken = _all_keys_of(field, earlier)
     kept = np.empty(count, np.int64)
     size = 0
-    for place, row in enumerate(rows):
+    for position, row in enumerate(rows):
         if size == count:
             break
         keys = _keys_of(field, row)
@@ -116,30 +116,30 @@ def _one_each(field: Field, rows: Rows, earlier: Rows, count: int) -> Rows:
         if not clashes:
             for key in keys:
                 taken.add(key)
-            kept[size] = place
+            kept[size] = position
             size += 1
     return kept[:size]
 
 
 @kernel
 def _tally(field: Field, visible: Mask) -> tuple[Rows, Rows]:
-    places = {
-        np.inf: 0
-    }  # each key's place in the result; no key is infinite, so this only gives Numba the types
+    # Each key's position in the result. No key is infinite, so this only gives Numba the types.
+    positions = {np.inf: 0}
     firsts = np.empty(len(field.keys), np.int64)
     counts = np.zeros(len(field.keys), np.int64)
     size = 0
     for entry, key in enumerate(field.keys):
         if visible[field.owners[entry]]:
-            if key not in places:
-                places[key] = size
+            if key not in positions:
+                positions[key] = size
                 firsts[size] = entry
                 size += 1
-            counts[places[key]] += 1
+            counts[positions[key]] += 1
     return firsts[:size], counts[:size]
 
 
 def key_of(column: Column, value: str | float) -> float:
+    """Return the number that stands for a value: itself, a date's epoch seconds, or a hash."""
     if not isinstance(value, str):
         return value
     if column.role == "date":
@@ -148,7 +148,7 @@ def key_of(column: Column, value: str | float) -> float:
 
 
 def find_column(name: str, columns: Mapping[str, Column]) -> Column:
-    """By its exact name, or by one that differs only in case, accents and spaces."""
+    """Return the column of this name, or the only one that differs in case, accents and spaces."""
     if name in columns:
         return columns[name]
     folded = fold(name)

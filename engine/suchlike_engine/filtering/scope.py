@@ -8,67 +8,88 @@ import numpy as np
 from suchlike_engine.arrays import NO_ROWS, Array, Mask, Rows
 from suchlike_engine.compute.jit import kernel
 
-_FEW = 1_000  # scoring this many rows one by one is quicker than any index
+# To score this many rows one by one is quicker than any index.
+_FEW = 1_000
+# So is this share of the catalog.
 _FEW_SHARE = 0.015
+# So is this many times the number of rows that an index would be asked for.
+_FEW_MULTIPLE = 4
 
 
 class Allowed:
     """A mask that many requests share, with the other forms of it that they need."""
 
     def __init__(self, mask: Mask, built: int) -> None:
+        """`mask` is (rows,), and its first `built` rows are the built items."""
         self.mask = mask
         self.count = int(np.count_nonzero(mask))
         self._built = built
 
     def narrowed(self, mask: Mask) -> "Allowed":
+        """Return the rows that are also in this mask (rows,)."""
         return Allowed(self.mask & mask, self._built)
 
     @cached_property
     def rows(self) -> Rows:
+        """The allowed rows, rising."""
         return np.flatnonzero(self.mask)
 
     @cached_property
     def bits(self) -> Array | None:
-        """The built items as FAISS wants them, or None if all are allowed."""
+        """The mask of the built items as a bitmap for FAISS, or None if all are allowed."""
         built = self.mask[: self._built]
         return None if built.all() else np.packbits(built, bitorder="little")
 
 
 class Scope(NamedTuple):
+    """The rows that a filter allows, less those that one request skips."""
+
     allowed: Allowed
     skip: Rows = NO_ROWS  # sorted; what this request has seen, excluded or been served
 
     def is_few(self, count: int) -> bool:
-        """Whether to score every allowed row rather than search for `count` of them."""
-        limit = max(_FEW, _FEW_SHARE * len(self.allowed.mask), 4 * (count + len(self.skip)))
+        """Return whether to score every allowed row, rather than search for `count` of them."""
+        wanted = count + len(self.skip)
+        limit = max(_FEW, _FEW_SHARE * len(self.allowed.mask), _FEW_MULTIPLE * wanted)
         return self.allowed.count <= limit
 
     def rows(self) -> Rows:
+        """Return every row in scope, rising."""
         return self.keep(self.allowed.rows)
 
     def keep(self, rows: Rows) -> Rows:
+        """Return those of the rows that are in scope, in the same order."""
         return _keep(rows, self.allowed.mask, self.skip)
 
     def without(self, rows: Rows) -> "Scope":
+        """Return a scope that skips these rows too."""
         return Scope(self.allowed, np.sort(np.concatenate([self.skip, rows])))
 
     def narrowed(self, mask: Mask) -> "Scope":
+        """Return a scope of the rows that are also in this mask (rows,)."""
         return Scope(self.allowed.narrowed(mask), self.skip)
 
 
 @kernel
 def holds(ordered: Rows, row: int) -> bool:
-    low, high = 0, len(ordered)
+    """Return whether a sorted array holds this row, by binary search."""
+    low = 0
+    high = len(ordered)
     while low < high:
         middle = (low + high) // 2
-        low, high = (middle + 1, high) if ordered[middle] < row else (low, middle)
+        if ordered[middle] < row:
+            low = middle + 1
+        else:
+            high = middle
     return low < len(ordered) and bool(ordered[low] == row)
 
 
 @kernel
 def _keep(rows: Rows, mask: Mask, skip: Rows) -> Rows:
-    kept, size = np.empty(len(rows), np.int64), 0
+    kept = np.empty(len(rows), np.int64)
+    size = 0
     for row in rows:
-        kept[size] = row
-        size += mask[row] and not holds(skip, row)
+        kept[size] = row  # the next row overwrites it, unless it is in scope
+        if mask[row] and not holds(skip, row):
+            size += 1
     return kept[:size]

@@ -1,10 +1,10 @@
-"""The filter language, from text to a tree."""
+"""Parse the filter language into a tree."""
 
 import re
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from lark import Lark, Token, Transformer, UnexpectedInput, v_args
+from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken, v_args
 
 from suchlike_schemas import limits
 from suchlike_schemas.errors import InvalidFilter, OverLimit, shown
@@ -37,12 +37,16 @@ BARE: /[^\s()\[\],=!<>"'`“”][^\s()\[\],=!<>"]*/
 QUOTED: /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`[^`]*`|“[^”]*”/s
 %ignore /\s+/
 """
+_EXCERPT_LENGTH = 30  # characters that an error quotes, from where a filter cannot be read
 _SAME_AS = {"==": "=", "<>": "!="}
 _EXAMPLE = 'A filter looks like: year >= 2000 AND genres IN [Action, "Science Fiction"]. Quote text that has spaces.'
 
 
 class Test(NamedTuple):
-    """`operator` is a comparison or "exists". With several values, = means any of them and != none."""
+    """A test of one field: a leaf of the tree.
+
+    `operator` is a comparison or "exists". With several values, = means any of them and != none.
+    """
 
     field: str
     operator: str
@@ -52,19 +56,22 @@ class Test(NamedTuple):
 
 
 class Group(NamedTuple):
+    """Conditions that one operator joins."""
+
     operator: str  # "and", "or" or "not"
     members: tuple["Test | Group", ...]
-    depth: int
-    tests: int
+    depth: int  # of the tree from here down
+    tests: int  # how many leaves it has
 
 
 Condition = Test | Group
 
 
 def _group(operator: str, members: tuple[Condition, ...]) -> Group:
-    group = Group(
-        operator, members, 1 + max(m.depth for m in members), sum(m.tests for m in members)
-    )
+    """Return a group, and refuse one that is too deep or too large."""
+    depth = 1 + max(member.depth for member in members)
+    tests = sum(member.tests for member in members)
+    group = Group(operator, members, depth, tests)
     if group.depth > limits.FILTER_DEPTH:
         raise OverLimit(
             f"The filter nests more than {limits.FILTER_DEPTH} levels deep. Flatten it."
@@ -78,6 +85,8 @@ def _group(operator: str, members: tuple[Condition, ...]) -> Group:
 
 @v_args(inline=True)
 class _Builder(Transformer[Token, Condition]):
+    """Builds the tree while Lark parses. Each method is named for a rule of the grammar."""
+
     def word(self, token: Token) -> str:
         if token.type != "QUOTED":
             return str(token)
@@ -118,19 +127,22 @@ def _parser() -> Any:
 
 @lru_cache(256)
 def parse_filter(text: str) -> Condition:
+    """Return a filter's tree, or raise InvalidFilter with the place where it cannot be read."""
     try:
         condition: Condition = _parser().parse(text)
     except UnexpectedInput as problem:
-        if getattr(getattr(problem, "token", None), "type", None) == "$END":
+        if isinstance(problem, UnexpectedToken) and problem.token.type == "$END":
             raise InvalidFilter(f"The filter {shown(text)} ends too soon. {_EXAMPLE}") from None
         at = problem.pos_in_stream or 0
+        excerpt = text[at : at + _EXCERPT_LENGTH]
         raise InvalidFilter(
-            f"The filter cannot be read at character {at + 1}, {shown(text[at : at + 30])}. {_EXAMPLE}"
+            f"The filter cannot be read at character {at + 1}, {shown(excerpt)}. {_EXAMPLE}"
         ) from None
     return condition
 
 
 def tested_fields(condition: Condition) -> set[str]:
+    """Return the names of the fields that a condition tests, as it spells them."""
     if isinstance(condition, Test):
         return {condition.field}
     return {name for member in condition.members for name in tested_fields(member)}

@@ -1,12 +1,17 @@
-"""Who has taken to each item since the build. Popularity and the folding in of new items both count these people."""
+"""Count the people who have shown interest in each item since the build.
+
+Popularity and the folding in of cold-start items both count these people.
+"""
 
 import sys
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice, takewhile
+from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -22,11 +27,30 @@ from suchlike_schemas.writes import StoredEvent
 # Fewer people than this could be told apart, or could be one person with a few ids.
 CROWD = 5
 
-# A user is also a crawler with this many times as many events as a person may have items.
-_EVENTS_AN_ITEM = 4
+# A user is also a crawler with this many events for each item that a person may have.
+_MAX_EVENTS_PER_ITEM = 4
 
-# This many events take a few milliseconds to count.
-_LONGEST_BACKLOG = 1_000
+# At most this many events wait to be counted. They take a few milliseconds.
+_MAX_BACKLOG = 1_000
+
+
+class _Position(NamedTuple):
+    """The two offsets that an audience depends on. Neither ever falls, so positions sort."""
+
+    events: int
+    forgotten: int
+
+    @classmethod
+    def of(cls, offsets: Offsets) -> "_Position":
+        return cls(offsets.events, offsets.forgotten)
+
+
+@dataclass(eq=False)
+class Checkpoint:
+    """What a snapshot holds so that it can read the audience as it was at its own offsets."""
+
+    # By item id, the number of people at those offsets, for each item that has changed since.
+    sizes: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(slots=True)
@@ -34,16 +58,24 @@ class _Person:
     user: str
     items: list[str] = field(default_factory=list)  # those whose audience this person is in
     events: int = 0
-    contested: frozenset[str] = (
-        frozenset()
-    )  # items with a dislike or an undoing, where no event speaks for itself
+    # Items with a dislike or an undoing, on which all of the person's events must be read together.
+    contested: frozenset[str] = frozenset()
     is_crawler: bool = False
 
 
 class Audience:
-    """One for each generation. It reads only the events that it has not counted yet.
+    """The people who have shown interest in each item since the build of one generation.
 
-    As in a build, a person counts once for an item, and not at all if they undid it, disliked it or are a crawler.
+    As in a build, a person counts once for an item, and not at all if they undid it, disliked it or
+    are a crawler. Events are counted on demand, and each is read once.
+
+    All snapshots of the generation share it, and it only moves forward. `popularity` is that at a
+    snapshot's checkpoint. Only a removal can show in it early: a forget or an expiry takes events
+    out of the store at once, so those that were not counted yet never are.
+
+    `size`, `latest`, `crowded_since`, `version` and `withdrawals` are those of the newest snapshot
+    that has asked. So the vectors of cold-start items, which are folded in from them, can reflect
+    events past an older snapshot's offsets.
     """
 
     def __init__(
@@ -55,61 +87,72 @@ class Audience:
         self._built_popularity = popularity  # (built items,)
         self._popularity = popularity
         self._lock = threading.Lock()
-        self._counted = manifest.offsets.events
-        self._forgotten = manifest.offsets.forgotten
+        self._counted = _Position.of(manifest.offsets)
+        self._checkpoints: WeakValueDictionary[_Position, Checkpoint] = WeakValueDictionary()
         self._people: dict[str, _Person] = {}  # by `user_key`, as a forget names them
-        self._users_of: dict[str, dict[str, None]] = defaultdict(
-            dict
-        )  # by item id, the latest last
-        self._crowded: dict[
-            str, int
-        ] = {}  # the version at which each item with a crowd last changed, in that order
+        # By item id, its users, the latest last.
+        self._users_of: dict[str, dict[str, None]] = defaultdict(dict)
+        # The version at which each item with a crowd last changed, in that order.
+        self._crowded: dict[str, int] = {}
         self._is_in_use = False
-        self._touched: set[str] = set()
+        # The size that each item had before the step that is being counted changed it.
+        self._sizes_before: dict[str, int] = {}
         self.version = 0  # rises whenever an item with a crowd gains or loses a person
         self.withdrawals = 0  # rises whenever all of a person's events stop counting
 
+    def checkpoint(self, offsets: Offsets) -> Checkpoint:
+        """Return a checkpoint for a new snapshot, whose offsets are not before any other's.
+
+        It counts nothing, and is kept up only for as long as something holds it.
+        """
+        return self._checkpoints.setdefault(_Position.of(offsets), Checkpoint())
+
     def catch_up(self, store: Store | None, offsets: Offsets) -> None:
+        """Count the events and forgets up to these offsets, with a stop at each checkpoint."""
         self._is_in_use = True
-        if store is None or (
-            offsets.events <= self._counted and offsets.forgotten <= self._forgotten
-        ):
+        target = _Position.of(offsets)
+        if store is None or target <= self._counted:
             return
         with self._lock:
-            # Forgets come first. The events that they erased are no longer in the store, so those read next count.
-            if offsets.forgotten > self._forgotten:
-                for key in store.forgotten(self._forgotten).keys() & self._people.keys():
-                    self._withdraw(self._people.pop(key))
-                self._forgotten = offsets.forgotten
-            if offsets.events > self._counted:
-                self._count(store, offsets.events)
-            self._update_popularity()
+            checkpoints = self._checkpoints.copy()
+            changed: set[str] = set()
+            for stop in sorted({target, *checkpoints}):
+                if self._counted < stop <= target:
+                    changed |= self._step(store, stop, checkpoints)
+            sizes = {item_id: self.size(item_id) for item_id in changed}
+            self._popularity = self._with_sizes(sizes)
 
     def keep_up(self, store: Store, offsets: Offsets) -> None:
-        """Once it is in use, count events as they arrive, so that no request has to pay for a long backlog."""
-        if self._is_in_use and offsets.events - self._counted > _LONGEST_BACKLOG:
+        """Catch up if it is in use and far behind, so that no request pays for a long backlog."""
+        if self._is_in_use and offsets.events - self._counted.events > _MAX_BACKLOG:
             self.catch_up(store, offsets)
 
-    def popularity(self, catalog: Catalog) -> Floats:
-        """For each of the catalog's rows (rows,), the build's figure plus the people since."""
+    def popularity(self, catalog: Catalog, checkpoint: Checkpoint | None = None) -> Floats:
+        """Return the build's popularity plus the people since (rows,), at a checkpoint or now.
+
+        The audience must have caught up with the checkpoint's offsets.
+        """
+        with self._lock:
+            earlier = checkpoint.sizes if checkpoint else {}
+            built = self._with_sizes(earlier)
+            sizes = [earlier.get(item_id, self.size(item_id)) for item_id in catalog.live]
         if not catalog.live:
-            return self._popularity
+            return built
         origins = catalog.origin[catalog.built.size :]
-        newer = np.array([self.size(item_id) for item_id in catalog.live], np.float32)
-        return np.concatenate(
-            [self._popularity, np.where(origins >= 0, self._popularity[origins], newer)]
-        )
+        live = np.where(origins >= 0, built[origins], np.array(sizes, np.float32))
+        return np.concatenate([built, live])
 
     def size(self, item_id: str) -> int:
+        """Count the people who have shown interest in an item since the build."""
         return len(self._users_of.get(item_id, ()))
 
     def latest(self, item_id: str, count: int) -> list[str]:
-        """The users who most recently took to an item, latest first."""
+        """Return the users who most recently showed interest in an item, latest first."""
         with self._lock:
             return list(islice(reversed(self._users_of.get(item_id, {})), count))
 
     def crowded_since(self, version: int) -> list[str]:
-        """The items that have or had a crowd, and have changed since that version."""
+        """Return the items that have or had a crowd, and have changed since that version."""
         with self._lock:
             changed = takewhile(lambda entry: entry[1] > version, reversed(self._crowded.items()))
             return [item_id for item_id, _ in changed]
@@ -118,16 +161,42 @@ class Audience:
     def _crawler_limit(self) -> int:
         return self._histories.crawler_limit(self._built.size)
 
+    def _step(
+        self, store: Store, stop: _Position, checkpoints: Mapping[_Position, Checkpoint]
+    ) -> set[str]:
+        """Count up to `stop`, and return the items that changed.
+
+        Each checkpoint that is left behind remembers the sizes that those items had.
+        """
+        # Forgets come first. The events that they erased are no longer in the store, so all those
+        # that are read next count.
+        if stop.forgotten > self._counted.forgotten:
+            for key in store.forgotten(self._counted.forgotten).keys() & self._people.keys():
+                self._withdraw(self._people.pop(key))
+        if stop.events > self._counted.events:
+            self._count(store, stop.events)
+        self._counted = stop
+
+        before = self._sizes_before
+        self._sizes_before = {}
+        for position, checkpoint in checkpoints.items():
+            if position < stop:
+                for item_id, size in before.items():
+                    checkpoint.sizes.setdefault(item_id, size)
+        return set(before)
+
     def _count(self, store: Store, upto: int) -> None:
+        """Read the new events up to that position, and move their users in and out of items."""
         items_of: dict[str, list[str]] = defaultdict(list)
         contested_of: dict[str, set[str]] = defaultdict(set)
-        for chunk in store.events(upto, self._counted):
+        for chunk in store.events(upto, self._counted.events):
             events = [event for event in chunk if not event.impression]
             weights = weigh_stored(events, NO_ROWS, self._manifest).weights
             for event in events:
                 items_of[event.user].append(sys.intern(event.item))
-            for place in np.flatnonzero(weights <= 0).tolist():
-                contested_of[events[place].user].add(events[place].item)
+            for position in np.flatnonzero(weights <= 0).tolist():
+                contested_of[events[position].user].add(events[position].item)
+
         unsettled: list[StoredEvent] = []
         for user, item_ids in items_of.items():
             person = self._person(user)
@@ -135,12 +204,12 @@ class Audience:
             if user in contested_of:
                 person.contested = person.contested | contested_of[user]
             self._join(person, [item_id for item_id in item_ids if item_id not in person.contested])
-            if not person.is_crawler and (contested := person.contested.intersection(item_ids)):
+            contested = person.contested.intersection(item_ids)
+            if contested and not person.is_crawler:
                 stored = store.user_events(user, self._manifest.offsets.events, upto)
                 unsettled += (event for event in stored if event.item in contested)
         if unsettled:
             self._settle(unsettled)
-        self._counted = upto
 
     def _person(self, user: str) -> _Person:
         key = user_key(user)
@@ -164,6 +233,7 @@ class Audience:
                 self._leave(self._person(user), [item_id])
 
     def _join(self, person: _Person, item_ids: list[str]) -> None:
+        """Add a person to these items' audiences, or withdraw them if that makes a crawler."""
         if person.is_crawler:
             return
         # The build has already counted them for the items of their built history.
@@ -175,44 +245,47 @@ class Audience:
             and not (built_rows and self._built.ids.find(item_id) in built_rows)
         ]
         limit = self._crawler_limit
-        if (
-            len(built_rows) + len(person.items) + len(new) > limit
-            or person.events > _EVENTS_AN_ITEM * limit
-        ):
+        has_too_many_items = len(built_rows) + len(person.items) + len(new) > limit
+        if has_too_many_items or person.events > _MAX_EVENTS_PER_ITEM * limit:
             person.is_crawler = True
             self._withdraw(person)
             return
         person.items += new
         for item_id in new:
+            self._sizes_before.setdefault(item_id, self.size(item_id))
             self._users_of[item_id][person.user] = None
-            self._note_change(item_id)
+            self._note_if_crowded(item_id)
 
     def _withdraw(self, person: _Person) -> None:
+        """Take a person out of every item's audience."""
         if any(self.size(item_id) >= CROWD for item_id in person.items):
             self.withdrawals += 1
         self._leave(person, person.items)
 
     def _leave(self, person: _Person, item_ids: list[str]) -> None:
         for item_id in item_ids:
-            self._note_change(item_id)
+            self._sizes_before.setdefault(item_id, self.size(item_id))
+            self._note_if_crowded(item_id)
             del self._users_of[item_id][person.user]
         left = set(item_ids)
         person.items = [item_id for item_id in person.items if item_id not in left]
 
-    def _note_change(self, item_id: str) -> None:
-        self._touched.add(item_id)
+    def _note_if_crowded(self, item_id: str) -> None:
         if self.size(item_id) >= CROWD:
             self.version += 1
             self._crowded.pop(item_id, None)
             self._crowded[item_id] = self.version
 
-    def _update_popularity(self) -> None:
-        """Into a new array, as a request may be reading the last one."""
-        if not self._touched:
-            return
+    def _with_sizes(self, sizes: Mapping[str, int]) -> Floats:
+        """Return the popularity (built items,) if these items had so many people since the build.
+
+        It changes a copy, as a request may be reading the last array.
+        """
+        if not sizes:
+            return self._popularity
         popularity = self._popularity.copy()
-        for item_id in self._touched:
-            if (row := self._built.ids.find(item_id)) >= 0:
-                popularity[row] = self._built_popularity[row] + self.size(item_id)
-        self._popularity = popularity
-        self._touched.clear()
+        for item_id, size in sizes.items():
+            row = self._built.ids.find(item_id)
+            if row >= 0:
+                popularity[row] = self._built_popularity[row] + size
+        return popularity

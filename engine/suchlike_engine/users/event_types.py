@@ -10,12 +10,13 @@ import numpy as np
 
 from suchlike_engine.arrays import Mask
 
+# The weights of a like and a dislike, where a view weighs 1.
 LIKE = 2.0
 DISLIKE = -2.0
 
 
 class Action(IntEnum):
-    """What the person did. Generations store these numbers, so a number never changes its meaning."""
+    """What the person did. Generations store these numbers, so none ever changes its meaning."""
 
     UNKNOWN = 0
     VIEW = 1
@@ -37,6 +38,7 @@ class Action(IntEnum):
     UNDISLIKE = 17
 
 
+# What an event adds to a history, unless the owner's `event_weights` say otherwise.
 DEFAULT_WEIGHTS = {
     Action.UNKNOWN: 1.0,
     Action.VIEW: 1.0,
@@ -50,8 +52,8 @@ DEFAULT_WEIGHTS = {
     Action.LIKE: LIKE,
     Action.DISLIKE: DISLIKE,
     Action.SKIP: -0.5,
-    # Below 0, so that the item is neither cited nor recommended again. Only just, because people send back a
-    # wrong size as often as a wrong kind of thing.
+    # Below 0, so that the item is neither cited nor recommended again. Only just, because people
+    # send back a wrong size as often as a wrong kind of thing.
     Action.RETURN: -0.1,
     Action.CANCEL: 0.0,
     Action.REMOVE_FROM_CART: 0.0,
@@ -74,14 +76,15 @@ UNDOES = {
 # An opinion overrules the events before it, where otherwise the strongest event on an item decides.
 _OPINIONS = {Action.LIKE, Action.DISLIKE, Action.RETURN}
 
+# Pieces that several of the patterns below share.
 _REMOVAL = r"(?:remov|delet|clear|empt)"
 _CART = r"(?:cart|basket|bag\b|trolley|panier|warenkorb)"
 _WISHLIST = r"(?:wish|watchlist|bookmark|\bsave|readinglist|playlist|queue)"
 _LIKE = r"(?:like|\blove|favou?rit|\bfave?\b|thumbs?up|upvot|\bfollow|\bstar(?:red)?\b|\bheart(?:ed)?\b)"
 
-# Searched for in a name without its case, spaces and punctuation, so `\b` is its start or end. The first match
-# decides: what takes back comes before what it takes back, and a list of products before a product. They cover
-# the e-commerce events of GA4, Segment, Shopify and Meta.
+# Searched for in a name without its case, spaces and punctuation, so `\b` is its start or end. The
+# first match decides: what takes back comes before what it takes back, and a list of products
+# before a product. They cover the e-commerce events of GA4, Segment, Shopify and Meta.
 _PATTERNS = [
     (
         Action.IMPRESSION,
@@ -119,7 +122,8 @@ _PATTERNS = [
     (Action.SHARE, r"share"),
     (Action.PURCHASE, r"\bcheckout\b|checkoutcomplete|completecheckout|completepayment"),
     (Action.CHECKOUT, r"checkout|paymentinfo|shippinginfo"),
-    # These follow a purchase, and must not count as a second one that a refund would leave standing.
+    # These follow a purchase, and must not count as a second one that a refund would leave
+    # standing.
     (Action.CHECKOUT, r"order(?:fulfill?ed|shipped|delivered|dispatched)"),
     (
         Action.PURCHASE,
@@ -139,48 +143,62 @@ _PATTERNS = [
 
 
 def is_any_of(*actions: Action) -> Mask:
-    """A table (actions,) to index by an array of actions. On a short history it is far quicker than `np.isin`."""
+    """Return a lookup table (actions,) that is true for these actions.
+
+    On a short history, to index it by an array of actions is far quicker than `np.isin`.
+    """
     table = np.zeros(len(Action), bool)
     table[list(actions)] = True
     return table
 
 
 class EventType(NamedTuple):
+    """What the events of one type name mean."""
+
     action: Action
     weight: float
     stated: bool  # it is an opinion
 
     @property
     def has_no_effect(self) -> bool:
-        """Whether it neither weighs anything nor undoes anything, as an impression does not."""
+        """Whether it neither weighs anything nor undoes anything, like an impression."""
         return self.weight == 0 and self.action not in UNDOES
 
 
 def event_type(name: str | None, custom: Mapping[str, float]) -> EventType:
-    """What events of this name mean. `custom` holds the owner's weights, by the same name or by the action's."""
+    """Return what events of this name mean.
+
+    `custom` holds the owner's weights, by the same name or by the action's.
+    """
     return _event_type(name, tuple(custom.items()))
 
 
 @lru_cache(4_096)
 def _event_type(name: str | None, custom: tuple[tuple[str, float], ...]) -> EventType:
     key = _key(name or "view")
-    action = next(
-        (action for action, pattern in _PATTERNS if re.search(pattern, key)), Action.UNKNOWN
-    )
+    action = _action_of(key)
     weights = {_key(named): weight for named, weight in custom}
     weight = weights.get(key, weights.get(_key(action.name)))
     if weight is None:
         return EventType(action, DEFAULT_WEIGHTS[action], action in _OPINIONS)
     if weight > 0 and DEFAULT_WEIGHTS[action] <= 0:
-        # The owner says that it shows interest, as when a library's "return" ends a loan, so it undoes nothing.
+        # The owner says that it shows interest, as when a library's "return" ends a loan, so it
+        # undoes nothing.
         return EventType(Action.VIEW, weight, False)
     if action is Action.UNKNOWN:
         action = Action.VIEW
     return EventType(action, weight, weight < 0 or action in _OPINIONS)
 
 
+def _action_of(key: str) -> Action:
+    for action, pattern in _PATTERNS:
+        if re.search(pattern, key):
+            return action
+    return Action.UNKNOWN
+
+
 def describe_type(name: str | None, custom: Mapping[str, float]) -> str:
-    """What events of this name do, in a few words, such as "purchase, weight 3"."""
+    """Say in a few words what events of this name do, such as "purchase, weight 3"."""
     action, weight, _ = event_type(name, custom)
     words = f"{_label(action)}, weight {weight:g}"
     if action in UNDOES and action is not Action.PURCHASE:
@@ -193,4 +211,5 @@ def _label(action: Action) -> str:
 
 
 def _key(name: str) -> str:
+    """Return a name without its case, spaces and punctuation."""
     return "".join(filter(str.isalnum, name.casefold()))

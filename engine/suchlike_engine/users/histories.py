@@ -1,48 +1,45 @@
-"""Who did what: the built histories, and one request's taste."""
+"""Who did what: every user's history at build time, and the history that one request uses."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from suchlike_engine.arrays import (
-    NO_FLOATS,
-    NO_ROWS,
-    Array,
-    Arrays,
-    Floats,
-    Mask,
-    Rows,
-    load,
-    prefixed,
-    save,
-    under,
-)
+from suchlike_engine.arrays import NO_FLOATS, NO_ROWS, Array, Arrays, Floats, Mask, Rows, load, save
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.strings import StringTable, pack_table
-from suchlike_engine.users.event_table import EventTable
+from suchlike_engine.users.event_table import NO_ID, EventTable
 from suchlike_engine.users.event_types import DISLIKE as DISLIKE
 from suchlike_engine.users.event_types import LIKE as LIKE
 
-# A crawler has had more items than this many times the events of a busy user, who is at this quantile of all users.
+# A crawler has had more items than this many times the events of a busy user.
 _CRAWLER_MULTIPLE = 20
+# A busy user is at this quantile of all users, by their number of events.
 _BUSY_QUANTILE = 0.9
-# It has also had nearly the whole catalog or, in a large one, more items than anybody looks at.
+# A crawler has also had more than this share of the catalog.
 _CRAWLED_SHARE = 0.9
-_FEWEST_CRAWLED = 100
-_ENOUGH_CRAWLED = 500
+# That share is taken to be at least this many items, since a person may see all of a small catalog.
+_MIN_CRAWLED = 100
+# It is taken to be at most this many, which is more than anybody looks at.
+_MAX_CRAWLED = 500
+
+# What an event has where its source does not say.
+_NO_NUMBER = np.float32("nan")
+_NO_HASH = np.int64(NO_ID)
 
 
 class History(NamedTuple):
-    """Events, oldest first. A weight below 0 pushes away. An unknown time is NaN."""
+    """One user's events, oldest first. Every array has the shape (events,)."""
 
     rows: Rows = NO_ROWS
-    weights: Floats = NO_FLOATS
-    times: Array = np.zeros(0)
+    weights: Floats = NO_FLOATS  # below 0 pushes away
+    times: Array = np.zeros(0)  # epoch seconds, or NaN
     stated: Mask = np.zeros(0, bool)  # a rating, a like or a dislike
 
     @classmethod
     def of(cls, rows: list[int], weight: float) -> "History":
+        """Return stated opinions of one weight on these rows, with no times."""
         size = len(rows)
         return cls(
             np.array(rows, np.int64),
@@ -53,100 +50,168 @@ class History(NamedTuple):
 
     @classmethod
     def from_events(cls, events: EventTable) -> "History":
-        """Of those that weigh something."""
+        """Return the history of those events that weigh something."""
         history = cls(events.rows.astype(np.int64), events.weights, events.times, events.stated)
         return history if history.weights.all() else history.take(history.weights != 0)
 
     def then(self, later: "History") -> "History":
-        if not len(self.rows) or not len(later.rows):
-            return self if len(self.rows) else later
-        pairs: Iterable[tuple[Array, Array]] = zip(
-            self._asdict().values(), later._asdict().values(), strict=True
-        )
+        """Return these events followed by those."""
+        if not len(self.rows):
+            return later
+        if not len(later.rows):
+            return self
+        pairs: Iterable[tuple[Array, Array]] = zip(self, later, strict=True)
         return History(*map(np.concatenate, pairs))
 
-    def take(self, places: Array | slice) -> "History":
+    def take(self, positions: Array | slice) -> "History":
+        """Return the events that an index array, a mask or a slice selects."""
         return History(
-            self.rows[places], self.weights[places], self.times[places], self.stated[places]
+            self.rows[positions],
+            self.weights[positions],
+            self.times[positions],
+            self.stated[positions],
         )
 
     def merged(self) -> "History":
-        """Each item once, where it last appears: with the latest stated opinion, or else its strongest event."""
+        """Return each item once, where it last appears.
+
+        Its weight is that of the latest stated opinion, or else of its strongest event.
+        """
         if len(set(self.rows.tolist())) == len(self.rows):
             return self
-        weights, stated, last = (
-            self.weights.copy(),
-            self.stated.copy(),
-            np.ones(len(self.rows), bool),
-        )
+        weights = self.weights.copy()
+        stated = self.stated.copy()
+        last = np.ones(len(self.rows), bool)
         merge_repeats(self.rows, weights, stated, np.argsort(self.rows, kind="stable"), last)
         return History(self.rows[last], weights[last], self.times[last], stated[last])
 
 
 @kernel
 def merge_repeats(keys: Rows, weights: Floats, stated: Mask, order: Rows, last: Mask) -> None:
-    """`order` sorts `keys` stably. Each key's last event takes the merged weight; the others are unmarked in `last`."""
+    """Merge the events of each key into its last one, in place.
+
+    Every array has the shape (events,), and `order` sorts `keys` stably. Each key's last event
+    takes the merged weight, and `last` becomes false for the others.
+    """
     for at in range(1, len(order)):
-        earlier, later = order[at - 1], order[at]
+        earlier = order[at - 1]
+        later = order[at]
         if keys[earlier] == keys[later]:
             last[earlier] = False
             if stated[earlier] and not stated[later]:
-                weights[later], stated[later] = weights[earlier], True
+                weights[later] = weights[earlier]
+                stated[later] = True
             elif not stated[later]:
                 weights[later] = max(weights[earlier], weights[later])
 
 
-class Histories(NamedTuple):
-    """Every user's settled events, oldest first: those of user u are events[starts[u]:starts[u + 1]]."""
+@dataclass(eq=False, repr=False)
+class Histories:
+    """Every user's settled events, oldest first. User u has those in starts[u]:starts[u + 1].
+
+    Read them through `events`. The fields after `starts` are its columns as they are stored: one
+    that is missing for every event is None, and is left out of the generation.
+    """
 
     users: StringTable
     anonymous: Mask  # (users,), known only as a visitor, a session or an order
     starts: Rows  # (users + 1,)
-    events: EventTable
+    rows: Array
+    weights: Floats
+    times: Array
+    stated: Mask
+    actions: Array
+    quantities: Floats | None
+    values: Floats | None
+    sessions: Rows | None
+    orders: Rows | None
+    variants: Rows | None
+
+    def __post_init__(self) -> None:
+        self.events = EventTable(
+            rows=self.rows,
+            weights=self.weights,
+            times=self.times,
+            stated=self.stated,
+            actions=self.actions,
+            quantities=self._filled(self.quantities, _NO_NUMBER),
+            values=self._filled(self.values, _NO_NUMBER),
+            sessions=self._filled(self.sessions, _NO_HASH),
+            orders=self._filled(self.orders, _NO_HASH),
+            variants=self._filled(self.variants, _NO_HASH),
+        )
+
+    def _filled(self, column: Array | None, missing: np.generic) -> Array:
+        """Return a stored column, or else one of missing values that takes no memory."""
+        if column is None:
+            return np.broadcast_to(missing, len(self.rows))
+        return column
 
     @classmethod
-    def load(cls, arrays: Arrays) -> "Histories":
+    def of(cls, users: Sequence[str], anonymous: Mask, starts: Rows, events: EventTable) -> Self:
+        """Return the histories of these users, from events that are sorted by user and time."""
         return cls(
-            load(StringTable, under("users", arrays)),
-            arrays["anonymous"],
-            arrays["starts"],
-            EventTable.load(arrays),
+            users=pack_table(users),
+            anonymous=anonymous,
+            starts=starts,
+            rows=events.rows,
+            weights=events.weights,
+            times=events.times,
+            stated=events.stated,
+            actions=events.actions,
+            quantities=_unless_all(events.quantities, _NO_NUMBER),
+            values=_unless_all(events.values, _NO_NUMBER),
+            sessions=_unless_all(events.sessions, _NO_HASH),
+            orders=_unless_all(events.orders, _NO_HASH),
+            variants=_unless_all(events.variants, _NO_HASH),
         )
 
-    @staticmethod
+    @classmethod
+    def load(cls, arrays: Arrays) -> Self:
+        """Return the histories that these arrays store."""
+        return load(cls, arrays)
+
+    @classmethod
     def pack(
-        users: Sequence[str], anonymous: Mask, starts: Rows, events: EventTable
+        cls, users: Sequence[str], anonymous: Mask, starts: Rows, events: EventTable
     ) -> dict[str, Array]:
-        return (
-            prefixed("users", save(pack_table(users)))
-            | {"anonymous": anonymous, "starts": starts}
-            | events.arrays()
-        )
+        """Return the arrays that store what `of` returns."""
+        return save(cls.of(users, anonymous, starts, events))
 
     def owners(self) -> Rows:
-        """The user of each event."""
+        """Return the user of each event (events,), as a position in `users`."""
         return np.repeat(np.arange(len(self.users)), np.diff(self.starts))
 
     def span(self, user: str) -> slice:
-        """Where this user's events are."""
-        at = self.users.find(user)
-        return slice(self.starts[at], self.starts[at + 1]) if at >= 0 else slice(0)
+        """Return the slice of `events` that is this user's."""
+        position = self.users.find(user)
+        if position < 0:
+            return slice(0)
+        return slice(self.starts[position], self.starts[position + 1])
 
     def crawler_limit(self, items: int) -> int:
-        """The most items that a person has. Whoever has more is a crawler, and affects nobody else's results."""
-        busy = (
-            np.quantile(np.diff(self.starts), _BUSY_QUANTILE, method="lower")
-            if len(self.users)
-            else 0
-        )
-        crawled = np.clip(_CRAWLED_SHARE * items, _FEWEST_CRAWLED, _ENOUGH_CRAWLED)
+        """Return the most items that a person has, in a catalog of so many.
+
+        Whoever has more is a crawler, and affects nobody else's results.
+        """
+        busy = 0
+        if len(self.users):
+            busy = np.quantile(np.diff(self.starts), _BUSY_QUANTILE, method="lower")
+        crawled = np.clip(_CRAWLED_SHARE * items, _MIN_CRAWLED, _MAX_CRAWLED)
         return int(max(_CRAWLER_MULTIPLE * busy, crawled))
 
     def by_people(self, items: int) -> Mask:
-        """Which events (events,) are not a crawler's."""
+        """Return which events (events,) are not a crawler's, in a catalog of so many items."""
         limit = self.crawler_limit(items)
         kept = np.ones(len(self.events.rows), bool)
         for user in np.flatnonzero(np.diff(self.starts) > limit).tolist():
             span = slice(self.starts[user], self.starts[user + 1])
             kept[span] = len(np.unique(self.events.rows[span])) <= limit
         return kept
+
+
+def _unless_all(column: Array, missing: np.generic) -> Array | None:
+    """Return a column, or None if it holds nothing but the missing value."""
+    if np.array_equal(column, np.broadcast_to(missing, len(column)), equal_nan=True):
+        return None
+    return column

@@ -1,4 +1,4 @@
-"""Settle what one person's events on one item do to each other: returns, removals and repeated plays."""
+"""Settle what one person's events on one item do to each other: returns, removals and replays."""
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from suchlike_engine.users.weighing import quantity_factor
 # An event takes back only from this many of the latest that it could, which keeps the work linear.
 _LOOK_BACK = 100
 
+# The actions that take back a purchase.
 _REVERSALS = (Action.RETURN, Action.CANCEL)
 _UNDOABLE = {target for targets in UNDOES.values() for target in targets}
 _IS_REVERSAL = is_any_of(*_REVERSALS)
@@ -17,10 +18,11 @@ _IS_UNDOER = is_any_of(*(action for action in UNDOES if action is not Action.PUR
 
 
 def settle(events: EventTable, keys: Rows) -> EventTable:
-    """The same events, with a weight of 0 for each that is undone, and less for each that is undone in part.
+    """Return the events with a weight of 0 for each that is undone, and less if only in part.
 
-    `keys` (events,) are equal for events of one user on one item, and each user's events are oldest first. Settling
-    again changes nothing, so later events can be settled together with those that already are.
+    `keys` (events,) are equal for events of one user on one item, and each user's events are oldest
+    first. Settling again changes nothing, so later events can be settled together with those that
+    already are.
     """
     events = _with_plays_summed(events, keys)
     undoers = _IS_UNDOER[events.actions]
@@ -31,41 +33,52 @@ def settle(events: EventTable, keys: Rows) -> EventTable:
         quantities=events.quantities.copy(),
         values=events.values.copy(),
     )
-    places = np.flatnonzero(np.isin(keys, keys[undoers]))
+    positions = np.flatnonzero(np.isin(keys, keys[undoers]))
     # A log with only dates may list a return above the purchase of the same day.
-    last = _IS_REVERSAL[events.actions[places]] & ~np.isnan(events.times[places])
-    places = places[np.lexsort((last, sortable(events.times[places]), keys[places]))]
+    goes_last = _IS_REVERSAL[events.actions[positions]] & ~np.isnan(events.times[positions])
+    positions = positions[
+        np.lexsort((goes_last, sortable(events.times[positions]), keys[positions]))
+    ]
     ledger = _Ledger(events)
     latest_key = None
-    for place, key, action in zip(
-        places.tolist(), keys[places].tolist(), events.actions[places].tolist(), strict=True
+    for position, key, action in zip(
+        positions.tolist(),
+        keys[positions].tolist(),
+        events.actions[positions].tolist(),
+        strict=True,
     ):
         if key != latest_key:
             ledger.clear()
             latest_key = key
-        ledger.record(place, action)
+        ledger.record(position, action)
     return events
 
 
 def _with_plays_summed(events: EventTable, keys: Rows) -> EventTable:
-    """Weigh each play by the total so far, so that ten plays count the same in one event as in ten."""
-    places = np.flatnonzero((events.actions == Action.PLAY) & ~events.stated & (events.weights > 0))
-    if len(places) < 2:
+    """Weigh each play by the total so far, so that ten count the same in one event as in ten."""
+    positions = np.flatnonzero(
+        (events.actions == Action.PLAY) & ~events.stated & (events.weights > 0)
+    )
+    if len(positions) < 2:
         return events
-    places = places[np.argsort(keys[places], kind="stable")]
-    counts = np.fmax(events.quantities[places], 1).astype(np.float64)
-    is_first = np.append(True, np.diff(keys[places]) != 0)
-    first = np.maximum.accumulate(np.where(is_first, np.arange(len(places)), 0))
+    positions = positions[np.argsort(keys[positions], kind="stable")]
+    counts = np.fmax(events.quantities[positions], 1).astype(np.float64)
+    is_first = np.append(True, np.diff(keys[positions]) != 0)
+    first = np.maximum.accumulate(np.where(is_first, np.arange(len(positions)), 0))
+    # A running total that starts again with each key, whose first play is at `first`.
     totals = np.cumsum(counts)
     totals -= totals[first] - counts[first]
-    single = events.weights[places[first]] / quantity_factor(counts[first])
+    single = events.weights[positions[first]] / quantity_factor(counts[first])
     weights = events.weights.copy()
-    weights[places] = single * quantity_factor(totals)
+    weights[positions] = single * quantity_factor(totals)
     return events._replace(weights=weights)
 
 
 class _Ledger:
-    """The events of one user on one item that still stand, by action. It changes the table's arrays in place."""
+    """The events of one user on one item that still stand, by action.
+
+    It names events by their positions in the table, whose arrays it changes in place.
+    """
 
     def __init__(self, events: EventTable) -> None:
         self._events = events
@@ -74,61 +87,67 @@ class _Ledger:
     def clear(self) -> None:
         self._standing.clear()
 
-    def record(self, place: int, action: int) -> None:
+    def record(self, position: int, action: int) -> None:
+        """Take in the next event, and undo the earlier ones that it takes back."""
         if action in _REVERSALS:
-            self._reverse(place, action)
-        elif action == Action.REMOVE_FROM_CART and self._events.quantities[place] != 0:
-            carts = self._of_same_variant(self._latest(Action.CART), place)
-            self._take(carts, abs(float(self._events.quantities[place])))
+            self._reverse(position, action)
+        elif action == Action.REMOVE_FROM_CART and self._events.quantities[position] != 0:
+            carts = self._of_same_variant(self._latest(Action.CART), position)
+            self._take(carts, abs(float(self._events.quantities[position])))
             if not self._latest(Action.CART):
                 self._undo_all(Action.CHECKOUT)
         elif action in UNDOES:
             self._undo_all(*UNDOES[Action(action)])
-        if action in _UNDOABLE and self._events.weights[place] != 0:
-            self._standing.setdefault(action, []).append(place)
+        if action in _UNDOABLE and self._events.weights[position] != 0:
+            self._standing.setdefault(action, []).append(position)
 
-    def _of_same_variant(self, places: list[int], place: int) -> list[int]:
-        """Those that name the same size or colour as this event, or all of them if none does."""
+    def _of_same_variant(self, positions: list[int], position: int) -> list[int]:
+        """Return those that name the same size or colour as this event, or all if none does."""
         variants = self._events.variants
-        return [other for other in places if variants[other] == variants[place] != NO_ID] or places
+        return [
+            other for other in positions if variants[other] == variants[position] != NO_ID
+        ] or positions
 
-    def _reverse(self, place: int, action: int) -> None:
+    def _reverse(self, position: int, action: int) -> None:
         """Take a return or a cancellation off the purchases that it refers to."""
-        quantity = float(self._events.quantities[place])
+        quantity = float(self._events.quantities[position])
         orders: Array = self._events.orders
         purchases = self._latest(Action.PURCHASE)
-        same_order = [bought for bought in purchases if orders[bought] == orders[place] != NO_ID]
+        same_order = [bought for bought in purchases if orders[bought] == orders[position] != NO_ID]
         if same_order:
             purchases = same_order
-        elif orders[place] != NO_ID and not quantity < 0:
-            # It names an order that is not here, so other orders stand. A credit note, which has a negative
-            # quantity, has a number of its own, and may refer to any.
+        elif orders[position] != NO_ID and not quantity < 0:
+            # It names an order that is not here, so other orders stand. A credit note, which has a
+            # negative quantity, has a number of its own, and may refer to any.
             purchases = [bought for bought in purchases if orders[bought] == NO_ID]
-        purchases = self._of_same_variant(purchases, place)
+        purchases = self._of_same_variant(purchases, position)
         if not abs(quantity) > 0:
+            # With no quantity, it takes back all of the order's purchases, or else the latest one.
             quantity = np.nan
-            purchases = purchases if same_order else purchases[:1]
+            if not same_order:
+                purchases = purchases[:1]
         self._take(purchases, abs(quantity))
         if self._latest(Action.PURCHASE):
-            self._events.weights[place] = 0  # they kept some, so it says nothing against the item
+            # They kept some, so it says nothing against the item.
+            self._events.weights[position] = 0
         elif action == Action.CANCEL:
             self._undo_all(*UNDOES[Action.CANCEL])
 
-    def _take(self, places: list[int], quantity: float) -> None:
+    def _take(self, positions: list[int], quantity: float) -> None:
         """Take this quantity off those events in turn. NaN takes everything."""
         events = self._events
-        for place in places:
-            had = float(np.fmax(events.quantities[place], 0)) or 1.0
+        for position in positions:
+            had = float(np.fmax(events.quantities[position], 0)) or 1.0
             if quantity < had:
                 left = had - quantity
-                if not events.stated[place]:
+                if not events.stated[position]:
                     factors = quantity_factor(np.array([left, had]))
-                    events.weights[place] *= factors[0] / factors[1]
-                events.quantities[place] = left
-                events.values[place] *= left / had
+                    events.weights[position] *= factors[0] / factors[1]
+                events.quantities[position] = left
+                events.values[position] *= left / had
                 return
-            events.weights[place] = 0
-            self._standing[int(events.actions[place])].remove(place)
+            events.weights[position] = 0
+            self._standing[int(events.actions[position])].remove(position)
             quantity -= had
 
     def _undo_all(self, *actions: Action) -> None:
@@ -136,5 +155,5 @@ class _Ledger:
             self._events.weights[self._standing.pop(action, [])] = 0
 
     def _latest(self, action: Action) -> list[int]:
-        """Latest first."""
+        """Return the last few events of an action that still stand, latest first."""
         return self._standing.get(action, [])[: -_LOOK_BACK - 1 : -1]

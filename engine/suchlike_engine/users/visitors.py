@@ -1,35 +1,55 @@
 """The visitor ids that a log has shown to be a known user's."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.arrays import Array, Arrays, load, prefixed, save, under
+from suchlike_engine.arrays import Array, Arrays, load, save
 from suchlike_engine.compute.strings import StringTable, pack_table
 
 
+class VisitorArrays(NamedTuple):
+    """Each visitor id that is joined to a user, and that user."""
+
+    ids: StringTable  # of the visitors
+    users: StringTable
+    user_of: Array  # (visitors,), int32 positions in `users`
+
+    @classmethod
+    def of(cls, users_of: Mapping[str, str]) -> "VisitorArrays":
+        """Return the arrays for a mapping from visitor ids to user ids."""
+        users = list(dict.fromkeys(users_of.values()))
+        positions = {user: position for position, user in enumerate(users)}
+        user_of = np.array([positions[user] for user in users_of.values()], np.int32)
+        return cls(pack_table(list(users_of)), pack_table(users), user_of)
+
+
 def pack_visitors(users_of: Mapping[str, str]) -> dict[str, Array]:
-    users = {user: position for position, user in enumerate(dict.fromkeys(users_of.values()))}
-    return {
-        **prefixed("ids", save(pack_table(list(users_of)))),
-        **prefixed("users", save(pack_table(list(users)))),
-        "user_of": np.array([users[user] for user in users_of.values()], np.int32),
-    }
+    """Return the arrays that store a mapping from visitor ids to user ids."""
+    return save(VisitorArrays.of(users_of))
 
 
 class Visitors:
+    """Finds the user behind a visitor id, and all the ids of one person."""
+
     def __init__(self, arrays: Arrays) -> None:
-        self._ids = load(StringTable, under("ids", arrays))
-        self._users = load(StringTable, under("users", arrays))
-        self._user_of = arrays["user_of"]  # (visitors,), positions in `_users`
+        stored = load(VisitorArrays, arrays)
+        self._ids = stored.ids
+        self._users = stored.users
+        self._user_of = stored.user_of
 
     def user(self, named: str) -> str:
-        """The user whom this id stands for, which is the id itself unless it is a joined visitor's."""
-        position = self._ids.find(named) if len(self._user_of) else -1
-        return self._users[int(self._user_of[position])] if position >= 0 else named
+        """Return the user whom an id stands for: itself, unless it is a joined visitor's."""
+        if not len(self._user_of):
+            return named
+        position = self._ids.find(named)
+        if position < 0:
+            return named
+        return self._users[int(self._user_of[position])]
 
     def all_ids(self, named: str) -> list[str]:
-        """Every id of the same person, the user's first."""
+        """Return every id of the same person, the user's first."""
         user = self.user(named)
         positions = np.flatnonzero(self._user_of == self._users.find(user))
         return [user, *(self._ids[position] for position in positions.tolist())]

@@ -12,19 +12,28 @@ from suchlike_engine.users.event_types import LIKE, Action, event_type, is_any_o
 from suchlike_schemas.manifest import Manifest, RatingScale
 from suchlike_schemas.writes import StoredEvent
 
-# The weight of the lowest rating; the highest is a like. The middle of a scale of opinions is then a faint yes.
+# The weight of the lowest rating on a scale of opinions. The highest is a like, so the middle of
+# the scale is a faint yes.
 _LOWEST_OPINION = -1.2
+# The same on a scale where every rating shows some liking.
 _LOWEST_LIKING = 0.5
+
+# The types that an event's other fields can imply.
+_IMPLIED_NAMES = ("play", "purchase", "return", "remove from cart", "remove from wishlist")
 
 # No quantity counts for more than this one, so that a single event cannot outweigh a history.
 LARGEST_QUANTITY = 1_000.0
 
-# The actions that a quantity says more about. Analytics tools also put one on views, where it means nothing.
+# The actions that a quantity says more about. Analytics tools also put one on views, where it means
+# nothing.
 _IS_COUNTABLE = is_any_of(Action.PLAY, Action.CART, Action.CHECKOUT, Action.PURCHASE)
 
 
 class RawEvents(NamedTuple):
-    """Events as a log or a live write gives them. The arrays have the shape (events,), and NaN for no number."""
+    """Events as a log or a live write gives them.
+
+    The arrays have the shape (events,), and NaN for no number.
+    """
 
     rows: Array
     type_names: Sequence[str | None]
@@ -39,6 +48,7 @@ class RawEvents(NamedTuple):
 
 
 def hash_ids(ids: Iterable[str | None]) -> Rows:
+    """Return each id's hash, or NO_ID for None."""
     return np.array([NO_ID if text is None else hash_text(text) for text in ids], np.int64)
 
 
@@ -48,11 +58,17 @@ def weigh_stored(events: Sequence[StoredEvent], rows: Array, manifest: Manifest)
     codes = np.array([types.setdefault(event.type, len(types)) for event in events], np.int64)
     numbers = [(event.rating, event.time, event.quantity, event.value) for event in events]
     ratings, times, quantities, values = np.array(numbers, np.float64).reshape(-1, 4).T
-    sessions = hash_ids(event.session for event in events)
-    orders = hash_ids(event.order for event in events)
-    variants = hash_ids(event.variant for event in events)
     raw = RawEvents(
-        rows, list(types), codes, ratings, times, quantities, values, sessions, orders, variants
+        rows=rows,
+        type_names=list(types),
+        types=codes,
+        ratings=ratings,
+        times=times,
+        quantities=quantities,
+        values=values,
+        sessions=hash_ids(event.session for event in events),
+        orders=hash_ids(event.order for event in events),
+        variants=hash_ids(event.variant for event in events),
     )
     return weigh(raw, manifest)
 
@@ -62,9 +78,8 @@ def weigh(raw: RawEvents, manifest: Manifest) -> EventTable:
     scale = manifest.rating_scale
     quantities = raw.quantities.astype(np.float32)
     if scale.meaning == "counts":
-        quantities = np.where(
-            np.isnan(quantities) & (raw.ratings > 0), raw.ratings, quantities
-        ).astype(np.float32)
+        is_count = np.isnan(quantities) & (raw.ratings > 0)
+        quantities = np.where(is_count, raw.ratings, quantities).astype(np.float32)
 
     names = [*raw.type_names, *_IMPLIED_NAMES]
     kinds = [event_type(name, manifest.settings.event_weights) for name in names]
@@ -74,13 +89,14 @@ def weigh(raw: RawEvents, manifest: Manifest) -> EventTable:
     weights = np.array([kind.weight for kind in kinds], np.float32)[types]
     stated = np.array([kind.stated for kind in kinds], bool)[types]
 
-    if (counted := (quantities > 1) & _IS_COUNTABLE[actions]).any():
+    counted = (quantities > 1) & _IS_COUNTABLE[actions]
+    if counted.any():
         weights[counted] *= quantity_factor(quantities[counted])
-    weights[(quantities == 0) & (actions == Action.PURCHASE)] = (
-        0  # a line that was taken off its order
-    )
+    # A purchase of nothing is a line that was taken off its order.
+    weights[(quantities == 0) & (actions == Action.PURCHASE)] = 0
 
-    if (rated := _is_rated(raw.ratings, scale)).any():
+    rated = _is_rated(raw.ratings, scale)
+    if rated.any():
         weights[rated] = _rating_weights(raw.ratings[rated], scale)
     values = raw.values.astype(np.float32)
     return EventTable(
@@ -98,27 +114,27 @@ def weigh(raw: RawEvents, manifest: Manifest) -> EventTable:
 
 
 def quantity_factor(quantities: Array) -> Array:
-    """How much more an event weighs for its quantity: twice for ten, and three times for a hundred."""
+    """Return how much more an event weighs for its quantity: 2 for ten, and 3 for a hundred."""
     factors: Array = 1 + np.log10(np.minimum(np.maximum(quantities, 1.0), LARGEST_QUANTITY))
     return factors
 
 
-_IMPLIED_NAMES = ("play", "purchase", "return", "remove from cart", "remove from wishlist")
-
-
 def _with_implied_types(raw: RawEvents, quantities: Floats, actions_by_type: Array) -> Array:
-    """Each event's position in the type names followed by `_IMPLIED_NAMES`, once its other fields have had a say."""
+    """Return each event's type (events,), once its quantity and its order have had a say.
+
+    A type is a position in the type names followed by `_IMPLIED_NAMES`.
+    """
     types = raw.types.astype(np.int32)
 
     def imply(name: str, events: Mask) -> None:
         types[events] = len(raw.type_names) + _IMPLIED_NAMES.index(name)
 
     untyped = np.array([name is None for name in raw.type_names], bool)[raw.types]
-    imply(
-        "play", untyped & ~np.isnan(quantities)
-    )  # counted in the place of a rating, unless the next line applies
+    # A count in the place of a rating is of plays. An order or a quantity makes it a purchase.
+    imply("play", untyped & ~np.isnan(quantities))
     imply("purchase", untyped & ((raw.orders != NO_ID) | ~np.isnan(raw.quantities)))
-    if (negative := quantities < 0).any():
+    negative = quantities < 0
+    if negative.any():
         actions = actions_by_type[types]
         imply("return", negative & np.isin(actions, [Action.UNKNOWN, Action.PURCHASE]))
         imply("remove from cart", negative & np.isin(actions, [Action.CART, Action.CHECKOUT]))
@@ -127,7 +143,10 @@ def _with_implied_types(raw: RawEvents, quantities: Floats, actions_by_type: Arr
 
 
 def _is_rated(ratings: Array, scale: RatingScale) -> Mask:
-    """On a scale that starts above 0, a 0 says that there is no rating. So does a stray value off the scale."""
+    """Return which events have a rating.
+
+    On a scale that starts above 0, a 0 says that there is none. So does a value off the scale.
+    """
     if scale.meaning == "counts":
         return np.zeros(len(ratings), bool)
     rated: Mask = ((ratings >= scale.low) | (ratings > 0)) & (ratings <= scale.high)
@@ -135,6 +154,7 @@ def _is_rated(ratings: Array, scale: RatingScale) -> Mask:
 
 
 def _rating_weights(ratings: Array, scale: RatingScale) -> Array:
+    """Map ratings linearly onto weights, up to that of a like."""
     lowest = _LOWEST_OPINION if scale.meaning == "opinions" else _LOWEST_LIKING
     weights: Array = np.interp(ratings, [scale.low, scale.high], [lowest, LIKE])
     return weights

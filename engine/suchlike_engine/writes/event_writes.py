@@ -14,7 +14,10 @@ from suchlike_schemas.writes import Event, StoredEvent
 
 
 def add_events(snapshot: Snapshot, events: Sequence[Event]) -> Written:
-    """An event on an unknown item is kept, and counts once the item is there."""
+    """Store all of the events, or none if one is invalid.
+
+    An event on an unknown item is kept, and counts once the item is there.
+    """
     assert snapshot.store is not None
     now = time.time()
     stored = []
@@ -23,11 +26,8 @@ def add_events(snapshot: Snapshot, events: Sequence[Event]) -> Written:
             stored.append(_stored_event(snapshot, event, now))
         except Error as problem:
             raise at_record(problem, f"events[{position}]") from None
-    unknown = [
-        item
-        for item in dict.fromkeys(event.item for event in stored)
-        if snapshot.catalog.find(item) < 0
-    ]
+    item_ids = dict.fromkeys(event.item for event in stored)
+    unknown = [item_id for item_id in item_ids if snapshot.catalog.find(item_id) < 0]
     return Written(snapshot.store.add_events(stored), unknown)
 
 
@@ -39,12 +39,12 @@ def forget(snapshot: Snapshot, user: str) -> None:
 
 
 def _stored_event(snapshot: Snapshot, event: Event, now: float) -> StoredEvent:
+    """Check an event, and return it as the store keeps it."""
     settings = snapshot.manifest.settings
     code = parse_id(event.item_id)
     row = snapshot.catalog.find(code)
-    item_id = (
-        snapshot.catalog.id(row) if row >= 0 else code
-    )  # a variant's code stands for its product
+    # A variant's code stands for its product.
+    item_id = snapshot.catalog.id(row) if row >= 0 else code
     name = (event.type or "").strip().lower() or None
     when = now if event.timestamp is None else to_seconds(event.timestamp, settings.day_first)
     rating = _rating(event.rating, snapshot.manifest.rating_scale)
@@ -66,9 +66,12 @@ def _stored_event(snapshot: Snapshot, event: Event, now: float) -> StoredEvent:
 
 
 def _rating(rating: float | bool | None, scale: RatingScale) -> float | None:
-    if isinstance(rating, bool) and scale.meaning != "counts":
+    """Check a rating against the scale. True and false stand for its two ends."""
+    if rating is None or scale.meaning == "counts":
+        return rating
+    if isinstance(rating, bool):
         return scale.high if rating else scale.low
-    if rating is None or scale.meaning == "counts" or min(scale.low, 0) <= rating <= scale.high:
+    if min(scale.low, 0) <= rating <= scale.high:
         return rating
     raise InvalidRequest(
         f"The rating {rating:g} is outside this index's scale of {scale.low:g} to {scale.high:g}. "

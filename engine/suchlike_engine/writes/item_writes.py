@@ -20,9 +20,15 @@ from suchlike_schemas.parsing import Finite, parse
 from suchlike_schemas.results import Written
 from suchlike_schemas.writes import ItemChange
 
+# A record with at least this share of the catalog's columns is taken for a row of the export.
+_ROW_SHARE = 0.5
+
 
 def upsert(snapshot: Snapshot, records: Sequence[Mapping[str, Any]]) -> Written:
-    """A record that names no item, and cannot create one, is listed in `unknown`. The others apply."""
+    """Change or create items.
+
+    A record that names no item, and cannot create one, is listed in `unknown`. The others apply.
+    """
     assert snapshot.store is not None
     batch = _Batch(snapshot)
     for position, record in enumerate(records):
@@ -35,9 +41,10 @@ def upsert(snapshot: Snapshot, records: Sequence[Mapping[str, Any]]) -> Written:
 
 
 def delete(snapshot: Snapshot, ids: Sequence[str]) -> Written:
-    """An unknown id is recorded too, since a build that is running may be about to bring it.
+    """Delete items or variants.
 
-    To delete one of several variants takes its price and stock out of the product's, and leaves the product.
+    An unknown id is recorded too, since a build that is running may be about to bring it. To delete
+    one of several variants takes its price and stock out of the product's, and leaves the product.
     """
     assert snapshot.store is not None
     named = list(dict.fromkeys(map(parse_id, ids)))
@@ -50,15 +57,12 @@ def delete(snapshot: Snapshot, ids: Sequence[str]) -> Written:
 
 
 def _item_id(catalog: Catalog, name: str) -> str:
-    """The id of the item that an id or a variant's code stands for."""
+    """Return the id of the item that an id or a variant's code stands for."""
     built = catalog.built
-    if (
-        name in catalog.live
-        or built.ids.find(name) >= 0
-        or (row := built.variants.product(name)) < 0
-    ):
+    if name in catalog.live or built.ids.find(name) >= 0:
         return name
-    return built.ids[row]
+    row = built.variants.product(name)
+    return built.ids[row] if row >= 0 else name
 
 
 class _Batch:
@@ -73,6 +77,7 @@ class _Batch:
         self.unknown: list[str] = []
 
     def add(self, sent: Mapping[str, Any]) -> None:
+        """Take in one record of an upsert."""
         record = self._read(sent)
         item_id = _item_id(self._catalog, record.name)
         before = self._product(item_id)
@@ -88,9 +93,11 @@ class _Batch:
             self._change(_change_of(item_id, divided.product, record.vector))
 
     def delete(self, name: str) -> None:
+        """Delete an item or a variant. A product goes with its last variant."""
         item_id = _item_id(self._catalog, name)
         before = self._product(item_id)
-        if before and (variant := variant_named(name, before.variants)):
+        variant = variant_named(name, before.variants) if before else None
+        if variant:
             self._change_variant(item_id, variant, {KIND: "deleted"})
             after = self._product(item_id)
             if after and not all_deleted(after.variants):
@@ -98,9 +105,10 @@ class _Batch:
         self._change(ItemChange(item_id, None))
 
     def changes(self) -> list[ItemChange]:
-        """Text is encoded here, once, so that no worker has to."""
+        """Return the changes to store. Their text is encoded here, so that no worker has to."""
         changes = list(self._changes)
-        if (model := self._snapshot.model) and self._texts:
+        model = self._snapshot.model
+        if model and self._texts:
             vectors = model.encode(list(self._texts.values()))
             for (position, text), vector in zip(self._texts.items(), vectors, strict=True):
                 key = vector_key(model.fingerprint, text)
@@ -110,6 +118,7 @@ class _Batch:
         return changes
 
     def _product(self, item_id: str) -> Product | None:
+        """Return a product as the batch has left it so far, or None if there is none."""
         if item_id not in self._products:
             self._products[item_id] = self._snapshot.overlay.product(item_id)
         return self._products[item_id]
@@ -129,6 +138,7 @@ class _Batch:
         self._change(ItemChange(item_id, msgspec.json.encode(fields), variant=variant.codes[0]))
 
     def _change(self, change: ItemChange) -> None:
+        """Add a change, and note its text if the model has to read it again."""
         before = self._product(change.id)
         after = edit_of(change).applied(change.id, before, self._catalog.columns)
         self._products[change.id] = after
@@ -139,27 +149,27 @@ class _Batch:
         self._changes.append(change)
 
     def _read(self, sent: Mapping[str, Any]) -> Record:
+        """Parse a record by the catalog's columns."""
         built = self._catalog.built
-        content = self._catalog.content
         cells = flatten(sent)
         vector = None
-        if content.config.own_vectors and (numbers := cells.pop("vector", None)) is not None:
-            numbers = parse(list[Finite], numbers)
-            vector = np.asarray(unit_vector(numbers, content.index.vectors.shape[1])).tobytes()
+        if self._catalog.content.config.own_vectors:
+            vector = self._read_vector(cells.pop("vector", None))
+
         # "id" always works, whatever the catalog calls that column.
         columns = {"id": built.columns[built.id_column]} | built.columns
         named = [(find_column(name, columns), raw) for name, raw in cells.items()]
         ids = [parse_id(raw) for column, raw in named if column.role == "id"]
         if not ids:
             raise InvalidRequest(f"An item needs its id, as {built.id_column!r}.")
-        fields = {
-            column.name: parse_cell(
-                column, as_switch(column, raw) if column.name in built.marks else raw
-            )
-            for column, raw in named
-            if column.role != "id"
-        }
-        # Given a product's id and a variant's, the record is the product's, with the variant's code.
+        fields: Item = {}
+        for column, raw in named:
+            if column.role != "id":
+                value = as_switch(column, raw) if column.name in built.marks else raw
+                fields[column.name] = parse_cell(column, value)
+
+        # Given a product's id and a variant's, the record is the product's, with the variant's
+        # code.
         ids.sort(key=lambda name: _item_id(self._catalog, name) == name)
         # Shopify puts an apostrophe before a code of digits.
         codes = [
@@ -167,15 +177,24 @@ class _Batch:
             for name, value in fields.items()
             if columns[name].role == "code"
         ]
-        is_row = 2 * len(fields) >= len(built.columns)
+        is_row = len(fields) >= _ROW_SHARE * len(built.columns)
         has_variants = any(column.merge for column in columns.values())
-        continues = (
-            is_row
-            and has_variants
-            and built.title_column in fields
-            and fields[built.title_column] is None
+        has_blank_title = built.title_column in fields and fields[built.title_column] is None
+        return Record(
+            name=ids[-1],
+            codes=ids[:-1] + codes,
+            fields=fields,
+            vector=vector,
+            is_row=is_row,
+            continues=is_row and has_variants and has_blank_title,
         )
-        return Record(ids[-1], ids[:-1] + codes, fields, vector, is_row, continues)
+
+    def _read_vector(self, sent: object) -> bytes | None:
+        """Check the user's own vector, and return its float32 bytes at unit length."""
+        if sent is None:
+            return None
+        width = self._catalog.content.index.vectors.shape[1]
+        return np.asarray(unit_vector(parse(list[Finite], sent), width)).tobytes()
 
 
 def _change_of(item_id: str, fields: Item, vector: bytes | None) -> ItemChange:

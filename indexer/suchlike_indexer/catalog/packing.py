@@ -1,11 +1,12 @@
-"""A catalog's items, titles and filterable fields, as parts."""
+"""Pack a catalog's items, titles, variants and filterable fields into arrays."""
 
 from collections.abc import Iterator
 
 import msgspec
 
 from suchlike_engine.arrays import Array, prefixed, save
-from suchlike_engine.catalog.variants import pack_variants
+from suchlike_engine.catalog.items import CatalogArrays
+from suchlike_engine.catalog.variants import VariantArrays
 from suchlike_engine.compute.strings import pack_bytes, pack_table
 from suchlike_engine.filtering.fields import Field
 from suchlike_engine.search.titles import pack_titles
@@ -14,26 +15,25 @@ from suchlike_schemas.columns import Item
 
 
 def items_of(catalog: ParsedCatalog) -> Iterator[Item]:
+    """Yield each item's fields, by row."""
     names = [column.name for column in catalog.columns]
-    return (
-        dict(zip(names, cells, strict=True))
-        for cells in zip(*map(catalog.values.get, names), strict=True)
-    )
+    for cells in zip(*map(catalog.values.get, names), strict=True):
+        yield dict(zip(names, cells, strict=True))
 
 
 def catalog_arrays(catalog: ParsedCatalog) -> dict[str, Array]:
-    title = next((column.name for column in catalog.columns if column.role == "title"), None)
-    titles = (
-        [str(value or "") for value in catalog.values[title]] if title else [""] * len(catalog.ids)
+    """Return the arrays that store a catalog in a generation."""
+    stored = CatalogArrays(
+        ids=pack_table(catalog.ids),
+        items=pack_bytes(map(msgspec.json.Encoder().encode, items_of(catalog))),
+        variants=VariantArrays.of(catalog.ids, catalog.variants),
+        fields=[Field.of(column, catalog.values[column.name]) for column in catalog.columns],
     )
-    arrays = {
-        **prefixed("ids", save(pack_table(catalog.ids))),
-        **prefixed(
-            "items", save(pack_bytes(map(msgspec.json.Encoder().encode, items_of(catalog))))
-        ),
-        **prefixed("titles", pack_titles(titles)),
-        **prefixed("variants", pack_variants(catalog.ids, catalog.variants)),
-    }
-    for position, column in enumerate(catalog.columns):
-        arrays |= prefixed("fields", Field.of(column, catalog.values[column.name]).arrays(position))
-    return arrays
+    return save(stored) | prefixed("titles", pack_titles(_titles(catalog)))
+
+
+def _titles(catalog: ParsedCatalog) -> list[str]:
+    for column in catalog.columns:
+        if column.role == "title":
+            return [str(value or "") for value in catalog.values[column.name]]
+    return [""] * len(catalog.ids)

@@ -1,4 +1,4 @@
-"""Events into each user's history and each item's popularity."""
+"""Turn events into each user's history and each item's popularity."""
 
 import time
 from typing import Any
@@ -6,56 +6,63 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from suchlike_engine.arrays import Array, Floats, Mask, Rows, prefixed, save
+from suchlike_engine.arrays import Array, Floats, Mask, Rows, save
 from suchlike_engine.compute.strings import pack_strings
 from suchlike_engine.users.event_table import NO_ID, EventTable, sortable
 from suchlike_engine.users.histories import Histories
+from suchlike_engine.users.stored import Strays, UserArrays
 from suchlike_engine.users.undoing import settle
-from suchlike_engine.users.visitors import pack_visitors
+from suchlike_engine.users.visitors import VisitorArrays
 from suchlike_engine.users.weighing import RawEvents, hash_ids, weigh
 from suchlike_indexer.behaviour.sequences import liked_sequences
 from suchlike_indexer.events.merging import Merged
 from suchlike_schemas.manifest import Manifest
 
-_SHORTEST_HALF_LIFE = 5_000  # events; a small log is counted almost evenly
+# In popularity, an event counts half once one in this many of the log's events have come after it.
+_HALF_LIVES_IN_LOG = 10
+# The half-life is at least this many events, so a small log is counted almost evenly.
+_MIN_HALF_LIFE = 5_000
 
 
 def history_arrays(merged: Merged, ids: list[str], manifest: Manifest) -> dict[str, Array]:
-    """Events on items that the catalog lacks are kept apart, as "strays", in case an upsert brings the item."""
+    """Return the arrays that store `user_arrays`."""
+    return save(user_arrays(merged, ids, manifest))
+
+
+def user_arrays(merged: Merged, ids: list[str], manifest: Manifest) -> UserArrays:
+    """Weigh and settle the events, and group them by user. `ids` are the catalog's, by row."""
     frame = merged.events
-    named = frame["item"].cat.categories
-    names = frame["user"].cat.categories
+    item_ids = frame["item"].cat.categories
+    user_ids = frame["user"].cat.categories
     users = frame["user"].cat.codes.to_numpy()
-    anonymous = np.zeros(len(names), bool)
+    anonymous = np.zeros(len(user_ids), bool)
     anonymous[users[frame["anonymous"].to_numpy()]] = True
 
     order = np.lexsort((sortable(frame["time"].to_numpy(np.float64)), users))
     users = users[order]
-    events = weigh(_raw_events(frame, order), manifest)  # its rows are positions in `named`
-    events = settle(events, users.astype(np.int64) * len(named) + events.rows)
+    events = weigh(_raw_events(frame, order), manifest)  # its rows are positions in `item_ids`
+    events = settle(events, users.astype(np.int64) * len(item_ids) + events.rows)
     np.minimum(events.times, time.time(), out=events.times)
 
-    rows = pd.Index(ids).get_indexer(named).astype(np.int32)
+    rows = pd.Index(ids).get_indexer(item_ids).astype(np.int32)
     stray_rows = np.where(rows < 0, np.cumsum(rows < 0) - 1, -1).astype(np.int32)
-    return {
-        **prefixed(
-            "histories", _packed(names, anonymous, users, events._replace(rows=rows[events.rows]))
-        ),
-        **prefixed(
-            "strays",
-            _packed(names, anonymous, users, events._replace(rows=stray_rows[events.rows])),
-        ),
-        **prefixed("strays.ids", save(pack_strings(named[rows < 0]))),
-        **prefixed("visitors", pack_visitors(merged.visitors)),
-    }
+    histories = _by_user(user_ids, anonymous, users, events._replace(rows=rows[events.rows]))
+    strays = _by_user(user_ids, anonymous, users, events._replace(rows=stray_rows[events.rows]))
+    return UserArrays(
+        histories=histories,
+        strays=Strays.on_items(strays, pack_strings(item_ids[rows < 0])),
+        visitors=VisitorArrays.of(merged.visitors),
+    )
 
 
 def _raw_events(frame: Any, order: Rows) -> RawEvents:
+    """Return the frame's columns as arrays, in that order of events."""
+
     def numbers(name: str, kind: type[np.floating[Any]]) -> Array:
         return np.asarray(frame[name].to_numpy(kind)[order])
 
     def codes(name: str) -> Array:
-        """Positions in a list of the categories, followed by None."""
+        """Return positions in a list of the column's categories, followed by None."""
         found = frame[name].cat.codes.to_numpy()[order]
         return np.where(found < 0, np.int32(len(frame[name].cat.categories)), found)
 
@@ -78,23 +85,24 @@ def _raw_events(frame: Any, order: Rows) -> RawEvents:
     )
 
 
-def _packed(names: Any, anonymous: Mask, users: Array, events: EventTable) -> dict[str, Array]:
-    """Only the events that weigh something, and whose row is not -1. They are sorted by `users` (events,)."""
+def _by_user(user_ids: Any, anonymous: Mask, users: Array, events: EventTable) -> Histories:
+    """Return the histories of the events that weigh something, and whose row is not -1.
+
+    The events are sorted by `users` (events,), which are positions in `user_ids` and `anonymous`.
+    """
     kept = (events.rows >= 0) & (events.weights != 0)
     present, starts = np.unique(users[kept], return_index=True)
     starts = np.append(starts, np.count_nonzero(kept))
-    return Histories.pack(
-        names[present].tolist(),
-        anonymous[present],
-        starts,
-        events if kept.all() else events.take(kept),
-    )
+    if not kept.all():
+        events = events.take(kept)
+    return Histories.of(user_ids[present].tolist(), anonymous[present], starts, events)
 
 
 def popularity(histories: Histories, items: int) -> Floats:
-    """People who took to each item (items,). An event counts half once a tenth of the log has come after it."""
+    """Count the people who liked each item (items,), with older events counting for less."""
     liked = liked_sequences(histories, items, repeat=False)
     times = sortable(liked.times)
     later = len(times) - np.searchsorted(np.sort(times), times, "right")
-    weights = np.exp2(-later / max(len(times) / 10, _SHORTEST_HALF_LIFE))
+    half_life = max(len(times) / _HALF_LIVES_IN_LOG, _MIN_HALF_LIFE)
+    weights = np.exp2(-later / half_life)
     return np.bincount(liked.rows, weights, minlength=items).astype(np.float32)

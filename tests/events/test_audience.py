@@ -1,0 +1,74 @@
+"""Snapshots share one audience, and each still has the popularity of its own moment."""
+
+import random
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from catalogs import build_five, log
+from suchlike_engine.users.audience import Audience
+
+
+@pytest.fixture
+def index(tmp_path):
+    index = build_five(events=log(("u", "A"), ("v", "B")), out=tmp_path / "index")
+    index.upsert([index.item("A") | {"id": "new"}])
+    return index
+
+
+def new_audience(snapshot):
+    built = snapshot.catalog.built
+    return Audience(snapshot.manifest, built, snapshot.histories, np.ones(built.size, np.float32))
+
+
+def popularity(audience, snapshot, checkpoint):
+    audience.catch_up(snapshot.store, snapshot.offsets)
+    return audience.popularity(snapshot.catalog, checkpoint).tolist()
+
+
+def random_event(rng):
+    return {
+        "user_id": rng.choice("uvwxyz"),
+        "item_id": rng.choice(["A", "B", "C", "new"]),
+        "type": rng.choice(["view", "like", "like", "unlike", "dislike"]),
+    }
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_checkpoint_has_its_own_popularity_in_whatever_order_they_ask(index, seed):
+    rng = random.Random(seed)
+    shared = new_audience(index._engine.snapshot())
+    moments = []
+    for _ in range(15):
+        index.add_events([random_event(rng), random_event(rng)])
+        snapshot = index._engine.snapshot()
+        expected = popularity(new_audience(snapshot), snapshot, None)
+        moments.append((snapshot, shared.checkpoint(snapshot.offsets), expected))
+    assert len({tuple(expected) for _, _, expected in moments}) > 5
+
+    rng.shuffle(moments)
+    for snapshot, checkpoint, expected in moments:
+        assert popularity(shared, snapshot, checkpoint) == expected
+
+
+def test_events_are_read_once_with_a_stop_only_at_checkpoints_that_are_held(index):
+    first = index._engine.snapshot()
+    audience = new_audience(first)
+    checkpoints = []
+    for user in range(6):
+        index.add_events({"user_id": user, "item_id": "C"})
+        checkpoints.append(audience.checkpoint(index._engine.snapshot().offsets))
+    held = checkpoints[1]
+    checkpoints.clear()
+    spans = []
+
+    def events(upto, after):
+        spans.append((after, upto))
+        return first.store.events(upto, after)
+
+    audience.catch_up(SimpleNamespace(events=events), index._engine.snapshot().offsets)
+    row = first.catalog.find("C")
+    assert audience.popularity(first.catalog, held)[row] == 1 + 2
+    assert audience.popularity(first.catalog)[row] == 1 + 6
+    assert spans == [(0, 2), (2, 6)]
