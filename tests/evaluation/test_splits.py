@@ -1,0 +1,88 @@
+"""Which events each split hides, against answers worked by hand."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import suchlike
+from suchlike_engine.behaviour.cooccurrence import Sequences
+from suchlike_engine.users.histories import Histories
+from suchlike_indexer.behaviour.sequences import hold_out
+from suchlike_indexer.evaluation.splits import hide_future, hide_last, training_histories
+
+ITEMS = "ABCDEFG"
+DAY = 86_400
+
+
+def histories_of(*visits, timed=True):
+    """Each visit is a user and their items, one a day. A lower-case item is a dislike."""
+    events = [
+        (user, item.upper(), "dislike" if item.islower() else "view")
+        for user, items in visits
+        for item in items
+    ]
+    log = pd.DataFrame(events, columns=["user_id", "item_id", "type"])
+    if timed:
+        log["timestamp"] = 1.6e9 + DAY * np.arange(len(log))
+    catalog = pd.DataFrame({"id": list(ITEMS)})
+    vectors = np.eye(len(ITEMS), dtype=np.float32)
+    index = suchlike.build(catalog, log, vectors=vectors, encoder="sbert")
+    return index._engine.snapshot().histories
+
+
+def hidden(histories, holdout):
+    pairs = zip(holdout.users.tolist(), holdout.hidden.tolist(), strict=True)
+    return {histories.users[user]: ITEMS[row] for user, row in pairs}
+
+
+def trained_on(histories, holdout):
+    training = Histories.load(training_histories(histories, holdout.training))
+    return {
+        user: "".join(ITEMS[row] for row in training.events.rows[training.span(user)])
+        for user in training.users
+    }
+
+
+@pytest.fixture(scope="module")
+def histories():
+    return histories_of(("ann", "ABCD"), ("bob", "AB"), ("cat", "ABCA"), ("dan", "ABCd"))
+
+
+def test_the_last_new_like_is_hidden_with_all_that_follows_it(histories):
+    holdout = hide_last(histories, repeat=False)
+    assert hidden(histories, holdout) == {"ann": "D", "cat": "C", "dan": "C"}
+    assert trained_on(histories, holdout) == {"ann": "ABC", "bob": "AB", "cat": "AB", "dan": "AB"}
+
+
+def test_where_items_repeat_the_last_like_is_hidden(histories):
+    holdout = hide_last(histories, repeat=True)
+    assert hidden(histories, holdout) == {"ann": "D", "cat": "A", "dan": "C"}
+    assert trained_on(histories, holdout)["cat"] == "ABC"
+
+
+@pytest.mark.parametrize(("repeat", "target"), [(False, "F"), (True, "A")])
+def test_a_cut_in_time_hides_the_newest_tenth(repeat, target):
+    """Of 50 events, the last 5 are hidden. Eve has none before the cut, and Bob only a dislike."""
+    others = [(f"user{number}", "ABCDEFG") for number in range(6)]
+    future = [("ann", "AFG"), ("eve", "A"), ("bob", "B")]
+    histories = histories_of(("ann", "AB"), ("bob", "c"), *others, *future)
+    holdout = hide_future(histories, repeat)
+    assert hidden(histories, holdout) == {"ann": target}
+    assert trained_on(histories, holdout) == {"ann": "AB", "bob": "C", **dict(others)}
+
+
+def test_a_log_without_times_has_no_cut():
+    assert hide_future(histories_of(("ann", "ABCD"), timed=False), repeat=False) is None
+
+
+def test_a_build_holds_out_the_last_fifth_of_each_history_and_last_events_first():
+    users = np.repeat(np.arange(4, dtype=np.int32), [1, 2, 9, 15])
+    events = Sequences(users, np.zeros(27, np.int32), np.ones(27, np.float32), np.zeros(27))
+
+    def held(most):
+        return sorted(zip(*hold_out(events, most), strict=True))
+
+    last_events = [(2, 1, 3), (11, 3, 12), (26, 12, 27)]
+    assert held(3) == last_events
+    assert held(4) == sorted([*last_events, (25, 12, 27)])
+    assert held(100) == sorted([*last_events, (25, 12, 27), (24, 12, 27)])
