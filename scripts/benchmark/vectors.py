@@ -1,4 +1,7 @@
-"""Nearest vectors beside Qdrant's embedded engine: int8 with rescoring, its ef raised until its recall is 0.99."""
+"""Time nearest-vector search beside Qdrant's embedded engine.
+
+Qdrant uses HNSW over int8 codes with rescoring, and its `ef` is raised until it has our recall.
+"""
 
 import tempfile
 import time
@@ -18,15 +21,25 @@ from suchlike_engine.index import Engine
 from suchlike_indexer.content.vector_indexes import RECALL, build_vector_index
 
 _QUERIES = 300
+_NEIGHBOURS = 10
+_ALLOWED_PERCENTS = (100, 10, 1)
+_POINTS_PER_UPSERT = 5_000
+# How far two float32 computations of one inner product may differ.
+_TOLERANCE = 1e-5
+# The widths of HNSW's search that are tried, in order.
 _EFS = (16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 2048)
 
 Search = Callable[[np.ndarray], list[int]]
 
 
 def measure(inputs: Inputs, size: int) -> dict[str, Any]:
-    """Both sides return ids and scores on one thread. The queries are not in the catalog."""
+    """Return both sides' build times, and their recall and latency under each filter.
+
+    Both return ids and scores on one thread. The queries are not in the catalog.
+    """
     catalog = Engine(inputs.index(size, log=size > ENCODED_UP_TO).path).snapshot().catalog
-    vectors, percentiles = np.array(catalog.content.index.vectors), catalog.field("percentile").keys
+    vectors = np.array(catalog.content.index.vectors)
+    percentiles = catalog.field("percentile").keys
     queries = _queries(inputs, size)
     start = time.perf_counter()
     build_vector_index(vectors)
@@ -40,17 +53,15 @@ def measure(inputs: Inputs, size: int) -> dict[str, Any]:
                 "ratio": round(peer_built / ours_built, 1),
             }
         }
-        for percent in (100, 10, 1):
+        for percent in _ALLOWED_PERCENTS:
             scope = Scope(catalog.allowed(f"percentile < {percent}"))
             rows = scope.allowed.rows
-            tenth = faiss.knn(queries, vectors[rows], 10, faiss.METRIC_INNER_PRODUCT)[0][:, -1]
-            recall = partial(_recall, vectors, queries, tenth)
-            peers = (partial(_search_shard, shard, *_shard_options(percent, ef)) for ef in _EFS)
-            peer = next(
-                search
-                for at, search in enumerate(peers, 1)
-                if recall(search) >= RECALL or at == len(_EFS)
-            )
+            scores, _ = faiss.knn(queries, vectors[rows], _NEIGHBOURS, faiss.METRIC_INNER_PRODUCT)
+            recall = partial(_recall, vectors, queries, scores[:, -1])
+            for ef in _EFS:
+                peer = partial(_search_shard, shard, *_shard_options(percent, ef))
+                if recall(peer) >= RECALL:
+                    break
             figures[f"{percent}% allowed"] = _compared(
                 partial(_search, catalog.content, scope), peer, queries, recall
             )
@@ -59,6 +70,7 @@ def measure(inputs: Inputs, size: int) -> dict[str, Any]:
 
 
 def _queries(inputs: Inputs, size: int) -> np.ndarray:
+    """Return query vectors that are made in the same way as the catalog's."""
     encoded = inputs.index(min(size, ENCODED_UP_TO), log=False)
     if size > ENCODED_UP_TO:
         return mixed(encoded.vectors(), _QUERIES, seed=1)
@@ -68,6 +80,7 @@ def _queries(inputs: Inputs, size: int) -> np.ndarray:
 def _compared(
     ours: Search, peer: Search, queries: np.ndarray, recall: Callable[[Search], float]
 ) -> dict[str, float]:
+    """Return each side's recall and median latency, with FAISS on one thread."""
     threads = faiss.omp_get_max_threads()
     faiss.omp_set_num_threads(1)
     figures = {"recall": recall(ours), "ms": median_ms(ours, queries)}
@@ -76,20 +89,21 @@ def _compared(
     return figures | {"ratio": round(figures["qdrant_ms"] / figures["ms"], 2)}
 
 
-def _recall(vectors: np.ndarray, queries: np.ndarray, tenth: np.ndarray, search: Search) -> float:
+def _recall(vectors: np.ndarray, queries: np.ndarray, cutoffs: np.ndarray, search: Search) -> float:
+    """Return the share of results that score as high as the query's last true neighbour."""
     found = [
-        (vectors[search(query)] @ query >= least - 1e-5).sum()
-        for query, least in zip(queries, tenth, strict=True)
+        np.count_nonzero(vectors[search(query)] @ query >= cutoff - _TOLERANCE)
+        for query, cutoff in zip(queries, cutoffs, strict=True)
     ]
-    return round(float(np.mean(found)) / 10, 4)
+    return round(float(np.mean(found)) / _NEIGHBOURS, 4)
 
 
 def _search(content: Any, scope: Scope, query: np.ndarray) -> list[int]:
-    return content.nearest(QueryVector.of_dense(query), scope, 10).rows.tolist()
+    return content.nearest(QueryVector.of_dense(query), scope, _NEIGHBOURS).rows.tolist()
 
 
 def _shard(folder: str, vectors: np.ndarray, percentiles: np.ndarray) -> tuple[Any, float]:
-    """The time is that of indexing alone, after the points are in."""
+    """Fill a Qdrant shard, and return it with the seconds that its indexing alone took."""
     int8 = qdrant.ScalarQuantizationConfig(qdrant.ScalarType.Int8, always_ram=True)
     config = qdrant.EdgeConfig(
         vectors=qdrant.EdgeVectorParams(vectors.shape[1], qdrant.Distance.Dot),
@@ -100,8 +114,8 @@ def _shard(folder: str, vectors: np.ndarray, percentiles: np.ndarray) -> tuple[A
     shard.update(
         qdrant.UpdateOperation.create_field_index("percentile", qdrant.PayloadSchemaType.Integer)
     )
-    for start in range(0, len(vectors), 5_000):
-        rows = range(start, min(start + 5_000, len(vectors)))
+    for start in range(0, len(vectors), _POINTS_PER_UPSERT):
+        rows = range(start, min(start + _POINTS_PER_UPSERT, len(vectors)))
         points = [
             qdrant.Point(row, vectors[row].tolist(), {"percentile": int(percentiles[row])})
             for row in rows
@@ -113,17 +127,17 @@ def _shard(folder: str, vectors: np.ndarray, percentiles: np.ndarray) -> tuple[A
 
 
 def _shard_options(percent: int, ef: int) -> tuple[Any, Any]:
-    allowed = qdrant.Filter(
-        must=[qdrant.FieldCondition("percentile", range=qdrant.RangeFloat(lt=percent))]
-    )
+    """Return Qdrant's filter, if any, and its search parameters."""
+    allowed = None
+    if percent < 100:
+        condition = qdrant.FieldCondition("percentile", range=qdrant.RangeFloat(lt=percent))
+        allowed = qdrant.Filter(must=[condition])
     rescoring = qdrant.QuantizationSearchParams(rescore=True, oversampling=2.0)
-    return None if percent == 100 else allowed, qdrant.SearchParams(
-        hnsw_ef=ef, quantization=rescoring
-    )
+    return allowed, qdrant.SearchParams(hnsw_ef=ef, quantization=rescoring)
 
 
 def _search_shard(shard: Any, allowed: Any, parameters: Any, query: np.ndarray) -> list[int]:
     request = qdrant.SearchRequest(
-        qdrant.Query.Nearest(query.tolist()), 10, filter=allowed, params=parameters
+        qdrant.Query.Nearest(query.tolist()), _NEIGHBOURS, filter=allowed, params=parameters
     )
     return [point.id for point in shard.search(request)]

@@ -1,5 +1,7 @@
 import csv
 import json
+import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -16,7 +18,20 @@ def default_folder():
 
 @pytest.fixture(scope="session")
 def model(default_folder):
-    return TextModel(default_folder, threads=2)
+    """The default model, already loaded, so that no test's settings decide how it runs."""
+    loaded = TextModel(default_folder, threads=2)
+    loaded.encode_query("tea")
+    return loaded
+
+
+@pytest.fixture(params=[("openvino", "onnxruntime"), ("onnxruntime", "openvino")], ids="-not-".join)
+def only_runtime(request, monkeypatch):
+    """Hides one runtime, as each platform installs only one. Gives the names of both."""
+    present, absent = request.param
+    if find_spec(present) is None:
+        pytest.skip(f"needs {present}")
+    monkeypatch.setitem(sys.modules, absent, None)
+    return present, absent
 
 
 @pytest.fixture(scope="session")

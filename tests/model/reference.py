@@ -1,6 +1,7 @@
-"""Vectors by sentence-transformers itself. A program, so that torch stays out of the process that has FAISS.
+"""Vectors by sentence-transformers itself.
 
-Reads texts from FOLDER/texts.json. Writes a tiny model to FOLDER/tiny, and vectors to FOLDER/vectors.npz.
+It is a program, so that torch stays out of the process that has FAISS. It reads texts from
+FOLDER/texts.json, and writes a tiny model to FOLDER/tiny and vectors to FOLDER/vectors.npz.
 """
 
 import json
@@ -16,7 +17,7 @@ from transformers import BertConfig, BertModel
 
 
 def tiny_model(tokenizer, folder):
-    """Random weights, and all that a plain model lacks: two poolings that skip the prompt, and a dense layer."""
+    """Random weights, two poolings that skip the prompt, and a dense layer."""
     torch.manual_seed(0)
     config = BertConfig(
         hidden_size=32, num_hidden_layers=1, num_attention_heads=2, intermediate_size=64

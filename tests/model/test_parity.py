@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -44,13 +45,19 @@ def assert_same_vectors(model, texts, reference, key):
 @pytest.mark.parametrize(
     ("key", "name"), [("default", DEFAULT_MODEL), ("e5", "intfloat/e5-small-v2")]
 )
-def test_hub_models_match_sentence_transformers(texts, reference, key, name):
+def test_hub_models_match_sentence_transformers(texts, reference, key, name, only_runtime):
     assert_same_vectors(TextModel(prepare_model(name)), texts, reference, key)
 
 
 def test_an_export_keeps_pooling_dense_layers_and_prompts(texts, reference, cache, monkeypatch):
+    if find_spec("openvino"):
+        # The exporting process must do without ONNX Runtime, as this platform does not install it.
+        (reference / "sitecustomize.py").write_text("import sys; sys.modules['onnxruntime'] = None")
+        monkeypatch.setenv("PYTHONPATH", str(reference), prepend=os.pathsep)
     folder = prepare_model(str(reference / "tiny"))
     assert "torch" not in sys.modules
     for precision in ("bfloat16", "float32"):
         monkeypatch.setenv("SUCHLIKE_PRECISION", precision)
         assert_same_vectors(TextModel(folder), texts, reference, "tiny")
+    monkeypatch.setitem(sys.modules, "openvino", None)
+    assert_same_vectors(TextModel(folder), texts, reference, "tiny")

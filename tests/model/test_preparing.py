@@ -60,7 +60,7 @@ def test_the_default_models_are_fetched_at_a_commit(ready_model, name, monkeypat
 
 
 def test_the_pinned_model_is_the_one_that_earlier_indexes_hold(cache):
-    """Stored vectors are keyed by the fingerprint, so with another one every item would be encoded again."""
+    """Stored vectors are keyed by the fingerprint. With another, all would be encoded again."""
     assert (
         ModelCard.read(prepare_model(DEFAULT_MODEL)).fingerprint
         == "fd8acf6b08e1212a499b1412391190c7"
@@ -69,7 +69,7 @@ def test_the_pinned_model_is_the_one_that_earlier_indexes_hold(cache):
 
 def test_a_model_not_measured_in_bfloat16_runs_in_float32(ready_model, default_folder):
     assert ModelCard.read(default_folder).bfloat16
-    assert TextModel(prepare_model(ready_model())).runtime.startswith("ONNX Runtime")
+    assert TextModel(prepare_model(ready_model())).runtime.endswith("float32")
 
 
 def test_prompts_go_before_queries_and_items(ready_model, model, monkeypatch):

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from suchlike_engine.compute import cores
+from suchlike_engine.embedding import runtime
 from suchlike_engine.embedding.text_model import TextModel
 from suchlike_schemas.errors import InvalidInput, ModelUnavailable
 
@@ -79,10 +81,52 @@ def test_the_fastest_runtime_keeps_the_neighbours_of_float32(
     monkeypatch.setenv("SUCHLIKE_PRECISION", "float32")
     plain = TextModel(default_folder)
     exact = plain.encode(synopses)
-    assert plain.runtime.startswith("ONNX Runtime")
+    assert plain.runtime.endswith("float32")
     assert (fast * exact).sum(axis=1).min() > 0.9999
     ours, theirs = (np.argsort(-vectors @ vectors.T)[:, 1:11] for vectors in (fast, exact))
     assert np.mean([len(set(a) & set(b)) for a, b in zip(ours, theirs, strict=True)]) >= 9.8
+
+
+def test_either_runtime_alone_gives_the_same_vectors(
+    model, default_folder, synopses, only_runtime, monkeypatch
+):
+    present, _ = only_runtime
+    monkeypatch.setenv("SUCHLIKE_PRECISION", "float32")
+    alone = TextModel(default_folder, threads=2)
+    assert alone.runtime.lower().replace(" ", "") == f"{present},float32"
+    texts = ["tea", "green tea", *synopses[:6]]
+    vectors = alone.encode(texts)
+    assert (vectors * model.encode(texts)).sum(axis=1).min() > 0.9999
+    np.testing.assert_allclose([alone.encode_query(text) for text in texts], vectors, atol=1e-6)
+
+
+WITHOUT_ONNX_RUNTIME = """
+import sys
+from pathlib import Path
+sys.modules["onnxruntime"] = None
+from suchlike_engine.embedding.text_model import TextModel
+model = TextModel(Path(sys.argv[1]), threads=1)
+print(model.runtime, round(float(model.encode_query("tea") @ model.encode(["tea"])[0]), 5))
+"""
+
+
+@pytest.mark.skipif(find_spec("openvino") is None, reason="needs openvino")
+def test_without_bfloat16_kernels_openvino_runs_in_float32(default_folder):
+    environment = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2", "SUCHLIKE_PRECISION": "bfloat16"}
+    command = [sys.executable, "-c", WITHOUT_ONNX_RUNTIME, default_folder]
+    printed = subprocess.check_output(command, env=environment, text=True)
+    assert printed.strip() == "OpenVINO, float32 1.0"
+
+
+def test_onnx_runtime_takes_over_a_model_that_openvino_cannot_run(default_folder, monkeypatch):
+    def refuse(*_, **__):
+        raise RuntimeError("unsupported operator")
+
+    monkeypatch.setattr(runtime, "OpenVinoNetwork", refuse)
+    assert TextModel(default_folder).runtime == "ONNX Runtime, float32"
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    with pytest.raises(ModelUnavailable, match="pip install onnxruntime"):
+        TextModel(default_folder).encode_query("tea")
 
 
 def test_an_unknown_precision_is_refused(default_folder, monkeypatch):
@@ -91,7 +135,7 @@ def test_an_unknown_precision_is_refused(default_folder, monkeypatch):
         TextModel(default_folder).encode_query("tea")
 
 
-def test_a_damaged_model_is_named(default_folder, tmp_path):
+def test_a_damaged_model_is_named(default_folder, tmp_path, only_runtime):
     with pytest.raises(ModelUnavailable, match="build again"):
         TextModel(tmp_path)
     for name in ("model.json", "tokenizer.json"):
@@ -104,6 +148,7 @@ def test_a_damaged_model_is_named(default_folder, tmp_path):
 
 FORKED_CHILD = """
 import os, signal, sys
+sys.modules[sys.argv[2]] = None
 from pathlib import Path
 from suchlike_engine.embedding.text_model import TextModel
 model = TextModel(Path(sys.argv[1]), threads=2)
@@ -116,13 +161,15 @@ sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a safe fork")
-def test_a_forked_child_can_use_its_parents_model(default_folder):
-    subprocess.run([sys.executable, "-c", FORKED_CHILD, default_folder], check=True)
+def test_a_forked_child_can_use_its_parents_model(default_folder, only_runtime):
+    _, absent = only_runtime
+    subprocess.run([sys.executable, "-c", FORKED_CHILD, default_folder, absent], check=True)
 
 
 FRESH_PROCESS = """
 import sys
 from pathlib import Path
+sys.modules[sys.argv[2]] = None
 sys.addaudithook(lambda event, _: event.startswith(("socket.", "subprocess.", "os.fork")) and print(event))
 from suchlike_engine.embedding.text_model import TextModel
 assert TextModel(Path(sys.argv[1]), threads=4).encode(["tea"] * 16).any()
@@ -130,13 +177,17 @@ print(*[name for name in sys.modules if "telemetry" in name or name in ("torch",
 """
 
 
-@pytest.mark.parametrize("precision", ["auto", "float32"])
 def test_a_fresh_process_encodes_on_many_threads_with_no_telemetry(
-    default_folder, tmp_path, precision
+    default_folder, tmp_path, only_runtime
 ):
-    """Both runtimes' telemetry keeps an id in the home folder. CI variables would switch it off for us."""
-    environment = {"HOME": str(tmp_path), "SUCHLIKE_PRECISION": precision, "PATH": os.defpath}
-    command = [sys.executable, "-c", FRESH_PROCESS, str(default_folder)]
+    """Telemetry keeps an id in the home folder. CI's variables would switch it off for us."""
+    _, absent = only_runtime
+    environment = {
+        "HOME": str(tmp_path),
+        "PATH": os.defpath,
+        "PYTHONPATH": os.environ.get("PYTHONPATH", ""),
+    }
+    command = [sys.executable, "-c", FRESH_PROCESS, str(default_folder), absent]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
     assert (done.returncode, done.stdout.strip(), done.stderr) == (0, "", "")
     assert list(tmp_path.iterdir()) == []

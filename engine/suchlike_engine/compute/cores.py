@@ -9,10 +9,13 @@ QUOTA_FILE = Path("/sys/fs/cgroup/cpu.max")
 
 
 def usable_cores() -> int:
-    """A container's CPU quota counts: threads beyond it only get throttled."""
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
+    """Count the cores that the process may run on, up to its container's CPU quota.
+
+    Threads beyond the quota would only be throttled.
+    """
+    cores = os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):  # only on Linux
+        cores = len(os.sched_getaffinity(0))
     with suppress(OSError, ValueError):  # no such file, or a quota of "max"
         quota, period = map(int, QUOTA_FILE.read_text().split())
         cores = min(cores, math.ceil(quota / period))

@@ -1,8 +1,12 @@
 """Numba, for the loops that NumPy cannot express.
 
-Numba checks cached machine code against the kernel's own file alone, though that code also holds the kernels and
-constants that it uses from other files. So each kernel's name, by which Numba names the cache file, gets a digest of
-those. An upgrade or an edit then recompiles the kernels that it touches, and no others.
+Numba checks cached machine code against the kernel's own file alone, though that code also holds
+the kernels and constants that it uses from other files. So each kernel's name, by which Numba names
+the cache file, gets a digest of those. An upgrade or an edit then recompiles the kernels that it
+touches, and no others.
+
+Some kernels cast an index to an unsigned type. That spares Numba's check for a negative index,
+which would keep a loop from being vectorised.
 """
 
 import inspect
@@ -26,7 +30,7 @@ _FAST_MATH = {"reassoc", "contract"}
 
 
 def kernel(function: F) -> F:
-    """Compile a function on its first call, and cache the machine code if there is a folder to write it to."""
+    """Compile a function on its first call, and cache the machine code if it can be written."""
     function.__qualname__ += f"_{_digest(function)}"
     compile_ = partial(numba.njit, function, nogil=True, fastmath=_FAST_MATH)
     try:
@@ -36,7 +40,7 @@ def kernel(function: F) -> F:
 
 
 def _digest(function: Callable[..., Any]) -> str:
-    """Hash what can end up in a kernel's machine code: its file, this one, and what its file has imported."""
+    """Hash what can end up in a kernel's machine code: its file, its imports, and this file."""
     digest = xxhash.xxh3_64(_source(function.__module__) + _source(__name__))
     namespaces = [function.__globals__]
     for value in function.__globals__.values():
@@ -44,7 +48,10 @@ def _digest(function: Callable[..., Any]) -> str:
             namespaces.append(vars(value))
     for namespace in namespaces:
         for name, value in namespace.items():
-            if not name.startswith("__") and (frozen := _frozen(value)) is not None:
+            if name.startswith("__"):
+                continue
+            frozen = _frozen(value)
+            if frozen is not None:
                 digest.update(f"{name}={frozen};".encode())
     return digest.hexdigest()
 
@@ -54,10 +61,10 @@ def _source(module: str) -> bytes:
     return Path(inspect.getfile(sys.modules[module])).read_bytes()
 
 
-def _frozen(value: object) -> str | None:
+def _frozen(value: Any) -> str | None:
     """Describe a global that Numba would compile in, or return None for one that it cannot."""
     if is_jitted(value):
-        return str(cast(Any, value).py_func.__qualname__)  # which has that kernel's own digest
+        return str(value.py_func.__qualname__)  # which has that kernel's own digest
     if isinstance(value, np.ndarray):
         return f"{value.dtype} {value.shape} {xxhash.xxh3_64_hexdigest(value.tobytes())}"
     if isinstance(value, tuple):
@@ -65,9 +72,8 @@ def _frozen(value: object) -> str | None:
     if isinstance(value, type) and issubclass(value, Enum):
         return repr(list(value))
     if isinstance(value, type) and issubclass(value, tuple):
-        return repr(
-            getattr(value, "_fields", None)
-        )  # a NamedTuple, whose fields are compiled to positions
+        # The fields of a NamedTuple are compiled to positions.
+        return repr(getattr(value, "_fields", None))
     if isinstance(value, int | float | complex | str | bytes | np.generic):
         return repr(value)
     return None

@@ -1,6 +1,7 @@
 """Keep a query's arithmetic on the thread that asks.
 
-Its matrices are too small to gain from more, and on a busy machine waking a library's pool takes many milliseconds.
+A query's matrices are too small to gain from more threads, and on a busy machine waking a
+library's pool takes many milliseconds.
 """
 
 import threading
@@ -13,36 +14,51 @@ import faiss
 from threadpoolctl import ThreadpoolController
 
 _lock = threading.Lock()
-_running = 0
-_before: list[tuple[Any, int]] = []
-
-
-@cache
-def _libraries() -> list[Any]:
-    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
+_running_queries = 0
+# Each BLAS library that is being held to one thread, with the count that it had.
+_limited: list[tuple[Any, int]] = []
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """FAISS's count belongs to the calling thread. BLAS's belongs to the process, so the last query out restores it."""
-    global _running, _before
+    """Limit FAISS and BLAS to one thread inside the block.
+
+    FAISS's thread count belongs to the calling thread. BLAS's belongs to the process, so the first
+    query to enter lowers it and the last to leave restores it.
+    """
+    global _running_queries
     faiss_threads = faiss.omp_get_max_threads()
     with _lock:
-        if not _running:
-            _before = [
-                (library, count)
-                for library in _libraries()
-                if (count := library.get_num_threads()) > 1
-            ]
-            for library, _ in _before:
-                library.set_num_threads(1)
-        _running += 1
+        if not _running_queries:
+            _limit_blas()
+        _running_queries += 1
     faiss.omp_set_num_threads(1)
     try:
         yield
     finally:
         with _lock:
-            _running -= 1
-            for library, count in () if _running else _before:
-                library.set_num_threads(count)
+            _running_queries -= 1
+            if not _running_queries:
+                _restore_blas()
         faiss.omp_set_num_threads(faiss_threads)
+
+
+def _limit_blas() -> None:
+    for library in _blas_libraries():
+        threads = library.get_num_threads()
+        if threads > 1:
+            _limited.append((library, threads))
+    # Two libraries may share one setting, so every count is read before any is changed.
+    for library, _ in _limited:
+        library.set_num_threads(1)
+
+
+def _restore_blas() -> None:
+    for library, threads in _limited:
+        library.set_num_threads(threads)
+    _limited.clear()
+
+
+@cache
+def _blas_libraries() -> list[Any]:
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)

@@ -1,38 +1,47 @@
-"""Sparse rows as plain arrays, which kernels take and a generation stores."""
+"""Sparse matrices as plain arrays, and the selection of the best scores that a mask allows."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from suchlike_engine.arrays import Array, Arrays, Floats, Mask, Rows
+from suchlike_engine.arrays import Array, Floats, Mask, Rows
 from suchlike_engine.compute.jit import kernel
+
+# `top_allowed` buffers twice as many positions as are wanted, and this many more.
+_SPARE_BUFFER = 64
 
 
 class Csr(NamedTuple):
-    starts: Array  # int64
-    columns: Array  # int32
-    values: Array  # float32
+    """A matrix in compressed sparse row form, which kernels take and a generation stores.
 
-    @classmethod
-    def load(cls, arrays: Arrays, name: str) -> "Csr":
-        return cls(*(arrays[f"{name}.{field}"] for field in cls._fields))
+    Row i is the entries from starts[i] up to starts[i + 1].
+    """
+
+    starts: Array  # (rows + 1,) int64
+    columns: Array  # (entries,) int32
+    values: Array  # (entries,) float32
 
     @classmethod
     def of(cls, matrix: Any) -> "Csr":
-        """From a SciPy CSR matrix, or from a CSC one to get its postings."""
+        """Convert a SciPy CSR matrix. A CSC matrix gives its transpose, which is its postings."""
         return cls(
             matrix.indptr.astype(np.int64),
             matrix.indices.astype(np.int32, copy=False),
             matrix.data.astype(np.float32, copy=False),
         )
 
-    def arrays(self, name: str) -> dict[str, Array]:
-        return {f"{name}.{field}": array for field, array in self._asdict().items()}
+    @classmethod
+    def empty(cls) -> "Csr":
+        """Return a matrix with no rows."""
+        return cls(np.zeros(1, np.int64), np.zeros(0, np.int32), np.zeros(0, np.float32))
 
 
 @kernel
 def add_rows(matrix: Csr, rows: Array, weights: Floats, out: Floats) -> None:
-    """Add the weighted rows to `out`. A row past the end is empty, as a word that the build never saw is."""
+    """Add the weighted rows to `out`, which is (columns,). `rows` and `weights` are (rows,).
+
+    A row past the end is empty, as are the postings of a word that the build never saw.
+    """
     for at, row in enumerate(rows):
         if row + 1 < len(matrix.starts):
             weight = weights[at]
@@ -42,15 +51,20 @@ def add_rows(matrix: Csr, rows: Array, weights: Floats, out: Floats) -> None:
 
 @kernel
 def top_allowed(scores: Floats, mask: Mask, count: int, floor: float) -> Rows:
-    """The positions of the best `count` allowed scores above `floor`, in no order. Of equals, the earliest."""
-    kept = np.empty(2 * count + 64, np.int64)
+    """Return the positions of the best `count` scores that are allowed and above `floor`.
+
+    They are not sorted by score. Of equal scores, the earliest are kept. It takes one pass: each
+    time that the buffer fills, it is cut down to its best, and the floor rises to their lowest.
+    """
+    kept = np.empty(2 * count + _SPARE_BUFFER, np.int64)
     size = 0
     for position in range(len(scores)):
         if scores[position] > floor and mask[position]:
             kept[size] = position
             size += 1
             if size == len(kept):
-                floor, size = _keep_best(scores, kept, count), count
+                floor = _keep_best(scores, kept, count)
+                size = count
     if size > count:
         _keep_best(scores, kept[:size], count)
     return kept[: min(size, count)]
@@ -58,29 +72,38 @@ def top_allowed(scores: Floats, mask: Mask, count: int, floor: float) -> Rows:
 
 @kernel
 def _keep_best(scores: Floats, kept: Rows, count: int) -> float:
-    """Move the best `count` to the front, keeping their order, and return the lowest of their scores."""
+    """Move the best `count` positions to the front, in order, and return their lowest score."""
     values = np.empty(len(kept), np.float32)
     for at in range(len(kept)):
         values[at] = scores[kept[at]]
-    cut = _select(values, count - 1)
-    equals = count
+    cut = _quickselect(values, count - 1)
+    places_for_ties = count
     for at in range(count):
-        equals -= values[at] > cut
+        if values[at] > cut:
+            places_for_ties -= 1
     size = 0
     for position in kept:
-        if scores[position] > cut or (scores[position] == cut and equals > 0):
-            equals -= scores[position] == cut
+        score = scores[position]
+        if score > cut or (score == cut and places_for_ties > 0):
+            if score == cut:
+                places_for_ties -= 1
             kept[size] = position
             size += 1
     return cut
 
 
 @kernel
-def _select(values: Floats, rank: int) -> float:
-    """Quickselect, largest first. Numba's np.partition does the same but takes seconds to compile."""
-    low, high = 0, len(values) - 1
+def _quickselect(values: Floats, rank: int) -> float:
+    """Partition the values in place, largest first, and return the one at `rank` (Hoare, 1961).
+
+    Numba's np.partition does the same, but takes seconds to compile.
+    """
+    low = 0
+    high = len(values) - 1
     while low < high:
-        pivot, left, right = values[(low + high) // 2], low, high
+        pivot = values[(low + high) // 2]
+        left = low
+        right = high
         while left <= right:
             while values[left] > pivot:
                 left += 1
@@ -88,6 +111,10 @@ def _select(values: Floats, rank: int) -> float:
                 right -= 1
             if left <= right:
                 values[left], values[right] = values[right], values[left]
-                left, right = left + 1, right - 1
-        low, high = (left if rank > right else low), (right if rank < left else high)
+                left += 1
+                right -= 1
+        if rank > right:
+            low = left
+        if rank < left:
+            high = right
     return float(values[rank])

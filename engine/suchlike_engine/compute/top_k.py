@@ -8,7 +8,8 @@ from suchlike_engine.arrays import NO_ROWS, Array, Rows
 
 DIGITS = 6  # float32 holds no more, and rounding makes equal scores equal
 
-# Sorting is quicker than partitioning first, up to this many rows for each that is wanted, and this many more.
+# Sorting everything is quicker than partitioning first, up to this many rows for each that is
+# wanted, plus this many.
 _SORTED_PER_RESULT = 8
 _SORTED_ANYWAY = 200
 
@@ -27,11 +28,15 @@ def top_k(rows: Rows, scores: Array, count: int) -> Ranked:
 
 
 def top_places(rows: Rows, scores: Array, count: int) -> tuple[Rows, Array]:
-    """Return where in `rows` the `count` best are, and their rounded scores. Equal scores keep catalog order."""
+    """Return where in `rows` the `count` best are, and their rounded scores.
+
+    Equal scores keep catalog order.
+    """
     if len(rows) <= _SORTED_PER_RESULT * count + _SORTED_ANYWAY:
         scores = rounded(scores)
         places = np.lexsort((rows, -scores))[:count]
         return places, scores[places]
+    # A score just under the cut may round to the same value, so it contends too.
     least = np.partition(scores, -count)[-count] - 10.0**-DIGITS
     contenders = np.flatnonzero(scores >= least)
     scores = rounded(scores[contenders])

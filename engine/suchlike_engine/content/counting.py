@@ -1,9 +1,9 @@
-"""Cells into counts of tokens, one sparse row an item."""
+"""Turn a catalog's cells into counts of tokens, with one sparse row for each item."""
 
 from array import array
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -17,14 +17,27 @@ from suchlike_engine.search.analyser import Analyser, plain_words
 from suchlike_engine.values.cells import tag_key, to_seconds
 from suchlike_schemas.columns import Column, Value
 
-_WIDEST = 2**31 - 1  # the vocabulary is still growing while rows are counted
-_TITLE_SHARE = 0.5
-_SPREAD = 0.8  # of a number over the knots beside it
+SparseMatrix: TypeAlias = Any  # a SciPy sparse array, which has no types; CSR unless stated
+Tokens = Iterable[str]  # of one cell; a dict also gives each token's label
 
-Tokens = Iterable[str]  # of one cell; a dict also gives the label of each
+# Every matrix has this many columns, since the vocabulary still grows while rows are counted.
+_MAX_COLUMNS = 2**31 - 1
+# Beside a description, a word that two titles share is mostly chance, so it counts this much.
+_TITLE_WORD_WEIGHT = 0.5
+# The nth name in a text counts as n to this power.
+_MENTION_DECAY = -0.75
+# A number is spread over the knots near it by a Gaussian with this standard deviation, in knots.
+_KNOT_SIGMA = 0.8
+# The Gaussian is cut off this many knots away.
+_KNOT_REACH = 2
 
 
-class Counter:
+class TokenCounter:
+    """Counts the tokens of some items, and adds new tokens to the vocabulary.
+
+    Every matrix that it returns is (items, vocabulary columns).
+    """
+
     def __init__(
         self,
         values: Mapping[str, Sequence[Value]],
@@ -32,48 +45,44 @@ class Counter:
         vocabulary: Vocabulary,
         analyser: Analyser,
     ) -> None:
-        self._values, self._columns, self._vocabulary, self._analyser = (
-            values,
-            columns,
-            vocabulary,
-            analyser,
-        )
-        self._terms: dict[str, Any] = {}
+        """`values` has every item's value for each of the catalog's columns."""
+        self._values = values
+        self._columns = columns
+        self._vocabulary = vocabulary
+        self._analyser = analyser
+        self._terms: dict[str, SparseMatrix] = {}
         self.items = len(next(iter(values.values())))
 
-    def empty(self) -> Any:
-        return csr_array((self.items, _WIDEST), dtype=np.float32)
+    def empty(self) -> SparseMatrix:
+        """Return a matrix of zeros."""
+        return csr_array((self.items, _MAX_COLUMNS), dtype=np.float32)
 
-    def block(self, block: Block) -> Any:
-        if not block.columns:
+    def block(self, block: Block) -> SparseMatrix:
+        """Count the tokens of one block. The meaning block has none."""
+        if block.kind == "meaning" or not block.columns:
             return self.empty()
         if block.kind == "closeness":
             return self._closeness(block)
         if block.kind == "mentions":
             return self._mentions(block)
         if block.kind == "words":
-            return summed(
-                [self._own_terms(name) * self._share(name, block) for name in block.columns]
-            )
-        tokens = {"plain": self._plain, "name": self._series, "tags": self._tags}[block.kind]
-        return summed([self._column(name, block.namespace, tokens) for name in block.columns])
+            return summed([self._words(name, block) for name in block.columns])
+        tokenisers = {"plain": self._plain, "name": self._series, "tags": self._tags}
+        tokenise = tokenisers[block.kind]
+        return summed([self._count(name, block.namespace, tokenise) for name in block.columns])
 
-    def terms(self, name: str) -> Any:
+    def terms(self, name: str) -> SparseMatrix:
+        """Count the terms of one column as search reads it, with its boilerplate."""
         if name not in self._terms:
-            self._terms[name] = self._column(name, TERMS, self._searched)
+            self._terms[name] = self._count(name, TERMS, self._searched)
         return self._terms[name]
 
-    def _own_terms(self, name: str) -> Any:
-        """The terms of a column without those of its boilerplate."""
-        if not self._columns[name].boilerplate:
-            return self.terms(name)
-        return self._column(name, TERMS, self._stemmed)
-
-    def _share(self, name: str, block: Block) -> float:
-        """Beside a description, a word that two titles share is mostly chance."""
-        return (
-            _TITLE_SHARE if self._columns[name].role == "title" and len(block.columns) > 1 else 1.0
-        )
+    def _words(self, name: str, block: Block) -> SparseMatrix:
+        """Count the terms of one column for the words block, without its boilerplate."""
+        column = self._columns[name]
+        counts = self._count(name, TERMS, self._stemmed) if column.boilerplate else self.terms(name)
+        is_beside_text = column.role == "title" and len(block.columns) > 1
+        return counts * (_TITLE_WORD_WEIGHT if is_beside_text else 1.0)
 
     def _plain(self, column: Column, value: Value) -> Tokens:
         return plain_words(cell_text(column, value))
@@ -92,85 +101,97 @@ class Counter:
             return [column.name] if value else []
         return {tag_key(tag): tag for tag in cell_tags(column, value)}
 
-    def _column(self, name: str, namespace: str, tokens: Callable[[Column, Value], Tokens]) -> Any:
+    def _count(
+        self, name: str, namespace: str, tokenise: Callable[[Column, Value], Tokens]
+    ) -> SparseMatrix:
+        """Count the tokens that `tokenise` finds in each cell of one column."""
         column = self._columns[name]
-        cells = (() if value is None else tokens(column, value) for value in self._values[name])
-        found, starts = self._looked_up(cells, namespace)
-        return self._matrix(np.ones(len(found), np.float32), found, starts)
+        cells = (() if value is None else tokenise(column, value) for value in self._values[name])
+        indices, starts = self._look_up(cells, namespace)
+        return self._matrix(np.ones(len(indices), np.float32), indices, starts)
 
-    def _mentions(self, block: Block) -> Any:
-        """Earlier names count more. A name in the item's own title or tags is already counted there."""
-        others = [
+    def _mentions(self, block: Block) -> SparseMatrix:
+        """Count the proper names in each text, with more weight for the earlier ones.
+
+        A name in the item's own title or tags is left out, as it is already counted there.
+        """
+        prose = [self._columns[name] for name in block.columns]
+        counted = [
             column
             for column in self._columns.values()
             if column.encoded and column.role in ("title", "tags")
         ]
-
-        def text(columns: list[Column], row: int) -> str:
-            return ". ".join(
-                cell_text(column, self._values[column.name][row]) for column in columns
-            )
-
-        prose = [self._columns[name] for name in block.columns]
         cells = (
-            mentions(text(prose, row), text(others, row), self._analyser)
+            mentions(self._text(prose, row), self._text(counted, row), self._analyser)
             for row in range(self.items)
         )
-        found, starts = self._looked_up(cells, block.namespace)
-        places = np.arange(len(found)) - np.repeat(starts[:-1], np.diff(starts))
-        return self._matrix((1 + places).astype(np.float32) ** -0.75, found, starts)
+        indices, starts = self._look_up(cells, block.namespace)
+        places = np.arange(len(indices)) - np.repeat(starts[:-1], np.diff(starts))
+        return self._matrix((1 + places).astype(np.float32) ** _MENTION_DECAY, indices, starts)
 
-    def _looked_up(self, cells: Iterable[Tokens], namespace: str) -> tuple[Array, Array]:
-        known, found, starts = _Columns(self._vocabulary, namespace), array("i"), array("q", [0])
-        for cell in cells:
-            known.cell = cell
-            found.extend(map(known.__getitem__, cell))
-            starts.append(len(found))
-        return np.asarray(found), np.asarray(starts)
+    def _text(self, columns: list[Column], row: int) -> str:
+        return ". ".join(cell_text(column, self._values[column.name][row]) for column in columns)
 
-    def _closeness(self, block: Block) -> Any:
-        """A bump around the value's place among the quantiles, so that near values have a high cosine."""
+    def _closeness(self, block: Block) -> SparseMatrix:
+        """Spread each number over the nearest quantiles, so that near values have a high cosine."""
         numbers = as_numbers(self._values[block.columns[0]])
-        present, knots = ~np.isnan(numbers), np.arange(len(block.knots))
-        distance = np.interp(numbers[present], block.knots, knots)[:, None] - knots
-        near = np.abs(distance) < 2
-        known = _Columns(self._vocabulary, block.namespace)
-        columns = np.array([known[str(knot)] for knot in knots], np.int32)
-        sizes = np.zeros(self.items + 1, np.int64)
-        sizes[1:][present] = near.sum(axis=1)
-        heights = np.exp(-0.5 * (distance[near] / _SPREAD) ** 2).astype(np.float32)
-        return self._matrix(heights, columns[near.nonzero()[1]], sizes.cumsum())
+        is_present = ~np.isnan(numbers)
+        knots = np.arange(len(block.knots))
+        positions = np.interp(numbers[is_present], block.knots, knots)
+        distances = positions[:, None] - knots  # (items with a value, knots)
+        is_near = np.abs(distances) < _KNOT_REACH
+        heights = np.exp(-0.5 * (distances[is_near] / _KNOT_SIGMA) ** 2).astype(np.float32)
 
-    def _matrix(self, values: Array, columns: Array, starts: Array) -> Any:
-        index_type = np.int32 if starts[-1] < _WIDEST else np.int64
-        matrix = csr_array(
-            (values, columns, starts.astype(index_type)), shape=(self.items, _WIDEST)
-        )
+        index_of = _TokenIndices(self._vocabulary, block.namespace)
+        knot_indices = np.array([index_of[str(knot)] for knot in knots], np.int32)
+        _, near_knots = is_near.nonzero()
+        sizes = np.zeros(self.items + 1, np.int64)
+        sizes[1:][is_present] = is_near.sum(axis=1)
+        return self._matrix(heights, knot_indices[near_knots], sizes.cumsum())
+
+    def _look_up(self, cells: Iterable[Tokens], namespace: str) -> tuple[Array, Array]:
+        """Return every token's vocabulary column, and where each cell's start: (items + 1,)."""
+        index_of = _TokenIndices(self._vocabulary, namespace)
+        indices = array("i")
+        starts = array("q", [0])
+        for cell in cells:
+            index_of.cell = cell
+            indices.extend(map(index_of.__getitem__, cell))
+            starts.append(len(indices))
+        return np.asarray(indices), np.asarray(starts)
+
+    def _matrix(self, values: Array, indices: Array, starts: Array) -> SparseMatrix:
+        index_type = np.int32 if starts[-1] < _MAX_COLUMNS else np.int64
+        parts = (values, indices, starts.astype(index_type))
+        matrix = csr_array(parts, shape=(self.items, _MAX_COLUMNS))
         matrix.sum_duplicates()
         return matrix
 
 
-class _Columns(dict[str, int]):
-    """Tokens to columns. Only a token's first appearance leaves C."""
+class _TokenIndices(dict[str, int]):
+    """Maps tokens to vocabulary columns. As it is a dict, only a new token runs any Python."""
 
     def __init__(self, vocabulary: Vocabulary, namespace: str) -> None:
-        self._vocabulary, self._namespace = vocabulary, namespace
-        self.cell: Tokens = ()
+        self._vocabulary = vocabulary
+        self._namespace = namespace
+        self.cell: Tokens = ()  # the cell being read, which has the labels of its tokens
 
     def __missing__(self, token: str) -> int:
-        column = self._vocabulary.find(self._namespace, token)
-        label = self.cell[token] if isinstance(self.cell, dict) else token
-        self[token] = column if column >= 0 else self._vocabulary.add(self._namespace, token, label)
-        return self[token]
+        index = self._vocabulary.find(self._namespace, token)
+        if index < 0:
+            label = self.cell[token] if isinstance(self.cell, dict) else token
+            index = self._vocabulary.add(self._namespace, token, label)
+        self[token] = index
+        return index
 
 
-def summed(matrices: Sequence[Any]) -> Any:
+def summed(matrices: Sequence[SparseMatrix]) -> SparseMatrix:
+    """Add up one or more matrices."""
     return sum(matrices[1:], matrices[0])
 
 
 def as_numbers(values: Sequence[Value]) -> Array:
-    """Numbers, flags and dates on one scale each. Missing is NaN."""
+    """Return a column as float64, with dates in seconds and NaN for a missing value."""
     seconds = cache(to_seconds)
-    return np.array(
-        [seconds(value) if isinstance(value, str) else value for value in values], np.float64
-    )
+    numbers = [seconds(value) if isinstance(value, str) else value for value in values]
+    return np.array(numbers, np.float64)

@@ -1,80 +1,179 @@
-"""Counts into unit item vectors and BM25 weights. The build and live upserts both come through here."""
+"""Turn token counts into unit item vectors and BM25 weights, for a build and for live items.
+
+Under the `auto` encoder, each sparse block is weighted by tf-idf (Salton and Buckley,
+"Term-weighting approaches in automatic text retrieval", 1988) and scaled so that its squared length
+is the block's weight. The blocks are laid end to end and normalised together, so the cosine of two
+items is a weighted mean of their blocks' cosines.
+"""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from suchlike_engine.arrays import Array, Floats, Rows, prefixed
+from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.compute.sparse import Csr
 from suchlike_engine.content.config import Block, EncoderConfig
-from suchlike_engine.content.counting import Counter, summed
+from suchlike_engine.content.counting import SparseMatrix, TokenCounter, summed
 from suchlike_engine.content.sketch import sketch
+from suchlike_engine.content.stored import SegmentArrays
 from suchlike_engine.content.vocabulary import frequencies
-from suchlike_engine.search.bm25 import half_counts
-from suchlike_engine.search.public_bm25 import TermCounts
+from suchlike_engine.search.bm25 import KeywordArrays, TermCounts, length_norms
 
-_LONE = 0.5
+# A token that only one item has matches nothing. Its idf is multiplied by this, so that it does
+# not crowd out the tokens that can match.
+_SINGLETON_FACTOR = 0.5
 
 
 @dataclass(frozen=True)
-class Encoded:
-    """Item i is the unit vector [scale[i] × dense[i], sparse[i]]; before normalising, its length was norms[i]."""
+class EncodedItems:
+    """Item i is the unit vector [scale[i] × dense[i], sparse[i]]."""
 
-    dense: Floats
-    scale: Floats
-    norms: Floats
-    sparse: Any
-    keywords: Any
-    terms: list[Any]  # for each searched field, the raw counts of its terms
+    dense: Floats  # (items, dimensions): the embedding, or else a sketch of `sparse` for FAISS
+    scale: Floats  # (items,), 0 for an item with no embedding
+    norms: Floats  # (items,), what an item weighs in a sum of items
+    sparse: SparseMatrix  # (items, vocabulary)
+    bm25_weights: SparseMatrix  # (items, vocabulary)
+    term_counts: list[SparseMatrix]  # (items, vocabulary) for each searched field
 
-    def take(self, rows: Rows) -> "Encoded":
-        return Encoded(
+    def take(self, rows: Rows) -> "EncodedItems":
+        """Return only these items."""
+        return EncodedItems(
             dense=self.dense[rows],
             scale=self.scale[rows],
             norms=self.norms[rows],
             sparse=self.sparse[rows],
-            keywords=self.keywords[rows],
-            terms=[counts[rows] for counts in self.terms],
+            bm25_weights=self.bm25_weights[rows],
+            term_counts=[counts[rows] for counts in self.term_counts],
         )
 
-    def joined(self, other: "Encoded") -> "Encoded":
-        return Encoded(
+    def joined(self, other: "EncodedItems") -> "EncodedItems":
+        """Return these items followed by the other's."""
+        field_pairs = zip(self.term_counts, other.term_counts, strict=True)
+        return EncodedItems(
             dense=np.concatenate([self.dense, other.dense]),
             scale=np.concatenate([self.scale, other.scale]),
             norms=np.concatenate([self.norms, other.norms]),
             sparse=vstack([self.sparse, other.sparse]),
-            keywords=vstack([self.keywords, other.keywords]),
-            terms=[vstack(pair) for pair in zip(self.terms, other.terms, strict=True)],
+            bm25_weights=vstack([self.bm25_weights, other.bm25_weights]),
+            term_counts=[vstack(pair) for pair in field_pairs],
         )
 
-    def arrays(self) -> dict[str, Array]:
-        """All but the dense vectors, which a VectorIndex holds."""
-        return {
-            "scale": self.scale,
-            "norms": self.norms,
-            **Csr.of(self.sparse).arrays("sparse"),
-            **Csr.of(_postings(self.sparse)).arrays("postings"),
-            **Csr.of(_postings(self.keywords)).arrays("keywords"),
-            **prefixed("terms", _term_counts(self.terms, len(self.scale))._asdict()),
-            "terms.lengths": np.array(
-                [counts.sum(axis=1) for counts in self.terms], np.float32
-            ),  # (fields, items)
-        }
+    def segment(self) -> SegmentArrays:
+        """Build the inverted indexes, and return everything but the dense vectors."""
+        items = len(self.scale)
+        lengths = np.array([counts.sum(axis=1) for counts in self.term_counts], np.float32)
+        keywords = KeywordArrays(
+            weights=Csr.of(_postings(self.bm25_weights)),
+            term_counts=_merge_fields(self.term_counts, items),
+            lengths=lengths.reshape(len(self.term_counts), items),
+        )
+        return SegmentArrays(
+            scale=self.scale,
+            norms=self.norms,
+            sparse=Csr.of(self.sparse),
+            postings=Csr.of(_postings(self.sparse)),
+            keywords=keywords,
+        )
 
 
-def _term_counts(by_field: list[Any], items: int) -> TermCounts:
+def count_blocks(config: EncoderConfig, counter: TokenCounter) -> list[SparseMatrix]:
+    """Count the tokens of each block."""
+    return [counter.block(block) for block in config.blocks]
+
+
+def searched_counts(config: EncoderConfig, counter: TokenCounter) -> SparseMatrix:
+    """Return BM25's term frequencies: the searched fields' counts, boosted and added up."""
+    boosted = [counter.terms(name) * boost for name, boost in config.searched.items()]
+    return summed([counter.empty(), *boosted])
+
+
+def encode(
+    config: EncoderConfig,
+    counter: TokenCounter,
+    counts: list[SparseMatrix],
+    built_frequencies: Array,
+    meaning: Floats | None,
+) -> EncodedItems:
+    """Weight the blocks' counts and join them with the embeddings into unit vectors.
+
+    `counts` is from `count_blocks`. `built_frequencies` is each sparse column's document frequency
+    at build time. `meaning` is (items, dimensions), with rows of length 1 or 0.
+    """
+    blocks = [
+        _weighted(config, block, matrix, built_frequencies)
+        for block, matrix in zip(config.blocks, counts, strict=True)
+    ]
+    sparse = summed([counter.empty(), *blocks])
+    meaning_weights = np.zeros(counter.items)
+    if meaning is not None:
+        meaning_weights[meaning.any(axis=1)] = config.blocks[0].weight
+    lengths = np.sqrt(meaning_weights + _squared_lengths(sparse))
+    sparse = _divide_rows(sparse, lengths)
+    sparse.eliminate_zeros()
+    scale = np.sqrt(meaning_weights) / np.where(lengths > 0, lengths, 1)
+    # Only the textbook encoders let a longer vector count for more in a profile.
+    norms = np.sign(lengths) if config.encoder == "auto" else lengths
+    return EncodedItems(
+        dense=sketch(Csr.of(sparse), config) if meaning is None else meaning,
+        scale=scale.astype(np.float32),
+        norms=norms.astype(np.float32),
+        sparse=sparse,
+        bm25_weights=_bm25_weights(searched_counts(config, counter), config.mean_length),
+        term_counts=[counter.terms(name) for name in config.searched],
+    )
+
+
+def blocks_of_columns(earlier: Array, counts: list[SparseMatrix], width: int) -> Array:
+    """Return each sparse column's block, by extending an earlier such array: (width + 1,).
+
+    A word that only search uses is in no block, and gets 0. So does the extra last element, which
+    is there for the -1 that pads lists of columns.
+    """
+    block_of = np.zeros(width + 1, np.int16)
+    block_of[: len(earlier)] = earlier
+    for block, matrix in enumerate(counts):
+        block_of[matrix.indices] = block
+    return block_of
+
+
+def _weighted(
+    config: EncoderConfig, block: Block, counts: SparseMatrix, built_frequencies: Array
+) -> SparseMatrix:
+    """Return one block's part of the item vectors, before they are normalised."""
+    if config.encoder in ("onehot", "counts") or not counts.nnz:
+        return counts
+    document_frequencies = frequencies(built_frequencies, counts.indices)
+    if config.encoder == "tfidf":
+        idf = np.log10(config.items / document_frequencies)
+        return _divide_rows(_with_values(counts, counts.data * idf), counts.sum(axis=1))
+    if block.kind != "closeness":
+        idf = np.log((config.items + 1) / document_frequencies)
+        idf *= np.where(document_frequencies > 1, 1, _SINGLETON_FACTOR)
+        tf = 1 + np.log(counts.data) if block.kind == "words" else counts.data
+        counts = _with_values(counts, tf * idf)
+    unit_rows = _divide_rows(counts, np.sqrt(_squared_lengths(counts)))
+    return unit_rows * np.float32(block.weight**0.5)
+
+
+def _bm25_weights(counts: SparseMatrix, mean_length: float) -> SparseMatrix:
+    """Return BM25's tf / (tf + K). The idf is applied at query time."""
+    norms = length_norms(counts.sum(axis=1), mean_length)
+    return _with_values(counts, counts.data / (counts.data + _for_each_entry(counts, norms)))
+
+
+def _merge_fields(by_field: list[SparseMatrix], items: int) -> TermCounts:
     """Merge the fields' counts into one list of postings for each term."""
     fields = len(by_field)
     if not fields:
         return TermCounts(
-            np.zeros(1, np.int64),
-            np.zeros(0, np.int32),
-            np.zeros(0, np.uint16),
-            np.zeros(0, np.float32),
+            starts=np.zeros(1, np.int64),
+            rows=np.zeros(0, np.int32),
+            fields=np.zeros(0, np.uint16),
+            counts=np.zeros(0, np.float32),
         )
-    # With a row for each field of each item, and an item's rows together, the postings come out in order of item.
+    # There is a row for each field of each item. With an item's rows together, the postings come
+    # out in order of item.
     by_item = np.arange(fields * items).reshape(fields, items).T.ravel()
     postings = _postings(vstack(by_field, format="csr")[by_item])
     return TermCounts(
@@ -85,98 +184,30 @@ def _term_counts(by_field: list[Any], items: int) -> TermCounts:
     )
 
 
-def _postings(matrix: Any) -> Any:
+def _postings(matrix: SparseMatrix) -> SparseMatrix:
+    """Return the matrix in CSC form, cut off after the last column that it uses."""
     width = int(matrix.indices.max(initial=-1)) + 1
-    return csr_array(
-        (matrix.data, matrix.indices, matrix.indptr), shape=(matrix.shape[0], width)
-    ).tocsc()
+    parts = (matrix.data, matrix.indices, matrix.indptr)
+    return csr_array(parts, shape=(matrix.shape[0], width)).tocsc()
 
 
-def count_blocks(config: EncoderConfig, counter: Counter) -> list[Any]:
-    return [
-        counter.empty() if block.kind == "meaning" else counter.block(block)
-        for block in config.blocks
-    ]
+def _with_values(matrix: SparseMatrix, values: Array) -> SparseMatrix:
+    """Return a copy of the matrix with other values in the same entries."""
+    parts = (values.astype(np.float32), matrix.indices.copy(), matrix.indptr.copy())
+    return csr_array(parts, shape=matrix.shape)
 
 
-def searched_counts(config: EncoderConfig, counter: Counter) -> Any:
-    return summed(
-        [counter.empty(), *(counter.terms(name) * boost for name, boost in config.searched.items())]
-    )
+def _for_each_entry(matrix: SparseMatrix, by_row: Array) -> Array:
+    """Repeat each row's number for each of the row's entries: (entries,)."""
+    return np.repeat(by_row, np.diff(matrix.indptr))
 
 
-def encode(
-    config: EncoderConfig, counter: Counter, counts: list[Any], known: Array, meaning: Floats | None
-) -> Encoded:
-    """`known` is how many built items have each column; `meaning` holds unit or zero rows."""
-    blocks = [
-        _weighted(config, block, matrix, known)
-        for block, matrix in zip(config.blocks, counts, strict=True)
-    ]
-    sparse = summed([counter.empty(), *blocks])
-    share = (
-        np.zeros(counter.items)
-        if meaning is None
-        else config.blocks[0].weight * meaning.any(axis=1)
-    )
-    lengths = np.sqrt(share + _squares(sparse))
-    sparse = _divided(sparse, lengths)
-    sparse.eliminate_zeros()
-    return Encoded(
-        dense=sketch(Csr.of(sparse), config) if meaning is None else meaning,
-        scale=(np.sqrt(share) / np.where(lengths > 0, lengths, 1)).astype(np.float32),
-        # Only the textbook encoders let a longer vector count for more in a profile.
-        norms=(lengths > 0 if config.encoder == "auto" else lengths).astype(np.float32),
-        sparse=sparse,
-        keywords=_bm25(searched_counts(config, counter), config.mean_length),
-        terms=[counter.terms(name) for name in config.searched],
-    )
-
-
-def _weighted(config: EncoderConfig, block: Block, counts: Any, known: Array) -> Any:
-    if config.encoder in ("onehot", "counts") or not counts.nnz:
-        return counts
-    holders = frequencies(known, counts.indices)
-    if config.encoder == "tfidf":
-        return _divided(
-            _with(counts, counts.data * np.log10(config.items / holders)), counts.sum(axis=1)
-        )
-    if block.kind != "closeness":
-        # What only one item has matches nothing, so it should not crowd out what does.
-        rarity = np.log((config.items + 1) / holders) * np.where(holders > 1, 1, _LONE)
-        counts = _with(
-            counts, (1 + np.log(counts.data) if block.kind == "words" else counts.data) * rarity
-        )
-    return _divided(counts, np.sqrt(_squares(counts))) * np.float32(block.weight**0.5)
-
-
-def _bm25(counts: Any, mean_length: float) -> Any:
-    """Without the rarity of each word, which the query supplies."""
-    half = half_counts(counts.sum(axis=1), mean_length)
-    return _with(counts, counts.data / (counts.data + np.repeat(half, np.diff(counts.indptr))))
-
-
-def _with(matrix: Any, values: Array) -> Any:
-    return csr_array(
-        (values.astype(np.float32), matrix.indices.copy(), matrix.indptr.copy()), shape=matrix.shape
-    )
-
-
-def _squares(matrix: Any) -> Array:
-    squares: Array = _with(matrix, matrix.data**2).sum(axis=1)
+def _squared_lengths(matrix: SparseMatrix) -> Array:
+    squares: Array = _with_values(matrix, matrix.data**2).sum(axis=1)
     return squares
 
 
-def _divided(matrix: Any, by_row: Array) -> Any:
-    return _with(
-        matrix, matrix.data / np.repeat(np.where(by_row > 0, by_row, 1), np.diff(matrix.indptr))
-    )
-
-
-def blocks_of_columns(earlier: Array, counts: list[Any], width: int) -> Array:
-    """Each sparse column's block. A word that only search uses is in none, and gets 0."""
-    block_of = np.zeros(width + 1, np.int16)  # the last is for -1, which pads lists of columns
-    block_of[: len(earlier)] = earlier
-    for block, matrix in enumerate(counts):
-        block_of[matrix.indices] = block
-    return block_of
+def _divide_rows(matrix: SparseMatrix, divisors: Array) -> SparseMatrix:
+    """Divide each row by its divisor, unless that is 0."""
+    divisors = np.where(divisors > 0, divisors, 1)
+    return _with_values(matrix, matrix.data / _for_each_entry(matrix, divisors))

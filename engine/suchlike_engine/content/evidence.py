@@ -1,4 +1,4 @@
-"""What an item has in common with a profile, and with the history item that adds most to its cosine."""
+"""Work out why items are near a profile: which blocks, history items and tokens add the most."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,8 @@ from suchlike_engine.arrays import Array, Floats, Mask, Rows
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.sparse import Csr
 from suchlike_engine.content.kernels import (
-    Table,
+    EMPTY_SLOT,
+    SparseTable,
     Vectors,
     add_row,
     locate,
@@ -19,47 +20,56 @@ from suchlike_engine.content.kernels import (
 from suchlike_engine.content.space import Content, QueryVector
 from suchlike_engine.content.vector_index import dot
 
-_BECAUSE = 3
-_SHARED = 12
+# How many history items, and how many shared columns, are kept for each hit.
+_MAX_SOURCES = 3
+_MAX_SHARED = 12
+# Amounts closer than this are equal, and the earlier stays ahead.
+_TIE = 1e-7
 
 
-class Evidence(NamedTuple):
-    """One row for each hit. Lists are best first, and padded with -1."""
+class ContentEvidence(NamedTuple):
+    """One row for each hit. Lists are best first, and padded with -1.
 
-    by_block: Floats  # what each block adds to the cosine
-    because: Rows  # rows of the history
-    shared: Rows  # sparse columns in common with the first of them
-    meaning: Floats  # the dense cosine with it
+    A hit's sources are the history items that add most to its cosine.
+    """
+
+    by_block: Floats  # (hits, blocks), what each block adds to the cosine
+    sources: Rows  # (hits, _MAX_SOURCES)
+    shared: Rows  # (hits, _MAX_SHARED), the sparse columns in common with the first source
+    meaning: Floats  # (hits,), the cosine of its embedding with the first source's
 
 
-def gather(
+def gather_evidence(
     content: Content,
     query_vector: QueryVector,
     history: Rows,
     weights: Floats,
     rows: Rows,
-    blocks: Mask,
-) -> Evidence:
-    """`blocks` marks the blocks whose columns may be named."""
-    found = Evidence(
-        np.zeros((len(rows), len(blocks)), np.float32),
-        np.full((len(rows), _BECAUSE), -1),
-        np.full((len(rows), _SHARED), -1),
-        np.zeros(len(rows), np.float32),
+    is_nameable: Mask,
+) -> ContentEvidence:
+    """Return the evidence for `rows`, where `query_vector` is the weighted sum of `history`.
+
+    `is_nameable` is (blocks,), and marks those whose columns may be listed as shared.
+    """
+    evidence = ContentEvidence(
+        by_block=np.zeros((len(rows), len(is_nameable)), np.float32),
+        sources=np.full((len(rows), _MAX_SOURCES), -1),
+        shared=np.full((len(rows), _MAX_SHARED), -1),
+        meaning=np.zeros(len(rows), np.float32),
     )
-    vectors = content.built.vectors, content.live.vectors
     _gather(
-        *vectors,
+        content.built.vectors,
+        content.live.vectors,
         content.block_of,
-        blocks,
+        is_nameable,
         query_vector.dense,
         query_vector.table,
         history,
         weights,
         rows,
-        found,
+        evidence,
     )
-    return found
+    return evidence
 
 
 @kernel
@@ -67,75 +77,80 @@ def _gather(
     built: Vectors,
     live: Vectors,
     block_of: Array,
-    blocks: Mask,
-    dense: Floats,
-    profile: Table,
+    is_nameable: Mask,
+    query_dense: Floats,
+    query_table: SparseTable,
     history: Rows,
     weights: Floats,
     rows: Rows,
-    found: Evidence,
+    out: ContentEvidence,
 ) -> None:
     for hit, row in enumerate(rows):
-        vectors, own = locate(built, live, row)
-        item = new_table(vectors.sparse.starts[own + 1] - vectors.sparse.starts[own])
-        add_row(item, vectors.sparse, own, np.float32(1))  # type: ignore[arg-type]
-        scale = vectors.scale[own]
-        found.by_block[hit, 0] = scale * dot(vectors.dense[own], dense)
-        for slot, column in enumerate(item.columns):
-            if column >= 0:
-                added = item.weights[slot] * profile.weights[slot_of(profile.columns, column)]
-                found.by_block[hit, block_of[column]] += added
-        _rank_history(
-            built, live, item, vectors.dense[own], scale, history, weights, found.because[hit]
-        )
-        if found.because[hit, 0] >= 0:
-            others, other = locate(built, live, found.because[hit, 0])
-            found.meaning[hit] = (
-                dot(vectors.dense[own], others.dense[other]) if scale * others.scale[other] else 0
-            )
-            _rank_shared(item, others.sparse, other, block_of, blocks, found.shared[hit])
+        vectors, local = locate(built, live, row)
+        dense = vectors.dense[local]
+        scale = vectors.scale[local]
+        table = new_table(vectors.sparse.starts[local + 1] - vectors.sparse.starts[local])
+        add_row(table, vectors.sparse, local, np.float32(1))
+
+        # The meaning block is first. Without one the scale is 0, so this adds nothing.
+        out.by_block[hit, 0] = scale * dot(dense, query_dense)
+        for slot, column in enumerate(table.columns):
+            if column != EMPTY_SLOT:
+                in_query = query_table.weights[slot_of(query_table.columns, column)]
+                out.by_block[hit, block_of[column]] += table.weights[slot] * in_query
+
+        _rank_sources(built, live, table, dense, scale, history, weights, out.sources[hit])
+        if out.sources[hit, 0] < 0:
+            continue
+        others, source = locate(built, live, out.sources[hit, 0])
+        if scale * others.scale[source]:
+            out.meaning[hit] = dot(dense, others.dense[source])
+        _rank_shared(table, others.sparse, source, block_of, is_nameable, out.shared[hit])
 
 
 @kernel
-def _rank_history(
+def _rank_sources(
     built: Vectors,
     live: Vectors,
-    item: Table,
+    table: SparseTable,
     dense: Floats,
     scale: float,
     history: Rows,
     weights: Floats,
     out: Rows,
 ) -> None:
+    """List the liked items that add most to the cosine of the item [scale × dense, table]."""
     amounts = np.zeros(len(out))
-    for place, row in enumerate(history):
-        if weights[place] > 0:
-            vectors, own = locate(built, live, row)
-            cosine = scale * vectors.scale[own] * dot(vectors.dense[own], dense) + sparse_dot(
-                item, vectors.sparse, own
-            )
-            _insert(out, amounts, row, weights[place] * vectors.norms[own] * cosine)
+    for at, row in enumerate(history):
+        if weights[at] > 0:
+            vectors, local = locate(built, live, row)
+            dense_part = scale * vectors.scale[local] * dot(vectors.dense[local], dense)
+            cosine = dense_part + sparse_dot(table, vectors.sparse, local)
+            _insert(out, amounts, row, weights[at] * vectors.norms[local] * cosine)
 
 
 @kernel
 def _rank_shared(
-    item: Table, sparse: Csr, row: int, block_of: Array, blocks: Mask, out: Rows
+    table: SparseTable, sparse: Csr, row: int, block_of: Array, is_nameable: Mask, out: Rows
 ) -> None:
+    """List the nameable columns that add most to the inner product of the table with a row."""
     amounts = np.zeros(len(out), np.float32)
     for entry in range(sparse.starts[row], sparse.starts[row + 1]):
         column = sparse.columns[entry]
-        amount = item.weights[slot_of(item.columns, column)] * sparse.values[entry]
-        if amount > 0 and blocks[block_of[column]]:
+        amount = table.weights[slot_of(table.columns, column)] * sparse.values[entry]
+        if amount > 0 and is_nameable[block_of[column]]:
             _insert(out, amounts, column, amount)
 
 
 @kernel
-def _insert(names: Rows, amounts: Array, name: int, amount: float) -> None:
-    """Into a short list that is kept largest first. Only an amount above 0 gets in."""
-    at = len(names)
-    while at > 0 and amount > amounts[at - 1] + 1e-7:
-        if at < len(names):
-            names[at], amounts[at] = names[at - 1], amounts[at - 1]
+def _insert(keys: Rows, amounts: Array, key: int, amount: float) -> None:
+    """Insert a key into a short list that is kept largest first, if its amount earns a place."""
+    at = len(keys)
+    while at > 0 and amount > amounts[at - 1] + _TIE:
+        if at < len(keys):
+            keys[at] = keys[at - 1]
+            amounts[at] = amounts[at - 1]
         at -= 1
-    if at < len(names):
-        names[at], amounts[at] = name, amount
+    if at < len(keys):
+        keys[at] = key
+        amounts[at] = amount

@@ -1,4 +1,8 @@
-"""The inner loops of content scoring."""
+"""The inner loops of content scoring.
+
+A row is a position in the whole catalog, where the built items come before the live ones. A local
+row is a position in one of those two segments.
+"""
 
 from typing import NamedTuple
 
@@ -9,42 +13,53 @@ from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.sparse import Csr
 from suchlike_engine.content.vector_index import dot
 
+EMPTY_SLOT = -1
+_MIN_SLOTS = 16
+# A table is at most a quarter full, which keeps its probes short.
+_SLOTS_PER_ENTRY = 4
+# Fibonacci hashing: a column is multiplied by 2^64 over the golden ratio, and its high bits kept.
+_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_HASH_SHIFT = np.uint64(40)
+
 
 class Vectors(NamedTuple):
-    """Item i is the unit vector [scale[i] × dense[i], sparse[i]]. Without a meaning block the scale is 0."""
+    """The items of a segment. Item i is the unit vector [scale[i] × dense[i], sparse[i]]."""
 
-    dense: Floats
-    scale: Floats
-    norms: Floats
-    sparse: Csr
+    dense: Floats  # (items, dimensions): the embedding, or else a sketch of `sparse` for FAISS
+    scale: Floats  # (items,), 0 for an item with no embedding
+    norms: Floats  # (items,), what an item weighs in a sum of items
+    sparse: Csr  # (items, sparse columns)
 
 
-class Table(NamedTuple):
-    """A sparse vector as an open-addressed hash table. An empty slot has column -1 and weight 0."""
+class SparseTable(NamedTuple):
+    """One sparse vector as a hash table with linear probing. Its size is a power of two."""
 
-    columns: Array
-    weights: Floats
+    columns: Array  # (slots,) int32, or EMPTY_SLOT
+    weights: Floats  # (slots,), 0 in an empty slot
 
 
 @kernel
-def new_table(entries: int) -> Table:
-    size = 16
-    while size < 4 * entries:
-        size *= 2
-    return Table(np.full(size, -1, np.int32), np.zeros(size, np.float32))
+def new_table(entries: int) -> SparseTable:
+    """Return an empty table with room for this many entries."""
+    slots = _MIN_SLOTS
+    while slots < _SLOTS_PER_ENTRY * entries:
+        slots *= 2
+    return SparseTable(np.full(slots, EMPTY_SLOT, np.int32), np.zeros(slots, np.float32))
 
 
 @kernel
 def slot_of(columns: Array, column: int) -> int:
-    last = np.uint64(len(columns) - 1)
-    slot = (np.uint64(column) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(40)) & last
-    while columns[slot] != column and columns[slot] != -1:
-        slot = (slot + np.uint64(1)) & last
+    """Return the slot that holds a column, or else the empty slot where it would go."""
+    mask = np.uint64(len(columns) - 1)
+    slot = (np.uint64(column) * _HASH_MULTIPLIER >> _HASH_SHIFT) & mask
+    while columns[slot] != column and columns[slot] != EMPTY_SLOT:
+        slot = (slot + np.uint64(1)) & mask
     return slot  # type: ignore[return-value]
 
 
 @kernel
-def add_row(table: Table, sparse: Csr, row: int, weight: float) -> None:
+def add_row(table: SparseTable, sparse: Csr, row: int, weight: np.float32) -> None:
+    """Add a weighted row of the matrix to the table."""
     for entry in range(sparse.starts[row], sparse.starts[row + 1]):
         slot = slot_of(table.columns, sparse.columns[entry])
         table.columns[slot] = sparse.columns[entry]
@@ -52,7 +67,8 @@ def add_row(table: Table, sparse: Csr, row: int, weight: float) -> None:
 
 
 @kernel
-def sparse_dot(table: Table, sparse: Csr, row: int) -> float:
+def sparse_dot(table: SparseTable, sparse: Csr, row: int) -> float:
+    """Return the inner product of the table with a row of the matrix."""
     total = 0.0
     for entry in range(np.uint64(sparse.starts[row]), np.uint64(sparse.starts[row + 1])):
         total += table.weights[slot_of(table.columns, sparse.columns[entry])] * sparse.values[entry]
@@ -61,51 +77,64 @@ def sparse_dot(table: Table, sparse: Csr, row: int) -> float:
 
 @kernel
 def locate(built: Vectors, live: Vectors, row: int) -> tuple[Vectors, int]:
+    """Return the segment that a row is in, and its local row."""
     return (built, row) if row < len(built.scale) else (live, row - len(built.scale))
 
 
 @kernel
 def weighted_sum(
     built: Vectors, live: Vectors, rows: Rows, weights: Floats
-) -> tuple[Floats, Floats, Table]:
-    """The sum's meaning part, the direction to look in FAISS, and its sparse part."""
+) -> tuple[Floats, Floats, SparseTable]:
+    """Add up items, and return the sum's dense part, its FAISS probe and its sparse part.
+
+    The probe sums the dense vectors without their scales, which are 0 where they are sketches.
+    """
     entries = 0
     for row in rows:
-        vectors, own = locate(built, live, row)
-        entries += vectors.sparse.starts[own + 1] - vectors.sparse.starts[own]
+        vectors, local = locate(built, live, row)
+        entries += vectors.sparse.starts[local + 1] - vectors.sparse.starts[local]
     table = new_table(entries)
-    dense, probe = (
-        np.zeros(built.dense.shape[1], np.float32),
-        np.zeros(built.dense.shape[1], np.float32),
-    )
+    dense = np.zeros(built.dense.shape[1], np.float32)
+    probe = np.zeros(built.dense.shape[1], np.float32)
     for at, row in enumerate(rows):
-        vectors, own = locate(built, live, row)
-        weight = weights[at] * vectors.norms[own]
-        add_row(table, vectors.sparse, own, weight)
-        for place in range(len(dense)):
-            dense[place] += weight * vectors.scale[own] * vectors.dense[own, place]
-            probe[place] += weight * vectors.dense[own, place]
+        vectors, local = locate(built, live, row)
+        weight = weights[at] * vectors.norms[local]
+        add_row(table, vectors.sparse, local, weight)
+        for dimension in range(len(dense)):
+            dense[dimension] += weight * vectors.scale[local] * vectors.dense[local, dimension]
+            probe[dimension] += weight * vectors.dense[local, dimension]
     return dense, probe, table
 
 
 @kernel
 def cosines(
-    built: Vectors, live: Vectors, rows: Rows, dense: Floats, table: Table, mixed: bool
+    built: Vectors, live: Vectors, rows: Rows, dense: Floats, table: SparseTable, mixed: bool
 ) -> Floats:
-    """With `mixed` off, only the unit dense vectors are compared."""
+    """Return each row's cosine with the unit vector [dense, table]: (rows,).
+
+    Unless `mixed` is set, `dense` is compared with the items' unit dense vectors alone.
+    """
     out = np.empty(len(rows), np.float32)
-    _score(built, 0, rows, dense, table, mixed, out)
-    _score(live, len(built.scale), rows, dense, table, mixed, out)
+    _score_segment(built, 0, rows, dense, table, mixed, out)
+    _score_segment(live, len(built.scale), rows, dense, table, mixed, out)
     return out
 
 
 @kernel
-def _score(
-    vectors: Vectors, first: int, rows: Rows, dense: Floats, table: Table, mixed: bool, out: Floats
+def _score_segment(
+    vectors: Vectors,
+    first_row: int,
+    rows: Rows,
+    dense: Floats,
+    table: SparseTable,
+    mixed: bool,
+    out: Floats,
 ) -> None:
+    """Write the cosines of those rows that are in this segment."""
     for at in range(len(rows)):
-        row = rows[at] - first
-        if 0 <= row < len(vectors.scale):
-            scale = vectors.scale[row] if mixed else np.float32(1)
-            meaning = scale * dot(vectors.dense[row], dense) if scale else 0.0
-            out[at] = meaning + (sparse_dot(table, vectors.sparse, row) if mixed else 0.0)
+        local = rows[at] - first_row
+        if 0 <= local < len(vectors.scale):
+            scale = vectors.scale[local] if mixed else np.float32(1)
+            dense_part = scale * dot(vectors.dense[local], dense) if scale else 0.0
+            sparse_part = sparse_dot(table, vectors.sparse, local) if mixed else 0.0
+            out[at] = dense_part + sparse_part

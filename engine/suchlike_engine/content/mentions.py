@@ -7,30 +7,32 @@ import regex
 
 from suchlike_engine.search.analyser import Analyser
 
+# An initial, or a word that starts with a capital and ends without one.
 _CAPITALISED = r"(?:\p{Lu}\.|\p{Lu}[\p{L}\p{M}-]*\p{Ll}\p{M}*)"
+# Two or more of those in a row, perhaps with a Roman numeral.
 _NAME = regex.compile(
     rf"(?<![\p{{L}}-]){_CAPITALISED}(?: {_CAPITALISED})+(?: [IVX]{{2,}})?(?!\p{{L}})"
 )
 _ALSO_NAMES = frozenset({"May", "Will"})  # stop words that people are called
-_MOST = 8  # the first names in a text are those that it is about
-_LONGEST = 4  # words; a longer run is a heading
+_MAX_NAMES = 8  # the first names in a text are those that it is about
+_MAX_WORDS = 4  # a longer run of capitalised words is a heading
 
 
 def mentions(text: str, known: str, analyser: Analyser) -> list[str]:
-    """In order, without the names that are in `known`."""
+    """Return the first proper names in a text, in order, leaving out any that `known` contains."""
     names: dict[str, None] = {}
     for run in _NAME.findall(text):
         for name in _names_in(run, analyser):
             if name not in known:
                 names[name] = None
-    return list(names)[:_MOST]
+    return list(names)[:_MAX_NAMES]
 
 
 def _names_in(run: str, analyser: Analyser) -> Iterator[str]:
-    """The names in a run of capitalised words.
+    """Yield the names in a run of capitalised words.
 
-    A stop word with a capital opens a sentence, as in "When Ann Lee" or, where a paragraph had no full stop, in
-    "Pure Cycles The". So it is part of no name, and it ends the name before it.
+    A stop word with a capital opens a sentence, as in "When Ann Lee" or, where a paragraph had no
+    full stop, in "Pure Cycles The". So it is part of no name, and it ends the name before it.
     """
 
     def is_in_a_name(word: str) -> bool:
@@ -38,5 +40,5 @@ def _names_in(run: str, analyser: Analyser) -> Iterator[str]:
 
     for is_name, grouped in groupby(run.split(" "), is_in_a_name):
         words = list(grouped)
-        if is_name and 1 < len(words) <= _LONGEST:
+        if is_name and 1 < len(words) <= _MAX_WORDS:
             yield " ".join(words)

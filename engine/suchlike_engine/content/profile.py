@@ -1,4 +1,4 @@
-"""A content profile: the weighted sum of the vectors of liked and disliked items, as in Rocchio's feedback."""
+"""A content profile: a weighted sum of liked and disliked items, as in Rocchio's feedback."""
 
 from functools import cached_property
 
@@ -33,11 +33,12 @@ class ContentProfile:
 
     @cached_property
     def query_vector(self) -> QueryVector:
+        """The weighted sum of the items, normalised."""
         return self.content.query_vector(self.rows, self.weights)
 
     @property
     def is_empty(self) -> bool:
-        """Whether it points nowhere: it has no items, they have no content, or its likes and dislikes cancel."""
+        """Whether it is zero: it has no items with content, or its likes and dislikes cancel."""
         return not self.query_vector.length
 
     def similarities(self, rows: Rows) -> Floats:

@@ -1,79 +1,88 @@
-"""The content space: profiles, exact cosines, and the nearest items."""
+"""The content space: query vectors, exact cosines, and the nearest items.
+
+An item's vector has a dense part, its embedding, and a sparse part, its words, tags and numbers.
+FAISS proposes neighbours by the dense part, an inverted index adds those that the sparse part could
+lift as high, and all of them are then scored exactly.
+"""
 
 from copy import copy
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.arrays import (
-    NO_FLOATS,
-    NO_ROWS,
-    Array,
-    Arrays,
-    Floats,
-    Rows,
-    from_json_array,
-    under,
-)
+from suchlike_engine.arrays import NO_FLOATS, NO_ROWS, Array, Arrays, Floats, Rows, load
 from suchlike_engine.compute.sparse import Csr, add_rows, top_allowed
 from suchlike_engine.compute.top_k import Ranked, top_k
 from suchlike_engine.content import kernels
-from suchlike_engine.content.config import EncoderConfig
-from suchlike_engine.content.kernels import Table, Vectors
-from suchlike_engine.content.vector_index import VectorIndex
+from suchlike_engine.content.kernels import EMPTY_SLOT, SparseTable, Vectors
+from suchlike_engine.content.stored import ContentArrays, SegmentArrays
+from suchlike_engine.content.vector_index import VectorIndex, VectorIndexArrays
 from suchlike_engine.content.vocabulary import Vocabulary
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.search.analyser import Analyser
 from suchlike_engine.search.bm25 import Keywords
 
-_POOL = 60  # dense neighbours that a mixed search starts from
-_CONTENDERS = 250  # above the exact size, the most that the sparse blocks add to them
-_FAINT = 0.01  # above the exact size, a column this light in the profile proposes nothing
-_MANY = 20_000  # from this many rows, and half of the catalog, postings and BLAS beat scoring row by row
-_NO_TABLE = Table(np.full(1, -1, np.int32), np.zeros(1, np.float32))
+# An exact search with a sparse part asks FAISS for this many more neighbours than are wanted. The
+# more it has, the tighter the bound on the rest.
+_SPARE_NEIGHBOURS = 60
+# In an approximate search, the inverted index adds at most this many more than are wanted.
+_MAX_CONTENDERS = 250
+# In an approximate search, a column with no more weight than this in the query proposes nothing.
+_MIN_QUERY_WEIGHT = 0.01
+# Past this many rows and half of the catalog, scoring every item at once beats going row by row.
+_MIN_ROWS_TO_SCORE_ALL = 20_000
+# A query vector shorter than this is zero: it has no items, or its likes and dislikes cancel.
+_MIN_LENGTH = 1e-6
+# How far two float32 computations of one cosine may differ.
+_TOLERANCE = 1e-5
+
+_EMPTY_TABLE = SparseTable(np.full(1, EMPTY_SLOT, np.int32), np.zeros(1, np.float32))
 
 
 class QueryVector(NamedTuple):
     """A unit vector in the content space, or a zero one if `length` is 0."""
 
-    dense: Floats
-    probe: Floats  # where to look in FAISS
-    table: Table
-    length: float  # before normalising
+    dense: Floats  # (dimensions,)
+    probe: Floats  # (dimensions,), what FAISS is asked for: `dense`, or else a sum of sketches
+    table: SparseTable  # the sparse part
+    length: float  # before it was normalised
     mixed: bool = True  # if not, it is compared with the items' unit dense vectors alone
 
     @classmethod
     def of_dense(cls, vector: Floats) -> "QueryVector":
-        return cls(vector, vector, _NO_TABLE, float(vector.any()), mixed=False)
+        """Wrap an embedding of length 1 or 0, such as that of a search text."""
+        length = 1.0 if vector.any() else 0.0
+        return cls(vector, vector, _EMPTY_TABLE, length, mixed=False)
 
 
 class Segment:
-    """A run of items with their postings."""
+    """The vectors of the built items or of the live ones, with their inverted index."""
 
-    def __init__(self, arrays: Arrays, dense: Floats) -> None:
-        self.vectors = Vectors(dense, arrays["scale"], arrays["norms"], Csr.load(arrays, "sparse"))
-        self.postings = Csr.load(arrays, "postings")
-        self.size = len(dense)
+    def __init__(self, vectors: Vectors, postings: Csr) -> None:
+        self.vectors = vectors
+        self.postings = postings
+        self.size = len(vectors.dense)
 
     @classmethod
-    def empty(cls, width: int) -> "Segment":
-        nothing = Csr(np.zeros(1, np.int64), np.zeros(0, np.int32), NO_FLOATS)
-        arrays = {
-            "scale": NO_FLOATS,
-            "norms": NO_FLOATS,
-            **nothing.arrays("sparse"),
-            **nothing.arrays("postings"),
-        }
-        return cls(arrays, np.zeros((0, width), np.float32))
+    def of(cls, stored: SegmentArrays, dense: Floats) -> "Segment":
+        """Join a segment's arrays with its dense vectors, which are (items, dimensions)."""
+        return cls(Vectors(dense, stored.scale, stored.norms, stored.sparse), stored.postings)
 
-    def sparse_scores(self, table: Table, least: float = 0.0) -> Floats:
-        used = np.abs(table.weights) > least
+    @classmethod
+    def empty(cls, dimensions: int) -> "Segment":
+        """Return a segment with no items."""
+        dense = np.zeros((0, dimensions), np.float32)
+        return cls(Vectors(dense, NO_FLOATS, NO_FLOATS, Csr.empty()), Csr.empty())
+
+    def sparse_scores(self, table: SparseTable, min_weight: float = 0.0) -> Floats:
+        """Return every item's inner product with the table's columns above a weight: (items,)."""
+        is_used = np.abs(table.weights) > min_weight
         out = np.zeros(self.size, np.float32)
-        add_rows(self.postings, table.columns[used], table.weights[used], out)
+        add_rows(self.postings, table.columns[is_used], table.weights[is_used], out)
         return out
 
     def scores(self, query_vector: QueryVector) -> Floats:
+        """Return every item's cosine: (items,)."""
         if not query_vector.mixed:
             return self.vectors.dense @ query_vector.dense
         scores = self.sparse_scores(query_vector.table)
@@ -83,139 +92,173 @@ class Segment:
 
 
 class Content:
-    """The built items come first, then the live ones."""
+    """The vectors and words of every item. The built rows come first, and then the live ones."""
 
     def __init__(self, arrays: Arrays) -> None:
-        self.config = from_json_array(arrays["recipe.json"], EncoderConfig)
-        self.vocabulary = Vocabulary(under("vocabulary", arrays))
-        self.frequencies = arrays["frequencies"]  # how many built items have each sparse column
-        self.block_of: Array = arrays["block_of"]  # each sparse column's place in recipe.blocks
-        self.index = VectorIndex(under("index", arrays))
-        self._coded = (
-            VectorIndex({**coded, "vectors": self.index.vectors})
-            if (coded := under("coded", arrays))
-            else None
-        )
-        self.built = Segment(arrays, self.index.vectors)
-        self.live = Segment.empty(self.index.vectors.shape[1])
-        self.keywords = Keywords([arrays])
+        """`arrays` is a saved `ContentArrays`, which documents the fields taken from it."""
+        stored = load(ContentArrays, arrays)
+        self.config = stored.recipe
         self.analyser = Analyser(self.config.language)
-        self._arrays = arrays
+        self.vocabulary = Vocabulary(stored.vocabulary)
+        self.frequencies = stored.frequencies
+        self.block_of = stored.block_of
+        self.index = VectorIndex(stored.index)
+        self.built = Segment.of(stored.built, self.index.vectors)
+        self.live = Segment.empty(self.index.vectors.shape[1])
+        self.keywords = Keywords([stored.built.keywords])
+        self._built_keywords = stored.built.keywords
+        self._has_sparse = any(block.kind != "meaning" for block in self.config.blocks)
+        self._search_index = None
+        if stored.search_codes is not None:
+            codes = stored.search_codes
+            self._search_index = VectorIndex(
+                VectorIndexArrays(self.index.vectors, codes.index, codes.tuning)
+            )
 
-    def with_live(self, arrays: Arrays, dense: Floats, block_of: Array) -> "Content":
+    def with_live(self, live: SegmentArrays, dense: Floats, block_of: Array) -> "Content":
+        """Return a copy with these live items in place of its own."""
         content = copy(self)
-        content.live, content.keywords, content.block_of = (
-            Segment(arrays, dense),
-            Keywords([self._arrays, arrays]),
-            block_of,
-        )
+        content.live = Segment.of(live, dense)
+        content.keywords = Keywords([self._built_keywords, live.keywords])
+        content.block_of = block_of
         return content
 
     def dense(self, row: int) -> Floats:
-        segment, first = (self.built, 0) if row < self.built.size else (self.live, self.built.size)
-        vector: Floats = segment.vectors.dense[row - first]
+        """Return one item's dense vector: (dimensions,)."""
+        segment = self.built
+        if row >= self.built.size:
+            segment = self.live
+            row -= self.built.size
+        vector: Floats = segment.vectors.dense[row]
         return vector
 
     def all_dense(self) -> Floats:
-        dense = self.built.vectors.dense
-        return np.concatenate([dense, self.live.vectors.dense]) if self.live.size else dense
-
-    @cached_property
-    def _has_sparse(self) -> bool:
-        return any(block.kind != "meaning" for block in self.config.blocks)
+        """Return every item's dense vector: (rows, dimensions)."""
+        if not self.live.size:
+            return self.built.vectors.dense
+        return np.concatenate([self.built.vectors.dense, self.live.vectors.dense])
 
     def query_vector(self, rows: Rows, weights: Floats) -> QueryVector:
-        """The weighted sum of items, normalised."""
-        return self._unit(
-            *kernels.weighted_sum(self.built.vectors, self.live.vectors, rows, weights)
+        """Return the weighted sum of some items, normalised."""
+        dense, probe, table = kernels.weighted_sum(
+            self.built.vectors, self.live.vectors, rows, weights
         )
+        return self._normalised(dense, probe, table)
 
     def sparse_query_vector(self, columns: Array, weights: Array) -> QueryVector:
-        """A sparse vector, normalised. A column of -1 adds to its length only."""
-        row = Csr(
-            np.array([0, len(columns)]), np.array(columns, np.int32), np.array(weights, np.float32)
-        )
-        row.columns[row.columns < 0] = np.iinfo(np.int32).max - np.arange((row.columns < 0).sum())
+        """Return a sparse vector, normalised. A column of -1 adds only to its length."""
+        columns = np.array(columns, np.int32)
+        # Each unknown word gets a column of its own, which no item has.
+        is_unknown = columns < 0
+        columns[is_unknown] = np.iinfo(np.int32).max - np.arange(np.count_nonzero(is_unknown))
+        one_row = Csr(np.array([0, len(columns)]), columns, np.array(weights, np.float32))
         table = kernels.new_table(len(columns))
-        kernels.add_row(table, row, 0, np.float32(1))  # type: ignore[arg-type]
-        nowhere = np.zeros(self.index.vectors.shape[1], np.float32)
-        return self._unit(nowhere, nowhere, table)
+        kernels.add_row(table, one_row, 0, np.float32(1))
+        zeros = np.zeros(self.index.vectors.shape[1], np.float32)
+        return self._normalised(zeros, zeros, table)
 
-    def _unit(self, dense: Floats, probe: Floats, table: Table) -> QueryVector:
+    def _normalised(self, dense: Floats, probe: Floats, table: SparseTable) -> QueryVector:
+        """Scale `dense` and `table` in place, so that together they have length 1."""
         length = float(dense @ dense + table.weights @ table.weights) ** 0.5
-        if length < 1e-6:  # nothing, or likes and dislikes that cancel
-            return QueryVector(dense * 0, probe, _NO_TABLE, 0.0)
+        if length < _MIN_LENGTH:
+            return QueryVector(dense * 0, probe, _EMPTY_TABLE, 0.0)
         dense /= length
         np.divide(table.weights, length, out=table.weights)
-        return QueryVector(dense, dense if self.config.has_meaning else probe, table, length)
+        if self.config.has_meaning:
+            probe = dense
+        return QueryVector(dense, probe, table, length)
 
     def cosines(self, query_vector: QueryVector, rows: Rows) -> Floats:
-        if len(rows) > max(_MANY, self.built.size // 2):
+        """Return the exact cosine of each row: (rows,)."""
+        if len(rows) > max(_MIN_ROWS_TO_SCORE_ALL, self.built.size // 2):
             return self.all_cosines(query_vector)[rows]
-        vectors = self.built.vectors, self.live.vectors
         return kernels.cosines(
-            *vectors, rows, query_vector.dense, query_vector.table, query_vector.mixed
+            self.built.vectors,
+            self.live.vectors,
+            rows,
+            query_vector.dense,
+            query_vector.table,
+            query_vector.mixed,
         )
 
     def all_cosines(self, query_vector: QueryVector) -> Floats:
+        """Return the exact cosine of every built and live item."""
         return np.concatenate([self.built.scores(query_vector), self.live.scores(query_vector)])
 
-    def roughly_nearest(self, query_vector: QueryVector, scope: Scope, count: int) -> Rows:
-        """For a dense direction. Beside a model's weights, a flat scan would not fit in the processor's cache."""
-        if self._coded is None or self.live.size or scope.is_few(count):
-            return self.nearest(query_vector, scope, count).rows
-        return self._coded.propose(query_vector.probe, count + len(scope.skip), scope.allowed.bits)
-
     def nearest(self, query_vector: QueryVector, scope: Scope, count: int) -> Ranked:
-        rows = scope.rows() if scope.is_few(count) else self._candidates(query_vector, scope, count)
+        """Return the `count` rows in scope with the highest cosines, best first."""
+        rows = self._retrieve(query_vector, scope, count)
         return top_k(rows, self.cosines(query_vector, rows), count)
 
+    def roughly_nearest(self, query_vector: QueryVector, scope: Scope, count: int) -> Rows:
+        """Return rows among which the `count` nearest to a search text's embedding should be.
+
+        It scans compressed codes if there are any, since the vectors would not fit in the
+        processor's cache beside the weights of the model that has just run.
+        """
+        if self._search_index is None or self.live.size or scope.is_few(count):
+            return self.nearest(query_vector, scope, count).rows
+        wanted = count + len(scope.skip)
+        return self._search_index.propose(query_vector.probe, wanted, scope.allowed.bits)
+
     def candidates(self, query_vector: QueryVector, scope: Scope, count: int) -> Rows:
-        """Return distinct rows in scope among which the `count` nearest are. A zero vector has none."""
+        """Return distinct rows in scope, with the `count` nearest. A zero vector has none."""
         if not query_vector.length:
             return NO_ROWS
-        return scope.rows() if scope.is_few(count) else self._candidates(query_vector, scope, count)
+        return self._retrieve(query_vector, scope, count)
 
-    def _candidates(self, query_vector: QueryVector, scope: Scope, count: int) -> Rows:
-        """FAISS proposes by the dense part. Any other item that the sparse part could lift as high joins them."""
-        allowed, wanted = scope.allowed, count + len(scope.skip)
-        with_sparse = query_vector.mixed and self._has_sparse
-        pool = wanted + (_POOL if with_sparse and self.index.tuning.exact else 1)
-        near = self.index.propose(query_vector.probe, pool, allowed.bits)
-        rows = scope.keep(near)
+    def _retrieve(self, query_vector: QueryVector, scope: Scope, count: int) -> Rows:
+        if scope.is_few(count):
+            return scope.rows()
+        rows = self._retrieve_built(query_vector, scope, count)
+        if not self.live.size:
+            return rows
+        is_allowed = scope.allowed.mask[self.built.size :]
+        wanted = count + len(scope.skip)
+        live = top_allowed(self.live.scores(query_vector), is_allowed, wanted, -np.inf)
+        return np.concatenate([rows, scope.keep(live + self.built.size)])
+
+    def _retrieve_built(self, query_vector: QueryVector, scope: Scope, count: int) -> Rows:
+        """Return the built rows that FAISS proposes, and any other that could score as high."""
+        wanted = count + len(scope.skip)
+        is_exact = self.index.tuning.exact
+        uses_sparse = query_vector.mixed and self._has_sparse
+        # Even one to spare shows whether there is a tie across the cut.
+        spare = _SPARE_NEIGHBOURS if uses_sparse and is_exact else 1
+        proposed = self.index.propose(query_vector.probe, wanted + spare, scope.allowed.bits)
+        rows = scope.keep(proposed)
         if len(rows) < count:
-            rows = scope.keep(
-                top_allowed(self.built.scores(query_vector), allowed.mask, wanted, -np.inf)
-            )
-        elif with_sparse or self.index.tuning.exact:
-            rows = self._with_contenders(query_vector, scope, count, near, rows)
-        if self.live.size:
-            live = top_allowed(
-                self.live.scores(query_vector), allowed.mask[self.built.size :], wanted, -np.inf
-            )
-            rows = np.concatenate([rows, scope.keep(live + self.built.size)])
+            scores = self.built.scores(query_vector)
+            return scope.keep(top_allowed(scores, scope.allowed.mask, wanted, -np.inf))
+        if uses_sparse or is_exact:
+            return self._with_contenders(query_vector, scope, count, proposed, rows)
         return rows
 
     def _with_contenders(
-        self, query_vector: QueryVector, scope: Scope, count: int, near: Rows, rows: Rows
+        self, query_vector: QueryVector, scope: Scope, count: int, proposed: Rows, rows: Rows
     ) -> Rows:
-        to_beat = float(np.partition(self.cosines(query_vector, rows), -count)[-count]) - 1e-5
-        # No item outside `near` is closer than the last in it, by the dense part.
-        ceiling = float(self.index.vectors[near[-1]] @ query_vector.dense)
-        exact = self.index.tuning.exact
+        """Add the items whose upper bound reaches the `count`th best cosine among `rows`.
+
+        `proposed` is what FAISS gave, and `rows` is those of them in scope. The bound is that of
+        the threshold algorithm (Fagin, Lotem and Naor, 2001): by its dense part, no other item is
+        nearer than the last one proposed.
+        """
+        is_exact = self.index.tuning.exact
+        cosines = self.cosines(query_vector, rows)
+        threshold = float(np.partition(cosines, -count)[-count]) - _TOLERANCE
+        dense_bound = float(self.index.vectors[proposed[-1]] @ query_vector.dense)
         if query_vector.mixed and self._has_sparse:
-            bounds = self.built.sparse_scores(query_vector.table, 0.0 if exact else _FAINT)
-            bounds += ceiling * self.built.vectors.scale
-        elif ceiling > to_beat:  # a tie across the cut, which FAISS breaks at random
+            min_weight = 0.0 if is_exact else _MIN_QUERY_WEIGHT
+            bounds = self.built.sparse_scores(query_vector.table, min_weight)
+            bounds += dense_bound * self.built.vectors.scale
+        elif dense_bound > threshold:  # a tie across the cut, which FAISS breaks at random
             bounds = self.built.scores(query_vector)
         else:
             return rows
-        bounds[near] = -np.inf
-        # Without a meaning part the bounds are the scores themselves.
-        most = (
-            count
-            + len(scope.skip)
-            + (0 if not query_vector.dense.any() else self.built.size if exact else _CONTENDERS)
-        )
-        more = top_allowed(bounds, scope.allowed.mask, most, to_beat)
-        return np.concatenate([rows, scope.keep(more)])
+        bounds[proposed] = -np.inf
+        limit = count + len(scope.skip)
+        # Without a dense part the bounds are the scores themselves, so none is needed to spare.
+        if query_vector.dense.any():
+            limit += self.built.size if is_exact else _MAX_CONTENDERS
+        contenders = top_allowed(bounds, scope.allowed.mask, limit, threshold)
+        return np.concatenate([rows, scope.keep(contenders)])

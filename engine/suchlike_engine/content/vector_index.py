@@ -1,48 +1,85 @@
-"""Unit vectors in a FAISS inner-product index. The index proposes; scores come from the vectors themselves."""
+"""Unit vectors in a FAISS inner-product index.
+
+The index only proposes candidates. Scores always come from the vectors themselves.
+"""
+
+from dataclasses import dataclass
+from typing import Any, cast
 
 import faiss
 import numpy as np
 from msgspec import Struct
 
-from suchlike_engine.arrays import Array, Arrays, Floats, Rows, from_json_array
+from suchlike_engine.arrays import Array, Arrays, FaissFile, Floats, Rows, load
 from suchlike_engine.compute.jit import kernel
+
+# Up to this many results, the candidates grow in proportion. Beyond it they grow with the square
+# root, since a long list needs fewer to spare.
+_FULLY_WIDENED = 12
+# Under a filter the neighbours are further away and harder to tell apart, so more are proposed.
+_FILTERED_WIDENING = 2
 
 
 class Tuning(Struct):
     """How far a search looks, chosen at build time so that it reaches the stated recall."""
 
-    exact: bool = True
-    widen: int = 1  # candidates for each of the first ten results
-    recall: float = 1.0  # of the top 10, measured
+    exact: bool = True  # the index is flat, and not compressed
+    widen: int = 1  # how many candidates are proposed for each of the first results
+    recall: float = 1.0  # of the top 10, as measured
+
+
+@dataclass(frozen=True, eq=False)
+class CodeArrays:
+    """A FAISS index of vectors that are stored elsewhere."""
+
+    index: FaissFile
+    tuning: Tuning
+
+
+@dataclass(frozen=True, eq=False)
+class VectorIndexArrays:
+    """Vectors with their FAISS index."""
+
+    vectors: Floats  # (items, dimensions), with rows of length 1 or 0
+    index: FaissFile
+    tuning: Tuning
 
 
 class VectorIndex:
-    """Every search scans all the codes. With no graph and no lists, a filter or a duplicate cannot mislead it."""
+    """Finds near vectors by scanning all their codes.
 
-    def __init__(self, arrays: Arrays) -> None:
-        self.vectors: Floats = arrays["vectors"]
-        self.tuning = from_json_array(arrays["tuning.json"], Tuning)
-        self._file = arrays["index.faiss"]  # the index reads this memory in place
-        self.faiss = faiss.read_index(
-            faiss.ZeroCopyIOReader(faiss.swig_ptr(self._file), self._file.size)
-        )
+    It has no graph and no inverted lists, so neither a filter nor duplicates can mislead it.
+    """
+
+    def __init__(self, stored: VectorIndexArrays | Arrays) -> None:
+        if not isinstance(stored, VectorIndexArrays):
+            stored = load(VectorIndexArrays, stored)
+        self.vectors = stored.vectors
+        self.tuning = stored.tuning
+        self._file = stored.index  # FAISS reads this memory in place, so it must be kept alive
+        # FAISS's type stubs lack this reader, and the index's `search_c`.
+        reader = cast(Any, faiss).ZeroCopyIOReader(faiss.swig_ptr(self._file), self._file.size)
+        self.faiss: Any = faiss.read_index(reader)
 
     def __len__(self) -> int:
         return len(self.vectors)
 
     def propose(self, query: Floats, count: int, bits: Array | None = None) -> Rows:
-        """Rows among which the nearest `count` lie. `bits` packs the allowed rows."""
-        widened = int(
-            self.tuning.widen * (count * min(count, 12)) ** 0.5
-        )  # a long list needs less to spare
-        widened *= (
-            1 if bits is None else 2
-        )  # the allowed neighbours are further away, and so harder to tell apart
+        """Return rows among which the nearest `count` lie, nearest first by their codes.
+
+        `query` is (dimensions,). `bits` is the mask of allowed rows, packed eight to a byte.
+        """
+        widened = int(self.tuning.widen * (count * min(count, _FULLY_WIDENED)) ** 0.5)
+        parameters = None
+        if bits is not None:
+            widened *= _FILTERED_WIDENING
+            selector = faiss.IDSelectorBitmap(len(bits), faiss.swig_ptr(bits))
+            parameters = faiss.SearchParameters()
+            parameters.sel = selector
         wanted = min(max(count, widened), len(self.vectors))
         query = padded(query, self.faiss.d)
-        scores, rows = np.empty(wanted, np.float32), np.empty(wanted, np.int64)
-        selector = None if bits is None else faiss.IDSelectorBitmap(len(bits), faiss.swig_ptr(bits))
-        parameters = selector and faiss.SearchParameters(sel=selector)
+        scores = np.empty(wanted, np.float32)
+        rows = np.empty(wanted, np.int64)
         self.faiss.search_c(
             1,
             faiss.swig_ptr(query),
@@ -51,11 +88,15 @@ class VectorIndex:
             faiss.swig_ptr(rows),
             parameters,
         )
+        # FAISS pads with -1 when too few rows are allowed.
         return rows if rows[-1] >= 0 else rows[rows >= 0]
 
 
 def padded(vectors: Floats, width: int) -> Floats:
-    """Product quantisation needs a width that divides evenly. Zeros change no inner product."""
+    """Pad vectors with zeros, which change no inner product, to the width of an index.
+
+    Product quantisation needs a width that divides evenly into its subvectors.
+    """
     if vectors.shape[-1] == width:
         return np.ascontiguousarray(vectors, np.float32)
     wider = np.zeros((*vectors.shape[:-1], width), np.float32)
@@ -65,6 +106,7 @@ def padded(vectors: Floats, width: int) -> Floats:
 
 @kernel
 def dot(left: Floats, right: Floats) -> float:
+    """Return the inner product of two vectors, for use inside other kernels."""
     total = np.float32(0)
     for at in range(len(left)):
         total += left[at] * right[at]

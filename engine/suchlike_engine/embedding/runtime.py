@@ -1,4 +1,9 @@
-"""Runs a text model's ONNX file in the fastest way that this machine has."""
+"""Run a text model's ONNX file with the runtime that this machine has.
+
+Each platform installs one: OpenVINO on x86 Linux and Windows, and ONNX Runtime elsewhere. OpenVINO
+has bfloat16 kernels for x86, which ONNX Runtime lacks. Where a user has installed both, ONNX
+Runtime serves a GPU, and any model that OpenVINO cannot run.
+"""
 
 import logging
 import os
@@ -13,117 +18,65 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from suchlike_schemas.errors import InvalidInput, shown
+from suchlike_engine.arrays import Floats
+from suchlike_schemas.errors import InvalidInput, ModelUnavailable, shown
+
+logger = logging.getLogger(__name__)
 
 PRECISION_VARIABLE = "SUCHLIKE_PRECISION"
-CUDA = "CUDAExecutionProvider"
-CPU = "CPUExecutionProvider"
-_SHORT_QUERY = 12  # tokens; about eight words
 
-Feed = dict[str, NDArray[np.int64]]
+_CUDA = "CUDAExecutionProvider"
+_CPU = "CPUExecutionProvider"
+_LOG_ERRORS_ONLY = 3  # one of ONNX Runtime's severity levels
+# In bfloat16, a query of up to this many tokens, about eight words, is padded to this length.
+_SHORT_QUERY_TOKENS = 12
+_WARM_UP_TOKENS = 4
+# How many kernels OpenVINO's streams may cache between them. Each keeps some for every shape of
+# batch, which by default comes to hundreds of megabytes.
+_CACHED_KERNELS = 512
 
-_opening = (
-    threading.Lock()
-)  # neither the guarded import nor the first run may happen on two threads at once
+Feed = dict[str, NDArray[np.int64]]  # a network's inputs by name, each (texts, tokens)
+
+# Neither the guarded import nor OpenVINO's first run may happen on two threads at once.
+_opening = threading.Lock()
 
 
-class Network(Protocol):
-    """One run takes one core, and several threads may run at once."""
+class TextNetwork(Protocol):
+    """A loaded ONNX file. One run takes one core, and several threads may run at once."""
 
-    name: str
+    name: str  # the runtime and its precision, in words
     inputs: list[str]
 
-    def run(self, feed: Feed) -> NDArray[np.float32]: ...
+    def run(self, feed: Feed) -> Floats:
+        """Return (texts, tokens, dimensions), or (texts, dimensions) if the network pools."""
 
-    def run_query(self, feed: Feed) -> NDArray[np.float32]:
-        """The same for one text, where the wait matters more than the throughput."""
-
-
-class OnnxNetwork:
-    def __init__(self, file: Path, providers: list[str]) -> None:
-        onnxruntime = _import_onnxruntime()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.enable_mem_pattern = False  # it keeps a plan for every shape of batch
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(file, options, providers)
-        self._output = [self._session.get_outputs()[0].name]
-        self.on_gpu = CUDA in self._session.get_providers()
-        self.name = f"ONNX Runtime, {'CUDA' if self.on_gpu else 'float32'}"
-        self.inputs = [port.name for port in self._session.get_inputs()]
-
-    def run(self, feed: Feed) -> NDArray[np.float32]:
-        return np.asarray(self._session.run(self._output, feed)[0], np.float32)
-
-    run_query = run
+    def run_query(self, feed: Feed) -> Floats:
+        """Do the same for one text, where the latency matters more than the throughput."""
 
 
-class Bfloat16Network:
-    """ONNX Runtime has no bfloat16 kernels for x86, and OpenVINO has."""
-
-    name = "OpenVINO, bfloat16"
-
-    def __init__(self, core: Any, file: Path, threads: int) -> None:
-        self._any_shape = _Compiled(core, file, threads)
-        self.inputs = self._any_shape.inputs
-        self._can_pad = "attention_mask" in self.inputs and self._any_shape.gives_tokens
-        self._compile_short = partial(_Compiled, core, file, threads, _SHORT_QUERY)
-        self._short: _Compiled | None = None
-
-    def run(self, feed: Feed) -> NDArray[np.float32]:
-        return self._any_shape.run(feed)
-
-    def run_query(self, feed: Feed) -> NDArray[np.float32]:
-        """Each change of shape costs OpenVINO half a millisecond, so short queries are padded to one fixed shape."""
-        length = feed["input_ids"].shape[1]
-        if not self._can_pad or length > _SHORT_QUERY:
-            return self.run(feed)
-        if self._short is None:
-            with _opening:
-                self._short = self._short or self._compile_short()
-        padded = np.zeros((len(feed), 1, _SHORT_QUERY), np.int64)
-        padded[..., :length] = list(feed.values())
-        return self._short.run(dict(zip(feed, padded, strict=True)))[:, :length]
-
-
-class _Compiled:
-    def __init__(self, core: Any, file: Path, threads: int, length: int | None = None) -> None:
-        options = {
-            "INFERENCE_PRECISION_HINT": "bf16",
-            "NUM_STREAMS": threads,
-            "INFERENCE_NUM_THREADS": threads,
-            "ENABLE_CPU_PINNING": False,  # or every worker would pin itself to the first core
-            # Each stream keeps kernels for every shape of batch: by default, hundreds of megabytes of them.
-            "CPU_RUNTIME_CACHE_CAPACITY": str(512 // threads),
-        }
-        model = core.read_model(file)
-        self.inputs = [port.any_name for port in model.inputs]
-        self.gives_tokens = len(model.outputs[0].partial_shape) == 3
-        if length:
-            model.reshape({name: [1, length] for name in self.inputs})
-        self._model = core.compile_model(model, "CPU", options)
-        self._idle: SimpleQueue[Any] = SimpleQueue()
-        # Two threads that both make a process's first run deadlock in OpenVINO's bindings, so it is made here.
-        self.run(
-            {name: np.ones((1, length or 4), np.int64) * ("mask" in name) for name in self.inputs}
-        )
-
-    def run(self, feed: Feed) -> NDArray[np.float32]:
-        try:
-            request = self._idle.get_nowait()
-        except Empty:
-            request = self._model.create_infer_request()
-        output = np.asarray(request.infer(feed)[0], np.float32)
-        self._idle.put(request)
-        return output
-
-
-def open_network(file: Path, threads: int, suits_bfloat16: bool) -> Network:
+def open_network(file: Path, threads: int, suits_bfloat16: bool) -> TextNetwork:
+    """Load an ONNX file in the fastest way that this machine has, for this many threads."""
+    wants_bfloat16 = _wants_bfloat16(suits_bfloat16)
+    has_onnxruntime = find_spec("onnxruntime") is not None
     with _opening:
-        network = _on_gpu(file)
-        if network is None and _wants_bfloat16(suits_bfloat16):
-            network = _in_bfloat16(file, threads)
-        return network or OnnxNetwork(file, [CPU])
+        if has_onnxruntime:
+            on_gpu = _open_on_gpu(file)
+            if on_gpu:
+                return on_gpu
+        problem = "it is not installed"
+        if find_spec("openvino") is not None:
+            try:
+                return _open_with_openvino(file, threads, wants_bfloat16)
+            except (ImportError, RuntimeError) as error:
+                logger.info("OpenVINO cannot run %s: %s", file, error)
+                problem = " ".join(str(error).split())
+        if has_onnxruntime:
+            return OnnxRuntimeNetwork(file, [_CPU])
+    raise ModelUnavailable(
+        f"OpenVINO cannot run the text model in {file.parent} ({problem}). "
+        "Run `pip install onnxruntime`, which is then used in its place. "
+        "If the model's files are damaged, delete them and build again."
+    )
 
 
 def _wants_bfloat16(by_default: bool) -> bool:
@@ -132,48 +85,138 @@ def _wants_bfloat16(by_default: bool) -> bool:
         raise InvalidInput(
             f"{PRECISION_VARIABLE} is {shown(precision)}. Set it to auto, float32 or bfloat16."
         )
-    return by_default if precision == "auto" else precision == "bfloat16"
+    if precision == "auto":
+        return by_default
+    return precision == "bfloat16"
 
 
-def _on_gpu(file: Path) -> Network | None:
+class OnnxRuntimeNetwork:
+    """Runs a network with ONNX Runtime, in float32."""
+
+    def __init__(self, file: Path, providers: list[str]) -> None:
+        onnxruntime = _import_onnxruntime()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False  # it would keep a plan for every shape of batch
+        options.log_severity_level = _LOG_ERRORS_ONLY
+        self._session = onnxruntime.InferenceSession(file, options, providers)
+        self._outputs = [self._session.get_outputs()[0].name]
+        self.is_on_gpu = _CUDA in self._session.get_providers()
+        self.name = "ONNX Runtime, CUDA" if self.is_on_gpu else "ONNX Runtime, float32"
+        self.inputs = [port.name for port in self._session.get_inputs()]
+
+    def run(self, feed: Feed) -> Floats:
+        return np.asarray(self._session.run(self._outputs, feed)[0], np.float32)
+
+    run_query = run
+
+
+def _open_on_gpu(file: Path) -> TextNetwork | None:
+    """Load the file with CUDA, or return None without onnxruntime-gpu and a GPU that works."""
     onnxruntime = _import_onnxruntime()
-    if CUDA not in onnxruntime.get_available_providers():
+    if _CUDA not in onnxruntime.get_available_providers():
         return None
     onnxruntime.preload_dlls()
-    network = OnnxNetwork(file, [CUDA, CPU])
-    return network if network.on_gpu else None
-
-
-def _in_bfloat16(file: Path, threads: int) -> Network | None:
-    if find_spec("openvino") is None:
-        return None
-    try:
-        core = _import_openvino().Core()
-        if "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
-            return Bfloat16Network(core, file, threads)
-    except (ImportError, RuntimeError) as error:
-        logging.getLogger(__name__).info(
-            "OpenVINO cannot run %s, so ONNX Runtime will: %s", file, error
-        )
-    return None
+    network = OnnxRuntimeNetwork(file, [_CUDA, _CPU])
+    return network if network.is_on_gpu else None
 
 
 def _import_onnxruntime() -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = (
-        "1"  # read at import; without it, usage is recorded and reported
-    )
+    """Import ONNX Runtime without its telemetry."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it is read at import
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
     return onnxruntime
 
 
+class OpenVinoNetwork:
+    """Runs a network with OpenVINO, in bfloat16 or float32."""
+
+    def __init__(self, core: Any, file: Path, threads: int, in_bfloat16: bool) -> None:
+        self._compile = partial(_CompiledModel, core, file, threads, in_bfloat16)
+        self._any_shape = self._compile()
+        self._short_query: _CompiledModel | None = None
+        self.name = "OpenVINO, bfloat16" if in_bfloat16 else "OpenVINO, float32"
+        self.inputs = self._any_shape.inputs
+        # Each change of shape costs half a millisecond, so short queries are padded to one fixed
+        # shape. In float32 the padding costs as much as that saves.
+        self._pads_queries = (
+            in_bfloat16 and "attention_mask" in self.inputs and self._any_shape.gives_tokens
+        )
+
+    def run(self, feed: Feed) -> Floats:
+        return self._any_shape.run(feed)
+
+    def run_query(self, feed: Feed) -> Floats:
+        length = feed["input_ids"].shape[1]
+        if not self._pads_queries or length > _SHORT_QUERY_TOKENS:
+            return self.run(feed)
+        if self._short_query is None:
+            with _opening:
+                if self._short_query is None:  # another thread may have held the lock
+                    self._short_query = self._compile(_SHORT_QUERY_TOKENS)
+        padded = np.zeros((len(feed), 1, _SHORT_QUERY_TOKENS), np.int64)
+        padded[..., :length] = list(feed.values())
+        output = self._short_query.run(dict(zip(feed, padded, strict=True)))
+        return output[:, :length]
+
+
+class _CompiledModel:
+    """A network that OpenVINO has compiled for any batch, or for one text of a fixed length."""
+
+    def __init__(
+        self, core: Any, file: Path, threads: int, in_bfloat16: bool, length: int | None = None
+    ) -> None:
+        options = {
+            "INFERENCE_PRECISION_HINT": "bf16" if in_bfloat16 else "f32",
+            "NUM_STREAMS": threads,
+            "INFERENCE_NUM_THREADS": threads,
+            "ENABLE_CPU_PINNING": False,  # or every worker would pin itself to the first core
+            "CPU_RUNTIME_CACHE_CAPACITY": str(_CACHED_KERNELS // threads),
+        }
+        model = core.read_model(file)
+        self.inputs = [port.any_name for port in model.inputs]
+        self.gives_tokens = len(model.outputs[0].partial_shape) == 3  # (texts, tokens, dimensions)
+        if length:
+            model.reshape({name: [1, length] for name in self.inputs})
+        self._model = core.compile_model(model, "CPU", options)
+        self._idle_requests: SimpleQueue[Any] = SimpleQueue()
+        # Two threads that both make a process's first run deadlock in OpenVINO's bindings, so that
+        # run is made here, under the caller's lock.
+        zeros = np.zeros((1, length or _WARM_UP_TOKENS), np.int64)
+        ones = np.ones_like(zeros)
+        self.run({name: ones if "mask" in name else zeros for name in self.inputs})
+
+    def run(self, feed: Feed) -> Floats:
+        try:
+            request = self._idle_requests.get_nowait()
+        except Empty:
+            request = self._model.create_infer_request()
+        output = np.asarray(request.infer(feed)[0], np.float32)
+        self._idle_requests.put(request)
+        return output
+
+
+def _open_with_openvino(file: Path, threads: int, wants_bfloat16: bool) -> TextNetwork:
+    """Load the file in bfloat16 if that is wanted and the processor can, and else in float32."""
+    core = _import_openvino().Core()
+    if wants_bfloat16 and "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
+        try:
+            return OpenVinoNetwork(core, file, threads, in_bfloat16=True)
+        except RuntimeError as error:  # some operator has no bfloat16 kernel here
+            logger.info("OpenVINO cannot run %s in bfloat16: %s", file, error)
+    return OpenVinoNetwork(core, file, threads, in_bfloat16=False)
+
+
 def _import_openvino() -> Any:
-    """A plain import sends a usage event. OpenVINO does without these modules when they cannot be imported."""
-    blocked = [
-        name for name in ("openvino_telemetry", "openvino.tools.ovc") if name not in sys.modules
-    ]
+    """Import OpenVINO without its telemetry.
+
+    A plain import sends a usage event. OpenVINO does without these modules if their import fails,
+    which None in `sys.modules` brings about.
+    """
     modules: dict[str, Any] = sys.modules
+    blocked = [name for name in ("openvino_telemetry", "openvino.tools.ovc") if name not in modules]
     modules.update(dict.fromkeys(blocked))
     try:
         import openvino

@@ -1,31 +1,38 @@
-"""Text to the token ids that a text model reads."""
+"""Turn text into the token ids that a text model reads."""
 
 from pathlib import Path
 
 from suchlike_engine.embedding.model_card import TOKENIZER_FILE, ModelCard
 
-# Prose has about five. Cutting first keeps the cost of a huge text that of a long one.
-MOST_CHARACTERS_PER_TOKEN = 20
+# A text is cut at this many characters for each token that the model reads, so that a huge text
+# costs no more than a long one. Prose has about five.
+_MAX_CHARACTERS_PER_TOKEN = 20
 
 
-class Tokens:
+class ModelTokenizer:
+    """The Hugging Face tokenizer of a prepared model."""
+
     def __init__(self, folder: Path, card: ModelCard) -> None:
         from tokenizers import Tokenizer
 
-        self._longest = card.max_tokens * MOST_CHARACTERS_PER_TOKEN
-        tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
-        self._tokenizer = (
-            tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
-        )  # 1.x, or 0.x
+        self._max_characters = card.max_tokens * _MAX_CHARACTERS_PER_TOKEN
+        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+        if hasattr(self._tokenizer, "compile"):  # from version 1.0
+            self._tokenizer = self._tokenizer.compile()
 
-    def of(self, text: str, prompt: str) -> list[int]:
-        """No ids at all unless the model knows a letter or digit of the text: such texts would all look alike."""
-        text = text.strip()[: self._longest]
+    def token_ids(self, text: str, prompt: str) -> list[int]:
+        """Return the ids of the prompt and the text.
+
+        There are none if the model knows no letter or digit of the text, since all such texts
+        would look alike.
+        """
+        text = text.strip()[: self._max_characters]
         text = text.encode(errors="ignore").decode()  # the tokenizer raises on a lone surrogate
-        ids = self._ids(text)
-        if not any(map(str.isalnum, self._tokenizer.decode(ids, skip_special_tokens=True))):
+        ids = self._encode(text)
+        known_text = self._tokenizer.decode(ids, skip_special_tokens=True)
+        if not any(map(str.isalnum, known_text)):
             return []
-        return self._ids(prompt + text) if prompt else ids
+        return self._encode(prompt + text) if prompt else ids
 
-    def _ids(self, text: str) -> list[int]:
+    def _encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text).ids)

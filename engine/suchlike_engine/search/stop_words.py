@@ -1,4 +1,4 @@
-"""Each language's function words, as `words.fold` leaves them: lower case and without accents."""
+"""Each language's function words, as `analyser.fold` leaves them: lower case, with no accents."""
 
 _LISTS = {
     "english": """

@@ -1,118 +1,174 @@
-"""Choose, build and tune the FAISS index for a set of unit vectors."""
+"""Choose, build and tune the FAISS index for a set of unit vectors.
 
+A small catalog gets a flat, exact index. A larger one gets product quantisation (Jégou, Douze and
+Schmid, 2011) with 4-bit codes, which FAISS scans in SIMD registers ("fast scan"). Vectors are
+(items, dimensions) throughout.
+"""
+
+import math
 from collections.abc import Iterator
 from typing import Any
 
 import faiss
 import numpy as np
 
-from suchlike_engine.arrays import Array, Floats, to_json_array
-from suchlike_engine.content.vector_index import Tuning, VectorIndex, padded
+from suchlike_engine.arrays import Array, Floats, save
+from suchlike_engine.content.vector_index import Tuning, VectorIndex, VectorIndexArrays, padded
 
+# Up to this many items, the index is flat.
 EXACT_UP_TO = 20_000
-FINE_UP_TO = 200_000  # beyond this a scan is bound by memory, so shorter codes and more candidates are quicker
+# Beyond this many a scan is bound by memory, so shorter codes and more candidates are quicker.
+FINE_UP_TO = 200_000
+# The share of the true ten nearest neighbours that a compressed index must find.
 RECALL = 0.99
-_MARGIN = 0.004  # the sample is small, so aim a little higher than is promised
-_SAMPLE = 400
-_MOST_CODES = 256  # fast scan sums a vector's codes in 16 bits
-_WIDEST = 200
+_NEIGHBOURS = 10
+
+# Recall is measured on this many items. That is few, so tuning aims higher by a margin.
+_TUNING_QUERIES = 400
+_RECALL_MARGIN = 0.004
+# Tuning widens the search from the first of these, until it has the recall or passes the second.
+_MIN_WIDEN = 3
+_MAX_WIDEN = 200
+# How far two float32 computations of one inner product may differ.
+_TOLERANCE = 1e-5
+
+_BITS_PER_CODE = 4
+# Fast scan sums a vector's codes in 16 bits, so it can have no more than this many.
+_MAX_CODES = 256
+_MIN_DIMENSIONS_PER_CODE = 2
+# The quantiser's k-means is trained on a sample, which grows with the inverted lists if any.
+_TRAINING_VECTORS = 2_048
+_TRAINING_VECTORS_PER_LIST = 40
+_POINTS_PER_CENTROID = 128
+_KMEANS_ITERATIONS = 10
+
+# The reduced index keeps half of the dimensions, and is tried only on vectors this wide.
+_MIN_WIDTH_TO_REDUCE = 192
+_REDUCED_DIMENSIONS_PER_CODE = 3
+_REDUCED_TRAINING_VECTORS = 10_000
+
+# Vectors are added this many at a time, which bounds the memory of their padded copy.
 _CHUNK = 100_000
 
 
 def build_vector_index(vectors: Floats) -> dict[str, Array]:
-    """The parts of a VectorIndex."""
+    """Index the vectors, and return the saved `VectorIndexArrays`."""
+    return save(fit_vector_index(vectors))
+
+
+def fit_vector_index(vectors: Floats) -> VectorIndexArrays:
+    """Index the vectors: exactly if they are few, and else compressed."""
     if len(vectors) > EXACT_UP_TO:
-        return build_coded_index(vectors)
-    return _arrays(vectors, faiss.IndexFlatIP(vectors.shape[1]))
+        return fit_compressed_index(vectors)
+    return _flat_index(vectors)
 
 
-def build_coded_index(vectors: Floats) -> dict[str, Array]:
-    """The shortest codes that reach the recall."""
-    queries = vectors[
-        np.random.default_rng(1).choice(len(vectors), min(_SAMPLE, len(vectors)), replace=False)
-    ]
+def fit_compressed_index(vectors: Floats) -> VectorIndexArrays:
+    """Index the vectors with the shortest codes that reach the recall, or else the longest."""
+    queries = _sample(vectors, _TUNING_QUERIES, seed=1)
     queries = queries[queries.any(axis=1)]
     if not len(queries):  # FAISS crashes on none
-        return _arrays(vectors, faiss.IndexFlatIP(vectors.shape[1]))
-    tenth = faiss.knn(queries, vectors, 11, faiss.METRIC_INNER_PRODUCT)[0][:, -1]
-    for index in _trained(vectors):
-        arrays = _arrays(vectors, index)
-        tuning = _tune(VectorIndex(arrays), queries, tenth)
+        return _flat_index(vectors)
+    # Each query is one of the vectors, so it finds itself as well as its neighbours.
+    scores, _ = faiss.knn(queries, vectors, _NEIGHBOURS + 1, faiss.METRIC_INNER_PRODUCT)
+    cutoffs = scores[:, -1]
+    for index in _trained_indexes(vectors):
+        fill(index, vectors)
+        tuning = Tuning(exact=False, widen=_MIN_WIDEN)
+        stored = VectorIndexArrays(vectors, faiss.serialize_index(index), tuning)
+        _tune(VectorIndex(stored), queries, cutoffs)
         if tuning.recall >= RECALL:
             break
-    return arrays | {"tuning.json": to_json_array(tuning)}
+    return stored
 
 
-def _arrays(vectors: Floats, index: Any) -> dict[str, Array]:
+def _flat_index(vectors: Floats) -> VectorIndexArrays:
+    index = faiss.IndexFlatIP(vectors.shape[1])
     fill(index, vectors)
-    return {
-        "vectors": vectors,
-        "index.faiss": faiss.serialize_index(index),
-        "tuning.json": to_json_array(Tuning()),
-    }
+    return VectorIndexArrays(vectors, faiss.serialize_index(index), Tuning())
 
 
 def fill(index: Any, vectors: Floats) -> None:
+    """Add the vectors to a trained index."""
     for start in range(0, len(vectors), _CHUNK):
         index.add(padded(vectors[start : start + _CHUNK], index.d))
 
 
-def _trained(vectors: Floats) -> Iterator[Any]:
-    """Empty indexes, each finer than the last."""
+def _trained_indexes(vectors: Floats) -> Iterator[Any]:
+    """Yield empty indexes to try, each with longer codes than the last."""
     count, width = vectors.shape
-    if count > FINE_UP_TO and 192 <= width <= 6 * _MOST_CODES:
-        yield _halved(_sample(vectors, 10_000))
+    max_width = 2 * _REDUCED_DIMENSIONS_PER_CODE * _MAX_CODES
+    if count > FINE_UP_TO and _MIN_WIDTH_TO_REDUCE <= width <= max_width:
+        yield _reduced_index(_sample(vectors, _REDUCED_TRAINING_VECTORS))
     yield coded(vectors)
 
 
 def coded(vectors: Floats, lists: int = 0) -> Any:
-    """A trained, empty index with four bits for every two numbers, in that many inverted lists if any."""
-    step = max(2, -(-vectors.shape[1] // _MOST_CODES))
-    codes = -(-vectors.shape[1] // step)
-    index = faiss.index_factory(
-        codes * step, f"IVF{lists}," * bool(lists) + f"PQ{codes}x4fs", faiss.METRIC_INNER_PRODUCT
+    """Return a trained, empty fast-scan index, in this many inverted lists if any."""
+    width = vectors.shape[1]
+    dimensions_per_code = max(_MIN_DIMENSIONS_PER_CODE, math.ceil(width / _MAX_CODES))
+    codes = math.ceil(width / dimensions_per_code)
+    description = f"PQ{codes}x{_BITS_PER_CODE}fs"
+    if lists:
+        description = f"IVF{lists},{description}"
+    # The factory is typed as returning the base class, which has no quantiser.
+    index: Any = faiss.index_factory(
+        codes * dimensions_per_code, description, faiss.METRIC_INNER_PRODUCT
     )
-    index.pq.cp.max_points_per_centroid, index.pq.cp.niter = 128, 10
-    index.train(padded(_sample(vectors, max(2_048, 40 * lists)), index.d))
+    index.pq.cp.max_points_per_centroid = _POINTS_PER_CENTROID
+    index.pq.cp.niter = _KMEANS_ITERATIONS
+    sample = _sample(vectors, max(_TRAINING_VECTORS, _TRAINING_VECTORS_PER_LIST * lists))
+    index.train(padded(sample, index.d))
     return index
 
 
-def _halved(sample: Floats) -> Any:
-    """The leading half of the dimensions, turned at random to spread their variance, with four bits for every three."""
-    width, kept = sample.shape[1], sample.shape[1] // 6 * 3
-    axes = np.linalg.eigh((sample.T @ sample).astype(np.float64))[1][:, -kept:]
-    turn = np.linalg.qr(np.random.default_rng(0).normal(size=(kept, kept)))[0]
+def _reduced_index(sample: Floats) -> Any:
+    """Return a trained, empty index of the leading half of the sample's principal components.
+
+    They are not centred, since that would change inner products. A random rotation then spreads
+    their variance evenly over the codes.
+    """
+    width = sample.shape[1]
+    codes = width // 2 // _REDUCED_DIMENSIONS_PER_CODE
+    kept = codes * _REDUCED_DIMENSIONS_PER_CODE
+    _, eigenvectors = np.linalg.eigh((sample.T @ sample).astype(np.float64))
+    components = eigenvectors[:, -kept:]  # (width, kept)
+    rotation, _ = np.linalg.qr(np.random.default_rng(0).normal(size=(kept, kept)))
     transform = faiss.LinearTransform(width, kept, False)
-    faiss.copy_array_to_vector((axes @ turn).T.astype(np.float32).ravel(), transform.A)
+    faiss.copy_array_to_vector((components @ rotation).T.astype(np.float32).ravel(), transform.A)
     transform.is_trained = True
-    index = faiss.IndexPreTransform(
-        transform, faiss.IndexPQFastScan(kept, kept // 3, 4, faiss.METRIC_INNER_PRODUCT)
-    )
+    quantised = faiss.IndexPQFastScan(kept, codes, _BITS_PER_CODE, faiss.METRIC_INNER_PRODUCT)
+    index = faiss.IndexPreTransform(transform, quantised)
     index.train(sample)
     return index
 
 
-def _sample(vectors: Floats, size: int) -> Floats:
-    return vectors[
-        np.random.default_rng(0).choice(len(vectors), min(size, len(vectors)), replace=False)
-    ]
+def _sample(vectors: Floats, size: int, seed: int = 0) -> Floats:
+    random = np.random.default_rng(seed)
+    return vectors[random.choice(len(vectors), min(size, len(vectors)), replace=False)]
 
 
-def _tune(index: VectorIndex, queries: Floats, tenth: Floats) -> Tuning:
-    """Widen the search until sampled items find their true ten nearest others."""
-    index.tuning = tuning = Tuning(exact=False, widen=3)
-    while len(queries):
-        tuning.recall = _recall(index, queries, tenth)
-        if tuning.recall >= RECALL + _MARGIN or tuning.widen >= _WIDEST:
-            break
-        tuning.widen = tuning.widen * 5 // 3
-    return tuning
+def _tune(index: VectorIndex, queries: Floats, cutoffs: Floats) -> None:
+    """Widen the index's search, in place, until the queries find their true neighbours.
+
+    `cutoffs` is (queries,): each one's inner product with the last of its true neighbours.
+    """
+    tuning = index.tuning
+    while True:
+        tuning.recall = _recall(index, queries, cutoffs)
+        if tuning.recall >= RECALL + _RECALL_MARGIN or tuning.widen >= _MAX_WIDEN:
+            return
+        tuning.widen = tuning.widen * 5 // 3  # two thirds more each time
 
 
-def _recall(index: VectorIndex, queries: Floats, tenth: Floats) -> float:
-    """By score, not by row, since any of several equal vectors is as good. The query's own row does not count."""
-    found = [
-        min(11, int((index.vectors[index.propose(query, 11)] @ query >= least - 1e-5).sum())) - 1
-        for query, least in zip(queries, tenth, strict=True)
-    ]
-    return round(float(np.mean(found)) / 10, 4)
+def _recall(index: VectorIndex, queries: Floats, cutoffs: Floats) -> float:
+    """Return the share of true neighbours that the index proposes.
+
+    They are counted by score and not by row, since any of several equal vectors is as good.
+    """
+    found = []
+    for query, cutoff in zip(queries, cutoffs, strict=True):
+        scores = index.vectors[index.propose(query, _NEIGHBOURS + 1)] @ query
+        others = int(np.count_nonzero(scores >= cutoff - _TOLERANCE)) - 1  # not the query itself
+        found.append(min(_NEIGHBOURS, others))
+    return round(float(np.mean(found)) / _NEIGHBOURS, 4)

@@ -1,10 +1,10 @@
-"""The content space of a catalog, as parts."""
+"""Build the content space of a catalog: its item vectors and their indexes."""
 
 import numpy as np
 
-from suchlike_engine.arrays import Array, Floats, prefixed, to_json_array
+from suchlike_engine.arrays import Array, Floats, save
 from suchlike_engine.content.config import EncoderConfig
-from suchlike_engine.content.counting import Counter
+from suchlike_engine.content.counting import TokenCounter
 from suchlike_engine.content.encoding import (
     blocks_of_columns,
     count_blocks,
@@ -12,50 +12,71 @@ from suchlike_engine.content.encoding import (
     searched_counts,
 )
 from suchlike_engine.content.sketch import sketch_width
+from suchlike_engine.content.stored import ContentArrays
+from suchlike_engine.content.vector_index import CodeArrays
 from suchlike_engine.content.vocabulary import Vocabulary
 from suchlike_engine.search.analyser import Analyser
 from suchlike_indexer.content.blocks import set_default_weights
 from suchlike_indexer.content.vector_indexes import (
     EXACT_UP_TO,
-    build_coded_index,
-    build_vector_index,
+    fit_compressed_index,
+    fit_vector_index,
 )
 from suchlike_indexer.reading import ParsedCatalog
 
-_CODED_FROM = 3_000  # items, from which a text search scans codes although the main index is flat
+# Above this many items, a text search scans compressed codes although the main index is flat.
+_SEARCH_CODES_ABOVE = 3_000
 
 
 class ContentBuilder:
-    """Counts once; `parts` may be called again after the weights in `recipe` change."""
+    """Counts a catalog's tokens once, so that `arrays` can be called again with other weights."""
 
     def __init__(
         self, catalog: ParsedCatalog, config: EncoderConfig, meaning: Floats | None
     ) -> None:
-        self.config, self._meaning = config, meaning
+        """Count the tokens, and fill in the statistics and default weights of `config`.
+
+        `meaning` is the items' embeddings, (items, dimensions), if the config has that block.
+        """
+        self.config = config
+        self._meaning = meaning
         vocabulary = Vocabulary()
         columns = {column.name: column for column in catalog.columns}
-        self._counter = Counter(catalog.values, columns, vocabulary, Analyser(config.language))
+        self._counter = TokenCounter(catalog.values, columns, vocabulary, Analyser(config.language))
         self._counts = count_blocks(config, self._counter)
+
+        # The width is taken before the terms that only search uses join the vocabulary.
         config.width = len(vocabulary)
         config.sketch = sketch_width(config.items, config.width) if meaning is None else 0
-        config.mean_length = float(searched_counts(config, self._counter).sum(axis=1).mean()) or 1.0
+        lengths = searched_counts(config, self._counter).sum(axis=1)
+        config.mean_length = float(lengths.mean()) or 1.0
         set_default_weights(config, self._counts)
-        used = np.concatenate([matrix.indices for matrix in self._counts])
-        self._fixed = {
-            "frequencies": np.bincount(used, minlength=config.width).astype(np.int32),
-            "block_of": blocks_of_columns(np.zeros(0), self._counts, len(vocabulary)),
-            **prefixed("vocabulary", vocabulary.arrays()),
-        }
-        self._index = None if meaning is None else build_vector_index(meaning)
-        if meaning is not None and config.uses_model and _CODED_FROM < config.items <= EXACT_UP_TO:
-            coded = build_coded_index(meaning)
-            self._fixed |= prefixed(
-                "coded", {name: coded[name] for name in coded if name != "vectors"}
-            )
+
+        used_columns = np.concatenate([matrix.indices for matrix in self._counts])
+        self._frequencies = np.bincount(used_columns, minlength=config.width).astype(np.int32)
+        self._block_of = blocks_of_columns(np.zeros(0), self._counts, len(vocabulary))
+        self._vocabulary = vocabulary.pack()
+
+        # Embeddings do not depend on the weights, so they are indexed once. Sketches do.
+        self._meaning_index = None
+        self._search_codes = None
+        if meaning is not None:
+            self._meaning_index = fit_vector_index(meaning)
+            if config.uses_model and _SEARCH_CODES_ABOVE < config.items <= EXACT_UP_TO:
+                compressed = fit_compressed_index(meaning)
+                self._search_codes = CodeArrays(compressed.index, compressed.tuning)
 
     def arrays(self) -> dict[str, Array]:
-        encoded = encode(
-            self.config, self._counter, self._counts, self._fixed["frequencies"], self._meaning
+        """Encode the items with the config's present weights, and save the `ContentArrays`."""
+        encoded = encode(self.config, self._counter, self._counts, self._frequencies, self._meaning)
+        index = self._meaning_index or fit_vector_index(encoded.dense)
+        stored = ContentArrays(
+            recipe=self.config,
+            vocabulary=self._vocabulary,
+            frequencies=self._frequencies,
+            block_of=self._block_of,
+            built=encoded.segment(),
+            index=index,
+            search_codes=self._search_codes,
         )
-        index = prefixed("index", self._index or build_vector_index(encoded.dense))
-        return self._fixed | encoded.arrays() | index | {"recipe.json": to_json_array(self.config)}
+        return save(stored)

@@ -1,4 +1,4 @@
-"""The meaning block: choose the model, and encode only the text that the last generation has not."""
+"""Make the meaning block: choose the model, and encode the texts that the last generation lacks."""
 
 from functools import lru_cache
 from itertools import repeat
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from suchlike_engine.arrays import Array, Floats
+from suchlike_engine.arrays import Array, Floats, Mask, Rows
 from suchlike_engine.content.config import EncoderConfig
 from suchlike_engine.embedding.text_model import TextModel
 from suchlike_engine.storage.generations.folder import Generation
@@ -20,17 +20,26 @@ from suchlike_indexer.workers.pool import executor
 from suchlike_schemas.errors import ModelUnavailable
 from suchlike_schemas.settings import Settings
 
-TEXT_KEYS = "text_keys"  # the part that says which text each vector was made from
+# The stored names of the two arrays that a rebuild reuses. They are read by name, since the last
+# generation may be of an older format. A text key is a hash of the model and of an item's text.
+TEXT_KEYS = "text_keys"
+_VECTORS = "content.index.vectors"
+
+# A cluster's worker is sent this many texts at a time.
 _TASK_TEXTS = 512
+# Vectors are copied this many at a time, or one fancy index would hold a third copy of them all.
+_COPIED_ROWS = 20_000
 
 
 class Model(NamedTuple):
-    name: str
+    """A prepared text model."""
+
+    name: str  # as the user gave it, or the default's
     folder: Path
 
 
 def choose_model(settings: Settings, language: str, previous: Generation | None) -> Model | None:
-    """None where the catalog needs the multilingual model and it cannot be had."""
+    """Return the model for a catalog, or None if it needs the multilingual one and can't get it."""
     if settings.model or language == "english":
         return _fetch(settings.model or DEFAULT_MODEL, previous)
     logger.info(
@@ -46,13 +55,12 @@ def choose_model(settings: Settings, language: str, previous: Generation | None)
 
 
 def _fetch(name: str, previous: Generation | None) -> Model:
-    """A rebuild needs no download. A model in a folder is read again, as it may have been trained further."""
-    if (
-        previous
-        and previous.model_folder
-        and previous.manifest.model == name
-        and not Path(name).is_dir()
-    ):
+    """Prepare a model, or take the last generation's copy so that a rebuild needs no download.
+
+    A model in a folder is always read again, as it may have been trained further.
+    """
+    is_same_model = previous and previous.manifest.model == name and not Path(name).is_dir()
+    if previous and previous.model_folder and is_same_model:
         return Model(name, previous.model_folder)
     return Model(name, prepare_model(name))
 
@@ -64,48 +72,46 @@ def embed(
     previous: Generation | None,
     cluster: str | None,
 ) -> tuple[Floats, Array]:
-    """The unit vectors, and the key of each one's text."""
-    model, columns = TextModel(folder), {column.name: column for column in catalog.columns}
+    """Return the items' embeddings, (items, dimension), and their text keys, (items,) uint64."""
+    model = TextModel(folder)
+    columns = {column.name: column for column in catalog.columns}
     texts = [config.meaning_text(item, columns) for item in items_of(catalog)]
-    seed = xxh3_64_intdigest(model.fingerprint.encode())
-    keys = np.fromiter(
-        (xxh3_64_intdigest(text.encode(), seed) for text in texts), np.uint64, len(texts)
-    )
+    keys = _text_keys(texts, model.fingerprint)
     vectors = np.zeros((len(texts), model.dimension), np.float32)
     missing = np.flatnonzero(~_reuse(vectors, keys, previous))
+    if not len(missing):
+        return vectors, keys
+
+    # A text that several items have is encoded once.
     _, firsts, places = np.unique(keys[missing], return_index=True, return_inverse=True)
-    if len(missing):
-        kept = f", and keeping {len(texts) - len(missing):,} from the last build" * (
-            len(missing) < len(texts)
-        )
-        logger.info(f"Encoding {len(firsts):,} texts{kept}.")
-        new = [texts[row] for row in missing[firsts]]
-        _copy_rows(
-            vectors,
-            missing,
-            _encode_on(cluster, folder, new) if cluster else _encode(model, new),
-            places,
-        )
+    new_texts = [texts[row] for row in missing[firsts]]
+    reused = len(texts) - len(missing)
+    kept = f", and keeping {reused:,} from the last build" if reused else ""
+    logger.info(f"Encoding {len(new_texts):,} texts{kept}.")
+    if cluster:
+        new_vectors = _encode_on_cluster(cluster, folder, new_texts)
+    else:
+        with bar("Encoding", len(new_texts)) as progress:
+            new_vectors = model.encode(new_texts, progress.update)
+    _copy_rows(vectors, missing, new_vectors, places)
     return vectors, keys
 
 
-def _encode(model: TextModel, texts: list[str]) -> Floats:
-    with bar("Encoding", len(texts)) as progress:
-        return model.encode(texts, progress.update)
+def _text_keys(texts: list[str], fingerprint: str) -> Array:
+    seed = xxh3_64_intdigest(fingerprint.encode())
+    hashes = (xxh3_64_intdigest(text.encode(), seed) for text in texts)
+    return np.fromiter(hashes, np.uint64, len(texts))
 
 
-def _encode_on(cluster: str, folder: Path, texts: list[str]) -> Floats:
-    vectors, starts = (
-        np.empty((len(texts), TextModel(folder).dimension), np.float32),
-        range(0, len(texts), _TASK_TEXTS),
-    )
+def _encode_on_cluster(cluster: str, folder: Path, texts: list[str]) -> Floats:
+    vectors = np.empty((len(texts), TextModel(folder).dimension), np.float32)
+    starts = range(0, len(texts), _TASK_TEXTS)
+    chunks = (texts[start : start + _TASK_TEXTS] for start in starts)
     with executor(cluster) as pool, bar("Encoding", len(texts)) as progress:
-        chunks = (texts[start : start + _TASK_TEXTS] for start in starts)
-        for start, done in zip(
-            starts, pool.map(_encode_chunk, repeat(pool.share_folder(folder)), chunks), strict=True
-        ):
-            vectors[start : start + len(done)] = done
-            progress.update(len(done))
+        results = pool.map(_encode_chunk, repeat(pool.share_folder(folder)), chunks)
+        for start, encoded in zip(starts, results, strict=True):
+            vectors[start : start + len(encoded)] = encoded
+            progress.update(len(encoded))
     return vectors
 
 
@@ -115,25 +121,27 @@ def _encode_chunk(folder: Path, texts: list[str]) -> Floats:
 
 @lru_cache(maxsize=1)
 def _worker_model(folder: Path) -> TextModel:
-    """One thread, as a Dask worker runs a task on each of its own. A shared folder is named by its contents."""
+    """Load the model once in a worker. A shared folder's name changes with its contents.
+
+    It gets one thread, since a Dask worker already runs a task on each of its own.
+    """
     return TextModel(folder, threads=1)
 
 
-def _reuse(vectors: Floats, keys: Array, previous: Generation | None) -> Array:
-    """Fill in the vectors of texts that the last generation has, and mark them."""
+def _reuse(vectors: Floats, keys: Array, previous: Generation | None) -> Mask:
+    """Fill in the vectors of the texts that the last generation has, and return which they are."""
     if previous is None or TEXT_KEYS not in previous.arrays:
         return np.zeros(len(keys), bool)
     old_keys = previous.arrays[TEXT_KEYS]
     order = np.argsort(old_keys)
     old_rows = order.take(np.searchsorted(old_keys, keys, sorter=order), mode="clip")
-    found: Array = old_keys[old_rows] == keys
-    _copy_rows(
-        vectors, np.flatnonzero(found), previous.arrays["content.index.vectors"], old_rows[found]
-    )
-    return found
+    is_found: Mask = old_keys[old_rows] == keys
+    _copy_rows(vectors, np.flatnonzero(is_found), previous.arrays[_VECTORS], old_rows[is_found])
+    return is_found
 
 
-def _copy_rows(target: Floats, rows: Array, source: Floats, source_rows: Array) -> None:
-    """In steps, as one fancy index would hold a third copy of all the vectors."""
-    for start in range(0, len(rows), 20_000):
-        target[rows[start : start + 20_000]] = source[source_rows[start : start + 20_000]]
+def _copy_rows(target: Floats, rows: Rows, source: Floats, source_rows: Rows) -> None:
+    """Set target[rows] to source[source_rows], a few at a time."""
+    for start in range(0, len(rows), _COPIED_ROWS):
+        step = slice(start, start + _COPIED_ROWS)
+        target[rows[step]] = source[source_rows[step]]

@@ -1,4 +1,7 @@
-"""A pool whose tasks run on a Dask cluster. The scheduler keeps every task's inputs, so a lost worker loses no work."""
+"""A pool whose tasks run on a Dask cluster.
+
+The scheduler keeps every task's inputs, so a lost worker loses no work.
+"""
 
 import shutil
 import tempfile
@@ -27,11 +30,14 @@ TASKS_PER_THREAD = 3  # sent ahead, so that no worker waits for its next one
 
 
 @dataclass
-class Files:
-    digest: str
-    contents: dict[str, bytes]
+class PackedFolder:
+    """A folder on its way to a worker."""
+
+    digest: str  # of the names and contents
+    contents: dict[str, bytes]  # by relative path
 
     def unpack(self) -> Path:
+        """Write the files to this machine's cache unless they are there, and return the folder."""
         folder = disk.cache_folder() / "shared" / self.digest
         if not folder.exists():
             folder.parent.mkdir(parents=True, exist_ok=True)
@@ -47,42 +53,54 @@ class Files:
 
 
 class ClusterPool(Pool):
+    """Runs each task on a worker of a Dask cluster."""
+
     def __init__(self, client: Any, address: str) -> None:
         self._client = client
         self._address = address
         self._executor = client.get_executor(pure=False)
 
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
+        """Send a task to the scheduler."""
         with _large_inputs_allowed():
             return cast(Future[T], self._executor.submit(_run, fn, *args, **kwargs))
 
     def map(self, fn: Callable[..., T], *iterables: Iterable[Any], **_: Any) -> Iterator[T]:
+        """Yield the results in order, with only a few tasks sent ahead for each worker thread."""
         running: deque[Future[T]] = deque()
         for arguments in zip(*iterables, strict=False):
             running.append(self.submit(fn, *arguments))
-            while len(running) > TASKS_PER_THREAD * max(1, sum(self._client.nthreads().values())):
+            while len(running) > self._max_running():
                 yield self._result(running.popleft())
         while running:
             yield self._result(running.popleft())
 
+    def _max_running(self) -> int:
+        threads: int = sum(self._client.nthreads().values())
+        return TASKS_PER_THREAD * max(1, threads)
+
     def _result(self, task: Future[T]) -> T:
-        """Wait for a task while there are workers. With none, Dask would keep it queued for ever."""
+        """Wait for a task while there are workers. With none, Dask would queue it for ever."""
         while not wait([task], timeout=POLL_SECONDS).done:
             _wait_for_worker(self._client, self._address)
         return task.result()
 
     def share(self, value: T) -> T:
-        """As a task's result, which the scheduler can make again. Scattered data dies with the workers that hold it."""
+        """Share a value as a task's result, which the scheduler can make again.
+
+        Data that Dask has scattered would die with the workers that hold it.
+        """
         with _large_inputs_allowed():
             return cast(T, self._client.submit(_Constant(value), pure=False))
 
     def share_folder(self, folder: Path) -> Path:
+        """Share a folder's files, which each worker unpacks before its first task."""
         files = sorted(file for file in folder.rglob("*") if file.is_file())
         contents = {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
         digest = xxhash.xxh3_128()
         for name, content in contents.items():
             digest.update(name.encode() + xxhash.xxh3_128_digest(content))
-        return cast(Path, self.share(Files(digest.hexdigest(), contents)))
+        return cast(Path, self.share(PackedFolder(digest.hexdigest(), contents)))
 
 
 @dataclass
@@ -97,6 +115,7 @@ class _Constant:
 
 @contextmanager
 def connect(address: str) -> Iterator[Pool]:
+    """Open a pool on a Dask scheduler, and turn the cluster's failures into our own errors."""
     try:
         from distributed import Client, KilledWorker
         from distributed.comm import CommClosedError
@@ -132,12 +151,12 @@ def _wait_for_worker(client: Any, address: str) -> None:
 
 
 def _check_workers(client: Any, address: str) -> None:
+    """Refuse a cluster unless it has workers, all with this version of suchlike."""
     _wait_for_worker(client, address)
     version = metadata.version("suchlike")
     for worker, found in client.run(metadata.version, "suchlike", on_error="return").items():
-        if found != version and not isinstance(
-            found, OSError
-        ):  # one that has just died is no obstacle
+        has_just_died = isinstance(found, OSError)
+        if found != version and not has_just_died:
             raise BuildRefused(
                 f"The Dask worker {worker} needs `pip install 'suchlike[cluster]=={version}'`."
             )
@@ -151,6 +170,6 @@ def _large_inputs_allowed() -> Iterator[None]:
 
 
 def _run(task: Callable[..., T], /, *arguments: Any, **keywords: Any) -> T:
-    return task(
-        *(value.unpack() if isinstance(value, Files) else value for value in arguments), **keywords
-    )
+    """Run a task on a worker, with a local path in place of each packed folder."""
+    unpacked = [value.unpack() if isinstance(value, PackedFolder) else value for value in arguments]
+    return task(*unpacked, **keywords)
