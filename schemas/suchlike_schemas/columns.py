@@ -14,24 +14,25 @@ Item = dict[str, Value]
 # How a product's value comes from those of its variants.
 Merge = Literal["first", "min", "sum", "any", "union"]
 
-# A parent's codes name the whole product. An unpublished or deleted variant adds nothing to the product's values.
+# A parent's codes name the whole product. An unpublished or deleted variant adds nothing to the
+# product's values.
 VariantKind = Literal["variant", "unpublished", "deleted", "parent"]
 
 
 class Column(Struct, frozen=True, omit_defaults=True):
+    """One column of a catalog: its role, how its cells are parsed, and whether it is encoded."""
+
     name: str
     role: Role
     encoded: bool = False  # it shapes similarity; every column can be filtered on
     many: bool = False  # a cell is a list of tags
     separator: str | None = None  # between the tags of a cell that is plain text
-    decimal: str = "."
-    day_first: bool | None = None
-    placeholders: tuple[
-        str, ...
-    ] = ()  # case-folded values that are stored but say nothing, such as "unknown"
-    boilerplate: tuple[
-        str, ...
-    ] = ()  # sentences that many texts share, longest first; they make no two items alike
+    decimal: str = "."  # the decimal mark
+    day_first: bool | None = None  # whether 01/02/2024 is in February; None if nothing shows it
+    # Case-folded values that are stored but say nothing, such as "unknown".
+    placeholders: tuple[str, ...] = ()
+    # Sentences that many texts share, longest first; they make no two items alike.
+    boilerplate: tuple[str, ...] = ()
     html: bool = False  # its cells are HTML, so markup is removed from them
     merge: Merge | None = None  # set where each variant of a product has a value of its own
 

@@ -5,36 +5,58 @@ from difflib import get_close_matches
 
 NOT_UNICODE = "Some text is not valid Unicode. Send UTF-8."
 
+# A message compares this many characters of a wrong name, and lists this many right ones.
+_COMPARED_LENGTH = 200
+_NAMES_LISTED = 30
+# A value that is longer than the first is cut to the second.
+_SHOWN_LENGTH = 80
+_CUT_LENGTH = 77
+
 
 class Error(Exception):
-    """The base of every error that suchlike raises on purpose. `code` is stable; `status` is its HTTP status."""
+    """The base of every error that suchlike raises on purpose.
+
+    `code` is stable, and `status` is its HTTP status.
+    """
 
     code = "error"
     status = 400
 
 
 class InvalidRequest(Error):
+    """A query or a write is malformed."""
+
     code = "invalid_request"
 
 
 class InvalidFilter(InvalidRequest):
+    """A filter cannot be parsed or applied."""
+
     code = "invalid_filter"
 
 
 class UnknownField(InvalidRequest):
+    """A request names a field that the catalog lacks."""
+
     code = "unknown_field"
 
 
 class OverLimit(InvalidRequest):
+    """A request is past one of the stated limits."""
+
     code = "over_limit"
 
 
 class UnknownItem(Error):
+    """A request names an item that the catalog lacks."""
+
     code = "unknown_item"
     status = 404
 
 
 class Forbidden(Error):
+    """The caller's key does not allow the request."""
+
     code = "forbidden"
     status = 403
 
@@ -46,11 +68,15 @@ class InvalidInput(Error):
 
 
 class ModelUnavailable(Error):
+    """The text model cannot be found or loaded."""
+
     code = "model_unavailable"
     status = 503
 
 
 class BuildRefused(Error):
+    """A build cannot safely go ahead, so the index stays as it was."""
+
     code = "build_refused"
     status = 409
 
@@ -60,16 +86,22 @@ class FolderBusy(BuildRefused):
 
 
 class NotAnIndex(Error):
+    """The folder holds no index."""
+
     code = "not_an_index"
     status = 503
 
 
 class DamagedIndex(Error):
+    """A file of the index is missing or is not as it was written."""
+
     code = "damaged_index"
     status = 503
 
 
 class FormatTooNew(Error):
+    """The index was written by a later release."""
+
     code = "format_too_new"
     status = 503
 
@@ -82,29 +114,32 @@ class FormatTooOld(Error):
 
 
 class StoreUnavailable(Error):
+    """The store of live writes cannot be used."""
+
     code = "store_unavailable"
     status = 503
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known name, or else lists them."""
+    """Return a sentence that offers the nearest known name, or else lists them."""
     names = {option.casefold(): option for option in known}
-    if close := get_close_matches(name.casefold()[:200], names, n=1):
+    if not names:
+        return "There are none."
+    close = get_close_matches(name.casefold()[:_COMPARED_LENGTH], names, n=1)
+    if close:
         return f"Did you mean {names[close[0]]!r}?"
-    listed = list(names.values())
-    return (
-        f"Choose from: {', '.join(listed[:30])}{', …' if len(listed) > 30 else ''}."
-        if listed
-        else "There are none."
-    )
+    listed = list(names.values())[:_NAMES_LISTED]
+    if len(names) > _NAMES_LISTED:
+        listed.append("…")
+    return f"Choose from: {', '.join(listed)}."
 
 
 def shown(value: object) -> str:
-    """A user's value, quoted and short enough for a message."""
+    """Quote a user's value, and cut it short enough for a message."""
     text = repr(value)
-    return text if len(text) <= 80 else text[:77] + "…"
+    return text if len(text) <= _SHOWN_LENGTH else text[:_CUT_LENGTH] + "…"
 
 
 def at_record(problem: Error, place: str) -> Error:
-    """The same error, saying which record of a batch is at fault."""
+    """Return the same error, saying which record of a batch is at fault."""
     return type(problem)(f"{place}: {problem} Nothing was written.")

@@ -14,6 +14,8 @@ class Estimate(Struct):
 
 
 class AtK(Struct):
+    """One method's metrics over the first `k` results."""
+
     k: int
     hit_rate: Estimate
     ndcg: Estimate
@@ -24,7 +26,7 @@ class AtK(Struct):
 
 
 class Method(Struct):
-    """The one of kind "blend" is what `recommend` does by default."""
+    """One way of ranking, with its metrics. The "blend" is what `recommend` does by default."""
 
     name: str
     kind: Literal["baseline", "signal", "blend"]
@@ -34,11 +36,15 @@ class Method(Struct):
 
 
 class AlphaPoint(Struct):
+    """The hit rate of one fixed blend of content (alpha 0) and behaviour (alpha 1)."""
+
     alpha: float
     hit_rate: Estimate  # at 10
 
 
 class Split(Struct):
+    """One division of the log into training and test events, and each method's metrics on it."""
+
     name: Literal["last_item", "time_cut"]
     description: str
     users: int
@@ -50,6 +56,8 @@ class Split(Struct):
 
 
 class Evaluation(Struct):
+    """The metrics of one generation, on every split that its log allows."""
+
     generation: str
     items: int
     users: int

@@ -1,16 +1,16 @@
 """The stated limits on requests. Past one, the request is refused at once."""
 
 BODY_BYTES = 32 * 1024 * 1024
-K = 1_000
-PAGING_DEPTH = 1_000
-ID_LIST = 100_000  # among, exclude
-ID_LENGTH = 1_000
-HISTORY = 10_000  # likes, dislikes
-QUERY_LENGTH = 10_000
-VECTOR_WIDTH = 16_384
-FILTER_LENGTH = 50_000
-FILTER_DEPTH = 32
-FILTER_TESTS = 200
+K = 1_000  # results on one page
+PAGING_DEPTH = 1_000  # results on all the pages of one query
+ID_LIST = 100_000  # ids in `among` or `exclude`
+ID_LENGTH = 1_000  # characters
+HISTORY = 10_000  # ids in `likes` or `dislikes`
+QUERY_LENGTH = 10_000  # characters of search text
+VECTOR_WIDTH = 16_384  # dimensions
+FILTER_LENGTH = 50_000  # characters
+FILTER_DEPTH = 32  # levels of nesting
+FILTER_TESTS = 200  # conditions in one filter
 BATCH_QUERIES = 100
 BATCH_EVENTS = 10_000
 BATCH_ITEMS = 1_000
@@ -21,7 +21,7 @@ PUBLIC_WORK = 200  # units, each at worst about a millisecond at 100,000 items
 PUBLIC_ANSWER_BYTES = 8 * 1024 * 1024  # of the results' fields
 
 # On catalogs and logs, and on the items of a live write
-CELL_LENGTH = 1_000_000
+CELL_LENGTH = 1_000_000  # characters
 COLUMNS = 2_000
-NESTING = 16
+NESTING = 16  # levels of objects and lists
 SPARSENESS = 100  # cells for each one that is filled, once a table has 20 million

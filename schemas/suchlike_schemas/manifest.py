@@ -7,6 +7,7 @@ from msgspec import Struct
 from suchlike_schemas.columns import Column
 from suchlike_schemas.settings import Settings
 
+# The version of the stored format that this release writes.
 FORMAT = 2
 
 
@@ -22,8 +23,9 @@ class Offsets(Struct, frozen=True):
 class RatingScale(Struct, frozen=True):
     """What the numbers in a log's rating column, and so the ratings of live events, mean.
 
-    Under "opinions", a low rating pushes away. Under "likes", the scale is in doubt, so a low rating only counts for
-    less. Under "counts", they are plays or the like, and have no top. A rating outside the scale is no rating.
+    Under "opinions", a low rating pushes away. Under "likes", the scale is in doubt, so a low
+    rating only counts for less. Under "counts", they are plays or the like, and have no top. A
+    rating outside the scale is no rating.
     """
 
     low: float = 1.0
@@ -32,7 +34,10 @@ class RatingScale(Struct, frozen=True):
 
 
 class Sources(Struct, omit_defaults=True):
-    """Absolute paths, for a rebuild. An input that was no file, such as a DataFrame, is named in `in_memory`."""
+    """The absolute paths of a build's inputs, for a rebuild.
+
+    An input that was no file, such as a DataFrame, is named in `in_memory`.
+    """
 
     catalog: str | None = None
     events: list[str] = []
@@ -41,6 +46,8 @@ class Sources(Struct, omit_defaults=True):
 
 
 class Manifest(Struct, kw_only=True):
+    """How a generation was built, what it holds, and the checksum of each of its files."""
+
     format: int = FORMAT
     generation: str = ""  # set on publishing
     built: str = ""  # set on publishing; ISO 8601
@@ -56,8 +63,7 @@ class Manifest(Struct, kw_only=True):
     model: str | None = None
     language: str = "english"
     rating_scale: RatingScale = RatingScale()
-    published: str | None = (
-        None  # a filter that every item passes but those that the export marks as drafts
-    )
+    # A filter that every item passes but those that the export marks as drafts.
+    published: str | None = None
     ranking: str = "content"  # what the build chose to rank by, in words
     offsets: Offsets = Offsets()  # live writes up to here are part of the generation

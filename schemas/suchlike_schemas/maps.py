@@ -10,13 +10,18 @@ MapMethod = Literal["tsne", "pca"]
 
 
 class MapQuery(Struct, forbid_unknown_fields=True):
+    """A request for a map."""
+
     method: Annotated[
         MapMethod, Meta(description="How the vectors are brought down to two dimensions")
     ] = "tsne"
 
 
 class Space(Struct):
-    """Between 0 and 1, or null for an item with no place. Under PCA, `variance` is the share on each axis."""
+    """Each item's coordinates, between 0 and 1, or null for an item with no place.
+
+    Under PCA, `variance` is the share on each axis.
+    """
 
     x: list[float | None]
     y: list[float | None]
@@ -32,7 +37,11 @@ class Colouring(Struct):
 
 
 class Map(Struct):
-    """Every list has an entry for each of `ids`: all the `items` or a sample of them, the most popular first."""
+    """The items as points, by content and by behaviour.
+
+    Every list has an entry for each of `ids`: all the `items` or a sample of them, the most popular
+    first.
+    """
 
     generation: str
     method: MapMethod
@@ -45,5 +54,5 @@ class Map(Struct):
 
 
 def map_file(method: MapMethod, drafts_digest: str) -> str:
-    """A map is drawn again when the drafts change, since it must show none."""
+    """Return the name of a map's file. It changes with the drafts, since a map must show none."""
     return f"map-{method}-{drafts_digest}.json"

@@ -13,10 +13,12 @@ HistoryIds = Annotated[list[Id], Meta(max_length=limits.HISTORY)]
 
 
 class Query(Struct, kw_only=True, forbid_unknown_fields=True):
+    """The options that every kind of query takes."""
+
     k: Annotated[int, Meta(ge=1, le=limits.K, description="How many results to return")] = 10
-    user: Annotated[Id | None, Meta(description="A user whose stored history sets the taste")] = (
-        None
-    )
+    user: Annotated[
+        Id | None, Meta(description="A user whose stored history personalises the results")
+    ] = None
     filter: Annotated[
         Annotated[str, Meta(max_length=limits.FILTER_LENGTH)] | None,
         Meta(
@@ -44,15 +46,21 @@ class Query(Struct, kw_only=True, forbid_unknown_fields=True):
 
 
 class Similar(Query, kw_only=True):
+    """A query for the items that are like one item."""
+
     item: Annotated[Id, Meta(description="The id of the item to start from")]
 
 
 class Recommend(Query, kw_only=True):
+    """A query for what a user, or someone with these likes and dislikes, may want next."""
+
     likes: Annotated[HistoryIds, Meta(description="Ids of liked items, oldest first")] = []
     dislikes: Annotated[HistoryIds, Meta(description="Ids of disliked items")] = []
 
 
 class Search(Query, kw_only=True):
+    """A query for the items that match a text or a vector."""
+
     q: Annotated[
         Annotated[str, Meta(max_length=limits.QUERY_LENGTH)] | None,
         Meta(description="The text to search for"),

@@ -8,7 +8,11 @@ from suchlike_schemas.columns import Role
 
 
 class Why(Struct, gc=False):
-    """One true sentence, the ids of the history items behind it, and what each signal added to the score."""
+    """The reason for one result.
+
+    It has one true sentence, the ids of the history items behind it, and what each signal added to
+    the score.
+    """
 
     text: str
     because: list[str] = []
@@ -19,7 +23,7 @@ class Why(Struct, gc=False):
 
 
 class Hit(Struct, gc=False):
-    """`score` orders the results, higher first. `similarity` is the content cosine."""
+    """One result. `score` orders the results, higher first, and `similarity` is the content cosine."""
 
     id: str
     score: float
@@ -29,7 +33,11 @@ class Hit(Struct, gc=False):
 
 
 class Results(Struct, gc=False):
-    """`unknown` lists ids that the catalog lacks. `fallback` names what answered a query with nothing to go on."""
+    """One page of results.
+
+    `unknown` lists ids that the catalog lacks. `fallback` names what answered a query with nothing
+    to go on. `next` is the cursor of the next page.
+    """
 
     results: list[Hit]
     unknown: list[str]
@@ -39,11 +47,15 @@ class Results(Struct, gc=False):
 
 
 class Suggestion(Struct):
+    """An item's id and title."""
+
     id: str
     title: str
 
 
 class ValueCount(Struct):
+    """A value of a field, and how many items have it."""
+
     value: str
     count: int
 
@@ -59,7 +71,10 @@ class FieldSummary(Struct, omit_defaults=True):
 
 
 class Profile(Struct):
-    """A taste in words, the share of each leading tag, and the history that it comes from, oldest first."""
+    """What someone likes, in words and as the share of each of their top tags.
+
+    `likes` and `dislikes` are the history that it comes from, oldest first.
+    """
 
     text: str
     tags: dict[str, dict[str, float]]
@@ -76,6 +91,8 @@ class Written(Struct):
 
 
 class Status(Struct):
+    """What an index holds, and how many live writes it has taken."""
+
     generation: str
     built: str
     items: int

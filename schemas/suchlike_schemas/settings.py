@@ -1,4 +1,7 @@
-"""The settings of a build. Each is a flag, a keyword of `suchlike.build` and a key of the TOML file."""
+"""The settings of a build.
+
+Each is a flag, a keyword of `suchlike.build` and a key of the TOML file.
+"""
 
 from typing import Annotated, Literal
 
@@ -11,6 +14,8 @@ Weights = dict[str, Annotated[float, Meta(ge=-1e6, le=1e6)]]
 
 
 class Settings(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    """How a build reads its files and ranks items. A setting that is left out is inferred."""
+
     # Reading the catalog
     encoding: Annotated[Name, Meta(description="the catalog's text encoding, such as cp1252")] = (
         None

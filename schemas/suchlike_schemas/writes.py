@@ -9,6 +9,8 @@ from suchlike_schemas.parsing import Finite, Id
 
 
 class Event(Struct, forbid_unknown_fields=True):
+    """Something that a user did with an item."""
+
     user_id: Id
     item_id: Id
     type: Annotated[str, Meta(max_length=100)] | None = None
@@ -35,14 +37,20 @@ class Event(Struct, forbid_unknown_fields=True):
 
 
 class Events(Struct, forbid_unknown_fields=True):
+    """A batch of events."""
+
     events: Annotated[list[Event], Meta(max_length=limits.BATCH_EVENTS)]
 
 
 class Items(Struct, forbid_unknown_fields=True):
+    """A batch of items to add or change."""
+
     items: Annotated[list[dict[str, Any]], Meta(max_length=limits.BATCH_ITEMS)]
 
 
 class StoredEvent(NamedTuple):
+    """An event as the live store keeps it, with its ids as text and its time parsed."""
+
     user: str
     item: str
     type: str | None
@@ -59,6 +67,8 @@ class StoredEvent(NamedTuple):
 
 
 class ItemChange(NamedTuple):
+    """An upsert or a deletion as the live store keeps it."""
+
     id: str
     fields: bytes | None  # a JSON object to merge into the item; None deletes it
     vector: bytes | None = None  # float32, so that each worker need not encode the text again

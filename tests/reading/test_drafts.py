@@ -5,7 +5,7 @@ import pytest
 
 import suchlike
 from suchlike_engine.values.cells import parse_cell
-from suchlike_indexer.reading.inference.drafts import find_marks
+from suchlike_indexer.reading.inference.drafts import find_draft_markers
 from suchlike_schemas.errors import InvalidInput
 
 
@@ -22,7 +22,7 @@ def catalog_with(name, cells):
 
 
 def hidden_rows(catalog):
-    marks = find_marks(catalog.columns, catalog.values)
+    marks = find_draft_markers(catalog.columns, catalog.values)
     return [
         row
         for row in range(len(catalog.ids))
@@ -81,7 +81,7 @@ def test_lookalikes_hide_nothing(load, name, cells):
 )
 def test_the_rule_stands_where_everything_is_published(load, name, now, later):
     dataset = load(catalog_with(name, [now, now]))
-    (mark,) = find_marks(dataset.catalog.columns, dataset.catalog.values)
+    (mark,) = find_draft_markers(dataset.catalog.columns, dataset.catalog.values)
     assert dataset.catalog.published and not dataset.notes
     assert mark.hides(parse_cell(dataset.catalog.columns[-1], later))
 

@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 
 from suchlike_indexer.reading.formats.delimited import read_delimited
 from suchlike_indexer.reading.formats.files import read_table
-from suchlike_indexer.reading.table import Options
+from suchlike_indexer.reading.table import FileOptions
 from suchlike_schemas import limits
 from suchlike_schemas.errors import InvalidInput
 
@@ -313,7 +313,7 @@ def test_a_list_of_objects_stays_whole_when_asked(save, form):
         ),
     }[form]
     first, second = (
-        read_table(source, "The log", Options([], keep_objects=True))
+        read_table(source, "The log", FileOptions([], keep_objects=True))
         .columns["ecommerce.items"]
         .to_pylist()
     )
@@ -354,7 +354,7 @@ import csv, pathlib, sys
 csv.field_size_limit(50)
 from suchlike_indexer.reading import table
 from suchlike_indexer.reading.formats import files
-read = files.read_table(pathlib.Path(sys.argv[1]), "", table.Options([]))
+read = files.read_table(pathlib.Path(sys.argv[1]), "", table.FileOptions([]))
 print(csv.field_size_limit(), len(read.columns["text"][0].as_py()))
 """
     path = save(f'id,text\n1,"{"a," * 100_000}"\n2\n')
@@ -378,7 +378,7 @@ def test_csv_gives_back_the_rows_and_the_lines_that_were_written(rows):
         if row:
             expected[text.getvalue().count("\n") + 1] = row + [""] * (3 - len(row))
         writer.writerow(row)
-    table = read_delimited(text.getvalue().encode(), "a.csv", Options([], separator=","))
+    table = read_delimited(text.getvalue().encode(), "a.csv", FileOptions([], separator=","))
     cells = zip(*(column.to_pylist() for column in table.columns.values()), strict=True)
     assert dict(list(zip(table.places.tolist(), map(list, cells), strict=True))[20:]) == expected
 
@@ -387,7 +387,7 @@ def test_csv_gives_back_the_rows_and_the_lines_that_were_written(rows):
 @given(st.text('ab ,"\\\n\r', max_size=30))
 def test_whatever_is_in_a_csv_file_the_row_below_it_is_whole(junk):
     data = "id,title\n" + "1,A\n" * 400 + junk + "\n9,Last\n"
-    table = read_delimited(data.encode(), "a.csv", Options([], separator=","))
+    table = read_delimited(data.encode(), "a.csv", FileOptions([], separator=","))
     assert [column[-1].as_py() for column in table.columns.values()] == ["9", "Last"]
     assert table.places[-1] == len(data.splitlines())
     assert len(table.columns["id"]) == len(table)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from suchlike_indexer.reading.formats.files import read_table
 from suchlike_indexer.reading.formats.xml_documents import read_xml
-from suchlike_indexer.reading.table import Options
+from suchlike_indexer.reading.table import FileOptions
 from suchlike_schemas.errors import InvalidInput
 
 
@@ -17,7 +17,7 @@ def cells(save):
     """Reads a file's columns, as text."""
 
     def cells(content, name="feed.xml", **options):
-        table = read_table(save(content, name), "The catalog", Options([], **options))
+        table = read_table(save(content, name), "The catalog", FileOptions([], **options))
         return {column: texts.to_pylist() for column, texts in table.columns.items()}
 
     return cells
@@ -269,7 +269,7 @@ def test_any_document_is_read_or_refused(root, first, second):
         f"<{root} {MERCHANT}><channel><item>{first}</item><item>{second}</item></channel></{root}>"
     )
     try:
-        table = read_xml(document.encode(), "a.xml", Options([]))
+        table = read_xml(document.encode(), "a.xml", FileOptions([]))
     except InvalidInput:
         return
     assert all(len(texts) == len(table) for texts in table.columns.values())

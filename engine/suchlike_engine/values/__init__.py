@@ -1,1 +1,1 @@
-"""Cells, from a file or a live write, into stored values."""
+"""Parse cells, from a file or a live write, into stored values."""

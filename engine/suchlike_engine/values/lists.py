@@ -1,4 +1,4 @@
-"""Cells that hold several values: JSON, Python and PostgreSQL lists, and text with separators."""
+"""Parse cells that hold several values: JSON, Python and PostgreSQL lists, or separated text."""
 
 import ast
 import csv
@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from suchlike_schemas import limits
 from suchlike_schemas.errors import InvalidInput
 
+# The fields that may stand for a whole object, the preferred first.
 _NAME_KEYS = (
     "name",
     "title",
@@ -23,6 +24,7 @@ _NAME_KEYS = (
     "src",
     "slug",
 )
+# How a list, a tuple or an object begins in JSON or Python.
 _LITERAL = re.compile(r"""[\[{]\s*(?:[\]}"'{\[\d-]|null|None)|\(\s*["']""")
 _ARRAY = re.compile(r"\{[^{}:]*\}|\[[^\[\]]*\]")
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -35,7 +37,7 @@ _COMMA = re.compile(
 
 
 def decode(text: str) -> object:
-    """The list or object that the text spells in JSON or Python, or else the text itself."""
+    """Return the list or object that the text spells in JSON or Python, or else the text itself."""
     if not (_LITERAL.match(text) and text.endswith(("]", "}", ")"))):
         return text
     try:
@@ -45,6 +47,7 @@ def decode(text: str) -> object:
 
 
 def _python_literal(text: str) -> object:
+    """Evaluate a printed list, tuple or dict, or return the text if it is none."""
     # NumPy prints an array without commas, which Python would read as one long string.
     source = f"[{','.join(re.findall(_QUOTED, text))}]" if _NUMPY_ARRAY.fullmatch(text) else text
     try:
@@ -58,11 +61,12 @@ def _python_literal(text: str) -> object:
 
 
 def is_bare_array(text: str) -> bool:
-    """Whether it is a list whose members may lack quotes, such as {a,b} or [a, b]."""
+    """Return whether it is a list whose members may lack quotes, such as {a,b} or [a, b]."""
     return bool(_ARRAY.fullmatch(text))
 
 
 def split(text: str, separator: str | None) -> list[str]:
+    """Split a bare array at its commas, and any other text at the separator."""
     if is_bare_array(text) and len(text) < csv.field_size_limit():
         return next(csv.reader([" ".join(text[1:-1].split())], skipinitialspace=True), [])
     if separator == ",":
@@ -71,7 +75,7 @@ def split(text: str, separator: str | None) -> list[str]:
 
 
 def members(value: object, depth: int = 0) -> Iterator[object]:
-    """The plain values in nested lists. An object stands for its name."""
+    """Yield the plain values in nested lists. An object stands for its name."""
     if depth > limits.NESTING:
         raise InvalidInput(
             f"A value is nested more than {limits.NESTING} levels deep, which is the limit. Flatten it."
@@ -86,14 +90,15 @@ def members(value: object, depth: int = 0) -> Iterator[object]:
 
 
 def _name_of(entity: Mapping[object, object]) -> object:
+    """Return what stands for an object: its name, else all its text, else its first value."""
     fields = {str(key).lower(): value for key, value in entity.items() if value not in (None, "")}
-    keys = [key for key in _NAME_KEYS if key in fields] or [
-        key for key in fields if key.endswith("name")
-    ]
-    if keys == ["first_name", "last_name"] or keys == ["firstname", "lastname"]:
+    for key in _NAME_KEYS:
+        if key in fields:
+            return fields[key]
+    keys = [key for key in fields if key.endswith("name")]
+    if keys in (["first_name", "last_name"], ["firstname", "lastname"]):
         return " ".join(str(fields[key]) for key in keys)
     if keys:
         return fields[keys[0]]
-    return [value for value in fields.values() if isinstance(value, str | list | Mapping)] or list(
-        fields.values()
-    )[:1]
+    texts = [value for value in fields.values() if isinstance(value, str | list | Mapping)]
+    return texts or list(fields.values())[:1]

@@ -1,4 +1,4 @@
-"""Telling HTML from text that only mentions it, and reducing HTML to the text that a person would read."""
+"""Tell HTML from text that only mentions it, and reduce HTML to the text that a person reads."""
 
 import html
 import re
@@ -17,7 +17,8 @@ _BLOCK = (
 _INLINE_ELEMENTS = frozenset(_INLINE.split("|"))
 _UNSEEN_ELEMENTS = frozenset({"script", "style", "template"})
 
-# Text about HTML names an element: "the <select> tag". Markup also closes it, or gives it attributes.
+# Text about HTML names an element: "the <select> tag". Markup also closes it, or gives it
+# attributes.
 _MENTION = re.compile(rf"<(?:{_INLINE}|{_BLOCK})>", re.IGNORECASE)
 _MARKUP = re.compile(
     rf"""
@@ -40,7 +41,8 @@ _UNPRINTABLE = re.compile(
     "\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\ufeff\ud800-\udfff]"
 )
 
-# Shops leave most descriptions plain and format a few, so a small share of them makes the column HTML.
+# Shops leave most descriptions plain and format a few, so a small share of them makes the column
+# HTML.
 _MIN_HTML_SHARE = 0.02
 # Feeds escape their HTML, some more than once.
 _MAX_ESCAPES = 4
@@ -49,7 +51,7 @@ _MAX_OPEN_ELEMENTS = 2_000
 
 
 def is_html(cells: Sequence[str]) -> bool:
-    """Whether a column, of which these cells are a sample, holds HTML: markup, or entities such as &amp;."""
+    """Return whether a sample of a column's cells holds HTML: markup, or entities like &amp;."""
     marked_up = 0  # tags within a sentence, which may be an example of code
     certain = 0  # HTML from its first character, or with entities
     mentions = 0
@@ -101,6 +103,7 @@ def _unescaped(text: str) -> str:
 
 
 def _character(entity: re.Match[str]) -> str:
+    """Return the character that an entity stands for, or the entity itself if it is unknown."""
     if entity[1].startswith("#"):
         return html.unescape(entity[0])
     return html5.get(entity[1], entity[0])

@@ -1,4 +1,4 @@
-"""What a column's name suggests. Names only hint: a column's values must bear the hint out."""
+"""Guess what a column holds from its name. A name only hints: the values must bear it out."""
 
 import re
 from functools import lru_cache
@@ -22,9 +22,18 @@ Hint = Literal[
     "image",
     "user",
 ]
+# Only this much of a name is split into words.
+_MAX_NAME_LENGTH = 200
+# The fewest letters in the first and second halves of a name such as "movieid".
+_MIN_FIRST_HALF = 3
+_MIN_SECOND_HALF = 2
+# A cell with more words or characters than these is a value, and no column's name.
+_MAX_KNOWN_WORDS = 3
+_MAX_KNOWN_LENGTH = 39
 
 
 def vocabulary(words: str) -> frozenset[str]:
+    """Make a set of words, without their case and accents, from a text that lists them."""
     return frozenset(fold(words).split())
 
 
@@ -44,6 +53,7 @@ TITLE_WORDS = vocabulary(
 )
 NAME_WORDS = vocabulary("name nom nombre nome naam nazwa label 名前 名称 商品名 作品名 नाम")
 
+# The words that suggest each kind of column.
 _HINTS: dict[Hint, frozenset[str]] = {
     "id": vocabulary("""
         id ids sku asin isbn ean upc gtin mpn barcode uuid guid handle slug code key ref reference identifier
@@ -85,7 +95,8 @@ _HINTS: dict[Hint, frozenset[str]] = {
     "user": vocabulary("user customer visitor member client reviewer account shopper buyer viewer session"),
 }  # fmt: skip
 _HINT_OF = {word: kind for kind, words in _HINTS.items() for word in words}
-_PARTS = (
+# Every word that columns are usually named with.
+_KNOWN_WORDS = (
     frozenset(_HINT_OF)
     | ITEM_WORDS
     | NAME_WORDS
@@ -96,53 +107,65 @@ _WORD = regex.compile(r"[\p{L}\p{M}]+|\d+")
 
 @lru_cache(maxsize=8_192)
 def key(name: str) -> str:
-    """The same for "Release Date", "release_date" and "releaseDate"."""
+    """Return a key that is the same for "Release Date", "release_date" and "releaseDate"."""
     return re.sub(r"[\s_-]+", "", fold(name)) or name
 
 
 @lru_cache(maxsize=8_192)
 def words(name: str) -> tuple[str, ...]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200])
-    return tuple(
-        part
-        for word in _WORD.findall(fold(spaced))
-        if not word.isdigit()
-        for part in _unglued(word)
-    )
+    """Split a name into its words, without case, accents or numbers."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:_MAX_NAME_LENGTH])
+    found: list[str] = []
+    for word in _WORD.findall(fold(spaced)):
+        if not word.isdigit():
+            found += _unglued(word)
+    return tuple(found)
 
 
 def _unglued(word: str) -> tuple[str, ...]:
-    """The parts of "movieid" and the like."""
-    halves = ((word[:cut], word[cut:]) for cut in range(3, len(word) - 1))
-    return (
-        (word,)
-        if word in _PARTS
-        else next((pair for pair in halves if _PARTS.issuperset(pair)), (word,))
-    )
+    """Split a word such as "movieid" into two known words, if it is made of two."""
+    if word not in _KNOWN_WORDS:
+        for cut in range(_MIN_FIRST_HALF, len(word) - _MIN_SECOND_HALF + 1):
+            halves = (word[:cut], word[cut:])
+            if _KNOWN_WORDS.issuperset(halves):
+                return halves
+    return (word,)
 
 
 def mentions(name: str, wanted: frozenset[str]) -> bool:
+    """Return whether any word of the name is one of these."""
     return not wanted.isdisjoint(words(name))
 
 
 @lru_cache(maxsize=8_192)
 def hint(name: str) -> Hint | None:
-    """The last word that is known decides: "image width" is a number, and "brand name" a brand."""
-    parts = words(name)
-    kinds = [_HINT_OF[word] for word in parts if word in _HINT_OF]
+    """Return the kind of column that a name suggests, if any.
+
+    The last known word decides: "image width" is a number, and "brand name" a brand.
+    """
+    name_words = words(name)
+    kinds = [_HINT_OF[word] for word in name_words if word in _HINT_OF]
     if not kinds:
-        return "title" if parts and (parts[-1] in NAME_WORDS or parts[-1] in ITEM_WORDS) else None
-    if _HINT_OF.get(parts[0]) == "flag" or parts[0] in ("num", "nb"):
-        return _HINT_OF[parts[0]]
+        names_the_item = bool(name_words) and (
+            name_words[-1] in NAME_WORDS or name_words[-1] in ITEM_WORDS
+        )
+        return "title" if names_the_item else None
+    # In "has image" and "num authors", it is the first word that decides.
+    if _HINT_OF.get(name_words[0]) == "flag" or name_words[0] in ("num", "nb"):
+        return _HINT_OF[name_words[0]]
     if kinds[-1] == "link" and "image" in kinds:
         return "image"
-    if parts[-1] == "code" and kinds[0] == "tags":
+    if name_words[-1] == "code" and kinds[0] == "tags":
         return "tags"
     return kinds[-1]
 
 
 def is_known(name: str) -> bool:
-    """Whether a cell reads like the name of a column rather than like a value."""
-    parts = words(name)
-    known = sum(word in _PARTS for word in parts)
-    return 0 < len(parts) <= min(3, known + (" " not in name)) and known > 0 and len(name) < 40
+    """Return whether a cell reads like the name of a column rather than like a value."""
+    name_words = words(name)
+    known = sum(word in _KNOWN_WORDS for word in name_words)
+    if not known or len(name_words) > _MAX_KNOWN_WORDS or len(name) > _MAX_KNOWN_LENGTH:
+        return False
+    # An identifier such as "shelf_code" may have one unknown word. A phrase may have none.
+    allowed_unknown = 0 if " " in name else 1
+    return len(name_words) - known <= allowed_unknown

@@ -1,6 +1,7 @@
 """Where the rows of a CSV file start.
 
-Arrow splits the fields, but does not say which line a row came from, and lets a stray quote swallow the rows below it.
+Arrow splits the fields, but does not say which line a row came from, and lets a stray quote swallow
+the rows below it.
 """
 
 import re
@@ -18,8 +19,11 @@ _QUOTE = ord('"')
 
 
 @dataclass(frozen=True)
-class Rows:
-    """A CSV file's rows, the blank ones included. A quoted field may carry a row over several lines."""
+class CsvRows:
+    """A CSV file's rows, the blank ones included.
+
+    A quoted field may carry a row over several lines.
+    """
 
     data: bytes  # with quotes as in RFC 4180, and "\n" after every row
     separator: str
@@ -28,7 +32,8 @@ class Rows:
     stray_quotes: list[int]  # the lines on which a quote was read as text
 
     @classmethod
-    def of(cls, data: bytes, separator: str) -> "Rows":
+    def of(cls, data: bytes, separator: str) -> "CsvRows":
+        """Find the rows of UTF-8 text, after making its line ends and quotes standard."""
         if b"\r" in data:
             data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         if not data.endswith(b"\n"):
@@ -57,33 +62,39 @@ class Rows:
         return int(np.diff(self.bounds).max())
 
     def filled(self, start: int, stop: int) -> Mask:
-        """Which rows of the range are more than a line end."""
+        """Mark the rows of the range that are more than a line end. Shape (stop - start,)."""
         return np.diff(self.bounds[start : stop + 1]) > 1
 
     def buffer(self, start: int, stop: int) -> pa.Buffer:
-        """The bytes of a range of rows, without a copy."""
+        """Return the bytes of a range of rows, without a copy."""
         return pa.py_buffer(self.data)[int(self.bounds[start]) : int(self.bounds[stop])]
 
     def swallowing(self, width: int) -> list[int]:
-        """The first line of each row that runs over several lines, each of which would be a whole row by itself."""
+        """Return the first line of each row that may have swallowed others.
+
+        Such a row runs over several lines, each of which would be a whole row by itself.
+        """
         found = []
         for row in np.flatnonzero(np.diff(self.lines) > 1):
             lines = self.data[self.bounds[row] : self.bounds[row + 1]].splitlines()
-            if width > 1 and all(
-                line.count(self.separator.encode()) == width - 1 for line in lines
-            ):
+            separators = {line.count(self.separator.encode()) for line in lines}
+            if width > 1 and separators == {width - 1}:
                 found.append(int(self.lines[row]))
         return found
 
 
 def _has_standard_quotes(data: bytes, separator: str) -> bool:
+    """Return whether every field is either bare or quoted as in RFC 4180."""
     mark = f"\\x{ord(separator):02x}"
     fields = rf'\A(?:(?:"(?:[^"]|"")*"|[^"{mark}\n]*)[{mark}\n])*\z'
     return bool(pc.match_substring_regex(pa.scalar(data, pa.large_binary()), fields).as_py())
 
 
 def _with_standard_quotes(data: bytes, separator: str) -> tuple[bytes, list[int]]:
-    """Rewrite each field that has a quote in it. Also return the lines on which a quote did not pair up."""
+    """Rewrite each field that has a quote in it.
+
+    Also return the lines on which a quote did not pair up.
+    """
     mark = f"\\x{ord(separator):02x}"
     padding = "" if separator == " " else "[ ]*+"
     field_with_quote = re.compile(
@@ -99,9 +110,8 @@ def _with_standard_quotes(data: bytes, separator: str) -> tuple[bytes, list[int]
     def requoted(field: re.Match[bytes]) -> bytes:
         if field["standard"]:
             return field["standard"]
-        if (
-            field[0].lstrip().startswith(b'"')
-        ):  # a quote further on, as in 12" ruler, is plainly text
+        # A quote further on, as in 12" ruler, is plainly text.
+        if field[0].lstrip().startswith(b'"'):
             stray_offsets.append(field.start())
         text = field["bare"] or field["backslashed"].replace(b'\\"', b'"').replace(b'""', b'"')
         return b'"%b"' % text.replace(b'"', b'""')

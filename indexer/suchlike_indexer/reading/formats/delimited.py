@@ -1,19 +1,19 @@
-"""CSV and its relatives."""
+"""Read CSV and its relatives."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from suchlike_indexer.reading.formats.csv_rows import Rows
+from suchlike_indexer.reading.formats.csv_rows import CsvRows
 from suchlike_indexer.reading.formats.header import HEAD_ROWS, Header, find_header
 from suchlike_indexer.reading.table import (
     TEXT,
-    Options,
-    Table,
+    FileOptions,
+    TextTable,
     check_shape,
     places_in_words,
     report_broken,
@@ -21,21 +21,29 @@ from suchlike_indexer.reading.table import (
 from suchlike_schemas.errors import InvalidInput, shown
 
 _SEPARATORS = [",", ";", "\t", "|", "~", "^", "\x01"]
+# Separators that are hard to type on a command line.
 _SPELLED = {"tab": "\t", "\\t": "\t", "space": " "}
 _STAND_IN = "\x1f"  # for a separator that Arrow cannot take, such as "::"
+# The separator is detected from this much of the file.
 _SAMPLE_BYTES = 64_000
+# Excel takes a first line such as "sep=;" to name the separator.
 _EXCEL_HINT = re.compile(rb'\A"?sep=(.)"?[ ,;\t]*(?=[\r\n])')
 # Arrow parses a block at a time, and a row must fit in one.
 _MIN_BLOCK_BYTES = 2**24
 _MAX_BLOCK_BYTES = 2**30
 
-# A row with too few or too many fields: its position among the rows that are not blank, its width, and its text.
-Uneven = tuple[int, int, str]
+
+class UnevenRow(NamedTuple):
+    """A row with too few or too many fields."""
+
+    position: int  # among the rows that are not blank
+    width: int
+    text: str
 
 
-def read_delimited(data: bytes, name: str, options: Options) -> Table:
+def read_delimited(data: bytes, name: str, options: FileOptions) -> TextTable:
     """Read UTF-8 text with a separator between its fields."""
-    rows = Rows.of(*_with_separator(data, options))
+    rows = CsvRows.of(*_with_separator(data, options))
     try:
         header = find_header(_head(rows, name), name, options)
         if len(header.names) == 1 and not options.separator and set(header.names[0]) & set(",;\t|"):
@@ -61,7 +69,8 @@ def read_delimited(data: bytes, name: str, options: Options) -> Table:
     return table
 
 
-def _with_separator(data: bytes, options: Options) -> tuple[bytes, str]:
+def _with_separator(data: bytes, options: FileOptions) -> tuple[bytes, str]:
+    """Return the text and its separator, which is replaced if it is longer than one byte."""
     separator = _SPELLED.get(options.separator or "", options.separator)
     if hint := _EXCEL_HINT.match(data):
         data = data[hint.end() :]
@@ -77,18 +86,21 @@ def _with_separator(data: bytes, options: Options) -> tuple[bytes, str]:
 
 
 def _sniffed(data: bytes) -> str:
+    """Detect the separator. A file of one column gets a separator that it does not contain."""
     sample = data[:_SAMPLE_BYTES].decode(errors="ignore")
     dialect = clevercsv.Detector().detect(sample, delimiters=_SEPARATORS)
     return dialect.delimiter if dialect and dialect.delimiter else _STAND_IN
 
 
-def _head(rows: Rows, name: str) -> list[list[str]]:
-    """The fields of the first rows, each row with as many as it has."""
+def _head(rows: CsvRows, name: str) -> list[list[str]]:
+    """Return the fields of the first rows, each row with as many as it has."""
     stop = min(HEAD_ROWS, len(rows))
     filled = np.flatnonzero(rows.filled(0, stop))
     widths = [1] * len(filled)
-    for position, width, _ in _parse(rows.buffer(0, stop), 1, rows)[1]:
-        widths[position] = width
+    # Parsed as one column, every wider row is set aside with its width.
+    _, wider = _parse(rows.buffer(0, stop), 1, rows)
+    for uneven in wider:
+        widths[uneven.position] = uneven.width
     check_shape(name, max(widths, default=0))
     table, _ = _evened(rows.buffer(0, stop), max(widths, default=1), rows)
     cells = zip(*(column.to_pylist() for column in table.columns), strict=True)
@@ -98,20 +110,21 @@ def _head(rows: Rows, name: str) -> list[list[str]]:
     return head
 
 
-def _body(rows: Rows, header: Header, name: str, options: Options) -> Table:
+def _body(rows: CsvRows, header: Header, name: str, options: FileOptions) -> TextTable:
+    """Parse the rows below the header, and report those that have too many or too few fields."""
     width = len(header.names)
     lines = rows.lines[header.start : -1][rows.filled(header.start, len(rows))]
-    # Short rows are padded, so a wide header could multiply the file. No row has more fields than bytes.
+    # Short rows are padded, so a wide header could multiply the file. No row has more fields than
+    # bytes.
     check_shape(name, width, len(lines), len(rows.data))
     table, uneven = _evened(rows.buffer(header.start, len(rows)), width, rows)
-    long = [
-        row
-        for row, found, text in uneven
-        if found > width and _resized(text, found, width, rows) is None
-    ]
-    short = [
-        row for row, found, text in uneven if found < width and text.strip(rows.separator + " \t")
-    ]
+    long = []
+    short = []
+    for row in uneven:
+        if row.width > width and _resized(row, width, rows.separator) is None:
+            long.append(row.position)
+        elif row.width < width and row.text.strip(rows.separator + " \t"):
+            short.append(row.position)
     fix = f"more fields than the header's {width}. Quote fields with separators, or pass {options.flags}separator."
     report_broken(name, lines[long].tolist(), len(lines) - len(long), fix, options.notes)
     _note(
@@ -120,44 +133,50 @@ def _body(rows: Rows, header: Header, name: str, options: Options) -> Table:
         "fewer fields than the header; the last ones were taken to be empty",
         options,
     )
-    return Table(
+    return TextTable(
         name, dict(zip(header.names, table.columns, strict=True)), lines, named=header.named
     )
 
 
-def _evened(buffer: pa.Buffer, width: int, rows: Rows) -> tuple[Any, list[Uneven]]:
-    """Parse every row as `width` fields. One with too many values comes out empty, and is dropped in cleaning."""
+def _evened(buffer: pa.Buffer, width: int, rows: CsvRows) -> tuple[Any, list[UnevenRow]]:
+    """Parse every row as `width` fields, and also return the rows that had another number.
+
+    A row with too many values comes out empty, and is dropped in cleaning.
+    """
     table, uneven = _parse(buffer, width, rows)
     if not uneven:
         return table, uneven
     empty_row = '""' + rows.separator * (width - 1)
-    text = "".join(
-        (_resized(text, found, width, rows) or empty_row) + "\n" for _, found, text in uneven
-    )
+    text = "".join((_resized(row, width, rows.separator) or empty_row) + "\n" for row in uneven)
     resized, _ = _parse(pa.py_buffer(text.encode()), width, rows)
+
+    # Put the resized rows back where they stood.
     is_uneven = np.zeros(len(table) + len(resized), bool)
-    is_uneven[[position for position, _, _ in uneven]] = True
+    is_uneven[[row.position for row in uneven]] = True
     positions = np.concatenate([np.flatnonzero(~is_uneven), np.flatnonzero(is_uneven)])
     return pa.concat_tables([table, resized]).take(positions.argsort(kind="stable")), uneven
 
 
-def _resized(text: str, found: int, width: int, rows: Rows) -> str | None:
+def _resized(row: UnevenRow, width: int, separator: str) -> str | None:
     """Add or remove empty fields at the end of a row. Return None if that would lose a value."""
-    if found < width:
-        return text + rows.separator * (width - found)
-    kept, *extra = text.rsplit(rows.separator, found - width)
+    if row.width < width:
+        return row.text + separator * (width - row.width)
+    kept, *extra = row.text.rsplit(separator, row.width - width)
     return kept if all(field.strip() in ("", '""') for field in extra) else None
 
 
-def _parse(buffer: pa.Buffer, width: int, rows: Rows) -> tuple[Any, list[Uneven]]:
-    """Split the rows of `width` fields into an Arrow table, and set the others aside. Blank rows are skipped."""
+def _parse(buffer: pa.Buffer, width: int, rows: CsvRows) -> tuple[Any, list[UnevenRow]]:
+    """Split the rows of `width` fields into an Arrow table, and set the others aside.
+
+    Blank rows are skipped.
+    """
     names = list(map(str, range(width)))
-    uneven: list[Uneven] = []
+    uneven: list[UnevenRow] = []
     if not buffer.size:
         return pa.table({name: pa.array([], TEXT) for name in names}), uneven
 
     def set_aside(row: Any) -> str:
-        uneven.append((row.number - 1, row.actual_columns, row.text))
+        uneven.append(UnevenRow(row.number - 1, row.actual_columns, row.text))
         return "skip"
 
     block_size = min(max(_MIN_BLOCK_BYTES, 2 * rows.longest), _MAX_BLOCK_BYTES)
@@ -173,6 +192,7 @@ def _parse(buffer: pa.Buffer, width: int, rows: Rows) -> tuple[Any, list[Uneven]
     return table, uneven
 
 
-def _note(name: str, lines: list[int], doubt: str, options: Options) -> None:
+def _note(name: str, lines: list[int], doubt: str, options: FileOptions) -> None:
+    """Tell the user of a doubt about these lines, if there are any."""
     if lines:
         options.notes.append(f"{name}, {places_in_words('line', lines)}: {doubt}.")

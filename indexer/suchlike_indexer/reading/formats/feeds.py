@@ -1,4 +1,4 @@
-"""RSS and Atom feeds, of articles or of products for Google Merchant Center."""
+"""Read RSS and Atom feeds, of articles or of products for Google Merchant Center."""
 
 import re
 from collections import defaultdict
@@ -27,9 +27,13 @@ _ADDRESS = re.compile(r"\A\S+@\S+\s*(?:\((.*)\))?\Z")
 
 
 def feed_entries(root: Element) -> list[Element]:
-    """The items of an RSS feed or the entries of an Atom feed. Any other document has none."""
+    """Return the items of an RSS feed or the entries of an Atom feed.
+
+    Any other document has none.
+    """
     paths = {"rss": "{*}channel/{*}item", "RDF": "{*}item", "feed": "{*}entry"}
-    return list(root.iterfind(paths[local_name(root)])) if local_name(root) in paths else []
+    path = paths.get(local_name(root))
+    return list(root.iterfind(path)) if path else []
 
 
 def feed_records(entries: Sequence[Element]) -> list[Record]:
@@ -49,6 +53,7 @@ def feed_records(entries: Sequence[Element]) -> list[Record]:
 
 
 def without_empty_columns(records: list[Record]) -> list[Record]:
+    """Leave out the fields that no record fills."""
     filled = {column for record in records for column, value in record.items() if value}
     return [
         {column: value for column, value in record.items() if column in filled}
@@ -57,7 +62,10 @@ def without_empty_columns(records: list[Record]) -> list[Record]:
 
 
 def _products(entries: Sequence[Element]) -> list[Record]:
-    """Name the columns as the CSV form of a Merchant feed does. An attribute that any product repeats is a list."""
+    """Make records whose columns are named as in the CSV form of a Merchant feed.
+
+    An attribute that any product repeats is a list.
+    """
     products = list(map(_product_attributes, entries))
     repeated = {
         column for product in products for column, values in product.items() if len(values) > 1
@@ -69,6 +77,10 @@ def _products(entries: Sequence[Element]) -> list[Record]:
 
 
 def _product_attributes(entry: Element) -> dict[str, list[str]]:
+    """Return the values of each of a product's attributes, with its id first.
+
+    Merchant's own elements take precedence over the feed's.
+    """
     of_feed = defaultdict(list)
     of_merchant = defaultdict(list)
     for child in children(entry):
@@ -78,9 +90,8 @@ def _product_attributes(entry: Element) -> dict[str, list[str]]:
             value = _link(entry) if column == "link" else content(child)
             of_feed["description" if column == "summary" else column].append(value)
         elif parts and all(namespace(part) == namespace(child) for part in parts):
-            of_merchant[column].append(
-                ":".join(map(content, parts))
-            )  # shipping is "US:Standard:4.95 USD"
+            # The CSV form writes shipping as "US:Standard:4.95 USD".
+            of_merchant[column].append(":".join(map(content, parts)))
         else:
             of_merchant[column].append(content(child))
     attributes = of_feed | of_merchant
@@ -89,6 +100,7 @@ def _product_attributes(entry: Element) -> dict[str, list[str]]:
 
 
 def _article(entry: Element) -> Record:
+    """Map the standard elements of RSS and Atom to the same columns."""
     categories = [*entry.iterfind("{*}category"), *entry.iterfind("{*}subject")]
     return {
         "id": _first(entry, "guid", "id") or _link(entry),
@@ -105,18 +117,19 @@ def _article(entry: Element) -> Record:
 
 
 def _first(entry: Element, *names: str) -> str:
-    """The text of the first of these elements that has any, in whatever namespace."""
+    """Return the text of the first of these elements that has any, in whatever namespace."""
     texts = (content(element) for name in names for element in entry.iterfind("{*}" + name))
     return next(filter(None, texts), "")
 
 
 def _author(entry: Element) -> str:
-    """The author's name, without an email address."""
+    """Return the author's name, without an email address."""
     name = _first(entry, "creator", "author/{*}name") or entry.findtext("{*}author", "").strip()
     return _ADDRESS.sub(r"\1", name)
 
 
 def _link(entry: Element) -> str:
+    """Return the address of the entry's own page."""
     pages = (
         link for link in entry.iterfind("{*}link") if link.get("rel", "alternate") == "alternate"
     )
@@ -124,6 +137,7 @@ def _link(entry: Element) -> str:
 
 
 def _image(entry: Element) -> str:
+    """Return the address of the entry's first picture."""
     for element in entry.iter(f"{_MEDIA}thumbnail", f"{_MEDIA}content", "enclosure"):
         kind = element.get("medium") or element.get("type") or ""
         if local_name(element) == "thumbnail" or kind.startswith("image"):

@@ -1,4 +1,7 @@
-"""The stated limits on how far a file may expand. A file is refused before memory is spent on it."""
+"""The stated limits on how far a file may expand.
+
+A file is refused before memory is spent on it.
+"""
 
 from dataclasses import dataclass
 
@@ -8,7 +11,8 @@ from suchlike_schemas.errors import InvalidInput
 MAX_EXPANSION = 200
 # Any packed file may hold this much, which fits in memory even when every row is a single letter.
 MIN_UNPACKED_BYTES = 10_000_000
-# Parquet and workbooks store a repeated value once, so a small real file expands much further than packed text.
+# Parquet and workbooks store a repeated value once, so a small real file expands much further than
+# packed text.
 MIN_TABLE_BYTES = 100_000_000
 # What a cell takes in memory apart from its text.
 CELL_BYTES = 8
@@ -18,13 +22,17 @@ MAX_ALIAS_EXPANSION = 10
 
 @dataclass(frozen=True)
 class Allowance:
-    """What one file may expand to. It is set by the size on disk, so layers of packing do not multiply it."""
+    """What one file may expand to.
+
+    It is set by the size on disk, so layers of packing do not multiply it.
+    """
 
     name: str
     disk_bytes: int
 
     @property
     def unpacked_bytes(self) -> int:
+        """The most that the file may unpack to."""
         return max(MIN_UNPACKED_BYTES, self.disk_bytes * MAX_EXPANSION)
 
     def check_unpacked(self, size: int) -> None:

@@ -1,4 +1,4 @@
-"""A path or a DataFrame into a table, whatever its format and packing."""
+"""Read a path or a DataFrame into a table, whatever its format and packing."""
 
 import re
 from dataclasses import replace
@@ -19,12 +19,13 @@ from suchlike_indexer.reading.formats.posts import POST_SUFFIXES, find_posts, re
 from suchlike_indexer.reading.formats.workbooks import read_workbook
 from suchlike_indexer.reading.formats.xml_documents import read_xml
 from suchlike_indexer.reading.names import key
-from suchlike_indexer.reading.table import Options, Table, as_texts
+from suchlike_indexer.reading.table import FileOptions, TextTable, as_texts
 from suchlike_schemas import limits
 from suchlike_schemas.errors import InvalidInput
 
 __all__ = ["File", "files_in", "read_table"]
 
+# The bytes that each format starts with. A workbook is a zip, or Excel's older container.
 _PARQUET = b"PAR1"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _HTML = re.compile(rb"\s*<(?:!doctype\s+html|html)\b", re.IGNORECASE)
@@ -36,11 +37,12 @@ _JSON_ARRAY = re.compile(rb"\s*\[")
 _JSON_LINES = re.compile(rb"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{")
 
 
-def read_table(source: Any, label: str, options: Options) -> Table:
+def read_table(source: Any, label: str, options: FileOptions) -> TextTable:
     """Read a file, a folder of posts or a DataFrame. `label` names a source that is no file."""
     try:
         table = _read_source(source, label, options)
-        # They are only emptied here, so that the limits pass them by. A column to drop may not exist until later.
+        # They are only emptied here, so that the limits pass them by. A column to drop may not
+        # exist until later.
         dropped = set(map(key, options.drop))
         emptied = {
             name: as_texts([""] * len(table)) for name in table.columns if key(name) in dropped
@@ -57,7 +59,7 @@ def read_table(source: Any, label: str, options: Options) -> Table:
 
 
 def files_in(path: Path) -> dict[str, File] | None:
-    """The files of a folder or a zip archive by name, or None if `read_table` takes the path as it is."""
+    """Return the files of a folder or a zip by name, or None if `read_table` takes it whole."""
     if find_posts(path):
         return None
     files: list[File]
@@ -76,10 +78,12 @@ def files_in(path: Path) -> dict[str, File] | None:
     return found
 
 
-def _read_source(source: Any, label: str, options: Options) -> Table:
+def _read_source(source: Any, label: str, options: FileOptions) -> TextTable:
+    """Choose the reader for a DataFrame, a folder or a binary file, or else decode the text."""
     if isinstance(source, pd.DataFrame):
         return read_frame(source, label, options)
-    if isinstance(source, Path) and (posts := find_posts(source)):
+    posts = find_posts(source) if isinstance(source, Path) else None
+    if posts:
         return read_posts(source, posts, options)
     data, allowance = read_bytes(source)
     if data.startswith(_PARQUET):
@@ -90,7 +94,8 @@ def _read_source(source: Any, label: str, options: Options) -> Table:
     return _read_text(data, source.name, options)
 
 
-def _read_text(data: bytes, name: str, options: Options) -> Table:
+def _read_text(data: bytes, name: str, options: FileOptions) -> TextTable:
+    """Choose the reader for UTF-8 text, by its first bytes and its name."""
     suffixes = set(name.lower().split(".")[1:])
     if not data or data.isspace():
         raise InvalidInput(f"{name} is empty.")

@@ -1,4 +1,4 @@
-"""The YAML or TOML at the top of a post."""
+"""Read the YAML or TOML at the top of a post."""
 
 import re
 import tomllib
@@ -41,7 +41,9 @@ def split_front_matter(text: str, name: str) -> tuple[Record, str] | None:
 
 
 def _yaml_fields(source: str, name: str) -> Record:
-    # This loader builds only strings, lists and mappings, so "007", "1.10" and "no" stay as they were typed.
+    """Parse YAML, and refuse it if its aliases would expand past the limit."""
+    # This loader builds only strings, lists and mappings, so "007", "1.10" and "no" stay as they
+    # were typed.
     fields = yaml.load(source, yaml.BaseLoader) or {}
     if not isinstance(fields, dict):
         raise InvalidInput(f"{name}: the front matter has no fields. Write each as `name: value`.")

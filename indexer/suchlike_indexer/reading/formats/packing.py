@@ -1,4 +1,4 @@
-"""The bytes of a file, which may be packed or in an archive."""
+"""Read the bytes of a file, which may be compressed or in an archive."""
 
 import bz2
 import gzip
@@ -22,6 +22,7 @@ _PACKINGS: dict[bytes, Callable[[io.BytesIO], Any]] = {
     **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ": lzma.open,
 }
+# The limit on unpacking is checked after each block of this size.
 _BLOCK_BYTES = 2**22
 
 
@@ -43,11 +44,12 @@ def read_bytes(file: File) -> tuple[bytes, Allowance]:
 
 
 def is_zip(path: Path) -> bool:
+    """Return whether the path is called a zip. A workbook is one too, but goes by its bytes."""
     return path.suffix.lower() == ".zip" and not path.is_dir()
 
 
 def zip_members(path: Path) -> dict[str, zipfile.Path]:
-    """The files of a zip archive, by their paths in it."""
+    """Return the files of a zip archive, by their paths in it."""
     with opening(path):
         archive = zipfile.Path(zipfile.ZipFile(io.BytesIO(path.read_bytes())))
         return {
@@ -79,6 +81,7 @@ def opening(file: File) -> Iterator[None]:
 
 
 def _unpacked(stream: IO[bytes], allowance: Allowance) -> bytes:
+    """Read a stream to its end, or until it passes the allowance."""
     unpacked = io.BytesIO()
     while block := stream.read(_BLOCK_BYTES):
         unpacked.write(block)

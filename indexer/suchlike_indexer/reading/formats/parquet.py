@@ -1,4 +1,4 @@
-"""Parquet files."""
+"""Read Parquet files."""
 
 from typing import Any
 
@@ -8,18 +8,21 @@ import pyarrow.parquet
 
 from suchlike_indexer.reading.formats.file_limits import CELL_BYTES, Allowance
 from suchlike_indexer.reading.formats.frames import table_of_columns
-from suchlike_indexer.reading.table import Options, Table
+from suchlike_indexer.reading.table import FileOptions, TextTable
 from suchlike_schemas.errors import InvalidInput
 
-# Strings that are stored as changes to the one before are measured a few at a time, since they have no dictionary.
+# Strings that are stored as changes to the one before are measured a few at a time, since they have
+# no dictionary.
 _DELTA_BATCH_ROWS = 256
 _BATCH_ROWS = 2**20
 
 
-def read_parquet(data: bytes, allowance: Allowance, options: Options) -> Table:
+def read_parquet(data: bytes, allowance: Allowance, options: FileOptions) -> TextTable:
+    """Read a Parquet file, once it is known that its cells are within the allowance."""
     name = allowance.name
     try:
-        # Spark's timestamps would be read in nanoseconds, which wrap around outside the years 1677 to 2262.
+        # Spark's timestamps would be read in nanoseconds, which wrap around outside the years 1677
+        # to 2262.
         file = pyarrow.parquet.ParquetFile(pa.BufferReader(data), coerce_int96_timestamp_unit="us")
         _check_size(data, file.metadata, allowance)
         table = file.read()
@@ -53,15 +56,14 @@ def _check_size(data: bytes, metadata: Any, allowance: Allowance) -> None:
         file = pyarrow.parquet.ParquetFile(
             pa.BufferReader(data), metadata=metadata, read_dictionary=None if delta else [path]
         )
-        for batch in file.iter_batches(
-            _DELTA_BATCH_ROWS if delta else _BATCH_ROWS, [group], [path]
-        ):
+        batch_rows = _DELTA_BATCH_ROWS if delta else _BATCH_ROWS
+        for batch in file.iter_batches(batch_rows, row_groups=[group], columns=[path]):
             size += sum(map(_text_bytes, batch.columns))
             allowance.check_table(size)
 
 
 def _text_bytes(array: Any) -> int:
-    """The size of an array's strings, with each of a dictionary's counted as often as it is used."""
+    """Measure an array's strings, with each of a dictionary's counted as often as it is used."""
     if isinstance(array, pa.ExtensionArray):
         return _text_bytes(array.storage)
     if pa.types.is_struct(array.type):

@@ -1,4 +1,4 @@
-"""A folder or a zip of Markdown or HTML posts with front matter, as Jekyll and Hugo keep them."""
+"""Read a folder or a zip of Markdown or HTML posts, as Jekyll and Hugo keep them."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from suchlike_indexer.reading.formats.file_limits import Allowance
 from suchlike_indexer.reading.formats.front_matter import split_front_matter
 from suchlike_indexer.reading.formats.packing import File, is_zip, opening, read_bytes, zip_members
 from suchlike_indexer.reading.formats.records import Record, in_chunks, table_of
-from suchlike_indexer.reading.table import Options, Table, count
+from suchlike_indexer.reading.table import FileOptions, TextTable, count
 from suchlike_schemas.errors import InvalidInput, shown
 
 Posts = dict[PurePosixPath, File]  # by their paths in the folder
@@ -26,7 +26,8 @@ _TABLE_SUFFIXES = frozenset(
 # Where a whole site keeps its posts: Jekyll's folders, and else Hugo's.
 _JEKYLL_FOLDERS = frozenset({"_posts", "_drafts"})
 _HUGO_FOLDER = "content"
-# What lies beside that folder in a site. Without one of these, "content" may be one section among others.
+# What lies beside that folder in a site. Without one of these, "content" may be one section among
+# others.
 _HUGO_SIGNS = frozenset({"hugo", "config", "archetypes", "layouts", "themes"})
 _NOT_CONTENT = frozenset({"node_modules", "_site", "_layouts", "_includes", "__MACOSX"})
 # Hugo's _index is the page that lists a section.
@@ -34,11 +35,15 @@ _NOT_POSTS = frozenset({"readme", "license", "changelog", "_index"})
 _DATED_NAME = re.compile(r"(\d{4}-\d\d-\d\d)-(.+)")
 # Liquid's {% tags %} and {{ values }}, and Hugo's {{< shortcodes >}}.
 _TEMPLATE_CODE = re.compile(r"\{\{[^{}]*\}\}|\{%[^{}]*%\}")
+# The fields that hold lists, each with the name under which a post may give a single value.
 _LIST_FIELDS = {"tags": "tag", "categories": "category"}
 
 
 def find_posts(path: Path) -> Posts:
-    """The posts in a folder or a zip. There are none if it is neither, or if it holds exports instead."""
+    """Return the posts in a folder or a zip.
+
+    There are none if it is neither, or if it holds exports instead.
+    """
     files = _files_under(path)
     posts = {
         place: file
@@ -63,6 +68,7 @@ def find_posts(path: Path) -> Posts:
 
 
 def _files_under(path: Path) -> Posts:
+    """Return the files of a folder or a zip at any depth, without hidden and generated ones."""
     files: Posts = {}
     with opening(path):
         if is_zip(path):
@@ -79,7 +85,7 @@ def _is_content(name: str) -> bool:
     return not name.startswith(".") and name not in _NOT_CONTENT
 
 
-def read_posts(path: Path, posts: Posts, options: Options) -> Table:
+def read_posts(path: Path, posts: Posts, options: FileOptions) -> TextTable:
     """Make a row of each post: its slug as the id, its front matter, and its body as HTML."""
     name = path.resolve().name
     if is_zip(path):
@@ -92,8 +98,11 @@ def read_posts(path: Path, posts: Posts, options: Options) -> Table:
     markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])
     records: dict[PurePosixPath, Record] = {}
     for place, file in posts.items():
-        text = to_utf8(read_bytes(file)[0], str(place), options).decode()
-        if parts := split_front_matter(re.sub(r"\r\n?", "\n", text), str(place)):
+        data, _ = read_bytes(file)
+        text = to_utf8(data, str(place), options).decode()
+        text = re.sub(r"\r\n?", "\n", text)
+        parts = split_front_matter(text, str(place))
+        if parts:
             fields, body = parts
             body = _TEMPLATE_CODE.sub(" ", body)
             html = body if place.suffix.lower() in _HTML_SUFFIXES else markdown.render(body)
@@ -102,7 +111,8 @@ def read_posts(path: Path, posts: Posts, options: Options) -> Table:
         raise InvalidInput(
             f"No post in {name} has front matter. Begin each with its title between two lines of ---."
         )
-    if skipped := [str(place) for place in posts if place not in records]:
+    skipped = [str(place) for place in posts if place not in records]
+    if skipped:
         options.notes.append(
             f"{name}: left out {count(len(skipped), 'file')} with no front matter, such as {shown(skipped[0])}."
         )
@@ -111,6 +121,7 @@ def read_posts(path: Path, posts: Posts, options: Options) -> Table:
 
 
 def _record(place: PurePosixPath, fields: Record, html: str) -> Record:
+    """Make a post's record. Its slug and date may come from the name of its file."""
     fields = {field.lower(): value for field, value in fields.items()}
     # Hugo keeps a post with its images as slug/index.md, and a translation as slug/index.fr.md.
     stem, dot, language = place.stem.partition(".")
@@ -136,7 +147,7 @@ def _record(place: PurePosixPath, fields: Record, html: str) -> Record:
 
 
 def _separate_equal_slugs(
-    records: dict[PurePosixPath, Record], name: str, options: Options
+    records: dict[PurePosixPath, Record], name: str, options: FileOptions
 ) -> None:
     """Give posts that share a slug their paths as ids, so that none is lost."""
     uses = Counter(record["id"] for record in records.values())

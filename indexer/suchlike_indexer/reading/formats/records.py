@@ -1,6 +1,7 @@
-"""Python values and records into columns of text."""
+"""Turn Python values and records into columns of text."""
 
 import json
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -18,8 +19,8 @@ from suchlike_indexer.reading.names import hint, key
 from suchlike_indexer.reading.table import (
     CHUNK,
     TEXT,
-    Table,
     Texts,
+    TextTable,
     as_texts,
     check_shape,
     joined,
@@ -34,12 +35,16 @@ def table_of(
     name: str,
     drop: Sequence[str] = (),
     keep_objects: bool = False,
-) -> Table:
-    """Records, with nested objects flattened, as columns. Keys that differ only by case are one column."""
-    parts: dict[str, list[Texts]] = defaultdict(list)
-    names: dict[str, str] = {}
+) -> TextTable:
+    """Make a table of records, a chunk at a time, with nested objects flattened.
+
+    Keys that differ only by case are one column.
+    """
+    parts: dict[str, list[Texts]] = defaultdict(list)  # each column's chunks
+    names: dict[str, str] = {}  # the first spelling of each case-folded key
     typed: set[str] = set()
-    rows = filled = 0
+    rows = 0
+    filled = 0
     for chunk in chunks:
         records = _flattened(chunk, drop)
         for spelling in dict.fromkeys(chain.from_iterable(records)):
@@ -48,33 +53,34 @@ def table_of(
         filled += sum(map(len, records))
         check_shape(name, len(names), rows + len(records), filled)
         for column, values in _columns(records, names).items():
-            parts[column] += [
-                as_texts([""] * (0 if parts[column] else rows)),
-                texts_of(values, keep_objects),
-            ]
+            if column not in parts:
+                # A column that first appears in this chunk is blank in all the rows before.
+                parts[column].append(as_texts([""] * rows))
+            parts[column].append(texts_of(values, keep_objects))
             if has_real_numbers(values):
                 typed.add(column)
         rows += len(records)
     renamed = dict(zip(parts, unique_names(parts), strict=True))
     columns = {renamed[column]: joined(texts) for column, texts in parts.items()}
-    return Table(
+    return TextTable(
         name, columns, np.arange(rows) + 1, "record", {renamed[column] for column in typed}
     )
 
 
 def in_chunks(records: Sequence[Record]) -> Iterator[Sequence[Record]]:
+    """Split records into the chunks that `table_of` takes."""
     return (records[start : start + CHUNK] for start in range(0, len(records), CHUNK))
 
 
 def has_real_numbers(values: Sequence[object]) -> bool:
-    """Whether every decimal mark in the column comes from a typed number, and so is a point."""
+    """Return whether every decimal mark in the column is a typed number's, and so a point."""
     return float in map(type, values) and not any(
         isinstance(value, str) and {".", ","} & set(value) for value in values
     )
 
 
 def texts_of(values: Sequence[object], keep_objects: bool = False) -> Texts:
-    """Python values as a clean CSV file would hold them, with lists in JSON."""
+    """Write Python values as a clean CSV file would hold them, with lists in JSON."""
     kinds = set(map(type, values)) - {type(None)}
     if kinds == {int}:
         with suppress(OverflowError):
@@ -85,6 +91,7 @@ def texts_of(values: Sequence[object], keep_objects: bool = False) -> Texts:
 
 
 def _text_of(value: object, keep_objects: bool = False) -> str:
+    """Write one value as text. In a list, an object stands for its name unless `keep_objects`."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, set | frozenset):
@@ -100,17 +107,17 @@ def _text_of(value: object, keep_objects: bool = False) -> str:
         return json.dumps(members, ensure_ascii=False) if any(members) else ""
     if isinstance(value, bytes):
         return value.decode(errors="replace")
-    return "" if value is None or (isinstance(value, float) and value != value) else as_text(value)
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    return as_text(value)
 
 
 def _as_json(objects: Sequence[object]) -> str:
     """Write a list of objects as JSON, with null for NaN."""
     try:
         return _JSON_ENCODER.encode(objects).decode()
-    except (
-        UnicodeEncodeError,
-        TypeError,
-    ):  # half of a surrogate pair, or a key that is no string or number
+    except (UnicodeEncodeError, TypeError):
+        # There is half of a surrogate pair, or a key that is no string or number.
         return json.dumps(objects, default=_plain, skipkeys=True)
 
 
@@ -125,22 +132,23 @@ _JSON_ENCODER = msgspec.json.Encoder(enc_hook=_plain, decimal_format="number")
 
 
 def _flattened(records: Sequence[Record], drop: Sequence[str]) -> Sequence[Record]:
-    if dict not in set(map(type, chain.from_iterable(map(dict.values, records)))):
+    """Give each field of a nested object a key like "a.b". A dropped object is not entered."""
+    values = chain.from_iterable(map(dict.values, records))
+    if dict not in set(map(type, values)):
         return records
     dropped = set(map(key, drop))
-    return [
-        flatten(
-            {
-                field: None if dropped and key(field) in dropped else _unkeyed(field, value)
-                for field, value in record.items()
-            }
-        )
-        for record in records
-    ]
+    flat = []
+    for record in records:
+        fields = {
+            field: None if dropped and key(field) in dropped else _unkeyed(field, value)
+            for field, value in record.items()
+        }
+        flat.append(flatten(fields))
+    return flat
 
 
 def _unkeyed(field: str, value: object) -> object:
-    """Tags that are the keys of an object, each with a count or a flag, as a list."""
+    """Make a list of tags that are the keys of an object, each with a count or a flag."""
     if (
         isinstance(value, dict)
         and all(isinstance(mark, int | float) for mark in value.values())
@@ -151,6 +159,7 @@ def _unkeyed(field: str, value: object) -> object:
 
 
 def _columns(records: Sequence[Record], names: dict[str, str]) -> dict[str, list[object]]:
+    """Transpose records into columns. Other spellings of a key fill the gaps in its column."""
     columns = {name: [record.get(name) for record in records] for name in names.values()}
     for spelling in set(chain.from_iterable(records)) - set(columns):
         name = names[spelling.strip().casefold()]

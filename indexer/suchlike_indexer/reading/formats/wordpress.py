@@ -1,6 +1,7 @@
 """WordPress exports (WXR).
 
-An export holds the whole site, with its comments, orders and passwords. Only the fields named here are read.
+An export holds the whole site, with its comments, orders and passwords. Only the fields named here
+are read.
 """
 
 import re
@@ -15,11 +16,12 @@ from suchlike_indexer.reading.formats.xml_records import (
     local_name,
     namespace,
 )
-from suchlike_indexer.reading.table import Options
+from suchlike_indexer.reading.table import FileOptions
 from suchlike_schemas.errors import InvalidInput, shown, suggest
 
 _ITEM_TYPES = frozenset({"post", "page", "product", "product_variation"})
-# The columns of WordPress's and WooCommerce's own taxonomies. Any other taxonomy gives its name to its column.
+# The columns of WordPress's and WooCommerce's own taxonomies. Any other taxonomy gives its name to
+# its column.
 _TAXONOMIES = {
     "category": "categories",
     "product_cat": "categories",
@@ -46,11 +48,12 @@ _NO_DATE = "0000-00-00 00:00:00"
 
 
 def is_wordpress(root: Element) -> bool:
+    """Return whether the document is a WordPress export, which is RSS with post types."""
     return local_name(root) == "rss" and root.find("channel/item/{*}post_type") is not None
 
 
-def wordpress_records(root: Element, name: str, options: Options) -> list[Record]:
-    """Make a record of each post, page and product, or of each item of the type that the `sheet` option names."""
+def wordpress_records(root: Element, name: str, options: FileOptions) -> list[Record]:
+    """Make a record of each post, page and product, or of the type that `sheet` names."""
     items = [(item, _fields(item)) for item in root.iterfind("channel/item")]
     types = Counter(fields["post_type"] for _, fields in items)
     if options.sheet and options.sheet not in types:
@@ -88,20 +91,20 @@ def wordpress_records(root: Element, name: str, options: Options) -> list[Record
 
 
 def _fields(element: Element) -> dict[str, str]:
-    """The text of each child that has no children, by its name. A missing one is empty."""
+    """Return the text of each child that has no children, by its name. A missing one is empty."""
     fields: dict[str, str] = defaultdict(str)
     for child in children(element):
         if not len(child):
             # The body and the excerpt are both called "encoded".
-            fields["excerpt" if "excerpt" in namespace(child) else local_name(child)] = content(
-                child
-            )
+            name = "excerpt" if "excerpt" in namespace(child) else local_name(child)
+            fields[name] = content(child)
     return fields
 
 
 def _record(
     item: Element, fields: dict[str, str], authors: dict[str, str], images: dict[str, str]
 ) -> Record:
+    """Make one item's record. `authors` holds names by login, and `images` links by post id."""
     custom = defaultdict(list)
     for meta in map(_fields, item.iterfind("{*}postmeta")):
         custom[meta["meta_key"]].append(meta["meta_value"])
@@ -122,10 +125,9 @@ def _record(
         "image": images.get("".join(custom["_thumbnail_id"]), ""),
     }
     if fields["post_type"] == "product_variation":
-        record |= {
-            "type": "variation",
-            "parent": f"id:{fields['post_parent']}",
-        }  # as in WooCommerce's CSV export
+        # These are spelled as in WooCommerce's CSV export.
+        record["type"] = "variation"
+        record["parent"] = f"id:{fields['post_parent']}"
     # A product with variations lists each of their prices, the lowest first.
     record |= {column: custom[key][0] for key, column in _PRODUCT_FIELDS.items() if custom[key]}
     lists: dict[str, list[str]] = defaultdict(list)
@@ -137,7 +139,10 @@ def _record(
 
 
 def _status(fields: dict[str, str], visibility: list[str]) -> str:
-    """WordPress calls a post published even when a password, or the shop, keeps it from the public."""
+    """Return an item's status.
+
+    WordPress calls a post published even when a password, or the shop, keeps it from the public.
+    """
     if fields["status"] == "publish" and fields["post_password"]:
         return "private"
     if fields["status"] == "publish" and _HIDDEN_PRODUCT.issubset(visibility):
@@ -146,5 +151,5 @@ def _status(fields: dict[str, str], visibility: list[str]) -> str:
 
 
 def _as_html(text: str) -> str:
-    """Mark the text as HTML, which it is even where its author used no tags, and remove its shortcodes."""
+    """Mark the text as HTML, which it is even without tags, and remove its shortcodes."""
     return f"<div>{_SHORTCODE.sub(' ', text)}</div>" if text else ""

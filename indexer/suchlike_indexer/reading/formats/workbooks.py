@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks."""
+"""Read Excel and OpenDocument workbooks."""
 
 import io
 import re
@@ -13,7 +13,7 @@ from suchlike_indexer.reading.formats.file_limits import Allowance
 from suchlike_indexer.reading.formats.header import HEAD_ROWS, find_header
 from suchlike_indexer.reading.formats.records import has_real_numbers, texts_of
 from suchlike_indexer.reading.names import key
-from suchlike_indexer.reading.table import Options, Table, check_shape, is_too_sparse
+from suchlike_indexer.reading.table import FileOptions, TextTable, check_shape, is_too_sparse
 from suchlike_schemas import limits
 from suchlike_schemas.errors import InvalidInput, shown, suggest
 
@@ -21,11 +21,13 @@ _SHARED_STRINGS = "xl/sharedStrings.xml"
 _SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
 # A cell of an .xlsx sheet that is not empty. One of type "s" holds the number of a shared string.
 _CELL = re.compile(
-    rb'<c r="([A-Z]{1,3})(\d{1,7})"(?:[^<>]* t="s"[^<>]*><v>(\d{1,9})|[^<>]*[^/<>]>|>)'
+    rb'<c r="(?P<column>[A-Z]{1,3})(?P<row>\d{1,7})"'
+    rb'(?:[^<>]* t="s"[^<>]*><v>(?P<string>\d{1,9})|[^<>]*[^/<>]>|>)'
 )
 
 
-def read_workbook(data: bytes, allowance: Allowance, options: Options) -> Table:
+def read_workbook(data: bytes, allowance: Allowance, options: FileOptions) -> TextTable:
+    """Read the largest sheet of a workbook, or the one that `sheet` names."""
     name = allowance.name
     try:
         size = _checked_size(data, allowance) if data.startswith(b"PK") else len(data)
@@ -44,14 +46,17 @@ def read_workbook(data: bytes, allowance: Allowance, options: Options) -> Table:
     }
     typed = {column for column, values in cells.items() if has_real_numbers(values)}
     columns = {column: texts_of(values) for column, values in cells.items()}
-    return Table(name, columns, np.arange(len(body)) + header.start + 1, "row", typed, header.named)
+    return TextTable(
+        name, columns, np.arange(len(body)) + header.start + 1, "row", typed, header.named
+    )
 
 
-def _sheet(workbook: CalamineWorkbook, name: str, options: Options) -> Any:
+def _sheet(workbook: CalamineWorkbook, name: str, options: FileOptions) -> Any:
+    """Choose the sheet to read."""
     names = workbook.sheet_names
-    if options.sheet and not (
-        names := [sheet for sheet in names if key(sheet) == key(options.sheet)]
-    ):
+    if options.sheet:
+        names = [sheet for sheet in names if key(sheet) == key(options.sheet)]
+    if options.sheet and not names:
         fix = suggest(options.sheet, workbook.sheet_names)
         raise InvalidInput(
             f"{options.flags}sheet: {name} has no sheet {shown(options.sheet)}. {fix}"
@@ -70,10 +75,11 @@ def _sheet(workbook: CalamineWorkbook, name: str, options: Options) -> Any:
 
 
 def _checked_size(data: bytes, allowance: Allowance) -> int:
-    """Return the unpacked size of a zipped workbook, or refuse one whose cells would take too much memory.
+    """Return the unpacked size of a zipped workbook, or refuse one whose cells would take too much
+    memory.
 
-    calamine fills a sheet's whole rectangle, and copies a shared string into each cell that uses it. It ends the
-    process when memory runs out, so both are measured first.
+    calamine fills a sheet's whole rectangle, and copies a shared string into each cell that uses
+    it. It ends the process when memory runs out, so both are measured first.
     """
     archive = zipfile.ZipFile(io.BytesIO(data))
     unpacked = sum(member.file_size for member in archive.infolist())
@@ -87,10 +93,10 @@ def _checked_size(data: bytes, allowance: Allowance) -> int:
         columns = set()
         for cell in _CELL.finditer(archive.read(sheet)):
             filled += 1
-            height = max(height, int(cell[2]))
-            columns.add(cell[1])
-            if cell[3]:
-                text_size += string_sizes.get(int(cell[3]), 0)
+            height = max(height, int(cell["row"]))
+            columns.add(cell["column"])
+            if cell["string"]:
+                text_size += string_sizes.get(int(cell["string"]), 0)
         _check_span(allowance.name, height, max(map(_column_number, columns), default=0), filled)
     allowance.check_table(text_size)
     return unpacked
@@ -105,6 +111,7 @@ def _column_number(letters: bytes) -> int:
 
 
 def _check_span(name: str, height: int, width: int, filled: int) -> None:
+    """Refuse a sheet whose rectangle is nearly all empty."""
     if is_too_sparse(height * width, filled):
         raise InvalidInput(
             f"{name} has a sheet of {height:,} rows and {width:,} columns that fills under 1 cell in "

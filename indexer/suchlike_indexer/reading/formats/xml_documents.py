@@ -1,4 +1,4 @@
-"""XML files: feeds, WordPress exports and plain lists of records."""
+"""Read XML files: feeds, WordPress exports and plain lists of records."""
 
 import re
 
@@ -8,10 +8,11 @@ from suchlike_indexer.reading.formats.feeds import feed_entries, feed_records
 from suchlike_indexer.reading.formats.records import in_chunks, table_of
 from suchlike_indexer.reading.formats.wordpress import is_wordpress, wordpress_records
 from suchlike_indexer.reading.formats.xml_records import Element, local_name, plain_records
-from suchlike_indexer.reading.table import Options, Table
+from suchlike_indexer.reading.table import FileOptions, TextTable
 from suchlike_schemas.errors import InvalidInput
 
-# The text is UTF-8 by now, whatever this says. Sites also print blank lines before it, which XML forbids.
+# The text is UTF-8 by now, whatever this says. Sites also print blank lines before it, which XML
+# forbids.
 _DECLARATION = re.compile(rb"\A(\s*)<\?xml\s[^>]*>")
 # XML forbids these, but shops and blogs export whatever was pasted into them.
 _CONTROL_CODES = re.compile(rb"\x1b\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f]")
@@ -21,7 +22,7 @@ _NOT_LISTS = {
 }
 
 
-def read_xml(data: bytes, name: str, options: Options) -> Table:
+def read_xml(data: bytes, name: str, options: FileOptions) -> TextTable:
     """Read an XML document in UTF-8."""
     root = _parse(data, name)
     if local_name(root) in _NOT_LISTS:

@@ -1,4 +1,4 @@
-"""XML elements as records, and where the records of a plain XML list are."""
+"""Turn XML elements into records, and find the records of a plain XML list."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,32 +7,35 @@ from typing import Any
 from lxml import etree
 
 from suchlike_indexer.reading.formats.records import Record
-from suchlike_indexer.reading.table import Options
+from suchlike_indexer.reading.table import FileOptions
 from suchlike_schemas.errors import InvalidInput, shown, suggest
 
 Element = Any  # lxml ships no types
 
 # Children with these names format their parent's text, and are not fields of it.
 _HTML_ELEMENTS = frozenset({"p", "div", "br", "ul", "ol", "span", "strong", "em", "h1", "h2", "h3"})
-# An element with no more values of its own than this, such as a name and an id, may only group the records in it.
+# An element with no more values of its own than this, such as a name and an id, may only group the
+# records in it.
 _MAX_GROUP_VALUES = 2
 
 
 def local_name(element: Element) -> str:
+    """Return an element's tag without its namespace."""
     return str(element.tag).rpartition("}")[2]
 
 
 def namespace(element: Element) -> str:
+    """Return the URI of an element's namespace, or ""."""
     return str(element.tag).rpartition("}")[0].removeprefix("{")
 
 
 def children(element: Element) -> list[Element]:
-    """The elements in an element, without the entities that were left unexpanded."""
+    """Return the elements in an element, without the entities that were left unexpanded."""
     return list(element.iterchildren(etree.Element))
 
 
 def content(element: Element | None) -> str:
-    """An element's text, with any elements in it as HTML."""
+    """Return an element's text, with any elements in it as HTML."""
     if element is None:
         return ""
     pieces = [element.text or ""]
@@ -42,7 +45,7 @@ def content(element: Element | None) -> str:
     return "".join(pieces).strip()
 
 
-def plain_records(root: Element, name: str, options: Options) -> list[Record]:
+def plain_records(root: Element, name: str, options: FileOptions) -> list[Record]:
     """Find the list of records in a document of no known kind."""
     found = dict(_lists([root], local_name(root)))
     if not found:
@@ -62,7 +65,9 @@ def plain_records(root: Element, name: str, options: Options) -> list[Record]:
 
 
 def _lists(elements: list[Element], path: str) -> Iterator[tuple[str, list[Element]]]:
-    """Yield each outermost list of elements that have fields, with its path, such as "shop.offers.offer"."""
+    """Yield each outermost list of elements that have fields, with its path, such as
+    "shop.offers.offer".
+    """
     groups = defaultdict(list)
     for element in elements:
         for child in children(element):
@@ -77,7 +82,9 @@ def _lists(elements: list[Element], path: str) -> Iterator[tuple[str, list[Eleme
 
 
 def _wrapped_lists(group: list[Element], path: str) -> dict[str, list[Element]]:
-    """The lists in elements of one name, or none if these elements are the records themselves."""
+    """Return the lists in elements of one name, or none if these elements are the records
+    themselves.
+    """
     first = group[0]
     own = max(map(_own_values, group))
     if len(group) == 1 and not _is_plural_of(local_name(first.getparent()), local_name(first)):
@@ -85,7 +92,8 @@ def _wrapped_lists(group: list[Element], path: str) -> dict[str, list[Element]]:
         return inner if not own or any(len(members) > 1 for members in inner.values()) else {}
     if own > _MAX_GROUP_VALUES:
         return {}
-    # Categories, say, that hold more products than there are categories, each with more to it than a category has.
+    # Categories, say, that hold more products than there are categories, each with more to it than
+    # a category has.
     inner = dict(_lists(group, path))
     is_grouping = any(
         len(members) > len(group) and _own_values(members[0]) > own for members in inner.values()
@@ -94,21 +102,19 @@ def _wrapped_lists(group: list[Element], path: str) -> dict[str, list[Element]]:
 
 
 def _own_values(element: Element) -> int:
+    """Count an element's attributes and its children that hold text."""
     return len(element.attrib) + sum(
         1 for child in children(element) if _is_text(child) and child.text
     )
 
 
 def _is_plural_of(plural: str, singular: str) -> bool:
-    return plural.lower() in {
-        singular.lower() + "s",
-        singular.lower() + "es",
-        singular.lower()[:-1] + "ies",
-    }
+    stem = singular.lower()
+    return plural.lower() in (stem + "s", stem + "es", stem[:-1] + "ies")
 
 
 def _is_text(element: Element) -> bool:
-    """Whether an element holds a value, which may be formatted, rather than fields."""
+    """Return whether an element holds a value, which may be formatted, rather than fields."""
     inner = children(element)
     if not inner:
         return True
@@ -132,20 +138,24 @@ def records_of(elements: Sequence[Element]) -> list[Record]:
 
 
 def _field_name(element: Element) -> str:
-    """The name of a field. Database dumps and shop feeds write <field name="colour">red</field>."""
+    """Return the name of a field.
+
+    Database dumps and shop feeds write <field name="colour">red</field>.
+    """
     if element.text and not len(element) and "name" in element.attrib:
         return str(element.get("name"))
     return local_name(element)
 
 
 def _attributes(element: Element) -> Iterable[tuple[str, str]]:
-    """An element's attributes, without those of XML itself, such as xsi:nil."""
+    """Return an element's attributes, without those of XML itself, such as xsi:nil."""
     return [
         (key.rpartition("}")[2], value) for key, value in element.items() if "www.w3.org" not in key
     ]
 
 
 def _record(element: Element, repeated: set[tuple[str, str]]) -> Record:
+    """Convert an element to a record. `repeated` holds the (parent, field) pairs that are lists."""
     record: Record = dict(_attributes(element))
     if _is_text(element):
         return record | {"text": content(element)} if content(element) else record
@@ -163,10 +173,12 @@ def _record(element: Element, repeated: set[tuple[str, str]]) -> Record:
 
 
 def _value(element: Element, repeated: set[tuple[str, str]]) -> object:
+    """Convert an element to a text, a list or a record, whichever it holds."""
     if _is_text(element):
         return content(element) or dict(_attributes(element)) or None
     inner = children(element)
-    parent, field = local_name(element), _field_name(inner[0])
+    parent = local_name(element)
+    field = _field_name(inner[0])
     is_list = (parent, field) in repeated or _is_plural_of(parent, field)
     if is_list and all(_field_name(child) == field for child in inner):
         return [_value(child, repeated) for child in inner]

@@ -1,51 +1,71 @@
-"""A file's decimal mark and order of day and month. A column's own values decide, else the other columns do."""
+"""Infer a file's decimal mark, and its order of day and month.
+
+A column's own values decide. Where they leave it open, the other columns do.
+"""
 
 from collections.abc import Iterable
 
 from suchlike_engine.values.dates import proves_day_first
 from suchlike_engine.values.numerals import read_number
-from suchlike_indexer.reading.table import Cells, Table
+from suchlike_indexer.reading.table import Cells, TextTable
 from suchlike_schemas.errors import InvalidInput, shown
 
+# At most this many of a column's distinct numbers are examined.
 _EXAMINED = 20_000
 
 
 def decimal_marks(
-    table: Table, columns: dict[str, Cells], given: str | None, notes: list[str]
+    table: TextTable, columns: dict[str, Cells], given: str | None, notes: list[str]
 ) -> dict[str, str]:
+    """Return each column's decimal mark, and note where a point was only assumed."""
     proofs = {
         name: _decimal_proofs(cells.texts)
         for name, cells in columns.items()
         if name not in table.typed
     }
-    overall = list({mark for found in proofs.values() for mark in found if mark})
+    proved_in_file = list({mark for examples in proofs.values() for mark in examples if mark})
     marks = dict.fromkeys(columns, ".")
-    for name, found in proofs.items():
-        own = [mark for mark in found if mark] or overall
-        marks[name] = given or (own[0] if len(own) == 1 else None) or "."
-        if None in found and len(own) != 1 and not given:
-            text = found[None]
+    for name, examples in proofs.items():
+        proved = [mark for mark in examples if mark] or proved_in_file
+        if given:
+            marks[name] = given
+        elif len(proved) == 1:
+            marks[name] = proved[0]
+        elif None in examples:
+            text = examples[None]
+            where = table.where([_first_row(columns[name], text)])
             notes.append(
-                f"{table.name}, {table.where([_first_row(columns[name], text)])}: read {shown(text)} in {shown(name)} "
+                f"{table.name}, {where}: read {shown(text)} in {shown(name)} "
                 f"as {read_number(text, '.')}. If the file has decimal commas, pass --decimal ','."
             )
     return marks
 
 
 def _decimal_proofs(texts: list[str]) -> dict[str | None, str]:
-    """An example of each mark that some value can only be read with, and under None one that has two readings."""
+    """Return, for each mark, a value that can be read only with it.
+
+    Under None is a value that reads as two different numbers, such as 1,234.
+    """
     found: dict[str | None, str] = {}
     marked = [text for text in texts if "," in text or "." in text]
     for text in marked[:: len(marked) // _EXAMINED + 1]:
-        point, comma = read_number(text, "."), read_number(text, ",")
-        if point != comma:
-            found.setdefault("," if point is None else "." if comma is None else None, text)
+        with_point = read_number(text, ".")
+        with_comma = read_number(text, ",")
+        if with_point == with_comma:
+            continue
+        if with_point is None:
+            found.setdefault(",", text)
+        elif with_comma is None:
+            found.setdefault(".", text)
+        else:
+            found.setdefault(None, text)
     return found
 
 
 def day_orders(
-    table: Table, columns: dict[str, Cells], given: bool | None
+    table: TextTable, columns: dict[str, Cells], given: bool | None
 ) -> dict[str, bool | None]:
+    """Return whether each column's dates put the day first, or None where nothing shows it."""
     if given is not None:
         return dict.fromkeys(columns, given)
     own = {name: _day_order(table, name, cells) for name, cells in columns.items()}
@@ -54,7 +74,8 @@ def day_orders(
     return {name: overall if order is None else order for name, order in own.items()}
 
 
-def _day_order(table: Table, name: str, cells: Cells) -> bool | None:
+def _day_order(table: TextTable, name: str, cells: Cells) -> bool | None:
+    """Return whether a column's own dates put the day first, and refuse one that has both orders."""
     proofs = _examples(cells.texts)
     if len(proofs) > 1:
         both = " and ".join(
@@ -68,7 +89,13 @@ def _day_order(table: Table, name: str, cells: Cells) -> bool | None:
 
 
 def _examples(texts: Iterable[str]) -> dict[bool, str]:
-    return {order: text for text in texts if (order := proves_day_first(text)) is not None}
+    """Return a date that proves each order, by whether it puts the day first."""
+    examples = {}
+    for text in texts:
+        day_first = proves_day_first(text)
+        if day_first is not None:
+            examples[day_first] = text
+    return examples
 
 
 def _first_row(cells: Cells, text: str) -> int:

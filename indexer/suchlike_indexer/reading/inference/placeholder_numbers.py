@@ -1,9 +1,10 @@
-"""Numbers that stand for "unknown", such as a year of 0 or a rank of 99999."""
+"""Find numbers that stand for "unknown", such as a year of 0 or a rank of 99999."""
 
 import re
 from collections import Counter
 
 from suchlike_indexer.reading.inference.drafts import is_switch
+from suchlike_indexer.reading.inference.parsing import Values
 from suchlike_indexer.reading.names import (
     PRICE_WORDS,
     STOCK_WORDS,
@@ -11,8 +12,7 @@ from suchlike_indexer.reading.names import (
     mentions,
     vocabulary,
 )
-from suchlike_indexer.reading.table import Table, count
-from suchlike_indexer.reading.values import Values
+from suchlike_indexer.reading.table import TextTable, count
 from suchlike_schemas.columns import Column, Value
 from suchlike_schemas.errors import shown
 
@@ -25,26 +25,36 @@ _RATINGS = vocabulary("rating ratings stars")
 _NEVER_NEGATIVE = _NEVER_ZERO | _TAKINGS | _RATINGS | PRICE_WORDS | YEAR_WORDS | vocabulary("""
     age count votes views reviews rank weight length width height episodes seasons minutes
 """)  # fmt: skip
+# Words in the names of prices that an item may well lack.
 _SECOND_PRICES = vocabulary("sale special compare retail msrp strikethrough")
 _COUNTS = vocabulary("count num number total")
 
 _NEGATIVE_PLACEHOLDERS = (-1, -9, -99, -999, -9999, -99999)
 _NINES = re.compile(r"9{3,}(?:\.9+)?")
+# The range of a column that is named as a year.
 _FIRST_YEAR = 1000
 _LAST_YEAR = 2200
-# A row of nines is a placeholder where it is this many times the column's next value. Real prices end in nines too.
+# A row of nines is a placeholder where it is this many times the column's next value. Real prices
+# end in nines too.
 _MIN_LEAP = 10
 _MIN_PRICE_LEAP = 50
 _MIN_PRICE_PLACEHOLDER = 9999
-# How many other values a column needs to show what is usual in it, with and without a name that tells.
+# How many other values a column needs to show what is usual in it, with and without a name that
+# tells.
 _MIN_OTHERS = 3
 _MIN_OTHERS_IF_UNNAMED = 10
+# The range within which whole numbers are years, whatever their column is called.
+_FIRST_UNNAMED_YEAR = 1800
+_LAST_UNNAMED_YEAR = 2100
+# The shortest row of nines. On a single item, it may be a true value.
+_FEWEST_NINES = 999
+_MAX_STARS = 10
 
 
 def without_placeholder_numbers(
-    table: Table, columns: list[Column], values: Values, notes: list[str]
+    table: TextTable, columns: list[Column], values: Values, notes: list[str]
 ) -> Values:
-    """The values with each column's placeholder numbers left empty, and a note for each such column."""
+    """Leave each column's placeholder numbers empty, with a note for each such column."""
     is_films = any(mentions(column.name, _FILM_WORDS) for column in columns)
     prices = [
         column
@@ -69,38 +79,40 @@ def without_placeholder_numbers(
 
 
 def _placeholders(name: str, cells: list[Value], is_films: bool) -> set[float]:
-    # Stock is negative when oversold and 9999 when unlimited, and both say whether the item can be bought.
+    """Return the numbers that stand for "unknown" in one column."""
+    # Stock is negative when oversold and 9999 when unlimited, and both say whether the item can be
+    # bought.
     if mentions(name, STOCK_WORDS) or is_switch(name):
         return set()
     uses: Counter[float] = Counter(value for value in cells if isinstance(value, int | float))
-    suspects = {
+    candidates = {
         value for value in uses if value in (0, *_NEGATIVE_PLACEHOLDERS) or _is_nines(value)
     }
-    others = sorted(uses.keys() - suspects)
-    if not suspects or not others:
+    others = sorted(uses.keys() - candidates)
+    if not candidates or not others:
         return set()
     if _are_years(name, others):
-        return {value for value in suspects if value <= 0 or value > _LAST_YEAR}
+        return {value for value in candidates if value <= 0 or value > _LAST_YEAR}
     if others[0] < 0:
         return set()
     found = {
         value
-        for value in suspects
+        for value in candidates
         if value < 0 and _is_out_of_range(name, value, uses, len(others))
     }
-    if 0 in suspects and _lacks_a_zero(name, others, is_films):
+    if 0 in candidates and _lacks_a_zero(name, others, is_films):
         found.add(0)
     if len(others) >= _MIN_OTHERS:
         found |= {
             value
-            for value in suspects
+            for value in candidates
             if value > 0 and _is_a_leap(name, value, uses[value], others[-1])
         }
     return found
 
 
 def _is_unset_at_zero(column: Column, prices: list[Column], values: Values) -> bool:
-    """Whether this is a second price that is 0 where there is none, as shown by items that do have a price."""
+    """Return whether this is a second price that is 0 on items that do have a price."""
     usual = next((price for price in prices if not mentions(price.name, _SECOND_PRICES)), None)
     if usual is None or not mentions(column.name, _SECOND_PRICES):
         return False
@@ -109,21 +121,24 @@ def _is_unset_at_zero(column: Column, prices: list[Column], values: Values) -> b
 
 
 def _is_nines(value: float) -> bool:
-    return value >= 999 and bool(_NINES.fullmatch(str(value)))
+    return value >= _FEWEST_NINES and bool(_NINES.fullmatch(str(value)))
 
 
 def _are_years(name: str, others: list[float]) -> bool:
+    """Return whether a column holds years. `others` are its ordinary values, sorted."""
     if mentions(name, YEAR_WORDS):
-        # A few may be ancient or mistyped.
+        # A few may be ancient or mistyped, so the lowest tenth is passed over.
         return _FIRST_YEAR <= others[len(others) // 10] <= _LAST_YEAR
     is_in_range = (
-        others[0] >= 1800 and others[-1] <= 2100 and all(isinstance(value, int) for value in others)
+        others[0] >= _FIRST_UNNAMED_YEAR
+        and others[-1] <= _LAST_UNNAMED_YEAR
+        and all(isinstance(value, int) for value in others)
     )
     return is_in_range and len(others) >= _MIN_OTHERS and not mentions(name, PRICE_WORDS)
 
 
 def _is_out_of_range(name: str, value: float, uses: Counter[float], others: int) -> bool:
-    """Whether a negative value is one, in a column whose other values are not negative."""
+    """Return whether a negative value is a placeholder, where no ordinary value is negative."""
     if mentions(name, _NEVER_NEGATIVE):
         return True
     # On a scale that runs on below zero, -1 is no commoner than the values beside it.
@@ -131,15 +146,17 @@ def _is_out_of_range(name: str, value: float, uses: Counter[float], others: int)
 
 
 def _lacks_a_zero(name: str, others: list[float], is_films: bool) -> bool:
+    """Return whether 0 cannot be a true value of the column."""
     if mentions(name, PRICE_WORDS | _COUNTS):
         return False
     if mentions(name, _RATINGS):
         # An average of stars starts at 1, so 0 is an item that nobody has rated.
-        return others[0] >= 1 and others[-1] <= 10 and any(value % 1 for value in others)
+        return others[0] >= 1 and others[-1] <= _MAX_STARS and any(value % 1 for value in others)
     return mentions(name, _NEVER_ZERO) or (is_films and mentions(name, _TAKINGS))
 
 
 def _is_a_leap(name: str, value: float, rows: int, highest: float) -> bool:
+    """Return whether a row of nines lies too far above the highest ordinary value to be true."""
     if mentions(name, PRICE_WORDS):
         return value >= _MIN_PRICE_PLACEHOLDER and value >= _MIN_PRICE_LEAP * highest
-    return value >= _MIN_LEAP * highest and (value > 999 or rows > 1)
+    return value >= _MIN_LEAP * highest and (value > _FEWEST_NINES or rows > 1)

@@ -1,4 +1,4 @@
-"""Columns that stand for several, and several that stand for one."""
+"""Split columns that stand for several, and gather several that stand for one."""
 
 import json
 import re
@@ -18,8 +18,8 @@ from suchlike_indexer.reading.names import COUNT_WORDS, hint, key, mentions, voc
 from suchlike_indexer.reading.table import (
     Cells,
     Mask,
-    Table,
     Texts,
+    TextTable,
     as_texts,
     check_shape,
     free_name,
@@ -32,16 +32,25 @@ _GENRES = vocabulary("""
     musical mystery noir romance sci scifi sport thriller war western rock pop jazz blues folk classical puzzle rpg
     strategy racing
 """)
+# Words in the names of flags about the shop, which are no tags of the item.
 _STATES = vocabulary("""
     is has in can requires active available enabled visible featured published deleted archived taxable sale stock
     shipping discontinued allow allowed use config enable manage hide sold
 """)
+# The names that this package and pandas give to a column that has none.
 _NOT_DATA = re.compile(r"column_\d+|unnamed: \d+|__index_level_\d+__", re.IGNORECASE)
 _OBJECT = r"""^\{\s*["']"""
+# A longer cell than "false" is no indicator.
+_MAX_INDICATOR_BYTES = 5
+# Indicators are genres if this many of their names, and this share, are those of genres.
+_MIN_GENRES = 2
+_MIN_GENRE_SHARE = 0.25
+# Indicators of no evident family are gathered only in a run of this many.
+_MIN_UNRELATED_RUN = 4
 
 
-def without_blank_columns(table: Table, keep: Collection[str]) -> Table:
-    """Drops what trailing separators and nulls in place of nested objects leave behind."""
+def without_blank_columns(table: TextTable, keep: Collection[str]) -> TextTable:
+    """Drop the empty columns that trailing separators and null objects leave behind."""
     parents = {name.rpartition(".")[0] for name in table.columns}
     spare = [
         name
@@ -54,8 +63,8 @@ def without_blank_columns(table: Table, keep: Collection[str]) -> Table:
     )
 
 
-def without_columns(table: Table, names: Collection[str]) -> Table:
-    """A nested object's name stands for all its fields."""
+def without_columns(table: TextTable, names: Collection[str]) -> TextTable:
+    """Drop these columns. A nested object's name stands for all its fields."""
     dropped: set[str] = set()
     for name in names:
         fields = {column for column in table.columns if key(column).startswith(key(name) + ".")}
@@ -66,19 +75,25 @@ def without_columns(table: Table, names: Collection[str]) -> Table:
 
 
 def is_row_counter(name: str, cells: Cells, named: bool) -> bool:
-    """A DataFrame's index, saved with it. It changes when the file is reordered."""
-    unnamed = key(name) in ("index", "#", "row", "rownumber") or (
-        named and _NOT_DATA.fullmatch(name)
-    )
-    return bool(unnamed) and all(map(str.isdecimal, cells.texts))
+    """Return whether this is a DataFrame's saved index, which changes when rows are reordered.
+
+    `named` says whether the file had a header.
+    """
+    is_called_index = key(name) in ("index", "#", "row", "rownumber")
+    is_unnamed = named and bool(_NOT_DATA.fullmatch(name))
+    return (is_called_index or is_unnamed) and all(map(str.isdecimal, cells.texts))
 
 
-def expand_objects(table: Table, keep: Collection[str]) -> Table:
-    """A column of JSON objects becomes a column for each field, as it would in a JSON file."""
+def expand_objects(table: TextTable, keep: Collection[str]) -> TextTable:
+    """Turn a column of JSON objects into a column for each field, as in a JSON file.
+
+    The columns whose keys are in `keep` stay whole.
+    """
     columns: dict[str, Texts] = {}
     typed = set(table.typed)
     for name, texts in table.columns.items():
-        if key(name) in keep or not (fields := _fields(table, name)):
+        fields = None if key(name) in keep else _fields(table, name)
+        if not fields:
             columns[name] = texts
             continue
         columns |= {
@@ -89,7 +104,8 @@ def expand_objects(table: Table, keep: Collection[str]) -> Table:
     return replace(table, columns=columns, typed=typed)
 
 
-def _fields(table: Table, name: str) -> Table | None:
+def _fields(table: TextTable, name: str) -> TextTable | None:
+    """Return the table of a column's fields, or None unless all its cells hold objects."""
     texts = table.columns[name]
     if not (
         pc.any(pc.starts_with(texts, "{")).as_py()
@@ -108,28 +124,34 @@ def _fields(table: Table, name: str) -> Table | None:
 
 
 def gather_indicators(
-    table: Table, settings: Settings, keep: Collection[str], notes: list[str]
-) -> tuple[Table, dict[str, str]]:
-    """A run of 0/1 columns, one for each genre say, becomes one column of tags. Also returns where each went."""
-    use, flags = set(map(key, settings.use)), set(map(key, settings.flag))
-    others = set(keep) - flags
+    table: TextTable, settings: Settings, keep: Collection[str], notes: list[str]
+) -> tuple[TextTable, dict[str, str]]:
+    """Turn each run of 0/1 columns, one for each genre say, into one column of tags.
+
+    Also return the new column of each one that was gathered, by its key.
+    """
+    used = set(map(key, settings.use))
+    flags = set(map(key, settings.flag))
+    with_other_role = set(keep) - flags
+
+    def may_gather(name: str) -> bool:
+        return key(name) not in with_other_role and _is_indicator(table, name)
+
     columns: dict[str, Texts] = {}
     moved: dict[str, str] = {}
-    for indicators, run in groupby(
-        table.columns, lambda name: key(name) not in others and _is_indicator(table, name)
-    ):
+    for are_indicators, run in groupby(table.columns, may_gather):
         names = list(run)
         columns |= {name: table.columns[name] for name in names}
-        if not (indicators and (family := _family(names))):
+        family = _family(names) if are_indicators else None
+        if family is None:
             continue
         label, prefix = family
         gathered = free_name(label, table.columns | columns)
-        members = [name for name in names if key(name) in use] or names
+        members = [name for name in names if key(name) in used] or names
         for name in members:
             moved[key(name)] = gathered
-            if (
-                label != "tags" and key(name) not in flags
-            ):  # those of no evident family may be filtered on singly
+            # Those of no evident family stay as well, since they may be filtered on singly.
+            if label != "tags" and key(name) not in flags:
                 del columns[name]
         columns[gathered] = _tags(table, members, prefix)
         notes.append(
@@ -138,9 +160,11 @@ def gather_indicators(
     return replace(table, columns=columns), moved
 
 
-def _is_indicator(table: Table, name: str) -> bool:
+def _is_indicator(table: TextTable, name: str) -> bool:
+    """Return whether the column says, with true and false or an x, which items have some tag."""
     texts = table.columns[name]
-    if (pc.max(pc.binary_length(texts)).as_py() or 0) > 5 or hint(name) in ("id", "number"):
+    longest = pc.max(pc.binary_length(texts)).as_py() or 0
+    if longest > _MAX_INDICATOR_BYTES or hint(name) in ("id", "number"):
         return False
     if mentions(name, COUNT_WORDS):
         return False
@@ -150,26 +174,33 @@ def _is_indicator(table: Table, name: str) -> bool:
 
 
 def _family(names: list[str]) -> tuple[str, str] | None:
-    """A name for the columns together, and the prefix that they share."""
+    """Return a name for the columns together and their shared prefix, or None to leave them apart."""
     prefix = re.sub(r"[^\W_]*$", "", commonprefix(names))
     if len(names) > 1 and hint(prefix) in ("list", "tags", "person"):
         return prefix.rstrip("_-.:= "), prefix
-    if sum(mentions(name, _GENRES) for name in names) >= max(2, len(names) / 4):
+    if sum(mentions(name, _GENRES) for name in names) >= max(
+        _MIN_GENRES, len(names) * _MIN_GENRE_SHARE
+    ):
         return "genres", prefix
-    return ("tags", prefix) if len(names) >= 4 else None
+    return ("tags", prefix) if len(names) >= _MIN_UNRELATED_RUN else None
 
 
-def _tags(table: Table, names: list[str], prefix: str) -> Texts:
-    marks = np.column_stack([_marked(Cells.of(table.columns[name])) for name in names])
-    packed = np.packbits(marks, axis=1)
-    _, examples, codes = np.unique(
-        packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True
-    )
+def _tags(table: TextTable, names: list[str], prefix: str) -> Texts:
+    """Return a column that lists, in JSON, the indicators that are set in each row."""
+    # (rows, names).
+    is_set = np.column_stack([_marked(Cells.of(table.columns[name])) for name in names])
+    # Each row's bits become one value, so that each combination is written out only once.
+    packed = np.packbits(is_set, axis=1)
+    combinations = packed.view(f"V{packed.shape[1]}").ravel()
+    _, first_rows, codes = np.unique(combinations, return_index=True, return_inverse=True)
     tags = np.array([name.removeprefix(prefix) for name in names])
-    return as_texts(
-        [json.dumps(tags[marks[row]].tolist()) if marks[row].any() else "" for row in examples]
-    ).take(codes)
+    texts = []
+    for row in first_rows:
+        row_tags = tags[is_set[row]].tolist()
+        texts.append(json.dumps(row_tags) if row_tags else "")
+    return as_texts(texts).take(codes)
 
 
 def _marked(cells: Cells) -> Mask:
+    """Mark the rows that hold true or an x."""
     return cells.rows_where(FLAGS.get(text.casefold(), bool(text)) for text in cells.texts)

@@ -1,11 +1,14 @@
-"""Words that shops put among the numbers of a stock column. Left empty, they would read as out of stock."""
+"""Read the words that shops put among the numbers of a stock column.
+
+Left empty, a word such as "unlimited" would read as out of stock.
+"""
 
 from dataclasses import replace
 
 import pyarrow.compute as pc
 
 from suchlike_indexer.reading.names import STOCK_WORDS, key, mentions
-from suchlike_indexer.reading.table import Table
+from suchlike_indexer.reading.table import TextTable
 from suchlike_schemas.errors import shown
 
 # The count that stands for stock which the shop does not count.
@@ -14,8 +17,8 @@ _UNCOUNTED = "(?i)^(unlimited|in[ _]?stock)$"
 _NONE_LEFT = "(?i)^out[ _]?of[ _]?stock$"
 
 
-def with_plain_stock(table: Table, notes: list[str]) -> Table:
-    """The table with such words as the flags or the counts that they mean."""
+def with_plain_stock(table: TextTable, notes: list[str]) -> TextTable:
+    """Replace such words with the flags or the counts that they mean."""
     columns = dict(table.columns)
     for name, texts in table.columns.items():
         if key(name).removesuffix("?") == "instock":

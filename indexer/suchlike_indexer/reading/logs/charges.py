@@ -1,4 +1,4 @@
-"""What a shop puts on order lines besides products: postage, fees, discounts, adjustments and samples."""
+"""Find what is on order lines besides products: postage, fees, discounts and samples."""
 
 import re
 from collections import Counter
@@ -21,26 +21,27 @@ _QUALIFIERS = vocabulary("""
     extra additional bank card credit payment processing service transaction order sales stock price manual cash on
     custom and of de cost costs code packing packaging protection insurance
 """)
-# These are as often in a product's name ("Tea Sample", "Manual Grinder"), so they need other evidence.
+# These are as often in a product's name ("Tea Sample", "Manual Grinder"), so they need other
+# evidence.
 _HINTS = _CHARGES | vocabulary(
     "manual sample samples packing misc miscellaneous debt deposit insurance test"
 )
 _WORD = re.compile(r"[^\W\d_]+")
 _LONGEST_NAME = 4  # words; a charge is named briefly
-_RARE_FORM = (
-    0.02  # the share of products whose code has a form, under which the form is no product's
-)
+# A form of code is odd if no more than this share of the ordinary products have it.
+_RARE_FORM = 0.02
 _LINES_FOR_A_PRICE = 5  # with fewer, prices that all differ prove nothing
-_USUAL_PRICE_SHARE = (
-    1 / 3
-)  # a product has one price, or a few; a charge is worked out for each order
+# A product has its usual price on at least this share of its lines. A charge is worked out anew for
+# each order.
+_USUAL_PRICE_SHARE = 1 / 3
 
 
 def find_charges(products: Any) -> Mask:
-    """Marks the rows that are no products.
+    """Mark the rows that are no products.
 
-    `products` has a row for each thing on the order lines, with its `code` and `name`, its number of `lines`, and how
-    many of those are `at_usual_price`, are `priced` above 0, and are `sold`: priced, and not sent back.
+    `products` has a row for each thing on the order lines, with its `code` and `name`, its number
+    of `lines`, and how many of those are `at_usual_price`, are `priced` above 0, and are `sold`:
+    priced, and not sent back.
     """
     names = [set(_WORD.findall(fold(name))) for name in products["name"]]
     plainly = np.array([bool(name & _CHARGES) and name <= _CHARGES | _QUALIFIERS for name in names])
@@ -51,12 +52,13 @@ def find_charges(products: Any) -> Mask:
     never_sold = (products["sold"] == 0).to_numpy()
     never_priced = (products["priced"] == 0).to_numpy()
     if never_priced.mean() > 0.5:  # the shop gives things away, or the file has no prices
-        never_priced = priced_anew = never_sold = np.zeros(len(products), bool)
+        return np.asarray(plainly | (hinted & odd_code))
     return np.asarray(plainly | never_priced | (hinted & (odd_code | priced_anew | never_sold)))
 
 
 def _have_odd_codes(codes: list[str], ordinary: Mask) -> Mask:
-    """Marks codes of another form than the ordinary products have, such as "POST" among numbers, or none at all."""
+    """Mark the codes of an unusual form, such as "POST" among numbers, or none at all."""
+    # A code's form is whether it exists, starts with a digit, and has any digit.
     forms = [(bool(code), code[:1].isdigit(), any(map(str.isdigit, code))) for code in codes]
     usual = Counter(form for form, is_ordinary in zip(forms, ordinary, strict=True) if is_ordinary)
     rare = max(1, _RARE_FORM * usual.total())

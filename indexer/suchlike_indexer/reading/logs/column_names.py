@@ -6,7 +6,8 @@ from typing import Literal
 
 from suchlike_indexer.reading.names import ITEM_WORDS, key, mentions, vocabulary, words
 
-Part = Literal[
+# What a column of a log may hold.
+EventField = Literal[
     "user",
     "visitor",
     "session",
@@ -26,10 +27,11 @@ Part = Literal[
     "value",
     "id",
 ]
-Parts = dict[Part, str]
+LogColumns = dict[EventField, str]  # the column that holds each field
 
 
 def _spellings(stems: str, endings: str) -> list[str]:
+    """Return each stem with "id", bare, and with each of the endings, in that order."""
     return [stem + ending for stem in stems.split() for ending in ["id", "", *endings.split()]]
 
 
@@ -46,7 +48,7 @@ _EMAILS = _listed(
     "uid email emailaddress billingemail emailbilling billingemailaddress idclient iduser customeruser"
 )
 
-NAMES: dict[Part, list[str]] = {
+NAMES: dict[EventField, list[str]] = {
     "user": _spellings(_PEOPLE, "key uuid no number nummer code email username name") + _EMAILS,
     "visitor": [
         *_spellings("anonymous userpseudo visitor fullvisitor cookie", "key"),
@@ -126,7 +128,8 @@ TOTALS = _listed(
     "value revenue netsales sales salesamount totalprice amount totalamount total subtotal"
 )
 
-# A person under one of these names has bought something. A "user" may have listed it, or only looked.
+# A person under one of these names has bought something. A "user" may have listed it, or only
+# looked.
 BUYERS = vocabulary("customer cust buyer client shopper household member kunde kunden cliente")
 
 # The ids in such columns are those of the shop's advertising accounts, suppliers and staff.
@@ -136,25 +139,27 @@ _SEPARATORS = re.compile(r"[.()/:$]")
 
 
 def spelling(name: str) -> str:
-    """The same for "Order No.", "order_no" and "Order #"."""
+    """Return a spelling that is the same for "Order No.", "order_no" and "Order #"."""
     return _SEPARATORS.sub("", key(name)).replace("#", "no")
 
 
 def named(columns: Iterable[str], usual: list[str]) -> list[str]:
-    """The columns that have one of the usual names, the likeliest first."""
+    """Return the columns that have one of the usual names, the likeliest first."""
     whole = {spelling(name): name for name in columns}
     endings: dict[str, str] = {}
     for name in whole.values():
         for ending in _endings(name):
             endings.setdefault(ending, name)
-    found = [names[wanted] for names in (whole, endings) for wanted in usual if wanted in names]
+    found = [whole[wanted] for wanted in usual if wanted in whole]
+    found += [endings[wanted] for wanted in usual if wanted in endings]
     return list(dict.fromkeys(found))
 
 
 def _endings(name: str) -> list[str]:
-    """The ends of a longer name that may be a usual one, as in "properties.sku" and "shop_customer_id".
+    """Return the pieces of a longer name that may be a usual one.
 
-    So may a name without its remark in brackets.
+    They are its ends, as in "properties.sku" and "shop_customer_id", and the name without its
+    remark in brackets.
     """
     if mentions(name, _NOT_THE_CUSTOMER):
         return []

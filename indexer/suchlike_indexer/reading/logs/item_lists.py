@@ -1,4 +1,4 @@
-"""Events that hold a list of items, as GA4's and Segment's do, into a row for each item."""
+"""Unpack events that hold a list of items, as GA4's and Segment's do, into a row for each."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -12,8 +12,9 @@ from suchlike_indexer.reading.inference.reshaping import expand_objects
 from suchlike_indexer.reading.logs.column_names import spelling
 from suchlike_indexer.reading.logs.packed_lines import with_packed_lines_listed
 from suchlike_indexer.reading.logs.samples import profile_of
-from suchlike_indexer.reading.table import CHUNK, Mask, Table, Texts, count, equal
+from suchlike_indexer.reading.table import CHUNK, Mask, Texts, TextTable, count, equal
 
+# The names of lists of items.
 _LISTS = (
     "items",
     "products",
@@ -34,19 +35,20 @@ _ALSO_THE_EVENTS = ("id", "name", "title")
 _NOT_SET = "(not set)"  # how GA4 spells a missing value
 
 
-def item_list_columns(table: Table) -> list[str]:
-    """The columns that are named as lists of items are."""
+def item_list_columns(table: TextTable) -> list[str]:
+    """Return the columns that are named as lists of items are."""
     return [name for name in table.columns if spelling(name.rpartition(".")[2]) in _LISTS]
 
 
-def unpacked(table: Table, notes: list[str]) -> Table:
-    """Gives each listed item a row. An event whose list is empty keeps its one row."""
+def unpacked(table: TextTable, notes: list[str]) -> TextTable:
+    """Give each listed item a row. An event whose list is empty keeps its one row."""
     whole = {spelling(name) for name in table.columns} - set(_OBJECTS)
     if len(whole) < len(table.columns):
         table = expand_objects(table, whole)
     table = with_packed_lines_listed(_with_parameters(table))
     for name in item_list_columns(table):
-        if profile_of(table, name).share(lambda text: _members(text) is not None) > 0.5:
+        share_of_lists = profile_of(table, name).share(lambda text: _members(text) is not None)
+        if share_of_lists > 0.5:
             table = _row_for_each_item(table, name, notes)
             break
     return replace(
@@ -60,7 +62,7 @@ def _without_not_set(texts: Texts) -> Texts:
 
 
 def _members(text: str) -> list[object] | None:
-    """The list that a cell holds, or None if it holds something else."""
+    """Return the list that a cell holds, or None if it holds something else."""
     value = lists.decode(text)
     if isinstance(value, dict) and len(value) == 1:  # BigQuery's console wraps a list in an object
         [value] = value.values()
@@ -72,8 +74,8 @@ def _cells_in_chunks(texts: Texts) -> Iterator[list[str]]:
         yield texts[start : start + CHUNK].to_pylist()
 
 
-def _with_parameters(table: Table) -> Table:
-    """Gives the useful ones of GA4's event parameters a column each."""
+def _with_parameters(table: TextTable) -> TextTable:
+    """Give the useful ones of GA4's event parameters a column each."""
     name = next((name for name in table.columns if spelling(name) == "eventparams"), None)
     if name is None:
         return table
@@ -89,7 +91,10 @@ def _with_parameters(table: Table) -> Table:
 
 
 def _parameters(text: str) -> Record:
-    """Each parameter is like {"key": "ga_session_id", "value": {"string_value": null, "int_value": 7}}."""
+    """Return the useful parameters in a cell of GA4's "event_params".
+
+    Each is like {"key": "ga_session_id", "value": {"string_value": null, "int_value": 7}}.
+    """
     found: Record = {}
     for parameter in _members(text) or []:
         if isinstance(parameter, dict) and parameter.get("key") in _PARAMETERS:
@@ -99,7 +104,8 @@ def _parameters(text: str) -> Record:
     return found
 
 
-def _row_for_each_item(table: Table, name: str, notes: list[str]) -> Table:
+def _row_for_each_item(table: TextTable, name: str, notes: list[str]) -> TextTable:
+    """Repeat each event for the members of its list in the column `name`, and add their fields."""
     sizes: list[int] = []  # of each event's list
     unread: list[int] = []
 
@@ -126,7 +132,8 @@ def _row_for_each_item(table: Table, name: str, notes: list[str]) -> Table:
     from_list = np.array(sizes)[events] > 0
     fields = {f"{name}.{field}": texts for field, texts in items.columns.items()}
     for field in items.columns:
-        if single := _single_item_column(columns, name, field, from_list):
+        single = _single_item_column(columns, name, field, from_list)
+        if single:
             fields[f"{name}.{field}"] = pc.if_else(
                 from_list, items.columns[field], columns.pop(single)
             )
@@ -136,6 +143,7 @@ def _row_for_each_item(table: Table, name: str, notes: list[str]) -> Table:
 
 
 def _as_record(member: object) -> Record:
+    """Return the fields of a list's member. A bare value is the item's id."""
     if member is None:
         return {}
     if isinstance(member, Mapping):
@@ -146,9 +154,10 @@ def _as_record(member: object) -> Record:
 def _single_item_column(
     columns: dict[str, Texts], name: str, field: str, from_list: Mask
 ) -> str | None:
-    """The column in which events about one item have a field that other events have in their list.
+    """Return the column in which events about one item have a field that others have in a list.
 
-    Segment has "properties.sku" for a view, and "sku" in each of "properties.products" for an order.
+    Segment has "properties.sku" for a view, and "sku" in each of "properties.products" for an
+    order.
     """
     parent = name.rpartition(".")[0]
     for single in (f"{parent}.{field}", field, f"event_params.{field}"):

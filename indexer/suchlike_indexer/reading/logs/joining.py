@@ -1,4 +1,4 @@
-"""The rows of one or more files into one log."""
+"""Join the rows of one or more files into one log."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,8 @@ from suchlike_indexer.reading.logs.people import find_people
 from suchlike_indexer.reading.table import Ints, Mask, count
 from suchlike_schemas.errors import InvalidInput
 
-_VISIT = 86_400  # seconds; a session or an order begins within a day in every file that has it
+# Seconds; a session or an order begins within a day in every file that has it.
+_MAX_START_GAP = 86_400
 # Among several files, one that is called so and has no column of types holds events of this type.
 _TYPE_OF_FILE = {
     "views": "view",
@@ -38,12 +39,16 @@ _TYPE_OF_FILE = {
 
 
 class Joined(NamedTuple):
-    rows: Any  # the columns of `Dataset.log` and the item's `name`, with `file`, the number of each row's file
+    """The events of all files, and the user whom each visitor id turned out to be."""
+
+    # The columns of `Dataset.log` and the item's `name`, with `file`, the number of each row's
+    # file.
+    rows: Any
     visitors: dict[str, str]
 
 
 def type_in_file_name(name: str) -> str | None:
-    """The type that a file called "views.csv" or "order_returns_2024.csv" holds, if its name leaves no doubt."""
+    """Return the type of event in a file such as "views.csv", if its name leaves no doubt."""
     words = re.findall(r"[a-z]+", name.casefold().partition(".")[0])
     if {"and", "with", "without", "no"} & set(words):
         return None
@@ -54,14 +59,14 @@ def type_in_file_name(name: str) -> str | None:
 
 
 def join_files(logs: Sequence[LogFile], notes: list[str]) -> Joined:
-    """Puts the files end to end, gives each event its person, and leaves out the rows that are no events."""
+    """Put the files end to end, give each event its user, and leave out rows that are no events."""
     rows = _concatenated([log.rows for log in logs])
     files = np.repeat(np.arange(len(logs), dtype=np.int16), [len(log.rows) for log in logs])
     if len(logs) > 1:
         rows["session"] = _kept_apart(rows, "session", files)
         rows["order"] = _kept_apart(rows, "order", files)
     places = np.concatenate([log.places for log in logs]) if len(logs) > 1 else logs[0].places
-    bare_sessions = not any("user" in log.parts or "visitor" in log.parts for log in logs)
+    bare_sessions = not any("user" in log.column_of or "visitor" in log.column_of for log in logs)
     people = find_people(rows, places, files, bare_sessions, notes)
     rows = rows.drop(columns="visitor").assign(
         user=people.users, anonymous=people.anonymous, file=files
@@ -75,7 +80,7 @@ def join_files(logs: Sequence[LogFile], notes: list[str]) -> Joined:
 
 
 def kept(rows: Any, wanted: Mask) -> Any:
-    """Keeps the wanted rows, and only the labels that they use."""
+    """Keep the wanted rows, and only the labels that they use."""
     if not wanted.all():
         rows = rows[wanted].reset_index(drop=True)
     return rows.assign(
@@ -84,7 +89,10 @@ def kept(rows: Any, wanted: Mask) -> Any:
 
 
 def without_repeated_orders(rows: Any, notes: list[str]) -> Any:
-    """Leaves out the order lines that an earlier file has too, as when GA4 and the shop both saw a purchase."""
+    """Leave out the order lines that an earlier file has too.
+
+    That happens when GA4 and the shop both saw a purchase.
+    """
     if rows["file"].iloc[0] == rows["file"].iloc[-1]:
         return rows
     lines = rows.loc[rows["order"].notna(), ["order", "user", "item", "file"]]
@@ -92,9 +100,8 @@ def without_repeated_orders(rows: Any, notes: list[str]) -> Any:
     actions = np.array([event_type(name, {}).action for name in [*types.categories, None]])
     lines["action"] = actions[types.codes[lines.index]]
     lines["returned"] = rows["quantity"][lines.index] < 0
-    first_file = lines.groupby(["order", "user", "item", "action", "returned"], observed=True)[
-        "file"
-    ].transform("min")
+    same_line = lines.groupby(["order", "user", "item", "action", "returned"], observed=True)
+    first_file = same_line["file"].transform("min")
     repeated = rows.index.isin(lines.index[lines["file"] > first_file])
     if repeated.any():
         notes.append(
@@ -104,20 +111,24 @@ def without_repeated_orders(rows: Any, notes: list[str]) -> Any:
 
 
 def _concatenated(frames: list[Any]) -> Any:
+    """Put DataFrames end to end, keeping categoricals as such."""
     if len(frames) == 1:
         return frames[0]
     columns = {}
     for name, kind in frames[0].dtypes.items():
         pieces = [frame[name] for frame in frames]
-        is_labels = isinstance(kind, pd.CategoricalDtype)
-        columns[name] = (
-            union_categoricals(pieces) if is_labels else pd.concat(pieces, ignore_index=True)
-        )
+        if isinstance(kind, pd.CategoricalDtype):
+            columns[name] = union_categoricals(pieces)
+        else:
+            columns[name] = pd.concat(pieces, ignore_index=True)
     return pd.DataFrame(columns, copy=False)
 
 
 def _kept_apart(rows: Any, column: str, files: Ints) -> Labels:
-    """Renames a session or an order in later files where they use its number for another: 1001 becomes "1001@2"."""
+    """Rename a session or an order where a later file uses its number for another.
+
+    In the second file, 1001 becomes "1001@2".
+    """
     ids = rows[column].array
     # A refund follows its order by weeks, so it says nothing of when that began.
     undoes = (
@@ -128,18 +139,16 @@ def _kept_apart(rows: Any, column: str, files: Ints) -> Labels:
     seen = pd.DataFrame(
         {"id": ids.codes[begins], "file": files[begins], "time": rows["time"].to_numpy()[begins]}
     )
-    starts = (
-        seen.groupby(["id", "file"])["time"]
-        .min()
-        .groupby(level="id")
-        .agg(["size", "count", "min", "max"])
+    start_in_file = seen.groupby(["id", "file"])["time"].min()
+    starts = start_in_file.groupby(level="id").agg(
+        files="size", timed_files="count", earliest="min", latest="max"
     )
-    starts = starts[starts["size"] > 1]
+    starts = starts[starts["files"] > 1]
     # With no times to go by, a plain number is taken to have been counted out anew for each file.
     is_counter = np.asarray(ids.categories[starts.index].str.fullmatch(r"#?\d{1,9}"), bool)
-    is_reused = (starts["max"] - starts["min"] > _VISIT) | (
-        (starts["count"] < starts["size"]) & is_counter
-    )
+    lacks_times = starts["timed_files"] < starts["files"]
+    are_far_apart = starts["latest"] - starts["earliest"] > _MAX_START_GAP
+    is_reused = are_far_apart | (lacks_times & is_counter)
     reused = rows_with(ids, np.isin(np.arange(len(ids.categories)), starts.index[is_reused]))
     for file in range(1, int(files[-1]) + 1):
         renamed = reused & (files == file)
@@ -150,7 +159,7 @@ def _kept_apart(rows: Any, column: str, files: Ints) -> Labels:
 
 
 def _with_whole_orders_undone(rows: Any, notes: list[str]) -> Any:
-    """Gives a refund or a cancellation that lists no items a row for each item that its order bought."""
+    """Give a refund or a cancellation that lists no items a row for each item of its order."""
     whole = undoes_an_order(rows)
     if not whole.any():
         return rows
@@ -159,7 +168,8 @@ def _with_whole_orders_undone(rows: Any, notes: list[str]) -> Any:
         is_action(rows["type"].array, Action.PURCHASE) & has_item(rows), ["order", *of_the_line]
     ]
     undoing = rows[whole].drop(columns=of_the_line)
-    if unknown := int((~undoing["order"].isin(bought["order"])).sum()):
+    unknown = int((~undoing["order"].isin(bought["order"])).sum())
+    if unknown:
         notes.append(
             f"Left out {count(unknown, 'event')} undoing an order that the log does not have."
         )

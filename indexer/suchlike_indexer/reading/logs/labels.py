@@ -1,4 +1,4 @@
-"""Categorical columns of text, worked on through their codes so that a label is examined once."""
+"""Work on categorical columns of text through their codes, so that a label is examined once."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,24 +12,31 @@ Labels = Any  # a pandas Categorical of str
 
 
 def labelled(labels: Sequence[str | None], codes: Ints) -> Labels:
-    """The column whose rows have `labels[codes]`. Labels may repeat or be None, and a code of -1 is missing."""
+    """Make the column whose rows have `labels[codes]`.
+
+    Labels may repeat or be None, and a code of -1 is missing.
+    """
     merged, categories = pd.factorize(pd.array(labels, dtype="str"))
-    return pd.Categorical.from_codes(
-        np.append(merged, -1).astype(np.int32)[codes], categories, validate=False
-    )
+    # The extra entry is where a code of -1 lands.
+    new_codes = np.append(merged, -1).astype(np.int32)
+    return pd.Categorical.from_codes(new_codes[codes], categories, validate=False)
 
 
 def constant(label: str | None, rows: int) -> Labels:
+    """Make a column that has one label in every row."""
     return labelled([label], np.zeros(rows, np.int8))
 
 
 def rows_with(column: Labels, by_label: Sequence[bool] | Mask) -> Mask:
-    """The rows whose label is marked. A missing one is not."""
+    """Mark the rows whose label is marked in `by_label`, of shape (labels,).
+
+    A row with no label is not marked.
+    """
     return np.append(np.asarray(by_label, bool), False)[column.codes]  # type: ignore[no-any-return]
 
 
 def replaced(column: Labels, rows: Mask, others: Labels) -> Labels:
-    """Gives the marked rows other labels. `others` has one for each marked row."""
+    """Give the marked rows other labels. `others` has one for each marked row."""
     if not rows.any():
         return column
     others = without_unused(others)
@@ -41,12 +48,13 @@ def replaced(column: Labels, rows: Mask, others: Labels) -> Labels:
 
 
 def prefixed(prefix: str, column: Labels) -> Labels:
+    """Put a prefix before every label."""
     column = without_unused(column)
     return column.rename_categories(prefix + column.categories)
 
 
 def without_unused(column: Labels) -> Labels:
-    """Does what `remove_unused_categories` does, without its sorting of every row."""
+    """Drop unused labels, as `remove_unused_categories` does, but without sorting every row."""
     used = np.zeros(len(column.categories) + 1, bool)  # the last is for the code -1
     used[column.codes] = True
     if used[:-1].all():

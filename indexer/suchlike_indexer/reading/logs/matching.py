@@ -1,4 +1,4 @@
-"""Each event's item in the catalog: by its id, a variant's code, or its name."""
+"""Match each event to an item of the catalog: by its id, a variant's code, or its name."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -18,7 +18,7 @@ _EXAMPLES = 3
 
 
 def events_by_item(items: Labels) -> dict[str, int]:
-    """Counts the events that name each item."""
+    """Count the events that name each item."""
     counts = np.bincount(items.codes[items.codes >= 0], minlength=len(items.categories))
     return {
         item: events
@@ -28,8 +28,8 @@ def events_by_item(items: Labels) -> dict[str, int]:
 
 
 def matched_items(items: Labels, names: Labels, catalog: ParsedCatalog) -> Labels:
-    """Gives each row its item's id. A row that matches none keeps its own id, or else its name."""
-    finder = _Finder(catalog)
+    """Give each row its item's id. A row that matches none keeps its own id, or else its name."""
+    finder = _ItemFinder(catalog)
     by_id = [finder.find(item) for item in items.categories.tolist()]
     by_name = [finder.find(name) for name in names.categories.tolist()]
     matched = labelled(
@@ -45,7 +45,7 @@ def matched_items(items: Labels, names: Labels, catalog: ParsedCatalog) -> Label
 
 
 def variant_codes(items: Labels, catalog: ParsedCatalog) -> Labels:
-    """Keeps only the labels that are the codes of variants."""
+    """Keep only the labels that are the codes of variants."""
     return labelled(
         [item if item in catalog.aliases else None for item in items.categories.tolist()],
         items.codes,
@@ -55,7 +55,7 @@ def variant_codes(items: Labels, catalog: ParsedCatalog) -> Labels:
 def report_matches(
     rows: Any, files: Sequence[str], catalog: ParsedCatalog, notes: list[str]
 ) -> None:
-    """Says how many of each file's events match an item, and refuses a file of which none does."""
+    """Say how many of each file's events match an item, and refuse a file of which none does."""
     known = set(catalog.ids)
     for number, name in enumerate(files):
         events = events_by_item(rows["item"].array[(rows["file"] == number).to_numpy()])
@@ -71,14 +71,14 @@ def report_matches(
                 f"ids like {', '.join(map(shown, catalog.ids[:_EXAMPLES]))}. Name the matching columns with --id and "
                 "--log-item."
             )
-        share = int(matched / total * 1000) / 10  # never rounded up to 100
+        share = int(matched / total * 1000) / 10  # in percent, rounded down so that 100 means all
         note = f"{name}: {matched:,} of {count(total, 'event')} ({share:g}%) match an item."
         if unknown:
             note += f" The other {total - matched:,} name {count(len(unknown), 'unknown item')}, such as {examples}."
         notes.append(note)
 
 
-class _Finder:
+class _ItemFinder:
     """Finds an item by any text that a log may have for it."""
 
     def __init__(self, catalog: ParsedCatalog) -> None:
@@ -86,11 +86,13 @@ class _Finder:
         self._ids = set(catalog.ids)
 
     def find(self, text: str) -> str | None:
+        """Return the id of the item that has this id, code or title, if there is one."""
         if text in self._ids:
             return text
         return self._catalog.aliases.get(text) or self._by_title(text)
 
     def _by_title(self, text: str) -> str | None:
+        """Find an item by its title, cutting off the names of variants until one matches."""
         if not any(map(str.isalpha, text)):  # the unknown id 1984 is not the book
             return None
         title = _title_key(text)

@@ -10,7 +10,7 @@ import numpy as np
 from suchlike_engine.values.cells import MISSING
 from suchlike_indexer.reading.inference.ids import id_cells, looks_rounded
 from suchlike_indexer.reading.names import mentions
-from suchlike_indexer.reading.table import Cells, Table
+from suchlike_indexer.reading.table import Cells, TextTable
 from suchlike_indexer.reading.variants.names import BARCODE_WORDS
 from suchlike_schemas import limits
 from suchlike_schemas.columns import Variant
@@ -22,7 +22,10 @@ _decode = msgspec.json.Decoder(list[Variant]).decode
 
 
 class PackedVariants(MutableMapping[str, list[Variant]]):
-    """Each item's variants, by its id. They are kept as JSON, which takes a fraction of the memory of objects."""
+    """Each item's variants, by its id.
+
+    They are kept as JSON, which takes a fraction of the memory of objects.
+    """
 
     def __init__(self, variants: Iterable[tuple[str, list[Variant]]]) -> None:
         self._packed = {item_id: _encode(listed) for item_id, listed in variants}
@@ -52,7 +55,10 @@ class Codes:
     def __init__(
         self, columns: Sequence[Cells], row_ids: Sequence[str], left_out: Collection[int]
     ) -> None:
-        """`row_ids` holds the id of each row's item, or "". The rows in `left_out` give no codes."""
+        """`row_ids` holds the id of each row's item, or "".
+
+        The rows in `left_out` give no codes.
+        """
         self._columns = columns
         self.item_of: dict[str, str] = {}
         ambiguous = set(row_ids)
@@ -67,12 +73,13 @@ class Codes:
                     del self.item_of[code]
 
     def of(self, row: int) -> list[str]:
+        """Return the row's codes that stand for its item."""
         codes = (cells.at(row) for cells in self._columns)
         return list(dict.fromkeys(code for code in codes if code in self.item_of))
 
 
-def code_cells(table: Table, name: str, cells: Cells, notes: list[str]) -> Cells:
-    """A column's codes, with "" where a cell holds none that can be used."""
+def code_cells(table: TextTable, name: str, cells: Cells, notes: list[str]) -> Cells:
+    """Return a column's codes, with "" where a cell holds none that can be used."""
     cells = id_cells(cells)
     codes = [_as_code(text) for text in cells.texts]
     if mentions(name, BARCODE_WORDS):
@@ -84,13 +91,13 @@ def code_cells(table: Table, name: str, cells: Cells, notes: list[str]) -> Cells
             f"{table.name}, {table.where(rows)}: codes such as {shown(cells.at(rows[0]))} look rounded by a "
             f"spreadsheet, so they stand for no item. Export {shown(name)} as text."
         )
-        codes = [
-            "" if is_rounded else code for code, is_rounded in zip(codes, rounded, strict=True)
-        ]
+        for position in np.flatnonzero(rounded):
+            codes[position] = ""
     return Cells(codes, cells.codes)
 
 
 def _as_code(text: str) -> str:
+    """Return the code in a cell, or "" if it holds none that can be used."""
     # Shopify puts an apostrophe before a code of digits, so that spreadsheets keep its zeros.
     code = text.removeprefix("'")
     if len(code) > limits.ID_LENGTH or code.casefold() in MISSING:
@@ -99,6 +106,6 @@ def _as_code(text: str) -> str:
 
 
 def _plain_digits(barcode: str) -> str:
-    """A barcode that a spreadsheet took for a number, without its thousands marks."""
+    """Return a barcode that a spreadsheet took for a number, without its thousands marks."""
     plain = unicodedata.normalize("NFKC", barcode)
     return re.sub(r"\D", "", plain) if _GROUPED_DIGITS.fullmatch(plain) else plain

@@ -1,4 +1,4 @@
-"""Which rows of an export are variants of one product, by whichever way it has of saying so."""
+"""Find the rows that are variants of one product, however the export says so."""
 
 import re
 from collections import defaultdict
@@ -21,6 +21,7 @@ from suchlike_indexer.reading.variants.titles import share_a_stem
 
 
 def _names(listed: str) -> frozenset[tuple[str, ...]]:
+    """Make a set of column names, each as `plain_name` gives it."""
     return frozenset(plain_name(name) for name in listed.split())
 
 
@@ -53,32 +54,27 @@ _MIN_ALIKE_SHARE = 0.8
 
 
 @dataclass
-class Links:
-    """The rows that belong to another row's product. Rows that only repeat an id are left to `rows`."""
+class VariantLinks:
+    """The rows that belong to another row's product. Those that only repeat an id are not here."""
 
-    heads: dict[int, int] = field(
-        default_factory=dict
-    )  # for each such row, its parent row or its group's first
-    parents: set[int] = field(
-        default_factory=set
-    )  # heads that describe the product and are no variant of it
-    extras: set[int] = field(
-        default_factory=set
-    )  # rows that hold a picture or a rule, and are no variant either
-    group_ids: dict[int, str] = field(
-        default_factory=dict
-    )  # by head, the id of a product that has no parent row
+    # For each such row, its parent row or its group's first.
+    heads: dict[int, int] = field(default_factory=dict)
+    # Heads that describe the product and are no variant of it.
+    parents: set[int] = field(default_factory=set)
+    # Rows that hold a picture or a rule, and are no variant either.
+    extras: set[int] = field(default_factory=set)
+    # By head, the id of a product that has no parent row.
+    group_ids: dict[int, str] = field(default_factory=dict)
     column: str | None = None  # the column that names the parent, the group or the variants
     kind_column: str | None = None  # the column that tells products from variants
-    id_column: str | None = (
-        None  # the column that holds the products' ids, if the link settles that
-    )
+    # The column that holds the products' ids, if the link settles that.
+    id_column: str | None = None
 
     def __bool__(self) -> bool:
         return bool(self.heads or self.group_ids)
 
     def head_mask(self, rows: int) -> Mask:
-        """Which rows stand for a product. Shape (rows,)."""
+        """Mark the rows that stand for a product. Shape (rows,)."""
         mask = np.ones(rows, bool)
         mask[list(self.heads)] = False
         return mask
@@ -86,8 +82,11 @@ class Links:
 
 def find_links(
     profiles: Mapping[str, ColumnProfile], title: str | None, given_id: str | None
-) -> Links:
-    """The first way of linking variants that the table bears out. `given_id` is the column that --id names."""
+) -> VariantLinks:
+    """Link the variants in the first way that the table bears out.
+
+    `given_id` is the column that --id names.
+    """
     columns = {name: profile.cells for name, profile in profiles.items()}
     titles = columns[title] if title else None
     return (
@@ -111,31 +110,35 @@ def _rows_by_text(cells: Cells, wanted: Mask) -> dict[str, list[int]]:
 
 
 def _first_rows(cells: Cells) -> dict[str, int]:
-    """The first row of each of the column's codes."""
+    """Return the first row of each of the column's codes."""
     cells = id_cells(cells)
     codes, rows = np.unique(cells.codes, return_index=True)
     return {cells.texts[code]: row for code, row in zip(codes.tolist(), rows.tolist(), strict=True)}
 
 
-def _by_list_of_variants(columns: Mapping[str, Cells]) -> Links:
-    """Magento: the parent lists its variants, as "sku=A,color=Red|sku=B,color=Blue"."""
+def _by_list_of_variants(columns: Mapping[str, Cells]) -> VariantLinks:
+    """Link as Magento does: the parent lists its variants, as "sku=A,color=Red|sku=B"."""
     lists = _named(columns, _names("configurable_variations"))
     skus = _named(columns, _names("sku"))
     if not lists or not skus:
-        return Links()
+        return VariantLinks()
     cells = columns[lists[0]]
     row_of = _first_rows(columns[skus[0]])
-    links = Links(column=lists[0])
+    links = VariantLinks(column=lists[0])
     for parent in np.flatnonzero(cells.filled).tolist():
         for sku in _LISTED_SKU.findall(cells.at(parent)):
             row = row_of.get(sku.strip())
             if row is not None and not cells.filled[row]:
-                links.parents.add(links.heads.setdefault(row, parent))
+                head = links.heads.setdefault(row, parent)
+                links.parents.add(head)
     return links
 
 
-def _by_parent(columns: Mapping[str, Cells], titles: Cells | None) -> Links:
-    """WooCommerce and Merchant feeds: a variant names its parent, which may have no row of its own."""
+def _by_parent(columns: Mapping[str, Cells], titles: Cells | None) -> VariantLinks:
+    """Link as WooCommerce and Merchant feeds do: a variant names its parent.
+
+    The parent may have no row of its own.
+    """
     kind_column, variations = _variation_rows(columns)
     is_shop = any(mentions(name, _SHOP_WORDS) for name in columns)
     for name in _named(columns, _VARIANT_LINKS) + _named(columns, _DOUBTFUL_LINKS):
@@ -152,11 +155,11 @@ def _by_parent(columns: Mapping[str, Cells], titles: Cells | None) -> Links:
         links.kind_column = kind_column
         if is_certain or _are_variants(links, titles):
             return links
-    return Links()
+    return VariantLinks()
 
 
 def _variation_rows(columns: Mapping[str, Cells]) -> tuple[str | None, Mask | None]:
-    """The column that calls some rows variations, and those rows."""
+    """Return the column that calls some rows variations, and those rows."""
     for name in _named(columns, _KIND_NAMES):
         cells = columns[name]
         rows = cells.rows_where(bool(_VARIATION.match(text.casefold())) for text in cells.texts)
@@ -167,7 +170,7 @@ def _variation_rows(columns: Mapping[str, Cells]) -> tuple[str | None, Mask | No
 
 def _link_groups(
     column: str, groups: Mapping[str, list[int]], columns: Mapping[str, Cells], titles: Cells | None
-) -> Links:
+) -> VariantLinks:
     """Join each group of rows to the row that its key names, or else to its own first row."""
     codes = {name: _first_rows(cells) for name, cells in columns.items() if is_code(name)}
     ids = [codes[name] for name in codes if mentions(name, frozenset({"id"}))]
@@ -178,14 +181,15 @@ def _link_groups(
     grouped = {row for rows in groups.values() for row in rows}
     names_a_group = mentions(column, frozenset({"group"}))
 
-    links = Links(column=column)
+    links = VariantLinks(column=column)
     for key, rows in groups.items():
         code = key.removeprefix("id:")
         searched = lookups if code == key else ids
         named = next((row_of[code] for row_of in searched if code in row_of), None)
         is_parent = named is not None and named not in grouped
         if named is not None and is_parent and names_a_group and not _alike([named, *rows], titles):
-            # Groups and items are numbered apart, and this group's number is that of an unrelated item.
+            # Groups and items are numbered apart, and this group's number is that of an unrelated
+            # item.
             is_parent = False
             code = f"group-{code}"
         if named is not None and is_parent:
@@ -199,11 +203,14 @@ def _link_groups(
 
 
 def _alike(rows: Iterable[int], titles: Cells | None) -> bool:
+    """Return whether the titles of these rows begin alike."""
     return titles is not None and share_a_stem(titles.at(row) for row in rows)
 
 
-def _are_variants(links: Links, titles: Cells | None) -> bool:
-    """Whether the linked rows are named like their product, as a category's products are not."""
+def _are_variants(links: VariantLinks, titles: Cells | None) -> bool:
+    """Return whether the linked rows are named like their product, as a category's products are
+    not.
+    """
     families: dict[int, list[int]] = {}
     for row, head in links.heads.items():
         families.setdefault(head, [head]).append(row)
@@ -211,15 +218,13 @@ def _are_variants(links: Links, titles: Cells | None) -> bool:
     return alike > 0 and alike >= _MIN_ALIKE_SHARE * len(families)
 
 
-def _by_kind_of_row(columns: Mapping[str, Cells]) -> Links:
-    """BigCommerce and Wix: rows of the kinds "SKU", "Variant" and "Image" follow their "Product"."""
+def _by_kind_of_row(columns: Mapping[str, Cells]) -> VariantLinks:
+    """Link as BigCommerce and Wix do: "SKU", "Variant" and "Image" rows follow a "Product"."""
     for name in _named(columns, _KIND_NAMES):
         cells = columns[name]
         kinds = [text.strip().casefold() for text in cells.texts]
-        if (
-            _PRODUCT_KIND not in kinds
-            or not set(kinds) <= {"", _PRODUCT_KIND} | _VARIANT_KINDS | _EXTRA_KINDS
-        ):
+        known_kinds = {"", _PRODUCT_KIND} | _VARIANT_KINDS | _EXTRA_KINDS
+        if _PRODUCT_KIND not in kinds or not known_kinds.issuperset(kinds):
             continue
         if not any(mentions(other, _SHOP_WORDS) for other in columns):
             continue
@@ -227,12 +232,12 @@ def _by_kind_of_row(columns: Mapping[str, Cells]) -> Links:
         variants = cells.rows_where(kind in _VARIANT_KINDS for kind in kinds)
         heads = _heads_above(variants | extras)
         parents = {head for row, head in heads.items() if variants[row]}
-        return Links(heads, parents, set(np.flatnonzero(extras).tolist()), kind_column=name)
-    return Links()
+        return VariantLinks(heads, parents, set(np.flatnonzero(extras).tolist()), kind_column=name)
+    return VariantLinks()
 
 
 def _heads_above(following: Mask) -> dict[int, int]:
-    """For each of these rows, the nearest row above it that is not one of them."""
+    """Map each marked row to the nearest row above it that is not marked."""
     above = np.maximum.accumulate(np.where(following, -1, np.arange(len(following))))
     rows = np.flatnonzero(following & (above >= 0))
     return dict(zip(rows.tolist(), above[rows].tolist(), strict=True))
@@ -240,8 +245,8 @@ def _heads_above(following: Mask) -> dict[int, int]:
 
 def _by_product_id(
     columns: Mapping[str, Cells], titles: Cells | None, given_id: str | None
-) -> Links:
-    """Shopify and database dumps: each variant has its product's id beside a code of its own."""
+) -> VariantLinks:
+    """Link as Shopify and database dumps do: a variant has its product's id and its own code."""
     product_ids = _named(columns, _PRODUCT_IDS)
     own_codes = [name for name in columns if is_code(name) and name not in product_ids]
     for name in product_ids:
@@ -250,22 +255,22 @@ def _by_product_id(
         cells = columns[name]
         repeated = cells.filled & (cells.counts[cells.codes] > 1)
         is_certain = any(map(is_variant_code, own_codes))
-        links = Links(id_column=name)
+        links = VariantLinks(id_column=name)
         for first, *rows in _rows_by_text(cells, repeated).values():
             links.heads.update(dict.fromkeys(rows, first))
         if links and (is_certain or _are_variants(links, titles)):
             return links
-    return Links()
+    return VariantLinks()
 
 
 def _by_blank_title(
     columns: Mapping[str, Cells], titles: Cells | None, given_id: str | None
-) -> Links:
-    """Squarespace: a product's later variants have their options, but neither its title nor its id."""
+) -> VariantLinks:
+    """Link as Squarespace does: later variants have their options, but no title or product id."""
     options = [cells.filled for name, cells in columns.items() if is_option_value(name)]
     if titles is None or not options or (given_id and is_variant_code(given_id)):
-        return Links()
+        return VariantLinks()
     following = ~titles.filled & np.logical_or.reduce(options)
     for name in _named(columns, _PRODUCT_IDS):
         following &= ~columns[name].filled
-    return Links(_heads_above(following))
+    return VariantLinks(_heads_above(following))

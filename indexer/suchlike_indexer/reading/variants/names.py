@@ -12,28 +12,34 @@ _OPTION_WORDS = vocabulary("color colour size pattern material couleur taille fa
 
 
 def plain_name(name: str) -> tuple[str, ...]:
-    """The words of a column's name, without its decorations."""
+    """Return the words of a column's name, without its decorations."""
     return tuple(word for word in words(name) if word not in _DECORATIONS)
 
 
 def is_code(name: str) -> bool:
-    """Whether the column holds a row's own id, SKU or barcode, and not that of a parent, a brand or an upsell."""
-    parts = set(plain_name(name))
-    return bool(parts & _CODE_WORDS) and parts <= _CODE_WORDS | _CODE_QUALIFIERS
+    """Return whether the column holds a row's own id, SKU or barcode.
+
+    That of a parent, a brand or an upsell does not count.
+    """
+    name_words = set(plain_name(name))
+    return bool(name_words & _CODE_WORDS) and name_words <= _CODE_WORDS | _CODE_QUALIFIERS
 
 
 def is_variant_code(name: str) -> bool:
-    """Whether the column says outright that its codes are those of variants, as "Variant SKU" does."""
+    """Return whether the name says outright that the codes are variants', as "Variant SKU" does."""
     return is_code(name) and mentions(name, _VARIANT_WORDS)
 
 
 def is_option_value(name: str) -> bool:
-    """Whether the column is like Shopify's "Option1 Value" or WooCommerce's "Attribute 1 value(s)"."""
-    parts = plain_name(name)
-    return parts[:1] in (("option",), ("attribute",)) and parts[1:2] in (("value",), ("values",))
+    """Return whether the name is like "Option1 Value" or WooCommerce's "Attribute 1 value(s)"."""
+    name_words = plain_name(name)
+    return name_words[:1] in (("option",), ("attribute",)) and name_words[1:2] in (
+        ("value",),
+        ("values",),
+    )
 
 
 def is_option(name: str) -> bool:
-    """Whether the column holds what a buyer chooses between, such as a size."""
-    parts = plain_name(name)
-    return is_option_value(name) or (len(parts) == 1 and parts[0] in _OPTION_WORDS)
+    """Return whether the column holds what a buyer chooses between, such as a size."""
+    name_words = plain_name(name)
+    return is_option_value(name) or (len(name_words) == 1 and name_words[0] in _OPTION_WORDS)

@@ -1,4 +1,4 @@
-"""Rows that have one id: duplicates, variants of one product, or a mistake."""
+"""Sort out rows that have one id: duplicates, variants of one product, or a mistake."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -6,10 +6,13 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from suchlike_indexer.reading.table import Table, count
-from suchlike_indexer.reading.values import Values
+from suchlike_indexer.reading.inference.parsing import Values
+from suchlike_indexer.reading.table import TextTable, count
 from suchlike_schemas.columns import Value
 from suchlike_schemas.errors import InvalidInput, shown
+
+# Different rows with one id are left out, up to one row in this many. More mean a wrong id column.
+_ROWS_PER_CONFLICT = 20
 
 
 @dataclass
@@ -18,9 +21,8 @@ class Repeats:
 
     duplicates: list[int] = field(default_factory=list)
     conflicts: dict[int, int] = field(default_factory=dict)  # each with the first row of its id
-    variants: dict[int, list[int]] = field(
-        default_factory=lambda: defaultdict(list)
-    )  # by the first row of their id
+    # By the first row of their id.
+    variants: dict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
 
 
 def find_repeats(
@@ -28,8 +30,8 @@ def find_repeats(
 ) -> tuple[list[int], Repeats]:
     """Sort out the rows that repeat an id, and return the head row of each id too.
 
-    `heads` holds the head row of each row that the export links to a product. Such a row has its head's id, and is a
-    variant whatever its title.
+    `heads` holds the head row of each row that the export links to a product. Such a row has its
+    head's id, and is a variant whatever its title.
     """
     first_rows: dict[str, int] = {}
     later = []
@@ -39,7 +41,8 @@ def find_repeats(
     later += sorted(row for row in heads if ids[row])
 
     repeats = Repeats()
-    seen = {(first, _content(values, first)) for first in {first_rows[ids[row]] for row in later}}
+    repeated = {first_rows[ids[row]] for row in later}
+    seen = {(first, _content(values, first)) for first in repeated}
     for row in later:
         first = first_rows[ids[row]]
         content = (first, _content(values, row))
@@ -58,33 +61,41 @@ def find_repeats(
 
 
 def _may_be_one(title: Value, other: Value) -> bool:
+    """Return whether two rows with these titles may be of one product."""
     return title is None or other is None or title == other
 
 
 def _content(values: Values, row: int) -> bytes:
+    """Return a row's values in a form that can be hashed."""
     return msgspec.json.encode([column[row] for column in values.values()])
 
 
 def report_repeats(
-    table: Table, ids: list[str], repeats: Repeats, link: str | None, notes: list[str]
+    table: TextTable, ids: list[str], repeats: Repeats, link: str | None, notes: list[str]
 ) -> None:
-    """`link` is the column that links variants to their product, if one does."""
-    if rows := repeats.duplicates:
+    """Note the rows that were folded or left out, and refuse a table with many conflicts.
+
+    `link` is the column that links variants to their product, if one does.
+    """
+    rows = repeats.duplicates
+    if rows:
         notes.append(
             f"{table.name}: left out {count(len(rows), 'exact duplicate')}, at {table.where(rows)}."
         )
-    if rows := sorted(row for variants in repeats.variants.values() for row in variants):
+    rows = sorted(row for variants in repeats.variants.values() for row in variants)
+    if rows:
         by_link = f" by {shown(link)}" if link else ""
         notes.append(
             f"{table.name}: folded {count(len(rows), 'row')} into {count(len(repeats.variants), 'product')}{by_link}, "
             f"as variants, at {table.where(rows)}."
         )
-    if rows := list(repeats.conflicts):
+    rows = list(repeats.conflicts)
+    if rows:
         example = (
             f"{shown(ids[rows[0]])} is at {table.where([repeats.conflicts[rows[0]], rows[0]])}"
         )
         fix = "Give each item its own id, or name another column with --id."
-        if len(rows) > max(1, len(ids) // 20):
+        if len(rows) > max(1, len(ids) // _ROWS_PER_CONFLICT):
             raise InvalidInput(
                 f"{table.name} has different rows with one id, at {table.where(rows)}: {example}. {fix}"
             )
