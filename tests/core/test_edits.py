@@ -109,7 +109,8 @@ def test_an_item_made_again_after_a_delete_starts_empty(shop):
 def test_edits_and_deletes_outlive_a_short_export(shop, days_later):
     shop().upsert({"id": "mug", "price": 99})
     assert "mug" not in shop(mug=False)
-    assert mug(index := shop()) == [99, 5]
+    index = shop()
+    assert mug(index) == [99, 5]
     index.delete("mug")
     shop(mug=False)
     days_later(29)

@@ -1,4 +1,4 @@
-"""A proxy on 127.0.0.1 in front of the tests' S3 server, which spoils the requests that it is told to."""
+"""A proxy on 127.0.0.1 before the tests' S3 server, which spoils the requests it is told to."""
 
 import threading
 from contextlib import closing, contextmanager
@@ -53,7 +53,10 @@ class Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def proxy_to(port):
-    """Set its `fault` to a function from a method and a path to a status, one of the faults above, or None."""
+    """Spoils requests as its `fault` says.
+
+    That is a function from a method and a path to a status, one of the faults above, or None.
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.target = port
         server.requests = []

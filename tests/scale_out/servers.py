@@ -1,4 +1,7 @@
-"""Real servers on 127.0.0.1, each in a folder of its own. A test that needs a missing program is skipped."""
+"""Real servers on 127.0.0.1, each in a folder of its own.
+
+A test that needs a missing program is skipped.
+"""
 
 import json
 import os
@@ -39,7 +42,7 @@ def free_ports(count):
 
 
 def unprivileged(folder):
-    """The options to run a program in `folder` with. PostgreSQL and PgBouncer refuse to run as root."""
+    """Return the options to run a program in `folder`. PostgreSQL and PgBouncer refuse root."""
     if os.getuid() != 0:
         return {}
     shutil.chown(folder, "nobody")
@@ -191,8 +194,9 @@ class Seaweed(Server):
             "-master.raftHashicorp",
         ]
         command += ["-s3", "-s3.ip.bind=127.0.0.1", "-s3.config=s3.json", "-s3.port.iceberg=0"]
-        for part in ("master", "volume", "filer", "s3"):
-            command += [f"-{part}.port={(port := next(ports))}", f"-{part}.port.grpc={next(ports)}"]
+        for service in ("master", "volume", "filer", "s3"):
+            port = next(ports)
+            command += [f"-{service}.port={port}", f"-{service}.port.grpc={next(ports)}"]
         self.environment = {
             "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
             "AWS_ENDPOINT_URL_S3": f"http://127.0.0.1:{port}",

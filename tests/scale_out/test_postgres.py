@@ -12,7 +12,7 @@ from storage import format_1
 from storage.samples import all_events, build, event, on_disk
 from storage.test_store_contract import TestContract  # noqa: F401
 from storage.traffic import ONE_HOT, write_catalog
-from suchlike_engine.storage.generations.folder import IndexFolder
+from suchlike_engine.storage.generations.opening import open_folder
 from suchlike_engine.storage.live import postgres_connection
 from suchlike_engine.storage.live.postgres_store import PostgresStore
 from suchlike_engine.storage.live.store import check_built_from, user_key
@@ -164,7 +164,7 @@ def test_a_newer_format_is_refused(open_store, postgres, database):
 
 def test_a_store_moves_over_whole(open_store, database, tmp_path):
     build(tmp_path / "index", 1)
-    folder, attached = IndexFolder(tmp_path / "index"), open_store("attached early")
+    folder, attached = open_folder(tmp_path / "index"), open_store("attached early")
     with closing(folder.open_store()) as old:
         old.add_events(
             [event("a", event_id="x"), event("gone"), event("b", rating=2.0), event("gone")]
@@ -186,7 +186,7 @@ def test_a_store_moves_over_whole(open_store, database, tmp_path):
             with pytest.raises(StoreUnavailable, match="has moved to postgresql://shop@"):
                 use()
     backup(folder.path, tmp_path / "copy", database)
-    with closing(IndexFolder(tmp_path / "copy").open_store()) as copy:
+    with closing(open_folder(tmp_path / "copy").open_store()) as copy:
         assert [found.user for found in all_events(copy)] == ["a", "b", "b", "c"]
     assert not any(
         PASSWORD.encode() in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()
@@ -197,12 +197,12 @@ def test_two_stores_with_writes_are_never_mixed(open_store, database, tmp_path):
     build(tmp_path / "index", 1)
     target = open_store()
     target.add_events([event()])
-    with closing(IndexFolder(tmp_path / "index").open_store()) as source:
+    with closing(open_folder(tmp_path / "index").open_store()) as source:
         with pytest.raises(InvalidInput, match="already holds"):
             target.take_over(source)
         assert source.add_events([event()]) == 1
     with pytest.raises(StoreUnavailable, match="suchlike move-store"):
-        IndexFolder(tmp_path / "index").open_store(database)
+        open_folder(tmp_path / "index").open_store(database)
 
 
 @pytest.mark.parametrize(

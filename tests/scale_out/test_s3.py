@@ -8,7 +8,7 @@ from storage.samples import arrays, build, event, manifest
 from storage.test_folder_contract import TestContract  # noqa: F401
 from storage.traffic import ONE_HOT, write_catalog
 from suchlike_engine.storage.generations.bucket import Bucket
-from suchlike_engine.storage.generations.folder import IndexFolder
+from suchlike_engine.storage.generations.opening import open_folder
 from suchlike_indexer.maintenance import backup, rollback
 from suchlike_indexer.publish import building, publish
 from suchlike_schemas.errors import BuildRefused, InvalidInput, StoreUnavailable
@@ -17,7 +17,7 @@ from suchlike_schemas.errors import BuildRefused, InvalidInput, StoreUnavailable
 def test_a_replica_downloads_each_generation_and_keeps_two(place, machine):
     build(place, 1)
     machine("replica")
-    replica = IndexFolder(place)
+    replica = open_folder(place)
     assert replica.load().arrays["large"][0] == 1
     machine("builder")
     names = []
@@ -36,7 +36,7 @@ def test_a_half_uploaded_generation_is_never_served_and_is_cleared(place, machin
     s3.files.pipe_file(synced, b"{}")
     s3.files.rm_file(f"{place}/current")
     machine("replica")
-    assert IndexFolder(place).current() == good
+    assert open_folder(place).current() == good
     build(place, 2)
     assert not s3.files.exists(half) and not s3.files.exists(synced)
 
@@ -44,21 +44,21 @@ def test_a_half_uploaded_generation_is_never_served_and_is_cleared(place, machin
 def test_a_damaged_upload_is_not_adopted(place, machine, s3, caplog):
     good = build(place, 1)
     machine("running")
-    with_copy = IndexFolder(place)
+    with_copy = open_folder(place)
     with_copy.load()
     del with_copy
     machine("builder")
     s3.files.pipe_file(f"{place}/generations/{build(place, 2)}/parts/notes.json", b'{"value":9}')
     for name in ("running", "new"):
         machine(name)
-        assert IndexFolder(place).load().manifest.generation == good
+        assert open_folder(place).load().manifest.generation == good
     assert "is damaged" in caplog.text
 
 
 def test_a_damaged_local_copy_is_downloaded_again(place):
     build(place, 1)
-    (IndexFolder(place).load().path / "parts" / "notes.json").write_text("?")
-    assert IndexFolder(place).load().arrays["notes.json"].tobytes() == b'{"value":1}'
+    (open_folder(place).load().path / "parts" / "notes.json").write_text("?")
+    assert open_folder(place).load().arrays["notes.json"].tobytes() == b'{"value":1}'
 
 
 def test_a_build_that_lost_its_lock_publishes_nothing(place, s3):
@@ -67,13 +67,13 @@ def test_a_build_that_lost_its_lock_publishes_nothing(place, s3):
         winner = build(place, 2)
         with pytest.raises(BuildRefused, match="took over"):
             publish(stalled, manifest(1), arrays(1), None, lambda generation: None)
-    assert IndexFolder(place).current() == winner
+    assert open_folder(place).current() == winner
 
 
 def test_a_folder_copied_into_the_bucket_is_an_index_there(place, s3, tmp_path):
     name = build(tmp_path / "local", 1)
     s3.files.put(f"{tmp_path}/local/", place, recursive=True)
-    assert IndexFolder(place).load().manifest.generation == name
+    assert open_folder(place).load().manifest.generation == name
     assert build(place, 2).startswith("0002-")
 
 
@@ -90,7 +90,7 @@ def test_only_one_writer_creates_a_file(place):
 def test_without_postgres_it_takes_no_writes(place):
     build(place, 1)
     with (
-        closing(IndexFolder(place).open_store()) as store,
+        closing(open_folder(place).open_store()) as store,
         pytest.raises(StoreUnavailable, match="--store"),
     ):
         store.add_events([event()])
@@ -109,18 +109,18 @@ def test_mistakes_in_the_address_are_named(place):
     with pytest.raises(StoreUnavailable, match="bucket exists"):
         build("s3://no-such-bucket/index", 1)
     with pytest.raises(InvalidInput, match="AWS_ACCESS_KEY_ID") as refusal:
-        IndexFolder("s3://key:hush@shop/index")
+        open_folder("s3://key:hush@shop/index")
     assert "hush" not in str(refusal.value)
 
 
 def test_a_replica_serves_and_restarts_through_an_outage(place, machine, s3, caplog):
     first, second = build(place, 1), build(place, 2)
     machine("replica")
-    replica = IndexFolder(place)
+    replica = open_folder(place)
     replica.load()
     s3.stop()
     try:
-        assert IndexFolder(place).load_servable().manifest.generation == replica.current() == second
+        assert open_folder(place).load_servable().manifest.generation == replica.current() == second
         eventually(lambda: "local copy" in caplog.text)
     finally:
         s3.start()

@@ -12,7 +12,7 @@ from storage.samples import build
 from suchlike_engine.storage import disk
 from suchlike_engine.storage.generations import bucket_folder
 from suchlike_engine.storage.generations.bucket import Bucket
-from suchlike_engine.storage.generations.folder import IndexFolder
+from suchlike_engine.storage.generations.opening import open_folder
 from suchlike_schemas.errors import StoreUnavailable
 
 
@@ -32,7 +32,7 @@ def test_a_build_and_a_download_outlast_passing_faults(place, machine, proxy):
     proxy.fault = lambda method, path: next(faults)
     names = [build(place, value, keep=1) for value in (1, 2)]
     machine("replica")
-    with closing(IndexFolder(place)) as replica:
+    with closing(open_folder(place)) as replica:
         assert replica.load().arrays["large"][0] == 2
         assert replica.names() == names[1:]
 
@@ -99,7 +99,7 @@ def test_the_workers_of_a_machine_share_one_look(place, machine, proxy, monkeypa
     monkeypatch.setattr(bucket_folder, "POLL_SECONDS", 3600)
     monkeypatch.setattr(bucket_folder, "TURN_SECONDS", 0.01)
     with ExitStack() as stack:
-        workers = [stack.enter_context(closing(IndexFolder(place))) for _ in range(3)]
+        workers = [stack.enter_context(closing(open_folder(place))) for _ in range(3)]
         for worker in workers:
             worker.current()
         let_the_workers_run()

@@ -13,7 +13,7 @@ from serving import eventually, serving
 from storage.traffic import TAGS, Traffic
 from suchlike.cli import main
 from suchlike_engine.index import Engine
-from suchlike_engine.storage.generations.folder import IndexFolder
+from suchlike_engine.storage.generations.opening import open_folder
 from suchlike_indexer.embedding import encode as embedding
 from suchlike_indexer.embedding.models import DEFAULT_MODEL, prepare_model
 from suchlike_schemas.errors import ModelUnavailable
@@ -114,7 +114,7 @@ def test_a_shop_loses_a_worker_and_its_database_and_nothing_else(
             writes = traffic.writes[200]
             eventually(lambda: traffic.writes[200] > writes + 10)
             suchlike.rebuild(place, store=database).close()
-            newest = IndexFolder(place).current()
+            newest = open_folder(place).current()
             eventually(
                 lambda: all(
                     server.get("/v1/status").json["generation"] == newest for server in (one, two)

@@ -1,4 +1,4 @@
-"""Live stores as the first release wrote them, and what must be true of them once they are opened."""
+"""Live stores as the first release wrote them, and what must hold once they are opened."""
 
 import sqlite3
 from contextlib import closing
@@ -10,7 +10,7 @@ from suchlike_engine.storage.live.store import covers, digest, positions, user_k
 from suchlike_schemas.manifest import Offsets
 from suchlike_schemas.writes import ItemChange
 
-MARKS = Offsets(5, 1, 1, "0123456789abcdef")
+OFFSETS = Offsets(5, 1, 1, "0123456789abcdef")
 ROWS = {
     "events": [
         (1, "ann", "a", "purchase", 4.0, 1.0, "order-1", digest("ann"), digest("order-1")),
@@ -37,7 +37,7 @@ def write_sqlite(path):
         connection.execute(
             "CREATE UNIQUE INDEX events_once ON events (event_key) WHERE event_key IS NOT NULL"
         )
-        connection.execute("UPDATE store SET identity = ?", [MARKS.store])
+        connection.execute("UPDATE store SET identity = ?", [OFFSETS.store])
         for table, rows in ROWS.items():
             connection.executemany(
                 f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows
@@ -49,7 +49,7 @@ def write_sqlite(path):
 def write_postgres(database):
     migrations.STEPS[0].postgres(database)
     sql = "UPDATE suchlike_store SET events = %s, changes = %s, forgotten = %s, identity = %s"
-    database.execute(sql, [*positions(MARKS), MARKS.store])
+    database.execute(sql, [*positions(OFFSETS), OFFSETS.store])
     for table, rows in ROWS.items():
         for row in rows:
             database.execute(
@@ -62,7 +62,7 @@ def check_migrated(store):
     bought = event("ann", "a", "purchase", 4.0, 1.0, "order-1")
     shown = event("ann", "b", "view_item_list", time=2.0, impression=True)
     viewed = event("bob", "é", time=4.0, event_id="")
-    assert positions(store.offsets()) == positions(MARKS) and covers(store.offsets(), MARKS)
+    assert positions(store.offsets()) == positions(OFFSETS) and covers(store.offsets(), OFFSETS)
     assert all_events(store) == [bought, shown, viewed]
     assert store.user_events("ann", 0) == [bought]
     assert store.changes(0, 1) == [ItemChange("a", b"{}", b"\1", "key")]

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from storage.samples import all_events, build, event
-from suchlike_engine.storage.generations.folder import IndexFolder
+from suchlike_engine.storage.generations.opening import open_folder
 from suchlike_engine.storage.live.store import check_built_from
 from suchlike_indexer.maintenance import backup, rollback
 from suchlike_schemas.errors import (
@@ -32,14 +32,14 @@ posix_only = pytest.mark.skipif(
 PRELUDE = """
 import os, resource, sys, filelock
 from storage.samples import *
-from suchlike_engine.storage.generations.folder import IndexFolder
+from suchlike_engine.storage.generations.opening import open_folder
 from suchlike_schemas.errors import Error
 def attempt(action):
     try:
         print(action(), flush=True)
     except Error as error:
         print(error.code, error, flush=True)
-folder = IndexFolder(sys.argv[1])
+folder = open_folder(sys.argv[1])
 """
 
 
@@ -69,8 +69,8 @@ def test_any_damaged_file_is_refused_and_the_one_before_serves(place, model, cap
         ):
             file.unlink() if damaged is None else file.write_bytes(damaged)
             with pytest.raises(DamagedIndex, match=f"{bad} is damaged.*suchlike rollback"):
-                IndexFolder(place).load()
-            assert IndexFolder(place).load_servable().manifest.generation == good
+                open_folder(place).load()
+            assert open_folder(place).load_servable().manifest.generation == good
         file.write_bytes(content)
     assert f"Using generation {good}" in caplog.text
 
@@ -79,11 +79,11 @@ def test_any_damaged_file_is_refused_and_the_one_before_serves(place, model, cap
 def test_a_damaged_pointer_stops_nothing(place, content):
     first, second = build(place, 1), build(place, 2)
     rollback(place)
-    running = IndexFolder(place)
+    running = open_folder(place)
     assert running.current() == first
     (place / "current").unlink() if content is None else (place / "current").write_bytes(content)
     assert running.current() == first
-    assert IndexFolder(place).current() == second
+    assert open_folder(place).current() == second
     assert build(place, 3) == running.current()
 
 
@@ -91,11 +91,11 @@ def test_newer_formats_have_their_own_message(place):
     manifest = place / "generations" / build(place, 1) / "manifest.json"
     manifest.write_text(json.dumps({"format": 99, "anything": "else"}))
     with pytest.raises(FormatTooNew, match="Generation .* has format 99.*Upgrade"):
-        IndexFolder(place).load_servable()
+        open_folder(place).load_servable()
     with closing(sqlite3.connect(place / "live.sqlite")) as connection:
         connection.execute("PRAGMA user_version = 99")
     with pytest.raises(FormatTooNew, match="live store"):
-        IndexFolder(place).open_store()
+        open_folder(place).open_store()
     (place / "suchlike-index.json").write_text('{"format": 99}')
     with pytest.raises(FormatTooNew, match="The index"):
         build(place, 2)
@@ -105,7 +105,7 @@ def test_a_damaged_store_says_to_restore(place):
     build(place, 1)
     (place / "live.sqlite").write_bytes(b"no database" * 500)
     with pytest.raises(StoreUnavailable, match="Restore it from a backup"):
-        IndexFolder(place).open_store()
+        open_folder(place).open_store()
 
 
 def test_nothing_is_written_where_other_files_are(tmp_path):
@@ -125,9 +125,9 @@ def test_a_name_is_not_reused_when_the_folder_is_made_again(place):
 @posix_only
 def test_pruning_spares_a_model_until_its_generation_is_dropped(place, model):
     build(place, 1, keep=1, model=model)
-    generation = IndexFolder(place).load()
+    generation = open_folder(place).load()
     path, second = generation.path, build(place, 2, keep=1, model=model)
-    assert IndexFolder(place).names() == [second]
+    assert open_folder(place).names() == [second]
     assert (generation.model_folder / "weights").read_text() == "12345678"
     del generation
     build(place, 3, keep=1, model=model)
@@ -137,7 +137,7 @@ def test_pruning_spares_a_model_until_its_generation_is_dropped(place, model):
 @posix_only
 def test_a_full_disk_fails_the_write_and_spoils_nothing(place):
     good = build(place, 1)
-    IndexFolder(place).open_store().close()
+    open_folder(place).open_store().close()
     code = """
 resource.setrlimit(resource.RLIMIT_FSIZE, (0, -1))
 store = folder.open_store()
@@ -154,7 +154,7 @@ attempt(lambda: store.offsets().events)
     assert built.startswith("build_refused") and "free space" in built
     assert written.startswith("store_unavailable") and "space" in written
     assert [opened, *after] == ["0", "0", "1", "1"]
-    assert IndexFolder(place).load().manifest.generation == good
+    assert open_folder(place).load().manifest.generation == good
     assert not (place / "staging").exists()
 
 
@@ -172,21 +172,21 @@ attempt(lambda: len(all_events(store)))
 """
     with tempfile.TemporaryDirectory() as place:  # pytest's own folders are closed to other users
         build(place, 7)
-        with closing(IndexFolder(place).open_store()) as store:
+        with closing(open_folder(place).open_store()) as store:
             store.add_events([event()])
         Path(place).chmod(0o555)
         with start(code, place) as reader:
             assert reader.stdout.readline() == "(7, 1)\n"
             assert "is read-only" in reader.stdout.readline()
             Path(place).chmod(0o755)
-            with closing(IndexFolder(place).open_store()) as store:
+            with closing(open_folder(place).open_store()) as store:
                 store.add_events([event()])
                 assert reader.communicate("\n")[0] == "2\n"
 
 
 def test_marks_count_only_in_the_store_that_gave_them(place):
     build(place, 1)
-    with closing(IndexFolder(place).open_store()) as store:
+    with closing(open_folder(place).open_store()) as store:
         store.add_events([event()])
         identity = store.offsets().store
         check_built_from(store, store.offsets())
@@ -200,10 +200,10 @@ def test_a_backup_of_an_open_index_has_its_writes_and_keys(place, tmp_path):
     build(place, 1)
     (place / "keys.json").touch(0o600)
     (place / "keys.json").write_text("[1]")
-    with closing(IndexFolder(place).open_store()) as store:
+    with closing(open_folder(place).open_store()) as store:
         store.add_events([event(item="still in the write-ahead log")])
         backup(place, tmp_path / "copy")
-        with closing(IndexFolder(tmp_path / "copy").open_store()) as copy:
+        with closing(open_folder(tmp_path / "copy").open_store()) as copy:
             assert (copy.offsets(), all_events(copy)) == (store.offsets(), all_events(store))
             assert copy.add_events([event()]) == 1
     assert (tmp_path / "copy" / "keys.json").read_text() == "[1]"

@@ -9,7 +9,7 @@ from serving import eventually
 from storage.samples import build, manifest
 from suchlike_engine.arrays import from_json_array
 from suchlike_engine.storage.generations.derived import write_derived
-from suchlike_engine.storage.generations.folder import IndexFolder
+from suchlike_engine.storage.generations.opening import open_folder
 from suchlike_indexer.maintenance import backup, rollback
 from suchlike_indexer.publish import building, publish
 from suchlike_schemas.errors import BuildRefused, InvalidInput, NotAnIndex
@@ -27,7 +27,7 @@ class TestContract:
         }
         with building(place) as folder:
             published = publish(folder, manifest(5), arrays, None, lambda generation: None)
-        generation = IndexFolder(place).load()
+        generation = open_folder(place).load()
         assert (generation.manifest, generation.model_folder) == (published, None)
         assert set(generation.arrays) == set(arrays)
         for name, array in generation.arrays.items():
@@ -36,7 +36,7 @@ class TestContract:
 
     def test_a_reader_follows_builds_and_old_ones_are_pruned(self, place):
         first = build(place, 1, keep=2)
-        reader = IndexFolder(place)
+        reader = open_folder(place)
         loaded = reader.load()
         assert reader.current() == first
         names = [build(place, value, keep=2) for value in (2, 3)]
@@ -46,7 +46,7 @@ class TestContract:
         assert loaded.arrays["large"].sum() == 100_000
 
     def test_derived_files_go_with_their_generation(self, place):
-        folder, names = IndexFolder(place), []
+        folder, names = open_folder(place), []
         for value in (1, 2, 3):
             names.append(build(place, value, keep=2))
             write_derived(folder.path, names[-1], "map.json", b"{}")
@@ -59,13 +59,13 @@ class TestContract:
         first = build(place, 1)
         with pytest.raises(BuildRefused, match="2 is no good"):
             build(place, 2, check=refuse)
-        assert IndexFolder(place).names() == [IndexFolder(place).current()] == [first]
+        assert open_folder(place).names() == [open_folder(place).current()] == [first]
 
     def test_a_second_build_is_refused_until_the_first_ends(self, place):
         with building(place), pytest.raises(BuildRefused, match="Another build"):
             build(place, 1)
         with pytest.raises(NotAnIndex, match="no generation"):
-            IndexFolder(place).current()
+            open_folder(place).current()
         assert build(place, 1).startswith("0001-")
 
     def test_rolling_back_and_forward(self, place):
@@ -77,10 +77,10 @@ class TestContract:
         with pytest.raises(InvalidInput, match="no generation '9'"):
             rollback(place, "9")
         assert rollback(place, names[2]).items == 3
-        assert rollback(place, "1").items == IndexFolder(place).load().manifest.items == 1
+        assert rollback(place, "1").items == open_folder(place).load().manifest.items == 1
         fourth = build(place, 4, keep=2)
         assert fourth.startswith("0004-")
-        assert IndexFolder(place).names() == [names[0], fourth]
+        assert open_folder(place).names() == [names[0], fourth]
 
     def test_rolling_back_makes_no_index(self, place):
         with pytest.raises(NotAnIndex, match="suchlike build"):
@@ -91,8 +91,8 @@ class TestContract:
         (tmp_path / "model" / "inner" / "weights").write_text("123")
         name = build(place, 1, model=tmp_path / "model")
         backup(place, tmp_path / "copy")
-        copy = IndexFolder(tmp_path / "copy")
-        assert copy.load().manifest == IndexFolder(place).manifest(name)
+        copy = open_folder(tmp_path / "copy")
+        assert copy.load().manifest == open_folder(place).manifest(name)
         assert (copy.load().model_folder / "inner" / "weights").read_text() == "123"
         with closing(copy.open_store()) as store:
             assert store.offsets().events == 0

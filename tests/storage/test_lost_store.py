@@ -8,7 +8,7 @@ import pytest
 import suchlike
 from storage.samples import event
 from storage.traffic import ONE_HOT, write_catalog
-from suchlike_engine.storage.generations.folder import IndexFolder
+from suchlike_engine.storage.generations.opening import open_folder
 from suchlike_engine.storage.live.sqlite_store import SqliteStore
 from suchlike_indexer.maintenance import backup, rollback
 
@@ -47,7 +47,7 @@ def test_it_is_refused_until_a_forced_build(index, spoil, tmp_path):
         suchlike.open,
         suchlike.rebuild,
         lambda path: backup(path, tmp_path / "copy"),
-        lambda path: IndexFolder(path).own_store(),
+        lambda path: open_folder(path).own_store(),
     ):
         with pytest.raises(suchlike.StoreUnavailable, match="lost, emptied or replaced.*--force"):
             action(index)

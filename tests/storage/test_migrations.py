@@ -9,7 +9,7 @@ import pytest
 from storage import format_1
 from storage.samples import all_events, build, event
 from storage.test_faults import posix_only, start
-from suchlike_engine.storage.generations.folder import IndexFolder
+from suchlike_engine.storage.generations.opening import open_folder
 from suchlike_engine.storage.live import sqlite_file
 from suchlike_engine.storage.live.sqlite_store import SqliteStore
 from suchlike_schemas.errors import StoreUnavailable
@@ -104,7 +104,7 @@ def test_an_old_backup_is_not_taken_for_a_swapped_store(old_file, tmp_path):
         file.copy_to(tmp_path / "backup" / "live.sqlite")
     shutil.copy(old_file, tmp_path / "swapped")
     for _ in range(2):
-        with closing(IndexFolder(tmp_path / "backup").own_store()) as store:
+        with closing(open_folder(tmp_path / "backup").own_store()) as store:
             assert len(all_events(store)) == 3
         with pytest.raises(StoreUnavailable, match="lost, emptied or replaced"):
-            IndexFolder(tmp_path / "swapped").own_store()
+            open_folder(tmp_path / "swapped").own_store()

@@ -15,9 +15,9 @@ import suchlike
 from serving import eventually, serving
 from storage.traffic import ONE_HOT, Traffic, write_catalog
 from suchlike.cli import main
-from suchlike_engine import reload as following
+from suchlike_engine import reload
 from suchlike_engine.index import Engine
-from suchlike_engine.storage.generations.folder import IndexFolder
+from suchlike_engine.storage.generations.opening import open_folder
 from suchlike_indexer.publish import building, publish
 from suchlike_schemas.writes import ItemChange
 
@@ -61,7 +61,7 @@ def test_ten_swaps_under_load_fail_nothing_and_leak_nothing(tmp_path):
     )
     vectors = np.random.default_rng(0).normal(size=(400, 1024)).astype(np.float32)
     suchlike.build(catalog, log, index, vectors=vectors, tags=["tags"], keep=1).close()
-    built = IndexFolder(index).load()
+    built = open_folder(index).load()
 
     def swap():
         with building(index) as folder:
@@ -79,7 +79,7 @@ def test_ten_swaps_under_load_fail_nothing_and_leak_nothing(tmp_path):
     memory, files = np.max(np.min(held[-3:], axis=0) - np.min(held[1:4], axis=0), axis=0)
     assert files == 0
     assert memory < 3 * sum(
-        part.nbytes for part in built.arrays.values()
+        array.nbytes for array in built.arrays.values()
     )  # six swaps lie between the two
     assert set(traffic.reads) == set(traffic.writes) == {200}
     with closing(Engine(index)) as opened:
@@ -95,7 +95,7 @@ def test_a_lost_store_is_noticed_and_a_forced_build_takes_in_all_of_the_new_one(
     for action in (suchlike.open, suchlike.rebuild):
         with pytest.raises(suchlike.Error, match="not the one it was built from"):
             action(index)
-    with closing(IndexFolder(index).open_store()) as store:
+    with closing(open_folder(index).open_store()) as store:
         store.add_changes(
             [ItemChange("i3", None)]
         )  # at a position that the generation has passed in the old store
@@ -104,7 +104,7 @@ def test_a_lost_store_is_noticed_and_a_forced_build_takes_in_all_of_the_new_one(
 
 
 def test_a_generation_that_is_ahead_of_the_store_waits_for_it(tmp_path, monkeypatch):
-    monkeypatch.setattr(following, "_RETRY_SECONDS", 0)
+    monkeypatch.setattr(reload, "_RETRY_SECONDS", 0)
     with suchlike.build(write_catalog(tmp_path / "catalog.csv", 20), **ONE_HOT) as index:
         with building(index.path) as folder:
             old = folder.load()

@@ -9,8 +9,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+_LOCK_POLL_SECONDS = 0.001  # between attempts to take a lock that another process holds
+
 
 def cache_folder() -> Path:
+    """Return the folder for downloaded models and for this machine's copies of remote data."""
     if chosen := os.environ.get("SUCHLIKE_CACHE"):
         return Path(chosen).expanduser().absolute()
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "suchlike"
@@ -28,23 +31,29 @@ def sync(path: Path) -> None:
 
 
 def sync_tree(folder: Path) -> None:
+    """Flush a folder and everything in it to the disk."""
     for path in [*folder.rglob("*"), folder]:
         sync(path)
 
 
 def move(source: Path, target: Path) -> None:
+    """Rename a file or a folder in one step, and flush the new name to the disk."""
     source.replace(target)
     sync(target.parent)
 
 
 def write_whole(path: Path, content: bytes) -> None:
+    """Replace a file's content in one step."""
     with drafting(path) as draft:
         draft.write_bytes(content)
 
 
 @contextmanager
 def drafting(path: Path) -> Iterator[Path]:
-    """A file to write, which then takes the place of `path`. A reader sees the old content or the new, never a part."""
+    """Yield a temporary file to write, which then takes the place of `path`.
+
+    A reader sees the old content or the new, and never half of it.
+    """
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
     try:
         yield draft
@@ -56,33 +65,34 @@ def drafting(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def locked(path: Path, patience: float) -> Iterator[None]:
-    """Exclusive among threads and processes. Raises TimeoutError after `patience` seconds."""
+    """Hold a lock among threads and processes, or raise TimeoutError after `patience` seconds."""
     from filelock import FileLock  # slow to import, and reading never needs it
 
-    with FileLock(path).acquire(timeout=patience, poll_interval=0.001):
+    with FileLock(path).acquire(timeout=patience, poll_interval=_LOCK_POLL_SECONDS):
         yield
 
 
 def take_turn(stamp: Path, seconds: float) -> bool:
-    """True for one caller every `seconds`, among all the processes that share the file `stamp`."""
+    """Return True to one caller every `seconds`, among the processes that share a stamp file."""
     try:
         with locked(stamp.with_suffix(".lock"), patience=0):
-            if (
-                stamp.exists() and abs(time.time() - stamp.stat().st_mtime) < seconds
-            ):  # the clock may be set back
+            # The age may be below 0, as the clock may be set back.
+            if stamp.exists() and abs(time.time() - stamp.stat().st_mtime) < seconds:
                 return False
             stamp.touch()
     except TimeoutError:
         return False
-    except (
-        OSError
-    ):  # where turns cannot be recorded, as on a full disk, each process keeps its own time
+    except OSError:
+        # Where turns cannot be recorded, as on a full disk, each process keeps its own time.
         time.sleep(seconds)
     return True
 
 
 def lease(folder: Path, holder: object) -> None:
-    """Make `is_leased(folder)` true in every process for as long as `holder` lives. Needs no write access."""
+    """Make `is_leased(folder)` true in every process for as long as `holder` lives.
+
+    It needs no write access.
+    """
     if sys.platform != "win32":
         import fcntl
 
@@ -92,6 +102,7 @@ def lease(folder: Path, holder: object) -> None:
 
 
 def is_leased(folder: Path) -> bool:
+    """Return whether any process holds a `lease` on the folder."""
     if sys.platform == "win32" or not folder.is_dir():
         return False
     import fcntl
@@ -104,12 +115,12 @@ def is_leased(folder: Path) -> bool:
 
 
 def _try_lock(descriptor: int, mode: int) -> bool:
+    """Lock a file, and return False only if another holder is in the way."""
     import fcntl
 
     try:
         fcntl.flock(descriptor, mode)
-    except (
-        OSError
-    ) as problem:  # some network file systems lock no folders, which is no reason not to serve
+    except OSError as problem:
+        # Some network file systems lock no folders, which is no reason not to serve.
         return not isinstance(problem, BlockingIOError)
     return True

@@ -10,7 +10,7 @@ log = logging.getLogger("suchlike")
 
 
 class Poller:
-    """Calls a method every `interval` seconds, until it is stopped or the method's object is dropped."""
+    """Calls a method every `interval` seconds, until it is stopped or the method's object goes."""
 
     def __init__(
         self,
@@ -19,7 +19,7 @@ class Poller:
         subject: str,
         is_due: Callable[[], bool] = lambda: True,
     ) -> None:
-        """A round in which `is_due` says no is skipped."""
+        """`subject` is what to call the remote thing. A round is skipped unless `is_due`."""
         self._is_due = is_due
         self._method = weakref.WeakMethod(method)
         self._interval = interval
@@ -29,35 +29,40 @@ class Poller:
         self._failure: str | None = None
 
     def ensure_running(self) -> None:
-        """Cheap enough for every request. A thread does not survive a fork, so each process starts its own."""
+        """Start this process's thread if it has none. It is cheap enough for every request.
+
+        A thread does not survive a fork, so each process starts its own.
+        """
         if os.getpid() not in self._threads:
             thread = threading.Thread(target=self._run, name="suchlike-poller", daemon=True)
             if self._threads.setdefault(os.getpid(), thread) is thread:
                 thread.start()
 
     def stop(self) -> None:
+        """End the polling for good."""
         self._stopped.set()
 
     def note(self, problem: Exception | None) -> None:
         """Log each failure once, and the recovery."""
         failure = str(problem) if problem else None
-        if failure != self._failure:
-            log.warning(
-                "%s",
-                f"{failure} Reading from the local copy."
-                if failure
-                else f"{self._subject} is back.",
-            )
+        if failure == self._failure:
+            return
+        if failure:
+            log.warning("%s Reading from the local copy.", failure)
+        else:
+            log.warning("%s is back.", self._subject)
         self._failure = failure
 
     def _run(self) -> None:
-        while not self._stopped.wait(self._interval) and (method := self._method()):
+        while not self._stopped.wait(self._interval):
+            method = self._method()
+            if method is None:
+                return
             try:
                 if self._is_due():
                     method()
                     self.note(None)
-            except (
-                Exception
-            ) as problem:  # whatever went wrong, a replica that stopped following would be worse
+            except Exception as problem:
+                # Whatever went wrong, a replica that stopped following would be worse.
                 self.note(problem)
-            del method
+            del method  # or it would keep its object alive during the wait

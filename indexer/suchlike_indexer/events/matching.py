@@ -1,6 +1,6 @@
 """Find the live events that a log also has, so that each counts once."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,29 +15,66 @@ _DAY = 24 * _HOUR
 # How far two clocks may differ. It also covers a log that leaves out the seconds.
 _SKEW = 90.0
 
-# What local time may add to UTC, the nearest first: every half hour, and the three zones at a quarter to.
+# What local time may add to UTC, the nearest first: every half hour, and the three zones at a
+# quarter to.
 _ZONE_OFFSETS = [
     hours * _HOUR for hours in sorted([*np.arange(-12, 14.5, 0.5), 5.75, 12.75, 13.75], key=abs)
 ]
 
-# A log may have a second offset, from summer time or a second file. It must explain this many events, and this
-# share of what the first explains, or it is chance.
-_FEWEST_AT_AN_OFFSET = 3
-_LEAST_SHARE_AT_AN_OFFSET = 0.05
+# A log may have a second offset, from summer time or a second file. It must explain this many
+# events, and this share of what the first explains, or it is chance.
+_MIN_EVENTS_AT_AN_OFFSET = 3
+_MIN_SHARE_AT_AN_OFFSET = 0.05
+
+# The actions that show interest in an item.
+_INTEREST = [
+    Action.UNKNOWN,
+    Action.VIEW,
+    Action.PLAY,
+    Action.SHARE,
+    Action.WISHLIST,
+    Action.CART,
+    Action.CHECKOUT,
+    Action.PURCHASE,
+    Action.LIKE,
+]
+
+
+class _Keys(NamedTuple):
+    """A number for each event. Only a logged and a live event with equal numbers can be paired."""
+
+    log: Rows
+    live: Rows
+
+
+class _Pairs(NamedTuple):
+    """The positions (pairs,) of the events that are the same."""
+
+    log: Rows
+    live: Rows
+
+
+class _Sorted(NamedTuple):
+    """Some events, by key and then by time. Every array has the shape (events,)."""
+
+    positions: Rows
+    keys: Rows
+    times: Array
 
 
 def match_events(log: Any, live: Any) -> Rows:
-    """For each live event (live events,), the position of the same event in the log, or -1.
+    """Return the position in the log of each live event (live events,), or -1.
 
-    Where both have an event id, that and the item decide. Otherwise they are the same if they have the same user,
-    item and action at about the same time. No event has two partners, so a real repeat still counts twice.
+    Both are frames with the columns of `Dataset.log`. Where both events have an event id, that and
+    the item decide. Otherwise they are the same if they have the same user, item and action at
+    about the same time. No event has two partners, so a real repeat still counts twice.
     """
     partners = np.full(len(live), -1, np.int64)
-    is_near = log["item"].isin(live["item"].cat.categories)
-    is_near &= log["user"].isin(live["user"].cat.categories) | log["event_id"].isin(
-        live["event_id"].dropna()
-    )
-    near = np.flatnonzero(is_near)
+    # Most of a log has nothing in common with the live events, and is set aside first.
+    has_item = log["item"].isin(live["item"].cat.categories)
+    has_user = log["user"].isin(live["user"].cat.categories)
+    has_id = log["event_id"].isin(live["event_id"].dropna())
+    near = np.flatnonzero(has_item & (has_user | has_id))
     if len(near):
         matching = _Matching(log.iloc[near], live)
         matching.by_id()
@@ -48,128 +85,119 @@ def match_events(log: Any, live: Any) -> Rows:
 
 
 class _Matching:
+    """Pairs logged and live events in rounds, each among those that have no partner yet."""
+
     def __init__(self, log: Any, live: Any) -> None:
         self._log = log
         self._live = live
         self.partners = np.full(len(live), -1, np.int64)
-        self._offsets = {0.0}  # those that the log is known to have
-        self._needed = 1.0  # events that another must explain
+        self._zone_offsets = {0.0}  # those that the log is known to have
+        self._needed = 1.0  # events that another offset must explain
         self._taken = np.zeros(len(log), bool)
         self._log_times = log["time"].to_numpy(np.float64)
         self._live_times = live["time"].to_numpy(np.float64)
 
     def by_id(self) -> None:
-        log_keys, live_keys = self._keys(["event_id", "item"])
+        """Pair the events that have the same event id and item."""
+        keys = self._keys(["event_id", "item"])
         logged = np.flatnonzero(self._log["event_id"].notna())
-        places = _numbered(log_keys[logged]).get_indexer(_numbered(live_keys))
-        sent = np.flatnonzero(places >= 0)
-        self._pair(logged[places[sent]], sent)
+        positions = _numbered(keys.log[logged]).get_indexer(_numbered(keys.live))
+        sent = np.flatnonzero(positions >= 0)
+        self._pair(_Pairs(logged[positions[sent]], sent))
 
     def by_time(self) -> None:
-        log_pairs, live_pairs = self._keys(["user", "item"])
+        """Pair the events that have the same user, item and action at about the same time."""
+        same_item = self._keys(["user", "item"])
         log_actions = _actions(self._log)
         live_actions = _actions(self._live)
         log_has_id = self._log["event_id"].notna().to_numpy()
         live_has_id = self._live["event_id"].notna().to_numpy()
         log_is_untyped = self._log["type"].isna().to_numpy()
         live_is_untyped = self._live["type"].isna().to_numpy()
-        # An event with no type may be the record of any that shows interest, but not of an impression or an undoing.
+        # An event with no type may be the record of any that shows interest, but not of an
+        # impression or an undoing.
         log_shows_interest = np.isin(log_actions, _INTEREST)
         live_shows_interest = np.isin(live_actions, _INTEREST)
-        same_action = log_pairs * len(Action) + log_actions, live_pairs * len(Action) + live_actions
+        same_action = _Keys(
+            log=same_item.log * len(Action) + log_actions,
+            live=same_item.live * len(Action) + live_actions,
+        )
         comparisons = [
             (same_action, np.ones(len(self._log), bool), np.ones(len(self._live), bool)),
-            ((log_pairs, live_pairs), log_is_untyped & log_shows_interest, live_shows_interest),
-            ((log_pairs, live_pairs), log_shows_interest, live_is_untyped & live_shows_interest),
+            (same_item, log_is_untyped & log_shows_interest, live_shows_interest),
+            (same_item, log_shows_interest, live_is_untyped & live_shows_interest),
         ]
         for keys, logged, sent in comparisons:
             self._match_times(keys, logged & ~log_has_id, sent)
             self._match_times(keys, logged & log_has_id, sent & ~live_has_id)
 
-    def _match_times(self, keys: tuple[Rows, Rows], logged: Mask, sent: Mask) -> None:
+    def _match_times(self, keys: _Keys, logged: Mask, sent: Mask) -> None:
         """Pair those of the logged and the sent events that have equal keys and agree in time."""
         if not logged.any() or not sent.any():
             return
-        timeless = np.isnan(self._log_times)
-        dated = self._log_times % _DAY == 0
-        self._match_clocks(keys, logged & ~timeless & ~dated, sent, 0.0)
-        self._match_clocks(keys, logged & dated, sent, _DAY)
-        self._pair(*self._window(keys, logged & timeless, sent)(-np.inf, np.inf))
+        is_timeless = np.isnan(self._log_times)
+        is_bare_date = self._log_times % _DAY == 0
+        self._match_clocks(keys, logged & ~is_timeless & ~is_bare_date, sent, span=0.0)
+        self._match_clocks(keys, logged & is_bare_date, sent, span=_DAY)
+        log, live = self._unpaired(keys, logged & is_timeless, sent)
+        self._pair(_pairs_within(log, live, -np.inf, np.inf))
 
-    def _match_clocks(self, keys: tuple[Rows, Rows], logged: Mask, sent: Mask, span: float) -> None:
-        """Pair at the offset from UTC that explains the most events, then at any other that explains many.
+    def _match_clocks(self, keys: _Keys, logged: Mask, sent: Mask, span: float) -> None:
+        """Pair at the offset from UTC that explains the most events, then at others with many.
 
         A logged time stands for `span` seconds from then on.
         """
         while True:
-            within = self._window(keys, logged, sent)
-            found = {
-                offset: within(-offset - _SKEW, -offset + span + _SKEW) for offset in _ZONE_OFFSETS
-            }
-            credible = [
-                offset
-                for offset, (places, _) in found.items()
-                if len(places) >= (1 if offset in self._offsets else self._needed)
-            ]
+            log, live = self._unpaired(keys, logged, sent)
+            credible: dict[float, _Pairs] = {}
+            for offset in _ZONE_OFFSETS:
+                pairs = _pairs_within(log, live, -offset - _SKEW, -offset + span + _SKEW)
+                needed = 1 if offset in self._zone_offsets else self._needed
+                if len(pairs.log) >= needed:
+                    credible[offset] = pairs
             if not credible:
                 return
-            offset = max(credible, key=lambda offset: len(found[offset][0]))
-            log_places, live_places = found[offset]
-            self._pair(log_places, live_places)
-            self._offsets.add(offset)
-            self._needed = max(
-                self._needed, _FEWEST_AT_AN_OFFSET, _LEAST_SHARE_AT_AN_OFFSET * len(log_places)
-            )
+            best = max(credible, key=lambda offset: len(credible[offset].log))
+            self._pair(credible[best])
+            self._zone_offsets.add(best)
+            share = _MIN_SHARE_AT_AN_OFFSET * len(credible[best].log)
+            self._needed = max(self._needed, _MIN_EVENTS_AT_AN_OFFSET, share)
 
-    def _window(self, keys: tuple[Rows, Rows], logged: Mask, sent: Mask) -> "_Window":
-        """Over those that have no partner yet."""
-        log_places = np.flatnonzero(logged & ~self._taken)
-        live_places = np.flatnonzero(sent & (self.partners < 0))
-        log_places = log_places[np.isin(keys[0][log_places], keys[1][live_places])]
-        live_places = live_places[np.isin(keys[1][live_places], keys[0][log_places])]
+    def _unpaired(self, keys: _Keys, logged: Mask, sent: Mask) -> tuple[_Sorted, _Sorted]:
+        """Return the logged and the sent events that have no partner yet, and may find one."""
+        log = np.flatnonzero(logged & ~self._taken)
+        live = np.flatnonzero(sent & (self.partners < 0))
+        log = log[np.isin(keys.log[log], keys.live[live])]
+        live = live[np.isin(keys.live[live], keys.log[log])]
         log_times = np.nan_to_num(self._log_times)
-        return _Window(
-            _in_order(log_places, keys[0], log_times),
-            _in_order(live_places, keys[1], self._live_times),
-        )
+        return _in_order(log, keys.log, log_times), _in_order(live, keys.live, self._live_times)
 
-    def _keys(self, columns: list[str]) -> tuple[Rows, Rows]:
-        """A number for each event of the log, and of the live ones, that is equal where these columns are."""
+    def _keys(self, columns: list[str]) -> _Keys:
+        """Return keys that are equal where these columns are."""
         both = pd.concat([self._log[columns].astype("str"), self._live[columns].astype("str")])
         keys = both.groupby(columns, sort=False, dropna=False).ngroup().to_numpy(np.int64)
-        return keys[: len(self._log)], keys[len(self._log) :]
+        return _Keys(keys[: len(self._log)], keys[len(self._log) :])
 
-    def _pair(self, log_places: Rows, live_places: Rows) -> None:
-        self.partners[live_places] = log_places
-        self._taken[log_places] = True
+    def _pair(self, pairs: _Pairs) -> None:
+        self.partners[pairs.live] = pairs.log
+        self._taken[pairs.log] = True
 
 
 def _numbered(keys: Rows) -> Any:
-    """Each key with the count of its earlier uses. One event may name two sizes of one product."""
+    """Return each key with the count of its earlier uses, as one event may name two sizes."""
     return pd.MultiIndex.from_arrays([keys, pd.Series(keys).groupby(keys).cumcount()])
 
 
-_Sorted = tuple[Rows, Rows, Array]  # positions, with their keys and times, by key and then time
+def _in_order(positions: Rows, keys: Rows, times: Array) -> _Sorted:
+    positions = positions[np.lexsort((times[positions], keys[positions]))]
+    return _Sorted(positions, keys[positions], times[positions])
 
 
-def _in_order(places: Rows, keys: Rows, times: Array) -> _Sorted:
-    places = places[np.lexsort((times[places], keys[places]))]
-    return places, keys[places], times[places]
-
-
-class _Window:
-    def __init__(self, logged: _Sorted, sent: _Sorted) -> None:
-        self._logged = logged
-        self._sent = sent
-
-    def __call__(self, earliest: float, latest: float) -> tuple[Rows, Rows]:
-        """Pairs of a logged and a sent event in which the second is between these many seconds after the first."""
-        log_places, log_keys, log_times = self._logged
-        live_places, live_keys, live_times = self._sent
-        partners = _merge(
-            log_keys, log_times, live_keys, live_times, float(earliest), float(latest)
-        )
-        return log_places[partners[partners >= 0]], live_places[partners >= 0]
+def _pairs_within(log: _Sorted, live: _Sorted, earliest: float, latest: float) -> _Pairs:
+    """Pair events of equal keys, where the live one is between so many seconds after the other."""
+    partners = _merge(log.keys, log.times, live.keys, live.times, float(earliest), float(latest))
+    is_paired = partners >= 0
+    return _Pairs(log.positions[partners[is_paired]], live.positions[is_paired])
 
 
 @kernel
@@ -181,7 +209,10 @@ def _merge(
     earliest: float,
     latest: float,
 ) -> Rows:
-    """Walk both sorted lists at once. Taking the first partner that fits finds the most pairs."""
+    """Return each live event's partner (live events,) or -1, by a merge join of sorted lists.
+
+    To take the first partner that fits finds the most pairs.
+    """
     partners = np.full(len(live_keys), -1, np.int64)
     logged = 0
     sent = 0
@@ -199,23 +230,8 @@ def _merge(
     return partners
 
 
-_INTEREST = [
-    Action.UNKNOWN,
-    Action.VIEW,
-    Action.PLAY,
-    Action.SHARE,
-    Action.WISHLIST,
-    Action.CART,
-    Action.CHECKOUT,
-    Action.PURCHASE,
-    Action.LIKE,
-]
-
-
 def _actions(events: Any) -> Rows:
-    """By the type's name, so that "Order Completed" and "purchase" meet. A negative quantity is a return."""
-    names = [*events["type"].cat.categories, None]
-    actions = np.array([event_type(name, {}).action for name in names], np.int64)[
-        events["type"].cat.codes
-    ]
-    return np.where(events["quantity"] < 0, Action.RETURN, actions)
+    """Return each event's action, so that "Order Completed" and "purchase" meet."""
+    names = [*events["type"].cat.categories, None]  # a missing type has the code -1
+    by_type = np.array([event_type(name, {}).action for name in names], np.int64)
+    return np.where(events["quantity"] < 0, Action.RETURN, by_type[events["type"].cat.codes])

@@ -9,14 +9,15 @@ from typing import Any
 
 from suchlike_schemas.errors import Error, InvalidInput, StoreUnavailable
 
-# botocore retries a timeout, a lost connection, throttling and a 500, 502, 503 or 504, after up to 1, 2, 4… seconds.
+# botocore retries a timeout, a lost connection, throttling and a 500, 502, 503 or 504, after up to
+# 1, 2, 4… seconds.
 ATTEMPTS = 6
 # s3fs repeats the whole of that when a reply breaks off, which botocore does not see.
 S3FS_ATTEMPTS = 2
 
 
 class Bucket:
-    """Every failure but a missing file raises StoreUnavailable."""
+    """Files by their names under the prefix. Any failure but a missing file is StoreUnavailable."""
 
     def __init__(self, address: Path | str, attempts: int = ATTEMPTS) -> None:
         self._attempts = attempts
@@ -30,6 +31,7 @@ class Bucket:
         self.url = f"s3://{self._root}"
 
     def read(self, name: str) -> bytes | None:
+        """Return a file's content, or None if it is missing."""
         with self._files() as files:
             try:
                 # With a start, s3fs sends one request. Without, it first asks for the size.
@@ -37,18 +39,20 @@ class Bucket:
             except FileNotFoundError:
                 return None
             except OSError as problem:
-                if (
-                    _status(problem) == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE
-                ):  # the file is empty
-                    return b""
+                if _status(problem) == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
+                    return b""  # the file is empty
                 raise
 
     def write(self, name: str, content: bytes) -> None:
+        """Create or replace a file."""
         with self._files() as files:
             files.pipe_file(f"{self._root}/{name}", content)
 
     def create(self, name: str, content: bytes) -> bool:
-        """Write the file unless it exists. Of several writers, one succeeds. Each must write content of its own."""
+        """Write a file unless it exists, and return whether this call wrote it.
+
+        Of several writers, one succeeds. Each must write content of its own.
+        """
         with self._files() as files:
             try:
                 files.pipe_file(f"{self._root}/{name}", content, mode="create")
@@ -56,16 +60,17 @@ class Bucket:
                 refusals = (HTTPStatus.CONFLICT, HTTPStatus.PRECONDITION_FAILED)
                 if not isinstance(problem, FileExistsError) and _status(problem) not in refusals:
                     raise
-                return (
-                    self.read(name) == content
-                )  # if a reply was lost, its retry is refused by our own file
+                # If a reply was lost, its retry is refused by our own file.
+                return self.read(name) == content
             return True
 
     def upload(self, file: Path, name: str) -> None:
+        """Copy a local file into the bucket."""
         with self._files() as files:
             files.put_file(str(file), f"{self._root}/{name}")
 
     def download(self, name: str, file: Path) -> bool:
+        """Copy a file out of the bucket, and return whether it was there."""
         file.parent.mkdir(parents=True, exist_ok=True)
         with self._files() as files:
             try:
@@ -75,7 +80,7 @@ class Bucket:
             return True
 
     def names(self, folder: str = "") -> list[str]:
-        """Of all the files under `folder`, relative to it."""
+        """Return the names of all the files under `folder`, relative to it."""
         prefix = f"{self._root}/{folder}".rstrip("/") + "/"
         with self._files() as files:
             return [
@@ -83,11 +88,13 @@ class Bucket:
             ]
 
     def remove(self, name: str) -> None:
+        """Delete a file."""
         with self._files() as files:
             files.rm_file(f"{self._root}/{name}")
 
     @contextmanager
     def _files(self) -> Iterator[Any]:
+        """Yield s3fs's file system, and turn its failures into StoreUnavailable."""
         try:
             from s3fs import S3FileSystem
         except ImportError:
@@ -95,7 +102,8 @@ class Bucket:
                 f"{self.url} needs the s3 extra. Run `pip install 'suchlike[s3]'`."
             ) from None
         try:
-            # fsspec keeps one of these for each process. The "standard" mode stops retrying after many faults.
+            # fsspec keeps one of these for each process. The "standard" mode stops retrying after
+            # many faults.
             retries = {"mode": "legacy", "total_max_attempts": self._attempts}
             files = S3FileSystem(use_listings_cache=False, config_kwargs={"retries": retries})
             files.retries = S3FS_ATTEMPTS
@@ -109,14 +117,14 @@ class Bucket:
 
 
 def _advice(problem: Exception) -> str:
+    """Return what a message should tell the user to do about this failure."""
     from botocore import exceptions  # type: ignore[import-untyped, import-not-found, unused-ignore]
     from s3fs.core import S3_RETRYABLE_ERRORS
 
     status = _status(problem)
     is_busy = status in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
-    timed_out = (
-        _response(problem).get("Error", {}).get("Code") == "RequestTimeout"
-    )  # Amazon sends it as a 400
+    # Amazon sends this one as a 400.
+    timed_out = _response(problem).get("Error", {}).get("Code") == "RequestTimeout"
     if status >= HTTPStatus.INTERNAL_SERVER_ERROR or is_busy or timed_out:
         return f"The S3 server answered {status} to every attempt. Try again later."
     if isinstance(problem, (exceptions.ConnectionError, *S3_RETRYABLE_ERRORS)):
@@ -125,10 +133,10 @@ def _advice(problem: Exception) -> str:
 
 
 def _status(problem: Exception) -> int:
-    """The HTTP status behind an error, or 0."""
+    """Return the HTTP status behind an error, or 0."""
     return int(_response(problem).get("ResponseMetadata", {}).get("HTTPStatusCode", 0))
 
 
 def _response(problem: Exception) -> dict[str, Any]:
-    """s3fs raises an OSError whose cause is botocore's error."""
+    """Return the server's reply behind an error. s3fs keeps botocore's error as the cause."""
     return getattr(problem.__cause__ or problem, "response", None) or {}

@@ -47,11 +47,13 @@ from suchlike_engine.storage.live.store import (
 from suchlike_schemas.errors import DamagedIndex, FormatTooNew, StoreUnavailable
 from suchlike_schemas.manifest import Manifest, Offsets
 
+_POINTER_BYTES = 64  # more than any generation's name
+
 log = logging.getLogger("suchlike")
 
 
 class IndexFolder:
-    """A folder on this machine or, given an s3:// address, a local copy that follows the one in the bucket."""
+    """An index folder on this machine. `open_folder` opens one in a bucket too."""
 
     def __new__(cls, path: Path | str) -> "IndexFolder":
         if is_address(path):
@@ -64,31 +66,36 @@ class IndexFolder:
         self.path = Path(path).expanduser().absolute()
         self.location = str(self.path)  # what to call it in a message
         self._pointer = os.fspath(self.path / POINTER)
+        # The pointer's last content and the name that it gave, as one value since threads share it.
         self._seen: tuple[bytes | None, str] = (None, "")
 
     def current(self) -> str:
-        """The name of the generation to serve."""
-        content = _read_small(self._pointer)
-        seen = self._seen
-        if content != seen[0]:
-            seen = self._seen = content, self._resolve(content, last=seen[1])
-        return seen[1]
+        """Return the name of the generation to serve."""
+        content = _read_pointer(self._pointer)
+        seen_content, name = self._seen
+        if content != seen_content:
+            name = self._resolve(content, last=name)
+            self._seen = (content, name)
+        return name
 
     def names(self) -> list[str]:
-        """Of every generation, intact or not, oldest first."""
+        """Return the name of every generation, intact or not, oldest first."""
         return self.names_on_disk()
 
     def names_on_disk(self) -> list[str]:
+        """Return the names of the generations that this machine has, oldest first."""
         return in_order(seal.parent.name for seal in (self.path / GENERATIONS).glob(f"*/{SEAL}"))
 
     def manifest(self, name: str) -> Manifest:
+        """Read a generation's manifest, without verifying its other files."""
         return read_manifest(self.path / GENERATIONS / name)
 
     def load(self, name: str | None = None) -> Generation:
+        """Verify and load a generation, by default the current one."""
         return load_generation(self.path / GENERATIONS / (name or self.current()))
 
     def load_servable(self) -> Generation:
-        """The current generation, or else the newest intact one before it."""
+        """Load the current generation, or else the newest intact one before it."""
         name = self.current()
         try:
             return self.load(name)
@@ -103,7 +110,7 @@ class IndexFolder:
             raise
 
     def open_store(self, url: str | None = None) -> Store:
-        """The folder's own store, or else the PostgreSQL database at `url`."""
+        """Open the PostgreSQL database at `url`, or else the folder's own store."""
         if not url:
             store = self._open_own_store()
             store.check_not_moved()
@@ -120,31 +127,28 @@ class IndexFolder:
         return shared
 
     def _unmoved_writes(self) -> Offsets:
+        """Return the offsets of the folder's own store, unless it has moved or is missing."""
         if not (self.path / STORE).exists():
             return Offsets()
         with closing(self._open_own_store()) as own:
             return Offsets() if own.moved_to() else own.offsets()
 
     def check_store(self, store: Store, built: Offsets) -> None:
-        """Refuse a store that cannot serve a generation that was built at these marks."""
-        if (
-            store.is_local
-            and not any(positions(built))
-            and common_offsets(store.offsets(), built) is None
-        ):
-            built = Offsets(
-                store=self._last_build().store
-            )  # after a rollback past the build that accepted a new store
+        """Refuse a store that cannot serve a generation that was built at these offsets."""
+        has_no_writes = not any(positions(built))
+        if store.is_local and has_no_writes and common_offsets(store.offsets(), built) is None:
+            # A rollback may have gone past the build that accepted a new store.
+            built = Offsets(store=self._last_build_offsets().store)
         check_built_from(store, built)
 
     def own_store(self) -> SqliteStore:
-        """The folder's own store, even if it has moved, provided that it is the one that the last build had."""
+        """Open the folder's own store, even if it has moved, if it is the last build's."""
         store = self._open_own_store()
-        check_built_from(store, Offsets(store=self._last_build().store))
+        check_built_from(store, Offsets(store=self._last_build_offsets().store))
         return store
 
-    def _last_build(self) -> Offsets:
-        """The marks of the newest intact generation."""
+    def _last_build_offsets(self) -> Offsets:
+        """Return the offsets of the newest generation whose manifest is intact."""
         for name in reversed(self.names_on_disk()):
             with suppress(DamagedIndex, FormatTooNew):
                 return read_manifest(self.path / GENERATIONS / name).offsets
@@ -152,7 +156,7 @@ class IndexFolder:
 
     def _open_own_store(self) -> SqliteStore:
         self.check_marker()
-        built = self._last_build()
+        built = self._last_build_offsets()
         if built.store and not any(positions(built)):
             with closing(SqliteFile(self.path / STORE)) as file:
                 adopt_backup(file, built.store)
@@ -163,7 +167,7 @@ class IndexFolder:
         """Make the folder if need be, and hold it against other builds and rollbacks."""
         with ExitStack() as stack:
             with writing_to(self.path):
-                self._mark()
+                self._create()
                 try:
                     stack.enter_context(disk.locked(self.path / LOCK, patience=0))
                 except TimeoutError:
@@ -172,7 +176,7 @@ class IndexFolder:
 
     @contextmanager
     def editing_keys(self) -> Iterator[Path]:
-        """The folder in which to change keys.json."""
+        """Yield the folder in which to change keys.json."""
         yield self.path
 
     def install(self, staged: Path) -> None:
@@ -181,9 +185,11 @@ class IndexFolder:
         disk.move(staged, self.path / GENERATIONS / staged.name)
 
     def point_to(self, name: str) -> None:
+        """Make this generation the current one."""
         disk.write_whole(self.path / POINTER, f"{name}\n".encode())
 
     def prune(self, kept: Collection[str]) -> None:
+        """Remove every other generation, with its derived files."""
         for name in in_order(path.name for path in (self.path / GENERATIONS).iterdir()):
             if name not in kept:
                 with suppress(OSError):  # the next build tries again
@@ -196,20 +202,21 @@ class IndexFolder:
         """Stop following, where there is something remote to follow."""
 
     def check_marker(self) -> None:
+        """Refuse a folder that is not an index, or that a later release has laid out."""
         try:
             content = (self.path / MARKER).read_bytes()
         except OSError as problem:
-            unmarked = isinstance(problem, FileNotFoundError) and self.path.is_dir()
-            raise not_an_index(
-                self.location, f"it has no {MARKER}" if unmarked else str(problem.strerror)
-            ) from None
+            reason = str(problem.strerror)
+            if isinstance(problem, FileNotFoundError) and self.path.is_dir():
+                reason = f"it has no {MARKER}"
+            raise not_an_index(self.location, reason) from None
         check_marker_format(self.location, content)
 
-    def _mark(self) -> None:
+    def _create(self) -> None:
+        """Make an index of a folder that is missing or empty, and refuse any other but an index."""
         if not (self.path / MARKER).exists():
-            if self.path.is_file() or any(
-                entry.name not in CLUTTER for entry in self.path.glob("*")
-            ):
+            names = {entry.name for entry in self.path.glob("*")}
+            if self.path.is_file() or names - CLUTTER:
                 raise occupied(self.location)
             self.path.mkdir(parents=True, exist_ok=True)
             (self.path / MARKER).write_bytes(MARKER_CONTENT)
@@ -217,11 +224,13 @@ class IndexFolder:
         self.check_marker()
 
     def _resolve(self, content: bytes, last: str) -> str:
+        """Return the generation that the pointer names, or else `last`, or else the newest."""
         self.check_marker()
         name = content.decode(errors="replace").strip()
         if NAME.fullmatch(name) and (self.path / GENERATIONS / name).is_dir():
             return name
-        if not (names := self.names_on_disk()):
+        names = self.names_on_disk()
+        if not names:
             raise not_an_index(self.location, "it has no generation yet")
         name = last if last in names else names[-1]
         log.warning(
@@ -232,12 +241,12 @@ class IndexFolder:
         return name
 
 
-def _read_small(path: str) -> bytes:
-    """Three system calls, as this runs on every request."""
+def _read_pointer(path: str) -> bytes:
+    """Return a small file's content, or nothing, in three system calls: every request does it."""
     try:
         descriptor = os.open(path, os.O_RDONLY)
         try:
-            return os.read(descriptor, 64)
+            return os.read(descriptor, _POINTER_BYTES)
         finally:
             os.close(descriptor)
     except OSError:

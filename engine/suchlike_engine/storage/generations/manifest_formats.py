@@ -1,4 +1,4 @@
-"""Read the manifest of any released format into today's fields. Its `format` stays, as its parts are still old."""
+"""Read the manifest of any released format into today's fields."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,6 +9,7 @@ from suchlike_schemas.manifest import FORMAT, Manifest
 
 
 def decode_manifest(content: bytes) -> Manifest:
+    """Decode a manifest. Its `format` stays as it was, since its arrays are still old."""
     fields = msgspec.json.decode(content)
     for older in range(fields["format"], FORMAT):
         if older in _STEPS:
@@ -20,9 +21,11 @@ def _from_format_1(fields: dict[str, Any]) -> None:
     fields["offsets"] = fields.pop("marks")
     low, high = fields["rating_scale"]
     fields["rating_scale"] = {"low": low, "high": high}
-    if log := fields["sources"].get("events"):
+    log = fields["sources"].get("events")
+    if log:
         fields["sources"]["events"] = [log]
-    # Markup was removed from every column. Prose is where it mostly is, and the next build looks at the file.
+    # Markup was removed from every column. Prose is where it mostly is, and the next build looks at
+    # the file.
     for column in fields["columns"]:
         column["html"] = column["role"] == "text"
 

@@ -1,16 +1,18 @@
-"""Bring a live store from any earlier format to the current one. A new store starts from format 0, with no tables.
+"""Bring a live store from any earlier format to the current one.
 
-To add a format, raise `store.FORMAT` and add a step to `STEPS`. A step that has been released never changes. All steps
-run in the caller's one transaction, so a kill leaves the store as it was.
+A new store starts from format 0, with no tables. To add a format, raise `store.FORMAT` and add a
+step to `STEPS`. A step that has been released never changes. All steps run in the caller's one
+transaction, so a kill leaves the store as it was.
 """
 
 import secrets
 import sqlite3
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from suchlike_engine.storage.live.postgres_tables import NEW_SEAL
+from suchlike_engine.storage.live.postgres_connection import Database
+from suchlike_engine.storage.live.postgres_tables import NEW_SEAL, one_row
 from suchlike_engine.storage.live.sqlite_file import SqliteFile
 from suchlike_engine.storage.live.store import FORMAT, event_key
 from suchlike_engine.storage.live.streams import spans
@@ -18,12 +20,14 @@ from suchlike_engine.users.event_types import Action, event_type
 from suchlike_schemas.errors import StoreUnavailable
 
 PATIENCE = 3600.0  # seconds for a migration, or to wait for another process's
-POSTGRES_LOCK = int.from_bytes(
-    b"suchlike"
-)  # the advisory lock under which tables are made and altered
+
+# The advisory lock under which tables are made and altered.
+POSTGRES_LOCK = int.from_bytes(b"suchlike")
 
 
 class MigrationRefused(StoreUnavailable):
+    """The store needs a migration, which this process has no right to make."""
+
     def __init__(self, store: str, arguments: str) -> None:
         super().__init__(
             f"The live store {store} is from an earlier version of suchlike, and cannot be changed from here. "
@@ -41,10 +45,11 @@ def migrate_sqlite(connection: sqlite3.Connection) -> int:
 
 
 def adopt_backup(file: SqliteFile, identity: str) -> None:
-    """Give the store of a format-1 backup the identity that its generation names, so that it does not look swapped.
+    """Give the store of a format-1 backup the identity that its generation names.
 
-    The two differ if the generation was built in a bucket, or before --store was used. SQLite's backup leaves the
-    schema version at 1, which no store that was made in place has.
+    Otherwise it would look swapped. The two differ if the generation was built in a bucket, or
+    before --store was used. SQLite's backup leaves the schema version at 1, which no store that was
+    made in place has.
     """
     versions = "SELECT user_version, schema_version FROM pragma_user_version, pragma_schema_version"
     if file.writable and file.path.exists() and file.read(versions) == [(1, 1)]:
@@ -52,7 +57,7 @@ def adopt_backup(file: SqliteFile, identity: str) -> None:
             connection.execute("UPDATE store SET identity = ?", [identity])
 
 
-def migrate_postgres(database: Any, name: str, index: str) -> None:
+def migrate_postgres(database: Database, name: str, index: str) -> None:
     """Run the steps that the database lacks. `name` and `index` are for a message."""
     from psycopg.errors import InsufficientPrivilege, ReadOnlySqlTransaction
 
@@ -71,11 +76,13 @@ def migrate_postgres(database: Any, name: str, index: str) -> None:
         database.execute(f"UPDATE suchlike_store SET seal = {NEW_SEAL}")
 
 
-def postgres_format(database: Any) -> int:
+def postgres_format(database: Database) -> int:
+    """Return the format of the store in a database, or 0 if it has none."""
     sql = "SELECT 1 FROM pg_tables WHERE tablename = 'suchlike_store' AND schemaname = ANY(current_schemas(false))"
     if not database.execute(sql).fetchone():
         return 0
-    return int(database.execute("SELECT format FROM suchlike_store").fetchone()[0])
+    (found,) = one_row(database, "SELECT format FROM suchlike_store")
+    return int(found)
 
 
 def _sqlite_to_1(connection: sqlite3.Connection) -> None:
@@ -90,7 +97,7 @@ def _sqlite_to_1(connection: sqlite3.Connection) -> None:
     connection.execute("INSERT INTO store VALUES (?, NULL)", [secrets.token_hex(8)])
 
 
-def _postgres_to_1(database: Any) -> None:
+def _postgres_to_1(database: Database) -> None:
     database.execute(
         """CREATE TABLE suchlike_store (events bigint, changes bigint, forgotten bigint, identity text, format integer);
         CREATE TABLE suchlike_events (position bigint PRIMARY KEY, user_id bytea, item_id bytea, type bytea,
@@ -105,11 +112,12 @@ def _postgres_to_1(database: Any) -> None:
 
 
 def _sqlite_to_2(connection: sqlite3.Connection) -> None:
-    """Add the events' new fields, key events by id and item, and mark impressions.
+    """Add the events' new fields, key events by id and item, and flag impressions.
 
-    SQLite leaves stale copies behind when it moves rows or index entries. So indexes hold hashes of what is personal,
-    and the events are copied to a new table rather than widened where they lie. The CHECK fails the forget of a
-    process of format 1 that is still running, which would leave the new fields.
+    SQLite leaves stale copies behind when it moves rows or index entries. So indexes hold hashes of
+    what is personal, and the events are copied to a new table rather than widened where they lie.
+    The CHECK fails the forget of a process of format 1 that is still running, which would leave the
+    new fields.
     """
     connection.create_function("event_key", 2, event_key)
     connection.create_function("is_impression", 1, _is_impression)
@@ -132,31 +140,37 @@ def _sqlite_to_2(connection: sqlite3.Connection) -> None:
     )
 
 
-def _postgres_to_2(database: Any) -> None:
-    """The same in PostgreSQL. Tables are altered and none is added, so that what was granted on them still holds."""
+def _postgres_to_2(database: Database) -> None:
+    """Do the same in PostgreSQL.
+
+    Tables are altered and none is added, so that what was granted on them still holds.
+    """
     database.execute(
         """ALTER TABLE suchlike_store ADD expiries text NOT NULL DEFAULT '[]', ADD seal text NOT NULL DEFAULT '';
         ALTER TABLE suchlike_events ADD session_id bytea, ADD order_id bytea, ADD quantity float8, ADD value float8,
             ADD list_id bytea, ADD variant bytea, ADD impression boolean;
         ALTER TABLE suchlike_changes ADD variant bytea"""
     )
-    (last,) = database.execute("SELECT events FROM suchlike_store").fetchone()
+    (last,) = one_row(database, "SELECT events FROM suchlike_store")
     select = """SELECT position, item_id, type, event_id FROM suchlike_events
         WHERE position > %s AND position <= %s AND user_key IS NOT NULL"""
     update = """UPDATE suchlike_events AS events SET event_key = new.key, impression = new.impression
         FROM unnest(%b::bigint[], %b::bytea[], %b::boolean[]) AS new (position, key, impression)
         WHERE events.position = new.position AND events.position > %s AND events.position <= %s"""
     for span in spans(0, last):
-        if rows := database.execute(select, span, binary=True).fetchall():
-            places = [position for position, _, _, _ in rows]
+        rows = database.execute(select, span, binary=True).fetchall()
+        if rows:
+            positions = [position for position, _, _, _ in rows]
             keys = [event_key(_text(event_id), item.decode()) for _, item, _, event_id in rows]
             impressions = [_is_impression(_text(kind)) for _, _, kind, _ in rows]
-            database.execute(update, [places, keys, impressions, *span])
+            database.execute(update, [positions, keys, impressions, *span])
 
 
 class Step(NamedTuple):
+    """What takes a store from one format to the next, in each kind of database."""
+
     sqlite: Callable[[sqlite3.Connection], None]
-    postgres: Callable[[Any], None]
+    postgres: Callable[[Database], None]
 
 
 # From each format to the next.

@@ -1,12 +1,13 @@
-"""Bring a machine's SQLite mirror up to a snapshot of the live store in PostgreSQL."""
+"""Bring a machine's SQLite mirror up to date with the live store in PostgreSQL."""
 
 import json
 import logging
 import sqlite3
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from suchlike_engine.storage.live import postgres_tables as tables
-from suchlike_engine.storage.live.sqlite_store import MARKS
+from suchlike_engine.storage.live.postgres_connection import Database
+from suchlike_engine.storage.live.sqlite_store import SELECT_OFFSETS
 from suchlike_engine.storage.live.store import common_offsets, covers, positions
 from suchlike_engine.storage.live.streams import (
     FORGOTTEN,
@@ -22,13 +23,15 @@ log = logging.getLogger("suchlike")
 
 
 class Update(NamedTuple):
+    """What an update took out of the mirror, whose bytes then have to be scrubbed."""
+
     erased: bool = False  # a user was forgotten
     removed: bool = False  # rows were deleted
 
 
-def update(database: Any, mirror: sqlite3.Connection) -> Update:
+def update(database: Database, mirror: sqlite3.Connection) -> Update:
     """Copy what the mirror lacks, and drop what the database has erased, expired or lost."""
-    had = Offsets(*mirror.execute(MARKS).fetchone())
+    had = Offsets(*mirror.execute(SELECT_OFFSETS).fetchone())
     head = tables.head(database)
     latest = head.offsets
     common = common_offsets(latest, had) or Offsets()
@@ -38,20 +41,21 @@ def update(database: Any, mirror: sqlite3.Connection) -> Update:
     if has_lost:
         _drop_after(mirror, common, had)
 
-    # Erasing comes first: the rows that the mirror lacks are blank already, unless they came after the forgetting.
-    keys = [
-        [key]
-        for _, key, _ in tables.rows(database, FORGOTTEN, spans(common.forgotten, latest.forgotten))
-    ]
+    # Erasing comes first: the rows that the mirror lacks are blank already, unless they came after
+    # the forgetting.
+    forgets = tables.rows(database, FORGOTTEN, spans(common.forgotten, latest.forgotten))
+    keys = [[key] for _, key, _ in forgets]
     mirror.executemany(erase_sql("events", "user_key = ?"), keys)
     expired = 0
-    if head.expiries != mirror.execute("SELECT expiries FROM store").fetchone()[0]:
+    (expiries,) = mirror.execute("SELECT expiries FROM store").fetchone()
+    if head.expiries != expiries:
         for before, upto in json.loads(head.expiries):
             expired += expire_events(mirror, "events", "?", before, upto)
         mirror.execute("UPDATE store SET expiries = ?", [head.expiries])
 
     for stream, start, end in zip(STREAMS, positions(common), positions(latest), strict=True):
-        # An event that has expired can be sent again, and a mirror that had erased it still holds its key.
+        # An event that has expired can be sent again, and a mirror that had erased it still holds
+        # its key.
         sql = f"INSERT OR REPLACE INTO {stream.table} VALUES (?, {stream.placeholders})"
         mirror.executemany(sql, tables.rows(database, stream, spans(start, end)))
     if had.store != latest.store:
@@ -60,6 +64,7 @@ def update(database: Any, mirror: sqlite3.Connection) -> Update:
 
 
 def _drop_after(mirror: sqlite3.Connection, common: Offsets, had: Offsets) -> None:
+    """Delete the writes that the database has lost: those after the `common` offsets."""
     log.error(
         "The live store has lost its last %d events and %d item changes, as after a fail-over or a restore. "
         "Send them again.",

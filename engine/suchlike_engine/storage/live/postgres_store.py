@@ -1,7 +1,7 @@
 """The live store in PostgreSQL, shared by replicas.
 
-Writes go to PostgreSQL. Each machine follows it into a SQLite mirror, which answers every read, so reads cost no
-round trip and go on while PostgreSQL is down.
+Writes go to PostgreSQL. Each machine follows it into a SQLite mirror, which answers every read, so
+reads cost no round trip and go on while PostgreSQL is down.
 """
 
 import json
@@ -9,7 +9,6 @@ import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from typing import Any
 
 from suchlike_engine.storage import disk
 from suchlike_engine.storage.generations.layout import writing_to
@@ -17,8 +16,9 @@ from suchlike_engine.storage.live import migrations, postgres_mirror
 from suchlike_engine.storage.live import postgres_tables as tables
 from suchlike_engine.storage.live.postgres_connection import (
     PATIENCE,
-    SNAPSHOT,
+    READING,
     WRITING,
+    Database,
     PostgresConnection,
 )
 from suchlike_engine.storage.live.sqlite_store import SqliteStore
@@ -38,16 +38,19 @@ from suchlike_schemas.errors import NOT_UNICODE, InvalidInput, InvalidRequest, S
 from suchlike_schemas.manifest import Offsets
 from suchlike_schemas.writes import ItemChange, StoredEvent
 
+# Seconds between a process's looks for other replicas' writes.
 POLL_SECONDS = 0.2
-FILL_PATIENCE = (
-    3600.0  # seconds to wait, on opening, for another process that is filling the mirror
-)
-SLOWEST_COPY = 2_000  # rows a second; a copy that is slower than this has stalled
+# Seconds to wait, on opening, for another process that is filling the mirror.
+FILL_PATIENCE = 3600.0
+# A copy of fewer rows a second than this has stalled.
+SLOWEST_COPY = 2_000
 
 
 class PostgresStore(SqliteStore):
+    """A `Store` that writes to PostgreSQL. The SQLite store that it extends is the mirror."""
+
     def __init__(self, url: str, index: str = "DIR") -> None:
-        """Connect, making or migrating the tables if need be. `index` is what to call the index in a message."""
+        """Connect, and make or migrate the tables. `index` names the index in a message."""
         self._database = PostgresConnection(url)
         folder = disk.cache_folder() / "stores" / digest(self._database.name).hex()
         with writing_to(folder):
@@ -66,43 +69,53 @@ class PostgresStore(SqliteStore):
             self._poller.note(problem)
 
     def offsets(self) -> Offsets:
+        """Return the mirror's offsets, and keep following the database."""
         self._poller.ensure_running()
         return super().offsets()
 
     def catch_up(self) -> None:
+        """Copy into the mirror what other replicas have written."""
         self._catch_up(PATIENCE)
 
     def add_events(self, events: Sequence[StoredEvent]) -> int:
+        """Append the events that are new, and return how many they are."""
         with self._appending() as database:
             new = list(_unseen(database, [event_row(event) for event in events]))
             tables.append(database, EVENTS, new)
         return len(new)
 
     def add_changes(self, changes: Sequence[ItemChange]) -> None:
+        """Append item changes."""
         with self._appending() as database:
             tables.append(database, CHANGES, changes)
 
     def forget(self, user: str) -> None:
+        """Erase a user's events. Every mirror does the same when it next catches up."""
         with self._appending() as database:
             _forget(database, digest(user), time.time())
 
     def expire(self, before: float, upto: int) -> int:
+        """Remove old events, and record that for the mirrors to repeat."""
         with self._appending(_time_to_copy(Offsets(), self.offsets())) as database:
             head = tables.head(database)
             upto = min(upto, head.offsets.events)  # or a mirror would apply it to later events too
             removed = expire_events(database, "suchlike_events", "%s", before, upto)
             if removed:
-                wider = [
-                    past for past in json.loads(head.expiries) if past[0] > before or past[1] > upto
+                # A past expiry that this one covers need not be repeated.
+                expiries = [
+                    [past_before, past_upto]
+                    for past_before, past_upto in json.loads(head.expiries)
+                    if past_before > before or past_upto > upto
                 ]
-                database.execute(
-                    "UPDATE suchlike_store SET expiries = %s",
-                    [json.dumps([*wider, [before, upto]])],
-                )
+                expiries.append([before, upto])
+                database.execute("UPDATE suchlike_store SET expiries = %s", [json.dumps(expiries)])
         return removed
 
     def take_over(self, source: SqliteStore) -> Offsets:
-        """Copy in a whole SQLite store, identity and positions too, and close it to writes. Safe to repeat."""
+        """Copy in a whole SQLite store, identity and positions too, and close it to writes.
+
+        It is safe to repeat. It returns the offsets of what was copied.
+        """
         self._prepare_tables()
         with source.file.exclusive() as file:
             offsets = source.offsets()
@@ -113,11 +126,13 @@ class PostgresStore(SqliteStore):
                 held = tables.lock(database).offsets
                 if not (moved_here and common_offsets(held, offsets) and covers(held, offsets)):
                     self._copy_in(database, file, held, offsets)
-                    # Before the commit: a crash between the two must not leave both stores taking writes.
+                    # Before the commit: a crash between the two must not leave both stores taking
+                    # writes.
                     file.execute("UPDATE store SET moved_to = ?", [self._database.name])
         return offsets
 
     def close(self) -> None:
+        """Stop following the database, and close both connections."""
         self._poller.stop()
         self._database.close()
         super().close()
@@ -126,7 +141,7 @@ class PostgresStore(SqliteStore):
         """Make or migrate the tables, the first time that the server answers."""
         if self._has_tables:
             return
-        with self._database.transaction(SNAPSHOT) as database:
+        with self._database.transaction(READING) as database:
             found = migrations.postgres_format(database)
         if found < FORMAT:
             with self._database.transaction(WRITING, migrations.PATIENCE) as database:
@@ -134,8 +149,9 @@ class PostgresStore(SqliteStore):
         self._has_tables = True
 
     def _copy_in(
-        self, database: Any, file: sqlite3.Connection, held: Offsets, offsets: Offsets
+        self, database: Database, file: sqlite3.Connection, held: Offsets, offsets: Offsets
     ) -> None:
+        """Copy every row of a SQLite store at `offsets` into an empty database."""
         if any(positions(held)):
             raise InvalidInput(
                 f"{self._database.name} already holds live writes. Move the store to an empty database."
@@ -146,12 +162,16 @@ class PostgresStore(SqliteStore):
         database.execute("UPDATE suchlike_store SET identity = %s", [offsets.store])
 
     @contextmanager
-    def _appending(self, patience: float = PATIENCE) -> Iterator[Any]:
-        """Ends by catching up, so that every worker on this machine sees the write before it is acknowledged."""
+    def _appending(self, patience: float = PATIENCE) -> Iterator[Database]:
+        """Yield the database under its write lock.
+
+        It ends by catching up, so that every worker on this machine sees the write before it is
+        acknowledged.
+        """
         self._poller.ensure_running()
-        if (
-            self._database.stalled
-        ):  # waiting for it would tie up threads that could be answering reads
+        if self._database.stalled:
+            # To wait for it would tie up threads that could be answering reads. that could be
+            # answering reads
             raise self._database.unavailable()
         self._prepare_tables()
         try:
@@ -164,22 +184,18 @@ class PostgresStore(SqliteStore):
 
     def _catch_up(self, patience: float) -> None:
         self._prepare_tables()
-        had = (
-            super().offsets()
-        )  # before the head, which then lacks a write of the mirror's only if it has lost it
-        with self._database.transaction(SNAPSHOT) as database:
+        # The mirror is read first, so the head lacks one of its writes only if that is lost.
+        had = super().offsets()
+        with self._database.transaction(READING) as database:
             head = tables.head(database)
         if head.is_writable and not (head.is_sealed and covers(head.offsets, had)):
             self._recover()
-        elif (
-            head.offsets == had
-            and head.expiries == self.file.read("SELECT expiries FROM store")[0][0]
-        ):
+        elif head.offsets == had and head.expiries == self.file.value("SELECT expiries FROM store"):
             return
-        # The snapshot is taken under the mirror's lock, so it is never older than the mirror.
+        # The database is read under the mirror's lock, so what it shows is never the older.
         with (
             self.file.transaction(patience) as mirror,
-            self._database.transaction(SNAPSHOT, _time_to_copy(had, head.offsets)) as database,
+            self._database.transaction(READING, _time_to_copy(had, head.offsets)) as database,
         ):
             update = postgres_mirror.update(database, mirror)
             if update.erased:
@@ -190,7 +206,7 @@ class PostgresStore(SqliteStore):
             self._scrubber.scrub()
 
     def _recover(self) -> None:
-        """Record the fork after a fail-over or a restore, and repeat the forgets that only the mirror still has."""
+        """Record a fail-over or a restore, and repeat the forgets that only the mirror has."""
         had = super().offsets()
         with self._database.transaction(WRITING) as database:
             common = common_offsets(tables.lock(database).offsets, had)
@@ -203,26 +219,26 @@ class PostgresStore(SqliteStore):
                     _forget(database, bytes.fromhex(key), when)
 
 
-def _forget(database: Any, key: bytes, when: float) -> None:
+def _forget(database: Database, key: bytes, when: float) -> None:
     database.execute(erase_sql("suchlike_events", "user_key = %s"), [key])
     tables.append(database, FORGOTTEN, [(key, when)])
 
 
-def _unseen(database: Any, rows: list[tuple[object, ...]]) -> Iterator[tuple[object, ...]]:
+def _unseen(database: Database, rows: list[tuple[object, ...]]) -> Iterator[tuple[object, ...]]:
+    """Yield the events' rows, but for those whose key the database or an earlier row has."""
     keys = [row[EVENT_KEY] for row in rows if row[EVENT_KEY]]
-    seen = {
-        key
-        for (key,) in database.execute(
-            "SELECT event_key FROM suchlike_events WHERE event_key = ANY(%s)", [keys]
-        )
-    }
+    sql = "SELECT event_key FROM suchlike_events WHERE event_key = ANY(%s)"
+    seen = {key for (key,) in database.execute(sql, [keys])}
     for row in rows:
-        if row[EVENT_KEY] not in seen:
+        key = row[EVENT_KEY]
+        if key not in seen:
             yield row
-        if row[EVENT_KEY]:
-            seen.add(row[EVENT_KEY])
+        if key:
+            seen.add(key)
 
 
 def _time_to_copy(had: Offsets, latest: Offsets) -> float:
-    rows = sum(positions(latest)) - sum(positions(common_offsets(latest, had) or Offsets()))
+    """Return the seconds to allow for copying the writes that a store at `had` lacks."""
+    common = common_offsets(latest, had) or Offsets()
+    rows = sum(positions(latest)) - sum(positions(common))
     return PATIENCE + rows / SLOWEST_COPY

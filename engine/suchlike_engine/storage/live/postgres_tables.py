@@ -1,22 +1,23 @@
-"""The live store's tables in PostgreSQL. They match SQLite's column for column, so rows copy either way.
+"""The live store's tables in PostgreSQL. They match SQLite's, so rows copy either way.
 
-Positions come from the one row of suchlike_store, which a writer locks until it commits. A sequence would commit out
-of order, and a replica that asks for what is after its mark would skip rows for good. Text is kept as UTF-8 bytes,
-because an id may hold a character that PostgreSQL's text cannot.
+Positions come from the one row of suchlike_store, which a writer locks until it commits. A sequence
+would commit out of order, and a replica that asks for what is after its offset would skip rows for
+good. Text is kept as UTF-8 bytes, because an id may hold a character that PostgreSQL's text cannot.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from suchlike_engine.storage.generations.generation import check_format
+from suchlike_engine.storage.formats import check_format
+from suchlike_engine.storage.live.postgres_connection import Database
 from suchlike_engine.storage.live.store import FORMAT, forked_identity
 from suchlike_engine.storage.live.streams import Stream
 from suchlike_schemas.manifest import Offsets
 
 Row = Sequence[Any]
 
-# Each writer seals the row with the server's start, the database and its own transaction. A fail-over, a restart or
-# a restore changes one of the three, and so breaks the seal.
+# Each writer seals the row with the server's start, the database and its own transaction. A
+# fail-over, a restart or a restore changes one of the three, and so breaks the seal.
 SEAL = """concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()),
     (SELECT oid FROM pg_database WHERE datname = current_database()), {transaction})"""
 NEW_SEAL = SEAL.format(transaction="mod(txid_current(), 4294967296)")  # xmin has the low 32 bits
@@ -36,8 +37,15 @@ class Head(NamedTuple):
     is_writable: bool
 
 
-def head(database: Any, lock: bool = False) -> Head:
-    row = database.execute(f"{HEAD} FOR UPDATE" if lock else HEAD).fetchone()
+def one_row(database: Database, sql: str) -> Row:
+    """Return the result of a query on suchlike_store, which always has its one row."""
+    found: list[tuple[Any, ...]] = database.execute(sql).fetchall()
+    return found[0]
+
+
+def head(database: Database, lock: bool = False) -> Head:
+    """Read the row of suchlike_store. With `lock`, hold it until the transaction ends."""
+    row = one_row(database, f"{HEAD} FOR UPDATE" if lock else HEAD)
     found, events, changes, forgotten, identity, expiries, is_sealed, is_writable = row
     check_format("The live store in PostgreSQL", found, FORMAT)
     return Head(
@@ -48,7 +56,7 @@ def head(database: Any, lock: bool = False) -> Head:
     )
 
 
-def lock(database: Any) -> Head:
+def lock(database: Database) -> Head:
     """Take the write lock and seal the row, recording a fork if its seal was broken."""
     found = head(database, lock=True)
     identity = found.offsets.store if found.is_sealed else forked_identity(found.offsets)
@@ -56,13 +64,13 @@ def lock(database: Any) -> Head:
     return found
 
 
-def append(database: Any, stream: Stream, rows: Iterable[Row]) -> None:
+def append(database: Database, stream: Stream, rows: Iterable[Row]) -> None:
     """Write rows at the next positions. The caller holds the lock."""
-    (last,) = database.execute(f"SELECT {stream.table} FROM suchlike_store").fetchone()
+    (last,) = one_row(database, f"SELECT {stream.table} FROM suchlike_store")
     insert(database, stream, ((position, *row) for position, row in enumerate(rows, last + 1)))
 
 
-def insert(database: Any, stream: Stream, rows: Iterable[Row]) -> None:
+def insert(database: Database, stream: Stream, rows: Iterable[Row]) -> None:
     """Write rows that start with their positions, in order. The caller holds the lock."""
     last = None
     with database.cursor().copy(f"COPY suchlike_{stream.table} FROM STDIN") as copy:
@@ -73,11 +81,13 @@ def insert(database: Any, stream: Stream, rows: Iterable[Row]) -> None:
         database.execute(f"UPDATE suchlike_store SET {stream.table} = %s", [last])
 
 
-def rows(database: Any, stream: Stream, spans: Iterable[tuple[int, int]]) -> Iterator[Row]:
+def rows(database: Database, stream: Stream, spans: Iterable[tuple[int, int]]) -> Iterator[Row]:
+    """Yield a stream's rows in these spans of positions, in order."""
     sql = f"SELECT * FROM suchlike_{stream.table} WHERE position > %s AND position <= %s ORDER BY position"
     for span in spans:
         yield from database.execute(sql, span, binary=True).fetchall()
 
 
 def encoded(row: Row) -> tuple[Any, ...]:
+    """Return a row with its text as UTF-8 bytes."""
     return tuple(value.encode() if isinstance(value, str) else value for value in row)

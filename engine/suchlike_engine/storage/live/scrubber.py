@@ -7,13 +7,14 @@ from contextlib import suppress
 from suchlike_engine.storage.live.sqlite_file import SqliteFile
 from suchlike_schemas.errors import StoreUnavailable
 
-RETRY_SECONDS = 0.5
+RETRY_SECONDS = 0.5  # between attempts to empty the log while a reader is in the way
 
 
 class Scrubber:
-    """The log holds old versions of pages, and cannot be emptied while anything reads them.
+    """Empties the write-ahead log after an erasure, now or as soon as it can.
 
-    An empty file beside the store says that this is still to do, so that any process can finish it.
+    The log holds old versions of pages, and cannot be emptied while anything reads them. An empty
+    file beside the store says that this is still to do, so that any process can finish it.
     """
 
     def __init__(self, file: SqliteFile) -> None:
@@ -23,7 +24,10 @@ class Scrubber:
         self._retrying_in: int | None = None  # a process id, as a thread does not survive a fork
 
     def require(self) -> None:
-        """Note that the log must be emptied. Call it in the transaction that erases, so that no kill comes between."""
+        """Note that the log must be emptied.
+
+        Call it in the transaction that erases, so that no kill comes between.
+        """
         self._flag.touch()
 
     def scrub(self) -> None:
@@ -38,19 +42,20 @@ class Scrubber:
             threading.Thread(target=self._retry, name="suchlike-scrubber", daemon=True).start()
 
     def compact(self) -> None:
-        """Write the file anew, which shrinks it and drops the stale copies that deleting rows leaves of others."""
+        """Write the file anew, which shrinks it and drops the stale copies that deletes leave."""
         with self._file.exclusive() as connection:
             self.require()
             connection.execute("VACUUM")
         self.scrub()
 
     def stop(self) -> None:
+        """End the background retries, after one last attempt."""
         self._stopped.set()
         if self._retrying_in == os.getpid():
             self._attempt()
 
     def _attempt(self) -> bool:
-        """Whether nothing is left to do."""
+        """Try to empty the log, and return whether nothing is left to do."""
         if not self._flag.exists():
             return True
         with suppress(StoreUnavailable), self._file.exclusive():

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from suchlike_engine.storage.generations.generation import check_format
+from suchlike_engine.storage.formats import check_format
 from suchlike_engine.storage.live import migrations
 from suchlike_engine.storage.live.scrubber import Scrubber
 from suchlike_engine.storage.live.sqlite_file import SqliteFile
@@ -28,14 +28,19 @@ from suchlike_schemas.writes import ItemChange, StoredEvent
 
 LAST_POSITION = 2**63 - 1  # SQLite's largest integer
 
-MARKS = """SELECT coalesce((SELECT max(position) FROM events), 0), coalesce((SELECT max(position) FROM changes), 0),
-    coalesce((SELECT max(position) FROM forgotten), 0), identity FROM store"""
+SELECT_OFFSETS = """SELECT
+    coalesce((SELECT max(position) FROM events), 0),
+    coalesce((SELECT max(position) FROM changes), 0),
+    coalesce((SELECT max(position) FROM forgotten), 0),
+    identity FROM store"""
 SELECT_EVENTS = f"SELECT {', '.join(EVENT_FIELDS)} FROM events"
 
 
 class SqliteStore:
+    """A `Store` in one SQLite file. That protocol says what each of its methods promises."""
+
     def __init__(self, path: Path, refusal: str | None = None) -> None:
-        """Open the file, making or migrating it if need be. With a `refusal`, every write fails with that message."""
+        """Open, make or migrate the file. With a `refusal`, writes fail with that message."""
         self.is_local = refusal is None
         self._refusal = refusal
         self.file = SqliteFile(path)
@@ -48,16 +53,15 @@ class SqliteStore:
         self._scrubber.resume()
 
     def offsets(self) -> Offsets:
-        offsets = Offsets(*self.file.read(MARKS)[0])
-        if (
-            offsets.forgotten != self._forgets_seen
-        ):  # the process that forgot may end before the log can be emptied
+        offsets = Offsets(*self.file.read(SELECT_OFFSETS)[0])
+        if offsets.forgotten != self._forgets_seen:
+            # The process that forgot may end before the log can be emptied.
             self._forgets_seen = offsets.forgotten
             self._scrubber.resume()
         return offsets
 
     def catch_up(self) -> None:
-        """The file is the store itself, so it is never behind."""
+        """Do nothing: the file is the store itself, so it is never behind."""
 
     def add_events(self, events: Sequence[StoredEvent]) -> int:
         with self._writing() as connection:
@@ -82,17 +86,17 @@ class SqliteStore:
     def expire(self, before: float, upto: int) -> int:
         with self._writing() as connection:
             removed = expire_events(connection, "events", "?", before, upto)
-        if (
-            removed or self.file.read("PRAGMA freelist_count")[0][0]
-        ):  # the last one may have been interrupted
+        # Free pages show that the last expiry was interrupted before it compacted the file.
+        if removed or self.file.value("PRAGMA freelist_count"):
             self._scrubber.compact()
         return removed
 
     def changes(self, after: int, upto: int) -> list[ItemChange]:
         sql = "SELECT * FROM changes WHERE position > ? AND position <= ? ORDER BY position"
-        return [
-            ItemChange(*row[1:]) for span in spans(after, upto) for row in self.file.read(sql, span)
-        ]
+        changes = []
+        for span in spans(after, upto):
+            changes += [ItemChange(*fields) for _, *fields in self.file.read(sql, span)]
+        return changes
 
     def user_events(
         self, user: str, after: int, upto: int | None = None, limit: int = limits.HISTORY
@@ -103,9 +107,11 @@ class SqliteStore:
         return _stored_events(self.file.read(sql, [digest(user), after, last, limit]))[::-1]
 
     def events(self, upto: int, after: int = 0) -> Iterator[list[StoredEvent]]:
+        # The + keeps SQLite from using the index by user, so that it reads by position.
         sql = f"{SELECT_EVENTS} WHERE position > ? AND position <= ? AND +user_key IS NOT NULL ORDER BY position"
         for span in spans(after, upto):
-            if rows := self.file.read(sql, span):
+            rows = self.file.read(sql, span)
+            if rows:
                 yield _stored_events(rows)
 
     def forgotten(self, after: int = 0) -> dict[str, float]:
@@ -122,9 +128,11 @@ class SqliteStore:
         self.file.close()
 
     def moved_to(self) -> str | None:
-        return self.file.read("SELECT moved_to FROM store")[0][0] or None
+        """Return the address of the database that has taken this store over, if one has."""
+        return self.file.value("SELECT moved_to FROM store") or None
 
     def check_not_moved(self) -> None:
+        """Raise StoreUnavailable if a database has taken this store over."""
         if moved_to := self.moved_to():
             raise StoreUnavailable(
                 f"The live store has moved to {moved_to}. Pass that database as --store."
@@ -132,6 +140,7 @@ class SqliteStore:
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
+        """Yield a transaction, unless this store must take no writes."""
         if self._refusal:
             raise StoreUnavailable(self._refusal)
         self._check_not_replaced()
@@ -140,7 +149,11 @@ class SqliteStore:
             yield connection
 
     def _check_not_replaced(self) -> None:
-        """SQLite goes on writing to a file that was deleted, and those writes would end with the process."""
+        """Refuse a file that is no longer the one that was opened.
+
+        SQLite goes on writing to a file that was deleted, and those writes would end with the
+        process.
+        """
         with suppress(FileNotFoundError):
             if self.file.path.stat().st_size and self._fingerprint() == self._opened:
                 return
@@ -150,11 +163,11 @@ class SqliteStore:
         )
 
     def _fingerprint(self) -> tuple[int, str]:
-        """The file's inode and the store's identity."""
-        return self.file.path.stat().st_ino, self.file.read("SELECT identity FROM store")[0][0]
+        """Return the file's inode and the store's identity."""
+        return self.file.path.stat().st_ino, self.file.value("SELECT identity FROM store")
 
     def _format(self) -> int:
-        return int(self.file.read("PRAGMA user_version")[0][0])
+        return int(self.file.value("PRAGMA user_version"))
 
     def _migrate(self) -> None:
         path = self.file.path
@@ -168,12 +181,11 @@ class SqliteStore:
         with self.file.transaction(migrations.PATIENCE) as connection:
             found = migrations.migrate_sqlite(connection)
         if 0 < found < FORMAT:
-            with suppress(
-                StoreUnavailable
-            ):  # without room for this, later writes fill the old tables' pages
+            # Without room for this, later writes fill the old tables' pages.
+            with suppress(StoreUnavailable):
                 self._scrubber.compact()
 
 
 def _stored_events(rows: list[tuple[Any, ...]]) -> list[StoredEvent]:
-    """SQLite gives the last field, `impression`, as a number."""
+    """Return rows as events. SQLite gives the last field, `impression`, as a number."""
     return [StoredEvent._make((*row[:-1], bool(row[-1]))) for row in rows]

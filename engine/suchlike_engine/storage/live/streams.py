@@ -1,4 +1,4 @@
-"""The rows of the live store's three streams, and the statements that SQLite and PostgreSQL share."""
+"""The rows of the live store's streams, and the statements that SQLite and PostgreSQL share."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -10,12 +10,14 @@ CHUNK = 20_000  # positions per statement, so that a long scan holds up no other
 
 
 class Stream(NamedTuple):
+    """One append-only table. Its first column is the position."""
+
     table: str
     columns: dict[str, str]  # those after the position, in order, with their types in SQLite
 
     @property
     def placeholders(self) -> str:
-        """The values of a row for SQLite. The casts turn PostgreSQL's bytes back into text."""
+        """The values of a row, for SQLite. The casts turn PostgreSQL's bytes back into text."""
         return ", ".join(f"CAST(? AS {kind})" for kind in self.columns.values())
 
 
@@ -52,25 +54,31 @@ CHANGES = Stream(
 FORGOTTEN = Stream("forgotten", {"user_key": "BLOB", "time": "REAL"})
 STREAMS = (EVENTS, CHANGES, FORGOTTEN)  # in the order of `positions`
 
-# Places in an event's row. The two keys lie side by side among the fields of a StoredEvent.
+# Where the keys are in an event's row. The two keys lie side by side among the fields of a
+# StoredEvent.
 USER_KEY = list(EVENTS.columns).index("user_key")
 EVENT_KEY = list(EVENTS.columns).index("event_key")
 EVENT_FIELDS = [name for name in EVENTS.columns if name not in ("user_key", "event_key")]
 
 
 def event_row(event: StoredEvent) -> tuple[object, ...]:
+    """Return an event's row, without its position."""
     key = event_key(event.event_id, event.variant or event.item)
     return *event[:USER_KEY], digest(event.user), key, *event[USER_KEY:]
 
 
 def erase_sql(table: str, condition: str) -> str:
-    """The statement that blanks events where they lie, all but the key by which a retry is known."""
+    """Return the statement that blanks events in place, all but the key that tells a retry."""
     blanks = ", ".join(f"{name} = NULL" for name in EVENTS.columns if name != "event_key")
     return f"UPDATE {table} SET {blanks} WHERE {condition}"
 
 
 def expire_events(connection: Any, table: str, placeholder: str, before: float, upto: int) -> int:
-    """Delete old events and return how many. Erased events have no time, and stay to keep retries out."""
+    """Delete old events, and return how many.
+
+    Erased events have no time, and stay to keep retries out. `placeholder` is the one that the
+    database's driver takes.
+    """
     (last,) = connection.execute(f"SELECT coalesce(max(position), 0) FROM {table}").fetchone()
     sql = f"DELETE FROM {table} WHERE position <= {placeholder} AND time < {placeholder}"
     removed: int = connection.execute(sql, [upto, before]).rowcount
@@ -79,7 +87,7 @@ def expire_events(connection: Any, table: str, placeholder: str, before: float, 
 
 
 def hold_position(connection: Any, table: str, last: int) -> None:
-    """Put a blank row at the last position if its own is gone, so that the mark stays and no position repeats."""
+    """Put a blank row at the last position if its own is gone, so that no position repeats."""
     if last:
         connection.execute(
             f"INSERT INTO {table} (position) VALUES ({last:d}) ON CONFLICT DO NOTHING"
@@ -87,4 +95,6 @@ def hold_position(connection: Any, table: str, last: int) -> None:
 
 
 def spans(after: int, upto: int) -> Iterator[tuple[int, int]]:
-    return ((start, min(start + CHUNK, upto)) for start in range(after, upto, CHUNK))
+    """Split a range of positions into the (after, upto) of each chunk."""
+    for start in range(after, upto, CHUNK):
+        yield start, min(start + CHUNK, upto)
