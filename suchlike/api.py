@@ -1,4 +1,7 @@
-"""The Python API. The engine and the indexer are imported on first use, so that `import suchlike` is instant."""
+"""The Python API.
+
+The engine and the indexer are imported on first use, so that `import suchlike` is instant.
+"""
 
 import os
 import shutil
@@ -8,8 +11,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, Unpack
 
-from suchlike.arguments import as_list, build_settings, plain, query_options, records
+from suchlike.arguments import as_list, plain, query_options, records
 from suchlike.hits import Hits
+from suchlike.settings import build_settings
 from suchlike_schemas.columns import Item
 from suchlike_schemas.evaluation import Evaluation
 from suchlike_schemas.maps import Map, MapMethod, MapQuery
@@ -24,8 +28,8 @@ if TYPE_CHECKING:
 PathLike = str | os.PathLike[str]
 
 
-class Options(TypedDict, total=False):
-    """What `similar`, `recommend` and `search` all take."""
+class QueryOptions(TypedDict, total=False):
+    """The keywords that `similar`, `recommend` and `search` all take. See docs/queries.md."""
 
     k: int
     filter: str | None
@@ -65,9 +69,11 @@ class Index:
         self.close()
 
     def close(self) -> None:
+        """Release the index's files and connections. Closing twice does no harm."""
         self._close()
 
-    def similar(self, item: Id, *, user: Id | None = None, **options: Unpack[Options]) -> Hits:
+    def similar(self, item: Id, *, user: Id | None = None, **options: Unpack[QueryOptions]) -> Hits:
+        """Return the items most like this one, personalised if a `user` is given."""
         return self._ask(Similar, {"item": item, "user": user, **options})
 
     def recommend(
@@ -76,9 +82,13 @@ class Index:
         *,
         likes: Iterable[Id] | None = None,
         dislikes: Iterable[Id] | None = None,
-        **options: Unpack[Options],
+        **options: Unpack[QueryOptions],
     ) -> Hits:
-        """`likes` are oldest first, and follow the user's stored history. With nothing to go on: popular now."""
+        """Return recommendations from a user's stored history, some likes and dislikes, or both.
+
+        `likes` are oldest first, and follow the stored history. With nothing to go on, the results
+        are the items that are popular now.
+        """
         return self._ask(Recommend, {"user": user, "likes": likes, "dislikes": dislikes, **options})
 
     def search(
@@ -87,22 +97,25 @@ class Index:
         *,
         vector: Sequence[float] | None = None,
         user: Id | None = None,
-        **options: Unpack[Options],
+        **options: Unpack[QueryOptions],
     ) -> Hits:
+        """Return the items that match some text, or that are nearest to a vector."""
         return self._ask(Search, {"q": q, "vector": vector, "user": user, **options})
 
     def _ask(self, kind: type[Query], options: dict[str, object]) -> Hits:
         return Hits(self._engine.ask(parse(kind, query_options(options))))
 
     def item(self, item: Id) -> Item:
+        """Return an item's fields, or raise UnknownItem."""
         return self._engine.item(str(plain(item)))
 
     def suggest(self, q: str, k: int = 10) -> list[Suggestion]:
-        """Items whose title starts with `q`."""
+        """Return up to `k` items whose title starts with `q`."""
         query = parse(Search, query_options({"q": q, "k": k}))
         return self._engine.suggest(query.q or "", query.k)
 
     def fields(self) -> list[FieldSummary]:
+        """Return the fields that can be filtered on, each with its commonest values or its range."""
         return self._engine.fields()
 
     def profile(
@@ -112,33 +125,41 @@ class Index:
         likes: Iterable[Id] | None = None,
         dislikes: Iterable[Id] | None = None,
     ) -> Profile:
-        query = parse(
-            Recommend, query_options({"user": user, "likes": likes, "dislikes": dislikes})
-        )
-        return self._engine.profile(query)
+        """Describe in words what a user, or someone with these likes and dislikes, goes for."""
+        options = query_options({"user": user, "likes": likes, "dislikes": dislikes})
+        return self._engine.profile(parse(Recommend, options))
 
     def status(self) -> Status:
+        """Return the generation that is being served, and its counts."""
         return self._engine.status()
 
     def ids(self) -> list[str]:
-        """In catalog order, with upserted items last."""
+        """Return the id of every item, in catalog order, with upserted items last."""
         catalog = self._engine.snapshot().catalog
         return [catalog.id(row) for row in catalog.alive.nonzero()[0].tolist()]
 
     def vectors(self) -> "Floats":
-        """The unit vectors that FAISS holds, in the order of `ids()`. An item with nothing to encode has zeros."""
+        """Return the unit vectors that FAISS holds, (items, dimensions), in the order of `ids()`.
+
+        An item with nothing to encode has zeros.
+        """
         catalog = self._engine.snapshot().catalog
         return catalog.content.all_dense()[catalog.alive]
 
     def evaluate(self, users: int | None = None) -> Evaluation:
-        """Train again on part of the log, and measure how well the rest is found, for a sample of `users`."""
+        """Train again on part of the log, and measure how well the rest is found.
+
+        `users` is the size of the sample that is scored.
+        """
         from suchlike.evaluating import evaluate_index
 
-        return evaluate_index(self._engine, parse(int | None, plain(users)))  # type: ignore[arg-type]
+        if users is not None:
+            users = parse(int, plain(users))
+        return evaluate_index(self._engine, users)
 
     def map(self, method: MapMethod = "tsne") -> Map:
-        """The content and behaviour spaces in two dimensions, as the explorer draws them."""
-        from suchlike_service.maps import cached_map
+        """Return the content and behaviour spaces in two dimensions, as the explorer draws them."""
+        from suchlike_explorer.maps import cached_map
 
         return cached_map(self._engine, parse(MapQuery, {"method": method}).method)
 
@@ -148,28 +169,31 @@ class Index:
         out: PathLike,
         *,
         users: Iterable[Id] | None = None,
-        **options: Unpack[Options],
+        **options: Unpack[QueryOptions],
     ) -> int:
-        """Write results for every item or known user, or for `users`, to a .csv, .jsonl or .parquet file.
+        """Write results for every item or known user, or for `users`, and return the number of rows.
 
-        Returns the number of rows.
+        `out` ends in .csv, .jsonl or .parquet.
         """
         from suchlike.exporting import export
 
-        named = None if users is None else as_list(users)
-        return export(
-            self._engine.snapshot(), kind, parse(Query, query_options(options)), Path(out), named
-        )
+        user_ids = None if users is None else as_list(users)
+        query = parse(Query, query_options(options))
+        return export(self._engine.snapshot(), kind, query, Path(out), user_ids)
 
     def add_events(self, events: Any) -> Written:
-        """Dicts, or a DataFrame, with `user_id`, `item_id` and any of an event's optional fields."""
+        """Record events: dicts, or a DataFrame, with `user_id`, `item_id` and any optional fields."""
         return self._engine.add_events(parse(Events, {"events": records(events)}).events)
 
     def upsert(self, items: Any) -> Written:
-        """Dicts, or a DataFrame, with the catalog's own columns. Fields merge, and None clears one."""
+        """Add or change items: dicts, or a DataFrame, with the catalog's own columns.
+
+        The fields are merged with those that an item has, and None clears one.
+        """
         return self._engine.upsert(parse(Items, {"items": records(items)}).items)
 
     def delete(self, ids: Id | Iterable[Id]) -> Written:
+        """Delete one item or several."""
         return self._engine.delete(as_list(ids))
 
     def forget(self, user: Id) -> None:
@@ -178,6 +202,7 @@ class Index:
 
 
 def open(path: PathLike, *, store: str | None = None) -> Index:
+    """Open an index folder. `store` is the address of its live store, if that is in PostgreSQL."""
     return Index(path, store)
 
 
@@ -193,18 +218,20 @@ def build(
     prefer_file: bool = False,
     **settings: object,
 ) -> Index:
-    """`catalog` and `events` are paths or DataFrames, and `events` may be a list of them.
+    """Build an index from a catalog and perhaps a log, and open it.
 
-    Every flag of `suchlike build` is a keyword. Without `out`, the index lives in a temporary folder that goes when the
-    returned object does.
+    `catalog` and `events` are paths or DataFrames, and `events` may be a list of them. Every flag
+    of `suchlike build` is a keyword. Without `out`, the index lives in a temporary folder that goes
+    when the returned object does.
     """
     from suchlike_indexer.build import Inputs
-    from suchlike_indexer.build import build as run
+    from suchlike_indexer.build import build as build_index
 
-    inputs, chosen = Inputs(catalog, events, vectors), build_settings(settings, config)
+    inputs = Inputs(catalog, events, vectors)
+    loaded_settings = build_settings(settings, config)
     path = tempfile.mkdtemp(prefix="suchlike-") if out is None else os.fspath(out)
     try:
-        run(inputs, chosen, path, store, force, prefer_file)
+        build_index(inputs, loaded_settings, path, store, force, prefer_file)
         index = Index(path, store)
     except BaseException:
         if out is None:
@@ -219,7 +246,7 @@ def rebuild(
     path: PathLike, *, store: str | None = None, force: bool = False, prefer_file: bool = False
 ) -> Index:
     """Build again from the files and settings of last time, taking in the live writes."""
-    from suchlike_indexer.build import rebuild as run
+    from suchlike_indexer.build import rebuild as rebuild_index
 
-    run(os.fspath(path), store, force, prefer_file)
+    rebuild_index(os.fspath(path), store, force, prefer_file)
     return Index(path, store)

@@ -1,84 +1,90 @@
-"""The `suchlike` command."""
+"""The `suchlike` command: its subcommands, and how an error becomes a message and an exit status."""
 
-import argparse
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
-from typing import NoReturn
 
-from suchlike_schemas.errors import Error, suggest
+import click
 
-_COMMANDS = (
-    "demo",
-    "inspect",
-    "build",
-    "serve",
-    "query",
-    "evaluate",
-    "report",
-    "export",
-    "keys",
-    "generations",
+from suchlike.commands import (
+    build,
+    demo,
+    evaluate,
+    export,
+    generations,
+    inspect,
+    keys,
+    query,
+    report,
+    serve,
 )
+from suchlike.commands.base import CommandGroup
+from suchlike_schemas.errors import Error
+
+_EXIT_MISTAKE = 2
+# 128 + SIGINT, as shells report it.
+_EXIT_INTERRUPTED = 130
+
+# In the order of the help.
+_COMMANDS = [
+    demo.demo,
+    inspect.inspect,
+    build.build,
+    build.rebuild,
+    serve.serve,
+    query.similar,
+    query.recommend,
+    query.search,
+    evaluate.evaluate,
+    report.report,
+    export.export,
+    keys.keys,
+    generations.generations,
+    generations.rollback,
+    generations.backup,
+    generations.migrate,
+    generations.move_store,
+]
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {message}\nSee `{self.prog} --help`.\n")
-
-
-class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
-        from importlib.metadata import version
-
-        print(f"suchlike {version('suchlike')}")
-        parser.exit()
-
-
-def make_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
-    """The parser, and each command's own."""
-    parser = _Parser(
-        prog="suchlike",
-        description="Similar items, recommendations and search from a catalog file, each result with its reason.",
-        epilog="Start with `suchlike demo`, or with `suchlike build catalog.csv --out my.idx`.",
-    )
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command")
-    for name in _COMMANDS:
-        import_module(f"suchlike.commands.{name}").register(commands)
-    return parser, dict(commands.choices)
+@click.group(
+    "suchlike",
+    cls=CommandGroup,
+    commands=_COMMANDS,
+    invoke_without_command=True,
+    epilog="Start with `suchlike demo`, or with `suchlike build catalog.csv --out my.idx`.",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(
+    package_name="suchlike", message="suchlike %(version)s", help="show the version and exit"
+)
+@click.pass_context
+def cli(context: click.Context) -> None:
+    """Similar items, recommendations and search from a catalog file, each result with its reason."""
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser, commands = make_parser()
-    arguments, unknown = parser.parse_known_args(argv)
-    if unknown:
-        command = commands.get(arguments.command, parser)
-        hint = (
-            suggest(unknown[0], command._option_string_actions)
-            if unknown[0].startswith("-")
-            else _QUOTE
-        )
-        command.error(f"{unknown[0]!r} was not expected. {hint}")
-    if arguments.command is None:
-        parser.print_help()
-        return 0
-    return _run(arguments)
-
-
-_QUOTE = "Put quotes around text that has spaces."
-
-
-def _run(arguments: argparse.Namespace) -> int:
+    """Run a command line, by default this process's own, and return its exit status."""
+    words = list(sys.argv[1:] if argv is None else argv)
     try:
-        arguments.run(arguments)
+        # Click's own `main` would exit with 1 after Ctrl-C and on a closed pipe.
+        with cli.make_context("suchlike", words) as context:
+            cli.invoke(context)
         sys.stdout.flush()
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+    except click.UsageError as mistake:
+        command = mistake.ctx.command_path if mistake.ctx else "suchlike"
+        click.echo(f"{command}: {mistake.format_message()}\nSee `{command} --help`.", err=True)
+        return _EXIT_MISTAKE
     except Error as problem:
-        print(f"suchlike {arguments.command}: {problem}", file=sys.stderr)
-        return 2
+        print(f"suchlike {context.invoked_subcommand}: {problem}", file=sys.stderr)
+        return _EXIT_MISTAKE
     except KeyboardInterrupt:
-        return 130
-    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        return _EXIT_INTERRUPTED
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would flush again on exit, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0

@@ -1,4 +1,4 @@
-"""Evaluate an open index, and keep the result for the explorer and the report."""
+"""Evaluate an open index, and store the result for the explorer and the report."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,10 +14,13 @@ from suchlike_schemas.evaluation import Evaluation
 def evaluate_index(
     index: Engine, users: int | None = None, notes: Sequence[str] = ()
 ) -> Evaluation:
-    evaluation = evaluate(index.snapshot(), USERS if users is None else users)
+    """Evaluate the current generation on a sample of `users`, with `notes` added to the result."""
+    if users is None:
+        users = USERS
+    evaluation = evaluate(index.snapshot(), users)
     evaluation.notes += notes
-    with suppress(OSError):  # a read-only folder still gets its figures
-        write_derived(
-            index.folder.path, evaluation.generation, EVALUATION, msgspec.json.encode(evaluation)
-        )
+    encoded = msgspec.json.encode(evaluation)
+    # A read-only folder still gets its figures.
+    with suppress(OSError):
+        write_derived(index.folder.path, evaluation.generation, EVALUATION, encoded)
     return evaluation

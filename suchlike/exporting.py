@@ -1,8 +1,8 @@
-"""Similar items for every item, or recommendations for every user, as one table in a file."""
+"""Write similar items for every item, or recommendations for every user, as one table in a file."""
 
 import csv
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -21,53 +21,44 @@ from suchlike_schemas.errors import InvalidRequest, shown
 from suchlike_schemas.queries import QUERIES, Query
 from suchlike_schemas.results import Results
 
+# How a cell starts if a spreadsheet would run it as a formula, unless it is just a number.
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+# How many rows are held in memory, and make one row group of a Parquet file.
 _PARQUET_ROWS = 50_000
+# What each kind of export has results for. It names the query's parameter and the first column.
+_SUBJECTS = {"similar": "item", "recommend": "user"}
 
-Header = dict[str, Any]  # each column's name, and its type or its catalog column
-Table = Iterator[tuple[Any, ...]]
+# Each column's name and its Python type.
+Header = dict[str, type]
+Row = tuple[Any, ...]
 
 
 def export(
     snapshot: Snapshot, kind: str, options: Query, path: Path, users: Sequence[object] | None = None
 ) -> int:
-    """Returns the number of rows. The file appears whole or not at all."""
-    if kind not in ("similar", "recommend"):
+    """Write the file, whole or not at all, and return its number of rows."""
+    if kind not in _SUBJECTS:
         raise InvalidRequest(f"{shown(kind)} cannot be exported. Choose similar or recommend.")
-    if (write := _WRITERS.get(path.suffix.lower())) is None:
+    write = _WRITERS.get(path.suffix.lower())
+    if write is None:
         raise InvalidRequest(
             f"{shown(path.name)} has no known format. End it in {', '.join(_WRITERS)}."
         )
     subjects = _subjects(snapshot, kind, users)
     fields = resolve_fields(RequestContext(snapshot), options.fields or []) or []
-    own = {"item" if kind == "similar" else "user": str, "rank": int, "id": str, "score": float}
-    header: Header = own | {"similarity": float, "why": str}
-    header |= {
-        f"item.{name}" if name in header else name: snapshot.catalog.columns[name]
-        for name in fields
-    }
-    counted = [0]
+    header = _header(kind, {name: snapshot.catalog.columns[name] for name in fields})
+    rows = _ResultRows(snapshot, kind, subjects, msgspec.structs.replace(options, fields=fields))
     try:
         with drafting(path) as draft:
-            write(
-                draft,
-                header,
-                _rows(
-                    snapshot,
-                    kind,
-                    subjects,
-                    msgspec.structs.asdict(options) | {"fields": fields},
-                    counted,
-                ),
-            )
+            write(draft, header, rows)
     except OSError as problem:
         raise InvalidRequest(f"Cannot write {path}: {problem.strerror or problem}.") from None
-    return counted[0]
+    return rows.count
 
 
 def _subjects(snapshot: Snapshot, kind: str, users: Sequence[object] | None) -> list[str]:
-    """The items or users to write results for."""
+    """Return the ids of the items or users to write results for."""
     if kind == "similar":
         if users is not None:
             raise InvalidRequest(
@@ -84,29 +75,52 @@ def _subjects(snapshot: Snapshot, kind: str, users: Sequence[object] | None) -> 
     return known
 
 
-def _rows(
-    snapshot: Snapshot, kind: str, subjects: list[str], options: dict[str, Any], counted: list[int]
-) -> Table:
-    decode = msgspec.json.Decoder(Results).decode
-    with bar("Exporting", len(subjects)) as progress:
-        for subject in subjects:
-            options["item" if kind == "similar" else "user"] = subject
-            query = QUERIES[kind](**options)
-            for rank, hit in enumerate(decode(answer(snapshot, query)).results, 1):
-                counted[0] += 1
-                yield (
-                    subject,
-                    rank,
-                    hit.id,
-                    hit.score,
-                    hit.similarity,
-                    hit.why.text,
-                    *hit.item.values(),
-                )
-            progress.update()
+def _header(kind: str, fields: dict[str, Column]) -> Header:
+    """Return the table's columns: its own, and then the catalog's `fields`."""
+    own: Header = {
+        _SUBJECTS[kind]: str,
+        "rank": int,
+        "id": str,
+        "score": float,
+        "similarity": float,
+        "why": str,
+    }
+    header = dict(own)
+    for name, column in fields.items():
+        heading = f"item.{name}" if name in own else name
+        if column.many:
+            header[heading] = list
+        else:
+            header[heading] = {"number": float, "flag": bool}.get(column.role, str)
+    return header
 
 
-def _write_csv(path: Path, header: Header, rows: Table) -> None:
+class _ResultRows:
+    """The table's rows, made and counted as they are read, so that few are in memory at once."""
+
+    def __init__(self, snapshot: Snapshot, kind: str, subjects: list[str], options: Query) -> None:
+        self._snapshot = snapshot
+        self._kind = kind
+        self._subjects = subjects
+        self._options = options
+        self.count = 0
+
+    def __iter__(self) -> Iterator[Row]:
+        decode = msgspec.json.Decoder(Results).decode
+        parameters = msgspec.structs.asdict(self._options)
+        with bar("Exporting", len(self._subjects)) as progress:
+            for subject in self._subjects:
+                parameters[_SUBJECTS[self._kind]] = subject
+                query = QUERIES[self._kind](**parameters)
+                hits = decode(answer(self._snapshot, query)).results
+                self.count += len(hits)
+                for rank, hit in enumerate(hits, start=1):
+                    own = (subject, rank, hit.id, hit.score, hit.similarity, hit.why.text)
+                    yield (*own, *hit.item.values())
+                progress.update()
+
+
+def _write_csv(path: Path, header: Header, rows: Iterable[Row]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(map(_csv_cell, header))
@@ -114,47 +128,45 @@ def _write_csv(path: Path, header: Header, rows: Table) -> None:
 
 
 def _csv_cell(value: object) -> object:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    value = "|".join(value) if isinstance(value, list) else value
-    is_formula = isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)
-    return f"'{value}" if is_formula else value
+    """Join a list with bars, and put an apostrophe before text that would run as a formula."""
+    if isinstance(value, list):
+        value = "|".join(value)
+    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
+        return f"'{value}"
+    return value
 
 
-def _write_json_lines(path: Path, header: Header, rows: Table) -> None:
+def _write_json_lines(path: Path, header: Header, rows: Iterable[Row]) -> None:
     with path.open("wb") as file:
-        file.writelines(
-            msgspec.json.encode(dict(zip(header, row, strict=True))) + b"\n" for row in rows
-        )
+        for row in rows:
+            record = dict(zip(header, row, strict=True))
+            file.write(msgspec.json.encode(record) + b"\n")
 
 
-def _write_parquet(path: Path, header: Header, rows: Table) -> None:
+def _write_parquet(path: Path, header: Header, rows: Iterable[Row]) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    def arrow_type(kind: Any) -> Any:
-        if isinstance(kind, Column):
-            kind = list if kind.many else {"number": float, "flag": bool}.get(kind.role, str)
-        return {
-            str: pa.string(),
-            int: pa.int32(),
-            float: pa.float64(),
-            bool: pa.bool_(),
-            list: pa.list_(pa.string()),
-        }[kind]
-
-    schema = pa.schema({name: arrow_type(kind) for name, kind in header.items()})
+    arrow_types = {
+        str: pa.string(),
+        int: pa.int32(),
+        float: pa.float64(),
+        bool: pa.bool_(),
+        list: pa.list_(pa.string()),
+    }
+    schema = pa.schema({name: arrow_types[kind] for name, kind in header.items()})
+    remaining = iter(rows)
     with pq.ParquetWriter(path, schema) as writer:
-        while batch := list(islice(rows, _PARQUET_ROWS)):
-            columns = zip(zip(*batch, strict=True), schema.types, strict=True)
-            writer.write_table(
-                pa.table(
-                    [pa.array(cells).cast(kind, safe=False) for cells, kind in columns],
-                    schema=schema,
-                )
-            )
+        while batch := list(islice(remaining, _PARQUET_ROWS)):
+            columns = zip(*batch, strict=True)
+            arrays = [
+                pa.array(cells).cast(arrow_type, safe=False)
+                for cells, arrow_type in zip(columns, schema.types, strict=True)
+            ]
+            writer.write_table(pa.table(arrays, schema=schema))
 
 
-_WRITERS: dict[str, Callable[[Path, Header, Table], None]] = {
+_WRITERS: dict[str, Callable[[Path, Header, Iterable[Row]], None]] = {
     ".csv": _write_csv,
     ".jsonl": _write_json_lines,
     ".ndjson": _write_json_lines,

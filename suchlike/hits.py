@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, overload
 
+from suchlike_indexer.text_tables import format_table
 from suchlike_schemas.results import Hit, Results
 
 _HIT_COLUMNS = ("id", "score", "similarity", "why")
 
 
 class Hits(Sequence[Hit]):
-    """Best first. Pass `next` as `cursor` for the page after; it is None on the last."""
+    """A page of hits, best first. Pass `next` as `cursor` for the page after; the last has None."""
 
     def __init__(self, results: Results) -> None:
         self._hits = results.results
@@ -25,31 +26,37 @@ class Hits(Sequence[Hit]):
         return iter(self._hits)
 
     @overload
-    def __getitem__(self, at: int) -> Hit: ...
+    def __getitem__(self, position: int) -> Hit: ...
     @overload
-    def __getitem__(self, at: slice) -> list[Hit]: ...
-    def __getitem__(self, at: int | slice) -> Hit | list[Hit]:
-        return self._hits[at]
+    def __getitem__(self, position: slice) -> list[Hit]: ...
+    def __getitem__(self, position: int | slice) -> Hit | list[Hit]:
+        return self._hits[position]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Hits | list) and self._hits == list(other)
 
     def __repr__(self) -> str:
-        return (
-            "\n".join(f"{hit.score:7.3f}  {hit.id}  {hit.why.text}" for hit in self) or "No results"
-        )
+        rows = [[f"{hit.score:.3f}", hit.id, hit.why.text] for hit in self]
+        return format_table(rows, right_aligned={0}) or "No results"
 
     def to_frame(self) -> Any:
-        """A pandas DataFrame. A field that shares a name with one of the hit's own columns is called `item.NAME`."""
+        """Return a pandas DataFrame with a row for each hit.
+
+        A field that shares a name with one of the hit's own columns is called `item.NAME`.
+        """
         import pandas as pd
 
-        rows = [
-            dict(zip(_HIT_COLUMNS, (hit.id, hit.score, hit.similarity, hit.why.text), strict=True))
-            | {
-                f"item.{name}" if name in _HIT_COLUMNS else name: value
-                for name, value in hit.item.items()
-                if (name, value) != ("id", hit.id)
-            }
-            for hit in self
-        ]
-        return pd.DataFrame(rows, columns=None if rows else _HIT_COLUMNS)
+        if not self._hits:
+            return pd.DataFrame(columns=_HIT_COLUMNS)
+        return pd.DataFrame([_frame_row(hit) for hit in self])
+
+
+def _frame_row(hit: Hit) -> dict[str, object]:
+    own_values = (hit.id, hit.score, hit.similarity, hit.why.text)
+    row: dict[str, object] = dict(zip(_HIT_COLUMNS, own_values, strict=True))
+    for name, value in hit.item.items():
+        if name == "id" and value == hit.id:
+            continue
+        column = f"item.{name}" if name in _HIT_COLUMNS else name
+        row[column] = value
+    return row

@@ -6,11 +6,12 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import click
 import pytest
 
 import suchlike
 from serving import serving
-from suchlike.cli import main, make_parser
+from suchlike.cli import cli, main
 from suchlike.commands.demo import FILES
 
 ROOT = Path(__file__).parent.parent
@@ -28,6 +29,13 @@ def commands(page, program):
     return [shlex.split(line, comments=True) for line in lines if line.startswith(f"{program} ")]
 
 
+def parse_only(command, words):
+    """Raise if a command line is not valid, without running it."""
+    while isinstance(command, click.Group):
+        command, words = command.commands[words[0]], words[1:]
+    command.make_context(command.name, words)
+
+
 def pages_with(find):
     return pytest.mark.parametrize(
         "page", [page for page in PAGES if find(page)], ids=lambda page: page.name
@@ -42,7 +50,7 @@ def prepared(tmp_path_factory):
     for catalog, log in (("films.csv", "views.csv"), ("catalog.csv", "log.csv")):
         shutil.copy(FILES / "films.csv", folder / catalog)
         (folder / log).write_text(
-            "\n".join([header, *(snapshot for snapshot in views if re.match(r"u\d\d?,", snapshot))])
+            "\n".join([header, *(view for view in views if re.match(r"u\d\d?,", view))])
         )
     suchlike.build(folder / "films.csv", folder / "views.csv", folder / "films.idx").close()
     return folder
@@ -60,7 +68,7 @@ def workplace(prepared, tmp_path, monkeypatch):
 @pages_with(lambda page: commands(page, "suchlike") or blocks(page, "python"))
 def test_commands_and_python_run(page, workplace):
     for words in commands(page, "suchlike"):
-        assert make_parser()[0].parse_known_args(words[1:])[1] == []
+        parse_only(cli, words[1:])
         if not NOT_RUN.search(" ".join(words)):
             assert main(words[1:]) == 0, words
     namespace = {}
@@ -88,15 +96,15 @@ def test_links_lead_somewhere(page):
 
 
 def test_flags_exist():
-    def flags(parser):
-        for action in parser._actions:
-            yield from action.option_strings
-            for command in action.choices.values() if isinstance(action.choices, dict) else ():
-                yield from flags(command)
+    def flags(command):
+        for parameter in command.get_params(click.Context(command)):
+            yield from parameter.opts + parameter.secondary_opts
+        for subcommand in getattr(command, "commands", {}).values():
+            yield from flags(subcommand)
 
     named = {flag for page in PAGES for flag in re.findall(r"`(--[a-z][a-z-]*)", page.read_text())}
     of_other_programs = {"--build-arg", "--made-up", "--only", "--read-only", "--sizes", "--work"}
-    assert named - of_other_programs - set(flags(make_parser()[0])) == set()
+    assert named - of_other_programs - set(flags(cli)) == set()
 
 
 def test_ci_runs_the_readmes_test_command():

@@ -28,7 +28,7 @@ def deferred_routes(store: str | None, evaluate: Sequence[str] | None) -> list[R
             sys.executable,
             "-P",
             "-m",
-            "suchlike_service.maps",
+            "suchlike_explorer.maps",
             folder.location,
             query.method,
         ]

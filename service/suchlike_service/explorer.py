@@ -1,10 +1,8 @@
 """The explorer's static files. They hold no data, so they need no key."""
 
-from pathlib import Path
-
 from flask import Flask, Response, send_from_directory
 
-STATIC = Path(__file__).parent / "static"
+from suchlike_explorer import STATIC
 
 # A catalog's images may be anywhere. Everything else comes from this server, and nothing is inline.
 _POLICY = (

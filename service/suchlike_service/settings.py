@@ -1,23 +1,24 @@
-"""The settings of a server. Each is a SUCHLIKE_* variable, a key of the TOML file and, API keys aside, a flag."""
+"""The settings of a server. `suchlike.settings` loads them from flags, variables and a file."""
 
-import os
 import re
-import tomllib
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Annotated, get_origin, get_type_hints
+from typing import Annotated
 
 from msgspec import Meta, Struct
 
 from suchlike_schemas.errors import InvalidInput, shown
 from suchlike_schemas.parsing import parse
 
-KEY_SETTINGS = ("secret_keys", "public_keys")
+_KEY_SETTINGS = ("secret_keys", "public_keys")
+# The characters of a bearer token (RFC 6750), and enough of them not to be guessed.
 _KEY = re.compile(r"[A-Za-z0-9._~+/=-]{20,}")
+# An origin as a browser sends it, or the wildcard.
 _ORIGIN = re.compile(r"\*|[a-z][a-z0-9+.-]*://[a-z0-9._\[\]:-]+")
 
 
 class ServiceSettings(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
+    """A server's settings. docs/deployment.md says what each one means."""
+
     host: Annotated[str, Meta(min_length=1)] = "127.0.0.1"
     port: Annotated[int, Meta(ge=0, le=65535)] = 8000
     workers: Annotated[int, Meta(ge=1, le=1024)] | None = None
@@ -31,22 +32,11 @@ class ServiceSettings(Struct, kw_only=True, frozen=True, forbid_unknown_fields=T
     shutdown_seconds: Annotated[int, Meta(ge=1, le=3600)] = 25
 
 
-LIST_SETTINGS = {
-    name for name, kind in get_type_hints(ServiceSettings).items() if get_origin(kind) is list
-}
-
-
-def load_settings(flags: Mapping[str, object], config: Path | None = None) -> ServiceSettings:
-    """A flag beats the environment, which beats the file. A flag of None was not given."""
-    values = (
-        _from_file(config)
-        | _from_environment()
-        | {name: v for name, v in flags.items() if v is not None}
-    )
-    for name in LIST_SETTINGS & values.keys():
-        if isinstance(text := values[name], str):
-            values[name] = [part.strip() for part in text.split(",") if part.strip()]
-    _check_keys(values)
+def parse_settings(values: Mapping[str, object]) -> ServiceSettings:
+    """Validate a server's settings. No error shows a key."""
+    # The keys come first, because the schema's own messages would quote them.
+    for name in _KEY_SETTINGS:
+        _check_keys(name, values.get(name, []))
     settings = parse(ServiceSettings, values, InvalidInput)
     _check_origins(settings.cors_origins)
     if set(settings.secret_keys) & set(settings.public_keys):
@@ -56,36 +46,12 @@ def load_settings(flags: Mapping[str, object], config: Path | None = None) -> Se
     return settings
 
 
-def _from_file(config: Path | None) -> dict[str, object]:
-    try:
-        return tomllib.loads(config.read_text("utf-8-sig")) if config else {}
-    except (OSError, ValueError) as problem:
-        raise InvalidInput(f"Cannot read the settings in {config}: {problem}") from None
-
-
-def _from_environment() -> dict[str, object]:
-    found = {
-        name: os.environ.get(f"SUCHLIKE_{name.upper()}")
-        for name in ServiceSettings.__struct_fields__
-    }
-    # Kubernetes sets SUCHLIKE_PORT=tcp://… in every pod beside a Service named suchlike.
-    return {
-        name: text
-        for name, text in found.items()
-        if text and not (name == "port" and text.startswith("tcp://"))
-    }
-
-
-def _check_keys(values: Mapping[str, object]) -> None:
-    """Ahead of the schema, whose messages would show the key."""
-    for name in KEY_SETTINGS:
-        keys = values.get(name, [])
-        if not isinstance(keys, list) or not all(
-            isinstance(key, str) and _KEY.fullmatch(key) for key in keys
-        ):
-            raise InvalidInput(
-                f"Each of {name} must be 20 or more random letters and digits. `openssl rand -hex 32` makes one."
-            )
+def _check_keys(name: str, keys: object) -> None:
+    if isinstance(keys, list) and all(isinstance(key, str) and _KEY.fullmatch(key) for key in keys):
+        return
+    raise InvalidInput(
+        f"Each of {name} must be 20 or more random letters and digits. `openssl rand -hex 32` makes one."
+    )
 
 
 def _check_origins(origins: list[str]) -> None:

@@ -1,77 +1,67 @@
-"""suchlike build, suchlike rebuild"""
+"""`suchlike build` and `suchlike rebuild`."""
 
-import argparse
+import shlex
 from typing import Any
 
-from suchlike.commands.flags import (
-    add_index_arguments,
-    add_settings_flags,
-    add_store_flag,
-    settings_from,
+import click
+
+from suchlike.commands.base import Subcommand
+from suchlike.commands.flags import events_option, folder_argument, settings_flags, store_option
+from suchlike.settings import build_settings
+
+_force_option = click.option(
+    "--force", is_flag=True, help="build although the catalog or the log has shrunk by over half"
+)
+_prefer_file_option = click.option(
+    "--prefer-file", is_flag=True, help="drop the values that upserts have laid over the file's"
 )
 
-_FORCE = "build although the catalog or the log has shrunk by over half"
-_PREFER_FILE = "drop the values that upserts have laid over the file's"
 
+@click.command(
+    cls=Subcommand, epilog="Example: suchlike build films.csv --events views.csv --out films.idx"
+)
+@click.argument("catalog")
+@events_option
+@click.option("--out", metavar="DIR", required=True, help="the index folder, or an s3:// address")
+@click.option(
+    "--vectors", metavar="FILE.npy", help="your own embeddings, one row an item, in place of SBERT"
+)
+@_force_option
+@_prefer_file_option
+@store_option
+@settings_flags
+def build(
+    catalog: str,
+    events: tuple[str, ...],
+    out: str,
+    vectors: str | None,
+    force: bool,
+    prefer_file: bool,
+    store: str | None,
+    config: str | None,
+    **flags: Any,
+) -> None:
+    """Turn a catalog, and perhaps a log, into an index.
 
-def register(commands: "argparse._SubParsersAction[Any]") -> None:
-    parser = commands.add_parser(
-        "build",
-        help="turn a catalog, and perhaps a log, into an index",
-        description="Turn a catalog, and perhaps a log, into an index. A server on that folder moves over by itself.",
-        epilog="example: suchlike build films.csv --events views.csv --out films.idx",
-        usage="%(prog)s CATALOG [--events LOG] --out DIR [options]",
-    )
-    parser.add_argument(
-        "catalog", metavar="CATALOG", help="a table, a feed, order lines or a folder of posts"
-    )
-    parser.add_argument(
-        "--events",
-        metavar="LOG",
-        action="append",
-        help="who viewed, bought or rated what; repeat it for more files",
-    )
-    parser.add_argument(
-        "--out", metavar="DIR", required=True, help="the index folder, or an s3:// address"
-    )
-    parser.add_argument(
-        "--vectors",
-        metavar="FILE.npy",
-        help="your own embeddings, one row an item, in place of SBERT",
-    )
-    parser.add_argument("--force", action="store_true", help=_FORCE)
-    parser.add_argument("--prefer-file", action="store_true", help=_PREFER_FILE)
-    add_store_flag(parser)
-    add_settings_flags(parser)
-    parser.set_defaults(run=run_build)
-
-    summary = "build again, from the files and settings of last time"
-    parser = commands.add_parser("rebuild", help=summary, description=summary)
-    add_index_arguments(parser)
-    parser.add_argument("--force", action="store_true", help=_FORCE)
-    parser.add_argument("--prefer-file", action="store_true", help=_PREFER_FILE)
-    parser.set_defaults(run=run_rebuild)
-
-
-def run_build(arguments: argparse.Namespace) -> None:
-    import shlex
-
-    from suchlike_indexer.build import Inputs, build
+    CATALOG is a table, a feed, order lines or a folder of posts. A server on the index folder
+    moves to the new build by itself.
+    """
+    from suchlike_indexer.build import Inputs
+    from suchlike_indexer.build import build as build_index
     from suchlike_indexer.progress import logger
 
-    inputs = Inputs(arguments.catalog, arguments.events, arguments.vectors)
-    build(
-        inputs,
-        settings_from(arguments),
-        arguments.out,
-        arguments.store,
-        arguments.force,
-        arguments.prefer_file,
-    )
-    logger.info(f"Next: suchlike serve {shlex.quote(arguments.out)}")
+    inputs = Inputs(catalog, list(events) or None, vectors)
+    build_index(inputs, build_settings(flags, config), out, store, force, prefer_file)
+    logger.info(f"Next: suchlike serve {shlex.quote(out)}")
 
 
-def run_rebuild(arguments: argparse.Namespace) -> None:
-    from suchlike_indexer.build import rebuild
+@click.command(cls=Subcommand)
+@folder_argument
+@_force_option
+@_prefer_file_option
+@store_option
+def rebuild(folder: str, force: bool, prefer_file: bool, store: str | None) -> None:
+    """Build again, from the files and settings of last time."""
+    from suchlike_indexer.build import rebuild as rebuild_index
 
-    rebuild(arguments.index, arguments.store, arguments.force, arguments.prefer_file)
+    rebuild_index(folder, store, force, prefer_file)

@@ -1,24 +1,30 @@
-"""Flags that several commands share."""
+"""Arguments and options that several commands share, as decorators."""
 
-import argparse
-import os
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
-import msgspec
+import click
+from msgspec import inspect
 
-from suchlike.arguments import build_settings
+from suchlike.commands.base import SectionOption
+from suchlike.settings import from_environment, split_commas
 from suchlike_schemas.settings import Settings
 
-_GROUPS = {
-    "encoding": "reading the catalog",
-    "id": "column roles, where the guess is wrong",
-    "log_user": "the log",
-    "encoder": "ranking",
-    "cluster": "operation",
+F = TypeVar("F", bound=Callable[..., Any])
+
+# The help's headings, each by the first of the build settings under it.
+_SECTIONS = {
+    "encoding": "Reading the catalog",
+    "id": "Column roles, where the guess is wrong",
+    "log_user": "The log",
+    "encoder": "Ranking",
+    "cluster": "Operation",
 }
+# What the help calls the value of a setting that is not a column's name.
 _METAVARS = {
-    **dict.fromkeys(("encoding", "sheet", "model"), "NAME"),
+    "encoding": "NAME",
+    "sheet": "NAME",
+    "model": "NAME",
     "separator": "CHAR",
     "rating_scale": "LOW,HIGH",
     "filter": "EXPR",
@@ -28,62 +34,105 @@ _METAVARS = {
 }
 
 
-def add_settings_flags(parser: argparse.ArgumentParser, without: Collection[str] = ()) -> None:
-    """A flag for each build setting, with the help that its schema gives."""
-    parser.add_argument("--config", metavar="FILE.toml", help="settings in a file; a flag beats it")
-    group: Any = parser
-    for field in msgspec.inspect.type_info(Settings).fields:  # type: ignore[attr-defined]
-        if field.name in _GROUPS:
-            group = parser.add_argument_group(_GROUPS[field.name])
-        if field.name not in without:
-            summary = field.type.extra_json_schema["description"]
-            group.add_argument(
-                f"--{field.name.replace('_', '-')}",
-                help=summary,
-                **_form(field.name, field.type.type),
-            )
+def combined(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    """Return one decorator that does the work of several, stacked in this order."""
+
+    def decorate(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
 
 
-def _form(name: str, info: Any) -> dict[str, Any]:
-    kinds = msgspec.inspect
-    info = info.types[0] if isinstance(info, kinds.UnionType) else info
-    if isinstance(info, kinds.BoolType):
-        return {"action": argparse.BooleanOptionalAction}
-    if isinstance(info, kinds.LiteralType):
-        return {"choices": info.values}
-    if isinstance(info, kinds.ListType | kinds.DictType):
-        return {
-            "action": _Gather,
-            "metavar": "COL,COL" if isinstance(info, kinds.ListType) else "NAME=N,NAME=N",
-        }
-    return {"metavar": _METAVARS.get(name.removeprefix("log_"), "COL")}
+def comma_list(text: str) -> list[str]:
+    """Read an option's value as a list. Brackets may enclose it, as they do a pasted vector."""
+    return split_commas(text.strip("[]"))
 
 
-class _Gather(argparse.Action):
-    """A repeated flag adds to the list."""
+folder_argument = click.argument("folder", metavar="DIR")
 
-    def __call__(
-        self, parser: Any, namespace: argparse.Namespace, values: Any, option: str | None = None
-    ) -> None:
-        setattr(
-            namespace, self.dest, ",".join(filter(None, (getattr(namespace, self.dest), values)))
-        )
+store_option = click.option(
+    "--store",
+    metavar="URL",
+    default=lambda: from_environment("store"),
+    help="the live store, if it is in PostgreSQL (or set SUCHLIKE_STORE)",
+)
+
+events_option = click.option(
+    "--events",
+    metavar="LOG",
+    multiple=True,
+    help="who viewed, bought or rated what; repeat it for more files",
+)
+
+# Numbers stay text here. The query's schema converts them, so a mistake reads as it does over HTTP.
+query_flags = combined(
+    click.option("-k", metavar="N", help="how many results; 10 by default"),
+    click.option(
+        "--filter", metavar="EXPR", help="such as: year >= 2000 AND genres IN [Action, Comedy]"
+    ),
+    click.option(
+        "--min-score", metavar="X", help="the least content cosine that a result may have"
+    ),
+    click.option(
+        "--diversity", metavar="X", help="from 0, by score alone, to 1, as varied as can be"
+    ),
+    click.option(
+        "--distinct", metavar="COL", help="at most one result for each value of this field"
+    ),
+    click.option(
+        "--alpha",
+        metavar="X",
+        help="replace the learned blend: 0 is content only, 1 behaviour only",
+    ),
+    click.option("--fields", metavar="COL,COL", type=comma_list, help="the fields to show"),
+)
 
 
-def settings_from(arguments: argparse.Namespace) -> Settings:
-    flags = {name: getattr(arguments, name, None) for name in Settings.__struct_fields__}
-    return build_settings(flags, arguments.config)
+def given_flags(flags: dict[str, Any]) -> dict[str, Any]:
+    """Return the options that were typed. Click has None or an empty tuple for the others."""
+    return {name: value for name, value in flags.items() if value is not None and value != ()}
 
 
-def add_store_flag(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--store",
-        metavar="URL",
-        default=os.environ.get("SUCHLIKE_STORE") or None,
-        help="the live store, if it is in PostgreSQL (or set SUCHLIKE_STORE)",
-    )
+def settings_flags(function: F) -> F:
+    """Add --config, and an option for each build setting with the help that its schema gives."""
+    options = [
+        click.option("--config", metavar="FILE.toml", help="settings in a file; a flag beats it")
+    ]
+    schema: Any = inspect.type_info(Settings)
+    section = ""
+    for field in schema.fields:
+        section = _SECTIONS.get(field.name, section)
+        options.append(_setting_option(field, section))
+    return combined(*options)(function)
 
 
-def add_index_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("index", metavar="DIR", help="the index folder")
-    add_store_flag(parser)
+def _setting_option(field: Any, section: str) -> Callable[[Any], Any]:
+    """Make the option for one field of `Settings`, in the form that suits its type."""
+    dashed = field.name.replace("_", "-")
+    declaration = f"--{dashed}"
+    kind = field.type.type
+    if isinstance(kind, inspect.UnionType):
+        kind = kind.types[0]  # the other is None
+    form: dict[str, Any]
+    if isinstance(kind, inspect.BoolType):
+        declaration += f"/--no-{dashed}"
+        form = {"default": None}
+    elif isinstance(kind, inspect.LiteralType):
+        form = {"type": click.Choice(kind.values)}
+    elif isinstance(kind, inspect.ListType):
+        form = {"metavar": "COL,COL", "multiple": True, "callback": _join_repeats}
+    elif isinstance(kind, inspect.DictType):
+        form = {"metavar": "NAME=N,NAME=N", "multiple": True, "callback": _join_repeats}
+    else:
+        form = {"metavar": _METAVARS.get(field.name.removeprefix("log_"), "COL")}
+    summary = field.type.extra_json_schema["description"]
+    return click.option(declaration, cls=SectionOption, section=section, help=summary, **form)
+
+
+def _join_repeats(
+    context: click.Context, option: click.Parameter, values: tuple[str, ...]
+) -> str | None:
+    """Read `--tags a --tags b` as `--tags a,b`."""
+    return ",".join(values) if values else None

@@ -1,113 +1,116 @@
-"""Look after an index folder: list its generations, roll back, back it up, migrate it and move its live store."""
+"""The commands that look after an index folder: generations, rollback, backup, migrate, move-store."""
 
-import argparse
 import json
 from contextlib import closing
 from typing import Any
 
-from suchlike.commands.flags import add_store_flag
+import click
+
+from suchlike.commands.base import Subcommand
+from suchlike.commands.flags import folder_argument, store_option
+from suchlike_indexer.text_tables import format_table
 from suchlike_schemas.errors import DamagedIndex, FormatTooNew
 
 
-def register(commands: "argparse._SubParsersAction[Any]") -> None:
-    def add(name: str, run: object, summary: str) -> argparse.ArgumentParser:
-        parser: argparse.ArgumentParser = commands.add_parser(
-            name, help=summary, description=summary
-        )
-        parser.add_argument("index", metavar="DIR", help="the index folder")
-        parser.set_defaults(run=run)
-        return parser
-
-    parser = add("generations", list_generations, "list the builds that an index keeps")
-    parser.add_argument("--json", action="store_true", help="print JSON")
-
-    parser = add("rollback", roll_back, "serve an earlier build; live writes are kept")
-    parser.add_argument(
-        "name", nargs="?", metavar="GENERATION", help="its name or number (default: the one before)"
-    )
-
-    parser = add(
-        "backup", back_up, "copy an index, running or not, into a new folder that can be served"
-    )
-    parser.add_argument("to", metavar="TO", help="a new or empty folder")
-    add_store_flag(parser)
-
-    parser = add(
-        "migrate",
-        run_migration,
-        "bring an index that an older version made up to date, as opening it does",
-    )
-    add_store_flag(parser)
-
-    parser = add(
-        "move-store", move_store, "move the live store from the index folder to PostgreSQL"
-    )
-    parser.add_argument("url", metavar="URL", help="the postgresql:// address of an empty database")
-
-
-def list_generations(arguments: argparse.Namespace) -> None:
+@click.command(cls=Subcommand)
+@folder_argument
+@click.option("--json", "as_json", is_flag=True, help="print JSON")
+def generations(folder: str, as_json: bool) -> None:
+    """List the builds that an index keeps."""
     from suchlike_engine.storage.generations.folder import IndexFolder
 
-    folder = IndexFolder(arguments.index)
-    current = folder.current()
-    rows = []
-    for name in folder.names():
+    index_folder = IndexFolder(folder)
+    current = index_folder.current()
+    listed = []
+    for name in index_folder.names():
+        facts: dict[str, Any] = {"generation": name, "current": name == current}
         try:
-            manifest = folder.manifest(name)
-            facts = {
-                field: getattr(manifest, field) for field in ("built", "items", "users", "events")
-            }
+            manifest = index_folder.manifest(name)
         except (DamagedIndex, FormatTooNew) as problem:
-            facts = {"problem": str(problem)}
-        rows.append({"generation": name, "current": name == current, **facts})
-    print(json.dumps(rows) if arguments.json else "\n".join(map(_line, rows)))
+            facts["problem"] = str(problem)
+        else:
+            for field in ("built", "items", "users", "events"):
+                facts[field] = getattr(manifest, field)
+        listed.append(facts)
+    if as_json:
+        print(json.dumps(listed))
+        return
+    lines = format_table([_generation_cells(facts) for facts in listed]).splitlines()
+    for facts, line in zip(listed, lines, strict=True):
+        print("*" if facts["current"] else " ", line)
 
 
-def roll_back(arguments: argparse.Namespace) -> None:
-    from suchlike_indexer.maintenance import rollback
+def _generation_cells(facts: dict[str, Any]) -> list[str]:
+    """Return a generation's row: its name, and its date and size or else its fault."""
+    if "problem" in facts:
+        return [facts["generation"], "", "", "", facts["problem"]]
+    counts = [f"{facts[noun]:,} {noun}" for noun in ("items", "users", "events")]
+    return [facts["generation"], facts["built"], *counts]
+
+
+@click.command(cls=Subcommand)
+@folder_argument
+@click.argument("generation", required=False)
+def rollback(folder: str, generation: str | None) -> None:
+    """Serve an earlier build; live writes are kept.
+
+    GENERATION is a name or a number. By default it is the one before the current one.
+    """
+    from suchlike_indexer import maintenance
     from suchlike_indexer.progress import logger
 
-    manifest = rollback(arguments.index, arguments.name)
+    manifest = maintenance.rollback(folder, generation)
     logger.info(
         f"Generation {manifest.generation}, built {manifest.built}, is current. Running servers move to it."
     )
 
 
-def back_up(arguments: argparse.Namespace) -> None:
-    from suchlike_indexer.maintenance import backup
+@click.command(cls=Subcommand)
+@folder_argument
+@click.argument("to")
+@store_option
+def backup(folder: str, to: str, store: str | None) -> None:
+    """Copy an index, running or not.
+
+    TO is a new or empty folder. The copy can be served as it is.
+    """
+    from suchlike_indexer import maintenance
     from suchlike_indexer.progress import logger
 
-    backup(arguments.index, arguments.to, arguments.store)
-    logger.info(f"Backed up to {arguments.to}. To restore it, run `suchlike serve {arguments.to}`.")
+    maintenance.backup(folder, to, store)
+    logger.info(f"Backed up to {to}. To restore it, run `suchlike serve {to}`.")
 
 
-def run_migration(arguments: argparse.Namespace) -> None:
-    from suchlike_indexer.migration.run import migrate
+@click.command(cls=Subcommand)
+@folder_argument
+@store_option
+def migrate(folder: str, store: str | None) -> None:
+    """Update an index that an older version made.
+
+    Opening or serving the index does the same.
+    """
+    from suchlike_indexer.migration.run import migrate as migrate_index
     from suchlike_indexer.progress import logger
 
-    logger.info(
-        f"{arguments.index} is up to date, at generation {migrate(arguments.index, arguments.store)}."
-    )
+    generation = migrate_index(folder, store)
+    logger.info(f"{folder} is up to date, at generation {generation}.")
 
 
-def move_store(arguments: argparse.Namespace) -> None:
+@click.command("move-store", cls=Subcommand)
+@folder_argument
+@click.argument("url")
+def move_store(folder: str, url: str) -> None:
+    """Move the live store from the index folder to PostgreSQL.
+
+    URL is the postgresql:// address of an empty database.
+    """
     from suchlike_engine.storage.generations.folder import IndexFolder
     from suchlike_engine.storage.live.postgres_store import PostgresStore
     from suchlike_indexer.progress import logger
 
-    with (
-        closing(IndexFolder(arguments.index).own_store()) as source,
-        closing(PostgresStore(arguments.url)) as target,
-    ):
+    with closing(IndexFolder(folder).own_store()) as source, closing(PostgresStore(url)) as target:
         offsets = target.take_over(source)
     logger.info(
         f"Moved {offsets.events:,} events, {offsets.items:,} item changes and {offsets.forgotten:,} forgotten users. "
         "Restart the server with --store, and pass it to every build from now on."
     )
-
-
-def _line(row: dict[str, object]) -> str:
-    facts = row.get(
-        "problem"
-    ) or "{built}  {items:,} items  {users:,} users  {events:,} events".format(**row)
-    return f"{'*' if row['current'] else ' '} {row['generation']}  {facts}"

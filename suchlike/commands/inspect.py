@@ -1,53 +1,55 @@
-"""`suchlike inspect`: how the files will be read."""
+"""`suchlike inspect`."""
 
-import argparse
 from pathlib import Path
 from typing import Any
 
-from suchlike.commands.flags import add_settings_flags, settings_from
+import click
+import msgspec
+
+from suchlike.commands.base import Subcommand
+from suchlike.commands.flags import events_option, settings_flags
+from suchlike.settings import build_settings
 from suchlike_schemas.errors import InvalidInput, shown
 
 
-def register(commands: "argparse._SubParsersAction[Any]") -> None:
-    summary = "show how a catalog and a log will be read, without building anything"
-    parser = commands.add_parser("inspect", help=summary, description=summary.capitalize() + ".")
-    parser.add_argument(
-        "catalog",
-        help="a file of items or of order lines, a folder of posts, or a MovieLens folder",
-    )
-    parser.add_argument(
-        "--events",
-        metavar="LOG",
-        action="append",
-        help="a log of who did what with which item; repeat it for several",
-    )
-    parser.add_argument("--json", action="store_true", help="print the report as JSON")
-    parser.add_argument(
-        "--toml",
-        metavar="FILE",
-        type=Path,
-        help="write the roles to a new file, to edit for --config",
-    )
-    add_settings_flags(parser)
-    parser.set_defaults(run=_run)
+@click.command(cls=Subcommand)
+@click.argument("catalog")
+@events_option
+@click.option("--json", "as_json", is_flag=True, help="print the report as JSON")
+@click.option(
+    "--toml", metavar="FILE", type=Path, help="write the roles to a new file, to edit for --config"
+)
+@settings_flags
+def inspect(
+    catalog: str,
+    events: tuple[str, ...],
+    as_json: bool,
+    toml: Path | None,
+    config: str | None,
+    **flags: Any,
+) -> None:
+    """Show how a catalog and a log will be read.
 
-
-def _run(args: argparse.Namespace) -> None:
-    import msgspec
-
+    CATALOG is a file of items or of order lines, a folder of posts, or a MovieLens folder. Nothing
+    is built.
+    """
     from suchlike_indexer.progress import logger
     from suchlike_indexer.reading import describe, read
 
-    inspection = describe(read(args.catalog, args.events, settings_from(args)))
-    if args.toml:
-        _write_settings(args.toml, inspection.to_toml())
-        logger.info(f"Wrote {args.toml}. Edit it, then build with --config {args.toml}")
-    print(msgspec.json.encode(inspection).decode() if args.json else inspection.to_text())
+    inspection = describe(read(catalog, list(events) or None, build_settings(flags, config)))
+    if toml:
+        _write_settings(toml, inspection.to_toml())
+        logger.info(f"Wrote {toml}. Edit it, then build with --config {toml}")
+    if as_json:
+        print(msgspec.json.encode(inspection).decode())
+    else:
+        print(inspection.to_text())
 
 
 def _write_settings(path: Path, toml: str) -> None:
+    """Write a new file. One that exists may hold someone's edits, and is left alone."""
     try:
-        with path.open("x", encoding="utf-8") as file:  # an existing file may hold someone's edits
+        with path.open("x", encoding="utf-8") as file:
             file.write(toml)
     except OSError as problem:
         raise InvalidInput(

@@ -1,97 +1,102 @@
-"""suchlike keys"""
+"""`suchlike keys add`, `suchlike keys list` and `suchlike keys revoke`."""
 
-import argparse
-import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+import click
+
+from suchlike.commands.base import CommandGroup
+from suchlike.commands.flags import folder_argument
+from suchlike.settings import split_commas
+from suchlike_indexer.text_tables import format_table
 from suchlike_schemas.errors import InvalidInput, shown, suggest
 
 if TYPE_CHECKING:
     from suchlike_engine.storage.generations.folder import IndexFolder
 
 
-def register(commands: "argparse._SubParsersAction[Any]") -> None:
-    description = "Make, list and revoke API keys. A running server follows at once."
-    parser = commands.add_parser(
-        "keys", help="make, list and revoke API keys", description=description
-    )
-    actions = parser.add_subparsers(required=True, metavar="ACTION")
+@click.group(cls=CommandGroup, no_args_is_help=False)
+def keys() -> None:
+    """Make, list and revoke API keys.
 
-    def action(name: str, run: object, summary: str) -> argparse.ArgumentParser:
-        added: argparse.ArgumentParser = actions.add_parser(name, help=summary, description=summary)
-        added.add_argument("index", metavar="DIR", help="the index folder")
-        added.set_defaults(run=run)
-        return added
-
-    adding = action("add", add, "make a key and print it, once")
-    adding.add_argument("--name", help="what to call it in the list")
-    adding.add_argument(
-        "--public",
-        action="store_true",
-        help="for a browser: no users, no writes, public fields only",
-    )
-    adding.add_argument(
-        "--fields", metavar="A,B", default="", help="the fields that this public key may use"
-    )
-    action("list", show, "list the keys by name")
-    action("revoke", revoke, "stop a key from working").add_argument(
-        "name", help="its name, as listed"
-    )
+    A running server follows at once.
+    """
 
 
-def add(arguments: argparse.Namespace) -> None:
-    from suchlike_service import keys
+@keys.command()
+@folder_argument
+@click.option("--name", metavar="NAME", help="what to call it in the list")
+@click.option(
+    "--public", is_flag=True, help="for a browser: no users, no writes, public fields only"
+)
+@click.option("--fields", metavar="A,B", default="", help="the fields that this public key may use")
+def add(folder: str, name: str | None, public: bool, fields: str) -> None:
+    """Make a key and print it, once."""
+    from suchlike_indexer.progress import logger
+    from suchlike_service import keys as stored_keys
 
-    folder = _open(arguments.index)
-    fields = tuple(name.strip() for name in arguments.fields.split(",") if name.strip())
-    if fields and not arguments.public:
-        raise InvalidInput(
-            "--fields limits a public key, and a secret key sees everything. Add --public."
-        )
-    known = [column.name for column in folder.manifest(folder.current()).columns] if fields else []
-    if unknown := [name for name in fields if name not in known]:
-        raise InvalidInput(
-            f"The catalog has no field {shown(unknown[0])}. {suggest(unknown[0], known)}"
-        )
-    with folder.editing_keys() as place:
-        key, token = keys.add(
-            place, "public" if arguments.public else "secret", arguments.name, fields
-        )
-    print(
-        f"Made the {key.kind} key {key.name!r}. It is shown only now. Requests need a key from now.",
-        file=sys.stderr,
+    index_folder = _open(folder)
+    field_names = tuple(split_commas(fields))
+    if field_names:
+        if not public:
+            raise InvalidInput(
+                "--fields limits a public key, and a secret key sees everything. Add --public."
+            )
+        _check_fields(index_folder, field_names)
+    with index_folder.editing_keys() as path:
+        key, token = stored_keys.add(path, "public" if public else "secret", name, field_names)
+    logger.info(
+        f"Made the {key.kind} key {key.name!r}. It is shown only now. Requests need a key from now."
     )
     print(token)
 
 
-def show(arguments: argparse.Namespace) -> None:
-    from suchlike_service import keys
+@keys.command("list")
+@folder_argument
+def list_keys(folder: str) -> None:
+    """List the keys by name."""
+    from suchlike_indexer.progress import logger
+    from suchlike_service import keys as stored_keys
 
-    listed = keys.list_keys(_open(arguments.index).path)
+    listed = stored_keys.list_keys(_open(folder).path)
     if not listed:
-        print(f"No keys. Make one with: suchlike keys add {arguments.index}", file=sys.stderr)
-    width = max((len(key.name) for key in listed), default=0)
-    for key in listed:
-        print(f"{key.name:{width}}  {key.kind}  {key.created}  {','.join(key.fields)}".rstrip())
+        logger.info(f"No keys. Make one with: suchlike keys add {folder}")
+        return
+    print(format_table([[key.name, key.kind, key.created, ",".join(key.fields)] for key in listed]))
 
 
-def revoke(arguments: argparse.Namespace) -> None:
-    from suchlike_service import keys
+@keys.command()
+@folder_argument
+@click.argument("name")
+def revoke(folder: str, name: str) -> None:
+    """Stop a key from working.
 
-    folder = _open(arguments.index)
-    with folder.editing_keys() as place:
-        keys.revoke(place, arguments.name)
-    print(f"Revoked {arguments.name!r}.", file=sys.stderr)
-    if not keys.list_keys(folder.path):
-        print(
-            f"Requests still need a key. To do without, delete keys.json in {folder.location}.",
-            file=sys.stderr,
+    NAME is its name, as `suchlike keys list` shows it.
+    """
+    from suchlike_indexer.progress import logger
+    from suchlike_service import keys as stored_keys
+
+    index_folder = _open(folder)
+    with index_folder.editing_keys() as path:
+        stored_keys.revoke(path, name)
+    logger.info(f"Revoked {name!r}.")
+    if not stored_keys.list_keys(index_folder.path):
+        logger.info(
+            f"Requests still need a key. To do without, delete keys.json in {index_folder.location}."
         )
 
 
 def _open(location: str) -> "IndexFolder":
+    """Return the index folder at a location, or raise if there is no index."""
     from suchlike_engine.storage.generations.folder import IndexFolder
 
     folder = IndexFolder(location)
-    folder.current()  # raises if it is no index
+    folder.current()
     return folder
+
+
+def _check_fields(folder: "IndexFolder", names: tuple[str, ...]) -> None:
+    """Raise unless the current catalog has all of these fields."""
+    known = [column.name for column in folder.manifest(folder.current()).columns]
+    for name in names:
+        if name not in known:
+            raise InvalidInput(f"The catalog has no field {shown(name)}. {suggest(name, known)}")

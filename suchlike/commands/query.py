@@ -1,163 +1,181 @@
-"""suchlike similar, suchlike recommend, suchlike search"""
+"""`suchlike similar`, `suchlike recommend` and `suchlike search`."""
 
-import argparse
 import sys
+import textwrap
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
-from suchlike.commands.flags import add_index_arguments
-from suchlike.commands.tables import print_table, printable
+import click
+
+from suchlike.commands.base import Subcommand
+from suchlike.commands.flags import (
+    combined,
+    comma_list,
+    folder_argument,
+    given_flags,
+    query_flags,
+    store_option,
+)
+from suchlike_indexer.text_tables import format_table, printable, shortened
 from suchlike_schemas.errors import InvalidRequest, UnknownItem, shown
 from suchlike_schemas.parsing import parse
-from suchlike_schemas.queries import QUERIES, Query, Search
+from suchlike_schemas.queries import Query, Recommend, Search, Similar
 from suchlike_schemas.results import Results
 
 if TYPE_CHECKING:
     from suchlike_engine.catalog.items import Catalog
     from suchlike_engine.index import Engine
 
+# The options that list items, each by its id or its title.
 _ITEM_LISTS = ("likes", "dislikes", "among", "exclude")
-_FALLBACKS = {
+_FALLBACK_NOTES = {
     "popular": "There is no liked item to go on, so these are popular now.",
     "typical": "There is no liked item to go on and no log, so these are typical of the catalog.",
 }
+# A field's value is cut to this many characters. Ids and reasons are shown whole.
+_FIELD_LENGTH = 44
+# How many items are offered for a name that no item has, and for one that several have.
+_NEAREST_SHOWN = 3
+_NAMESAKES_SHOWN = 20
+
+_shared_flags = combined(
+    query_flags,
+    click.option("--user", metavar="U", help="use this user's stored history"),
+    click.option("--among", metavar="ITEM", multiple=True, help="rank only these; repeat it"),
+    click.option("--exclude", metavar="ITEM", multiple=True, help="leave these out; repeat it"),
+    click.option(
+        "--cursor", metavar="NEXT", help="the `next` of the page before, which --json prints"
+    ),
+    click.option("--json", "as_json", is_flag=True, help="print the HTTP body"),
+    store_option,
+)
 
 
-def register(commands: "argparse._SubParsersAction[Any]") -> None:
-    def add(name: str, summary: str, example: str) -> argparse.ArgumentParser:
-        epilog = f"An ITEM is an id or, failing that, a title. Example: suchlike {name} films.idx {example}"
-        parser: argparse.ArgumentParser = commands.add_parser(
-            name, help=summary, description=summary, epilog=epilog
-        )
-        add_index_arguments(parser)
-        add_query_flags(parser)
-        _add_page_flags(parser)
-        parser.set_defaults(run=run)
-        return parser
-
-    parser = add("similar", "items like this one", '"The Matrix" --filter "year >= 2000"')
-    parser.add_argument("item", metavar="ITEM")
-
-    parser = add("recommend", "items for a user, or for some likes", "--like war --like golmaal")
-    parser.add_argument(
-        "--like", dest="likes", metavar="ITEM", action="append", help="repeat it, oldest first"
-    )
-    parser.add_argument(
-        "--dislike", dest="dislikes", metavar="ITEM", action="append", help="repeat it for more"
-    )
-
-    parser = add("search", "items that match some text", '"a stranded alien"')
-    parser.add_argument("q", metavar="TEXT", nargs="?")
-    parser.add_argument(
-        "--vector", metavar="X,Y,…", type=_commas, help="search by a vector instead"
-    )
+def _epilog(example: str) -> str:
+    return f"An ITEM is an id or, failing that, a title.\n\nExample: suchlike {example}"
 
 
-def add_query_flags(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("-k", metavar="N", help="how many results; 10 by default")
-    add("--filter", metavar="EXPR", help="such as: year >= 2000 AND genres IN [Action, Comedy]")
-    add("--min-score", metavar="X", help="the least content cosine that a result may have")
-    add("--diversity", metavar="X", help="from 0, by score alone, to 1, as varied as can be")
-    add("--distinct", metavar="COL", help="at most one result for each value of this field")
-    add(
-        "--alpha",
-        metavar="X",
-        help="replace the learned blend: 0 is content only, 1 behaviour only",
-    )
-    add("--fields", metavar="COL,COL", type=_commas, help="the fields to show")
+@click.command(
+    cls=Subcommand, epilog=_epilog('similar films.idx "The Matrix" --filter "year >= 2000"')
+)
+@folder_argument
+@click.argument("item")
+@_shared_flags
+def similar(**flags: Any) -> None:
+    """Find items like this one."""
+    _run(Similar, **flags)
 
 
-def _add_page_flags(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--user", metavar="U", help="use this user's stored history")
-    add("--among", metavar="ITEM", action="append", help="rank only these; repeat it")
-    add("--exclude", metavar="ITEM", action="append", help="leave these out; repeat it")
-    add("--cursor", metavar="NEXT", help="the `next` of the page before, which --json prints")
-    add("--json", action="store_true", help="print the HTTP body")
+@click.command(cls=Subcommand, epilog=_epilog("recommend films.idx --like war --like golmaal"))
+@folder_argument
+@click.option("--like", "likes", metavar="ITEM", multiple=True, help="repeat it, oldest first")
+@click.option("--dislike", "dislikes", metavar="ITEM", multiple=True, help="repeat it for more")
+@_shared_flags
+def recommend(**flags: Any) -> None:
+    """Recommend items for a user, or for some likes."""
+    _run(Recommend, **flags)
 
 
-def _commas(text: str) -> list[str]:
-    return [piece.strip() for piece in text.strip("[]").split(",") if piece.strip()]
+@click.command(cls=Subcommand, epilog=_epilog('search films.idx "a stranded alien"'))
+@folder_argument
+@click.argument("q", metavar="[TEXT]", required=False)
+@click.option("--vector", metavar="X,Y,…", type=comma_list, help="search by a vector instead")
+@_shared_flags
+def search(**flags: Any) -> None:
+    """Find items that match some text."""
+    _run(Search, **flags)
 
 
-def query_values(arguments: argparse.Namespace, kind: type[Query]) -> dict[str, Any]:
-    return {
-        name: value
-        for name in kind.__struct_fields__
-        if (value := getattr(arguments, name, None)) is not None
-    }
-
-
-def run(arguments: argparse.Namespace) -> None:
+def _run(kind: type[Query], folder: str, store: str | None, as_json: bool, **flags: Any) -> None:
+    """Answer one query and print its results."""
     from suchlike.opening import open_index
     from suchlike_engine.index import unicode_checked
 
-    kind = QUERIES[arguments.command]
-    values = query_values(arguments, kind)
-    parse(kind, values)  # before the index loads
-    with closing(open_index(arguments.index, arguments.store)) as index, unicode_checked():
-        query = parse(kind, values | _with_ids(index, values))
-        if arguments.json:
+    values = given_flags(flags)
+    # A mistake is reported without the wait for the index to load.
+    parse(kind, values)
+    with closing(open_index(folder, store)) as index, unicode_checked():
+        query = parse(kind, _titles_to_ids(index, values))
+        if as_json:
             sys.stdout.buffer.write(index.ask_json(query) + b"\n")
         else:
-            _print(index.ask(query), index.snapshot().catalog, query)
+            _print_results(index.ask(query), index.snapshot().catalog, query)
 
 
-def _with_ids(index: "Engine", values: dict[str, Any]) -> dict[str, Any]:
+def _titles_to_ids(index: "Engine", values: dict[str, Any]) -> dict[str, Any]:
+    """Return a query's values with an id wherever an item was named by its title."""
     catalog = index.snapshot().catalog
-    named: dict[str, Any] = {
-        key: [_id_of(catalog, name) for name in values[key]] for key in _ITEM_LISTS if key in values
-    }
+    resolved = dict(values)
+    for option in _ITEM_LISTS:
+        if option in values:
+            resolved[option] = [_id_of(catalog, name) for name in values[option]]
     if "item" in values:
-        named["item"] = _id_of(catalog, values["item"])
-        if catalog.find(named["item"]) < 0:
-            found = (
-                index.ask(Search(q=values["item"], k=3)).results if values["item"].strip() else []
-            )
-            nearest = _choices(catalog, [catalog.find(hit.id) for hit in found])
-            raise UnknownItem(
-                f"No item has the id or title {shown(values['item'])}.{' Nearest:' * bool(found)}{nearest}"
-            )
-    return named
+        resolved["item"] = _id_of(catalog, values["item"])
+        if catalog.find(resolved["item"]) < 0:
+            raise _unknown_item(index, values["item"])
+    return resolved
 
 
 def _id_of(catalog: "Catalog", name: str) -> str:
+    """Return the id of the item with this id or title, or the name itself if there is none."""
     if catalog.find(name) >= 0:
         return name
     rows = [row for row in catalog.titled(name).tolist() if catalog.alive[row]]
-    rows = [row for row in rows if catalog.name(row).casefold() == name.casefold()] or rows
+    exact_rows = [row for row in rows if catalog.name(row).casefold() == name.casefold()]
+    rows = exact_rows or rows
+    if not rows:
+        return name
     if len(rows) > 1:
+        choices = _item_table(catalog, rows[:_NAMESAKES_SHOWN])
         raise InvalidRequest(
-            f"{len(rows)} items are called {shown(name)}. Name one by its id:{_choices(catalog, rows)}"
+            f"{len(rows)} items are called {shown(name)}. Name one by its id:\n{choices}"
         )
-    return catalog.id(rows[0]) if rows else name
+    return catalog.id(rows[0])
 
 
-def _choices(catalog: "Catalog", rows: list[int]) -> str:
-    """With a date or number beside each, to tell remakes apart."""
-    telling = [
-        c.name for c in catalog.columns.values() if c.encoded and c.role in ("number", "date")
-    ][:1]
-    lines = (
-        [catalog.id(r), catalog.name(r), *(catalog.item(r)[name] for name in telling)]
-        for r in rows[:20]
-    )
-    return "".join("\n  " + "  ".join(map(printable, line)) for line in lines)
+def _unknown_item(index: "Engine", name: str) -> UnknownItem:
+    """Make the error for a name that no item has, with what a search for that name finds."""
+    catalog = index.snapshot().catalog
+    message = f"No item has the id or title {shown(name)}."
+    if name.strip():
+        hits = index.ask(Search(q=name, k=_NEAREST_SHOWN)).results
+        if hits:
+            message += " Nearest:\n" + _item_table(catalog, [catalog.find(hit.id) for hit in hits])
+    return UnknownItem(message)
 
 
-def _print(results: Results, catalog: "Catalog", query: Query) -> None:
+def _item_table(catalog: "Catalog", rows: list[int]) -> str:
+    """List items by id and title, with a date or a number beside each to tell remakes apart."""
+    numeric = [
+        column.name
+        for column in catalog.columns.values()
+        if column.encoded and column.role in ("number", "date")
+    ]
+    table = []
+    for row in rows:
+        cells: list[object] = [catalog.id(row), catalog.name(row)]
+        if numeric:
+            cells.append(catalog.item(row)[numeric[0]])
+        table.append(cells)
+    return textwrap.indent(format_table(table), "  ")
+
+
+def _print_results(results: Results, catalog: "Catalog", query: Query) -> None:
+    """Print a table of the hits, and any notes about them on standard error."""
     if results.unknown:
         print(f"Not in the catalog: {', '.join(map(shown, results.unknown))}", file=sys.stderr)
     if results.fallback:
-        print(_FALLBACKS[results.fallback], file=sys.stderr)
+        print(_FALLBACK_NOTES[results.fallback], file=sys.stderr)
     if not results.results:
         print("No results.", file=sys.stderr)
         return
-    title = [catalog.built.title_column] if catalog.built.title_column else []
-    fields = title if query.fields is None else list(results.results[0].item)
-    rows = [
-        [f"{hit.score:.3f}", hit.id, *map(hit.item.get, fields), hit.why.text]
-        for hit in results.results
-    ]
-    print_table(["score", "id", *fields, "why"], rows, whole={1})
+    fields = []
+    if query.fields is not None:
+        fields = list(results.results[0].item)
+    elif catalog.built.title_column:
+        fields = [catalog.built.title_column]
+    table = [["score", "id", *fields, "why"]]
+    for hit in results.results:
+        cells = [shortened(printable(hit.item.get(field)), _FIELD_LENGTH) for field in fields]
+        table.append([f"{hit.score:.3f}", hit.id, *cells, hit.why.text])
+    print(format_table(table))

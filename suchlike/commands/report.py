@@ -1,13 +1,14 @@
-"""suchlike report"""
+"""`suchlike report`."""
 
-import argparse
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+import click
 import msgspec
 
-from suchlike.commands.flags import add_index_arguments
+from suchlike.commands.base import Subcommand
+from suchlike.commands.flags import folder_argument, store_option
 from suchlike_schemas.errors import InvalidInput, InvalidRequest
 from suchlike_schemas.evaluation import Evaluation
 
@@ -15,35 +16,29 @@ if TYPE_CHECKING:
     from suchlike_engine.index import Engine
 
 
-def register(commands: "argparse._SubParsersAction[Any]") -> None:
-    parser = commands.add_parser(
-        "report",
-        help="write the quality charts, maps and sample neighbours to one HTML file",
-        description="Write one HTML file that opens offline and holds no user's history.",
-    )
-    add_index_arguments(parser)
-    parser.add_argument(
-        "--out", metavar="FILE.html", type=Path, required=True, help="the file to write"
-    )
-    parser.set_defaults(run=run)
+@click.command(cls=Subcommand)
+@folder_argument
+@click.option("--out", metavar="FILE.html", type=Path, required=True, help="the file to write")
+@store_option
+def report(folder: str, out: Path, store: str | None) -> None:
+    """Write quality charts, maps and samples to one HTML file.
 
-
-def run(arguments: argparse.Namespace) -> None:
+    The file opens offline, and holds no user's history.
+    """
     from suchlike.opening import open_index
     from suchlike_engine.storage.disk import write_whole
+    from suchlike_explorer.report import gather
+    from suchlike_explorer.report_page import render_page
     from suchlike_indexer.progress import logger
-    from suchlike_service.report import gather
-    from suchlike_service.report_page import page
 
-    out: Path = arguments.out
     if out.suffix.lower() not in (".html", ".htm") or not out.parent.is_dir():
         raise InvalidInput(
             f"Cannot write a report to {out}. Name an .html file in a folder that exists."
         )
-    with closing(open_index(arguments.index, arguments.store)) as index:
+    with closing(open_index(folder, store)) as index:
         evaluation = _evaluation(index)
         logger.info("Drawing the maps.")
-        html = page(gather(index, evaluation))
+        html = render_page(gather(index, evaluation))
     try:
         write_whole(out, html.encode())
     except OSError as problem:
@@ -52,13 +47,13 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _evaluation(index: "Engine") -> Evaluation | str:
-    """The one that is kept, or a new one, or why there can be none."""
+    """Return the stored evaluation, or a new one, or the reason why there can be none."""
     from suchlike.evaluating import evaluate_index
     from suchlike_engine.storage.generations.derived import EVALUATION, derived_path
 
-    kept = derived_path(index.folder.path, index.status().generation, EVALUATION)
+    stored = derived_path(index.folder.path, index.status().generation, EVALUATION)
     with suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode(kept.read_bytes(), type=Evaluation)
+        return msgspec.json.decode(stored.read_bytes(), type=Evaluation)
     try:
         return evaluate_index(index)
     except InvalidRequest as problem:

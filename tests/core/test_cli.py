@@ -9,7 +9,7 @@ import pytest
 import suchlike
 from catalogs import films, log
 from suchlike.cli import main
-from suchlike.commands.tables import printable
+from suchlike_indexer.text_tables import format_table, printable
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +61,15 @@ def test_json_scores_are_those_of_python(folder, capsys):
         (["export", "DIR", "similar", "--out", "x.txt"], ".csv"),
         (["export", "DIR", "similar", "--out", "no/such/x.csv"], "Cannot write"),
         (["evaluate", "DIR"], "too small"),
+        (["similar", "DIR", "war", "--filtr", "x"], "Did you mean '--filter'"),
+        (["search", "DIR", "two", "words"], "Put quotes around"),
+        (["build", "films.csv", "--out", "--force"], "--out needs a value"),
+        (["build", "films.csv"], "--out"),
+        (["similar", "DIR", "-5"], "id or title '-5'"),
+        (["similar", "DIR", "-50% off"], "id or title '-50% off'"),
+        (["similar", "DIR", "--", "--json"], "id or title '--json'"),
+        (["keys"], "suchlike keys --help"),
+        (["simular"], "simular"),
     ],
 )
 def test_mistakes_exit_with_2(folder, capsys, arguments, message):
@@ -68,10 +77,42 @@ def test_mistakes_exit_with_2(folder, capsys, arguments, message):
     assert message in capsys.readouterr().err
 
 
-def test_a_mistyped_flag_gets_a_suggestion(folder, capsys):
-    with pytest.raises(SystemExit, match="2"):
-        main(["similar", folder, "war", "--filtr", "x"])
-    assert "Did you mean '--filter'" in capsys.readouterr().err
+def test_wide_and_combining_characters_line_up():
+    rows = [["千と千尋", 1], ["cafe\u0301", 20], ["a\nb", None]]
+    assert format_table(rows, right_aligned={1}).splitlines() == [
+        "千と千尋   1",
+        "cafe\u0301      20",
+        "a b",
+    ]
+
+
+@pytest.mark.parametrize("flags", [["-k1"], ["-k", "1", "--min-score", "-1"], ["--among=pk"]])
+def test_options_come_anywhere_and_in_any_form(folder, capsys, flags):
+    assert main(["similar", *flags, folder, "koi-mil-gaya", "--json"]) == 0
+    assert [hit["id"] for hit in json.loads(capsys.readouterr().out)["results"]] == ["pk"]
+
+
+def test_flags_repeat_and_beat_the_file_only_when_given(tmp_path, capsys):
+    (tmp_path / "c.csv").write_text("id,a,b,c\n1,x,y,z\n2,y,z,x\n")
+    (tmp_path / "s.toml").write_text("keep = 5\nrepeat = true\ndrafts = true\nday_first = true")
+    flags = "--tags a,b --tags c --no-day-first --no-drafts --rating-scale -2,2 --json"
+    flags += " --event-weights play=2 --event-weights skip=-1"
+    files = [str(tmp_path / "c.csv"), "--config", str(tmp_path / "s.toml")]
+    assert main(["inspect", *files, *flags.split()]) == 0
+    settings = json.loads(capsys.readouterr().out)["settings"]
+    assert "drafts" not in settings
+    assert (settings["keep"], settings["repeat"], settings["day_first"]) == (5, True, False)
+    assert (settings["tags"], settings["rating_scale"]) == (["a", "b", "c"], [-2, 2])
+    assert settings["event_weights"] == {"play": 2, "skip": -1}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "shows"),
+    [([], "move-store"), (["build", "-h"], "The log:"), (["--version"], "suchlike 0.")],
+)
+def test_help_and_version(capsys, arguments, shows):
+    assert main(arguments) == 0
+    assert shows in capsys.readouterr().out
 
 
 def test_exports_agree_and_formulas_stay_text(folder, tmp_path):

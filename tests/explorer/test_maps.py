@@ -1,16 +1,13 @@
-import os
-import shutil
-import subprocess
 import sys
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
+from scipy import sparse, special
 
 import suchlike
 from serving import eventually
-from suchlike_service import maps, projection
+from suchlike_explorer import maps, projection, tsne
 from suchlike_service.jobs import Jobs
 from suchlike_service.problems import JobFailed
 
@@ -32,10 +29,10 @@ def test_topics_lie_apart_in_both_spaces(folder, method):
         assert nearest_share_a_label(points, np.array(topics.bits))
 
 
-@pytest.mark.parametrize("dense_cells", [0, 10**6])
-def test_variance_explained_is_a_share_of_the_whole(monkeypatch, dense_cells):
-    monkeypatch.setattr(projection, "_DENSE_CELLS", dense_cells)
-    vectors = sparse.random_array((80, 120), density=0.2, rng=0, format="csr")
+@pytest.mark.parametrize("full_svd_side", [0, 500])
+def test_variance_explained_is_a_share_of_the_whole(monkeypatch, full_svd_side):
+    monkeypatch.setattr(projection, "_FULL_SVD_SIDE", full_svd_side)
+    vectors = sparse.random_array((110, 120), density=0.2, rng=0, format="csr")
     spectrum = np.linalg.svd(vectors.toarray() - vectors.mean(axis=0), compute_uv=False) ** 2
     assert projection.principal_components(vectors)[1] == pytest.approx(
         spectrum[:2] / spectrum.sum(), abs=2e-3
@@ -46,7 +43,7 @@ def test_points_past_the_landmarks_join_their_cluster(monkeypatch):
     monkeypatch.setattr(projection, "LANDMARKS", 60)
     labels = np.arange(300) % 4
     vectors = 10 * np.eye(4)[labels] + np.random.default_rng(0).normal(size=(300, 4))
-    assert nearest_share_a_label(projection.tsne(vectors), labels)
+    assert nearest_share_a_label(projection.landmark_tsne(vectors), labels)
 
 
 @pytest.mark.parametrize("tags", [["a"], ["a"] * 12, ["a", "b"], ["a", None, "b"]], ids=str)
@@ -70,26 +67,33 @@ def test_a_large_catalog_is_sampled_from_what_is_served(monkeypatch):
     assert all(int(id[1:]) % 4 < 2 and id != "i0" for id in drawn.ids)
 
 
-def test_faiss_and_scikit_learn_never_share_a_process(folder, tmp_path):
-    """On macOS their two OpenMP runtimes clash. Every process here, however it is started, says what it has loaded."""
-    (tmp_path / "sitecustomize.py").write_text(
-        "import atexit, sys\n"
-        "def record():\n"
-        f"    with open({str(tmp_path / 'loaded')!r}, 'a') as file:\n"
-        "        print(*sorted({'faiss', 'sklearn'} & set(sys.modules)), file=file)\n"
-        "atexit.register(record)\n"
-    )
-    copy = shutil.copytree(folder, tmp_path / "copy.idx", ignore=shutil.ignore_patterns("derived"))
-    script = (
-        "import sys, suchlike; from suchlike.cli import main\n"
-        "with suchlike.open(sys.argv[1]) as index: index.map('pca')\n"
-        "sys.argv[1:] = ['report', sys.argv[1], '--out', sys.argv[2]]\n"
-        "sys.exit(main())"
-    )
-    path = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
-    command = [sys.executable, "-c", script, copy, tmp_path / "report.html"]
-    subprocess.run(command, env=os.environ | {"PYTHONPATH": path}, check=True)
-    assert set((tmp_path / "loaded").read_text().splitlines()) - {""} == {"faiss", "sklearn"}
+def test_each_points_affinities_have_the_perplexity():
+    distances = np.sort(np.random.default_rng(0).exponential(size=(20, 60)), axis=1)
+    scales = np.logspace(-8, 8, 20)[:, None]
+    p = tsne._conditional_probabilities(distances * scales, 15)
+    assert np.exp(special.entr(p).sum(axis=1)) == pytest.approx(15, rel=1e-4)
+
+
+def test_the_forces_are_the_gradient_of_the_kl_divergence():
+    random = np.random.default_rng(0)
+    p = tsne._joint_probabilities(random.normal(size=(30, 5)), 5)
+    layout, step = random.normal(size=(2, 2, 30))
+
+    def divergence(layout):
+        w = 1 / (1 + ((layout[:, :, None] - layout[:, None]) ** 2).sum(axis=0)) - np.eye(30)
+        return special.rel_entr(p.toarray(), w / w.sum()).sum()
+
+    single = layout.astype(np.float32)
+    gradient = 4 * (tsne._attraction(single, p.indptr, p.indices, p.data) - tsne._repulsion(single))
+    slope = (divergence(layout + 1e-4 * step) - divergence(layout - 1e-4 * step)) / 2e-4
+    assert (gradient * step).sum() == pytest.approx(slope, rel=1e-3)
+
+
+def test_many_items_of_few_kinds_keep_one_point_for_each_kind():
+    kinds = np.arange(600) % 12
+    vectors = sparse.csr_array(np.random.default_rng(0).random((12, 200))[kinds])
+    space = projection.lay_out(vectors, "tsne")
+    assert len(set(zip(space.x, space.y, strict=True))) == 12
 
 
 def test_a_job_runs_once_however_many_workers_ask(tmp_path):

@@ -1,7 +1,7 @@
 import pytest
 
+from suchlike.settings import service_settings
 from suchlike_schemas.errors import InvalidInput
-from suchlike_service.settings import load_settings
 
 
 def test_a_flag_beats_the_environment_which_beats_the_file(tmp_path, monkeypatch):
@@ -9,14 +9,14 @@ def test_a_flag_beats_the_environment_which_beats_the_file(tmp_path, monkeypatch
     monkeypatch.setenv("SUCHLIKE_PORT", "2")
     monkeypatch.setenv("SUCHLIKE_WORKERS", "2")
     monkeypatch.setenv("SUCHLIKE_CORS_ORIGINS", "https://a.example, http://localhost:3000")
-    settings = load_settings({"port": "3", "workers": None}, file)
+    settings = service_settings({"port": "3", "workers": None}, file)
     assert (settings.port, settings.workers, settings.public_fields) == (3, 2, ["a, b"])
     assert settings.cors_origins == ["https://a.example", "http://localhost:3000"]
 
 
 def test_the_port_variable_that_kubernetes_sets_is_not_ours(monkeypatch):
     monkeypatch.setenv("SUCHLIKE_PORT", "tcp://192.0.2.1:80")
-    assert load_settings({}).port == 8000
+    assert service_settings({}).port == 8000
 
 
 @pytest.mark.parametrize(
@@ -34,5 +34,5 @@ def test_the_port_variable_that_kubernetes_sets_is_not_ours(monkeypatch):
 def test_a_bad_setting_is_named_and_a_key_is_not_shown(tmp_path, text, says):
     (file := tmp_path / "serve.toml").write_text(text)
     with pytest.raises(InvalidInput, match=says) as raised:
-        load_settings({}, file)
+        service_settings({}, file)
     assert "hush" not in str(raised.value)

@@ -1,4 +1,4 @@
-"""A report as one HTML file, drawn by the explorer's own modules."""
+"""Render a report as one HTML file, drawn by the explorer's own modules."""
 
 import hashlib
 import re
@@ -7,12 +7,15 @@ from urllib.parse import quote
 
 import msgspec
 
-from suchlike_service.explorer import STATIC
-from suchlike_service.report import Report
+from suchlike_explorer import STATIC
+from suchlike_explorer.report import Report
 
+# The module that draws a report.
 _ENTRY = "report.js"
 _LIBRARIES = ("d3", "plot")
+# The file name in `import … from "./name.js";`.
 _IMPORT = re.compile(r'(?<=from ")\./([\w-]+\.js)(?=";)')
+_STYLE_SHEET = re.compile(r'href="static/(css/[\w-]+\.css)"')
 
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -29,8 +32,9 @@ _PAGE = """<!doctype html>
 """
 
 
-def page(report: Report) -> str:
-    sheets = re.findall(r'href="static/(css/[\w-]+\.css)"', _read("index.html"))
+def render_page(report: Report) -> str:
+    """Return a page that holds all its data, styles and code, and is allowed to load nothing."""
+    sheets = _STYLE_SHEET.findall(_read("index.html"))
     style = "".join(map(_read, sheets))
     scripts = [
         ("importmap", _json({"imports": _modules()})),
@@ -48,19 +52,24 @@ def page(report: Report) -> str:
 
 
 def _modules() -> dict[str, str]:
-    """The entry and all that it imports, as data: URLs. Those have no folder, so imports go by bare name."""
-    modules, waiting = dict[str, str](), [_ENTRY]
+    """Return the entry and all that it imports, as data: URLs by name.
+
+    A data: URL has no folder, so the imports are rewritten to bare names.
+    """
+    modules: dict[str, str] = {}
+    waiting = [_ENTRY]
     while waiting:
-        if (name := waiting.pop()) not in modules:
-            source = _read(f"js/{name}")
-            waiting += _IMPORT.findall(source)
-            modules[name] = "data:text/javascript;charset=utf-8," + quote(
-                _IMPORT.sub(r"\1", source)
-            )
+        name = waiting.pop()
+        if name in modules:
+            continue
+        source = _read(f"js/{name}")
+        waiting += _IMPORT.findall(source)
+        modules[name] = "data:text/javascript;charset=utf-8," + quote(_IMPORT.sub(r"\1", source))
     return modules
 
 
 def _library(name: str) -> str:
+    """Return a vendored library's code, under its licence."""
     return f"/*\n{_read(f'vendor/{name}.LICENSE')}*/\n{_read(f'vendor/{name}.min.js')}"
 
 
@@ -69,9 +78,11 @@ def _read(name: str) -> str:
 
 
 def _json(value: object) -> str:
-    """With no "<", so that no text in it can end its element."""
+    """Return JSON with no "<", so that no text in it can end its element."""
     return msgspec.json.encode(value).decode().replace("<", "\\u003c")
 
 
 def _hash(code: str) -> str:
-    return f"'sha256-{b64encode(hashlib.sha256(code.encode()).digest()).decode()}'"
+    """Return the Content-Security-Policy source that allows exactly this inline code."""
+    digest = b64encode(hashlib.sha256(code.encode()).digest()).decode()
+    return f"'sha256-{digest}'"
