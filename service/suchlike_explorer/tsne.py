@@ -146,7 +146,7 @@ def _repulsion(layout: Array) -> Array:
             row_w += w
             force_x += w * w * dx
             force_y += w * w * dy
-        total_w += row_w - one  # without the point's pair with itself
+        total_w += float(row_w - one)  # without the point's pair with itself
         forces[0, i] = force_x
         forces[1, i] = force_y
     return forces / np.float32(total_w)
