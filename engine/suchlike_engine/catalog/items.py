@@ -21,7 +21,7 @@ from suchlike_engine.filtering.evaluate import evaluate, moves_with_time
 from suchlike_engine.filtering.fields import Field
 from suchlike_engine.filtering.scope import Allowed
 from suchlike_engine.filtering.syntax import parse_filter, tested_fields
-from suchlike_engine.search.titles import Titles, pack_titles, title_key
+from suchlike_engine.search.titles import TitleArrays, Titles, pack_titles, title_key
 from suchlike_schemas.columns import Column, Item
 from suchlike_schemas.manifest import Manifest
 
@@ -38,6 +38,7 @@ class CatalogArrays(NamedTuple):
 
     ids: StringTable
     items: Strings  # each item's fields, as a JSON object
+    titles: TitleArrays
     variants: VariantArrays
     fields: list[Field]  # one for each of the manifest's columns, in that order
 

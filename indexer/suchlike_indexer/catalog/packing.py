@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import msgspec
 
-from suchlike_engine.arrays import Array, prefixed, save
+from suchlike_engine.arrays import Array, load, save
 from suchlike_engine.catalog.items import CatalogArrays
 from suchlike_engine.catalog.variants import VariantArrays
 from suchlike_engine.compute.strings import pack_bytes, pack_table
 from suchlike_engine.filtering.fields import Field
-from suchlike_engine.search.titles import pack_titles
+from suchlike_engine.search.titles import TitleArrays, pack_titles
 from suchlike_indexer.reading import ParsedCatalog
 from suchlike_schemas.columns import Item
 
@@ -26,10 +26,11 @@ def catalog_arrays(catalog: ParsedCatalog) -> dict[str, Array]:
     stored = CatalogArrays(
         ids=pack_table(catalog.ids),
         items=pack_bytes(map(msgspec.json.Encoder().encode, items_of(catalog))),
+        titles=load(TitleArrays, pack_titles(_titles(catalog))),
         variants=VariantArrays.of(catalog.ids, catalog.variants),
         fields=[Field.of(column, catalog.values[column.name]) for column in catalog.columns],
     )
-    return save(stored) | prefixed("titles", pack_titles(_titles(catalog)))
+    return save(stored)
 
 
 def _titles(catalog: ParsedCatalog) -> list[str]:
