@@ -22,6 +22,7 @@ def served_address(demo: subprocess.Popen[str]) -> str:
 
 
 def check_demo(folder: Path) -> None:
+    """Start the demo, and ask it each kind of query."""
     command = [sys.executable, "-P", "-m", "suchlike", "demo", "--port", "0", "--out", str(folder)]
     fetch = build_opener(ProxyHandler({})).open
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as demo:
@@ -40,6 +41,7 @@ def check_demo(folder: Path) -> None:
 
 
 def check_parquet_and_map(file: Path) -> None:
+    """Build from a Parquet file and draw a map, which the demo does not do."""
     pd.read_csv(Path(suchlike.__file__).parent / "demo" / "films.csv").to_parquet(file)
     with suchlike.build(file, encoder="tfidf") as index:
         assert "war" in index.map("tsne").ids

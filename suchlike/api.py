@@ -115,7 +115,7 @@ class Index:
         return self._engine.suggest(query.q or "", query.k)
 
     def fields(self) -> list[FieldSummary]:
-        """Return the fields that can be filtered on, each with its commonest values or its range."""
+        """Return the fields that can be filtered on, each with its commonest values or range."""
         return self._engine.fields()
 
     def profile(
@@ -171,9 +171,9 @@ class Index:
         users: Iterable[Id] | None = None,
         **options: Unpack[QueryOptions],
     ) -> int:
-        """Write results for every item or known user, or for `users`, and return the number of rows.
+        """Write results for every item or known user, or for `users`, to a file.
 
-        `out` ends in .csv, .jsonl or .parquet.
+        `out` ends in .csv, .jsonl or .parquet. The number of rows is returned.
         """
         from suchlike.exporting import export
 
@@ -182,7 +182,7 @@ class Index:
         return export(self._engine.snapshot(), kind, query, Path(out), user_ids)
 
     def add_events(self, events: Any) -> Written:
-        """Record events: dicts, or a DataFrame, with `user_id`, `item_id` and any optional fields."""
+        """Record events: dicts, or a DataFrame, with `user_id`, `item_id` and optional fields."""
         return self._engine.add_events(parse(Events, {"events": records(events)}).events)
 
     def upsert(self, items: Any) -> Written:
@@ -197,7 +197,7 @@ class Index:
         return self._engine.delete(as_list(ids))
 
     def forget(self, user: Id) -> None:
-        """Erase a person's live events, and keep their logged ones out of every answer and build."""
+        """Erase a person's live events, and keep their logged ones out of answers and builds."""
         self._engine.forget(plain(user))
 
 

@@ -1,4 +1,4 @@
-"""The `suchlike` command: its subcommands, and how an error becomes a message and an exit status."""
+"""The `suchlike` command: its subcommands, and how errors become messages and exit statuses."""
 
 import os
 import sys
@@ -60,7 +60,7 @@ _COMMANDS = [
 )
 @click.pass_context
 def cli(context: click.Context) -> None:
-    """Similar items, recommendations and search from a catalog file, each result with its reason."""
+    """Similar items, recommendations and search from a catalog file, each with its reason."""
     if context.invoked_subcommand is None:
         click.echo(context.get_help())
 
@@ -85,6 +85,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _EXIT_INTERRUPTED
     except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Python would flush again on exit, and complain.
+        # The reader, such as `head`, has had enough. Python would flush again on exit, and fail.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0

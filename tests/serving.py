@@ -39,7 +39,7 @@ class Answer:
 
 
 @dataclass
-class Server:
+class RunningServer:
     """Each request has a connection of its own, so that requests spread over the workers."""
 
     process: subprocess.Popen
@@ -59,7 +59,8 @@ class Server:
         """`body` is bytes, or anything else to be sent as JSON."""
         sent = {"Authorization": f"Bearer {self.key}"} if self.key else {}
         if body is not None and not isinstance(body, bytes):
-            body, sent["Content-Type"] = json.dumps(body).encode(), "application/json"
+            body = json.dumps(body).encode()
+            sent["Content-Type"] = "application/json"
         with closing(HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)) as connection:
             connection.request(method, target, body, sent | (headers or {}))
             response = connection.getresponse()
@@ -117,7 +118,7 @@ def serving(folder, *flags, workers=2, env=None, port=0):
         process = subprocess.Popen(
             command, stdout=log, stderr=log, env=environment, start_new_session=True
         )
-        server = Server(process, Path(log.name))
+        server = RunningServer(process, Path(log.name))
         try:
             server.port = eventually(lambda: _announced_port(server))
             yield server

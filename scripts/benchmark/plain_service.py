@@ -1,4 +1,4 @@
-"""The peer: the service that anyone would write. Flask, IndexFlatIP and SentenceTransformer.encode."""
+"""The peer, which anyone would write: Flask, IndexFlatIP and SentenceTransformer.encode."""
 
 import csv
 import os
@@ -20,14 +20,12 @@ app = Flask(__name__)
 
 
 def nearest(vector: np.ndarray, seen: list[int]) -> dict:
+    """Return the k items nearest to a vector, without the rows in `seen`."""
     k = int(request.args["k"])
     scores, found = index.search(vector[None], k + len(seen))
     pairs = zip(scores[0].tolist(), found[0].tolist(), strict=True)
-    return {
-        "results": [
-            {"score": score, "item": items[row]} for score, row in pairs if row not in seen
-        ][:k]
-    }
+    results = [{"score": score, "item": items[row]} for score, row in pairs if row not in seen]
+    return {"results": results[:k]}
 
 
 @app.get("/healthz")

@@ -13,12 +13,21 @@ import numpy as np
 from scripts.benchmark.inputs import ENCODED_UP_TO, Inputs
 from scripts.benchmark.timing import WORKERS, free_port, memory_gb, serve, server
 
-_SECONDS, _ROUNDS = 2, 3
+# How long a round lasts, and how many count after the one that warms up.
+_SECONDS = 2
+_ROUNDS = 3
+# How many different requests for similar items are made ready. Recommend gets half as many.
 _REQUESTS = 120_000
+# Requests for similar items vary their k, so that there are enough different ones.
+_K_VALUES = range(5, 16)
+# How many liked items a request for recommendations has.
+_LIKES = 10
 
 
 def measure(inputs: Inputs, size: int) -> dict[str, Any]:
-    index, port = inputs.index(size, log=True), free_port()
+    """Return the memory and the request rates at one size, with the peer's where it can run."""
+    index = inputs.index(size, log=True)
+    port = free_port()
     paths = _paths(inputs, size)
     with serve(index.path, port) as process:
         ours = _rates(paths, port, inputs.work)
@@ -53,31 +62,34 @@ def measure(inputs: Inputs, size: int) -> dict[str, Any]:
 
 
 def _paths(inputs: Inputs, size: int) -> dict[str, list[str]]:
-    """With k from 5 to 15, so that there are enough different requests. The smallest catalog still runs out."""
+    """Return the requests of each kind. The smallest catalog runs out of different ones."""
     random = np.random.default_rng(2)
-    pairs = random.permutation(11 * size)[:_REQUESTS].tolist()
-    likes = random.integers(size, size=(_REQUESTS // 2, 10)).tolist()
+    similar = []
+    for pair in random.permutation(len(_K_VALUES) * size)[:_REQUESTS].tolist():
+        item, k_position = divmod(pair, len(_K_VALUES))
+        similar.append(f"/v1/similar?item={item}&k={_K_VALUES[k_position]}")
+    histories = random.integers(size, size=(_REQUESTS // 2, _LIKES)).tolist()
     return {
-        "similar": [f"/v1/similar?item={pair // 11}&k={5 + pair % 11}" for pair in pairs],
+        "similar": similar,
         "recommend": [
-            f"/v1/recommend?k=10&{urlencode({'likes': liked}, doseq=True)}" for liked in likes
+            f"/v1/recommend?k=10&{urlencode({'likes': likes}, doseq=True)}" for likes in histories
         ],
         "search": [f"/v1/search?k=10&{urlencode({'q': text})}" for text in inputs.queries(size)],
     }
 
 
 def _rates(paths: dict[str, list[str]], port: int, work: Path) -> dict[str, int]:
-    """Each round has requests of its own. The first warms up."""
+    """Return the median requests a second for each kind. Each round has requests of its own."""
     shares = _ROUNDS + 1
-    return {
-        name: round(
-            statistics.median([_wrk(lines[at::shares], port, work) for at in range(shares)][1:])
-        )
-        for name, lines in paths.items()
-    }
+    medians = {}
+    for kind, requests in paths.items():
+        _warm_up, *rates = [_wrk(requests[first::shares], port, work) for first in range(shares)]
+        medians[kind] = round(statistics.median(rates))
+    return medians
 
 
 def _wrk(paths: list[str], port: int, work: Path) -> float:
+    """Send these requests for one round, and return the requests a second."""
     (work / "paths.txt").write_text("\n".join(paths))
     script = Path(__file__).with_name("requests.lua")
     command = [

@@ -99,7 +99,7 @@ def landmark_tsne(components: Array) -> Array:
 
 
 def _perplexity(points: int) -> float:
-    """Return a twentieth of the points, held between 15 and 30, but never over a quarter of them."""
+    """Return a twentieth of the points, held between 15 and 30, but at most a quarter of them."""
     return min(float(np.clip(points / 20, 15, 30)), points / 4)
 
 

@@ -1,4 +1,4 @@
-"""The routes of the JSON API."""
+"""The routes of the JSON API. `ROUTES`, at the end, says what each function is for."""
 
 import msgspec
 
@@ -23,61 +23,63 @@ from suchlike_service.problems import problem
 from suchlike_service.route import Call, Route
 
 
-def ask(call: Call, query: Similar | Recommend | Search) -> bytes:
+def _ask(call: Call, query: Similar | Recommend | Search) -> bytes:
     return call.index.ask_json(query, call.public_fields)
 
 
-def batch(call: Call, asked: Batch) -> BatchAnswers:
-    answers = call.index.ask_batch_json(
-        [entry.queries[0] for entry in asked.queries], call.public_fields
-    )
-    return BatchAnswers(
-        [problem(a, call.request_id) if isinstance(a, Error) else msgspec.Raw(a) for a in answers]
-    )
+def _batch(call: Call, asked: Batch) -> BatchAnswers:
+    queries = [entry.queries[0] for entry in asked.queries]
+    answers: list[object] = []
+    for answer in call.index.ask_batch_json(queries, call.public_fields):
+        if isinstance(answer, Error):
+            answers.append(problem(answer, call.request_id))
+        else:
+            answers.append(msgspec.Raw(answer))
+    return BatchAnswers(answers)
 
 
-def suggest(call: Call, prefix: Prefix) -> Suggestions:
+def _suggest(call: Call, prefix: Prefix) -> Suggestions:
     return Suggestions(call.index.suggest(prefix.q, prefix.k, call.public_fields))
 
 
-def fields(call: Call, _: Nothing) -> Fields:
+def _fields(call: Call, _: Nothing) -> Fields:
     return Fields(call.index.fields(call.public_fields))
 
 
-def profile(call: Call, query: Recommend) -> Profile:
+def _profile(call: Call, query: Recommend) -> Profile:
     return call.index.profile(query, call.public_fields)
 
 
-def item(call: Call, asked: ItemId) -> Item:
+def _item(call: Call, asked: ItemId) -> Item:
     return call.index.item(str(asked.id), call.public_fields)
 
 
-def upsert(call: Call, sent: Items) -> Written:
+def _upsert(call: Call, sent: Items) -> Written:
     return call.index.upsert(sent.items)
 
 
-def delete(call: Call, asked: ItemIds) -> Written:
-    return call.index.delete([str(id) for id in asked.id])
+def _delete(call: Call, asked: ItemIds) -> Written:
+    return call.index.delete([str(item_id) for item_id in asked.id])
 
 
-def add_events(call: Call, sent: Events) -> Written:
+def _add_events(call: Call, sent: Events) -> Written:
     return call.index.add_events(sent.events)
 
 
-def forget(call: Call, asked: UserId) -> Written:
+def _forget(call: Call, asked: UserId) -> Written:
     call.index.forget(str(asked.id))
     return Written(accepted=1)
 
 
-def status(call: Call, _: Nothing) -> Status:
+def _status(call: Call, _: Nothing) -> Status:
     return call.index.status()
 
 
-def alive(call: Call, _: None) -> Health:
+def _alive(call: Call, _: None) -> Health:
     return Health("alive")
 
 
-def ready(call: Call, _: None) -> Health:
+def _ready(call: Call, _: None) -> Health:
     try:
         len(call.index)
     except Error as error:
@@ -93,7 +95,7 @@ _QUERIES = [
 ]
 
 QUERY_ROUTES = [
-    Route(method, path, "public", ask, schema, Results, summary)
+    Route(method, path, "public", _ask, schema, Results, summary)
     for path, schema, summary in _QUERIES
     for method in ("GET", "POST")
 ]
@@ -101,25 +103,25 @@ QUERY_ROUTES = [
 ROUTES = [
     *QUERY_ROUTES,
     Route(
-        "POST", "/v1/batch", "public", batch, Batch, BatchAnswers, "Several queries in one request"
+        "POST", "/v1/batch", "public", _batch, Batch, BatchAnswers, "Several queries in one request"
     ),
-    Route("GET", "/v1/suggest", "public", suggest, Prefix, Suggestions, "Titles by prefix"),
+    Route("GET", "/v1/suggest", "public", _suggest, Prefix, Suggestions, "Titles by prefix"),
     Route(
         "GET",
         "/v1/fields",
         "public",
-        fields,
+        _fields,
         Nothing,
         Fields,
         "The fields to filter on, and their values",
     ),
-    Route("GET", "/v1/profile", "public", profile, Recommend, Profile, "A taste in words"),
-    Route("GET", "/v1/items", "public", item, ItemId, Item, "One item"),
-    Route("POST", "/v1/items", "secret", upsert, Items, Written, "Add or change items"),
-    Route("DELETE", "/v1/items", "secret", delete, ItemIds, Written, "Delete items"),
-    Route("POST", "/v1/events", "secret", add_events, Events, Written, "Record what users did"),
-    Route("DELETE", "/v1/users", "secret", forget, UserId, Written, "Forget a person"),
-    Route("GET", "/v1/status", "secret", status, Nothing, Status, "What is being served"),
-    Route("GET", "/healthz", "open", alive, None, Health, "Whether the worker is alive"),
-    Route("GET", "/readyz", "open", ready, None, Health, "Whether the index can answer"),
+    Route("GET", "/v1/profile", "public", _profile, Recommend, Profile, "A taste in words"),
+    Route("GET", "/v1/items", "public", _item, ItemId, Item, "One item"),
+    Route("POST", "/v1/items", "secret", _upsert, Items, Written, "Add or change items"),
+    Route("DELETE", "/v1/items", "secret", _delete, ItemIds, Written, "Delete items"),
+    Route("POST", "/v1/events", "secret", _add_events, Events, Written, "Record what users did"),
+    Route("DELETE", "/v1/users", "secret", _forget, UserId, Written, "Forget a person"),
+    Route("GET", "/v1/status", "secret", _status, Nothing, Status, "What is being served"),
+    Route("GET", "/healthz", "open", _alive, None, Health, "Whether the worker is alive"),
+    Route("GET", "/readyz", "open", _ready, None, Health, "Whether the index can answer"),
 ]

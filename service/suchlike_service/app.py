@@ -13,8 +13,8 @@ from suchlike_schemas.errors import Error, shown, suggest
 from suchlike_service import api, openapi
 from suchlike_service.deferred import deferred_routes
 from suchlike_service.explorer import add_explorer
+from suchlike_service.handler import RequestHandler
 from suchlike_service.metrics import Metrics
-from suchlike_service.pipeline import Pipeline
 from suchlike_service.problems import NoSuchRoute, WrongMethod
 from suchlike_service.route import Call, Reply, Route
 from suchlike_service.settings import ServiceSettings
@@ -24,13 +24,17 @@ if TYPE_CHECKING:
 
 _STATUS_LINES = {status.value: f"{status.value} {status.phrase}" for status in HTTPStatus}
 _QUERY_ROUTES = {(route.method, route.path): route for route in api.QUERY_ROUTES}
-_PREFLIGHT = Route("OPTIONS", "other", "open", lambda call, _: Reply(b"", 204))
+# Stands for the path or method of a request with no route, so that callers cannot add metrics.
+_OTHER = "other"
+_PREFLIGHT = Route("OPTIONS", _OTHER, "open", lambda call, _: Reply(b"", 204))
 
 
 class Service(Flask):
-    def __init__(self, pipeline: Pipeline) -> None:
+    """A Flask app whose API routes are all answered by one `RequestHandler`."""
+
+    def __init__(self, handler: RequestHandler) -> None:
         super().__init__(__name__, static_folder=None)
-        self.pipeline = pipeline
+        self.handler = handler
         self._routes: dict[tuple[str, str], Route] = {}
 
     def find_route(self, environ: WSGIEnvironment) -> Route | None:
@@ -38,53 +42,69 @@ class Service(Flask):
         return self._routes.get((environ["REQUEST_METHOD"], environ["PATH_INFO"]))
 
     def wsgi_app(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        """Queries skip Flask's request context, which costs as much as a query, unless a hook needs it."""
+        """Dispatch a request. A query goes straight to the handler, unless a Flask hook is set.
+
+        Flask's request context costs more than a prepared answer does. docs/deployment.md has the
+        figures.
+        """
         route = _QUERY_ROUTES.get((environ["REQUEST_METHOD"], environ.get("PATH_INFO", "")))
-        if (
-            route is None
-            or self.before_request_funcs
-            or self.after_request_funcs
-            or self.teardown_request_funcs
-        ):
+        has_hooks = (
+            self.before_request_funcs or self.after_request_funcs or self.teardown_request_funcs
+        )
+        if route is None or has_hooks:
             return super().wsgi_app(environ, start_response)
-        body, status, headers = self.pipeline.handle(route, environ)
+        body, status, headers = self.handler.handle(route, environ)
         start_response(_STATUS_LINES[status], headers)
         return [body]
 
     def add_route(self, route: Route) -> None:
+        """Register an API route with Flask."""
         self._routes[route.method, route.path] = route
-        snapshot = partial(self.respond, route)
-        name = f"{route.method} {route.path}"
         self.add_url_rule(
-            route.path, name, snapshot, methods=[route.method], provide_automatic_options=False
+            route.path,
+            endpoint=f"{route.method} {route.path}",
+            view_func=partial(self._respond, route),
+            methods=[route.method],
+            provide_automatic_options=False,
         )
 
-    def respond(self, route: Route) -> Response:
-        return Response(*self.pipeline.handle(route, request.environ))
-
     def respond_unrouted(self, miss: HTTPException) -> Response:
+        """Answer an unknown path, a wrong method or a CORS preflight."""
+        path = shown(request.path)
         if not isinstance(miss, MethodNotAllowed):
             paths = [rule.rule for rule in self.url_map.iter_rules() if not rule.arguments]
-            return self._refuse(
-                NoSuchRoute(f"There is no {shown(request.path)}. {suggest(request.path, paths)}")
-            )
+            return self._refuse(NoSuchRoute(f"There is no {path}. {suggest(request.path, paths)}"))
         allowed = ", ".join(sorted(miss.valid_methods or ()))
-        wrong = WrongMethod(f"{shown(request.path)} takes {allowed}, not {shown(request.method)}.")
-        response = self.respond(_PREFLIGHT) if request.method == "OPTIONS" else self._refuse(wrong)
+        if request.method == "OPTIONS":
+            response = self._respond(_PREFLIGHT)
+        else:
+            response = self._refuse(
+                WrongMethod(f"{path} takes {allowed}, not {shown(request.method)}.")
+            )
         response.headers["Allow"] = allowed
         return response
 
+    def _respond(self, route: Route) -> Response:
+        body, status, headers = self.handler.handle(route, request.environ)
+        return Response(body, status, headers)
+
     def _refuse(self, error: Error) -> Response:
+        """Send an error through the handler, which checks the key first, and counts and logs it."""
+
         def refuse(call: Call, _: None) -> None:
             raise error
 
-        return self.respond(Route("other", "other", "public", refuse))
+        return self._respond(Route(_OTHER, _OTHER, "public", refuse))
 
 
 def create_app(
     index: "Engine", settings: ServiceSettings, evaluate: Sequence[str] | None = None
 ) -> Service:
-    """`evaluate` is a command that, given the folder, writes its evaluation. The service cannot train by itself."""
+    """Return the app that serves an open index.
+
+    `evaluate` is a command that, given the folder, writes its evaluation. The service cannot train
+    by itself.
+    """
     metrics = Metrics()
     document = cache(lambda: openapi.document(routes))
     routes: list[Route] = [
@@ -95,24 +115,22 @@ def create_app(
             "/metrics",
             "secret",
             metrics.answer,
-            None,
-            str,
-            "Prometheus metrics, summed over the workers",
+            returns=str,
+            summary="Prometheus metrics, summed over the workers",
         ),
         Route(
             "GET",
             "/openapi.json",
             "public",
             lambda call, _: document(),
-            None,
-            dict[str, Any],
-            "This document",
+            returns=dict[str, Any],
+            summary="This document",
         ),
     ]
-    app = Service(Pipeline(index, settings, metrics))
+    app = Service(RequestHandler(index, settings, metrics))
     for route in routes:
         app.add_route(route)
     add_explorer(app)
-    for status in (404, 405):
-        app.register_error_handler(status, app.respond_unrouted)
+    app.register_error_handler(HTTPStatus.NOT_FOUND, app.respond_unrouted)
+    app.register_error_handler(HTTPStatus.METHOD_NOT_ALLOWED, app.respond_unrouted)
     return app

@@ -4,6 +4,7 @@ from wsgiref.types import WSGIEnvironment
 
 Headers = list[tuple[str, str]]
 
+# What the answer to a preflight (OPTIONS) request adds.
 _PREFLIGHT: Headers = [
     ("Access-Control-Allow-Methods", "GET, POST, DELETE"),
     ("Access-Control-Allow-Headers", "Authorization, Content-Type, X-Request-Id"),
@@ -12,6 +13,7 @@ _PREFLIGHT: Headers = [
 
 
 def cors_headers(environ: WSGIEnvironment, origins: list[str]) -> Headers:
+    """Return the headers that let a page read the answer, if its origin is among `origins`."""
     headers = [("Vary", "Origin")]
     origin = environ.get("HTTP_ORIGIN", "")
     if origin in origins or "*" in origins:

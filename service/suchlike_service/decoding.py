@@ -16,32 +16,36 @@ T = TypeVar("T")
 
 
 def from_query(schema: type[T], environ: WSGIEnvironment) -> T:
-    """A list repeats its parameter; `name=` alone is an empty list."""
+    """Decode a query string. A list repeats its parameter, and `name=` alone is an empty list."""
     lists = _list_names(cast(type, schema))
     values: dict[str, Any] = {}
-    for name, value in _pairs(environ.get("QUERY_STRING", "")):
+    for pair in environ.get("QUERY_STRING", "").split("&"):
+        if not pair:
+            continue
+        name, _, value = pair.partition("=")
+        name = _unquote(name)
+        value = _unquote(value)
         if name in lists:
-            values.setdefault(name, []).extend([value] if value else [])
+            members = values.setdefault(name, [])
+            if value:
+                members.append(value)
         elif name in values:
-            parse(schema, values)  # an unknown name is the better message
+            # If the name is unknown as well, that is the better message.
+            parse(schema, values)
             raise InvalidRequest(f"{shown(name)} is given more than once. It takes one value.")
         else:
             values[name] = value
     return parse(schema, values)
 
 
-def _pairs(query: str) -> list[tuple[str, str]]:
-    pairs = [part.partition("=") for part in query.split("&") if part]
-    return [(_unquote(name), _unquote(value)) for name, _, value in pairs]
-
-
 def _unquote(text: str) -> str:
+    """Decode one name or value of a query string, which must be UTF-8."""
     if "%" not in text and text.isascii():
         return text.replace("+", " ")
     try:
-        return unquote_to_bytes(
-            text.encode("latin-1").replace(b"+", b" ")
-        ).decode()  # WSGI's text is bytes as Latin-1
+        # WSGI's text is bytes that have been read as Latin-1.
+        quoted = text.encode("latin-1").replace(b"+", b" ")
+        return unquote_to_bytes(quoted).decode()
     except UnicodeError:
         raise InvalidRequest(
             f"{shown(text)} in the address is not UTF-8. Percent-encode it as UTF-8."
@@ -50,6 +54,7 @@ def _unquote(text: str) -> str:
 
 @cache
 def _list_names(schema: type) -> frozenset[str]:
+    """Return the names of a schema's parameters that are lists."""
     info: Any = inspect.type_info(schema)
     return frozenset(field.encode_name for field in info.fields if _is_list(field.type))
 
@@ -57,14 +62,13 @@ def _list_names(schema: type) -> frozenset[str]:
 def _is_list(kind: inspect.Type) -> bool:
     if isinstance(kind, inspect.Metadata):
         return _is_list(kind.type)
-    return (
-        any(map(_is_list, kind.types))
-        if isinstance(kind, inspect.UnionType)
-        else isinstance(kind, inspect.ListType)
-    )
+    if isinstance(kind, inspect.UnionType):
+        return any(map(_is_list, kind.types))
+    return isinstance(kind, inspect.ListType)
 
 
 def from_body(schema: type[T], environ: WSGIEnvironment, limit: int) -> T:
+    """Decode a JSON body of at most `limit` bytes."""
     if environ.get("QUERY_STRING"):
         raise InvalidRequest(
             "A POST takes its parameters in the JSON body. Remove them from the address."
@@ -85,7 +89,9 @@ def bytes_to_read(environ: WSGIEnvironment, limit: int) -> int | None:
     declared = environ.get("CONTENT_LENGTH", "")
     if not declared.isdecimal():
         return limit + 1  # one byte more shows whether a chunked body is over the limit
-    return int(declared) if int(declared) <= limit else None
+    if int(declared) > limit:
+        return None
+    return int(declared)
 
 
 def _read(environ: WSGIEnvironment, limit: int) -> bytes:

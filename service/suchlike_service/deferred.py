@@ -1,4 +1,4 @@
-"""The routes whose answers take too long for a request: they say 202 until a job has written the file."""
+"""The routes whose answers take too long for a request. They say 202 until a job has finished."""
 
 import sys
 from collections.abc import Sequence
@@ -13,38 +13,33 @@ from suchlike_service.messages import Nothing, Pending
 from suchlike_service.problems import NoEvaluation
 from suchlike_service.route import Call, Reply, Route
 
+_MAP_COMMAND = [sys.executable, "-P", "-m", "suchlike_explorer.maps"]
+
 
 def deferred_routes(store: str | None, evaluate: Sequence[str] | None) -> list[Route]:
-    jobs = Jobs({"SUCHLIKE_STORE": store or ""})  # not a flag, as `ps` would show its password
+    """Return the routes of the maps and of the evaluation. `evaluate` is as for `create_app`."""
+    # As a flag, the store's password would show in `ps`.
+    jobs = Jobs({"SUCHLIKE_STORE": store or ""})
 
     def maps(call: Call, query: MapQuery) -> bytes | Reply:
-        folder, snapshot = call.index.folder, call.index.snapshot()
-        file = derived_path(
-            folder.path,
-            snapshot.manifest.generation,
-            map_file(query.method, snapshot.catalog.drafts_digest()),
-        )
-        command = [
-            sys.executable,
-            "-P",
-            "-m",
-            "suchlike_explorer.maps",
-            folder.location,
-            query.method,
-        ]
-        return jobs.result(file, command) or _pending(
-            "Drawing the maps. This is done once for each build."
-        )
+        folder = call.index.folder
+        snapshot = call.index.snapshot()
+        name = map_file(query.method, snapshot.catalog.drafts_digest())
+        file = derived_path(folder.path, snapshot.manifest.generation, name)
+        command = [*_MAP_COMMAND, folder.location, query.method]
+        return jobs.result(file, command) or _pending("Drawing the maps.")
 
     def evaluation(call: Call, _: Nothing) -> bytes | Reply:
-        folder, manifest = call.index.folder, call.index.snapshot().manifest
+        folder = call.index.folder
+        manifest = call.index.snapshot().manifest
         file = derived_path(folder.path, manifest.generation, EVALUATION)
         if not manifest.events:
             raise NoEvaluation("This index has no log to measure against. Build it with --events.")
         if not evaluate and not file.exists():
             raise NoEvaluation("This build has not been evaluated. Run `suchlike evaluate DIR`.")
-        waiting = "Training again without part of the log, and measuring. This is done once for each build."
-        return jobs.result(file, [*(evaluate or ()), folder.location]) or _pending(waiting)
+        command = [*(evaluate or ()), folder.location]
+        doing = "Training again without part of the log, and measuring."
+        return jobs.result(file, command) or _pending(doing)
 
     return [
         Route(
@@ -70,5 +65,7 @@ def deferred_routes(store: str | None, evaluate: Sequence[str] | None) -> list[R
     ]
 
 
-def _pending(detail: str) -> Reply:
+def _pending(doing: str) -> Reply:
+    """Return the 202 that tells a client to ask again."""
+    detail = f"{doing} This is done once for each build."
     return Reply(msgspec.json.encode(Pending(detail)), 202, headers=(("Retry-After", "1"),))

@@ -1,4 +1,4 @@
-"""The explorer's static files. They hold no data, so they need no key."""
+"""Serve the explorer's static files. They hold no data, so they need no key."""
 
 from flask import Flask, Response, send_from_directory
 
@@ -17,14 +17,14 @@ _HEADERS = {
 
 
 def add_explorer(app: Flask) -> None:
+    """Add the routes of the page and of its files."""
     app.add_url_rule("/", "explorer", lambda: _send("index.html"), provide_automatic_options=False)
     app.add_url_rule("/static/<path:name>", "static", _send, provide_automatic_options=False)
 
 
 def _send(name: str) -> Response:
-    # The system's own table of types can be wrong about .js, and browsers refuse a module of the wrong type.
-    response = send_from_directory(
-        STATIC, name, mimetype="text/javascript" if name.endswith(".js") else None
-    )
+    # The system's table of types can be wrong about .js, and browsers refuse such a module.
+    mimetype = "text/javascript" if name.endswith(".js") else None
+    response = send_from_directory(STATIC, name, mimetype=mimetype)
     response.headers.update(_HEADERS)
     return response

@@ -8,18 +8,19 @@ from wsgiref.types import WSGIEnvironment
 
 from suchlike_schemas.errors import Forbidden, shown, suggest
 from suchlike_service.keys import Key, Keyring
-from suchlike_service.logs import log
+from suchlike_service.logs import logger
 from suchlike_service.problems import CrossSite, InvalidKey, KeyRequired
 from suchlike_service.settings import ServiceSettings
 
 if TYPE_CHECKING:
     from suchlike_engine.index import Engine
 
+# The least that a route asks for: no key, a public key or a secret key.
 Access = Literal["open", "public", "secret"]
-Visible = (
-    frozenset[str] | None
-)  # the fields of a public key, from which the engine decides all that it sees
+# The fields of a public key, from which the engine decides all that it sees. None is full access.
+PublicFields = frozenset[str] | None
 
+# Any of these shows that a request came through a proxy, and so perhaps from another machine.
 _PROXY_HEADERS = (
     "HTTP_FORWARDED",
     "HTTP_VIA",
@@ -37,7 +38,7 @@ _MAKE_ONE = (
 
 
 @lru_cache(maxsize=256)
-def is_loopback(host: str) -> bool:
+def _is_loopback(host: str) -> bool:
     try:
         return host.lower() == "localhost" or ip_address(host).is_loopback
     except ValueError:
@@ -46,34 +47,36 @@ def is_loopback(host: str) -> bool:
 
 @lru_cache(maxsize=16)
 def _names_loopback(host_header: str) -> bool:
+    """Tell whether a Host header, which may have a port, names this machine."""
     try:
-        return is_loopback(urlsplit(f"//{host_header}").hostname or "")
+        return _is_loopback(urlsplit(f"//{host_header}").hostname or "")
     except ValueError:
         return False
 
 
 class Guard:
+    """Decides for each request whether the caller is let in, and what it may see."""
+
     def __init__(self, index: "Engine", settings: ServiceSettings) -> None:
-        self._index, self._settings = index, settings
+        self._index = index
+        self._settings = settings
         self._keyring = Keyring(index.folder.path, settings)
-        self._on_loopback = is_loopback(settings.host)
+        self._on_loopback = _is_loopback(settings.host)
 
     def warn_of_mistakes(self) -> None:
-        """Each of these is safe, and so would otherwise go unnoticed until a request is refused."""
+        """Log the settings that are safe but wrong, and would go unnoticed until a refusal."""
         if not self._on_loopback and not self._keyring.in_use():
-            log(
-                "warning",
-                f"On {self._settings.host} every request needs a key, and there is none. {_MAKE_ONE}",
+            logger.warning(
+                f"On {self._settings.host} every request needs a key, and there is none. {_MAKE_ONE}"
             )
         columns = self._index.snapshot().catalog.columns
         for name in set(self._settings.public_fields) - set(columns):
-            log(
-                "warning",
-                f"The catalog has no field {shown(name)} to make public. {suggest(name, columns)}",
+            logger.warning(
+                f"The catalog has no field {shown(name)} to make public. {suggest(name, columns)}"
             )
 
-    def admit(self, environ: WSGIEnvironment, access: Access) -> Visible:
-        """Return a public key's fields, or None for full access. Raises if the caller may not be here."""
+    def admit(self, environ: WSGIEnvironment, access: Access) -> PublicFields:
+        """Return a public key's fields, or None for full access. Raise if the caller is refused."""
         if access == "open":
             return None
         if "HTTP_AUTHORIZATION" not in environ:
@@ -86,22 +89,27 @@ class Guard:
             raise Forbidden(
                 "A public key can only search and ask for recommendations. This needs a secret key."
             )
-        return frozenset(key.fields or self._settings.public_fields or self._title())
+        return frozenset(key.fields or self._settings.public_fields or self._default_fields())
 
     def _key(self, header: str) -> Key:
+        """Return the key that an Authorization header holds, or raise."""
         scheme, _, token = header.partition(" ")
-        if scheme.lower() != "bearer" or (key := self._keyring.find(token.strip())) is None:
-            raise InvalidKey(f"That key is unknown or revoked. {_MAKE_ONE}")
-        return key
+        if scheme.lower() == "bearer":
+            key = self._keyring.find(token.strip())
+            if key is not None:
+                return key
+        raise InvalidKey(f"That key is unknown or revoked. {_MAKE_ONE}")
 
-    def _title(self) -> list[str]:
+    def _default_fields(self) -> list[str]:
+        """Return what a public key sees if nothing says otherwise: the title."""
         title = self._index.snapshot().catalog.built.title_column
         return [title] if title else []
 
     def _admit_keyless(self, environ: WSGIEnvironment) -> None:
+        """Raise unless the server has no keys and the request comes straight from this machine."""
         if self._keyring.in_use():
             raise KeyRequired(f"This server needs a key. {_MAKE_ONE}")
-        if not (self._on_loopback and is_loopback(environ.get("REMOTE_ADDR", ""))):
+        if not (self._on_loopback and _is_loopback(environ.get("REMOTE_ADDR", ""))):
             raise KeyRequired(
                 f"This server can be reached from other machines, so it needs a key. {_MAKE_ONE}"
             )
@@ -110,8 +118,12 @@ class Guard:
         self._refuse_other_sites(environ)
 
     def _refuse_other_sites(self, environ: WSGIEnvironment) -> None:
-        """A page can point its own domain at 127.0.0.1, so Host counts as well as Origin."""
-        host, origin = environ.get("HTTP_HOST", ""), environ.get("HTTP_ORIGIN")
+        """Raise if a browser sent the request for a page of another site.
+
+        A page can point its own domain at 127.0.0.1, so Host counts as well as Origin.
+        """
+        host = environ.get("HTTP_HOST", "")
+        origin = environ.get("HTTP_ORIGIN")
         if not _names_loopback(host):
             raise CrossSite(
                 f"A request for the host {shown(host)} needs a key; 127.0.0.1 does not. {_MAKE_ONE}"

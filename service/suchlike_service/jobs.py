@@ -1,6 +1,7 @@
 """Have a low-priority process write a file, on first demand."""
 
 import atexit
+import logging
 import os
 import subprocess
 import threading
@@ -13,11 +14,14 @@ from suchlike_engine.storage import disk
 from suchlike_service.logs import log
 from suchlike_service.problems import JobFailed
 
+# For this long after a job has failed, its reason is given and it is not started again.
 _RETRY_SECONDS = 60
+# The lowest priority that a process can have.
+_NICENESS = 19
 
 
 class Jobs:
-    """One job at a time for each file, among all the workers."""
+    """Runs one job at a time for each file, among all the workers."""
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         self._environment = environment
@@ -25,12 +29,12 @@ class Jobs:
         atexit.register(self._stop)
 
     def result(self, file: Path, command: Sequence[str]) -> bytes | None:
-        """The file's content, or None while `command` is writing it."""
+        """Return the file's content, or None while `command` is writing it. Start it if need be."""
         with suppress(FileNotFoundError):
             return file.read_bytes()
         with suppress(FileNotFoundError):
-            if time.time() - _failure(file).stat().st_mtime < _RETRY_SECONDS:
-                raise JobFailed(_failure(file).read_text())
+            if time.time() - _failure_file(file).stat().st_mtime < _RETRY_SECONDS:
+                raise JobFailed(_failure_file(file).read_text())
         with suppress(OSError):
             file.parent.mkdir(parents=True, exist_ok=True)
         if not os.access(file.parent, os.W_OK):
@@ -39,40 +43,43 @@ class Jobs:
         return None
 
     def _run_alone(self, file: Path, command: Sequence[str]) -> None:
+        """Run a job unless another thread or worker is running it, and record a failure."""
         # TimeoutError, an OSError, means that the job is already running.
         with suppress(OSError), disk.locked(file.with_suffix(".lock"), patience=0):
+            if file.exists():
+                return
+            reason = self._run(command)
             if not file.exists():
-                reason = self._run(command)
-                if not file.exists():
-                    log("error", "job failed", file=file.name, reason=reason)
-                    disk.write_whole(
-                        _failure(file), f"Could not make {file.name}: {reason}".encode()
-                    )
+                log(logging.ERROR, "job failed", file=file.name, reason=reason)
+                message = f"Could not make {file.name}: {reason}"
+                disk.write_whole(_failure_file(file), message.encode())
 
     def _run(self, command: Sequence[str]) -> str:
-        """The last thing that it said."""
-        pipes = {
-            "stdin": subprocess.DEVNULL,
-            "stdout": subprocess.DEVNULL,
-            "stderr": subprocess.PIPE,
-        }
-        environment = {**os.environ, **self._environment}
-        with subprocess.Popen(command, env=environment, errors="replace", **pipes) as job:  # type: ignore[call-overload]
+        """Run a command to its end, and return the reason to give if it has failed."""
+        with subprocess.Popen(
+            command,
+            env={**os.environ, **self._environment},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            errors="replace",
+        ) as job:
             self._running.add(job)
-            if hasattr(os, "setpriority"):
-                os.setpriority(os.PRIO_PROCESS, job.pid, 19)
-            said: str = job.communicate()[1].strip()
+            if hasattr(os, "setpriority"):  # not on Windows
+                os.setpriority(os.PRIO_PROCESS, job.pid, _NICENESS)
+            _, messages = job.communicate()
             self._running.discard(job)
-        return (
-            said.splitlines()[-1]
-            if said and job.returncode > 0
-            else f"its process ended with {job.returncode}."
-        )
+        lines = messages.strip().splitlines()
+        # A status below 0 is a signal, which the job's last words would not explain.
+        if lines and job.returncode > 0:
+            return lines[-1]
+        return f"its process ended with {job.returncode}."
 
     def _stop(self) -> None:
         for job in list(self._running):
             job.kill()
 
 
-def _failure(file: Path) -> Path:
+def _failure_file(file: Path) -> Path:
+    """Return where the reason for a failure is kept, for every worker to read."""
     return file.with_suffix(".failed")

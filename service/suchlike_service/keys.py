@@ -19,9 +19,13 @@ from suchlike_service.settings import ServiceSettings
 
 Kind = Literal["secret", "public"]
 
+_TOKEN_BYTES = 24
+# How long an edit of the keys waits for another to finish.
+_LOCK_SECONDS = 30
+
 
 class Key(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """A public key with no `fields` of its own has the server's `public_fields`."""
+    """A key as it is stored. A public one with no `fields` has the server's `public_fields`."""
 
     name: str
     kind: Kind
@@ -31,15 +35,15 @@ class Key(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def digest(token: str) -> str:
-    """Keys are long and random, so a fast hash with no salt is enough."""
+    """Hash a key. Keys are long and random, so a fast hash with no salt is enough."""
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
 def add(
     folder: Path, kind: Kind = "secret", name: str | None = None, fields: tuple[str, ...] = ()
 ) -> tuple[Key, str]:
-    """The stored record and the key itself, which cannot be had again."""
-    token = f"suchlike_{kind}_{secrets.token_hex(24)}"
+    """Make a key. Return its stored record and the key itself, which cannot be had again."""
+    token = f"suchlike_{kind}_{secrets.token_hex(_TOKEN_BYTES)}"
     created = datetime.now(UTC).isoformat(timespec="seconds")
     key = Key(name or f"{kind}-{digest(token)[:8]}", kind, digest(token), created, fields)
     if not key.name.isprintable():
@@ -54,6 +58,7 @@ def add(
 
 
 def revoke(folder: Path, name: str) -> None:
+    """Remove the key with this name."""
     with _editing(folder) as keys:
         names = [key.name for key in keys]
         if name not in names:
@@ -62,6 +67,7 @@ def revoke(folder: Path, name: str) -> None:
 
 
 def list_keys(folder: Path) -> list[Key]:
+    """Return the keys that are stored in a folder."""
     try:
         return msgspec.json.decode((folder / KEYS).read_bytes(), type=list[Key])
     except FileNotFoundError:
@@ -75,8 +81,9 @@ def list_keys(folder: Path) -> list[Key]:
 
 @contextmanager
 def _editing(folder: Path) -> Iterator[list[Key]]:
+    """Yield the list of keys under a lock, and store it again afterwards."""
     try:
-        with disk.locked(folder / "keys.lock", patience=30):
+        with disk.locked(folder / "keys.lock", patience=_LOCK_SECONDS):
             keys = list_keys(folder)
             yield keys
             disk.write_whole(folder / KEYS, msgspec.json.format(msgspec.json.encode(keys)))
@@ -87,36 +94,48 @@ def _editing(folder: Path) -> Iterator[list[Key]]:
 
 
 class Keyring:
-    """The keys that a server accepts: those in its settings, and those in the file as it is at each request."""
+    """The keys that a server accepts: those in its settings, and those in the file right now."""
 
     def __init__(self, folder: Path, settings: ServiceSettings) -> None:
         given: dict[Kind, list[str]] = {
             "secret": settings.secret_keys,
             "public": settings.public_keys,
         }
-        self._given = {
-            digest(t): Key("settings", kind, digest(t)) for kind in given for t in given[kind]
-        }
-        self._folder, self._file = folder, str(folder / KEYS)
+        self._given: dict[str, Key] = {}
+        for kind, tokens in given.items():
+            for hashed in map(digest, tokens):
+                self._given[hashed] = Key("settings", kind, hashed)
+        self._folder = folder
+        self._file = str(folder / KEYS)
+        # The file's version and its keys are one value, so that no thread sees half an update.
         self._cached: tuple[object, dict[str, Key]] = (None, {})
 
     def in_use(self) -> bool:
-        """Still true after the last key is revoked: revoking must never open a server."""
+        """Tell whether requests need a key.
+
+        They still do after the last key is revoked, since revoking must never open a server.
+        """
         return bool(self._given) or self._version() is not None
 
     def find(self, token: str) -> Key | None:
+        """Return the record of a key that a caller has sent, or None if it is not valid."""
         hashed = digest(token)
         return self._given.get(hashed) or self._stored().get(hashed)
 
     def _stored(self) -> dict[str, Key]:
+        """Return the file's keys by their hashes, and read it again if it has changed."""
         version = self._version()
-        if version != self._cached[0]:
-            self._cached = (version, {key.sha256: key for key in list_keys(self._folder)})
-        return self._cached[1]
+        cached_version, keys = self._cached
+        if version != cached_version:
+            keys = {key.sha256: key for key in list_keys(self._folder)}
+            self._cached = (version, keys)
+        return keys
 
     def _version(self) -> object:
+        """Return a value that changes whenever the file does, or None if there is no file."""
         try:
-            stat = os.stat(self._file)  # noqa: PTH116 (on every request, and pathlib takes twice as long)
+            # This runs on every request, and pathlib takes twice as long.
+            stat = os.stat(self._file)  # noqa: PTH116
         except FileNotFoundError:
             return None
         except OSError:

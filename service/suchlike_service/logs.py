@@ -1,52 +1,53 @@
-"""JSON lines on standard error. None holds a query string or a body, so none holds a key or a user."""
+"""The server's log: JSON lines on standard error.
+
+No line holds a query string or a body, so none holds a key or a user.
+"""
 
 import logging
 import os
-import sys
 import traceback
-from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
 
-
-def _line(level: str, message: str, details: dict[str, object]) -> str:
-    record = {
-        "time": datetime.now(UTC),
-        "level": level,
-        "message": message,
-        "pid": os.getpid(),
-        **details,
-    }
-    return msgspec.json.encode(record).decode()
+logger = logging.getLogger("suchlike.service")
 
 
-def log(level: str, message: str, **details: object) -> None:
-    """Straight to the stream: `logging` would take longer than the rest of a request's handling."""
-    with suppress(
-        OSError, ValueError
-    ):  # a full disk or a closed pipe is no reason to fail a request
-        sys.stderr.write(_line(level, message, details) + "\n")
+def log(level: int, message: str, **details: object) -> None:
+    """Log a message, with `details` as further keys of its JSON line."""
+    logger.log(level, message, extra={"details": details})
 
 
 def trace(error: BaseException) -> dict[str, object]:
-    """Where it went wrong, without the exception's message, which may quote the request."""
+    """Return an exception's type and stack, but not its message, which may quote the request."""
     frames = traceback.extract_tb(error.__traceback__)
     return {
         "exception": type(error).__name__,
-        "stack": [f"{f.filename}:{f.lineno} {f.name}" for f in frames],
+        "stack": [f"{frame.filename}:{frame.lineno} {frame.name}" for frame in frames],
     }
 
 
 class JsonFormatter(logging.Formatter):
+    """Formats a record, whether the service's, the engine's or granian's, as one line of JSON."""
+
     def format(self, record: logging.LogRecord) -> str:
-        error = record.exc_info[1] if record.exc_info else None
-        message = record.getMessage().encode(errors="backslashreplace").decode()
-        return _line(record.levelname.lower(), message, trace(error) if error else {})
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC),
+            "level": record.levelname.lower(),
+            # A message may quote a file name, and those can hold bytes that are not UTF-8.
+            "message": record.getMessage().encode(errors="backslashreplace").decode(),
+            "pid": os.getpid(),
+            **getattr(record, "details", {}),
+        }
+        if record.exc_info:
+            _, error, _ = record.exc_info
+            if error is not None:
+                line |= trace(error)
+        return msgspec.json.encode(line).decode()
 
 
-# For what the engine and the server say through `logging`.
+# Granian applies this with `logging.config.dictConfig`, in the parent and in every worker.
 CONFIG: dict[str, Any] = {
     "formatters": {"json": {"()": JsonFormatter}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},

@@ -11,14 +11,18 @@ from suchlike_schemas.results import FieldSummary, Results, Suggestion
 
 
 class Nothing(Struct, forbid_unknown_fields=True):
-    pass
+    """No parameters. Any that is sent is refused."""
 
 
 class ItemId(Struct, forbid_unknown_fields=True):
+    """One item."""
+
     id: Annotated[Id, Meta(description="The id of an item")]
 
 
 class ItemIds(Struct, forbid_unknown_fields=True):
+    """One or more items."""
+
     id: Annotated[
         list[Id],
         Meta(min_length=1, max_length=limits.BATCH_ITEMS, description="The ids of the items"),
@@ -26,16 +30,20 @@ class ItemIds(Struct, forbid_unknown_fields=True):
 
 
 class UserId(Struct, forbid_unknown_fields=True):
+    """One user."""
+
     id: Annotated[Id, Meta(description="The id of a user")]
 
 
 class Prefix(Struct, forbid_unknown_fields=True):
+    """What someone has typed of a title."""
+
     q: Annotated[str, Meta(max_length=limits.QUERY_LENGTH, description="The start of a title")]
     k: Annotated[int, Meta(ge=1, le=limits.K, description="How many titles to return")] = 10
 
 
 class BatchEntry(Struct, forbid_unknown_fields=True):
-    """Exactly one of the three."""
+    """One query of a batch: exactly one of similar, recommend and search."""
 
     similar: Similar | UnsetType = UNSET
     recommend: Recommend | UnsetType = UNSET
@@ -47,16 +55,20 @@ class BatchEntry(Struct, forbid_unknown_fields=True):
 
     @property
     def queries(self) -> list[Similar | Recommend | Search]:
+        """The queries that were given."""
         return [
             query for query in (self.similar, self.recommend, self.search) if query is not UNSET
         ]
 
 
 class Batch(Struct, forbid_unknown_fields=True):
+    """Queries to answer in one request."""
+
     queries: Annotated[list[BatchEntry], Meta(max_length=limits.BATCH_QUERIES)]
 
 
 def _one_of(*names: str) -> Meta:
+    """Say in the OpenAPI document that a value has one of these schemas."""
     return Meta(
         extra_json_schema={"anyOf": [{"$ref": f"#/components/schemas/{name}"} for name in names]}
     )
@@ -69,16 +81,24 @@ class BatchAnswers(Struct):
 
 
 class Suggestions(Struct):
+    """The titles that start with a prefix."""
+
     suggestions: list[Suggestion]
 
 
 class Fields(Struct):
+    """The fields that the caller may filter on."""
+
     fields: list[FieldSummary]
 
 
 class Health(Struct):
+    """The answer of a health check that passes."""
+
     status: str
 
 
 class Pending(Struct):
+    """What a background job is doing, while its answer is not ready."""
+
     detail: str

@@ -1,4 +1,4 @@
-"""The OpenAPI 3.1 document, made from the routes and the schemas that validate their requests."""
+"""Make the OpenAPI 3.1 document from the routes and the schemas that validate their requests."""
 
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -20,11 +20,10 @@ _ACCESS = {
 
 
 def document(routes: Sequence[Route]) -> Schema:
-    types = [
-        Problem,
-        Pending,
-        *(kind for route in routes for kind in (route.takes, route.returns) if kind),
-    ]
+    """Return the document that describes these routes."""
+    types: list[object] = [Problem, Pending]
+    for route in routes:
+        types += [kind for kind in (route.takes, route.returns) if kind]
     references, components = msgspec.json.schema_components(
         types, ref_template="#/components/schemas/{name}"
     )
@@ -49,8 +48,10 @@ def document(routes: Sequence[Route]) -> Schema:
 
 
 def _describe(route: Route) -> Schema:
+    """Return an operation's name, its summary and the key that it needs."""
+    name = route.path.split("/")[-1].removesuffix(".json")
     return {
-        "operationId": f"{route.method.lower()}_{route.path.rsplit('/', 1)[1].removesuffix('.json')}",
+        "operationId": f"{route.method.lower()}_{name}",
         "summary": route.summary,
         "description": _ACCESS[route.access],
         "security": [] if route.access == "open" else [{"key": []}],
@@ -58,6 +59,7 @@ def _describe(route: Route) -> Schema:
 
 
 def _request(route: Route, schemas: dict[object, Schema], components: Schema) -> Schema:
+    """Return an operation's request body, or its query parameters."""
     if route.takes is None:
         return {}
     if route.method == "POST":
@@ -67,19 +69,22 @@ def _request(route: Route, schemas: dict[object, Schema], components: Schema) ->
     taken = components[route.takes.__name__]
     return {
         "parameters": [
-            _parameter(name, s, name in taken["required"])
-            for name, s in taken["properties"].items()
+            _parameter(name, schema, name in taken["required"])
+            for name, schema in taken["properties"].items()
         ]
     }
 
 
 def _parameter(name: str, schema: Schema, required: bool) -> Schema:
-    """A query string has no null: the parameter is left out instead."""
+    """Describe a query parameter. A query string has no null, so null is taken out of its type."""
     plain = {
         key: value for key, value in schema.items() if value is not None and key != "description"
     }
-    if options := [option for option in plain.pop("anyOf", []) if option != {"type": "null"}]:
-        plain |= options[0] if len(options) == 1 else {"anyOf": options}
+    options = [option for option in plain.pop("anyOf", []) if option != {"type": "null"}]
+    if len(options) == 1:
+        plain |= options[0]
+    elif options:
+        plain["anyOf"] = options
     description = schema.get("description", "")
     return {
         "name": name,
@@ -94,11 +99,8 @@ def _responses(route: Route, schemas: dict[object, Schema]) -> Schema:
     def response(description: str, media_type: str, kind: object) -> Schema:
         return {"description": description, "content": {media_type: {"schema": schemas[kind]}}}
 
-    responses = {
-        "200": response(
-            route.summary, "text/plain" if route.returns is str else JSON, route.returns
-        )
-    }
+    media_type = "text/plain" if route.returns is str else JSON
+    responses = {"200": response(route.summary, media_type, route.returns)}
     if route.takes and route.method != "POST":
         responses["414"] = {"description": "The address is over 65,534 bytes. Send a POST instead."}
     if route.deferred:

@@ -11,58 +11,82 @@ PROBLEM_JSON = "application/problem+json"
 
 
 class InvalidJson(InvalidRequest):
+    """The body is not JSON in UTF-8."""
+
     code = "invalid_json"
 
 
 class BodyTooLarge(OverLimit):
+    """The body is over the limit for the caller's key."""
+
     status = 413
 
 
 class BodyTooSlow(Error):
+    """The body took too long to arrive, or had to make room for newer ones."""
+
     code = "body_too_slow"
     status = 408
 
 
 class KeyRequired(Error):
+    """The request has no key, and needs one."""
+
     code = "key_required"
     status = 401
 
 
 class InvalidKey(Error):
+    """The key is unknown or has been revoked."""
+
     code = "invalid_key"
     status = 401
 
 
 class CrossSite(Forbidden):
+    """A page of another site has called a server that has no keys."""
+
     code = "cross_site"
 
 
 class NoSuchRoute(Error):
+    """No route has this path."""
+
     code = "no_such_route"
     status = 404
 
 
 class WrongMethod(Error):
+    """The path exists, but not for this method."""
+
     code = "wrong_method"
     status = 405
 
 
 class DamagedKeys(Error):
+    """keys.json cannot be read."""
+
     code = "damaged_keys"
     status = 503
 
 
 class NoEvaluation(Error):
+    """There is no evaluation, and none can be made."""
+
     code = "no_evaluation"
     status = 404
 
 
 class JobFailed(Error):
+    """The background job for a map or an evaluation has failed."""
+
     code = "job_failed"
     status = 503
 
 
 class Internal(Error):
+    """A bug. The log has the stack, and the caller gets only the request id."""
+
     code = "internal"
     status = 500
 
@@ -79,6 +103,7 @@ class Problem(Struct):
 
 
 def problem(error: Error, request_id: str) -> Problem:
+    """Return the body that reports an error."""
     # A message may quote a file name, and those can hold bytes that are not UTF-8.
     detail = str(error).encode(errors="backslashreplace").decode()
     return Problem(

@@ -1,10 +1,10 @@
-"""A route says what it takes, what it returns and who may call it. Dispatch and the OpenAPI document both read it."""
+"""What a route is. Dispatch and the OpenAPI document both read the same `Route`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from suchlike_service.guard import Access, Visible
+from suchlike_service.guard import Access, PublicFields
 
 if TYPE_CHECKING:
     from suchlike_engine.index import Engine
@@ -14,12 +14,16 @@ JSON = "application/json"
 
 @dataclass(slots=True)
 class Call:
+    """What a route's function knows of a request, besides its parameters."""
+
     index: "Engine"
-    public_fields: Visible
+    public_fields: PublicFields
     request_id: str
 
 
 class Reply(NamedTuple):
+    """A response, before the headers that every response gets."""
+
     body: bytes
     status: int = 200
     media_type: str = JSON
@@ -28,13 +32,17 @@ class Reply(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Route:
-    """`answer` returns a Reply, JSON as bytes, or a value to encode. With `takes` None, parameters are not read."""
+    """One method on one path: who may call it, what it takes and what it returns."""
 
     method: str
     path: str
     access: Access
+    # Is given the decoded parameters, and returns a Reply, JSON as bytes or a value to encode.
     answer: Callable[[Call, Any], object]
+    # The schema of the parameters. With None they are not read.
     takes: type | None = None
+    # The schema of the answer, and a line about the route, for the OpenAPI document.
     returns: object = None
     summary: str = ""
-    deferred: bool = False  # it answers 202 while a background job works
+    # Whether it answers 202 while a background job works.
+    deferred: bool = False

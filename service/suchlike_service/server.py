@@ -27,15 +27,23 @@ from suchlike_service.settings import ServiceSettings
 from suchlike_service.worker import load_app
 
 _MOST_DEFAULT_WORKERS = 4
+# The workers already share out the cores, so more threads in each would only compete.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
-# Longer than the 60 s of common load balancers, which would otherwise send a request on a connection as it closes.
-# Granian has one timeout for both an idle connection and unfinished headers.
+# Longer than the 60 s of common load balancers, which would otherwise send a request on a
+# connection as it closes. Granian has one timeout for idle connections and unfinished headers.
 IDLE_SECONDS = 75
 # Granian's Rust side serves this file as /healthz, which therefore waits for no Python code.
 _HEALTH_FILE = Path(__file__).with_name("healthz.json")
 # Writable under `docker run --read-only`, where /tmp is not.
 _SHARED_MEMORY = "/dev/shm"
+# How many requests may wait for a worker's Python code before granian holds further ones back.
+_BACKPRESSURE = 1024
+# How often a starting server is asked whether it is up, and how long it gets to answer.
+_PROBE_INTERVAL_SECONDS = 0.02
+_PROBE_TIMEOUT_SECONDS = 5
+# Where to reach a server that listens on every address.
+_LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def serve(
@@ -44,16 +52,18 @@ def serve(
     on_ready: Callable[[str], None] | None = None,
     evaluate: Sequence[str] | None = None,
 ) -> None:
-    """Blocks until SIGINT or SIGTERM. `on_ready` gets the address once it answers. `evaluate` is create_app's."""
+    """Serve until SIGINT or SIGTERM.
+
+    `on_ready` is given the address once the server answers. `evaluate` is as for `create_app`.
+    """
     address, port = _free_address(settings.host, settings.port)
     server = _granian(address, port, settings)
-    reports, report = multiprocessing.Pipe(duplex=False)
+    reports, report_to_parent = multiprocessing.Pipe(duplex=False)
     watcher = _Watcher(server, reports, on_ready)
     with _scratch_folder() as shared, _environment({SHARED_FOLDER: shared} | _ONE_THREAD):
         watcher.start()
-        server.serve(
-            target_loader=partial(load_app, path, settings, evaluate, report), wrap_loader=False
-        )
+        loader = partial(load_app, path, settings, evaluate, report_to_parent)
+        server.serve(target_loader=loader, wrap_loader=False)
     if watcher.error:
         raise watcher.error
 
@@ -69,13 +79,16 @@ def _scratch_folder() -> tempfile.TemporaryDirectory[str]:
 
 
 def _free_address(host: str, port: int) -> tuple[str, int]:
-    """Granian binds with SO_REUSEPORT, and so would share a port with another server without a word."""
+    """Return the IP address and the port to listen on, or raise if they are not free.
+
+    Granian binds with SO_REUSEPORT, and so would share a port with another server without a word.
+    """
     try:
-        family, *_, address = min(
-            socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
-        )  # IPv4 first
+        # IPv4 sorts first.
+        family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
         with socket.create_server(address, family=family) as probe:
-            return probe.getsockname()[0], probe.getsockname()[1]
+            free_host, free_port, *_ = probe.getsockname()
+            return free_host, free_port
     except (OSError, UnicodeError) as problem:
         if isinstance(problem, OSError) and problem.errno == errno.EADDRINUSE:
             raise InvalidInput(
@@ -86,16 +99,18 @@ def _free_address(host: str, port: int) -> tuple[str, int]:
         ) from None
 
 
-class _Server(MPServer):
+class _GranianServer(MPServer):
+    """Granian's server of several processes, but deaf to SIGHUP."""
+
     def signal_handler_reload(self, *_: object) -> None:
-        """Do nothing on SIGHUP. Granian would replace the workers, and reset the connections queued for them.
+        """Do nothing, where granian would replace the workers and reset their queued connections.
 
         There is nothing to reload: workers pick up new builds and keys by themselves.
         """
 
 
 def _granian(address: str, port: int, settings: ServiceSettings) -> MPServer:
-    return _Server(
+    return _GranianServer(
         "suchlike",
         address,
         port,
@@ -108,7 +123,7 @@ def _granian(address: str, port: int, settings: ServiceSettings) -> MPServer:
         static_path_mount=[_HEALTH_FILE],
         static_path_expires=0,
         workers=settings.workers or min(usable_cores(), _MOST_DEFAULT_WORKERS),
-        backpressure=1024,
+        backpressure=_BACKPRESSURE,
         respawn_failed_workers=True,
         workers_kill_timeout=settings.shutdown_seconds,
         log_level=LogLevels.error,
@@ -118,7 +133,7 @@ def _granian(address: str, port: int, settings: ServiceSettings) -> MPServer:
 
 @contextmanager
 def _environment(variables: dict[str, str]) -> Iterator[None]:
-    """For the workers to inherit: their libraries read these on import."""
+    """Set variables for the workers to inherit, since their libraries read them on import."""
     before = os.environ.copy()
     os.environ.update(variables)
     try:
@@ -129,39 +144,47 @@ def _environment(variables: dict[str, str]) -> Iterator[None]:
 
 
 class _Watcher(threading.Thread):
-    """Announces the address when the workers are up, or stops the server if one cannot open the index."""
+    """Announces the address once the workers are up, or stops the server if one cannot start."""
 
     def __init__(
         self, server: MPServer, reports: Connection, on_ready: Callable[[str], None] | None
     ) -> None:
         super().__init__(daemon=True)
-        self._server, self._reports, self._on_ready = server, reports, on_ready
+        self._server = server
+        self._reports = reports
+        self._on_ready = on_ready
         self.error: Error | None = None
 
     def run(self) -> None:
         started = 0
         with suppress(EOFError):
-            while (error := self._reports.recv()) is None:
+            while True:
+                self.error = self._reports.recv()
+                if self.error is not None:
+                    break
                 started += 1
                 if started == self._server.workers:
                     self._announce()
-            self.error = error
             self._server.signal_handler_interrupt()  # type: ignore[no-untyped-call]
 
     def _announce(self) -> None:
-        bound, port = self._server.bind_addr, self._server.bind_port
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(bound, bound)
+        """Wait until the server answers, and then pass its address to `on_ready`."""
+        host = _LOOPBACK_FOR.get(self._server.bind_addr, self._server.bind_addr)
+        port = self._server.bind_port
         while not _answers(host, port):
             if self._server.interrupt_signal:
                 return
-            time.sleep(0.02)
+            time.sleep(_PROBE_INTERVAL_SECONDS)
+        if ":" in host:  # IPv6
+            host = f"[{host}]"
         if self._on_ready:
-            self._on_ready(f"http://{f'[{host}]' if ':' in host else host}:{port}")
+            self._on_ready(f"http://{host}:{port}")
 
 
 def _answers(host: str, port: int) -> bool:
+    """Tell whether the health check passes."""
     try:
-        with closing(HTTPConnection(host, port, timeout=5)) as connection:
+        with closing(HTTPConnection(host, port, timeout=_PROBE_TIMEOUT_SECONDS)) as connection:
             connection.request("GET", "/healthz")
             return connection.getresponse().status == 200
     except (OSError, HTTPException):

@@ -1,4 +1,4 @@
-"""Receive request bodies on the event loop, so that no thread waits for a client, within a budget of memory."""
+"""Receive request bodies on the event loop, within a budget of memory. No thread waits for them."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -9,7 +9,8 @@ from granian.rsgi import RSGIReadError
 
 from suchlike_service.problems import BodyTooSlow
 
-# What one upload counts for besides its body. It stands for the connection's buffers, and bounds the number of uploads.
+# What one upload counts for besides its body. It stands for the connection's buffers, and bounds
+# the number of uploads.
 _OVERHEAD_BYTES = 64 * 1024
 
 _TOO_SLOW = "The body did not arrive in time. Send smaller batches."
@@ -34,8 +35,8 @@ class Upload:
 class Uploads:
     """Bodies that share a budget of memory, from their first byte until they are answered.
 
-    Past the budget, the oldest body that is still arriving is given up. A stalled client therefore loses its place to a
-    prompt one, and never the other way round.
+    Past the budget, the oldest body that is still arriving is given up. A stalled client therefore
+    loses its place to a prompt one, and never the other way round.
     """
 
     def __init__(self, budget_bytes: int, timeout_seconds: float) -> None:
@@ -46,7 +47,7 @@ class Uploads:
 
     @asynccontextmanager
     async def receiving(self, protocol: Any, size: int) -> AsyncIterator[Upload]:
-        """Read a body to its end or to `size` bytes, and hold its memory for as long as the block runs."""
+        """Read a body to its end or to `size` bytes, and hold its memory while the block runs."""
         upload = Upload()
         try:
             await self._read(upload, protocol, size)

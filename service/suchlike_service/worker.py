@@ -1,6 +1,7 @@
 """What a worker process does before it takes requests."""
 
 import gc
+import logging
 import multiprocessing
 import os
 import signal
@@ -14,41 +15,44 @@ from typing import TYPE_CHECKING
 from suchlike_schemas.errors import Error
 from suchlike_service.app import create_app
 from suchlike_service.gateway import Gateway
-from suchlike_service.logs import log, trace
+from suchlike_service.logs import log, logger, trace
 from suchlike_service.problems import Internal
 from suchlike_service.settings import ServiceSettings
 
 if TYPE_CHECKING:
     from suchlike_engine.index import Engine
 
-# Each connection is an open file. This leaves room beyond the 6,144 uploads that the gateway may hold.
+# Each connection is an open file. This leaves room beyond the 6,144 uploads that may be held.
 _OPEN_FILES = 16_384
 
 
 def load_app(
     path: str, settings: ServiceSettings, evaluate: Sequence[str] | None, report: Connection
 ) -> Gateway:
-    """Sends the parent None once ready, or the Error that is in the way."""
-    signal.signal(
-        signal.SIGINT, signal.SIG_IGN
-    )  # Ctrl-C reaches the parent too, which stops the workers
+    """Open the index and return the worker's application.
+
+    The parent is sent None through `report` once the worker is ready, or the Error that stops it.
+    """
+    # Ctrl-C reaches the parent too, which stops the workers.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform != "win32":
-        signal.signal(
-            signal.SIGHUP, signal.SIG_IGN
-        )  # in case it is sent to the whole process group
+        # SIGHUP may be sent to the whole process group.
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
         _allow_many_connections()
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     try:
         app = create_app(_open(path, settings.store), settings, evaluate)
     except Exception as error:
-        if not isinstance(error, Error):
-            log("error", "worker failed to start", **trace(error))
-        report.send(
-            error if isinstance(error, Error) else Internal(f"A worker failed to start: {error!r}")
-        )
-        threading.Event().wait()  # to be stopped; after an exit it would be respawned, and fail again
-    gc.freeze()  # what is loaded by now stays, so the collector need not pause requests to walk it
-    log("info", "worker ready")
+        if isinstance(error, Error):
+            report.send(error)
+        else:
+            log(logging.ERROR, "worker failed to start", **trace(error))
+            report.send(Internal(f"A worker failed to start: {error!r}"))
+        # Wait to be stopped. A worker that exits is started again, and would fail again.
+        threading.Event().wait()
+    # What is loaded by now stays, so the collector need not pause requests to walk it.
+    gc.freeze()
+    logger.info("worker ready")
     report.send(None)
     return Gateway(app, settings.body_seconds)
 
@@ -62,7 +66,7 @@ def _open(path: str, store: str | None) -> "Engine":
 
 
 def _allow_many_connections() -> None:
-    """Raise the limit on open files, often 1,024, which a few idle clients could otherwise use up."""
+    """Raise the limit on open files, often 1,024, which a few idle clients could use up."""
     import resource  # not on Windows
 
     allowed, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -72,7 +76,8 @@ def _allow_many_connections() -> None:
 
 
 def _stop_with_parent() -> None:
-    """After kill -9 of the parent, orphans would otherwise keep the port."""
-    if parent := multiprocessing.parent_process():
+    """Wait for the parent to end, and then stop. After kill -9, orphans would keep the port."""
+    parent = multiprocessing.parent_process()
+    if parent:
         parent.join()
         os.kill(os.getpid(), signal.SIGTERM)

@@ -1,4 +1,4 @@
-"""The commands that look after an index folder: generations, rollback, backup, migrate, move-store."""
+"""The commands that look after an index: generations, rollback, backup, migrate and move-store."""
 
 import json
 from contextlib import closing

@@ -91,7 +91,7 @@ def _is_outdated(location: str) -> bool:
 
 
 def _migrate(folder: str, store: str | None) -> None:
-    """Migrate in another process, so that the workers inherit neither its memory nor its threads."""
+    """Migrate in another process, whose memory and threads the workers then do not inherit."""
     import subprocess
 
     # As a flag, the store's password would show in `ps`.

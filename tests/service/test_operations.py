@@ -13,6 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from serving import SUCHLIKE, eventually, serving
 from suchlike_engine.index import Engine
+from suchlike_service.logs import JsonFormatter
 
 KEY = "secret-0123456789abcdefghij"
 
@@ -81,10 +82,11 @@ def test_logs_hold_no_keys_and_no_users(server):
     assert KEY not in server.log
 
 
-def test_a_bug_is_logged_and_not_shown(client, monkeypatch, capsys):
+def test_a_bug_is_logged_and_not_shown(client, monkeypatch, caplog):
+    caplog.handler.setFormatter(JsonFormatter())
     monkeypatch.setattr(Engine, "ask_json", lambda index, query, visible: {}[query.user])
     answer = client().get("/v1/recommend?user=private-person")
-    logged = capsys.readouterr().err
+    logged = caplog.text
     assert (answer.status_code, answer.json["code"]) == (500, "internal")
     assert (records(logged)[0]["exception"], records(logged)[0]["request_id"]) == (
         "KeyError",

@@ -1,8 +1,10 @@
-"""The way of every API request: admit, decode, answer, then count and log."""
+"""The steps of every API request: admit the caller, decode, answer, then count and log."""
 
 import itertools
+import logging
 import re
 import secrets
+from http import HTTPStatus
 from time import perf_counter
 from typing import TYPE_CHECKING
 from wsgiref.types import WSGIEnvironment
@@ -13,7 +15,7 @@ from suchlike_schemas import limits
 from suchlike_schemas.errors import Error
 from suchlike_service.cors import Headers, cors_headers
 from suchlike_service.decoding import from_body, from_query
-from suchlike_service.guard import Guard, Visible
+from suchlike_service.guard import Guard, PublicFields
 from suchlike_service.logs import log, trace
 from suchlike_service.metrics import Metrics
 from suchlike_service.problems import PROBLEM_JSON, Internal, problem
@@ -23,22 +25,30 @@ from suchlike_service.settings import ServiceSettings
 if TYPE_CHECKING:
     from suchlike_engine.index import Engine
 
+# A caller's own request id is kept only if it is safe to put in a header and in the log.
 _REQUEST_ID = re.compile(r"[\w.:=-]{1,100}", re.ASCII)
-_ERROR_HEADERS = {
-    401: (("WWW-Authenticate", "Bearer"),),
-    408: (("Connection", "close"),),
-    503: (("Retry-After", "1"),),
+_ERROR_HEADERS: dict[int, tuple[tuple[str, str], ...]] = {
+    HTTPStatus.UNAUTHORIZED: (("WWW-Authenticate", "Bearer"),),
+    HTTPStatus.REQUEST_TIMEOUT: (("Connection", "close"),),
+    HTTPStatus.SERVICE_UNAVAILABLE: (("Retry-After", "1"),),
 }
 
 
-class Pipeline:
+class RequestHandler:
+    """Answers any route of one index. Threads may share it."""
+
     def __init__(self, index: "Engine", settings: ServiceSettings, metrics: Metrics) -> None:
-        self._index, self._settings, self._metrics = index, settings, metrics
+        self._index = index
+        self._settings = settings
+        self._metrics = metrics
         self._guard = Guard(index, settings)
         self._guard.warn_of_mistakes()
-        self._id_prefix, self._serial = secrets.token_hex(6), itertools.count(1)
+        # The prefix keeps this worker's request ids apart from those of the others.
+        self._id_prefix = secrets.token_hex(6)
+        self._serial = itertools.count(1)
 
     def handle(self, route: Route, environ: WSGIEnvironment) -> tuple[bytes, int, Headers]:
+        """Return a request's body, status and headers. Any failure becomes problem details."""
         started = perf_counter()
         request_id = self._request_id(environ)
         try:
@@ -49,7 +59,7 @@ class Pipeline:
         return reply.body, reply.status, self._headers(reply, environ, request_id)
 
     def body_limit(self, route: Route, environ: WSGIEnvironment) -> int | None:
-        """Return the most bytes that this caller may send, or None if `handle` will refuse the caller."""
+        """Return the most bytes that this caller may send, or None if it will be refused."""
         try:
             return _body_limit(self._guard.admit(environ, route.access))
         except Exception:  # `handle` meets it again, and answers and logs it
@@ -57,40 +67,32 @@ class Pipeline:
 
     def _request_id(self, environ: WSGIEnvironment) -> str:
         given: str | None = environ.get("HTTP_X_REQUEST_ID")
-        return (
-            given
-            if given and _REQUEST_ID.fullmatch(given)
-            else f"{self._id_prefix}-{next(self._serial)}"
-        )
+        if given and _REQUEST_ID.fullmatch(given):
+            return given
+        return f"{self._id_prefix}-{next(self._serial)}"
 
     def _answer(self, route: Route, environ: WSGIEnvironment, request_id: str) -> Reply:
-        visible = self._guard.admit(environ, route.access)
-        answer = route.answer(
-            Call(self._index, visible, request_id), self._decode(route, environ, visible)
-        )
+        public_fields = self._guard.admit(environ, route.access)
+        parameters = _decode(route, environ, public_fields)
+        answer = route.answer(Call(self._index, public_fields, request_id), parameters)
         if isinstance(answer, bytes):
             return Reply(answer)
-        return answer if isinstance(answer, Reply) else Reply(msgspec.json.encode(answer))
-
-    def _decode(self, route: Route, environ: WSGIEnvironment, visible: Visible) -> object:
-        if route.takes is None:
-            return None
-        if route.method != "POST":
-            return from_query(route.takes, environ)
-        return from_body(route.takes, environ, _body_limit(visible))
+        if isinstance(answer, Reply):
+            return answer
+        return Reply(msgspec.json.encode(answer))
 
     def _record(self, route: Route, status: int, request_id: str, seconds: float) -> None:
+        """Count a request in the metrics, and put it in the access log if that is on."""
         self._metrics.record(route.path, route.method, status, seconds)
         if self._settings.access_log:
-            ms = int(seconds * 1e6) / 1e3
             log(
-                "info",
+                logging.INFO,
                 "request",
                 request_id=request_id,
                 method=route.method,
                 route=route.path,
                 status=status,
-                ms=ms,
+                ms=round(seconds * 1000, 3),
             )
 
     def _headers(self, reply: Reply, environ: WSGIEnvironment, request_id: str) -> Headers:
@@ -101,34 +103,41 @@ class Pipeline:
             ("X-Request-Id", request_id),
             *reply.headers,
         ]
-        origins = self._settings.cors_origins
-        return headers + cors_headers(environ, origins) if origins else headers
+        if self._settings.cors_origins:
+            headers += cors_headers(environ, self._settings.cors_origins)
+        return headers
 
 
-def _body_limit(visible: Visible) -> int:
-    return limits.BODY_BYTES if visible is None else limits.PUBLIC_BODY_BYTES
+def _decode(route: Route, environ: WSGIEnvironment, public_fields: PublicFields) -> object:
+    """Return a request's parameters, from its body if it is a POST and otherwise its address."""
+    if route.takes is None:
+        return None
+    if route.method == "POST":
+        return from_body(route.takes, environ, _body_limit(public_fields))
+    return from_query(route.takes, environ)
+
+
+def _body_limit(public_fields: PublicFields) -> int:
+    return limits.BODY_BYTES if public_fields is None else limits.PUBLIC_BODY_BYTES
 
 
 def _failure(cause: Exception, route: Route, request_id: str) -> Reply:
-    error = (
-        cause
-        if isinstance(cause, Error)
-        else Internal(f"The server failed. Its log has request {request_id}.")
-    )
+    """Turn an exception into problem details, and log it if it is the server's fault."""
+    if isinstance(cause, Error):
+        error = cause
+        stack = {}
+    else:
+        error = Internal(f"The server failed. Its log has request {request_id}.")
+        stack = trace(cause)
     details = problem(error, request_id)
-    if error.status >= 500:
-        where = {} if error is cause else trace(cause)
+    if error.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
         log(
-            "error",
+            logging.ERROR,
             details.detail,
             request_id=request_id,
             route=route.path,
             code=error.code,
-            **where,
+            **stack,
         )
-    return Reply(
-        msgspec.json.encode(details),
-        error.status,
-        PROBLEM_JSON,
-        _ERROR_HEADERS.get(error.status, ()),
-    )
+    headers = _ERROR_HEADERS.get(error.status, ())
+    return Reply(msgspec.json.encode(details), error.status, PROBLEM_JSON, headers)
