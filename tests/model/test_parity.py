@@ -56,8 +56,15 @@ def test_an_export_keeps_pooling_dense_layers_and_prompts(texts, reference, cach
         monkeypatch.setenv("PYTHONPATH", str(reference), prepend=os.pathsep)
     folder = prepare_model(str(reference / "tiny"))
     assert "torch" not in sys.modules
-    for precision in ("bfloat16", "float32"):
-        monkeypatch.setenv("SUCHLIKE_PRECISION", precision)
-        assert_same_vectors(TextModel(folder), texts, reference, "tiny")
-    monkeypatch.setitem(sys.modules, "openvino", None)
-    assert_same_vectors(TextModel(folder), texts, reference, "tiny")
+    for precision, hidden in (
+        ("bfloat16", None),
+        ("float32", "openvino"),
+        ("float32", "onnxruntime"),
+    ):
+        if hidden == "onnxruntime" and find_spec("openvino") is None:
+            continue
+        with monkeypatch.context() as patch:
+            patch.setenv("SUCHLIKE_PRECISION", precision)
+            if hidden:
+                patch.setitem(sys.modules, hidden, None)
+            assert_same_vectors(TextModel(folder), texts, reference, "tiny")

@@ -2,7 +2,7 @@
 
 Each platform installs one: OpenVINO on x86 Linux and Windows, and ONNX Runtime elsewhere. OpenVINO
 has bfloat16 kernels for x86, which ONNX Runtime lacks. Where a user has installed both, ONNX
-Runtime serves a GPU, and any model that OpenVINO cannot run.
+Runtime serves a GPU, and float32, in which it is a little quicker and takes less memory.
 """
 
 import logging
@@ -28,7 +28,8 @@ PRECISION_VARIABLE = "SUCHLIKE_PRECISION"
 _CUDA = "CUDAExecutionProvider"
 _CPU = "CPUExecutionProvider"
 _LOG_ERRORS_ONLY = 3  # one of ONNX Runtime's severity levels
-# In bfloat16, a query of up to this many tokens, about eight words, is padded to this length.
+# Each change of shape costs OpenVINO half a millisecond, so in bfloat16 a query of up to this many
+# tokens, about eight words, is padded to this length.
 _SHORT_QUERY_TOKENS = 12
 _WARM_UP_TOKENS = 4
 # How many kernels OpenVINO's streams may cache between them. Each keeps some for every shape of
@@ -58,25 +59,24 @@ def open_network(file: Path, threads: int, suits_bfloat16: bool) -> TextNetwork:
     """Load an ONNX file in the fastest way that this machine has, for this many threads."""
     wants_bfloat16 = _wants_bfloat16(suits_bfloat16)
     has_onnxruntime = find_spec("onnxruntime") is not None
+    has_openvino = find_spec("openvino") is not None
     with _opening:
-        if has_onnxruntime:
-            on_gpu = _open_on_gpu(file)
-            if on_gpu:
-                return on_gpu
-        problem = "it is not installed"
-        if find_spec("openvino") is not None:
-            try:
-                return _open_with_openvino(file, threads, wants_bfloat16)
-            except (ImportError, RuntimeError) as error:
-                logger.info("OpenVINO cannot run %s: %s", file, error)
-                problem = " ".join(str(error).split())
+        network = _open_on_gpu(file) if has_onnxruntime else None
+        if network is None and has_openvino and wants_bfloat16:
+            network = _open_in_bfloat16(file, threads)
+        if network is not None:
+            return network
         if has_onnxruntime:
             return OnnxRuntimeNetwork(file, [_CPU])
-    raise ModelUnavailable(
-        f"OpenVINO cannot run the text model in {file.parent} ({problem}). "
-        "Run `pip install onnxruntime`, which is then used in its place. "
-        "If the model's files are damaged, delete them and build again."
-    )
+        try:
+            return OpenVinoNetwork(_import_openvino().Core(), file, threads, in_bfloat16=False)
+        except (ImportError, RuntimeError) as error:
+            reason = " ".join(str(error).split())
+            raise ModelUnavailable(
+                f"OpenVINO cannot run the text model in {file.parent} ({reason}). "
+                "Run `pip install onnxruntime`, which is then used in its place. "
+                "If the model's files are damaged, delete them and build again."
+            ) from error
 
 
 def _wants_bfloat16(by_default: bool) -> bool:
@@ -139,11 +139,9 @@ class OpenVinoNetwork:
         self._short_query: _CompiledModel | None = None
         self.name = "OpenVINO, bfloat16" if in_bfloat16 else "OpenVINO, float32"
         self.inputs = self._any_shape.inputs
-        # Each change of shape costs half a millisecond, so short queries are padded to one fixed
-        # shape. In float32 the padding costs as much as that saves.
-        self._pads_queries = (
-            in_bfloat16 and "attention_mask" in self.inputs and self._any_shape.gives_tokens
-        )
+        can_pad = "attention_mask" in self.inputs and self._any_shape.gives_tokens
+        # In float32 padding gains little or nothing, and a second compiled model costs memory.
+        self._pads_queries = in_bfloat16 and can_pad
 
     def run(self, feed: Feed) -> Floats:
         return self._any_shape.run(feed)
@@ -198,15 +196,15 @@ class _CompiledModel:
         return output
 
 
-def _open_with_openvino(file: Path, threads: int, wants_bfloat16: bool) -> TextNetwork:
-    """Load the file in bfloat16 if that is wanted and the processor can, and else in float32."""
-    core = _import_openvino().Core()
-    if wants_bfloat16 and "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
-        try:
+def _open_in_bfloat16(file: Path, threads: int) -> TextNetwork | None:
+    """Load the file in bfloat16, or return None if the processor or OpenVINO cannot run it so."""
+    try:
+        core = _import_openvino().Core()
+        if "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
             return OpenVinoNetwork(core, file, threads, in_bfloat16=True)
-        except RuntimeError as error:  # some operator has no bfloat16 kernel here
-            logger.info("OpenVINO cannot run %s in bfloat16: %s", file, error)
-    return OpenVinoNetwork(core, file, threads, in_bfloat16=False)
+    except (ImportError, RuntimeError) as error:
+        logger.info("OpenVINO cannot run %s in bfloat16: %s", file, error)
+    return None
 
 
 def _import_openvino() -> Any:
