@@ -151,3 +151,40 @@ def test_any_json_is_read_or_refused(items, parameters):
     except InvalidInput:
         return
     assert log["item"].tolist()[:2] == ["A", "A"]
+
+
+SHEET = """\
+event_timestamp,event_name,event_params.key,user_pseudo_id,ecommerce.transaction_id,items.item_id,items.price,items.quantity
+1704100000000000,purchase,page_title,1.2,T1,A,2.5,2
+,,currency,,,B,2.5,1
+,,,,,C,4,1
+1704200000000000,view_item_list,page_title,3.4,(not set),B,2.5,1
+,,,,,A,2.5,1
+1704300000000000,refund,page_title,1.2,T1,B,2.5,1
+,,currency,,,,,
+"""
+
+
+@pytest.mark.parametrize("prefix", ["items.", ""])
+def test_later_items_on_rows_of_their_own_belong_to_the_event_above(load, prefix):
+    dataset = load(CATALOG, SHEET.replace("items.", prefix))
+    assert rows(dataset) == [
+        ["1.2", "A", "purchase", "T1", 2, 5],
+        ["1.2", "B", "purchase", "T1", 1, 2.5],
+        ["1.2", "C", "purchase", "T1", 1, 4],
+        ["3.4", "B", "view_item_list", "", 1, 2.5],
+        ["3.4", "A", "view_item_list", "", 1, 2.5],
+        ["1.2", "B", "refund", "T1", 1, 2.5],
+    ]
+    assert dataset.log["time"].tolist() == [1704100000] * 3 + [1704200000] * 2 + [1704300000]
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "user_id,item_id,event,timestamp\nann,A,view,1704100000\n,B,,1704100001\n",
+        "user_id,item_id,event\nann,A,view\n,B,\n",
+    ],
+)
+def test_a_strangers_event_does_not_continue_the_one_above(load, log):
+    assert load(CATALOG, log).log["user"].tolist() == ["ann", "anonymous:3"]

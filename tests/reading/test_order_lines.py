@@ -235,3 +235,42 @@ def test_charges_and_corrections_are_no_products(load):
         "left out 11 lines for postage" in notes and "'Marketplace Fee', 'DOTCOM POSTAGE'" in notes
     )
     assert "left out 1 stock correction" in notes
+
+
+PHONES = """\
+Name,Email,Financial Status,Created at,Lineitem quantity,Lineitem name,Lineitem price,Billing Phone,Shipping Phone,Phone
+#1,,paid,2024-01-20,0,Cake Tin,5,,,+1 555-010-0123
+#1,,,,1,Star Mug,9,,,
+#1,,,,1,Moon Mug,4,,,
+#2,,paid,2024-01-21,1,Cake Tin,5,1 (555) 010-0123,,
+#3,a@example.com,paid,2024-01-22,1,Star Mug,9,+15550100456,,
+#4,,paid,2024-01-23,1,Moon Mug,4,,,'+15550100456
+#5,b@example.com,paid,2024-01-24,1,Star Mug,9,+15550100789,,
+#6,c@example.com,paid,2024-01-25,1,Star Mug,9,+15550100789,,
+#7,,paid,2024-01-26,1,Star Mug,9,+15550100789,,
+#8,,paid,2024-01-27,1,Star Mug,9,000-000-0000,+15550100123,1.55501E+10
+"""
+
+
+@pytest.mark.parametrize("files", [(CATALOG, PHONES), (PHONES,)])
+def test_a_buyer_with_no_email_address_goes_by_phone_number(load, files):
+    dataset = load(*files)
+    assert dataset.log["user"].tolist() == [
+        *["phone:15550100123"] * 3,
+        "a@example.com",
+        "a@example.com",
+        "b@example.com",
+        "c@example.com",
+        "order:#7",  # two addresses share its number
+        "order:#8",  # it has a made-up number, a recipient's and a rounded one
+    ]
+    assert dataset.log["anonymous"].tolist() == [False] * 7 + [True] * 2
+    assert any("by phone number in 3 orders" in note for note in dataset.notes)
+    assert "555" not in str(dataset.catalog.values) + str(dataset.notes)
+
+
+def test_a_phone_number_under_many_names_is_the_shops_own(load):
+    header = "Name,Email,Created at,Lineitem quantity,Lineitem name,Billing Name,Billing Phone\n"
+    lines = [f"#{n},,2024-01-2{n},1,Star Mug,Private {n},+15550100123\n" for n in range(3)]
+    users = load(CATALOG, header + "".join(lines)).log["user"].tolist()
+    assert users == ["order:#0", "order:#1", "order:#2"]

@@ -120,9 +120,7 @@ def _epoch_seconds(epoch: float) -> float:
 
 
 def _within_calendar(seconds: float) -> float:
-    """Keep a time in the years 1 to 9999, which its zone or rounding may have carried it just out
-    of.
-    """
+    """Keep a time within the years 1 to 9999, which its zone or rounding may just overstep."""
     return float(min(max(seconds, _FIRST_SECOND), _END - 0.001))
 
 

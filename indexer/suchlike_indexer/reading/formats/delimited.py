@@ -72,7 +72,8 @@ def read_delimited(data: bytes, name: str, options: FileOptions) -> TextTable:
 def _with_separator(data: bytes, options: FileOptions) -> tuple[bytes, str]:
     """Return the text and its separator, which is replaced if it is longer than one byte."""
     separator = _SPELLED.get(options.separator or "", options.separator)
-    if hint := _EXCEL_HINT.match(data):
+    hint = _EXCEL_HINT.match(data)
+    if hint:
         data = data[hint.end() :]
         separator = separator or hint[1].decode(errors="replace")
     separator = separator or _sniffed(data)

@@ -75,8 +75,7 @@ def _sheet(workbook: CalamineWorkbook, name: str, options: FileOptions) -> Any:
 
 
 def _checked_size(data: bytes, allowance: Allowance) -> int:
-    """Return the unpacked size of a zipped workbook, or refuse one whose cells would take too much
-    memory.
+    """Return a zipped workbook's unpacked size, or refuse one that would take too much memory.
 
     calamine fills a sheet's whole rectangle, and copies a shared string into each cell that uses
     it. It ends the process when memory runs out, so both are measured first.

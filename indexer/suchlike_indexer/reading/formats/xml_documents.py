@@ -27,9 +27,10 @@ def read_xml(data: bytes, name: str, options: FileOptions) -> TextTable:
     root = _parse(data, name)
     if local_name(root) in _NOT_LISTS:
         raise InvalidInput(f"{name} {_NOT_LISTS[local_name(root)]}.")
+    entries = feed_entries(root)
     if is_wordpress(root):
         records = wordpress_records(root, name, options)
-    elif entries := feed_entries(root):
+    elif entries:
         records = feed_records(entries)
     elif local_name(root) == "rss":
         raise InvalidInput(f"{name} is a feed with no items.")

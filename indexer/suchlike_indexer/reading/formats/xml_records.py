@@ -65,9 +65,7 @@ def plain_records(root: Element, name: str, options: FileOptions) -> list[Record
 
 
 def _lists(elements: list[Element], path: str) -> Iterator[tuple[str, list[Element]]]:
-    """Yield each outermost list of elements that have fields, with its path, such as
-    "shop.offers.offer".
-    """
+    """Yield each outermost list of elements with fields, and its path: "shop.offers.offer"."""
     groups = defaultdict(list)
     for element in elements:
         for child in children(element):
@@ -82,9 +80,7 @@ def _lists(elements: list[Element], path: str) -> Iterator[tuple[str, list[Eleme
 
 
 def _wrapped_lists(group: list[Element], path: str) -> dict[str, list[Element]]:
-    """Return the lists in elements of one name, or none if these elements are the records
-    themselves.
-    """
+    """Return the lists in elements of one name, or none if the elements are the records."""
     first = group[0]
     own = max(map(_own_values, group))
     if len(group) == 1 and not _is_plural_of(local_name(first.getparent()), local_name(first)):

@@ -33,9 +33,7 @@ _MAX_SENTENCES = 50
 
 
 def boilerplate_of(column: Column, cells: list[str]) -> tuple[str, ...]:
-    """Return the sentences that many of these distinct cells share, as they are stored, longest
-    first.
-    """
+    """Return the sentences that many of these distinct cells share, longest first."""
     sample = [cell for cell in cells[:: len(cells) // _SAMPLE_SIZE + 1] if cell]
     texts = [_sentences(column, cell) for cell in sample]
     uses = Counter(sentence for sentences in texts for sentence in sentences)

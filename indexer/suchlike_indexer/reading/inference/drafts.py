@@ -133,9 +133,7 @@ def report_drafts(source: str, columns: list[Column], values: Values, notes: lis
 
 
 def is_switch(name: str) -> bool:
-    """Return whether the name is that of a column which, if it holds true and false, says what is
-    served.
-    """
+    """Return whether a column of true and false with this name would say what is served."""
     return _shows_if_true(name) or _hides_if_true(name)
 
 

@@ -131,9 +131,7 @@ def _as_flag(profile: ColumnProfile) -> Role | None:
 
 
 def _is_count(profile: ColumnProfile) -> bool:
-    """Return whether a column of ones and zeros counts something, and just has no higher count
-    today.
-    """
+    """Return whether a column of ones and zeros is a count that just goes no higher today."""
     parts = words(profile.name)
     if not profile.numeric or is_switch(profile.name) or profile.hint == "flag":
         return False

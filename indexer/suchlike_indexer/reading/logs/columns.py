@@ -20,6 +20,7 @@ from suchlike_indexer.reading.logs.column_names import (
     spelling,
 )
 from suchlike_indexer.reading.logs.item_columns import best_match, find_item, find_item_name
+from suchlike_indexer.reading.logs.phones import phone_columns
 from suchlike_indexer.reading.logs.samples import has_values, head, profile_of, texts_at
 from suchlike_indexer.reading.names import hint, key, mentions, vocabulary, words
 from suchlike_indexer.reading.table import TextTable
@@ -53,7 +54,8 @@ def find_columns(
         guesses = [name + " for the " + field for field, name in column_of.items()]
         notes.append(f"{table.name}: took {', '.join(guesses)}.")
     _require_people_and_items(table, column_of)
-    spare = _free(table, column_of)
+    phones = phone_columns(table, column_of)
+    spare = [name for name in _free(table, column_of) if name not in phones]
     if spare:
         more = " and more" if len(spare) > _COLUMNS_NAMED else ""
         notes.append(

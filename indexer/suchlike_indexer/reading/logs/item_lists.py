@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from suchlike_engine.values import lists
 from suchlike_indexer.reading.formats.records import Record, table_of
 from suchlike_indexer.reading.inference.reshaping import expand_objects
-from suchlike_indexer.reading.logs.column_names import spelling
+from suchlike_indexer.reading.logs.column_names import EventField, LogColumns, spelling
 from suchlike_indexer.reading.logs.packed_lines import with_packed_lines_listed
 from suchlike_indexer.reading.logs.samples import profile_of
 from suchlike_indexer.reading.table import CHUNK, Mask, Texts, TextTable, count, equal
@@ -33,11 +33,22 @@ _PARAMETERS = ("ga_session_id", "session_id", "transaction_id", "item_id", "prod
 # An event may have these of its own, where an order's "name" is not that of its only item.
 _ALSO_THE_EVENTS = ("id", "name", "title")
 _NOT_SET = "(not set)"  # how GA4 spells a missing value
+# The fields that all the items of an event share.
+_OF_THE_EVENT: tuple[EventField, ...] = (
+    "user",
+    "visitor",
+    "session",
+    "order",
+    "time",
+    "day",
+    "type",
+    "id",
+)
 
 
 def item_list_columns(table: TextTable) -> list[str]:
     """Return the columns that are named as lists of items are."""
-    return [name for name in table.columns if spelling(name.rpartition(".")[2]) in _LISTS]
+    return [name for name in table.columns if _is_item_list(name)]
 
 
 def unpacked(table: TextTable, notes: list[str]) -> TextTable:
@@ -54,6 +65,40 @@ def unpacked(table: TextTable, notes: list[str]) -> TextTable:
     return replace(
         table, columns={name: _without_not_set(texts) for name, texts in table.columns.items()}
     )
+
+
+def with_continued_events(table: TextTable, column_of: LogColumns) -> TextTable:
+    """Copy an event's fields to the rows below it that hold only its later items.
+
+    A sheet lays out a list so. Such a row has an item, but no type, no time and nobody.
+    """
+    if "type" not in column_of:
+        return table
+    list_name = column_of["item"].rpartition(".")[0]
+    if "time" not in column_of and not _is_item_list(list_name):
+        return table  # a blank row may as well be a stranger's event of no known type
+
+    shared = [column_of[field] for field in _OF_THE_EVENT if field in column_of]
+    is_blank = np.ones(len(table), bool)
+    for name in shared:
+        is_blank &= equal(table.columns[name], "")
+        if not is_blank.any():
+            return table
+    # A row with no item continues another list, such as the event's parameters. Given the type and
+    # order of a refund, it would refund the whole order.
+    has_item = ~equal(table.columns[column_of["item"]], "")
+    if "name" in column_of:
+        has_item |= ~equal(table.columns[column_of["name"]], "")
+
+    rows = np.arange(len(table))
+    event_above = np.maximum.accumulate(np.where(is_blank, 0, rows))
+    source_rows = np.where(has_item, event_above, rows)
+    filled = {name: table.columns[name].take(source_rows) for name in shared}
+    return replace(table, columns=table.columns | filled, places=table.places[source_rows])
+
+
+def _is_item_list(name: str) -> bool:
+    return spelling(name.rpartition(".")[2]) in _LISTS
 
 
 def _without_not_set(texts: Texts) -> Texts:

@@ -71,11 +71,10 @@ def stand_for_nobody(users: Cells, has_guests: bool) -> Mask:
 def find_people(
     rows: Any, places: Ints, files: Ints, bare_sessions: bool, notes: list[str]
 ) -> People:
-    """Give every row a user: its own, that of its order, visitor or session, or else an anonymous
-    one.
+    """Give every row a user: its own, its order's, visitor's or session's, or an anonymous one.
 
-    `places` and `files` hold each row's line and the number of its file. With `bare_sessions`, the
-    log knows people only by their sessions, so these keep their own ids.
+    `places` and `files`, of shape (rows,), hold each row's line and the number of its file. With
+    `bare_sessions`, the log knows people only by their sessions, so these keep their own ids.
     """
     users = rows["user"].array
     orders = _unshared(rows["order"].array, users, most=1)

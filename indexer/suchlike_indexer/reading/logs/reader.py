@@ -10,10 +10,11 @@ from suchlike_indexer.reading.layout import role_settings
 from suchlike_indexer.reading.logs.column_names import EventField, LogColumns
 from suchlike_indexer.reading.logs.columns import find_columns, guess_columns
 from suchlike_indexer.reading.logs.events import LogFile, read_events
-from suchlike_indexer.reading.logs.item_lists import unpacked
+from suchlike_indexer.reading.logs.item_lists import unpacked, with_continued_events
 from suchlike_indexer.reading.logs.joining import type_in_file_name
 from suchlike_indexer.reading.logs.order_lines import are_order_lines
 from suchlike_indexer.reading.logs.orders import without_emptied_lines
+from suchlike_indexer.reading.logs.phones import with_phones_as_users
 from suchlike_indexer.reading.logs.products import products_of
 from suchlike_indexer.reading.names import key
 from suchlike_indexer.reading.table import Cells, FileOptions, TextTable
@@ -55,9 +56,8 @@ class LogReader:
         table = unpacked(table, self.notes)
         flags = self._flags if self._files == 1 else self._flags_for(table)
         column_of = find_columns(table, catalog, flags, self.notes)
-        self._logs.append(
-            self._events(without_emptied_lines(table, column_of, self.notes), column_of)
-        )
+        table = self._mended(table, column_of)
+        self._logs.append(self._events(table, column_of))
 
     def read_as_catalog(self, table: TextTable, is_log: bool) -> tuple[TextTable, Settings] | None:
         """Read a table of order lines, and return its products with the settings to read them by.
@@ -76,7 +76,7 @@ class LogReader:
         self.notes += notes
         self._files += 1
         column_of = find_columns(table, None, flags, [])
-        table = without_emptied_lines(table, column_of, self.notes)
+        table = self._mended(table, column_of)
         log = self._events(table, column_of)
         asked = [name for name, _ in role_settings(settings)] + settings.use
         products = products_of(table, log, asked, self.notes)
@@ -116,6 +116,12 @@ class LogReader:
                 usual = guess_columns(table, None, {})
                 return key(usual.get("item", "")) == key(given_id) and are_order_lines(table, usual)
         return are_order_lines(table, guess_columns(table, None, flags))
+
+    def _mended(self, table: TextTable, column_of: LogColumns) -> TextTable:
+        """Fill in what the export leaves blank on some rows, and leave out emptied order lines."""
+        table = with_continued_events(table, column_of)
+        table = with_phones_as_users(table, column_of, self.notes)
+        return without_emptied_lines(table, column_of, self.notes)
 
     def _events(self, table: TextTable, column_of: LogColumns) -> LogFile:
         self._columns += table.columns

@@ -39,7 +39,7 @@ class Family(NamedTuple):
 
 
 class VariantFolder:
-    """Gives each item's values and variants, from the values of the file's rows."""
+    """Works out each item's values and variants from the values of the file's rows."""
 
     def __init__(
         self,

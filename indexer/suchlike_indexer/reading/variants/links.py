@@ -208,9 +208,7 @@ def _alike(rows: Iterable[int], titles: Cells | None) -> bool:
 
 
 def _are_variants(links: VariantLinks, titles: Cells | None) -> bool:
-    """Return whether the linked rows are named like their product, as a category's products are
-    not.
-    """
+    """Return whether linked rows are named like their product, as a category's are not."""
     families: dict[int, list[int]] = {}
     for row, head in links.heads.items():
         families.setdefault(head, [head]).append(row)
