@@ -19,19 +19,29 @@ import pandas as pd
 import suchlike
 from suchlike_indexer import training
 
-TOPIC, HISTORY, WIDTH = 100, 9, 384  # items to a topic; events to a user; numbers to a vector
+ITEMS_PER_TOPIC = 100
+EVENTS_PER_USER = 9
+DIMENSIONS = 384
+# The share of a user's events that are in their own topic.
+LOYALTY = 0.7
 
 
 def made_up(items: int, events: int) -> tuple[pd.DataFrame, pd.DataFrame, np.ndarray]:
-    """Users keep mostly to one topic. Topics and the items in them are unevenly popular."""
-    rng, topics, users = np.random.default_rng(0), items // TOPIC, np.arange(events) // HISTORY
+    """Return a catalog, a log and the items' vectors.
+
+    Users keep mostly to one topic. Topics, and the items in them, are unevenly popular.
+    """
+    rng = np.random.default_rng(0)
+    topics = items // ITEMS_PER_TOPIC
+    users = np.arange(events) // EVENTS_PER_USER
     own, any_other = (topics * rng.random((2, events)) ** 2).astype(int)
-    topic = np.where(rng.random(events) < 0.7, own[users], any_other)
-    rows = topic * TOPIC + (TOPIC * rng.random(events) ** 2).astype(int)
+    topic = np.where(rng.random(events) < LOYALTY, own[users], any_other)
+    rows = topic * ITEMS_PER_TOPIC + (ITEMS_PER_TOPIC * rng.random(events) ** 2).astype(int)
+    # Users start at any time in a year, and stay for up to twelve days.
     times = 1.6e9 + 3e7 * rng.random(events)[users] + 1e6 * rng.random(events)
-    vectors = rng.standard_normal((items, WIDTH), np.float32)
-    for start in range(0, items, TOPIC):
-        vectors[start : start + TOPIC] += rng.standard_normal(WIDTH, np.float32)
+    vectors = rng.standard_normal((items, DIMENSIONS), np.float32)
+    for start in range(0, items, ITEMS_PER_TOPIC):
+        vectors[start : start + ITEMS_PER_TOPIC] += rng.standard_normal(DIMENSIONS, np.float32)
     titles = [
         " ".join(f"word{word}" for word in words) for words in rng.zipf(1.2, (items, 8)) % 50_000
     ]
@@ -40,27 +50,33 @@ def made_up(items: int, events: int) -> tuple[pd.DataFrame, pd.DataFrame, np.nda
 
 
 def measure(items: int, events: int) -> str:
-    learn, spent = training.learn, []
+    """Build an index of this size, and say what that took."""
+    learn = training.learn
+    seconds = {}
 
-    def timed(snapshot):
-        clock, processor = time.perf_counter(), time.process_time()
-        learned = learn(snapshot)
-        spent.extend([time.perf_counter() - clock, time.process_time() - processor])
+    def timed(*arguments):
+        clock = time.perf_counter()
+        processor = time.process_time()
+        learned = learn(*arguments)
+        seconds["clock"] = time.perf_counter() - clock
+        seconds["processor"] = time.process_time() - processor
         return learned
 
     catalog, log, vectors = made_up(items, events)
     with mock.patch.object(training, "learn", timed):
         index = suchlike.build(catalog, log, vectors=vectors, use="title")
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-        1e9 if sys.platform == "darwin" else 1e6
-    )
+    units_per_gigabyte = 1e9 if sys.platform == "darwin" else 1e6
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / units_per_gigabyte
     return (
-        f"{items:,} items, {events:,} events: learned in {spent[0]:.0f} s ({spent[1]:.0f} s of processor time); "
-        f"the whole build peaked at {peak:.1f} GB; recommend from 10 likes takes {request_time(index, log):.2f} ms"
+        f"{items:,} items, {events:,} events: "
+        f"learned in {seconds['clock']:.0f} s ({seconds['processor']:.0f} s of processor time); "
+        f"the whole build peaked at {peak:.1f} GB; "
+        f"recommend from 10 likes takes {request_time(index, log):.2f} ms"
     )
 
 
 def request_time(index: suchlike.Index, log: pd.DataFrame) -> float:
+    """Return the median milliseconds of a recommendation from ten likes."""
     times = []
     for likes in log.item_id[:10_000].to_numpy().reshape(-1, 10).tolist():
         start = time.perf_counter()

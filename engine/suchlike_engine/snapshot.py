@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from suchlike_engine.arrays import Arrays, Floats, Rows, load, under
-from suchlike_engine.behaviour.serving import Behaviour
+from suchlike_engine.behaviour.serving import Behaviour, load_behaviour
+from suchlike_engine.behaviour.signals import SignalContext
 from suchlike_engine.behaviour.space import BehaviourSpace
 from suchlike_engine.catalog.items import Built, Catalog
 from suchlike_engine.catalog.live_changes import Overlay
@@ -28,6 +29,8 @@ from suchlike_schemas.manifest import FORMAT, Manifest, Offsets
 
 
 class Snapshot:
+    """The catalog, the histories and the models as they stand at some offsets into the live store."""
+
     def __init__(
         self,
         manifest: Manifest,
@@ -40,19 +43,25 @@ class Snapshot:
             raise FormatTooOld(
                 f"Generation {manifest.generation} has an older format. Run `suchlike migrate DIR`."
             )
-        self.manifest, self.arrays, self.store = manifest, arrays, store
+        self.manifest = manifest
+        self.arrays = arrays
+        self.store = store
         self.offsets = manifest.offsets
         self.model = TextModel(model_folder, threads) if model_folder else None
         content = Content(under("content", arrays))
         self.overlay = Overlay.start(Built(manifest, arrays), content, self.model)
         self.catalog: Catalog = self.overlay.catalog
         self.histories = Histories.load(under("histories", arrays))
-        self._strays, self._stray_ids = (
-            Histories.load(under("strays", arrays)),
-            load(Strings, under("strays.ids", arrays)),
-        )
-        self.behaviour = Behaviour(learned) if (learned := under("behaviour", arrays)) else None
-        self.prepared = load(Strings, prepared) if (prepared := under("prepared", arrays)) else None
+        # Strays are logged events on ids that the catalog did not have. An upsert may bring those.
+        self._strays = Histories.load(under("strays", arrays))
+        self._stray_ids = load(Strings, under("strays.ids", arrays))
+        self.behaviour: Behaviour | None = None
+        learned = under("behaviour", arrays)
+        if learned:
+            context = SignalContext(self.catalog, manifest.settings.repeat)
+            self.behaviour = Behaviour(load_behaviour(learned, context), context.repeat)
+        prepared = under("prepared", arrays)
+        self.prepared = load(Strings, prepared) if prepared else None
         self.typicality: Floats = arrays["typical"]
         self.visitors = Visitors(under("visitors", arrays))
         self._audience = Audience(
@@ -61,7 +70,7 @@ class Snapshot:
         self._forgotten = store.forgotten() if store else {}
 
     def at(self, offsets: Offsets) -> "Snapshot":
-        """The same generation, with the writes up to `marks`."""
+        """Return the same generation with the writes up to `offsets`."""
         assert self.store is not None
         snapshot = copy(self)
         snapshot.__dict__.pop("popularity", None)
@@ -76,27 +85,35 @@ class Snapshot:
         self._audience.keep_up(self.store, offsets)
         return snapshot
 
+    def without_behaviour(self) -> "Snapshot":
+        """Return a copy that the behaviour model may keep without making a reference cycle."""
+        snapshot = copy(self)
+        snapshot.behaviour = None
+        return snapshot
+
     @property
     def has_live_events(self) -> bool:
+        """Whether any event has come since the build."""
         return self.offsets.events > self.manifest.offsets.events
 
     @property
     def audience(self) -> Audience:
-        """Who has taken to each item since the build."""
+        """Who has had each item since the build."""
         self._audience.catch_up(self.store, self.offsets)
         return self._audience
 
     @cached_property
     def popularity(self) -> Floats:
+        """Each item's popularity, with the live events counted: (rows,)."""
         return self.audience.popularity(self.catalog)
 
     def behaviour_space(self, is_public: bool = False) -> BehaviourSpace:
-        """Return the behaviour model for a secret or a public key, over the items that there are now."""
+        """Return the behaviour model for a secret or a public key, over the present items."""
         assert self.behaviour is not None
         return self.behaviour.space(self, is_public)
 
     def users(self) -> list[str]:
-        """Everyone with a built or a live event, but for the anonymous, the forgotten and mere impressions."""
+        """Return everyone with an event beyond impressions, but for the anonymous and forgotten."""
         anonymous = dict(zip(self.histories.users, self.histories.anonymous.tolist(), strict=True))
         built = (user for user in anonymous if not self._is_forgotten(user))
         chunks = self.store.events(self.offsets.events) if self.store else ()
@@ -112,7 +129,7 @@ class Snapshot:
         return bool(self._forgotten) and user_key(user) in self._forgotten
 
     def history(self, user: str) -> History:
-        """The user's built and live events, on the items that there are now. The id is trimmed, as in a write."""
+        """Return a user's built and live events on the present items. The id is trimmed."""
         user = self.visitors.user(user.strip())
         if self._is_forgotten(user):
             return _settled(self._live_events(user, 0))
@@ -125,20 +142,21 @@ class Snapshot:
         return _settled([built, *others]) if others else History.from_events(built)
 
     def _stray_events(self, user: str) -> list[EventTable]:
-        """The user's logged events on items that upserts have brought since the build, if there may be any."""
-        if not self.catalog.live or not len(
-            (strays := self._strays.events.take(self._strays.span(user))).rows
-        ):
+        """Return the user's logged events on items that upserts have brought, if there may be any."""
+        if not self.catalog.live:
             return []
-        return [
-            strays.on_rows(self._rows_of(self._stray_ids[stray] for stray in strays.rows.tolist()))
-        ]
+        strays = self._strays.events.take(self._strays.span(user))
+        if not len(strays.rows):
+            return []
+        item_ids = (self._stray_ids[stray] for stray in strays.rows.tolist())
+        return [strays.on_rows(self._rows_of(item_ids))]
 
     def _live_events(self, user: str, after: int) -> list[EventTable]:
-        """The user's events after that position in the store, if there are any."""
-        if not self.store or not (
-            stored := self.store.user_events(user, after, self.offsets.events)
-        ):
+        """Return the user's events after that position in the store, if there are any."""
+        if not self.store:
+            return []
+        stored = self.store.user_events(user, after, self.offsets.events)
+        if not stored:
             return []
         rows = self._rows_of(event.item for event in stored)
         return [weigh_stored(stored, rows, self.manifest).on_rows(rows)]
@@ -148,7 +166,7 @@ class Snapshot:
 
 
 def _settled(tables: list[EventTable]) -> History:
-    """One user's events from several sources, as one history."""
+    """Join one user's events from several sources into one history."""
     tables = [table for table in tables if len(table.rows)]
     if not tables:
         return History()

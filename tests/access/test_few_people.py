@@ -1,6 +1,7 @@
 """Under a public key, an item's links count only once five people have had it."""
 
 from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -9,11 +10,12 @@ import pytest
 from access.shop import public_client
 from behaviour import planted
 from behaviour.planted import SIZE, UNSEEN, name
-from suchlike_engine.arrays import under
-from suchlike_engine.behaviour import cold_start as newcomers
-from suchlike_engine.behaviour.cooccurrence import Lists, Sequences
+from suchlike_engine.arrays import save
+from suchlike_engine.behaviour import cold_start
+from suchlike_engine.behaviour.config import BehaviourConfig
+from suchlike_engine.behaviour.cooccurrence import Neighbours, Sequences
 from suchlike_engine.users.audience import CROWD
-from suchlike_indexer.behaviour.fitting import fit
+from suchlike_indexer.behaviour.fitting import Fitter
 
 RARE, KNOWN = UNSEEN[:2]  # had by four people, and by five
 HISTORIES = {
@@ -30,11 +32,12 @@ def sequences(histories):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_nothing_public_is_learned_from_who_had_a_rare_item(seed):
-    """Links of every kind, regressions, vectors and traits, with the rare item had 28 times by its four people."""
+    """Links of every kind, regressions, vectors and features, with the rare item had 28 times by its four people."""
     rng = np.random.default_rng(seed)
-    items, rare = 12, 11
+    items = 12
+    rare = 11
     dense = rng.normal(size=(items, 4)).astype(np.float32)
-    alike = Lists(
+    alike = Neighbours(
         rng.integers(items, size=(items, 3)).astype(np.int32), rng.random((items, 3), np.float32)
     )
     common = [rng.integers(rare, size=8) for _ in range(60)]
@@ -45,15 +48,17 @@ def test_nothing_public_is_learned_from_who_had_a_rare_item(seed):
             for user, rows in enumerate(common)
         ]
         events = sequences(histories)
-        return fit(events._replace(times=np.full(len(events.rows), np.nan)), dense, alike, "svd")
+        fitter = Fitter(dense, alike, "svd", BehaviourConfig())
+        return fitter.fit_for_serving(events._replace(times=np.full(len(events.rows), np.nan)))
 
-    one, other = (fitted(rng.choice(60, CROWD - 1, replace=False)) for _ in range(2))
-    assert not np.array_equal(one["links.values"], other["links.values"])
-    assert one["head_of"][rare] >= 0
-    assert {"links.values", "head", "vectors.vectors", "traits"} <= set(under("public", one))
-    for part, array in under("public", one).items():
-        assert np.array_equal(array, other[f"public.{part}"]), part
-    assert not under("public", fitted(range(CROWD)))
+    one, one_public = fitted(rng.choice(60, CROWD - 1, replace=False))
+    other, other_public = fitted(rng.choice(60, CROWD - 1, replace=False))
+    assert not np.array_equal(one.signals.graph.links.values, other.signals.graph.links.values)
+    assert one.signals.ease.places[rare] >= 0
+    arrays = save(one_public)
+    assert {"signals.graph.links.values", "signals.ease.weights", "vectors.vectors"} <= set(arrays)
+    np.testing.assert_equal(arrays, save(other_public))
+    assert fitted(range(CROWD))[1] is None
 
 
 @pytest.fixture(scope="module", params=[False, True], ids=["once", "repeat"])
@@ -108,20 +113,17 @@ def test_live_events_link_nothing_to_a_rare_item(tmp_path):
             assert client.get(route).json["results"] == before
 
 
-def test_a_public_request_places_only_a_few_new_items(tmp_path, monkeypatch):
+def test_a_public_request_folds_in_only_a_few_new_items(tmp_path, monkeypatch):
     new = [f"new{number}" for number in range(100)]
     with planted.build(planted.walks(), out=tmp_path / "index") as index:
         index.upsert(
             [{"id": item, "title": item, "vector": planted.CENTRES[15].tolist()} for item in new]
         )
-    placed = []
-    place = newcomers.place
-    monkeypatch.setattr(
-        newcomers, "place", lambda *arguments: placed.append(1) or place(*arguments)
-    )
-    monkeypatch.setattr(newcomers, "time", SimpleNamespace(monotonic=lambda: 0.0))
+    fold_in = mock.Mock(wraps=cold_start.fold_in)
+    monkeypatch.setattr(cold_start, "fold_in", fold_in)
+    monkeypatch.setattr(cold_start, "time", SimpleNamespace(monotonic=lambda: 0.0))
     with public_client(tmp_path / "index", ["title"]) as client:
         found = client.post("/v1/similar", json={"item": "0-0", "among": new, "k": 100}).json[
             "results"
         ]
-    assert (len(found), len(placed)) == (100, 20)
+    assert (len(found), fold_in.call_count) == (100, 20)

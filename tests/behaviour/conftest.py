@@ -4,6 +4,7 @@ import pytest
 
 import suchlike
 from behaviour.planted import build, walks
+from suchlike_engine.behaviour.config import BehaviourConfig
 
 
 @pytest.fixture(scope="session")
@@ -22,5 +23,16 @@ def index(folder):
 
 @pytest.fixture
 def own(folder, tmp_path):
+    """A copy that a test may write to."""
     with suchlike.open(shutil.copytree(folder, tmp_path / "index")) as opened:
         yield opened
+
+
+@pytest.fixture
+def configure(monkeypatch):
+    """Return a function that overrides one number for every model, including those now open."""
+
+    def override(stage, name, value):
+        monkeypatch.setattr(type(getattr(BehaviourConfig(), stage)), name, value)
+
+    return override

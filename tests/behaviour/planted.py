@@ -9,7 +9,9 @@ import pandas as pd
 
 import suchlike
 
-TOPICS, SIZE, WIDTH = 20, 21, 32
+TOPICS = 20
+SIZE = 21  # items in a topic
+WIDTH = 32  # numbers in a vector
 _rng = np.random.default_rng(0)
 CENTRES = _rng.normal(size=(TOPICS, WIDTH))
 VECTORS = (np.repeat(CENTRES, SIZE, 0) + 0.5 * _rng.normal(size=(TOPICS * SIZE, WIDTH))).astype(

@@ -4,71 +4,102 @@ import numpy as np
 import pytest
 
 from suchlike_engine.behaviour.channels import COUNTED
+from suchlike_engine.behaviour.config import EaseConfig, NetworkConfig
 from suchlike_engine.behaviour.cooccurrence import Sequences, count_links
 from suchlike_indexer.behaviour import training
-from suchlike_indexer.behaviour.sequences import hold_out
+from suchlike_indexer.behaviour.ease import fit_regressions
+from suchlike_indexer.evaluation.splits import hold_out
+
+EVENTS = 150
+ITEMS = 12
+USERS = 5
 
 
-def random_events(rng, size=150, items=12):
-    users, rows = (
-        np.sort(rng.integers(5, size=size)).astype(np.int32),
-        rng.integers(items, size=size).astype(np.int32),
-    )
+def random_events(rng):
     return Sequences(
-        users, rows, np.ones(size, np.float32), np.cumsum(rng.integers(3, size=size)).astype(float)
+        users=np.sort(rng.integers(USERS, size=EVENTS)).astype(np.int32),
+        rows=rng.integers(ITEMS, size=EVENTS).astype(np.int32),
+        weights=rng.random(EVENTS, np.float32),
+        times=np.cumsum(rng.integers(3, size=EVENTS)).astype(float),
     )
 
 
-@pytest.mark.parametrize("link", COUNTED, ids=lambda link: link.name)
-def test_links_are_counted_as_defined(link):
-    rng = np.random.default_rng(0)
-    events, shares = random_events(rng), rng.random(150, np.float32)
-    expected, people = np.zeros((12, 12)), np.zeros((12, 12, 5))
+@pytest.mark.parametrize("channel", COUNTED, ids=lambda channel: channel.name)
+def test_links_are_counted_as_defined(channel):
+    events = random_events(np.random.default_rng(0))
+    session_seconds = 2.0
+    expected = np.zeros((ITEMS, ITEMS))
+    people = np.zeros((ITEMS, ITEMS, USERS))
     for one, other in np.argwhere(events.users[:, None] == events.users):
-        steps, apart = abs(one - other), abs(events.times[one] - events.times[other])
-        if 0 < steps <= 3 * link.reach + 1 and (link.after if other > one else link.before):
-            timing = 1 - link.timed + link.timed / (1 + apart / 2)
+        steps = abs(one - other)
+        is_counted = channel.forward if other > one else channel.backward
+        if is_counted and 0 < steps <= 3 * channel.decay + 1:
+            sessions = abs(events.times[one] - events.times[other]) / session_seconds
+            timing = 1 - channel.timed_share + channel.timed_share / (1 + sessions)
+            weight = events.weights[one] * events.weights[other]
             pair = events.rows[one], events.rows[other]
-            expected[pair] += (
-                np.exp((1 - steps) / link.reach) * shares[one] * shares[other] * timing
-            )
+            expected[pair] += np.exp((1 - steps) / channel.decay) * weight * timing
             people[*pair, events.users[one]] = 1
+    if channel.counts_people:
+        expected = people.sum(axis=2)
+
     starts = np.append(0, np.bincount(events.rows).cumsum())
-    lists = count_links(
-        link, events, shares, starts, np.argsort(events.rows, kind="stable"), 8.0, 12
-    )
-    found = np.zeros((12, 12))
-    np.add.at(found, (np.arange(12)[:, None], lists.rows), lists.values)
-    assert found == pytest.approx(people.sum(axis=2) if link.people else expected, rel=1e-4)
+    places = np.argsort(events.rows, kind="stable")
+    links = count_links(channel, events, starts, places, session_seconds, ITEMS)
+    found = np.zeros((ITEMS, ITEMS))
+    np.add.at(found, (np.arange(ITEMS)[:, None], links.rows), links.values)
+    assert found == pytest.approx(expected, rel=1e-4)
+
+
+def test_ease_is_a_ridge_regression_of_each_item_on_the_others():
+    rng = np.random.default_rng(0)
+    has = rng.random((40, ITEMS)) < 0.4
+    users, rows = np.nonzero(has)
+    events = Sequences(users, rows, np.ones(len(rows), np.float32), np.zeros(len(rows)))
+    config = EaseConfig(min_events=1, span=10**6, l2=5.0)
+    expected = np.zeros((ITEMS, ITEMS))
+    for item in range(ITEMS):
+        others = np.arange(ITEMS) != item
+        inputs = has[:, others].astype(float)
+        gram = inputs.T @ inputs + config.l2 * np.eye(ITEMS - 1)
+        expected[others, item] = np.linalg.solve(gram, inputs.T @ has[:, item])
+
+    places, weights = fit_regressions(events, has.sum(axis=0), config)
+    roots = weights[np.ix_(places[:-1], places[:-1])][..., 0] / 127
+    assert roots * abs(roots) == pytest.approx(expected / abs(expected).max(), abs=0.03)
 
 
 @pytest.mark.parametrize("most", [3, 12, 1_000])
 def test_only_the_ends_of_histories_are_held_out(most):
     events = random_events(np.random.default_rng(most))
-    held = hold_out(events, most)
-    kept = held.kept(events)
+    held = hold_out(events, most, share=0.2, seed=0)
+    is_training = held.training_mask(events)
     assert 0 < len(held.targets) <= most
     for target, start, end in zip(*held, strict=True):
-        assert kept[start] and not kept[target:end].any()
-        assert np.flatnonzero(events.users == events.users[target]).tolist() == list(
-            range(start, end)
-        )
+        assert is_training[start]
+        assert not is_training[target:end].any()
+        own_events = np.flatnonzero(events.users == events.users[target])
+        assert own_events.tolist() == list(range(start, end))
 
 
 def test_gradients_match_finite_differences():
     rng = np.random.default_rng(0)
-    features, offsets = rng.normal(size=(6, 5, 7)), rng.random((6, 5))
-    weights = [weight.astype(float) for weight in training._start(rng, 7)]
+    config = NetworkConfig()
+    features = rng.normal(size=(6, 5, 7))
+    offsets = rng.random((6, 5))
+    initial = training._initial_parameters(rng, 7, config)
+    network = initial._make(weights.astype(float) for weights in initial)
 
     def loss():
-        lower = np.maximum(features @ weights[0] + weights[1], 0)
-        logits = np.maximum(lower @ weights[2] + weights[3], 0) @ weights[4] + weights[5] + offsets
-        total = np.log(np.exp(logits).sum(axis=1))
-        return np.mean(total - logits[:, 0] + training._ANCHOR / 2 * total**2)
+        lower = np.maximum(features @ network.first + network.first_bias, 0)
+        upper = np.maximum(lower @ network.second + network.second_bias, 0)
+        logits = upper @ network.output + network.output_bias + offsets
+        log_normaliser = np.log(np.exp(logits).sum(axis=1))
+        return np.mean(log_normaliser - logits[:, 0] + config.z_loss / 2 * log_normaliser**2)
 
-    for weight, gradient in zip(
-        weights, training._gradients(weights, features, offsets), strict=True
-    ):
-        step, before = 1e-7 * rng.normal(size=weight.shape), loss()
-        weight += step
+    gradients = training._gradients(network, features, offsets, config.z_loss)
+    for weights, gradient in zip(network, gradients, strict=True):
+        before = loss()
+        step = 1e-7 * rng.normal(size=weights.shape)
+        weights += step
         assert loss() - before == pytest.approx((gradient * step).sum(), rel=1e-3)

@@ -1,16 +1,17 @@
+"""The blend finds the answers planted in a log."""
+
 import numpy as np
 import pytest
 
 from behaviour.planted import IDS, SEEN, UNSEEN, VECTORS, follower, ids, partner, topic_of
-from suchlike_engine.pipeline.rankers import blend as by_blend
 
 SAMPLE = SEEN[::7]
 
 
 @pytest.fixture(params=["scored whole", "by candidates"], autouse=True)
-def pooling(request, monkeypatch):
+def retrieval(request, configure):
     if request.param == "by candidates":
-        monkeypatch.setattr(by_blend, "_SCORED_WHOLE", 0)
+        configure("retrieval", "score_all_up_to", 0)
 
 
 def test_the_planted_follower_comes_first(index):

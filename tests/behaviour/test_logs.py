@@ -1,9 +1,12 @@
+"""What is learned from logs of every shape and size."""
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import suchlike
 from behaviour.planted import IDS, SEEN, build, follower, ids, log_of, name, topic_of, walks
+from suchlike_engine.behaviour.config import SelectionConfig
 from suchlike_indexer import assembly
 from suchlike_indexer.behaviour.model_selection import choose
 
@@ -159,7 +162,5 @@ def test_the_field_that_people_follow_gains_weight():
     ],
 )
 def test_only_a_clear_lead_displaces_content(hits, chosen):
-    assert (
-        choose({method: 1.0 * (np.arange(200) < count) for method, count in hits.items()}, None)
-        == chosen
-    )
+    ndcgs = {method: np.where(np.arange(200) < count, 1.0, 0.0) for method, count in hits.items()}
+    assert choose(ndcgs, None, SelectionConfig()) == chosen

@@ -1,3 +1,5 @@
+"""A reason names what really earned the score."""
+
 from collections import Counter
 from itertools import permutations
 
@@ -18,17 +20,18 @@ def test_the_follower_is_explained_by_people(index):
 
 @pytest.mark.parametrize("user", ["u0", "u1", "u2"])
 def test_zeroing_a_named_item_lowers_the_score(index, monkeypatch, user):
-    pairs, named = BehaviourSpace.pairs, 0
+    pair_scores = BehaviourSpace.pair_scores
+    named = 0
     for hit in index.recommend(user=user):
         for item in hit.why.because:
 
             def without(space, recent, items, item=item):
                 return (
-                    pairs(space, recent, items)
+                    pair_scores(space, recent, items)
                     * (recent.items.rows != space.catalog.find(item))[:, None]
                 )
 
-            monkeypatch.setattr(BehaviourSpace, "pairs", without)
+            monkeypatch.setattr(BehaviourSpace, "pair_scores", without)
             assert index.recommend(user=user, among=[hit.id])[0].score < hit.score
             named += 1
     assert named >= 10

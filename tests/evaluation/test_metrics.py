@@ -75,3 +75,8 @@ def test_a_share_has_wilsons_interval(hits, expected):
 )
 def test_a_mean_has_the_normal_interval(values, expected):
     assert astuple(metrics.mean(np.array(values))) == expected
+
+
+def test_a_lead_is_in_standard_errors_with_one_win_and_one_loss_imagined():
+    """The differences are 1, 1, 0.5 and -0.5. Their mean is 0.5, and their variance 1.5 / 3."""
+    assert metrics.lead(np.ones(2), np.zeros(2)) == pytest.approx(0.5 / (0.5 / 4) ** 0.5)

@@ -7,8 +7,7 @@ import pytest
 import suchlike
 from suchlike_engine.behaviour.cooccurrence import Sequences
 from suchlike_engine.users.histories import Histories
-from suchlike_indexer.behaviour.sequences import hold_out
-from suchlike_indexer.evaluation.splits import hide_future, hide_last, training_histories
+from suchlike_indexer.evaluation.splits import hide_future, hide_last, hold_out, training_histories
 
 ITEMS = "ABCDEFG"
 DAY = 86_400
@@ -30,13 +29,13 @@ def histories_of(*visits, timed=True):
     return index._engine.snapshot().histories
 
 
-def hidden(histories, holdout):
-    pairs = zip(holdout.users.tolist(), holdout.hidden.tolist(), strict=True)
+def hidden(histories, split):
+    pairs = zip(split.users.tolist(), split.hidden.tolist(), strict=True)
     return {histories.users[user]: ITEMS[row] for user, row in pairs}
 
 
-def trained_on(histories, holdout):
-    training = Histories.load(training_histories(histories, holdout.training))
+def trained_on(histories, split):
+    training = Histories.load(training_histories(histories, split.training))
     return {
         user: "".join(ITEMS[row] for row in training.events.rows[training.span(user)])
         for user in training.users
@@ -49,15 +48,15 @@ def histories():
 
 
 def test_the_last_new_like_is_hidden_with_all_that_follows_it(histories):
-    holdout = hide_last(histories, repeat=False)
-    assert hidden(histories, holdout) == {"ann": "D", "cat": "C", "dan": "C"}
-    assert trained_on(histories, holdout) == {"ann": "ABC", "bob": "AB", "cat": "AB", "dan": "AB"}
+    split = hide_last(histories, repeat=False)
+    assert hidden(histories, split) == {"ann": "D", "cat": "C", "dan": "C"}
+    assert trained_on(histories, split) == {"ann": "ABC", "bob": "AB", "cat": "AB", "dan": "AB"}
 
 
 def test_where_items_repeat_the_last_like_is_hidden(histories):
-    holdout = hide_last(histories, repeat=True)
-    assert hidden(histories, holdout) == {"ann": "D", "cat": "A", "dan": "C"}
-    assert trained_on(histories, holdout)["cat"] == "ABC"
+    split = hide_last(histories, repeat=True)
+    assert hidden(histories, split) == {"ann": "D", "cat": "A", "dan": "C"}
+    assert trained_on(histories, split)["cat"] == "ABC"
 
 
 @pytest.mark.parametrize(("repeat", "target"), [(False, "F"), (True, "A")])
@@ -66,9 +65,9 @@ def test_a_cut_in_time_hides_the_newest_tenth(repeat, target):
     others = [(f"user{number}", "ABCDEFG") for number in range(6)]
     future = [("ann", "AFG"), ("eve", "A"), ("bob", "B")]
     histories = histories_of(("ann", "AB"), ("bob", "c"), *others, *future)
-    holdout = hide_future(histories, repeat)
-    assert hidden(histories, holdout) == {"ann": target}
-    assert trained_on(histories, holdout) == {"ann": "AB", "bob": "C", **dict(others)}
+    split = hide_future(histories, repeat)
+    assert hidden(histories, split) == {"ann": target}
+    assert trained_on(histories, split) == {"ann": "AB", "bob": "C", **dict(others)}
 
 
 def test_a_log_without_times_has_no_cut():
@@ -80,7 +79,7 @@ def test_a_build_holds_out_the_last_fifth_of_each_history_and_last_events_first(
     events = Sequences(users, np.zeros(27, np.int32), np.ones(27, np.float32), np.zeros(27))
 
     def held(most):
-        return sorted(zip(*hold_out(events, most), strict=True))
+        return sorted(zip(*hold_out(events, most, share=0.2, seed=0), strict=True))
 
     last_events = [(2, 1, 3), (11, 3, 12), (26, 12, 27)]
     assert held(3) == last_events

@@ -7,7 +7,7 @@ import suchlike
 from behaviour import planted
 from catalogs import build_five, ids, log
 from suchlike.cli import main
-from suchlike_engine.behaviour import cold_start as newcomers
+from suchlike_engine.behaviour import cold_start
 
 VISITS = pd.DataFrame(
     [
@@ -107,7 +107,7 @@ def answers(index):
 def test_live_crawlers_and_one_busy_user_move_no_item(walks, monkeypatch):
     index = planted.build(walks)
     before = answers(index)
-    monkeypatch.setattr(newcomers, "place", lambda *_: pytest.fail("an item was placed again"))
+    monkeypatch.setattr(cold_start, "fold_in", lambda *_: pytest.fail("an item was folded in"))
     for crawler in range(6):
         index.add_events(
             [{"user_id": f"crawler{crawler}", "item_id": item} for item in planted.IDS]

@@ -1,1 +1,13 @@
-"""What was learned from a log: the item graph, the features made from it, and the blend that scores them."""
+"""What a build learned from a log, and how a request uses it.
+
+A recommendation takes these steps, each of which `space.BehaviourSpace` offers:
+
+1. The latest liked events of the history are weighted (`features`).
+2. The item graph, popularity and the signals propose candidates (`item_graph`, `signals`).
+3. Each signal scores every pair of a history item and a candidate (`signals`).
+4. Those scores are pooled over the history, and joined by the item features (`features`).
+5. The blend network turns each candidate's features into a logit (`network`).
+
+`model` has what a generation stores, `config` every number that was set by hand, and `serving` the
+way in. `cold_start` and `fold_in` deal with items that the build knew too little of.
+"""

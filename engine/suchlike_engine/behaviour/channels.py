@@ -1,65 +1,125 @@
-"""The kinds of link from one item to another. To add one, add a line to COUNTED or PATHS."""
+"""Channels, and the table of those that the item graph has.
+
+A channel is one way in which a history item can relate to a candidate: one number for each pair.
+To add a kind of link to the graph, add an entry to COUNTED or PATHS.
+"""
 
 from typing import NamedTuple
 
-# The groups that a reason tells apart.
-REASONS = BEHAVIOUR, LENT, CONTENT, POPULARITY = "behaviour", "lent", "content", "popularity"
+# The groups of channels that a reason tells apart, by their names in `why.signals`.
+BEHAVIOUR = "behaviour"
+PROPAGATED = "lent"  # behaviour that an item gets from others with like content
+CONTENT = "content"
+POPULARITY = "popularity"
+REASONS = (BEHAVIOUR, PROPAGATED, CONTENT, POPULARITY)
 
 
-class Counted(NamedTuple):
-    """Counted over the pairs of events in one history. A pair counts for less the more events lie between."""
+class Channel(NamedTuple):
+    """One output of a signal."""
 
     name: str
-    mirror: str  # the same link, seen from its other end
-    pull: float  # its say in which items become candidates
-    reach: float  # in events
-    after: bool = True
-    before: bool = True
-    timed: float = 0.0  # the share of a pair's count that fades with the time between
-    people: bool = False  # instead count the people who have such a pair
+    group: str  # one of REASONS
+    is_cubed: bool = False  # before pooling. It suits cosines, of which only the high say much
+    is_input: bool = True  # of the blend. A channel that is not serves only to word reasons
 
 
-class Path(NamedTuple):
-    """One link, then another."""
+class CountedChannel(NamedTuple):
+    """Links that are counted over the pairs of events in one history."""
+
+    name: str
+    mirror: str  # the channel that has the same link, seen from its other end
+    weight: float  # its say in which items become candidates
+    decay: float  # a pair with n events between counts exp(-n / decay)
+    forward: bool = True  # it links an item to later ones
+    backward: bool = True  # it links an item to earlier ones
+    timed_share: float = 0.0  # the share of a pair's count that fades with the time between
+    counts_people: bool = False  # it counts the people who have such a pair, and not the pairs
+    is_input: bool = True  # as in `Channel`
+    group: str = BEHAVIOUR
+
+
+class ContentChannel(NamedTuple):
+    """Links to the nearest items by content."""
 
     name: str
     mirror: str
-    pull: float
-    first: str
-    then: str
-    group: str
+    weight: float
+    is_input: bool = True
+    group: str = CONTENT
 
+
+class PathChannel(NamedTuple):
+    """Links that follow one channel and then another: the product of their matrices."""
+
+    name: str
+    mirror: str
+    weight: float
+    first: str
+    second: str
+    is_input: bool = True
+    group: str = PROPAGATED
+
+
+# The channels that code refers to.
+PEOPLE_AFTER = "people after"
+PEOPLE = "people"
+LATER = "later"
+TOGETHER = "together"
+ALIKE = "alike"
+TWO_STEPS = "two steps"
+PROPAGATED_TO = "propagated to"
 
 COUNTED = (
-    Counted("people after", "people before", 0.0, reach=8, before=False, people=True),
-    Counted("people before", "people after", 0.0, reach=8, after=False, people=True),
-    Counted("people", "people", 0.0, reach=8, people=True),
-    Counted("next", "previous", 1.0, reach=1, before=False),
-    Counted("previous", "next", 0.5, reach=1, after=False),
-    Counted("later", "earlier", 2.0, reach=8, before=False),
-    Counted("earlier", "later", 0.2, reach=8, after=False),
-    Counted("sitting", "sitting", 1.0, reach=8, timed=1.0),
-    Counted("together", "together", 0.5, reach=8, timed=0.5),
+    CountedChannel(
+        PEOPLE_AFTER,
+        mirror="people before",
+        weight=0.0,
+        decay=8,
+        backward=False,
+        counts_people=True,
+        is_input=False,
+    ),
+    CountedChannel(
+        "people before",
+        mirror=PEOPLE_AFTER,
+        weight=0.0,
+        decay=8,
+        forward=False,
+        counts_people=True,
+        is_input=False,
+    ),
+    CountedChannel(PEOPLE, mirror=PEOPLE, weight=0.0, decay=8, counts_people=True),
+    CountedChannel("next", mirror="previous", weight=1.0, decay=1, backward=False),
+    CountedChannel("previous", mirror="next", weight=0.5, decay=1, forward=False),
+    CountedChannel(LATER, mirror="earlier", weight=2.0, decay=8, backward=False),
+    CountedChannel("earlier", mirror=LATER, weight=0.2, decay=8, forward=False),
+    CountedChannel("session", mirror="session", weight=1.0, decay=8, timed_share=1.0),
+    CountedChannel(TOGETHER, mirror=TOGETHER, weight=0.5, decay=8, timed_share=0.5),
 )
-ALIKE, ALIKE_PULL, ALIKE_POWER, ALIKE_COUNT = (
-    "alike",
-    4.0,
-    4,
-    50,
-)  # the nearest items by content, by cosine to a power
-# The lent paths give behaviour to items that have none.
-PATHS = (
-    Path("two steps", "two steps", 0.7, "together", "together", BEHAVIOUR),
-    Path("lent from", "lent to", 0.3, ALIKE, "together", LENT),
-    Path("lent to", "lent from", 0.7, "together", ALIKE, LENT),
-    Path("lent next", "lent previous", 0.5, "next", ALIKE, LENT),
-    Path("lent previous", "lent next", 0.0, ALIKE, "previous", LENT),
-)
-PATH_WIDTH = 32  # a path follows this many links at each step
 
-NAMES = (*(link.name for link in COUNTED), ALIKE, *(link.name for link in PATHS))
-GROUPS = (*(BEHAVIOUR for _ in COUNTED), CONTENT, *(link.group for link in PATHS))
-MIRRORS = (*(link.mirror for link in COUNTED), ALIKE, *(link.mirror for link in PATHS))
-PULLS = (*(link.pull for link in COUNTED), ALIKE_PULL, *(link.pull for link in PATHS))
-UNWEIGHED = 2  # the first channels serve only the wording of reasons
-MOST_PEOPLE = 100  # a link counts no further
+# A path through ALIKE propagates behaviour to items that have none of their own.
+PATHS = (
+    PathChannel(
+        TWO_STEPS, mirror=TWO_STEPS, weight=0.7, first=TOGETHER, second=TOGETHER, group=BEHAVIOUR
+    ),
+    PathChannel("propagated from", mirror=PROPAGATED_TO, weight=0.3, first=ALIKE, second=TOGETHER),
+    PathChannel(PROPAGATED_TO, mirror="propagated from", weight=0.7, first=TOGETHER, second=ALIKE),
+    PathChannel(
+        "propagated next", mirror="propagated previous", weight=0.5, first="next", second=ALIKE
+    ),
+    PathChannel(
+        "propagated previous", mirror="propagated next", weight=0.0, first=ALIKE, second="previous"
+    ),
+)
+
+# In the order of the columns of `ItemGraph.values`.
+GRAPH_CHANNELS: tuple[CountedChannel | ContentChannel | PathChannel, ...] = (
+    *COUNTED,
+    ContentChannel(ALIKE, mirror=ALIKE, weight=4.0),
+    *PATHS,
+)
+GRAPH_COLUMN = {channel.name: column for column, channel in enumerate(GRAPH_CHANNELS)}
+GRAPH_WEIGHTS = tuple(channel.weight for channel in GRAPH_CHANNELS)
+
+# In a channel that counts people, the highest code stands for this many.
+MAX_PEOPLE = 100

@@ -1,16 +1,19 @@
-"""The items that the build knew too little of: those added since, and rarely seen ones that have live events."""
+"""Cold-start items: those added since the build, and rarely seen ones that have live events.
+
+Folding one in takes a few milliseconds. This module decides when that is done, and keeps the result.
+Its constants bound a worker's time and memory, so they are not stored with the model.
+"""
 
 import threading
 import time
 from collections import deque
-from copy import copy
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from suchlike_engine.arrays import Floats, Rows
-from suchlike_engine.behaviour.fold_in import Placed, place
+from suchlike_engine.behaviour.fold_in import FoldedItem, LiveData, fold_in
 from suchlike_engine.behaviour.items import ItemBatch
 from suchlike_engine.behaviour.model import BehaviourModel
 from suchlike_engine.compute.sparse import top_allowed
@@ -18,188 +21,199 @@ from suchlike_engine.content.sketch import normalise
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.users.audience import CROWD, Audience
 
-if TYPE_CHECKING:
-    from suchlike_engine.snapshot import Snapshot
-
-_YOUNG = 10  # a built item with fewer events than this follows live ones
-_CANDIDATES = 20
-_PLACED_AT_ONCE = 25  # up to this many waiting items are placed by the next request
-_STEP, _PAUSE = (
-    3,
-    0.25,
-)  # a longer backlog is worked off this many at a time, this many seconds apart
-_MOST_STIRRED = 1_000  # built items; the rest wait for the next build
-_GROWTH = 1.1  # an item is placed again once its live audience has grown by this much
-_KEPT = 12_000
-_PUBLIC_PLACEMENTS = (
-    20  # a second; each takes a few milliseconds, and one request may meet thousands of new items
-)
+# Up to this many waiting items are folded in by the next request.
+_MAX_AT_ONCE = 25
+# A longer backlog is worked off this many at a time.
+_BACKLOG_STEP = 3
+# The pause between two such steps.
+_BACKLOG_PAUSE_SECONDS = 0.25
+# No more built items than this follow live events. The rest wait for the next build.
+_MAX_BUILT_ITEMS = 1_000
+# The cache drops its oldest entry past this many.
+_MAX_CACHED = 12_000
+# One request may meet thousands of new items, so public ones fold in no more than this a second.
+_MAX_PUBLIC_PER_SECOND = 20
 
 
-class _Entry(NamedTuple):
-    version: object  # the live item that was placed, or None for a built one
+class _CachedItem(NamedTuple):
+    version: object  # the live item that was folded in, or None for a built one
     people: int  # in its live audience, or 0 if they were too few to count
-    placed: Placed
+    folded: FoldedItem
 
 
-class Register:
-    """Outlives a view, so that each write costs only the items that it touches."""
+class FoldInCache:
+    """The items folded into one model. It outlives snapshots, so a write costs only its items."""
 
-    def __init__(self, learned: BehaviourModel) -> None:
-        self.learned = learned
+    def __init__(self, model: BehaviourModel) -> None:
+        self.model = model
         self._lock = threading.RLock()
-        self._entries: dict[str, _Entry] = {}
-        self._waiting: dict[str, None] = {}
-        self._version = 0  # of the audience, as last seen
-        self._withdrawals = 0
-        self._moves = 0
-        self._stirred: set[str] = set()
-        self._resume_at = 0.0
-        self._public_placements: deque[float] = deque(
-            maxlen=_PUBLIC_PLACEMENTS
-        )  # the times of the latest
+        self._cached: dict[str, _CachedItem] = {}
+        self._waiting: dict[str, None] = {}  # an ordered set of the ids whose audience has changed
+        self._followed: set[str] = set()  # the built items that follow live events
+        self._audience_version = 0  # as last seen
+        self._withdrawals = 0  # as last seen
+        self._revision = 0
+        self._resume_at = 0.0  # when the next step of a backlog is due; 0 if there is no backlog
+        self._public_times: deque[float] = deque(maxlen=_MAX_PUBLIC_PER_SECOND)
 
-    def catch_up(self, snapshot: "Snapshot") -> int:
-        """Take in the view's live events. The number that comes back changes whenever an item has moved."""
-        audience = snapshot.audience
-        if self._waiting or audience.version > self._version:
+    def catch_up(self, live: LiveData) -> int:
+        """Take in the live events. Return a number that changes whenever they have moved an item."""
+        audience = live.audience
+        if self._waiting or audience.version > self._audience_version:
             with self._lock:
-                self._queue_changed(snapshot, audience)
-                for item_id in list(islice(self._waiting, self._allowance())):
-                    if (row := snapshot.catalog.find(item_id)) >= 0:
-                        self.placed(snapshot, row)
+                self._queue_changed(live, audience)
+                for item_id in list(islice(self._waiting, self._take_allowance())):
+                    row = live.catalog.find(item_id)
+                    if row >= 0:
+                        self.folded(live, row)
                     del self._waiting[item_id]
-        return self._moves
+        return self._revision
 
-    def _allowance(self) -> int:
-        if len(self._waiting) <= _PLACED_AT_ONCE and not self._resume_at:
-            return _PLACED_AT_ONCE
-        if (now := time.monotonic()) < self._resume_at:
+    def _take_allowance(self) -> int:
+        """Return how many waiting items this request is to fold in."""
+        if len(self._waiting) <= _MAX_AT_ONCE and not self._resume_at:
+            return _MAX_AT_ONCE
+        now = time.monotonic()
+        if now < self._resume_at:
             return 0
-        self._resume_at = now + _PAUSE if len(self._waiting) > _STEP else 0.0
-        return _STEP
+        if len(self._waiting) > _BACKLOG_STEP:
+            self._resume_at = now + _BACKLOG_PAUSE_SECONDS
+        else:
+            self._resume_at = 0.0
+        return _BACKLOG_STEP
 
-    def newcomers(self, snapshot: "Snapshot") -> "ColdStartItems | None":
+    def _queue_changed(self, live: LiveData, audience: Audience) -> None:
+        """Queue the cold-start items whose audience has changed, those with most people first."""
+        if audience.withdrawals > self._withdrawals:
+            # Any item may rest on the history of someone who has been forgotten.
+            self._cached.clear()
+            self._waiting.clear()
+            self._followed.clear()
+            self._audience_version = 0
+            self._withdrawals = audience.withdrawals
+            self._revision += 1
+        version = audience.version
+        changed = audience.crowded_since(self._audience_version)
+        max_events = self.model.config.cold_start.max_built_events
+        for item_id in sorted(changed, key=audience.size, reverse=True):
+            built_row = live.catalog.built.ids.find(item_id)
+            is_rare = built_row >= 0 and self.model.items.counts[built_row] < max_events
+            if is_rare and len(self._followed) < _MAX_BUILT_ITEMS:
+                self._followed.add(item_id)
+            if built_row < 0 or item_id in self._followed:
+                self._waiting[item_id] = None
+        self._audience_version = version
+
+    def cold_start_items(self, live: LiveData) -> "ColdStartItems | None":
+        """Return the cold-start items of this moment, or None if there can be none."""
         with self._lock:
             moved = {
-                item_id: entry.placed.vector
-                for item_id, entry in self._entries.items()
-                if entry.people
+                item_id: cached.folded.vector
+                for item_id, cached in self._cached.items()
+                if cached.people
             }
-        return ColdStartItems(self, snapshot, moved) if moved or snapshot.catalog.live else None
+        if not moved and not live.catalog.live:
+            return None
+        return ColdStartItems(self, live, moved)
 
-    def _queue_changed(self, snapshot: "Snapshot", audience: Audience) -> None:
-        if audience.withdrawals > self._withdrawals:
-            # Any placement may rest on the history of someone who has been forgotten.
-            self._entries.clear()
-            self._waiting.clear()
-            self._stirred.clear()
-            self._version = 0
-            self._withdrawals = audience.withdrawals
-            self._moves += 1
-        version = audience.version
-        for item_id in sorted(
-            audience.crowded_since(self._version), key=audience.size, reverse=True
-        ):
-            row = snapshot.catalog.built.ids.find(item_id)
-            if (
-                row >= 0
-                and self.learned.counts[row] < _YOUNG
-                and len(self._stirred) < _MOST_STIRRED
-            ):
-                self._stirred.add(item_id)
-            if row < 0 or item_id in self._stirred:
-                self._waiting[item_id] = None
-        self._version = version
-
-    def may_place(self, snapshot: "Snapshot", row: int) -> bool:
-        """Whether a request may have the item's placement now. Public requests make new ones at a bounded rate."""
-        if not self.learned.is_public:
+    def may_fold_in(self, live: LiveData, row: int) -> bool:
+        """Return whether a request may call `folded` now, and count it against the public rate."""
+        if not self.model.is_public:
             return True
-        item_id = snapshot.catalog.id(row)
+        item_id = live.catalog.id(row)
         with self._lock:
-            entry = self._entries.get(item_id)
-            if entry and entry.version is snapshot.catalog.live.get(item_id):
+            cached = self._cached.get(item_id)
+            if cached and cached.version is live.catalog.live.get(item_id):
                 return True
             now = time.monotonic()
-            if (
-                len(self._public_placements) == _PUBLIC_PLACEMENTS
-                and now - self._public_placements[0] < 1
-            ):
+            is_full = len(self._public_times) == _MAX_PUBLIC_PER_SECOND
+            if is_full and now - self._public_times[0] < 1:
                 return False
-            self._public_placements.append(now)
+            self._public_times.append(now)
             return True
 
-    def placed(self, snapshot: "Snapshot", row: int) -> Placed:
-        item_id = snapshot.catalog.id(row)
-        version = snapshot.catalog.live.get(item_id)
+    def folded(self, live: LiveData, row: int) -> FoldedItem:
+        """Return an item as folded in, and do that first if the cache has nothing up to date."""
+        item_id = live.catalog.id(row)
+        version = live.catalog.live.get(item_id)
+        growth = self.model.config.cold_start.audience_growth
         with self._lock:
-            entry = self._entries.get(item_id)
-            people = snapshot.audience.size(item_id)
+            people = live.audience.size(item_id)
             if people < CROWD:
                 people = 0
+            cached = self._cached.get(item_id)
             if (
-                entry is None
-                or entry.version is not version
-                or not entry.people <= people <= _GROWTH * entry.people
+                cached is not None
+                and cached.version is version
+                and cached.people <= people <= growth * cached.people
             ):
-                if people or (entry and entry.people):
-                    self._moves += 1
-                entry = self._entries[item_id] = _Entry(
-                    version, people, place(snapshot, self.learned, row, people)
-                )
-                if len(self._entries) > _KEPT:
-                    del self._entries[next(iter(self._entries))]
-        return entry.placed
+                return cached.folded
+            if people or (cached and cached.people):
+                self._revision += 1
+            folded = fold_in(live, self.model, row, people)
+            self._cached[item_id] = _CachedItem(version, people, folded)
+            if len(self._cached) > _MAX_CACHED:
+                del self._cached[next(iter(self._cached))]
+            return folded
 
 
 class ColdStartItems:
-    """Those of one view. A rough vector finds them; each is placed in full only once a request meets it."""
+    """Those of one moment. A rough vector finds each, and it is folded in once a request meets it."""
 
-    def __init__(self, register: Register, snapshot: "Snapshot", moved: dict[str, Floats]) -> None:
-        self._register, self._snapshot = register, copy(snapshot)
-        self._snapshot.behaviour = (
-            None  # it holds this object, and a cycle would keep the generation mapped after a swap
-        )
-        catalog = snapshot.catalog
-        added = np.flatnonzero(catalog.origin[catalog.built.size :] < 0)
-        by_row = {
-            row: vector for item_id, vector in moved.items() if (row := catalog.find(item_id)) >= 0
-        }
-        self.rows: Rows = np.union1d(added + catalog.built.size, np.array(list(by_row), np.int64))
-        self._vectors = np.zeros((len(self.rows), register.learned.vectors.shape[1]), np.float32)
-        mapped = normalise(catalog.content.live.vectors.dense[added] @ register.learned.map)
-        self._vectors[np.searchsorted(self.rows, added + catalog.built.size)] = mapped
-        if by_row:
-            self._vectors[np.searchsorted(self.rows, list(by_row))] = list(by_row.values())
+    def __init__(self, cache: FoldInCache, live: LiveData, moved: dict[str, Floats]) -> None:
+        """`moved` has the vectors of the items that live events have moved, by id."""
+        self._cache = cache
+        # The model keeps this object, and a cycle would keep the generation mapped after a swap.
+        self._live = live.without_behaviour()
+        catalog = live.catalog
+        added = np.flatnonzero(catalog.origin[catalog.built.size :] < 0)  # among the live rows
+        added_rows = added + catalog.built.size
+        moved_by_row = {}
+        for item_id, vector in moved.items():
+            row = catalog.find(item_id)
+            if row >= 0:
+                moved_by_row[row] = vector
+        moved_rows = np.array(list(moved_by_row), np.int64)
+
+        self.rows: Rows = np.union1d(added_rows, moved_rows)
+        self._vectors = np.zeros((len(self.rows), cache.model.vectors.shape[1]), np.float32)
+        projected = normalise(catalog.content.live.vectors.dense[added] @ cache.model.projection)
+        self._vectors[np.searchsorted(self.rows, added_rows)] = projected
+        if moved_by_row:
+            self._vectors[np.searchsorted(self.rows, moved_rows)] = list(moved_by_row.values())
 
     def __bool__(self) -> bool:
-        return bool(len(self.rows))
+        return len(self.rows) > 0
 
-    def nearest(self, query_vector: Floats, scope: Scope) -> Rows:
+    def nearest(self, query_vector: Floats, scope: Scope, count: int) -> Rows:
+        """Return the `count` of these items in scope that lie closest to a behaviour vector."""
         allowed = scope.allowed.mask[self.rows]
-        allowed[self._find(scope.skip)[1]] = False
-        return self.rows[top_allowed(self._vectors @ query_vector, allowed, _CANDIDATES, -np.inf)]
+        _, skipped = self._find(scope.skip)
+        allowed[skipped] = False
+        return self.rows[top_allowed(self._vectors @ query_vector, allowed, count, -np.inf)]
+
+    def set_rough_vectors(self, rows: Rows, vectors: Floats) -> None:
+        """Overwrite `vectors`, (rows, rank), for those of the rows that are cold-start items."""
+        places, own_places = self._find(rows)
+        vectors[places] = self._vectors[own_places]
+
+    def fold_into(self, items: ItemBatch) -> ItemBatch:
+        """Return the batch with its cold-start items folded in. Its arrays are changed in place."""
+        live_links = []
+        places, own_places = self._find(items.rows)
+        for at, own_place in zip(places.tolist(), own_places.tolist(), strict=True):
+            row = int(items.rows[at])
+            if not self._cache.may_fold_in(self._live, row):
+                items.vectors[at] = self._vectors[own_place]
+                continue
+            folded = self._cache.folded(self._live, row)
+            items.vectors[at] = folded.vector
+            items.features[at] = folded.features
+            live_links.append((at, folded.links))
+        return items._replace(live_links=live_links)
 
     def _find(self, rows: Rows) -> tuple[Rows, Rows]:
-        """The places in `rows` that hold newcomers, and their places here."""
-        own = np.minimum(np.searchsorted(self.rows, rows), len(self.rows) - 1)
-        places = np.flatnonzero(self.rows[own] == rows)
-        return places, own[places]
-
-    def set_vectors(self, rows: Rows, vectors: Floats) -> None:
-        places, own = self._find(rows)
-        vectors[places] = self._vectors[own]
-
-    def placed_in(self, items: ItemBatch) -> ItemBatch:
-        own_links = []
-        for at in self._find(items.rows)[0].tolist():
-            if not self._register.may_place(self._snapshot, int(items.rows[at])):
-                self.set_vectors(
-                    items.rows[at : at + 1], items.vectors[at : at + 1]
-                )  # the rough one, for now
-                continue
-            placed = self._register.placed(self._snapshot, int(items.rows[at]))
-            items.vectors[at], items.traits[at] = placed.vector, placed.traits
-            own_links.append((at, placed.links))
-        return items._replace(own_links=own_links)
+        """Return the places in `rows` that hold cold-start items, and their places in `self.rows`."""
+        own_places = np.minimum(np.searchsorted(self.rows, rows), len(self.rows) - 1)
+        places = np.flatnonzero(self.rows[own_places] == rows)
+        return places, own_places[places]

@@ -1,115 +1,223 @@
-"""From pairs of items to the blend's inputs: each channel, summed over each view of the history."""
+"""The blend network's inputs. Training and requests both make them here.
 
+A candidate's features are, in this order:
+
+1. each input channel, pooled over the history in each of the POOLINGS;
+2. its own item features;
+3. the CONTEXT, which describes the history and is the same for every candidate.
+
+A history is newest first here, so an event's place is its age.
+"""
+
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.arrays import Array, Floats, Mask
-from suchlike_engine.behaviour.items import ItemBatch
-from suchlike_engine.behaviour.model import FEATURES
+from suchlike_engine.arrays import Array, Floats, Mask, Rows
+from suchlike_engine.behaviour.channels import Channel
+from suchlike_engine.behaviour.config import BehaviourConfig
+from suchlike_engine.behaviour.items import COUNT, INPUT_ITEM_FEATURES, ItemBatch
 from suchlike_engine.compute.jit import kernel
 
-WINDOW = 100  # the latest events of a history, which are all that the signals see
-VIEWS = (
-    5  # the last event; the last few; the whole window; the last sitting; the strongest single pair
+# The ways to reduce a channel's value for each history item to one number. All are weighted sums
+# but for "max", which takes the strongest single pair.
+POOLINGS = ("last", "short", "long", "session", "max")
+LAST = POOLINGS.index("last")
+SHORT = POOLINGS.index("short")
+LONG = POOLINGS.index("long")
+SESSION = POOLINGS.index("session")
+MAX = POOLINGS.index("max")
+POOLING_COUNT = len(POOLINGS)
+
+# Times are in units of the log's usual gap. Times and sizes are stored as log(1 + x).
+_HISTORY_FACTS = (
+    "is timed",  # 1 if the events have times. If not, the next four are 0
+    "simultaneous events",  # at the time of the last
+    "session size",  # the sum of the session's pooling weights, before they are normalised
+    "last gap",  # the time between the last two events
+    "window span",  # the time from the window's oldest event to the last, if it has three or more
+    "length",  # of the whole history
+    "last item's count",
+    "mean count",  # under the long pooling
 )
-CONTEXT = 8 + FEATURES
+CONTEXT = (*_HISTORY_FACTS, *(f"mean {name} lately" for name in INPUT_ITEM_FEATURES))
+_IS_TIMED = CONTEXT.index("is timed")
+_SIMULTANEOUS = CONTEXT.index("simultaneous events")
+_SESSION_SIZE = CONTEXT.index("session size")
+_LAST_GAP = CONTEXT.index("last gap")
+_WINDOW_SPAN = CONTEXT.index("window span")
+_LENGTH = CONTEXT.index("length")
+_LAST_COUNT = CONTEXT.index("last item's count")
+_MEAN_COUNT = CONTEXT.index("mean count")
+_FIRST_MEAN_FEATURE = len(_HISTORY_FACTS)
+_LOGGED_FACTS = (_SIMULTANEOUS, _SESSION_SIZE, _LAST_GAP, _WINDOW_SPAN, _LENGTH)
 
-_AGES = np.arange(WINDOW)
-_FADING = np.array([_AGES == 0, np.exp(-_AGES / 2.5), np.exp(-_AGES / 45)], np.float32)
-_PULLS = (np.exp(-_AGES / 1.5) + 0.3 * np.exp(-_AGES / 12)).astype(np.float32)
+# Numba cannot take the length of a tuple of strings at compile time.
+_CONTEXT_SIZE = len(CONTEXT)
+_ITEM_INPUTS = len(INPUT_ITEM_FEATURES)
+
+# An event counts as this many usual gaps old at most, and so does one with no time.
+_MAX_GAPS = 1e6
 
 
-class Recent(NamedTuple):
-    """The end of a history, newest first."""
+class RecentHistory(NamedTuple):
+    """The latest liked events of a history, newest first."""
 
     items: ItemBatch
-    views: Floats  # each event's weight in each view
-    pulls: Floats  # its weight in proposing candidates
-    context: Floats  # what is known of the history as a whole
+    pooling_weights: Floats  # (POOLINGS, events)
+    candidate_weights: Floats  # (events,), each event's say in which items become candidates
+    context: Floats  # (CONTEXT,)
 
 
-def feature_count(channels: int) -> int:
-    return channels * VIEWS + FEATURES + CONTEXT
+class AgeWeights(NamedTuple):
+    """The part of an event's weights that goes by its age alone. Each is (window,)."""
 
+    short: Floats
+    long: Floats
+    candidate: Floats
 
-@kernel
-def weigh(
-    weights: Floats, times: Array, traits: Floats, length: int, gap: float
-) -> tuple[Floats, Floats, Floats]:
-    """The views, pulls and context of the latest events. `weights` and `times` are oldest first."""
-    size = len(traits)
-    views, context = np.empty((VIEWS, size), np.float32), np.zeros(CONTEXT, np.float32)
-    is_timed = gap > 0 and not np.isnan(times[-1])
-    for age in range(size):
-        views[0, age], views[1, age], views[2, age] = (
-            _FADING[0, age],
-            _FADING[1, age],
-            _FADING[2, age],
+    @classmethod
+    def of(cls, config: BehaviourConfig) -> "AgeWeights":
+        """Tabulate the decays of a config."""
+        ages = np.arange(config.pooling.window)
+        fast = np.exp(-ages / config.retrieval.fast_decay)
+        slow = np.exp(-ages / config.retrieval.slow_decay)
+        return cls(
+            short=np.exp(-ages / config.pooling.short_decay).astype(np.float32),
+            long=np.exp(-ages / config.pooling.long_decay).astype(np.float32),
+            candidate=(fast + config.retrieval.slow_weight * slow).astype(np.float32),
         )
-        views[3, age], views[4, age] = _FADING[1, age], weights[-1 - age]
-        if is_timed:
-            apart = np.fmin(abs(times[-1] - times[-1 - age]) / gap, 1e6)
-            views[3, age] = np.sqrt(_FADING[2, age]) / (1 + 4 * apart)
-            context[1] += apart == 0
-            context[2] += views[3, age]
-            context[3 + (age > 1)] = apart
-    context[0], context[5] = is_timed, length
-    for at in range(1, 6):
-        context[at] = np.log1p(context[at])
-    _scale(views)
-    for age in range(size):
-        context[6] += views[0, age] * traits[age, 0]
-        context[7] += views[2, age] * traits[age, 0]
-        for trait in range(FEATURES):
-            context[8 + trait] += views[1, age] * traits[age, trait]
-    pulls = np.empty(size, np.float32)
-    for age in range(size):
-        pulls[age] = _PULLS[age] * views[4, age]
-        for view in range(VIEWS - 1):
-            views[view, age] *= views[4, age]
-    return views, pulls, context
+
+
+def feature_names(channels: Iterable[Channel]) -> list[str]:
+    """Return the name of each row of what `pool_features` returns."""
+    names = []
+    for channel in channels:
+        if channel.is_input:
+            names += [f"{channel.name} ({pooling})" for pooling in POOLINGS]
+    names += [f"item: {name}" for name in INPUT_ITEM_FEATURES]
+    names += [f"history: {name}" for name in CONTEXT]
+    return names
 
 
 @kernel
-def _scale(views: Floats) -> None:
-    """Each view sums to 1, but for the last, which averages 1."""
-    for view in range(VIEWS):
-        total = views[view].sum() / (views.shape[1] if view == VIEWS - 1 else 1)
-        for age in range(views.shape[1]):
-            views[view, age] /= total
+def weigh_history(
+    weights: Floats,
+    times: Array,
+    item_features: Floats,
+    by_age: AgeWeights,
+    usual_gap: float,
+    session_fading: float,
+) -> tuple[Floats, Floats, Floats]:
+    """Return the pooling weights, the candidate weights and the context of a `RecentHistory`.
 
+    `weights` and `times` are of the whole history, oldest first. `item_features` is of the window,
+    newest first.
+    """
+    size = len(item_features)
+    pooling = np.zeros((POOLING_COUNT, size), np.float32)
+    context = np.zeros(_CONTEXT_SIZE, np.float32)
 
-@kernel
-def summarise(pairs: Floats, cubed: Mask, views: Floats, traits: Floats, context: Floats) -> Floats:
-    """One column for each candidate: its channels under each view, its traits, and the context."""
-    channels, ages, size = pairs.shape
-    out = np.zeros((channels * VIEWS + FEATURES + CONTEXT, size), np.float32)
-    for channel in range(channels):
-        first, is_cubed = channel * VIEWS, cubed[channel]
-        for age in range(ages):
-            last, few, whole, sitting, alone = (
-                views[0, age],
-                views[1, age],
-                views[2, age],
-                views[3, age],
-                views[4, age],
+    pooling[LAST, 0] = 1
+    for age in range(size):
+        pooling[SHORT, age] = by_age.short[age]
+        pooling[LONG, age] = by_age.long[age]
+        pooling[SESSION, age] = by_age.short[age]  # the best guess for a history with no times
+        pooling[MAX, age] = weights[-1 - age]
+
+    if usual_gap > 0 and not np.isnan(times[-1]):
+        context[_IS_TIMED] = 1
+        for age in range(size):
+            gaps = np.fmin(abs(times[-1] - times[-1 - age]) / usual_gap, _MAX_GAPS)
+            pooling[SESSION, age] = np.sqrt(by_age.long[age]) / (1 + session_fading * gaps)
+            context[_SESSION_SIZE] += pooling[SESSION, age]
+            if gaps == 0:
+                context[_SIMULTANEOUS] += 1
+            if age <= 1:
+                context[_LAST_GAP] = gaps
+            else:
+                context[_WINDOW_SPAN] = gaps
+    context[_LENGTH] = len(weights)
+    for fact in _LOGGED_FACTS:
+        context[fact] = np.log1p(context[fact])
+
+    _normalise(pooling)
+    for age in range(size):
+        context[_LAST_COUNT] += pooling[LAST, age] * item_features[age, COUNT]
+        context[_MEAN_COUNT] += pooling[LONG, age] * item_features[age, COUNT]
+        for column in range(_ITEM_INPUTS):
+            context[_FIRST_MEAN_FEATURE + column] += (
+                pooling[SHORT, age] * item_features[age, column]
             )
+
+    # A stronger event, such as a purchase, counts for more in every pooling.
+    candidate_weights = np.empty(size, np.float32)
+    for age in range(size):
+        strength = pooling[MAX, age]
+        candidate_weights[age] = by_age.candidate[age] * strength
+        for kind in range(POOLING_COUNT):
+            if kind != MAX:
+                pooling[kind, age] *= strength
+    return pooling, candidate_weights, context
+
+
+@kernel
+def _normalise(pooling: Floats) -> None:
+    """Make the weights of each sum add up to 1, and those of "max" average 1."""
+    size = pooling.shape[1]
+    for kind in range(POOLING_COUNT):
+        wanted = size if kind == MAX else 1
+        divisor = pooling[kind].sum() / wanted
+        for age in range(size):
+            pooling[kind, age] /= divisor
+
+
+@kernel
+def pool_features(
+    pair_scores: Floats,
+    inputs: Rows,
+    is_cubed: Mask,
+    pooling: Floats,
+    item_features: Floats,
+    context: Floats,
+) -> Floats:
+    """Return the network's inputs, (features, candidates).
+
+    `pair_scores` is (channels, history items, candidates) and `is_cubed` is (channels,). `inputs`
+    lists the channels that the network sees. `item_features` is (candidates, ITEM_FEATURES).
+    """
+    _, ages, size = pair_scores.shape
+    first_item_feature = len(inputs) * POOLING_COUNT
+    first_context = first_item_feature + _ITEM_INPUTS
+    out = np.zeros((first_context + _CONTEXT_SIZE, size), np.float32)
+    for place in range(len(inputs)):
+        channel = np.uint64(inputs[place])
+        first = place * POOLING_COUNT
+        cubes = is_cubed[channel]
+        for age in range(ages):
+            last = pooling[LAST, age]
+            short = pooling[SHORT, age]
+            long = pooling[LONG, age]
+            session = pooling[SESSION, age]
+            strength = pooling[MAX, age]
             for at in range(size):
-                value = pairs[channel, age, at]
-                value = value * value * value if is_cubed else value
-                out[first, at] += last * value
-                out[first + 1, at] += few * value
-                out[first + 2, at] += whole * value
-                out[first + 3, at] += sitting * value
-                out[first + 4, at] = max(out[first + 4, at], alone * value)
-    for feature in range(channels * VIEWS):
+                value = pair_scores[channel, age, at]
+                if cubes:
+                    value = value * value * value
+                out[first + LAST, at] += last * value
+                out[first + SHORT, at] += short * value
+                out[first + LONG, at] += long * value
+                out[first + SESSION, at] += session * value
+                out[first + MAX, at] = max(out[first + MAX, at], strength * value)
+    # Most pooled values are near 0, and a signed root spreads those out.
+    for feature in range(first_item_feature):
         for at in range(size):
             out[feature, at] = np.copysign(np.sqrt(abs(out[feature, at])), out[feature, at])
-    for trait in range(FEATURES):
+    for column in range(_ITEM_INPUTS):
         for at in range(size):
-            out[channels * VIEWS + trait, at] = traits[at, trait]
-    for fact in range(CONTEXT):
+            out[first_item_feature + column, at] = item_features[at, column]
+    for fact in range(_CONTEXT_SIZE):
         for at in range(size):
-            out[channels * VIEWS + FEATURES + fact, at] = context[fact]
+            out[first_context + fact, at] = context[fact]
     return out

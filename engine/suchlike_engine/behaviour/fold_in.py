@@ -1,179 +1,228 @@
-"""Give one item what a build would: links, traits and a behaviour vector, from its content and its live events."""
+"""Fold one item into a fitted model: give it the links, features and vector that a build would.
 
-from typing import TYPE_CHECKING, NamedTuple
+They come from its content and its live events. Nothing is fitted again, and no other item changes.
+"""
+
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from suchlike_engine.arrays import NO_FLOATS, NO_ROWS, Array, Floats, Rows
-from suchlike_engine.behaviour import channels
 from suchlike_engine.behaviour.channels import (
     ALIKE,
-    ALIKE_COUNT,
-    ALIKE_POWER,
     COUNTED,
-    NAMES,
-    PATH_WIDTH,
+    GRAPH_CHANNELS,
+    GRAPH_COLUMN,
+    GRAPH_WEIGHTS,
     PATHS,
+    TOGETHER,
 )
-from suchlike_engine.behaviour.cooccurrence import Sequences, count_links, damped
-from suchlike_engine.behaviour.item_graph import DECODED, ItemGraph, coded
-from suchlike_engine.behaviour.model import (
+from suchlike_engine.behaviour.config import GraphConfig
+from suchlike_engine.behaviour.cooccurrence import Sequences, count_links, damped_weights
+from suchlike_engine.behaviour.item_graph import DEQUANTISED, ItemGraph, quantise
+from suchlike_engine.behaviour.items import (
     ARRIVAL,
-    COUNTS,
     LIFT,
     LIVE,
-    NEIGHBOURS,
+    NEIGHBOUR_COUNT,
+    POPULARITY_COLUMNS,
     UNSEEN,
-    BehaviourModel,
-    guessed,
-    settled,
 )
+from suchlike_engine.behaviour.model import BehaviourModel, shrink_vectors, vectors_from_content
+from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.content.sketch import normalise
 from suchlike_engine.filtering.scope import Scope
+from suchlike_engine.users.audience import Audience
 from suchlike_engine.users.histories import History
 
-if TYPE_CHECKING:
-    from suchlike_engine.snapshot import Snapshot
 
-_PEOPLE = 50  # the latest, whose histories are read
-_WIDTH = 100  # links of each channel
+class LiveData(Protocol):
+    """What behaviour needs to know of one moment. A snapshot provides it."""
+
+    @property
+    def catalog(self) -> Catalog:
+        """The items that there are."""
+
+    @property
+    def audience(self) -> Audience:
+        """Who has had each item since the build."""
+
+    @property
+    def has_live_events(self) -> bool:
+        """Whether any event has come since the build."""
+
+    def history(self, user: str) -> History:
+        """Return a user's built and live events."""
+
+    def without_behaviour(self) -> "LiveData":
+        """Return the same data with no reference to the behaviour model, which may then keep it."""
 
 
-class Placed(NamedTuple):
-    vector: Floats
-    traits: Floats
-    links: ItemGraph
+class FoldedItem(NamedTuple):
+    """What stands in for an item's built arrays."""
+
+    vector: Floats  # (rank,)
+    features: Floats  # (ITEM_FEATURES,)
+    links: ItemGraph  # with this item as its only source
 
 
-class _List(NamedTuple):
+class _Links(NamedTuple):
+    """One item's links in one channel. Both are (links,)."""
+
     rows: Array = NO_ROWS  # built rows
     values: Array = NO_FLOATS
 
-    def strongest(self, width: int) -> "_List":
-        places = np.argsort(-self.values, kind="stable")[
-            : min(width, np.count_nonzero(self.values))
-        ]
-        return _List(self.rows[places], self.values[places])
+    def strongest(self, width: int) -> "_Links":
+        """Return up to `width` links that are not 0, strongest first."""
+        size = min(width, np.count_nonzero(self.values))
+        places = np.argsort(-self.values, kind="stable")[:size]
+        return _Links(self.rows[places], self.values[places])
 
 
-def place(snapshot: "Snapshot", learned: BehaviourModel, row: int, people: int) -> Placed:
-    """`people` is the size of the item's live audience. With 0, only its content places it."""
-    tastes = _tastes(snapshot, row) if people else []
-    origin = int(snapshot.catalog.origin[row])
-    fresh = float(people)
-    # A built item keeps the links that its content gave it.
-    lists = _counted(snapshot, learned, row, tastes) | {
-        ALIKE: _alike(snapshot, row) if origin < 0 else _List()
-    }
+def fold_in(live: LiveData, model: BehaviourModel, row: int, people: int) -> FoldedItem:
+    """Fold in an item whose live audience has this many people. With 0, only its content counts."""
+    origin = int(live.catalog.origin[row])
+    histories = _latest_histories(live, row, model.config.cold_start.people) if people else []
+    links = _counted_links(live.catalog, model, row, histories)
+    if origin < 0:
+        links[ALIKE] = _content_links(live.catalog, row, model.config.graph)
+    else:
+        links[ALIKE] = _Links()  # the built graph has them already
     for path in PATHS:
-        lists[path.name] = _followed(learned, lists[path.first].strongest(PATH_WIDTH), path.then)
-    vector = _vector(snapshot, learned, row, lists, fresh)
-    return Placed(vector, _traits(learned, origin, lists[ALIKE], fresh), _table(learned, lists))
-
-
-def _tastes(snapshot: "Snapshot", row: int) -> list[History]:
-    """The liked events of the latest people to take to the item."""
-    tastes = (
-        snapshot.history(user).merged()
-        for user in snapshot.audience.latest(snapshot.catalog.id(row), _PEOPLE)
+        links[path.name] = _follow(model, links[path.first], path.second)
+    return FoldedItem(
+        _vector(live.catalog, model, row, links, people),
+        _features(model, origin, links[ALIKE], people),
+        _graph(model, links),
     )
-    liked = (history.take(history.weights > 0) for history in tastes)
-    return [history for history in liked if row in history.rows]
 
 
-def _counted(
-    snapshot: "Snapshot", learned: BehaviourModel, row: int, tastes: list[History]
-) -> dict[str, _List]:
-    if not tastes:
-        return {link.name: _List() for link in COUNTED}
-    rows, weights, times, _ = map(np.concatenate, zip(*tastes, strict=True))
-    users = np.repeat(
-        np.arange(len(tastes), dtype=np.int32), [len(history.rows) for history in tastes]
-    )
-    distinct, local = np.unique(rows, return_inverse=True)
-    origins = snapshot.catalog.origin[distinct]
-    counts = np.where(origins >= 0, learned.counts[origins], 0) + np.bincount(local)
-    events = Sequences(users, local.astype(np.int32), weights, times)
-    shares, places = (
-        damped(weights / learned.scales.weight, counts[local]),
-        np.flatnonzero(rows == row),
-    )
-    lists = {}
-    for link in COUNTED:
-        found = count_links(
-            link, events, shares, np.array([0, len(places)]), places, learned.scales.gap, _WIDTH
-        )
+def _latest_histories(live: LiveData, row: int, count: int) -> list[History]:
+    """Return the liked events of the latest people who had the item."""
+    histories = []
+    for user in live.audience.latest(live.catalog.id(row), count):
+        history = live.history(user).merged()
+        liked = history.take(history.weights > 0)
+        if row in liked.rows:
+            histories.append(liked)
+    return histories
+
+
+def _counted_links(
+    catalog: Catalog, model: BehaviourModel, row: int, histories: list[History]
+) -> dict[str, _Links]:
+    """Return the item's links in each counted channel."""
+    if not histories:
+        return {channel.name: _Links() for channel in COUNTED}
+    config = model.config
+    rows = np.concatenate([history.rows for history in histories])
+    weights = np.concatenate([history.weights for history in histories])
+    times = np.concatenate([history.times for history in histories])
+    lengths = [len(history.rows) for history in histories]
+    users = np.repeat(np.arange(len(histories), dtype=np.int32), lengths)
+
+    # The items are numbered afresh, so that the work does not grow with the catalog.
+    distinct, local_rows = np.unique(rows, return_inverse=True)
+    origins = catalog.origin[distinct]
+    counts = np.where(origins >= 0, model.items.counts[origins], 0) + np.bincount(local_rows)
+    damped = damped_weights(weights / model.scales.mean_weight, counts[local_rows], config.graph)
+    events = Sequences(users, local_rows.astype(np.int32), damped, times)
+
+    places = np.flatnonzero(rows == row)
+    starts = np.array([0, len(places)])
+    session_seconds = config.graph.session_gap * model.scales.usual_gap
+    width = config.cold_start.links
+    links = {}
+    for channel in COUNTED:
+        found = count_links(channel, events, starts, places, session_seconds, width)
         targets = origins[found.rows[0]]
-        lists[link.name] = _List(targets, found.values[0] * learned.linkable[targets]).strongest(
-            _WIDTH
-        )
-    return lists
+        values = np.where(model.is_linkable[targets], found.values[0], 0)
+        links[channel.name] = _Links(targets, values).strongest(width)
+    return links
 
 
-def _alike(snapshot: "Snapshot", row: int) -> _List:
-    catalog = snapshot.catalog
+def _content_links(catalog: Catalog, row: int, config: GraphConfig) -> _Links:
+    """Return the item's links to the nearest built items by content."""
     rows: Rows = np.array([row])
     query_vector = catalog.content.query_vector(rows, np.ones(1, np.float32))
     if not query_vector.length:
-        return _List()
-    near = catalog.content.nearest(query_vector, Scope(catalog.allowed(), rows), ALIKE_COUNT)
-    origins = catalog.origin[near.rows]
-    return _List(origins, np.maximum(near.scores, 0) ** ALIKE_POWER * (origins >= 0)).strongest(
-        ALIKE_COUNT
-    )
+        return _Links()
+    scope = Scope(catalog.allowed(), rows)
+    nearest = catalog.content.nearest(query_vector, scope, config.content_neighbours)
+    origins = catalog.origin[nearest.rows]
+    values = np.where(origins >= 0, np.maximum(nearest.scores, 0) ** config.content_power, 0)
+    return _Links(origins, values).strongest(config.content_neighbours)
 
 
-def _followed(learned: BehaviourModel, first: _List, then: str) -> _List:
-    links, channel = learned.links, NAMES.index(then)
-    steps = [_List()]
-    for source, value in zip(first.rows.tolist(), first.values.tolist(), strict=True):
-        span = slice(links.starts[source], links.starts[source + 1])
-        values = value * learned.scales.channels[channel] * DECODED[links.values[span, channel]]
-        steps.append(_List(links.targets[span], values).strongest(PATH_WIDTH))
-    rows, values = map(np.concatenate, zip(*steps, strict=True))
-    distinct, local = np.unique(rows, return_inverse=True)
-    return _List(distinct, np.bincount(local, values)).strongest(_WIDTH)
+def _follow(model: BehaviourModel, first: _Links, second: str) -> _Links:
+    """Return the paths that take one of these links, and then a built link of a channel."""
+    graph = model.graph
+    column = GRAPH_COLUMN[second]
+    scale = float(model.signals.graph.scales[column])
+    width = model.config.graph.path_width
+    first = first.strongest(width)
+    steps = [_Links()]
+    for middle, value in zip(first.rows.tolist(), first.values.tolist(), strict=True):
+        span = slice(graph.starts[middle], graph.starts[middle + 1])
+        values = value * scale * DEQUANTISED[graph.values[span, column]]
+        steps.append(_Links(graph.targets[span], values).strongest(width))
+    targets, places = np.unique(np.concatenate([step.rows for step in steps]), return_inverse=True)
+    totals = np.bincount(places, np.concatenate([step.values for step in steps]))
+    return _Links(targets, totals).strongest(model.config.cold_start.links)
 
 
-def _table(learned: BehaviourModel, lists: dict[str, _List]) -> ItemGraph:
-    targets = np.unique(np.concatenate([found.rows for found in lists.values()]))
-    shares = np.zeros((len(targets), len(NAMES)))
-    for channel, name in enumerate(NAMES):
-        shares[np.searchsorted(targets, lists[name].rows), channel] = lists[name].values
-    shares /= learned.scales.channels
-    strengths = np.maximum(coded(np.sqrt(shares) @ channels.PULLS / sum(channels.PULLS)), 1)
-    order = np.argsort(~strengths, kind="stable")
+def _graph(model: BehaviourModel, links: dict[str, _Links]) -> ItemGraph:
+    """Merge the channels into a graph of one item, on the scales of the built graph."""
+    targets = np.unique(np.concatenate([found.rows for found in links.values()]))
+    values = np.zeros((len(targets), len(GRAPH_CHANNELS)))
+    for name, found in links.items():
+        values[np.searchsorted(targets, found.rows), GRAPH_COLUMN[name]] = found.values
+    values /= model.signals.graph.scales
+    strengths = np.maximum(quantise(np.sqrt(values) @ GRAPH_WEIGHTS / sum(GRAPH_WEIGHTS)), 1)
+    order = np.argsort(~strengths, kind="stable")  # inverting a byte reverses its order
     return ItemGraph(
-        np.array([0, len(order)]),
-        targets[order].astype(np.int32),
-        strengths[order],
-        coded(shares[order]),
+        starts=np.array([0, len(order)]),
+        targets=targets[order].astype(np.int32),
+        strengths=strengths[order],
+        values=quantise(values[order]),
     )
 
 
 def _vector(
-    snapshot: "Snapshot", learned: BehaviourModel, row: int, lists: dict[str, _List], fresh: float
+    catalog: Catalog, model: BehaviourModel, row: int, links: dict[str, _Links], people: int
 ) -> Floats:
-    def mean(found: _List) -> Floats:
-        return normalise((found.values @ learned.vectors[found.rows]).astype(np.float32)[None])
-
-    origin = snapshot.catalog.origin[row]
+    """Return the mean vector of the items had with this one, shrunk toward what was known."""
+    config = model.config.vectors
+    origin = catalog.origin[row]
+    evidence = float(people)
     if origin >= 0:
-        start, fresh = learned.vectors[origin][None], fresh / (1 + learned.counts[origin] / 2)
+        prior = model.vectors[origin][None]
+        # The more events its built vector rests on, the less the live ones move it.
+        evidence /= 1 + model.items.counts[origin] / config.shrinkage_events
     else:
-        start = guessed(
-            (snapshot.catalog.content.dense(row) @ learned.map)[None], mean(lists[ALIKE])
-        )
-    vector: Floats = settled(mean(lists["together"]), start, np.array([fresh]))[0]
+        projected = (catalog.content.dense(row) @ model.projection)[None]
+        prior = vectors_from_content(projected, _mean_vector(model, links[ALIKE]))
+    own = _mean_vector(model, links[TOGETHER])
+    vector: Floats = shrink_vectors(own, prior, np.array([evidence]), config)[0]
     return vector
 
 
-def _traits(learned: BehaviourModel, origin: int, alike: _List, fresh: float) -> Floats:
-    traits: Floats = learned.traits[origin].copy()
+def _mean_vector(model: BehaviourModel, links: _Links) -> Floats:
+    """Return the direction of the linked items' weighted vectors: (1, rank)."""
+    return normalise((links.values @ model.vectors[links.rows]).astype(np.float32)[None])
+
+
+def _features(model: BehaviourModel, origin: int, alike: _Links, people: int) -> Floats:
+    """Return the item's built features, or those of an unknown item, brought up to date."""
+    features: Floats = model.items.features[origin].copy()
     if origin < 0 and len(alike.rows):
-        traits[NEIGHBOURS] = np.log1p(np.average(learned.counts[alike.rows], weights=alike.values))
-    if fresh:
-        traits[COUNTS], traits[LIVE] = np.log1p(np.expm1(traits[COUNTS]) + fresh), 1
-        if traits[UNSEEN]:
-            traits[UNSEEN], traits[ARRIVAL], traits[LIFT] = 0, 1, 0
-    return traits
+        mean_count = np.average(model.items.counts[alike.rows], weights=alike.values)
+        features[NEIGHBOUR_COUNT] = np.log1p(mean_count)
+    if people:
+        features[POPULARITY_COLUMNS] = np.log1p(np.expm1(features[POPULARITY_COLUMNS]) + people)
+        features[LIVE] = 1
+        if features[UNSEEN]:
+            features[UNSEEN] = 0
+            features[ARRIVAL] = 1
+            features[LIFT] = 0
+    return features

@@ -1,113 +1,134 @@
-"""Every item's links, in one table: they propose candidates, and then describe them."""
+"""The item graph: every item's links, in all channels. They propose candidates, then score them."""
 
 import threading
 from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.arrays import Array, Arrays, Floats, Mask, Rows
+from suchlike_engine.arrays import Array, Floats, Mask, Rows
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.sparse import top_allowed
 
-_threads = threading.local()
+# A walk follows _BASE_LINKS + _EXTRA_LINKS // (1 + age) links from a history item. Older items
+# weigh less, so only their strongest links can matter.
+_BASE_LINKS = 40
+_EXTRA_LINKS = 1_000
+
+_MAX_CODE = 255
+# By code, the value that `quantise` made it of.
+DEQUANTISED = (np.arange(_MAX_CODE + 1, dtype=np.float32) / _MAX_CODE) ** 2
+
+# The sources for a graph of one item, such as a folded-in item has.
+ONLY_SOURCE = np.zeros(1, np.int32)
+
+_per_thread = threading.local()
 
 
 class ItemGraph(NamedTuple):
-    """Item i leads to targets[starts[i]:starts[i + 1]], strongest first. Strengths and values are `coded`."""
+    """Item i has the links from starts[i] up to starts[i + 1], strongest first."""
 
-    starts: Rows
-    targets: Array  # int32, built rows
-    strengths: Array
-    values: Array  # one column for each channel
-
-    @classmethod
-    def load(cls, arrays: Arrays) -> "ItemGraph":
-        return cls(*(arrays[name] for name in cls._fields))
+    starts: Rows  # (items + 1,)
+    targets: Array  # (links,) int32, built rows
+    strengths: Array  # (links,) quantised, of all channels together
+    values: Array  # (links, graph channels) quantised
 
 
-def coded(shares: Array) -> Array:
-    """From 0-1 to a byte, with finer steps near 0."""
-    codes: Array = np.rint(255 * np.sqrt(np.clip(shares, 0, 1))).astype(np.uint8)
+def quantise(values: Array) -> Array:
+    """Return a byte for each value from 0 to 1, with finer steps near 0."""
+    codes: Array = np.rint(_MAX_CODE * np.sqrt(np.clip(values, 0, 1))).astype(np.uint8)
     return codes
 
 
-DECODED = (np.arange(256, dtype=np.float32) / 255) ** 2
-
-
 def scratch(items: int) -> Floats:
-    """This thread's zeros, one for each item, so that no request pays for the catalog's size. Leave them zero."""
-    zeros: Floats | None = getattr(_threads, "zeros", None)
+    """Return this thread's zeros, one for each item. The caller must leave them zero.
+
+    They are kept so that no request pays for the size of the catalog.
+    """
+    zeros: Floats | None = getattr(_per_thread, "zeros", None)
     if zeros is None or len(zeros) < items:
-        zeros = _threads.zeros = np.zeros(items, np.float32)
+        zeros = np.zeros(items, np.float32)
+        _per_thread.zeros = zeros
     return zeros
 
 
 @kernel
-def propose(
-    links: ItemGraph,
+def most_linked(
+    graph: ItemGraph,
     sources: Array,
-    pulls: Floats,
+    source_weights: Floats,
     priors: Floats,
     current: Array,
-    mask: Mask,
-    banned: Array,
+    allowed: Mask,
+    skipped: Array,
     count: int,
     totals: Floats,
 ) -> tuple[Rows, Floats]:
-    """The allowed rows that the sources lead to most, in no order. Sources and `banned` are built rows, or -1."""
-    for row in banned:
+    """Return the `count` allowed rows that the sources lead to most, and their scores, in no order.
+
+    `sources`, newest first, and `skipped` are built rows, or -1. `priors` multiplies the score of
+    each built row, and `current` gives its row now, by which `allowed` goes. `totals` is `scratch`.
+    """
+    for row in skipped:
         if row >= 0:
             totals[row] = -np.inf
-    touched = _walk(links, sources, pulls, totals)
-    rows, scores = np.empty(len(touched), np.int64), np.empty(len(touched), np.float32)
-    allowed = np.empty(len(touched), np.bool_)
+    touched = _walk(graph, sources, source_weights, totals)
+    rows = np.empty(len(touched), np.int64)
+    scores = np.empty(len(touched), np.float32)
+    is_allowed = np.empty(len(touched), np.bool_)
     for at, row in enumerate(touched):
-        rows[at], scores[at], totals[row] = current[row], totals[row] * priors[row], 0
-        allowed[at] = current[row] >= 0 and mask[current[row]]
-    for row in banned:
+        rows[at] = current[row]
+        scores[at] = totals[row] * priors[row]
+        totals[row] = 0
+        is_allowed[at] = current[row] >= 0 and allowed[current[row]]
+    for row in skipped:
         totals[max(row, 0)] = 0
-    kept = top_allowed(scores, allowed, count, 0.0)
+    kept = top_allowed(scores, is_allowed, count, 0.0)
     return rows[kept], scores[kept]
 
 
 @kernel
-def _walk(links: ItemGraph, sources: Array, pulls: Floats, totals: Floats) -> Array:
-    """Older sources pull less, so only their strongest links can matter."""
-    starts, targets, strengths, _ = links
-    touched, size = (
-        np.empty(40 * len(sources) + int(1_000 * (2 + np.log(len(sources) + 1))), np.uint32),
-        0,
-    )
+def _walk(graph: ItemGraph, sources: Array, source_weights: Floats, totals: Floats) -> Array:
+    """Add the sources' links into `totals`, and return the rows that were 0 before."""
+    starts, targets, strengths, _ = graph
+    # The sum of 1 / (1 + age) is below 1 + the log of the number of sources.
+    extra = int(_EXTRA_LINKS * (2 + np.log(len(sources) + 1)))
+    touched = np.empty(_BASE_LINKS * len(sources) + extra, np.uint32)
+    size = 0
     for age, source in enumerate(sources):
-        if source >= 0:
-            pull, end = (
-                pulls[age],
-                min(starts[source + 1], starts[source] + 40 + 1_000 // (1 + age)),
-            )
-            for link in range(np.uint64(starts[source]), np.uint64(end)):
-                row, strength = np.uint32(targets[link]), np.float32(strengths[link])
-                touched[size] = row
-                size += totals[row] == 0
-                totals[row] += pull * strength * strength
+        if source < 0:
+            continue
+        weight = source_weights[age]
+        end = min(starts[source + 1], starts[source] + _BASE_LINKS + _EXTRA_LINKS // (1 + age))
+        # An unsigned index spares Numba its check for a negative one.
+        for link in range(np.uint64(starts[source]), np.uint64(end)):
+            row = np.uint32(targets[link])
+            strength = np.float32(strengths[link])
+            touched[size] = row
+            if totals[row] == 0:
+                size += 1
+            totals[row] += weight * strength * strength
     return touched[:size]
 
 
 @kernel
-def describe(links: ItemGraph, sources: Array, rows: Array, places: Floats, out: Floats) -> None:
-    """Raise out[channel, source, row] to the link's value. Both sides are built rows, or -1."""
-    starts, targets, _, values = links
+def link_values(graph: ItemGraph, sources: Array, rows: Array, places: Floats, out: Floats) -> None:
+    """Raise `out`, (graph channels, sources, rows), to the values of the links between them.
+
+    `sources` and `rows` are built rows, or -1. `places` is `scratch`.
+    """
+    starts, targets, _, values = graph
     for at, row in enumerate(rows):
         if row >= 0:
-            places[row] = at + 1
+            places[row] = at + 1  # counted from 1, since 0 marks a row that is not wanted
     for age, source in enumerate(sources):
-        if source >= 0:
-            for link in range(np.uint64(starts[source]), np.uint64(starts[source + 1])):
-                place = places[np.uint32(targets[link])]
-                if place:
-                    column = np.uint32(place - 1)
-                    for channel in range(values.shape[1]):
-                        out[channel, age, column] = max(
-                            out[channel, age, column], DECODED[values[link, channel]]
-                        )
+        if source < 0:
+            continue
+        for link in range(np.uint64(starts[source]), np.uint64(starts[source + 1])):
+            place = places[np.uint32(targets[link])]
+            if place:
+                column = np.uint32(place - 1)
+                for channel in range(values.shape[1]):
+                    value = DEQUANTISED[values[link, channel]]
+                    out[channel, age, column] = max(out[channel, age, column], value)
     for row in rows:
         places[max(row, 0)] = 0

@@ -1,4 +1,4 @@
-"""Some items, with all that the signals need to know of them gathered in one place."""
+"""The item features, and a batch of items with all that the signals need to know of them."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,96 +7,47 @@ import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.behaviour.item_graph import ItemGraph
-from suchlike_engine.compute.jit import kernel
-from suchlike_engine.compute.sparse import Csr
-from suchlike_engine.content.kernels import Vectors, new_table, slot_of
-from suchlike_engine.content.space import Content
+from suchlike_engine.content.gathering import GatheredVectors
 
-MOST_BLOCKS = 10  # content blocks past this share the last channel
+# The item features that the blend network sees. A count is stored as log(1 + count).
+INPUT_ITEM_FEATURES = (
+    "count",  # of its events
+    "recent",  # the same, with older events fading slowly
+    "trending",  # fading faster
+    "hot",  # fading fastest
+    "unseen",  # 1 if it has no events
+    "arrival",  # the share of the log that had passed at its first event
+    "position",  # the mean of log(1 + the events that came before it in a history)
+    "relative position",  # the mean share of a history that came before it
+    "history length",  # the mean log of the length of the histories that have it
+    "neighbour count",  # the mean count of its nearest items by content
+)
+ITEM_FEATURES = (
+    *INPUT_ITEM_FEATURES,
+    "lift",  # what is added to the network's logit
+    "live",  # 1 if it was folded in from live events
+)
 
-
-class Fields(NamedTuple):
-    """Content vectors, in their two parts."""
-
-    meaning: Floats
-    sparse: Csr
+# Columns of the item features.
+COUNT = ITEM_FEATURES.index("count")
+RECENT = ITEM_FEATURES.index("recent")
+TRENDING = ITEM_FEATURES.index("trending")
+HOT = ITEM_FEATURES.index("hot")
+UNSEEN = ITEM_FEATURES.index("unseen")
+ARRIVAL = ITEM_FEATURES.index("arrival")
+NEIGHBOUR_COUNT = ITEM_FEATURES.index("neighbour count")
+LIFT = ITEM_FEATURES.index("lift")
+LIVE = ITEM_FEATURES.index("live")
+POPULARITY_COLUMNS = np.array([COUNT, RECENT, TRENDING, HOT])
 
 
 class ItemBatch(NamedTuple):
-    rows: Rows
-    origins: Array  # built rows; -1 for an item that is new since the build
-    fields: Fields
-    vectors: Floats
-    traits: Floats
-    own_links: Sequence[
-        tuple[int, ItemGraph]
-    ] = ()  # by place in `rows`, the links made since the build
+    """The items of a history, or some candidates."""
 
-
-def fields_of(content: Content, rows: Rows) -> Fields:
-    return Fields(*_gather(content.built.vectors, content.live.vectors, rows))
-
-
-def block_count(content: Content) -> int:
-    return min(len(content.config.blocks), MOST_BLOCKS)
-
-
-def block_cosines(content: Content, left: Fields, right: Fields, out: Floats) -> None:
-    """Write what each block adds to the content cosine into the zeros out[block, left, right]."""
-    if content.config.has_meaning:
-        out[0] = (
-            right.meaning @ np.ascontiguousarray(left.meaning.T)
-        ).T  # BLAS is quickest this way round
-    _add_shared(left.sparse, right.sparse, content.block_of, out)
-
-
-@kernel
-def _gather(built: Vectors, live: Vectors, rows: Rows) -> tuple[Floats, Csr]:
-    first, starts = len(built.scale), np.zeros(len(rows) + 1, np.int64)
-    for at, row in enumerate(rows):
-        if row < first:
-            starts[at + 1] = starts[at] + built.sparse.starts[row + 1] - built.sparse.starts[row]
-        else:
-            starts[at + 1] = (
-                starts[at] + live.sparse.starts[row - first + 1] - live.sparse.starts[row - first]
-            )
-    meaning = np.empty((len(rows), built.dense.shape[1]), np.float32)
-    sparse = Csr(starts, np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32))
-    _copy(built, rows, meaning, sparse)
-    _copy(live, rows - first, meaning, sparse)
-    return meaning, sparse
-
-
-@kernel
-def _copy(vectors: Vectors, rows: Rows, meaning: Floats, out: Csr) -> None:
-    dense, scales, _, (starts, columns, values) = vectors
-    for at, row in enumerate(rows):
-        if 0 <= row < len(scales):
-            scale, source, target = scales[row], np.uint64(starts[row]), np.uint64(out.starts[at])
-            for place in range(dense.shape[1]):
-                meaning[at, place] = scale * dense[row, place]
-            for entry in range(np.uint64(starts[row + 1] - starts[row])):
-                out.columns[target + entry], out.values[target + entry] = (
-                    columns[source + entry],
-                    values[source + entry],
-                )
-
-
-@kernel
-def _add_shared(left: Csr, right: Csr, block_of: Array, out: Floats) -> None:
-    """The left's entries are chained by column in a hash table, which the right's entries look up."""
-    columns = new_table(2 * len(left.columns)).columns
-    heads, earlier = np.full(len(columns), -1, np.int32), np.empty(len(left.columns), np.int32)
-    owners = np.empty(len(left.columns), np.int32)
-    for item in range(len(left.starts) - 1):
-        for entry in range(left.starts[item], left.starts[item + 1]):
-            slot = slot_of(columns, left.columns[entry])
-            columns[slot], owners[entry] = left.columns[entry], item
-            earlier[entry], heads[slot] = heads[slot], entry
-    for item in range(len(right.starts) - 1):
-        for entry in range(np.uint64(right.starts[item]), np.uint64(right.starts[item + 1])):
-            other = heads[slot_of(columns, right.columns[entry])]
-            while other >= 0:
-                block = min(block_of[right.columns[entry]], len(out) - 1)
-                out[block, owners[other], item] += left.values[other] * right.values[entry]
-                other = earlier[other]
+    rows: Rows  # (items,), in the catalog as it is now
+    origins: Array  # (items,), the built rows; -1 for an item that is new since the build
+    content: GatheredVectors
+    vectors: Floats  # (items, rank), the behaviour vectors
+    features: Floats  # (items, ITEM_FEATURES)
+    # For each item that was folded in, its place in `rows` and a graph of its own links.
+    live_links: Sequence[tuple[int, ItemGraph]] = ()

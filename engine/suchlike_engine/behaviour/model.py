@@ -1,78 +1,118 @@
-"""What a build learned about each item from the log."""
+"""All that a build learns from a log, as a generation stores it."""
 
-from typing import Literal
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
-from suchlike_engine.arrays import Array, Arrays, Floats, Mask, from_json_array, under
-from suchlike_engine.behaviour.item_graph import ItemGraph
+from suchlike_engine.arrays import Array, FaissFile, Floats, Mask
+from suchlike_engine.behaviour.config import BehaviourConfig, VectorConfig
+from suchlike_engine.behaviour.features import AgeWeights
+from suchlike_engine.behaviour.network import BlendNetwork
+from suchlike_engine.behaviour.signals import Signals
 from suchlike_engine.content.sketch import normalise
+from suchlike_engine.content.vector_index import Tuning
 
-Method = Literal["blend", "links", "popular", "content"]
-
-# The columns of `traits`. Counts are logarithms. The network sees the first FEATURES of them.
-_SEEN = (
-    "count",
-    "recent",
-    "trending",
-    "hot",
-    "unseen",
-    "arrival",
-    "place",
-    "depth",
-    "fellows",
-    "neighbours",
-)
-TRAITS = (*_SEEN, "lift", "live")
-FEATURES, COUNTS = len(_SEEN), slice(0, 4)
-UNSEEN, ARRIVAL, NEIGHBOURS, LIFT, LIVE = map(
-    TRAITS.index, ("unseen", "arrival", "neighbours", "lift", "live")
-)
+Task = Literal["recommend", "similar"]
+RankingMethod = Literal["blend", "links", "popular", "content"]
 
 
-class Scales(Struct):
-    gap: float  # the usual seconds between a user's events; 0 if the log has no times
-    weight: float  # of the usual event
-    channels: list[float]  # the value that each channel's highest code stands for
+class LogScales(Struct):
+    """The units in which a log's times and weights are measured."""
+
+    usual_gap: float  # the median seconds between a user's events; 0 if the log has no times
+    mean_weight: float  # of an event
 
 
-class Methods(Struct):
-    """What won on held-out events."""
+class ChosenMethods(Struct):
+    """The method that won on the validation set, for each task."""
 
-    recommend: Method = "content"
-    similar: Method = "content"
+    recommend: RankingMethod = "content"
+    similar: RankingMethod = "content"
+
+
+class BlendInputs(Struct):
+    """The features that the signals made at build time, and the networks were trained on."""
+
+    names: list[str]  # in order
+
+
+class ItemStatistics(NamedTuple):
+    """What the log says of each item by itself, by built row."""
+
+    counts: Array  # (items,) int32, of liked events
+    priors: Floats  # (items,), a mild preference for popular items among the linked candidates
+    features: Floats  # (items + 1, ITEM_FEATURES); the last is for an item that the build never had
+    median_features: Floats  # (ITEM_FEATURES,), over the items that have events
+    popular: Array  # the rows that are always candidates
+
+
+@dataclass(frozen=True)
+class BehaviourVectors:
+    """A unit vector for each item, such that items of the same histories lie close together."""
+
+    vectors: Floats  # (items, rank)
+    projection: Floats  # (content dimensions, rank), from a dense content vector to one of these
+    # The rest of a `VectorIndex`. A fit that serves only to train the blend has none.
+    index: FaissFile | None = None
+    tuning: Tuning | None = None
+
+
+@dataclass(frozen=True)
+class FittedArrays:
+    """What one fit learns about the items, from one set of events."""
+
+    scales: LogScales
+    items: ItemStatistics
+    vectors: BehaviourVectors
+    signals: Signals
+
+
+@dataclass(frozen=True)
+class BehaviourArrays(FittedArrays):
+    """The fit on the whole log, and all else that was learned."""
+
+    config: BehaviourConfig
+    # The fit for public keys, without the events of items that few people had. It is None where
+    # there are no such items, and the one fit serves every key.
+    public: FittedArrays | None
+    methods: ChosenMethods
+    inputs: BlendInputs
+    recommend: BlendNetwork | None  # None if the log is too small to train one
+    similar: BlendNetwork | None
 
 
 class BehaviourModel:
-    """Arrays by built row. `traits` has one more row, at -1, for an item that the log has never seen."""
+    """One fit, with the config that it was made under and what follows from the two."""
 
-    def __init__(self, arrays: Arrays, is_public: bool = False) -> None:
+    def __init__(self, fit: FittedArrays, config: BehaviourConfig, is_public: bool = False) -> None:
+        self.config = config
         self.is_public = is_public
-        self.scales = from_json_array(arrays["scales.json"], Scales)
-        self.links = ItemGraph.load(under("links", arrays))
-        self.vectors: Floats = arrays["vectors.vectors"]
-        self.map: Floats = arrays["map"]  # from a dense content vector to a behaviour vector
-        self.counts: Array = arrays["counts"]
-        self.priors: Floats = arrays["priors"]  # a mild lift for popular candidates
-        self.traits: Floats = arrays["traits"]
-        self.usual: Floats = arrays["usual"]  # the traits of an item of middling popularity
-        self.popular: Array = arrays["popular"]
-        self.head_of: Array = arrays["head_of"]  # each item's place in `head`, or -1
-        self.head: Array = arrays["head"]
-        # What live events may link an item to: (items + 1,), and the last is for -1. A public fit has counted events
-        # only for the items that enough people had.
-        self.linkable: Mask = np.append(
-            self.counts > 0 if is_public else np.ones(len(self.counts), bool), False
-        )
+        self.scales = fit.scales
+        self.items = fit.items
+        self.vectors = fit.vectors.vectors
+        self.projection = fit.vectors.projection
+        self.signals = fit.signals
+        self.graph = fit.signals.graph.links
+        self.age_weights = AgeWeights.of(config)
+        # The built rows that live events may link an item to: (items + 1,), with the last for -1.
+        self.is_linkable: Mask = np.ones(len(fit.items.counts) + 1, bool)
+        self.is_linkable[-1] = False
+        if is_public:
+            # A public fit has counted events only for the items that enough people had.
+            self.is_linkable[:-1] = fit.items.counts > 0
 
 
-def guessed(mapped: Floats, of_neighbours: Floats) -> Floats:
-    """Where content alone puts items among the behaviour vectors."""
-    return normalise(normalise(mapped) + normalise(of_neighbours))
+def vectors_from_content(projected: Floats, of_neighbours: Floats) -> Floats:
+    """Return the behaviour vectors that content alone suggests. All are (items, rank).
+
+    They lie midway between the projection of the items' content and their content neighbours' own.
+    """
+    return normalise(normalise(projected) + normalise(of_neighbours))
 
 
-def settled(own: Floats, guess: Floats, counts: Array) -> Floats:
-    """An item moves from the guess to its own behaviour as its events add up."""
-    trust = (counts / (counts + 2)).astype(np.float32)[:, None]
-    return normalise(trust * own + (1 - trust) * guess)
+def shrink_vectors(own: Floats, prior: Floats, counts: Array, config: VectorConfig) -> Floats:
+    """Return unit vectors that move from `prior` to `own` as the items' events add up."""
+    trust = (counts / (counts + config.shrinkage_events)).astype(np.float32)[:, None]
+    return normalise(trust * own + (1 - trust) * prior)

@@ -4,39 +4,41 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.arrays import Arrays, Floats
+from suchlike_engine.arrays import Floats
 from suchlike_engine.compute.jit import kernel
 
 
 class BlendNetwork(NamedTuple):
-    first: Floats
-    first_bias: Floats
-    second: Floats
-    second_bias: Floats
-    last: Floats
-    last_bias: Floats
-    low: Floats  # with `high`, the range of contexts that it was trained on
-    high: Floats
-    importance: Floats  # roughly how much each channel moves the result
+    """A perceptron with two hidden layers of ReLUs. The first also standardises the inputs."""
 
-    @classmethod
-    def load(cls, arrays: Arrays) -> "BlendNetwork":
-        return cls(*(arrays[name] for name in cls._fields))
+    first: Floats  # (first units, features)
+    first_bias: Floats  # (first units,)
+    second: Floats  # (second units, first units)
+    second_bias: Floats  # (second units,)
+    output: Floats  # (second units,)
+    output_bias: Floats  # (1,)
+    min_context: Floats  # (CONTEXT,), the lowest values that it was trained on
+    max_context: Floats  # (CONTEXT,), the highest
+    importance: Floats  # (input channels,), the norm of each channel's weights in the first layer
 
-    def familiar(self, context: Floats) -> Floats:
-        """A history far longer than any in the log is treated as the longest, since a network extrapolates badly."""
-        return np.minimum(np.maximum(context, self.low), self.high)
+    def clip_context(self, context: Floats) -> Floats:
+        """Return a context within the range seen in training, since a network extrapolates badly.
+
+        So a history far longer than any in the log is treated as the longest.
+        """
+        return np.minimum(np.maximum(context, self.min_context), self.max_context)
 
     def logits(self, features: Floats) -> Floats:
-        hidden = _rectify(self.first @ features, self.first_bias)
-        logits: Floats = (
-            self.last @ _rectify(self.second @ hidden, self.second_bias) + self.last_bias
-        )
+        """Return (candidates,) logits for (features, candidates) inputs."""
+        hidden = _add_bias_and_relu(self.first @ features, self.first_bias)
+        hidden = _add_bias_and_relu(self.second @ hidden, self.second_bias)
+        logits: Floats = self.output @ hidden + self.output_bias
         return logits
 
 
 @kernel
-def _rectify(sums: Floats, bias: Floats) -> Floats:
+def _add_bias_and_relu(sums: Floats, bias: Floats) -> Floats:
+    """Work in place on `sums`, which is (units, candidates)."""
     for unit in range(len(sums)):
         shift = bias[unit]
         for at in range(sums.shape[1]):

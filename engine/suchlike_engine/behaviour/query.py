@@ -1,47 +1,56 @@
-"""One request's taste, as the behaviour rankers need it."""
+"""One request's history, as the behaviour rankers need it."""
 
 from functools import cached_property
 
 import numpy as np
 
 from suchlike_engine.arrays import Floats
-from suchlike_engine.behaviour.features import WINDOW, Recent
-from suchlike_engine.behaviour.items import ItemBatch, block_cosines
+from suchlike_engine.behaviour.features import RecentHistory
+from suchlike_engine.behaviour.items import ItemBatch
 from suchlike_engine.behaviour.space import BehaviourSpace
+from suchlike_engine.content.gathering import block_cosines
 from suchlike_engine.content.profile import ContentProfile
 from suchlike_engine.users.histories import DISLIKE, History
 
-_PUSH = 8  # what a dislike takes from the logit of an item just like it
-
 
 class BehaviourQuery:
+    """A history, split into the likes that the signals see and the dislikes that cost score."""
+
     def __init__(self, space: BehaviourSpace, history: History, profile: ContentProfile) -> None:
         self.space = space
         self.profile = profile
         merged = history.merged()
-        self.liked, self._disliked = history if space.repeat else merged, None
+        self.liked = history if space.repeat else merged
+        self._disliked: History | None = None
         if history.weights.min() <= 0:
             disliked = merged.take(merged.weights < 0)
-            self.liked = self.liked.take(
-                (self.liked.weights > 0) & ~np.isin(self.liked.rows, disliked.rows)
-            )
-            self._disliked = disliked.take(slice(-WINDOW, None)) if len(disliked.rows) else None
+            is_liked = (self.liked.weights > 0) & ~np.isin(self.liked.rows, disliked.rows)
+            self.liked = self.liked.take(is_liked)
+            if len(disliked.rows):
+                self._disliked = disliked.take(slice(-space.model.config.pooling.window, None))
 
     @cached_property
-    def recent(self) -> Recent:
-        return self.space.recent(self.liked.rows, self.liked.weights, self.liked.times)
+    def recent(self) -> RecentHistory:
+        """The latest of the likes."""
+        return self.space.recent_history(self.liked.rows, self.liked.weights, self.liked.times)
 
-    def pushes(self, items: ItemBatch) -> Floats:
-        """By each item's nearest dislike, in content and behaviour together. Not learned, so it never attracts."""
+    def dislike_penalties(self, candidates: ItemBatch) -> Floats:
+        """Return what each candidate's logit loses, by its nearest dislike: (candidates,).
+
+        Closeness is the mean of the content and behaviour cosines. The penalty is not learned, so a
+        dislike can never attract.
+        """
         if self._disliked is None:
-            return np.zeros(len(items.rows), np.float32)
+            return np.zeros(len(candidates.rows), np.float32)
+        config = self.space.model.config.scoring
         disliked = self.space.items(self._disliked.rows)
-        cosines = np.zeros((1, len(disliked.rows), len(items.rows)), np.float32)
-        block_cosines(self.space.catalog.content, disliked.fields, items.fields, cosines)
-        closeness = (
-            np.maximum(cosines[0], 0) + np.maximum(disliked.vectors @ items.vectors.T, 0)
-        ) / 2
-        pushes: Floats = (
-            _PUSH * np.minimum(self._disliked.weights / DISLIKE, 2)[:, None] * closeness**3
-        ).max(axis=0)
-        return pushes
+        # With room for one block, all blocks are summed into it.
+        by_block = np.zeros((1, len(disliked.rows), len(candidates.rows)), np.float32)
+        block_cosines(self.space.catalog.content, disliked.content, candidates.content, by_block)
+        by_content = np.maximum(by_block[0], 0)
+        by_behaviour = np.maximum(disliked.vectors @ candidates.vectors.T, 0)
+        closeness = (by_content + by_behaviour) / 2
+        strengths = np.minimum(self._disliked.weights / DISLIKE, config.max_dislike_strength)
+        by_dislike = config.dislike_penalty * strengths[:, None] * closeness**config.dislike_power
+        penalties: Floats = by_dislike.max(axis=0)
+        return penalties

@@ -1,63 +1,109 @@
-"""A generation's behaviour models, kept up with the live events."""
+"""Load a generation's behaviour model, and keep it up with the live writes."""
 
-from typing import TYPE_CHECKING, Literal, get_args
-
-from suchlike_engine.arrays import Arrays, from_json_array, under
-from suchlike_engine.behaviour.cold_start import Register
-from suchlike_engine.behaviour.model import BehaviourModel, Method, Methods
+from suchlike_engine.arrays import Arrays, from_json_array, load, save
+from suchlike_engine.behaviour.cold_start import FoldInCache
+from suchlike_engine.behaviour.config import BehaviourConfig
+from suchlike_engine.behaviour.features import feature_names
+from suchlike_engine.behaviour.fold_in import LiveData
+from suchlike_engine.behaviour.model import (
+    BehaviourArrays,
+    BehaviourModel,
+    BlendInputs,
+    FittedArrays,
+    RankingMethod,
+    Task,
+)
 from suchlike_engine.behaviour.network import BlendNetwork
+from suchlike_engine.behaviour.signals import SignalContext, all_channels
 from suchlike_engine.behaviour.space import BehaviourSpace
 from suchlike_engine.content.vector_index import VectorIndex
+from suchlike_schemas.errors import FormatTooOld
 
-if TYPE_CHECKING:
-    from suchlike_engine.snapshot import Snapshot
-
-Task = Literal["recommend", "similar"]
+# An error names no more features than this.
+_FEATURES_NAMED = 3
 
 
-class _Fit:
-    """What was learned from one set of events, kept up with the live ones."""
+def load_behaviour(arrays: Arrays, context: SignalContext) -> BehaviourArrays:
+    """Return what a build learned, or raise FormatTooOld if this code has other features.
 
-    def __init__(self, arrays: Arrays, is_public: bool) -> None:
-        self.index = VectorIndex(under("vectors", arrays))
-        self._learned = BehaviourModel(arrays, is_public)
-        self._register = Register(self._learned)
+    The names are checked first, since a signal that is new to the code has no arrays to load.
+    """
+    stored = from_json_array(arrays["inputs.json"], BlendInputs).names
+    expected = feature_names(all_channels(context))
+    if stored != expected:
+        raise FormatTooOld(
+            "This index's behaviour model was trained on other features than this code makes "
+            f"({_difference(stored, expected)}). Build it again, as `suchlike rebuild DIR` does."
+        )
+    return load(BehaviourArrays, arrays)
+
+
+def _difference(stored: list[str], expected: list[str]) -> str:
+    """Say how two lists of features differ."""
+    missing = [repr(name) for name in expected if name not in stored]
+    unknown = [repr(name) for name in stored if name not in expected]
+    parts = []
+    if missing:
+        parts.append(f"the model lacks {', '.join(missing[:_FEATURES_NAMED])}")
+    if unknown:
+        parts.append(f"the code lacks {', '.join(unknown[:_FEATURES_NAMED])}")
+    return "; ".join(parts) or "they are in another order"
+
+
+class _ServedFit:
+    """One fit, with the items that have been folded into it."""
+
+    def __init__(
+        self, fit: FittedArrays, config: BehaviourConfig, repeat: bool, is_public: bool
+    ) -> None:
+        self.index = VectorIndex(save(fit.vectors))
+        self._model = BehaviourModel(fit, config, is_public)
+        self._repeat = repeat
+        self._cache = FoldInCache(self._model)
+        # The last space with what it was made from, as one value so that threads need no lock.
         self._latest: tuple[object, BehaviourSpace] | None = None
 
-    def space(self, snapshot: "Snapshot") -> BehaviourSpace:
+    def space(self, live: LiveData) -> BehaviourSpace:
+        """Return the last space again, unless an item has been written or moved since."""
         latest = self._latest
-        state = (self._register.catch_up(snapshot), snapshot.catalog, snapshot.has_live_events)
-        if latest is None or latest[0] != state:
-            newcomers = self._register.newcomers(snapshot)
-            space = BehaviourSpace(
-                self._learned, snapshot.catalog, snapshot.manifest.settings.repeat, newcomers
-            )
-            self._latest = latest = state, space
-        return latest[1]
+        state = (self._cache.catch_up(live), live.catalog, live.has_live_events)
+        if latest is not None:
+            latest_state, latest_space = latest
+            if latest_state == state:
+                return latest_space
+        cold_start = self._cache.cold_start_items(live)
+        space = BehaviourSpace(self._model, live.catalog, self._repeat, cold_start)
+        self._latest = (state, space)
+        return space
 
 
 class Behaviour:
     """One model for secret keys and one for public keys, and the method that won for each task."""
 
-    def __init__(self, arrays: Arrays) -> None:
-        self.methods = from_json_array(arrays["methods.json"], Methods)
-        self._networks = {
-            task: BlendNetwork.load(found)
-            for task in get_args(Task)
-            if (found := under(task, arrays))
-        }
-        self._whole = _Fit(arrays, is_public=False)
-        # Without the events of items that few people had. A log with no such items has no arrays of its own for this.
-        self._public = _Fit(under("public", arrays) or arrays, is_public=True)
+    def __init__(self, learned: BehaviourArrays, repeat: bool) -> None:
+        self.config = learned.config
+        self._methods = {"recommend": learned.methods.recommend, "similar": learned.methods.similar}
+        self._networks = {"recommend": learned.recommend, "similar": learned.similar}
+        self._secret = _ServedFit(learned, learned.config, repeat, is_public=False)
+        self._public = _ServedFit(learned.public or learned, learned.config, repeat, is_public=True)
 
-    def method(self, task: Task) -> Method:
-        return self.methods.similar if task == "similar" else self.methods.recommend
+    def method(self, task: Task) -> RankingMethod:
+        """Return the method that the build chose."""
+        return self._methods[task]
 
     def network(self, task: Task) -> BlendNetwork:
-        return self._networks[task]
+        """Return the network of a task whose method is "blend"."""
+        network = self._networks[task]
+        assert network is not None
+        return network
 
     def index(self, is_public: bool) -> VectorIndex:
-        return (self._public if is_public else self._whole).index
+        """Return the index of the built items' behaviour vectors."""
+        return self._fit(is_public).index
 
-    def space(self, snapshot: "Snapshot", is_public: bool) -> BehaviourSpace:
-        return (self._public if is_public else self._whole).space(snapshot)
+    def space(self, live: LiveData, is_public: bool) -> BehaviourSpace:
+        """Return the model over the items that there are now."""
+        return self._fit(is_public).space(live)
+
+    def _fit(self, is_public: bool) -> _ServedFit:
+        return self._public if is_public else self._secret

@@ -1,91 +1,214 @@
-"""The signals. Each says, for every history item and every candidate, how the two relate.
+"""The signals: the sources of evidence that the blend weighs.
 
-To add one, write a function that fills the zeros out[channel, history item, candidate], and add a line to `signals`.
+To add one:
+
+1. Subclass `Signal` here, with `channels`, `score` and, if it knows good candidates, `propose`.
+2. If it learns from the log, give it a field for each learned array, and write the function that
+   makes it in suchlike_indexer/behaviour/signal_fits.py. The fields are saved and loaded for you.
+3. Add a field for it to `Signals`, at the end of this file.
+
+Training, requests and reasons all take it from there. Indexes then have to be built again.
+tests/behaviour/test_signals.py has a whole example.
 """
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import NamedTuple, get_type_hints
 
 import numpy as np
 
-from suchlike_engine.arrays import Array, Floats
-from suchlike_engine.behaviour import channels
-from suchlike_engine.behaviour.channels import BEHAVIOUR, CONTENT
-from suchlike_engine.behaviour.item_graph import describe, scratch
-from suchlike_engine.behaviour.items import ItemBatch, block_cosines, block_count
-from suchlike_engine.behaviour.model import BehaviourModel
+from suchlike_engine.arrays import NO_ROWS, Array, Floats, Rows
+from suchlike_engine.behaviour.channels import (
+    BEHAVIOUR,
+    CONTENT,
+    GRAPH_CHANNELS,
+    GRAPH_COLUMN,
+    Channel,
+)
+from suchlike_engine.behaviour.features import RecentHistory
+from suchlike_engine.behaviour.item_graph import ONLY_SOURCE, ItemGraph, link_values, scratch
+from suchlike_engine.behaviour.items import ItemBatch
+from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.compute.jit import kernel
-from suchlike_engine.content.space import Content
+from suchlike_engine.content.gathering import block_cosines
 
-_FIRST = np.zeros(1, np.int32)
-_MIRRORS = [channels.NAMES.index(name) for name in channels.MIRRORS]
-
-
-class Signal(NamedTuple):
-    fill: Callable[[BehaviourModel, Content, ItemBatch, ItemBatch, Floats], None]
-    groups: Sequence[str]  # for each of its channels, the name that a reason gives it
-    cubed: bool = False  # for cosines, of which only the high ones say much
+# For each column of the graph, the column that has the same link from its other end.
+_MIRROR_COLUMNS = [GRAPH_COLUMN[channel.mirror] for channel in GRAPH_CHANNELS]
+# Content blocks past this many share the last channel.
+_MAX_CONTENT_CHANNELS = 10
+# The code of the largest weight of a regression.
+MAX_WEIGHT_CODE = 127
 
 
-def signals(content: Content, repeat: bool) -> list[Signal]:
-    """Links come first, where reasons look for them."""
-    return [
-        Signal(_links, channels.GROUPS),
-        Signal(_regressions, [BEHAVIOUR] * 2),
-        Signal(_vectors, [BEHAVIOUR], cubed=True),
-        Signal(_fields, [CONTENT] * block_count(content), cubed=True),
-        *[Signal(_again, [BEHAVIOUR])] * repeat,
-    ]
+class SignalContext(NamedTuple):
+    """What a signal may know beside its own arrays."""
+
+    catalog: Catalog
+    repeat: bool  # the index's setting: items that a user has had may be recommended again
 
 
-def _links(
-    learned: BehaviourModel, _: Content, history: ItemBatch, items: ItemBatch, out: Floats
-) -> None:
-    places = scratch(len(learned.counts))
-    describe(learned.links, history.origins, items.origins, places, out)
-    for at, links in history.own_links:
-        found = np.zeros((len(out), 1, len(items.rows)), np.float32)
-        describe(links, _FIRST, items.origins, places, found)
-        out[:, at] = np.maximum(out[:, at], found[:, 0])
-    for at, links in items.own_links:
-        found = np.zeros((len(out), 1, len(history.rows)), np.float32)
-        describe(links, _FIRST, history.origins, places, found)
-        out[:, :, at] = np.maximum(out[:, :, at], found[_MIRRORS, 0])
+@dataclass(frozen=True)
+class Signal(ABC):
+    """Says how each item of a history relates to each candidate. Its fields are what it learned.
+
+    Learned arrays go by built row, which is `ItemBatch.origins`. An item that is new since the
+    build has -1 there, so an array with one more entry at its end needs no special case for it.
+    """
+
+    @classmethod
+    @abstractmethod
+    def channels(cls, context: SignalContext) -> list[Channel]:
+        """Return the channels that `score` fills. With none, the signal is switched off."""
+
+    def propose(self, context: SignalContext, history: RecentHistory) -> Rows:
+        """Return a few more rows to be scored. The caller drops those that are not allowed."""
+        return NO_ROWS
+
+    @abstractmethod
+    def score(
+        self, context: SignalContext, history: ItemBatch, candidates: ItemBatch, out: Floats
+    ) -> None:
+        """Fill the zeros `out`, (its channels, history items, candidates). 0 is no relation."""
 
 
-def _regressions(
-    learned: BehaviourModel, _: Content, history: ItemBatch, items: ItemBatch, out: Floats
-) -> None:
-    """Among the most popular items, what each predicts once the others are accounted for. It may be below 0."""
-    _look_up(learned.head, learned.head_of, history.origins, items.origins, out)
+@dataclass(frozen=True)
+class GraphSignal(Signal):
+    """The links of the item graph.
+
+    The graph is also the main source of candidates. Those are ranked, and depend on the request's
+    filter, so they come from `BehaviourSpace.linked` and not from `propose`.
+    """
+
+    links: ItemGraph
+    scales: Array  # (graph channels,), the value that each channel's highest code stands for
+
+    @classmethod
+    def channels(cls, context: SignalContext) -> list[Channel]:
+        return [
+            Channel(channel.name, channel.group, is_input=channel.is_input)
+            for channel in GRAPH_CHANNELS
+        ]
+
+    def score(
+        self, context: SignalContext, history: ItemBatch, candidates: ItemBatch, out: Floats
+    ) -> None:
+        places = scratch(len(self.links.starts) - 1)
+        link_values(self.links, history.origins, candidates.origins, places, out)
+        for age, links in history.live_links:
+            found = np.zeros((len(out), 1, len(candidates.rows)), np.float32)
+            link_values(links, ONLY_SOURCE, candidates.origins, places, found)
+            out[:, age] = np.maximum(out[:, age], found[:, 0])
+        # No built link leads to a folded-in candidate, so its own links are read backwards.
+        for at, links in candidates.live_links:
+            found = np.zeros((len(out), 1, len(history.rows)), np.float32)
+            link_values(links, ONLY_SOURCE, history.origins, places, found)
+            out[:, :, at] = np.maximum(out[:, :, at], found[_MIRROR_COLUMNS, 0])
+
+
+@dataclass(frozen=True)
+class EaseSignal(Signal):
+    """Among the most popular items, what one predicts of another once the rest are accounted for.
+
+    Unlike a link, that may be below 0. suchlike_indexer/behaviour/ease.py has the two regressions.
+    """
+
+    places: Array  # (built items + 1,) int32, each item's place in `weights`, or -1
+    weights: Array  # (popular items, popular items, channels) int8, the signed roots of the weights
+
+    @classmethod
+    def channels(cls, context: SignalContext) -> list[Channel]:
+        return [Channel("ease", BEHAVIOUR), Channel("next-item regression", BEHAVIOUR)]
+
+    def score(
+        self, context: SignalContext, history: ItemBatch, candidates: ItemBatch, out: Floats
+    ) -> None:
+        _look_up_weights(self.weights, self.places, history.origins, candidates.origins, out)
 
 
 @kernel
-def _look_up(head: Array, head_of: Array, sources: Array, rows: Array, out: Floats) -> None:
+def _look_up_weights(
+    weights: Array, places: Array, sources: Array, rows: Array, out: Floats
+) -> None:
+    step = np.float32(1 / MAX_WEIGHT_CODE)
     for age, source in enumerate(sources):
-        left = head_of[source]
-        if left >= 0:
-            for at, row in enumerate(rows):
-                right = head_of[row]
-                if right >= 0:
-                    for channel in range(len(out)):
-                        root = np.float32(head[left, right, channel]) * np.float32(1 / 127)
-                        out[channel, age, at] = root * abs(root)
+        left = places[source]
+        if left < 0:
+            continue
+        for at, row in enumerate(rows):
+            right = places[row]
+            if right >= 0:
+                for channel in range(len(out)):
+                    root = np.float32(weights[left, right, channel]) * step
+                    out[channel, age, at] = root * abs(root)
 
 
-def _vectors(
-    _: BehaviourModel, __: Content, history: ItemBatch, items: ItemBatch, out: Floats
-) -> None:
-    np.matmul(history.vectors, items.vectors.T, out=out[0])
+@dataclass(frozen=True)
+class VectorSignal(Signal):
+    """The cosine of behaviour vectors. The model holds those, since `alpha` ranks by them too."""
+
+    @classmethod
+    def channels(cls, context: SignalContext) -> list[Channel]:
+        return [Channel("behaviour cosine", BEHAVIOUR, is_cubed=True)]
+
+    def score(
+        self, context: SignalContext, history: ItemBatch, candidates: ItemBatch, out: Floats
+    ) -> None:
+        np.matmul(history.vectors, candidates.vectors.T, out=out[0])
 
 
-def _fields(
-    _: BehaviourModel, content: Content, history: ItemBatch, items: ItemBatch, out: Floats
-) -> None:
-    block_cosines(content, history.fields, items.fields, out)
+@dataclass(frozen=True)
+class ContentSignal(Signal):
+    """What each block of the content vector adds to the content cosine."""
+
+    @classmethod
+    def channels(cls, context: SignalContext) -> list[Channel]:
+        blocks = context.catalog.content.config.blocks[:_MAX_CONTENT_CHANNELS]
+        return [Channel(f"content: {block.name}", CONTENT, is_cubed=True) for block in blocks]
+
+    def score(
+        self, context: SignalContext, history: ItemBatch, candidates: ItemBatch, out: Floats
+    ) -> None:
+        block_cosines(context.catalog.content, history.content, candidates.content, out)
 
 
-def _again(
-    _: BehaviourModel, __: Content, history: ItemBatch, items: ItemBatch, out: Floats
-) -> None:
-    out[0] = history.rows[:, None] == items.rows
+@dataclass(frozen=True)
+class RepeatSignal(Signal):
+    """Whether the candidate is the history item itself, where items may be had again."""
+
+    @classmethod
+    def channels(cls, context: SignalContext) -> list[Channel]:
+        if not context.repeat:
+            return []
+        return [Channel("same item", BEHAVIOUR)]
+
+    def propose(self, context: SignalContext, history: RecentHistory) -> Rows:
+        return history.items.rows
+
+    def score(
+        self, context: SignalContext, history: ItemBatch, candidates: ItemBatch, out: Floats
+    ) -> None:
+        out[0, history.rows[:, None] == candidates.rows] = 1
+
+
+@dataclass(frozen=True)
+class Signals:
+    """The list of signals. Each one's arrays are stored under the name of its field."""
+
+    graph: GraphSignal
+    ease: EaseSignal
+    vectors: VectorSignal
+    content: ContentSignal
+    repeat: RepeatSignal
+
+
+def signal_classes() -> dict[str, type[Signal]]:
+    """Return the class of each signal by its name, in the order of the blend's inputs."""
+    return get_type_hints(Signals)
+
+
+def all_channels(context: SignalContext) -> list[Channel]:
+    """Return the channels of every signal, in order."""
+    channels = []
+    for signal_class in signal_classes().values():
+        channels += signal_class.channels(context)
+    return channels

@@ -1,108 +1,165 @@
-"""One catalog with what is known of its behaviour. Training and requests get candidates and features here alike."""
-
-from functools import cached_property
-from itertools import accumulate, pairwise
+"""A model over a catalog. Training and requests get their candidates and features here alike."""
 
 import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Rows
-from suchlike_engine.behaviour.channels import REASONS, UNWEIGHED
+from suchlike_engine.behaviour.channels import REASONS, Channel
 from suchlike_engine.behaviour.cold_start import ColdStartItems
-from suchlike_engine.behaviour.features import WINDOW, Recent, summarise, weigh
-from suchlike_engine.behaviour.item_graph import ItemGraph, propose, scratch
-from suchlike_engine.behaviour.items import ItemBatch, fields_of
+from suchlike_engine.behaviour.features import RecentHistory, pool_features, weigh_history
+from suchlike_engine.behaviour.item_graph import ONLY_SOURCE, ItemGraph, most_linked, scratch
+from suchlike_engine.behaviour.items import ItemBatch
 from suchlike_engine.behaviour.model import BehaviourModel
-from suchlike_engine.behaviour.signals import signals
+from suchlike_engine.behaviour.signals import Signal, SignalContext
 from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.compute.top_k import Ranked
+from suchlike_engine.content.gathering import gather_vectors
 from suchlike_engine.filtering.scope import Scope
 
-POOL = 160  # candidates that links propose
-_FIRST, _ONE = np.zeros(1, np.int32), np.ones(1, np.float32)
+_UNIT_WEIGHT = np.ones(1, np.float32)
 
 
 class BehaviourSpace:
+    """The steps from a history to the blend's inputs, for the items that there are at one moment."""
+
     def __init__(
         self,
-        learned: BehaviourModel,
+        model: BehaviourModel,
         catalog: Catalog,
         repeat: bool,
-        newcomers: ColdStartItems | None = None,
+        cold_start: ColdStartItems | None = None,
     ) -> None:
-        self.learned, self.catalog, self.repeat, self.newcomers = (
-            learned,
-            catalog,
-            repeat,
-            newcomers,
-        )
-        found = signals(catalog.content, repeat)
-        groups = [group for signal in found for group in signal.groups]
-        self.group_of = np.array([REASONS.index(group) for group in groups])
-        self.cubed = np.array([signal.cubed for signal in found for _ in signal.groups][UNWEIGHED:])
-        bounds = pairwise(accumulate((len(signal.groups) for signal in found), initial=0))
-        self._fills = [
-            (signal.fill, slice(*span)) for signal, span in zip(found, bounds, strict=True)
-        ]
+        self.model = model
+        self.catalog = catalog
+        self.repeat = repeat
+        self.cold_start = cold_start
+        self._context = SignalContext(catalog, repeat)
+
+        # The channels of all signals, in the order of the first axis of `pair_scores`.
+        self.channels: list[Channel] = []
+        self.channels_of: dict[str, slice] = {}  # by the name of a signal
+        self._signals: list[tuple[Signal, slice]] = []  # those that are switched on
+        for name, signal in vars(model.signals).items():
+            start = len(self.channels)
+            self.channels += signal.channels(self._context)
+            self.channels_of[name] = slice(start, len(self.channels))
+            if len(self.channels) > start:
+                self._signals.append((signal, self.channels_of[name]))
+
+        # The same as arrays, for kernels.
+        self.inputs = np.flatnonzero([channel.is_input for channel in self.channels])
+        self.is_cubed = np.array([channel.is_cubed for channel in self.channels])
+        self.group_of = np.array([REASONS.index(channel.group) for channel in self.channels])
+
+        popular = catalog.current[model.items.popular].astype(np.int64)
+        self._popular = popular[popular >= 0]
 
     def vectors(self, rows: Rows) -> Floats:
-        vectors = self.learned.vectors.take(self.catalog.origin[rows], 0)
-        if self.newcomers:
-            self.newcomers.set_vectors(rows, vectors)
+        """Return the behaviour vectors, (rows, rank), without folding any item in."""
+        vectors = self.model.vectors.take(self.catalog.origin[rows], 0)
+        if self.cold_start:
+            self.cold_start.set_rough_vectors(rows, vectors)
         return vectors
 
     def items(self, rows: Rows) -> ItemBatch:
+        """Return all that the signals need to know of these rows."""
         origins = self.catalog.origin[rows]
-        vectors, traits = (
-            self.learned.vectors.take(origins, 0),
-            self.learned.traits.take(origins, 0),
+        items = ItemBatch(
+            rows,
+            origins,
+            gather_vectors(self.catalog.content, rows),
+            self.model.vectors.take(origins, 0),
+            self.model.items.features.take(origins, 0),
         )
-        items = ItemBatch(rows, origins, fields_of(self.catalog.content, rows), vectors, traits)
-        return self.newcomers.placed_in(items) if self.newcomers else items
+        if self.cold_start:
+            return self.cold_start.fold_into(items)
+        return items
 
-    def recent(self, rows: Array, weights: Floats, times: Array) -> Recent:
-        """Of liked events, oldest first."""
-        items = self.items(rows[: -WINDOW - 1 : -1].astype(np.int64))
-        return Recent(
-            items, *weigh(weights, times, items.traits, len(rows), self.learned.scales.gap)
+    def recent_history(self, rows: Array, weights: Floats, times: Array) -> RecentHistory:
+        """Return the end of a history of one or more liked events, which are given oldest first."""
+        model = self.model
+        config = model.config.pooling
+        newest_first = rows[-config.window :][::-1]
+        items = self.items(newest_first.astype(np.int64))
+        pooling_weights, candidate_weights, context = weigh_history(
+            weights,
+            times,
+            items.features,
+            model.age_weights,
+            model.scales.usual_gap,
+            config.session_fading,
         )
+        return RecentHistory(items, pooling_weights, candidate_weights, context)
 
     def linked(
-        self, recent: Recent, scope: Scope, count: int, links: ItemGraph | None = None
+        self, history: RecentHistory, scope: Scope, count: int, graph: ItemGraph | None = None
     ) -> Ranked:
-        """The rows in scope that the history's links lead to most, in no order."""
+        """Return the rows in scope that the history leads to most in the item graph, in no order."""
         return self._linked(
-            links or self.learned.links, recent.items.origins, recent.pulls, scope, count
+            graph or self.model.graph,
+            history.items.origins,
+            history.candidate_weights,
+            scope,
+            count,
         )
 
     def _linked(
-        self, links: ItemGraph, sources: Array, pulls: Floats, scope: Scope, count: int
+        self, graph: ItemGraph, sources: Array, weights: Floats, scope: Scope, count: int
     ) -> Ranked:
-        priors, catalog = self.learned.priors, self.catalog
-        within = catalog.current, scope.allowed.mask, catalog.origin[scope.skip]
-        return Ranked(*propose(links, sources, pulls, priors, *within, count, scratch(len(priors))))
+        priors = self.model.items.priors
+        rows, scores = most_linked(
+            graph,
+            sources,
+            weights,
+            priors,
+            self.catalog.current,
+            scope.allowed.mask,
+            self.catalog.origin[scope.skip],
+            count,
+            scratch(len(priors)),
+        )
+        return Ranked(rows, scores)
 
-    def others(self, recent: Recent, scope: Scope) -> Rows:
-        """The candidates in scope that no built link need lead to: popular, had before, or new. Some may repeat."""
-        rows = [self._popular]
-        if self.repeat:
-            rows.append(recent.items.rows)
-        if self.newcomers:
-            rows.append(self.newcomers.nearest(recent.pulls @ recent.items.vectors, scope))
-            for age, links in recent.items.own_links:
-                rows.append(self._linked(links, _FIRST, _ONE, scope, POOL // (1 + age)).rows)
-        return scope.keep(np.concatenate(rows))
+    def other_candidates(self, history: RecentHistory, scope: Scope) -> Rows:
+        """Return the candidates in scope that no built link need lead to. Some may repeat.
 
-    @cached_property
-    def _popular(self) -> Rows:
-        rows = self.catalog.current[self.learned.popular].astype(np.int64)
-        return rows[rows >= 0]
+        They are the popular items, those that signals propose, cold-start items, and whatever the
+        history's own cold-start items link to.
+        """
+        found = [self._popular]
+        for signal, _ in self._signals:
+            proposed = signal.propose(self._context, history)
+            if len(proposed):
+                found.append(proposed)
+        if self.cold_start:
+            config = self.model.config.retrieval
+            query_vector = history.candidate_weights @ history.items.vectors
+            found.append(self.cold_start.nearest(query_vector, scope, config.cold_start))
+            for age, links in history.items.live_links:
+                count = config.linked // (1 + age)
+                found.append(self._linked(links, ONLY_SOURCE, _UNIT_WEIGHT, scope, count).rows)
+        return scope.keep(np.concatenate(found))
 
-    def pairs(self, recent: Recent, items: ItemBatch) -> Floats:
-        """Every signal, by channel, history item and candidate."""
-        pairs = np.zeros((len(self.group_of), len(recent.pulls), len(items.rows)), np.float32)
-        for fill, span in self._fills:
-            fill(self.learned, self.catalog.content, recent.items, items, pairs[span])
-        return pairs
+    def pair_scores(self, history: RecentHistory, candidates: ItemBatch) -> Floats:
+        """Return what every signal says of every pair: (channels, history items, candidates)."""
+        shape = (len(self.channels), len(history.items.rows), len(candidates.rows))
+        scores = np.zeros(shape, np.float32)
+        for signal, span in self._signals:
+            signal.score(self._context, history.items, candidates, scores[span])
+        return scores
 
-    def features(self, recent: Recent, pairs: Floats, traits: Floats) -> Floats:
-        return summarise(pairs[UNWEIGHED:], self.cubed, recent.views, traits, recent.context)
+    def graph_scores(self, pair_scores: Floats) -> Floats:
+        """Return the item graph's part of `pair_scores`, whose channels go by GRAPH_COLUMN."""
+        return pair_scores[self.channels_of["graph"]]
+
+    def features(
+        self, history: RecentHistory, pair_scores: Floats, item_features: Floats
+    ) -> Floats:
+        """Return the blend's inputs: (features, candidates)."""
+        return pool_features(
+            pair_scores,
+            self.inputs,
+            self.is_cubed,
+            history.pooling_weights,
+            item_features,
+            history.context,
+        )

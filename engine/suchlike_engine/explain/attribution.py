@@ -1,117 +1,160 @@
-"""Find what earned a score, by zeroing each signal and each likely history item in turn and scoring again."""
+"""Attribute a blend's score by ablation: zero one thing at a time, and score again."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Mask, Rows
-from suchlike_engine.behaviour.channels import REASONS, UNWEIGHED
-from suchlike_engine.behaviour.features import Recent
-from suchlike_engine.behaviour.model import COUNTS
+from suchlike_engine.behaviour.channels import POPULARITY, REASONS
+from suchlike_engine.behaviour.features import LAST, LONG, MAX, SESSION, SHORT, RecentHistory
+from suchlike_engine.behaviour.items import POPULARITY_COLUMNS
 from suchlike_engine.behaviour.network import BlendNetwork
 from suchlike_engine.behaviour.space import BehaviourSpace
 from suchlike_engine.compute.jit import kernel
 
-_SUSPECTS = 3
-_COUNTS, _GROUPS = COUNTS.stop, len(REASONS)
+# Of a history, this many items are ablated for each hit: its attribution candidates.
+MAX_CANDIDATES = 3
+# The weights of "max" average 1 where the other poolings' add up to 1, so they are scaled down.
+_MAX_POOLING_SHARE = 0.1
+
+_GROUP_COUNT = len(REASONS)
+_POPULARITY_GROUP = REASONS.index(POPULARITY)
 
 
 class Ablations(NamedTuple):
-    """For each hit, a run of columns: as it is; less each suspect; less each group of signals."""
+    """Variants of the hits, to be scored as if each were an item.
 
-    pairs: Floats
-    traits: Floats
-    suspects: Rows  # for each hit, ages in the history
+    Each hit has a run of them: itself; without each attribution candidate; without each of REASONS.
+    """
+
+    pair_scores: Floats  # (channels, history items, hits × run)
+    item_features: Floats  # (hits × run, ITEM_FEATURES)
+    candidates: Rows  # (hits, attribution candidates), ages in the history
 
 
 class ScoreDeltas(NamedTuple):
     """How far each hit's score falls without something."""
 
-    suspects: Rows
-    by_suspect: Array
-    by_group: Array  # in the order of REASONS
+    candidates: Rows  # (hits, attribution candidates), ages in the history
+    by_candidate: Array  # (hits, attribution candidates)
+    by_group: Array  # (hits, REASONS)
 
     @classmethod
-    def of(cls, trials: Ablations, drops: Array) -> "ScoreDeltas":
-        suspects = trials.suspects.shape[1]
-        return cls(trials.suspects, drops[:, :suspects], drops[:, suspects:])
+    def of(cls, ablations: Ablations, scores: Array) -> "ScoreDeltas":
+        """Return the deltas, given the ablations' scores as (hits, run)."""
+        deltas = scores[:, :1] - scores[:, 1:]
+        first_group = ablations.candidates.shape[1]
+        return cls(ablations.candidates, deltas[:, :first_group], deltas[:, first_group:])
 
 
 def ablate(
     space: BehaviourSpace,
-    recent: Recent,
+    history: RecentHistory,
     network: BlendNetwork,
-    pairs: Floats,
-    traits: Floats,
+    pair_scores: Floats,
+    item_features: Floats,
     hits: Rows,
 ) -> Ablations:
-    """`hits` are places in `pairs` and `traits`."""
-    rows = recent.items.rows
-    suspects = _suspects(
-        pairs[UNWEIGHED:], hits, space.cubed, network.importance, recent.views, rows
+    """Return the ablations of some hits, which are places in `pair_scores` and `item_features`."""
+    rows = history.items.rows
+    candidates = _attribution_candidates(
+        pair_scores,
+        hits,
+        space.inputs,
+        space.is_cubed,
+        network.importance,
+        history.pooling_weights,
+        rows,
     )
-    return Ablations(
-        *_trials(pairs, traits, hits, suspects, rows, space.group_of, space.learned.usual), suspects
+    ablated_scores, ablated_features = _ablated(
+        pair_scores,
+        item_features,
+        hits,
+        candidates,
+        rows,
+        space.group_of,
+        space.model.items.median_features,
     )
+    return Ablations(ablated_scores, ablated_features, candidates)
 
 
 @kernel
-def _suspects(
-    pairs: Floats, hits: Rows, cubed: Mask, importance: Floats, views: Floats, rows: Rows
+def _attribution_candidates(
+    pair_scores: Floats,
+    hits: Rows,
+    inputs: Rows,
+    is_cubed: Mask,
+    importance: Floats,
+    pooling: Floats,
+    rows: Rows,
 ) -> Rows:
-    """The history items that seem to add most to each hit. If there are too few, the first stands in."""
-    suspects = np.zeros((len(hits), min(_SUSPECTS, len(rows))), np.int64)
-    added = np.empty(len(rows), np.float32)
+    """Return the ages of the history items that seem to add most to each hit, by a linear estimate.
+
+    Where a history has too few distinct items, the newest fills the rest.
+    """
+    candidates = np.zeros((len(hits), min(MAX_CANDIDATES, len(rows))), np.int64)
+    estimates = np.empty(len(rows), np.float32)
     for hit, at in enumerate(hits):
         for age in range(len(rows)):
             total = np.float32(0)
-            for channel in range(len(pairs)):
-                value = max(pairs[channel, age, at], np.float32(0))
-                total += (
-                    importance[channel]
-                    * value
-                    * (value * value if cubed[channel] else np.float32(1))
-                )
-            added[age] = total * (
-                views[0, age] + views[1, age] + views[2, age] + views[3, age] + 0.1 * views[4, age]
+            for place in range(len(inputs)):
+                channel = np.uint64(inputs[place])
+                value = max(pair_scores[channel, age, at], np.float32(0))
+                if is_cubed[channel]:
+                    value = value * value * value
+                total += importance[place] * value
+            summed = (
+                pooling[LAST, age]
+                + pooling[SHORT, age]
+                + pooling[LONG, age]
+                + pooling[SESSION, age]
             )
-        for rank in range(suspects.shape[1]):
-            suspects[hit, rank] = chosen = added.argmax()
+            estimates[age] = total * (summed + _MAX_POOLING_SHARE * pooling[MAX, age])
+        for rank in range(candidates.shape[1]):
+            chosen = estimates.argmax()
+            candidates[hit, rank] = chosen
             for age in range(len(rows)):
                 if rows[age] == rows[chosen]:
-                    added[age] = -1
-    return suspects
+                    estimates[age] = -1
+    return candidates
 
 
 @kernel
-def _trials(
-    pairs: Floats,
-    traits: Floats,
+def _ablated(
+    pair_scores: Floats,
+    item_features: Floats,
     hits: Rows,
-    suspects: Rows,
+    candidates: Rows,
     rows: Rows,
     group_of: Rows,
-    usual: Floats,
+    median_features: Floats,
 ) -> tuple[Floats, Floats]:
-    first_group = 1 + suspects.shape[1]
-    run = first_group + _GROUPS
-    tried = np.empty((len(pairs), len(rows), len(hits) * run), np.float32)
-    for channel in range(len(pairs)):
+    """Return the pair scores and the item features of `Ablations`."""
+    first_candidate = 1
+    first_group = first_candidate + candidates.shape[1]
+    run = first_group + _GROUP_COUNT
+    scores = np.empty((len(pair_scores), len(rows), len(hits) * run), np.float32)
+    for channel in range(len(pair_scores)):
         for age in range(len(rows)):
             for hit, at in enumerate(hits):
-                value = pairs[channel, age, at]
+                value = pair_scores[channel, age, at]
                 for column in range(np.uint64(hit * run), np.uint64(hit * run + run)):
-                    tried[channel, age, column] = value
-                tried[channel, age, hit * run + first_group + group_of[channel]] = 0
-    tried_traits = np.empty((len(hits) * run, traits.shape[1]), np.float32)
+                    scores[channel, age, column] = value
+                scores[channel, age, hit * run + first_group + group_of[channel]] = 0
+
+    features = np.empty((len(hits) * run, item_features.shape[1]), np.float32)
     for hit, at in enumerate(hits):
-        for rank, suspect in enumerate(suspects[hit]):
+        start = hit * run
+        # An item that the history has several times is zeroed in all its places.
+        for rank, candidate in enumerate(candidates[hit]):
             for age in range(len(rows)):
-                if rows[age] == rows[suspect]:
-                    tried[:, age, hit * run + 1 + rank] = 0
-        for column in range(hit * run, hit * run + run):
-            for trait in range(traits.shape[1]):
-                tried_traits[column, trait] = traits[at, trait]
-        for trait in range(_COUNTS):
-            tried_traits[hit * run + run - 1, trait] = min(traits[at, trait], usual[trait])
-    return tried, tried_traits
+                if rows[age] == rows[candidate]:
+                    scores[:, age, start + first_candidate + rank] = 0
+        for column in range(start, start + run):
+            for feature in range(item_features.shape[1]):
+                features[column, feature] = item_features[at, feature]
+        # Without its popularity, an item is no more popular than the median one.
+        unpopular = start + first_group + _POPULARITY_GROUP
+        for feature in POPULARITY_COLUMNS:
+            features[unpopular, feature] = min(item_features[at, feature], median_features[feature])
+    return scores, features

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Rows
-from suchlike_engine.behaviour.items import fields_of
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.sparse import Csr, add_rows
+from suchlike_engine.content.gathering import gather_vectors
 from suchlike_engine.content.space import Content
 from suchlike_engine.content.vector_index import dot
 from suchlike_engine.pipeline.candidates import Candidates
@@ -28,7 +28,7 @@ def diversify(
     """Pick `count` items from the pool. Scores stay as they were, so they no longer fall down the page."""
     relevance = pool.scores / (np.abs(pool.scores).max(initial=0) or 1)
     gains = (1 - diversity + _TIE_BREAK) * relevance
-    meaning, sparse = fields_of(content, np.concatenate([pool.rows, served[-_RECALLED:]]))
+    meaning, sparse = gather_vectors(content, np.concatenate([pool.rows, served[-_RECALLED:]]))
     if not content.config.has_meaning:
         meaning = np.zeros((len(meaning), 0), np.float32)
     sparse, postings = _inverted(sparse)

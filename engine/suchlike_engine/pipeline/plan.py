@@ -4,10 +4,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from suchlike_engine.arrays import NO_ROWS, Floats, Rows
-from suchlike_engine.behaviour.model import UNSEEN
+from suchlike_engine.behaviour.channels import LATER, PROPAGATED_TO, TOGETHER, TWO_STEPS
+from suchlike_engine.behaviour.items import UNSEEN
+from suchlike_engine.behaviour.model import Task
 from suchlike_engine.behaviour.network import BlendNetwork
 from suchlike_engine.behaviour.query import BehaviourQuery
-from suchlike_engine.behaviour.serving import Task
 from suchlike_engine.content.profile import ContentProfile
 from suchlike_engine.content.space import QueryVector
 from suchlike_engine.content.user_vectors import unit_vector
@@ -30,10 +31,10 @@ Rankers = tuple[Ranker, ...]  # each one backfills where those before it run out
 
 # What an evaluation calls the channels of the item graph that it scores alone.
 _CHANNELS = {
-    "sequence": "later",
-    "co-occurrence": "together",
-    "two steps": "two steps",
-    "lent": "lent to",
+    "sequence": LATER,
+    "co-occurrence": TOGETHER,
+    "two steps": TWO_STEPS,
+    "lent": PROPAGATED_TO,
 }
 SINGLE_SIGNALS = (*_CHANNELS, "links", "behaviour vectors")
 
@@ -130,7 +131,7 @@ def _behaviour_rankers(
     if method == "popular":
         return popular_rankers(popular_ranker(context), profile)
     query = _behaviour_query(context, history, profile)
-    if profile.is_empty and query.recent.items.traits[:, UNSEEN].all():
+    if profile.is_empty and query.recent.items.features[:, UNSEEN].all():
         return ()  # nothing is known of the history, so anything would be passed off as related
     if method == "blend":
         return blend_rankers(query, behaviour.network(task))

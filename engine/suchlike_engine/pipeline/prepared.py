@@ -50,5 +50,5 @@ def _live_events_matter(snapshot: Snapshot) -> bool:
     if not snapshot.has_live_events or snapshot.behaviour is None:
         return False
     return snapshot.behaviour.method("similar") != "content" and bool(
-        snapshot.behaviour_space().newcomers
+        snapshot.behaviour_space().cold_start
     )

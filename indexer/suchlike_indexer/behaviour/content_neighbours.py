@@ -1,4 +1,4 @@
-"""Each item's nearest others by content."""
+"""Find each item's nearest others by content. They are the item graph's content channel."""
 
 from itertools import repeat
 
@@ -6,8 +6,8 @@ import faiss
 import numpy as np
 
 from suchlike_engine.arrays import Array, Arrays, Floats, Rows, from_json_array
-from suchlike_engine.behaviour.channels import ALIKE_COUNT, ALIKE_POWER
-from suchlike_engine.behaviour.cooccurrence import Lists, keep_strongest
+from suchlike_engine.behaviour.config import GraphConfig
+from suchlike_engine.behaviour.cooccurrence import Neighbours, keep_strongest
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.sparse import Csr
 from suchlike_engine.content.config import EncoderConfig
@@ -18,33 +18,41 @@ from suchlike_indexer.content.vector_indexes import FINE_UP_TO, coded, fill
 from suchlike_indexer.progress import bar
 from suchlike_indexer.workers.pool import executor
 
+# The items in one worker's task.
 _CHUNK = 4_000
-_SPARE, _PROBES = 30, 6
-_COMMON = 1_000  # a word or tag on more items than this proposes none of them
+# A compressed index is asked for this many more neighbours than are kept.
+_SPARE = 30
+# The inverted lists that are searched for each item of a large catalog.
+_PROBES = 6
+# A word or tag that is on more items than this proposes none of them.
+_MAX_DOCUMENT_FREQUENCY = 1_000
+# Items with a cosine up to this are not neighbours.
+_MIN_COSINE = 1e-3
 
 
-def find_alike(content: Arrays, items: int, width: int, cluster: str | None) -> Lists:
-    width, starts = min(width, ALIKE_COUNT), range(0, items, _CHUNK)
-    lists = Lists.empty(items, width)
+def find_content_neighbours(
+    content: Arrays, items: int, width: int, config: GraphConfig, cluster: str | None
+) -> Neighbours:
+    """Return up to `width` neighbours of each item, with their cosines raised to a power."""
+    width = min(width, config.content_neighbours)
+    neighbours = Neighbours.empty(items, width)
     if not from_json_array(content["recipe.json"], EncoderConfig).has_content:
-        return lists
+        return neighbours
     if items > FINE_UP_TO:
-        content = {**content, "index.index.faiss": _in_lists(content["index.vectors"])}
+        content = {**content, "index.index.faiss": _inverted_file_index(content["index.vectors"])}
+    starts = range(0, items, _CHUNK)
     with executor(cluster) as pool, bar("Finding alike items", items) as progress:
-        chunks = pool.map(
-            _alike, repeat(pool.share(content), len(starts)), starts, repeat(width, len(starts))
-        )
+        shared = repeat(pool.share(content), len(starts))
+        chunks = pool.map(_chunk_neighbours, shared, starts, repeat(width, len(starts)))
         for start, (rows, cosines) in zip(starts, chunks, strict=True):
-            lists.rows[start : start + _CHUNK], lists.values[start : start + _CHUNK] = (
-                rows,
-                cosines**ALIKE_POWER,
-            )
+            neighbours.rows[start : start + _CHUNK] = rows
+            neighbours.values[start : start + _CHUNK] = cosines**config.content_power
             progress.update(len(rows))
-    return lists
+    return neighbours
 
 
-def _in_lists(vectors: Floats) -> Array:
-    """Scanning every code for every item would be quadratic. These neighbours only propose, so a few lists will do."""
+def _inverted_file_index(vectors: Floats) -> Array:
+    """Return a serialised IVF index, since scanning every code for every item would be quadratic."""
     index = coded(vectors, lists=round(len(vectors) ** 0.5))
     fill(index, vectors)
     index.nprobe = _PROBES
@@ -52,41 +60,54 @@ def _in_lists(vectors: Floats) -> Array:
     return serialised
 
 
-def _alike(arrays: Arrays, start: int, width: int) -> Lists:
+def _chunk_neighbours(arrays: Arrays, start: int, width: int) -> Neighbours:
+    """Return the neighbours and plain cosines of the chunk of items that begins at `start`."""
     content = Content(arrays)
-    index, spare = content.index.faiss, 0 if content.index.tuning.exact else _SPARE
+    index = content.index.faiss
+    wanted = width + 1  # an item finds itself too
+    if not content.index.tuning.exact:
+        wanted += _SPARE
     queries = padded(content.index.vectors[start : start + _CHUNK], index.d)
-    near, lists = index.search(queries, width + 1 + spare)[1], Lists.empty(len(queries), width)
-    _rescore(
-        content.built.vectors, content.built.postings, len(content.block_of), start, near, lists
-    )
-    return lists
+    _, nearest = index.search(queries, wanted)
+    neighbours = Neighbours.empty(len(queries), width)
+    built = content.built
+    _rescore(built.vectors, built.postings, len(content.block_of), start, nearest, neighbours)
+    return neighbours
 
 
 @kernel
 def _rescore(
-    vectors: Vectors, postings: Csr, columns: int, first: int, near: Rows, out: Lists
+    vectors: Vectors, postings: Csr, columns: int, first: int, nearest: Rows, out: Neighbours
 ) -> None:
-    """Add to the dense neighbours the items that share most rare words and tags, and keep the best by exact cosine."""
-    dense, scale, _, sparse = vectors
-    totals, touched = np.zeros(len(scale), np.float32), np.empty(len(scale) + 1, np.int32)
-    own, width = np.zeros(columns, np.float32), out.rows.shape[1]
-    for at in range(len(near)):
-        row, size = first + at, 0
-        sharing, amounts = np.zeros(width + 1, np.int32), np.zeros(width + 1, np.float32)
-        keep_strongest(
-            totals, touched[: _share(sparse, postings, row, totals, touched)], sharing, amounts
-        )
+    """Keep the best by exact cosine of the dense neighbours and those that share most rare terms.
+
+    `nearest` has the dense neighbours of the items from row `first` on, padded with -1.
+    """
+    dense = vectors.dense
+    scale = vectors.scale
+    sparse = vectors.sparse
+    width = out.rows.shape[1]
+    totals = np.zeros(len(scale), np.float32)
+    touched = np.empty(len(scale) + 1, np.int32)
+    own = np.zeros(columns, np.float32)  # the item's sparse part, spread out
+    for at in range(len(nearest)):
+        row = first + at
+        sharing = np.zeros(width + 1, np.int32)
+        size = _add_shared_terms(sparse, postings, row, totals, touched)
+        keep_strongest(totals, touched[:size], sharing, np.zeros(width + 1, np.float32))
+
         for entry in range(sparse.starts[row], sparse.starts[row + 1]):
             own[sparse.columns[entry]] = sparse.values[entry]
-        for place in range(len(sharing) + near.shape[1]):
-            other = sharing[place] if place < len(sharing) else near[at, place - len(sharing)]
+        size = 0
+        for place in range(len(sharing) + nearest.shape[1]):
+            other = sharing[place] if place < len(sharing) else nearest[at, place - len(sharing)]
             if other >= 0 and other != row and totals[other] == 0:
                 cosine = scale[row] * scale[other] * dot(dense[row], dense[other])
                 for entry in range(sparse.starts[other], sparse.starts[other + 1]):
                     cosine += own[sparse.columns[entry]] * sparse.values[entry]
-                if cosine > 1e-3:
-                    totals[other], touched[size] = cosine, other
+                if cosine > _MIN_COSINE:
+                    totals[other] = cosine
+                    touched[size] = other
                     size += 1
         keep_strongest(totals, touched[:size], out.rows[at], out.values[at])
         for entry in range(sparse.starts[row], sparse.starts[row + 1]):
@@ -94,17 +115,21 @@ def _rescore(
 
 
 @kernel
-def _share(sparse: Csr, postings: Csr, row: int, totals: Floats, touched: Array) -> int:
+def _add_shared_terms(sparse: Csr, postings: Csr, row: int, totals: Floats, touched: Array) -> int:
+    """Add up what an item's rare terms share with each other item. Return how many were touched."""
     size = 0
     for entry in range(sparse.starts[row], sparse.starts[row + 1]):
-        start, end = (
-            postings.starts[sparse.columns[entry]],
-            postings.starts[sparse.columns[entry] + 1],
-        )
-        for holder in range(start, end if end - start <= _COMMON else start):
-            other, amount = postings.columns[holder], sparse.values[entry] * postings.values[holder]
+        column = sparse.columns[entry]
+        start = postings.starts[column]
+        end = postings.starts[column + 1]
+        if end - start > _MAX_DOCUMENT_FREQUENCY:
+            continue
+        for posting in range(start, end):
+            other = postings.columns[posting]
+            amount = sparse.values[entry] * postings.values[posting]
             if amount > 0:
                 touched[size] = other
-                size += totals[other] == 0
+                if totals[other] == 0:
+                    size += 1
                 totals[other] += amount
     return size

@@ -1,4 +1,4 @@
-"""Count every kind of link, and merge them into one table."""
+"""Count every channel of the item graph over a log, and merge them into one table."""
 
 import numpy as np
 
@@ -6,152 +6,191 @@ from suchlike_engine.arrays import Array, Floats
 from suchlike_engine.behaviour.channels import (
     ALIKE,
     COUNTED,
-    MOST_PEOPLE,
-    NAMES,
-    PATH_WIDTH,
+    GRAPH_CHANNELS,
+    GRAPH_WEIGHTS,
+    MAX_PEOPLE,
     PATHS,
-    PULLS,
+    CountedChannel,
 )
+from suchlike_engine.behaviour.config import GraphConfig
 from suchlike_engine.behaviour.cooccurrence import (
-    Lists,
+    Neighbours,
     Sequences,
     count_links,
-    damped,
+    damped_weights,
     keep_strongest,
 )
-from suchlike_engine.behaviour.item_graph import ItemGraph, coded
+from suchlike_engine.behaviour.item_graph import ItemGraph, quantise
+from suchlike_engine.behaviour.model import LogScales
 from suchlike_engine.compute.jit import kernel
 
-_ALL_LINKS = (
-    25_000_000  # a large catalog gets shorter lists, so that the table stays near this size
-)
-_FEWEST, _MOST = 28, 450
+# The items that are merged at once, which bounds the memory that it takes.
 _CHUNK = 4_000
-_TOP = 0.995  # of the items' strongest links, the quantile that gets the highest code
+# A link gets the highest strength at this many times that of an item's usual best link.
+_STRENGTH_RANGE = 2
 
 
-def table_width(items: int) -> int:
-    return min(items, max(_FEWEST, min(_MOST, _ALL_LINKS // items)))
+def graph_width(items: int, config: GraphConfig) -> int:
+    """Return how many links an item keeps in the merged graph."""
+    affordable = min(config.max_links, config.total_links // items)
+    return min(items, max(config.min_links, affordable))
 
 
-def list_width(items: int) -> int:
-    """Of each kind of link, before merging."""
-    return min(items, max(_FEWEST // 2, table_width(items) // 3))
+def channel_width(items: int, config: GraphConfig) -> int:
+    """Return how many links an item keeps in one channel: a third as many, as channels overlap."""
+    return min(items, max(config.min_links // 2, graph_width(items, config) // 3))
 
 
-def count_lists(
-    events: Sequences, counts: Array, alike: Lists, gap: float, weight: float
-) -> dict[str, Lists]:
-    starts, places = np.append(0, np.cumsum(counts)), np.argsort(events.rows, kind="stable")
-    shares, width = damped(events.weights / weight, counts[events.rows]), list_width(len(counts))
-    lists = {
-        link.name: count_links(link, events, shares, starts, places, gap, width) for link in COUNTED
-    }
-    lists[ALIKE] = alike
+def count_channels(
+    events: Sequences,
+    counts: Array,
+    content_neighbours: Neighbours,
+    scales: LogScales,
+    config: GraphConfig,
+) -> dict[str, Neighbours]:
+    """Return every item's links in each channel, by its name. `counts` is (items,), of events."""
+    starts = np.append(0, np.cumsum(counts))
+    places = np.argsort(events.rows, kind="stable")
+    weights = damped_weights(events.weights / scales.mean_weight, counts[events.rows], config)
+    damped = events._replace(weights=weights)
+    session_seconds = config.session_gap * scales.usual_gap
+    width = channel_width(len(counts), config)
+
+    links = {ALIKE: content_neighbours}
+    for channel in COUNTED:
+        links[channel.name] = count_links(channel, damped, starts, places, session_seconds, width)
     for path in PATHS:
-        lists[path.name] = Lists.empty(len(counts), width)
-        _follow(
-            lists[path.first].strongest(PATH_WIDTH),
-            lists[path.then].strongest(PATH_WIDTH),
-            lists[path.name],
-        )
-    return lists
+        first = links[path.first].strongest(config.path_width)
+        second = links[path.second].strongest(config.path_width)
+        links[path.name] = Neighbours.empty(len(counts), width)
+        _multiply(first, second, links[path.name])
+    return links
 
 
 @kernel
-def _follow(first: Lists, then: Lists, out: Lists) -> None:
-    totals, touched = np.zeros(len(out.rows), np.float32), np.empty(len(out.rows) + 1, np.int32)
-    for source in range(len(out.rows)):
+def _multiply(first: Neighbours, second: Neighbours, out: Neighbours) -> None:
+    """Keep the strongest of each row of the two matrices' product, but for its diagonal."""
+    items = len(out.rows)
+    totals = np.zeros(items, np.float32)
+    touched = np.empty(items + 1, np.int32)
+    for source in range(items):
         size = 0
         for step, middle in enumerate(first.rows[source]):
-            for at in range(then.rows.shape[1] if first.values[source, step] else 0):
-                row, amount = (
-                    then.rows[middle, at],
-                    first.values[source, step] * then.values[middle, at],
-                )
+            value = first.values[source, step]
+            if value == 0:
+                continue
+            for at in range(second.rows.shape[1]):
+                row = second.rows[middle, at]
+                amount = value * second.values[middle, at]
                 if amount > 0 and row != source:
                     touched[size] = row
-                    size += totals[row] == 0
+                    if totals[row] == 0:
+                        size += 1
                     totals[row] += amount
         keep_strongest(totals, touched[:size], out.rows[source], out.values[source])
 
 
-def merge(lists: dict[str, Lists]) -> tuple[ItemGraph, list[float]]:
-    """The table, and each channel's scale."""
-    peaks = [_peaks(lists[name]) for name in NAMES]
-    by_people = [link.name for link in COUNTED if link.people]
-    scales = [
-        MOST_PEOPLE if name in by_people else float(np.quantile(peak, _TOP))
-        for name, peak in zip(NAMES, peaks, strict=True)
-    ]
-    pulls = np.array(
-        [pull / np.sqrt(peak.mean()) for pull, peak in zip(PULLS, peaks, strict=True)], np.float32
-    )
-    items = len(lists[ALIKE].rows)
+def merge_channels(links: dict[str, Neighbours], config: GraphConfig) -> tuple[ItemGraph, Array]:
+    """Return the item graph, and the value that each channel's highest code stands for."""
+    scales = []
+    weights = []
+    for channel in GRAPH_CHANNELS:
+        best = _best_values(links[channel.name])
+        if isinstance(channel, CountedChannel) and channel.counts_people:
+            scales.append(float(MAX_PEOPLE))
+        else:
+            scales.append(float(np.quantile(best, config.top_quantile)))
+        weights.append(channel.weight / np.sqrt(best.mean()))
+
+    in_order = [links[channel.name] for channel in GRAPH_CHANNELS]
+    items = len(links[ALIKE].rows)
     chunks = [
-        _merged([lists[name] for name in NAMES], slice(start, start + _CHUNK), pulls, scales)
+        _merge_chunk(
+            in_order,
+            slice(start, start + _CHUNK),
+            np.array(weights, np.float32),
+            np.array(scales, np.float32),
+            graph_width(items, config),
+        )
         for start in range(0, items, _CHUNK)
     ]
-    sizes, targets, strengths, values = map(np.concatenate, zip(*chunks, strict=True))
-    return ItemGraph(np.append(0, np.cumsum(sizes)), targets, strengths, values), scales
-
-
-def _peaks(lists: Lists) -> Array:
-    peaks = lists.values.max(axis=1)
-    return peaks[peaks > 0] if peaks.any() else np.ones(1)
-
-
-def _merged(
-    lists: list[Lists], span: slice, pulls: Floats, scales: list[float]
-) -> tuple[Array, ...]:
-    items = len(lists[0].rows)
-    rows = np.hstack([found.rows[span] for found in lists])
-    values = np.hstack([found.values[span] for found in lists])
-    channels = np.repeat(np.arange(len(lists)), [found.rows.shape[1] for found in lists])
-    kept = Lists.empty(len(rows), table_width(items))
-    # Summing roots favours a pair that many kinds of link agree on.
-    _sum(Lists(rows, np.sqrt(values) * pulls[channels]), items, kept)
-    strengths = np.maximum(coded(kept.values / (2 * sum(PULLS))), kept.values > 0)
-    order = np.argsort(~strengths, axis=1, kind="stable")
-    targets, strengths = (
-        np.take_along_axis(kept.rows, order, 1),
-        np.take_along_axis(strengths, order, 1),
+    sizes = np.concatenate([np.diff(chunk.starts) for chunk in chunks])
+    graph = ItemGraph(
+        starts=np.append(0, np.cumsum(sizes)),
+        targets=np.concatenate([chunk.targets for chunk in chunks]),
+        strengths=np.concatenate([chunk.strengths for chunk in chunks]),
+        values=np.concatenate([chunk.values for chunk in chunks]),
     )
+    return graph, np.array(scales)
+
+
+def _best_values(links: Neighbours) -> Array:
+    """Return the value of the strongest link of each item that has one, or else a lone 1."""
+    best: Array = links.values.max(axis=1)
+    if not best.any():
+        return np.ones(1)
+    return best[best > 0]
+
+
+def _merge_chunk(
+    links: list[Neighbours], span: slice, weights: Floats, scales: Floats, width: int
+) -> ItemGraph:
+    """Return the graph of a span of source items. `links`, `weights` and `scales` go by channel."""
+    items = len(links[0].rows)
+    # Every channel's lists side by side, and the channel that each of those columns is from.
+    rows = np.hstack([found.rows[span] for found in links])
+    values = np.hstack([found.values[span] for found in links])
+    channel_of = np.repeat(np.arange(len(links)), [found.rows.shape[1] for found in links])
+
+    # Summing roots favours a pair that many channels agree on.
+    kept = Neighbours.empty(len(rows), width)
+    _sum_by_target(Neighbours(rows, np.sqrt(values) * weights[channel_of]), items, kept)
+    strengths = quantise(kept.values / (_STRENGTH_RANGE * sum(GRAPH_WEIGHTS)))
+    strengths[(strengths == 0) & (kept.values > 0)] = 1  # only padding has a strength of 0
+    order = np.argsort(~strengths, axis=1, kind="stable")  # inverting a byte reverses its order
+    targets = np.take_along_axis(kept.rows, order, 1)
+    strengths = np.take_along_axis(strengths, order, 1)
+
     sizes = np.count_nonzero(strengths, axis=1)
-    table = np.zeros((sizes.sum(), len(lists)), np.uint8)
-    _scatter(
-        rows,
-        coded(values / np.array(scales, np.float32)[channels]),
-        channels,
-        targets,
-        sizes,
-        items,
-        table,
-    )
-    return sizes, targets[strengths > 0], strengths[strengths > 0], table
+    table = np.zeros((sizes.sum(), len(links)), np.uint8)
+    codes = quantise(values / scales[channel_of])
+    _scatter(rows, codes, channel_of, targets, sizes, items, table)
+    is_link = strengths > 0
+    return ItemGraph(np.append(0, np.cumsum(sizes)), targets[is_link], strengths[is_link], table)
 
 
 @kernel
-def _sum(lists: Lists, items: int, out: Lists) -> None:
-    totals, touched = np.zeros(items, np.float32), np.empty(lists.rows.shape[1], np.int32)
-    for source in range(len(lists.rows)):
+def _sum_by_target(links: Neighbours, items: int, out: Neighbours) -> None:
+    """Add up each source's links to the same target, and keep the strongest."""
+    totals = np.zeros(items, np.float32)
+    touched = np.empty(links.rows.shape[1], np.int32)
+    for source in range(len(links.rows)):
         size = 0
-        for at, row in enumerate(lists.rows[source]):
+        for at, row in enumerate(links.rows[source]):
             touched[size] = row
-            size += totals[row] == 0 and lists.values[source, at] > 0
-            totals[row] += lists.values[source, at]
+            if totals[row] == 0 and links.values[source, at] > 0:
+                size += 1
+            totals[row] += links.values[source, at]
         keep_strongest(totals, touched[:size], out.rows[source], out.values[source])
 
 
 @kernel
 def _scatter(
-    rows: Array, codes: Array, channels: Array, targets: Array, sizes: Array, items: int, out: Array
+    rows: Array,
+    codes: Array,
+    channel_of: Array,
+    targets: Array,
+    sizes: Array,
+    items: int,
+    out: Array,
 ) -> None:
-    links, first = np.full(items, -1, np.int32), 0
+    """Write each channel's code into `out`, (links, channels), for the links that were kept."""
+    link_to = np.full(items, -1, np.int32)  # by target; one below `first` is an earlier source's
+    first = 0
     for source, size in enumerate(sizes):
         for at in range(size):
-            links[targets[source, at]] = first + at
+            link_to[targets[source, at]] = first + at
         for at, row in enumerate(rows[source]):
-            if links[row] >= first and codes[source, at]:
-                out[links[row], channels[at]] = codes[source, at]
+            if link_to[row] >= first and codes[source, at]:
+                out[link_to[row], channel_of[at]] = codes[source, at]
         first += size

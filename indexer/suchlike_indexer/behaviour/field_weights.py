@@ -1,69 +1,91 @@
-"""Learn what each field weighs: more, the better it tells the next item of a history from another."""
+"""Learn what each content field weighs: more, the better it tells a history's next item from others.
+
+The loss is a softmax over in-batch negatives, with an L2 penalty on moving from the default weights.
+"""
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from suchlike_engine.arrays import Array
-from suchlike_engine.behaviour.items import block_cosines, fields_of
+from suchlike_engine.behaviour.config import BehaviourConfig
+from suchlike_engine.content.gathering import block_cosines, gather_vectors
 from suchlike_engine.content.space import Content
 from suchlike_engine.users.histories import Histories
 from suchlike_indexer.behaviour.sequences import liked_sequences
 
-_FEWEST, _MOST = 200, 8_000  # pairs of events
-_BATCH = 50  # each pair's rivals are the second items of the other pairs in its batch
-_DOUBT = 6.0  # how firmly a weight is held to its default
-_FURTHEST = np.log(3)  # and by how much it may move at most
-_FAINTEST = (
-    0.02  # where content predicts less than this, in nats, the log says nothing of the fields
-)
+# The log of the softmax's inverse temperature is learned too. It starts here.
+_FIRST_LOG_SHARPNESS = 2
+# It stays within these.
+_LOG_SHARPNESS_BOUNDS = (0, 5)
+# Where a pair's own second item is, among its choices.
+_POSITIVE = 0
 
 
-def learn_field_weights(content: Content, histories: Histories) -> dict[str, float]:
-    """New weights, by block name; none where the log says too little."""
-    blocks, events = (
-        content.config.blocks,
-        liked_sequences(histories, content.built.size, repeat=False),
-    )
-    firsts = np.random.default_rng(0).permutation(np.flatnonzero(np.diff(events.users) == 0))[
-        :_MOST
-    ]
-    if len(blocks) < 2 or len(firsts) < _FEWEST:
+def learn_field_weights(
+    content: Content, histories: Histories, behaviour_config: BehaviourConfig
+) -> dict[str, float]:
+    """Return new weights by block name, or none where the log says too little."""
+    config = behaviour_config.field_weights
+    blocks = content.config.blocks
+    events = liked_sequences(histories, content.built.size, False, behaviour_config.sequences)
+    has_next = np.flatnonzero(np.diff(events.users) == 0)
+    firsts = np.random.default_rng(0).permutation(has_next)[: config.max_pairs]
+    if len(blocks) < 2 or len(firsts) < config.min_pairs:
         return {}
-    batches = firsts[: len(firsts) // _BATCH * _BATCH].reshape(-1, _BATCH)
+    pairs = len(firsts) - len(firsts) % config.batch_size
+    batches = firsts[:pairs].reshape(-1, config.batch_size)
     cosines = np.hstack(
-        [_cosines(content, events.rows[batch], events.rows[batch + 1]) for batch in batches]
+        [_batch_cosines(content, events.rows[batch], events.rows[batch + 1]) for batch in batches]
     )
-    bounds = [(0, 5), *[(-_FURTHEST, _FURTHEST)] * len(blocks)]
+
+    furthest = np.log(config.max_factor)
     found = minimize(
-        _loss, np.append(2, np.zeros(len(blocks))), (cosines,), jac=True, bounds=bounds
+        _loss_and_gradient,
+        np.append(_FIRST_LOG_SHARPNESS, np.zeros(len(blocks))),
+        args=(cosines, config.l2),
+        jac=True,
+        bounds=[_LOG_SHARPNESS_BOUNDS] + [(-furthest, furthest)] * len(blocks),
     )
-    if np.log(_BATCH) - found.fun / cosines.shape[1] < _FAINTEST:
+    gain_over_guessing = np.log(config.batch_size) - found.fun / pairs
+    if gain_over_guessing < config.min_gain:
         return {}
-    weights = np.array([block.weight for block in blocks])
-    learned = weights * np.exp(found.x[1:])
-    learned *= weights.sum() / learned.sum()
+
+    _, log_factors = _unpack(found.x)
+    defaults = np.array([block.weight for block in blocks])
+    weights = defaults * np.exp(log_factors)
+    weights *= defaults.sum() / weights.sum()
     return {
-        block.name: round(weight, 4) for block, weight in zip(blocks, learned.tolist(), strict=True)
+        block.name: round(weight, 4) for block, weight in zip(blocks, weights.tolist(), strict=True)
     }
 
 
-def _cosines(content: Content, firsts: Array, seconds: Array) -> Array:
-    """By block, pair and rival, with the pair's own second item first."""
-    cosines = np.zeros((len(content.config.blocks), _BATCH, _BATCH), np.float32)
-    left, right = (fields_of(content, rows.astype(np.int64)) for rows in (firsts, seconds))
+def _batch_cosines(content: Content, firsts: Array, seconds: Array) -> Array:
+    """Return each block's part of the cosine of each first item with each second.
+
+    The shape is (blocks, pairs, choices), and each pair's choices start with its own second item.
+    """
+    size = len(firsts)
+    cosines = np.zeros((len(content.config.blocks), size, size), np.float32)
+    left = gather_vectors(content, firsts.astype(np.int64))
+    right = gather_vectors(content, seconds.astype(np.int64))
     block_cosines(content, left, right, cosines)
-    cosines[:, firsts[:, None] == seconds] = 0  # an item is no rival to its own successor
-    pairs = np.arange(_BATCH)[:, None]
-    return cosines[:, pairs, (pairs + pairs.T) % _BATCH]
+    cosines[:, firsts[:, None] == seconds] = 0  # an item is no negative for its own successor
+    pairs = np.arange(size)[:, None]
+    return cosines[:, pairs, (pairs + pairs.T) % size]
 
 
-def _loss(logs: Array, cosines: Array) -> tuple[float, Array]:
-    """`logs` holds the log of a common sharpness, and then of each block's factor."""
-    factors = np.exp(logs[0] + logs[1:])
-    chances = log_softmax(np.einsum("b,bpr->pr", factors, cosines), axis=1)
-    errors = np.exp(chances)
-    errors[:, 0] -= 1
-    slopes = factors * np.einsum("pr,bpr->b", errors, cosines)
-    loss = -chances[:, 0].sum() + _DOUBT * (logs[1:] ** 2).sum()
-    return float(loss), np.append(slopes.sum(), slopes + 2 * _DOUBT * logs[1:])
+def _unpack(parameters: Array) -> tuple[float, Array]:
+    """Return the log of the common sharpness, and the log of each block's factor."""
+    return parameters[0], parameters[1:]
+
+
+def _loss_and_gradient(parameters: Array, cosines: Array, l2: float) -> tuple[float, Array]:
+    log_sharpness, log_factors = _unpack(parameters)
+    factors = np.exp(log_sharpness + log_factors)
+    log_chances = log_softmax(np.einsum("b,bpc->pc", factors, cosines), axis=1)
+    loss = -log_chances[:, _POSITIVE].sum() + l2 * (log_factors**2).sum()
+    errors = np.exp(log_chances)
+    errors[:, _POSITIVE] -= 1
+    slopes = factors * np.einsum("pc,bpc->b", errors, cosines)
+    return float(loss), np.append(slopes.sum(), slopes + 2 * l2 * log_factors)

@@ -1,65 +1,80 @@
-"""All that is learned about items from some events: the parts of a `Learned`."""
+"""One fit: all that is learned about the items from one set of events."""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from suchlike_engine.arrays import Array, Floats, prefixed, to_json_array
-from suchlike_engine.behaviour.cooccurrence import Lists, Sequences
-from suchlike_engine.behaviour.model import Scales
+from suchlike_engine.arrays import Array, Floats, load
+from suchlike_engine.behaviour.channels import TOGETHER
+from suchlike_engine.behaviour.config import BehaviourConfig
+from suchlike_engine.behaviour.cooccurrence import Neighbours, Sequences
+from suchlike_engine.behaviour.model import BehaviourVectors, FittedArrays
+from suchlike_engine.behaviour.signals import GraphSignal
 from suchlike_engine.users.audience import CROWD
-from suchlike_indexer.behaviour import svd as vectors
-from suchlike_indexer.behaviour.cooccurrence import count_lists, merge
-from suchlike_indexer.behaviour.ease import regressions
-from suchlike_indexer.behaviour.item_features import item_traits
-from suchlike_indexer.behaviour.sequences import usual_gap
+from suchlike_indexer.behaviour.cooccurrence import count_channels, merge_channels
+from suchlike_indexer.behaviour.item_features import item_statistics
+from suchlike_indexer.behaviour.sequences import log_scales
+from suchlike_indexer.behaviour.signal_fits import FitInputs, fit_signals
+from suchlike_indexer.behaviour.svd import item2vec_vectors, shrink_toward_content, svd_vectors
 from suchlike_indexer.content.vector_indexes import build_vector_index
 
-_POPULAR_POWER = 0.4
+
+@dataclass(frozen=True)
+class Fitter:
+    """Holds what every fit of one build has in common."""
+
+    content_vectors: Floats  # (items, content dimensions)
+    content_neighbours: Neighbours
+    vector_method: str  # "svd" or "item2vec"
+    config: BehaviourConfig
+
+    def fit(self, events: Sequences) -> FittedArrays:
+        """Learn from these events."""
+        config = self.config
+        items = len(self.content_vectors)
+        counts = np.bincount(events.rows, minlength=items)
+        scales = log_scales(events)
+
+        links = count_channels(events, counts, self.content_neighbours, scales, config.graph)
+        graph = GraphSignal(*merge_channels(links, config.graph))
+        together = links[TOGETHER]
+        del links  # they are large, and so is what follows
+
+        if self.vector_method == "item2vec":
+            own_vectors = item2vec_vectors(events, items)
+        else:
+            own_vectors = svd_vectors(together, len(events.rows), config.vectors)
+        vectors = shrink_toward_content(
+            own_vectors, counts, self.content_vectors, self.content_neighbours, config.vectors
+        )
+        return FittedArrays(
+            scales=scales,
+            items=item_statistics(events, counts, self.content_neighbours, config),
+            vectors=vectors,
+            signals=fit_signals(FitInputs(events, counts, graph, config)),
+        )
+
+    def fit_for_serving(self, events: Sequences) -> tuple[FittedArrays, FittedArrays | None]:
+        """Return the fit on all these events, and one for public keys if that would differ.
+
+        The links of an item that few people had are their histories. They also reach other items,
+        through paths and vectors, so they cannot be masked afterwards. The public fit therefore
+        never sees those items' events.
+        """
+        whole = self.fit(events)
+        is_common = _count_people(events, len(self.content_vectors))[events.rows] >= CROWD
+        if is_common.all():
+            return whole, None
+        return whole, with_index(self.fit(events.take(is_common)))
 
 
-def fit(
-    events: Sequences, dense: Floats, alike: Lists, method: str, for_serving: bool = True
-) -> dict[str, Array]:
-    """Learn from the events. `dense` holds the items' content vectors; `method` is how behaviour vectors are made.
-
-    The links of an item that few people had are their histories. They also reach other items, through paths and
-    vectors, so they cannot be masked afterwards. A fit that is to be served therefore comes with a second, under
-    "public", that never saw those items' events. Where there are no such items, the one fit serves every key.
-    """
-    arrays = _fit(events, dense, alike, method)
-    if not for_serving:
-        return arrays
-    is_common = _people(events, len(dense))[events.rows] >= CROWD  # (events,)
-    if is_common.all():
-        return arrays
-    public = _fit(events.take(is_common), dense, alike, method)
-    public |= prefixed("vectors", build_vector_index(public["vectors.vectors"]))
-    return arrays | prefixed("public", public)
+def with_index(fit: FittedArrays) -> FittedArrays:
+    """Return a fit with the FAISS index of its vectors, which serving needs."""
+    arrays = build_vector_index(fit.vectors.vectors) | {"projection": fit.vectors.projection}
+    return replace(fit, vectors=load(BehaviourVectors, arrays))
 
 
-def _people(events: Sequences, items: int) -> Array:
+def _count_people(events: Sequences, items: int) -> Array:
     """Count the different people who had each item: (items,)."""
     pairs = np.unique(events.users.astype(np.int64) * items + events.rows)
     return np.bincount(pairs % items, minlength=items)
-
-
-def _fit(events: Sequences, dense: Floats, alike: Lists, method: str) -> dict[str, Array]:
-    counts = np.bincount(events.rows, minlength=len(dense))
-    gap, weight = usual_gap(events), float(events.weights.mean()) if len(events.rows) else 1.0
-    lists = count_lists(events, counts, alike, gap, weight)
-    together = lists["together"]
-    links, scales = merge(lists)
-    del lists
-    own = (
-        vectors.by_item2vec(events, len(dense))
-        if method == "item2vec"
-        else vectors.by_svd(together, len(events.rows))
-    )
-    return {
-        "scales.json": to_json_array(Scales(gap, weight, scales)),
-        "counts": counts.astype(np.int32),
-        "priors": ((counts + 3) ** _POPULAR_POWER).astype(np.float32),
-        **prefixed("links", links._asdict()),
-        **vectors.with_content(own, counts, dense, alike),
-        **item_traits(events, counts, alike),
-        **regressions(events, counts),
-    }

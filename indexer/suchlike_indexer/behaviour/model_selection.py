@@ -1,12 +1,15 @@
-"""Try each way of ranking on held-out events, and leave content only for one that is clearly better."""
+"""Try each ranking method on the validation set, and leave content only for a clearly better one."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 
 import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Rows
+from suchlike_engine.behaviour.config import SelectionConfig
 from suchlike_engine.behaviour.cooccurrence import Sequences
-from suchlike_engine.behaviour.model import TRAITS, Method
+from suchlike_engine.behaviour.items import RECENT
+from suchlike_engine.behaviour.model import RankingMethod, Task
 from suchlike_engine.behaviour.network import BlendNetwork
 from suchlike_engine.behaviour.query import BehaviourQuery
 from suchlike_engine.behaviour.space import BehaviourSpace
@@ -14,99 +17,108 @@ from suchlike_engine.content.profile import ContentProfile
 from suchlike_engine.pipeline import plan
 from suchlike_engine.pipeline.rankers.popular import PopularRanker
 from suchlike_engine.pipeline.ranking import retrieve_and_score
-from suchlike_indexer.behaviour.sampling import everything, history_of
-from suchlike_indexer.behaviour.sequences import HeldOut
+from suchlike_engine.users.histories import History
+from suchlike_indexer.behaviour.sampling import Fold, history_before, whole_catalog
+from suchlike_indexer.evaluation import metrics
 
-_DEPTH = 20
-_ROUND = 300
-_SURELY, _CLEARLY, _PROBABLY, _LIKELY = 3.0, 2.4, 1.7, 1.0  # in standard errors
-
-Gains = Mapping[Method, Array]
+# Each method's NDCG on each event, from the simplest method to the richest.
+Ndcgs = Mapping[RankingMethod, Array]
 
 
-def check(
-    space: BehaviourSpace,
-    network: BlendNetwork | None,
-    typical: Floats,
+def select_method(
+    validation: Fold,
     events: Sequences,
-    held: HeldOut,
-    alone: bool,
-) -> tuple[Method, Gains]:
-    """The choice, and each method's NDCG on each event. It stops early once the blend's lead is beyond doubt."""
-    # The index's own popularity has counted the held-out events.
-    counts = np.expm1(space.learned.traits[:-1, TRAITS.index("recent")])
-    popular, lists = (
-        None if alone else PopularRanker(counts, typical, None),
-        dict[Method, list[Rows]](),
-    )
-    for start in range(0, len(held.targets), _ROUND):
-        _rank(space, network, popular, events, held.take(slice(start, start + _ROUND)), lists)
-        targets = events.rows[held.targets[: start + _ROUND]]
-        gains = {method: _gains(found, targets) for method, found in lists.items()}
-        blind = {
-            method: _gains(found, np.roll(targets, len(targets) // 2))
-            for method, found in lists.items()
-        }
-        method = choose(gains, blind if alone else None)
-        if method == "blend" and _is_sure(gains):
+    task: Task,
+    network: BlendNetwork | None,
+    typicality: Floats,
+) -> tuple[RankingMethod, Ndcgs]:
+    """Return the method for a task, and the figures that it was chosen by.
+
+    It stops before the end of the validation set once the blend's lead is beyond doubt.
+    """
+    space, held = validation
+    config = space.model.config.selection
+    everything = whole_catalog(space)
+    popular = None
+    if task == "recommend":
+        # The index's own popularity has counted the held-out events, so the fit's is used.
+        popular = PopularRanker(np.expm1(space.model.items.features[:-1, RECENT]), typicality)
+
+    lists: dict[RankingMethod, list[Rows]] = defaultdict(list)
+    for first in range(0, len(held.targets), config.round_size):
+        batch = held.take(slice(first, first + config.round_size))
+        for target, start in zip(batch.targets.tolist(), batch.starts.tolist(), strict=True):
+            history = history_before(events, start, target, task)
+            scope = everything
+            if task == "similar" or not space.repeat:
+                scope = everything.without(history.rows)
+            for method, rankers in _rankers(space, history, popular, network).items():
+                lists[method].append(retrieve_and_score(rankers, scope, config.k).rows)
+
+        targets = events.rows[held.targets[: first + config.round_size]]
+        ndcgs = _ndcgs(lists, targets, config.k)
+        mismatched = None
+        if task == "similar":
+            mismatched = _ndcgs(lists, np.roll(targets, len(targets) // 2), config.k)
+        chosen = choose(ndcgs, mismatched, config)
+        if chosen == "blend" and _is_blend_sure(ndcgs, config):
             break
-    return method, gains
+    return chosen, ndcgs
 
 
-def _rank(
+def _rankers(
     space: BehaviourSpace,
-    network: BlendNetwork | None,
+    history: History,
     popular: PopularRanker | None,
-    events: Sequences,
-    held: HeldOut,
-    lists: dict[Method, list[Rows]],
-) -> None:
-    """Add each method's list for each event. Without `popular`, it is `similar` that is tried."""
-    whole = everything(space)
-    for target, start in zip(held.targets.tolist(), held.starts.tolist(), strict=True):
-        history = history_of(events, start, target, alone=popular is None)
-        merged = history.merged()
-        profile = ContentProfile(space.catalog.content, merged.rows, merged.weights)
-        query = BehaviourQuery(space, history, profile)
-        methods: dict[Method, plan.Rankers] = {"content": plan.content_rankers(profile)}
-        if popular:
-            methods["popular"] = plan.popular_rankers(popular, profile)
-        methods["links"] = plan.graph_rankers(query)
-        if network:
-            methods["blend"] = plan.blend_rankers(query, network)
-        scope = whole if space.repeat and popular else whole.without(history.rows)
-        for method, rankers in methods.items():
-            lists.setdefault(method, []).append(retrieve_and_score(rankers, scope, _DEPTH).rows)
+    network: BlendNetwork | None,
+) -> dict[RankingMethod, plan.Rankers]:
+    """Return the rankers of each method that can be tried, from the simplest to the richest."""
+    merged = history.merged()
+    profile = ContentProfile(space.catalog.content, merged.rows, merged.weights)
+    query = BehaviourQuery(space, history, profile)
+    rankers: dict[RankingMethod, plan.Rankers] = {"content": plan.content_rankers(profile)}
+    if popular:
+        rankers["popular"] = plan.popular_rankers(popular, profile)
+    rankers["links"] = plan.graph_rankers(query)
+    if network:
+        rankers["blend"] = plan.blend_rankers(query, network)
+    return rankers
 
 
-def _gains(lists: list[Rows], targets: Array) -> Array:
-    ranks = (np.flatnonzero(rows == target) for rows, target in zip(lists, targets, strict=True))
-    return np.array([(1 / np.log2(2 + rank)).sum() for rank in ranks])
+def _ndcgs(lists: Mapping[RankingMethod, list[Rows]], targets: Array, k: int) -> Ndcgs:
+    return {
+        method: metrics.ndcg(metrics.ranks_of(metrics.padded_lists(found, k), targets))
+        for method, found in lists.items()
+    }
 
 
-def choose(gains: Gains, blind: Gains | None) -> Method:
-    """`blind` is how the same lists do on other people's events. If that is as well, they only show what is popular."""
-    passed = [method for method in gains if _lead(gains[method], gains["content"]) > _CLEARLY]
-    if blind:
-        passed = [method for method in passed if _lead(gains[method], blind[method]) > _CLEARLY]
+def choose(ndcgs: Ndcgs, mismatched: Ndcgs | None, config: SelectionConfig) -> RankingMethod:
+    """Return the richest method that clearly beats content, unless a simpler one clearly beats it.
+
+    `mismatched` is how the same lists do on other people's events. If given, a method must clearly
+    beat that too, or its lists only show what is popular.
+    """
+    passed = []
+    for method, values in ndcgs.items():
+        baselines = [ndcgs["content"]]
+        if mismatched:
+            baselines.append(mismatched[method])
+        if all(metrics.lead(values, baseline) > config.lead_over_content for baseline in baselines):
+            passed.append(method)
     if not passed:
         return "content"
-    winner = max(passed, key=lambda method: gains[method].sum())
-    # Each method draws on those before it, so a narrow loss to one of them is most likely chance.
-    return next(
-        method for method in reversed(passed) if _lead(gains[winner], gains[method]) < _PROBABLY
-    )
+    best = max(passed, key=lambda method: ndcgs[method].sum())
+    # Each method draws on the simpler ones, so a narrow loss to one of them is most likely chance.
+    for method in reversed(passed):
+        if metrics.lead(ndcgs[best], ndcgs[method]) < config.lead_over_richer:
+            return method
+    return best
 
 
-def _is_sure(gains: Gains) -> bool:
-    rivals = (method for method in gains if method != "blend")
-    return all(
-        _lead(gains["blend"], gains[rival]) > (_SURELY if rival == "content" else _LIKELY)
-        for rival in rivals
-    )
-
-
-def _lead(gains: Array, others: Array) -> float:
-    """One win and one loss are imagined, so that a handful of events proves nothing."""
-    leads = np.append(gains - others, [0.5, -0.5])
-    return float(leads.mean() / leads.std(ddof=1) * len(leads) ** 0.5)
+def _is_blend_sure(ndcgs: Ndcgs, config: SelectionConfig) -> bool:
+    """Return whether the blend leads every other method by enough to stop early."""
+    blend = ndcgs["blend"]
+    others = [values for method, values in ndcgs.items() if method not in ("blend", "content")]
+    if metrics.lead(blend, ndcgs["content"]) <= config.stop_lead_over_content:
+        return False
+    return all(metrics.lead(blend, values) > config.stop_lead_over_others for values in others)

@@ -1,6 +1,6 @@
-"""The ways of recommending that an evaluation compares. All but the random one rank through the engine."""
+"""The methods that an evaluation compares. All but the random one rank through the engine."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Literal, NamedTuple
 
@@ -15,43 +15,55 @@ from suchlike_engine.pipeline.ranking import retrieve_and_score
 from suchlike_engine.snapshot import Snapshot
 from suchlike_engine.users.histories import History
 
+# Returns up to so many rows in scope for a history, best first.
 Recommender = Callable[[History, Scope, int], Rows]
 
 
-class Way(NamedTuple):
+class ComparedMethod(NamedTuple):
+    """One line of an evaluation's table."""
+
     name: str
     kind: Literal["baseline", "signal", "blend"]
     recommend: Recommender
 
 
-def ways(snapshot: Snapshot) -> list[Way]:
+def compared_methods(snapshot: Snapshot) -> list[ComparedMethod]:
+    """Return the baselines, each signal alone, and last what the index itself ranks by."""
     context = RequestContext(snapshot)
-    popular = plan.popular_ranker(context)
-    found = [
-        Way("random", "baseline", partial(_random, np.random.default_rng(0))),
-        Way("popular", "baseline", _ranked_by(lambda _: [popular])),
-        Way("content", "signal", with_alpha(snapshot, 0.0)),
+    methods = [
+        ComparedMethod("random", "baseline", partial(_at_random, np.random.default_rng(0))),
+        ComparedMethod("popular", "baseline", partial(_by_ranker, plan.popular_ranker(context))),
+        ComparedMethod("content", "signal", with_alpha(snapshot, 0.0)),
     ]
     if snapshot.behaviour:
-        found += [Way(name, "signal", _with_signal(context, name)) for name in plan.SINGLE_SIGNALS]
-    return [*found, Way("suchlike", "blend", with_alpha(snapshot, None))]
+        for name in plan.SINGLE_SIGNALS:
+            methods.append(ComparedMethod(name, "signal", partial(_by_signal, context, name)))
+    methods.append(ComparedMethod("suchlike", "blend", with_alpha(snapshot, None)))
+    return methods
 
 
 def with_alpha(snapshot: Snapshot, alpha: float | None) -> Recommender:
+    """Return a recommender that ranks as a request with this `alpha`, or with none, does."""
     context = RequestContext(snapshot)
-    return _ranked_by(lambda history: plan.plan_recommend(context, history, alpha).rankers)
+
+    def recommend(history: History, scope: Scope, count: int) -> Rows:
+        rankers = plan.plan_recommend(context, history, alpha).rankers
+        return retrieve_and_score(rankers, scope, count).rows
+
+    return recommend
 
 
-def _with_signal(context: RequestContext, name: str) -> Recommender:
-    return _ranked_by(lambda history: [plan.single_signal_ranker(context, history, name)])
+def _by_signal(
+    context: RequestContext, name: str, history: History, scope: Scope, count: int
+) -> Rows:
+    return _by_ranker(plan.single_signal_ranker(context, history, name), history, scope, count)
 
 
-def _ranked_by(rankers: Callable[[History], Sequence[Ranker]]) -> Recommender:
-    return lambda history, scope, count: retrieve_and_score(rankers(history), scope, count).rows
+def _by_ranker(ranker: Ranker, history: History, scope: Scope, count: int) -> Rows:
+    return retrieve_and_score([ranker], scope, count).rows
 
 
-def _random(random: np.random.Generator, _: History, scope: Scope, count: int) -> Rows:
+def _at_random(rng: np.random.Generator, history: History, scope: Scope, count: int) -> Rows:
     rows = scope.allowed.rows
-    return scope.keep(random.choice(rows, min(len(rows), count + len(scope.skip)), replace=False))[
-        :count
-    ]
+    drawn = rng.choice(rows, min(len(rows), count + len(scope.skip)), replace=False)
+    return scope.keep(drawn)[:count]

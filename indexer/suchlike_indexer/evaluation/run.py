@@ -1,4 +1,4 @@
-"""Train again on part of an index's log, and score the rest."""
+"""Build an index again on part of its log, and score its recommendations on the rest."""
 
 from copy import copy
 
@@ -10,132 +10,175 @@ from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.plan import seen_rows
 from suchlike_engine.snapshot import Snapshot
-from suchlike_engine.users.histories import Histories, History
+from suchlike_engine.users.histories import Histories
 from suchlike_indexer.content.blocks import choose_config
 from suchlike_indexer.evaluation import metrics
-from suchlike_indexer.evaluation.methods import Recommender, Way, ways, with_alpha
-from suchlike_indexer.evaluation.splits import Holdout, hide_future, hide_last, training_histories
+from suchlike_indexer.evaluation.methods import (
+    ComparedMethod,
+    Recommender,
+    compared_methods,
+    with_alpha,
+)
+from suchlike_indexer.evaluation.splits import (
+    LogSplit,
+    first_meetings,
+    hide_future,
+    hide_last,
+    training_histories,
+)
 from suchlike_indexer.migration.stored import stored_catalog
 from suchlike_indexer.progress import bar, logger
 from suchlike_indexer.training import content_arrays, learned_arrays
 from suchlike_schemas.errors import InvalidRequest
 from suchlike_schemas.evaluation import AlphaPoint, Estimate, Evaluation, Method, Split
 
+# By default, this many users of each split are scored.
 USERS = 2_000
+# The values of `alpha` that are tried.
 _ALPHAS = (0.0, 0.3, 0.5, 0.7, 1.0)
-_RARE = 5
+# An item is rare if up to this many people had it in training, and new if nobody did.
+_RARE_PEOPLE = 5
+# The hit rates of rare items, of new ones and of each alpha are taken over this many results.
 _K = 10
+# The arrays that are made from the log, and must not survive into a build on less of it.
+_FROM_THE_LOG = ("behaviour.", "prepared.", "histories.")
 
 
 def evaluate(snapshot: Snapshot, users: int = USERS) -> Evaluation:
-    """Of the generation as built. At most `users` users of each split are scored, drawn at random."""
-    manifest, histories = snapshot.manifest, snapshot.histories
+    """Evaluate a generation as built. At most `users` of each split are scored, drawn at random."""
+    manifest = snapshot.manifest
     if users < 1:
         raise InvalidRequest(f"users is {users}. Give 1 or more.")
     if not manifest.events:
         raise InvalidRequest(
             "There is no log to evaluate on. Build with --events, or rebuild to take in live events."
         )
-    last, future = (
-        hide_last(histories, manifest.settings.repeat),
-        hide_future(histories, manifest.settings.repeat),
-    )
-    notes = [] if len(last.users) else ["No user has three items, so no last item is hidden."]
-    if future is None or not len(future.users):
-        notes.append(
-            f"There is no cut in time: {'no user is on both sides of it' if future else 'the log has no times'}."
-        )
-    holdouts = [holdout for holdout in (last, future) if holdout and len(holdout.users)]
-    if not holdouts:
+    log_splits, notes = _usable_splits(snapshot.histories, manifest.settings.repeat)
+    if not log_splits:
         raise InvalidRequest(f"The log is too small to evaluate on. {' '.join(notes)}")
-    splits = [_Trial(snapshot, holdout, users).split() for holdout in holdouts]
+    splits = [_SplitScorer(snapshot, log_split, users).score() for log_split in log_splits]
     return Evaluation(
         manifest.generation, manifest.items, manifest.users, manifest.events, splits, notes
     )
 
 
+def _usable_splits(histories: Histories, repeat: bool) -> tuple[list[LogSplit], list[str]]:
+    """Return the splits that have users to score, and a note for each that has none."""
+    splits = []
+    notes = []
+    last = hide_last(histories, repeat)
+    if len(last.users):
+        splits.append(last)
+    else:
+        notes.append("No user has three items, so no last item is hidden.")
+    future = hide_future(histories, repeat)
+    if future is None:
+        notes.append("There is no cut in time: the log has no times.")
+    elif len(future.users):
+        splits.append(future)
+    else:
+        notes.append("There is no cut in time: no user is on both sides of it.")
+    return splits, notes
+
+
 def _retrained(snapshot: Snapshot, training: Mask) -> Snapshot:
-    """Field weights too, as the served ones have seen the hidden events."""
-    old = snapshot.catalog.content.config
-    catalog = stored_catalog(snapshot.manifest, snapshot.arrays)
+    """Return the index as built on these events alone.
+
+    The field weights are learned again too, since the served ones have seen the hidden events.
+    """
     histories = training_histories(snapshot.histories, training)
+    loaded = Histories.load(histories)
     manifest = copy(snapshot.manifest)
-    manifest.users, manifest.events = len(histories["starts"]) - 1, int(training.sum())
+    manifest.users = len(loaded.users)
+    manifest.events = int(training.sum())
+
+    served = snapshot.catalog.content
+    catalog = stored_catalog(snapshot.manifest, snapshot.arrays)
     config = choose_config(
-        catalog, manifest.settings, manifest.language, old.uses_model, old.own_vectors
+        catalog,
+        manifest.settings,
+        manifest.language,
+        served.config.uses_model,
+        served.config.own_vectors,
     )
-    meaning = snapshot.catalog.content.index.vectors if old.has_meaning else None
+    meaning = served.index.vectors if served.config.has_meaning else None
+
     arrays = {
-        name: part
-        for name, part in snapshot.arrays.items()
-        if not name.startswith(("behaviour.", "prepared.", "histories."))
+        name: array for name, array in snapshot.arrays.items() if not name.startswith(_FROM_THE_LOG)
     }
-    arrays |= prefixed("histories", histories) | content_arrays(
-        manifest, catalog, config, meaning, Histories.load(histories)
-    )
+    arrays |= prefixed("histories", histories)
+    arrays |= content_arrays(manifest, catalog, config, meaning, loaded)
     return Snapshot(manifest, arrays | learned_arrays(manifest, arrays))
 
 
-class _Trial:
-    def __init__(self, served: Snapshot, holdout: Holdout, most: int) -> None:
-        logger.info(f"{holdout.description}. Training on the rest.")
-        self._holdout, self._snapshot = holdout, _retrained(served, holdout.training)
-        sample = np.sort(np.random.default_rng(0).permutation(len(holdout.users))[:most])
-        self._hidden = holdout.hidden[sample]
-        self._tastes: list[History] = [
-            self._snapshot.history(served.histories.users[u])
-            for u in holdout.users[sample].tolist()
-        ]
+class _SplitScorer:
+    """Scores every method on a sample of one split's users."""
+
+    def __init__(self, served: Snapshot, split: LogSplit, most_users: int) -> None:
+        logger.info(f"{split.description}. Training on the rest.")
+        self._split = split
+        self._snapshot = _retrained(served, split.training)
+
+        sample = np.sort(np.random.default_rng(0).permutation(len(split.users))[:most_users])
+        self._hidden = split.hidden[sample]
+        user_ids = [served.histories.users[user] for user in split.users[sample].tolist()]
+        self._histories = [self._snapshot.history(user_id) for user_id in user_ids]
         context = RequestContext(self._snapshot)
         everything = Scope(self._snapshot.catalog.allowed())
         self._scopes = [
-            everything.without(seen_rows(context, history.merged())) for history in self._tastes
+            everything.without(seen_rows(context, history.merged())) for history in self._histories
         ]
-        histories = self._snapshot.histories
-        pairs = np.unique(histories.owners() << 32 | histories.events.rows)
-        self._audience = np.bincount(pairs & (2**32 - 1), minlength=self._snapshot.catalog.size)
-        self._rare = (self._audience[self._hidden] > 0) & (self._audience[self._hidden] <= _RARE)
-        self._new = self._audience[self._hidden] == 0
+
+        training = self._snapshot.histories
+        rows = training.events.rows[first_meetings(training.owners(), training.events.rows)]
+        people = np.bincount(rows, minlength=self._snapshot.catalog.size)  # who had each item
+        self._novelty = -np.log2((people + 1) / (self._snapshot.manifest.users + 1))
+        self._is_new = people[self._hidden] == 0
+        self._is_rare = ~self._is_new & (people[self._hidden] <= _RARE_PEOPLE)
 
     @one_thread()
-    def split(self) -> Split:
-        compared, alphas = ways(self._snapshot), _ALPHAS if self._snapshot.behaviour else ()
-        with bar("Scoring", len(compared) + len(alphas)) as self._progress:
-            return Split(
-                name=self._holdout.name,
-                description=self._holdout.description,
-                users=len(self._hidden),
-                rare_users=int(self._rare.sum()),
-                new_users=int(self._new.sum()),
-                ranking=self._snapshot.manifest.ranking,
-                methods=[self._method(way) for way in compared],
-                alphas=[self._alpha_point(alpha) for alpha in alphas],
-            )
-
-    def _lists(self, recommend: Recommender, count: int) -> Rows:
-        lists = np.full((len(self._tastes), count), -1)
-        for out, history, scope in zip(lists, self._tastes, self._scopes, strict=True):
-            rows = recommend(history, scope, count)
-            out[: len(rows)] = rows
-        self._progress.update()
-        return lists
-
-    def _method(self, way: Way) -> Method:
-        lists = self._lists(way.recommend, max(metrics.KS))
-        surprise = -np.log2((self._audience + 1) / (self._snapshot.manifest.users + 1))
-        at = [
-            metrics.at_k(lists, self._hidden, k, surprise, self._snapshot.catalog.content)
-            for k in metrics.KS
-        ]
-        hits = metrics.ranks_of(lists, self._hidden) <= _K
-        return Method(
-            way.name, way.kind, at, _share_of(hits[self._rare]), _share_of(hits[self._new])
+    def score(self) -> Split:
+        """Return the split's part of the evaluation."""
+        compared = compared_methods(self._snapshot)
+        alphas = _ALPHAS if self._snapshot.behaviour else ()
+        methods = []
+        alpha_points = []
+        with bar("Scoring", len(compared) + len(alphas)) as progress:
+            for method in compared:
+                methods.append(self._score_method(method))
+                progress.update()
+            for alpha in alphas:
+                alpha_points.append(self._score_alpha(alpha))
+                progress.update()
+        return Split(
+            name=self._split.name,
+            description=self._split.description,
+            users=len(self._hidden),
+            rare_users=int(self._is_rare.sum()),
+            new_users=int(self._is_new.sum()),
+            ranking=self._snapshot.manifest.ranking,
+            methods=methods,
+            alphas=alpha_points,
         )
 
-    def _alpha_point(self, alpha: float) -> AlphaPoint:
+    def _lists(self, recommend: Recommender, k: int) -> Rows:
+        """Return each user's recommendations: (users, k), padded with -1."""
+        requests = zip(self._histories, self._scopes, strict=True)
+        return metrics.padded_lists([recommend(*request, k) for request in requests], k)
+
+    def _score_method(self, method: ComparedMethod) -> Method:
+        lists = self._lists(method.recommend, max(metrics.KS))
+        content = self._snapshot.catalog.content
+        at = [metrics.at_k(lists, self._hidden, k, self._novelty, content) for k in metrics.KS]
+        is_hit = metrics.ranks_of(lists, self._hidden) <= _K
+        rare = _hit_rate_if_any(is_hit[self._is_rare])
+        new = _hit_rate_if_any(is_hit[self._is_new])
+        return Method(method.name, method.kind, at, rare, new)
+
+    def _score_alpha(self, alpha: float) -> AlphaPoint:
         lists = self._lists(with_alpha(self._snapshot, alpha), _K)
         return AlphaPoint(alpha, metrics.share(metrics.ranks_of(lists, self._hidden) <= _K))
 
 
-def _share_of(hits: Array) -> Estimate | None:
-    return metrics.share(hits) if len(hits) else None
+def _hit_rate_if_any(is_hit: Array) -> Estimate | None:
+    return metrics.share(is_hit) if len(is_hit) else None

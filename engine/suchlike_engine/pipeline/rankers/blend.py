@@ -1,4 +1,4 @@
-"""Rank by the learned blend."""
+"""Rank by the learned blend of every signal."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -6,109 +6,133 @@ from typing import NamedTuple
 import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Rows
-from suchlike_engine.behaviour.channels import MOST_PEOPLE, NAMES
-from suchlike_engine.behaviour.features import Recent
-from suchlike_engine.behaviour.items import ItemBatch
-from suchlike_engine.behaviour.model import LIFT, LIVE
+from suchlike_engine.behaviour.channels import GRAPH_COLUMN, MAX_PEOPLE, PEOPLE
+from suchlike_engine.behaviour.features import SHORT, RecentHistory
+from suchlike_engine.behaviour.items import COUNT, LIFT, LIVE, ItemBatch
 from suchlike_engine.behaviour.network import BlendNetwork
 from suchlike_engine.behaviour.query import BehaviourQuery
-from suchlike_engine.behaviour.space import POOL
 from suchlike_engine.compute.top_k import distinct
 from suchlike_engine.explain.attribution import ScoreDeltas, ablate
-from suchlike_engine.explain.behaviour_reasons import people_behind, word
+from suchlike_engine.explain.behaviour_reasons import note_dislikes, word_reasons
 from suchlike_engine.explain.content_reasons import Reasons
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.pipeline.rankers.base import Scored
 from suchlike_schemas.results import Why
 
-_SCORED_WHOLE = 1_000  # so few allowed items need no candidates
-_CHUNK = 500
-_PEOPLE = NAMES.index("people")
-_CHANCE_PEOPLE, _PRIOR_PEOPLE = 2, 10  # so few people prove nothing
-_WITNESSED = (
-    0.3  # of the people who had two items, the share taken to have had one right after the other
-)
+# Pair scores take memory for every channel and history item, so rows are scored this many at once.
+_SCORED_AT_ONCE = 500
+# Each hit has several ablations, so fewer are explained at once.
+_EXPLAINED_AT_ONCE = 50
+
+# A score is the sigmoid of logit / _TEMPERATURE + _SHIFT. That spreads unlikely items out, so that
+# they still differ: a chance of 1 in 55 scores 0.5.
+_TEMPERATURE = 2
+_SHIFT = 2
+# These keep the exponential and the logarithm finite.
+_MIN_LOGIT = -100
+_MIN_CHANCE = 1e-30
 
 
-class _Evidence(NamedTuple):
+class _BlendEvidence(NamedTuple):
+    """What `score` worked out, and `explain` needs again."""
+
     items: ItemBatch
-    pairs: Floats  # (channels, history items, items)
+    pair_scores: Floats  # (channels, history items, items)
 
 
 class BlendRanker:
-    def __init__(self, request: BehaviourQuery, network: BlendNetwork) -> None:
-        self._request, self._space, self._network = request, request.space, network
+    """Scores from 0 to 1, rising with the chance that an item is the next one in the history."""
+
+    def __init__(self, query: BehaviourQuery, network: BlendNetwork) -> None:
+        self._query = query
+        self._space = query.space
+        self._config = query.space.model.config
+        self._network = network
 
     @cached_property
-    def _recent(self) -> Recent:
-        items, views, pulls, context = self._request.recent
-        return Recent(items, views, pulls, self._network.familiar(context))
+    def _history(self) -> RecentHistory:
+        recent = self._query.recent
+        return recent._replace(context=self._network.clip_context(recent.context))
 
     def retrieve(self, scope: Scope, count: int) -> Rows:
-        if scope.allowed.count <= _SCORED_WHOLE:
+        config = self._config.retrieval
+        if scope.allowed.count <= config.score_all_up_to:
             return scope.rows()
-        size = max(POOL, count)
-        found = [
-            self._space.linked(self._recent, scope, size).rows,
-            self._space.others(self._recent, scope),
-        ]
-        if len(found[0]) < size and 2 * scope.allowed.count < len(scope.allowed.mask):
-            found.append(self._request.profile.nearest(scope, size))
+        wanted = max(config.linked, count)
+        linked = self._space.linked(self._history, scope, wanted).rows
+        found = [linked, self._space.other_candidates(self._history, scope)]
+        # A narrow filter may turn down most links, and content then makes up the number.
+        is_narrow = scope.allowed.count < len(scope.allowed.mask) / 2
+        if len(linked) < wanted and is_narrow:
+            found.append(self._query.profile.nearest(scope, wanted))
         return distinct(np.concatenate(found))
 
     def score(self, rows: Rows) -> Scored:
-        if len(rows) > _CHUNK:
+        if len(rows) > _SCORED_AT_ONCE:
             chunks = [
-                self.score(rows[start : start + _CHUNK]).scores
-                for start in range(0, len(rows), _CHUNK)
+                self.score(rows[start : start + _SCORED_AT_ONCE]).scores
+                for start in range(0, len(rows), _SCORED_AT_ONCE)
             ]
             return Scored(rows, np.concatenate(chunks))
         items = self._space.items(rows)
-        pairs = self._space.pairs(self._recent, items)
-        scores = _score(self._logits(pairs, items.traits) - self._request.pushes(items))
-        return Scored(rows, scores, _Evidence(items, pairs))
+        pair_scores = self._space.pair_scores(self._history, items)
+        logits = self._logits(pair_scores, items.features) - self._query.dislike_penalties(items)
+        return Scored(rows, _to_scores(logits), _BlendEvidence(items, pair_scores))
 
-    def _logits(self, pairs: Floats, traits: Floats) -> Floats:
-        features = self._space.features(self._recent, pairs, traits)
-        logits = self._network.logits(features) + traits[:, LIFT]
-        if self._space.newcomers and traits[:, LIVE].any():
-            logits = np.logaddexp(logits, np.log(traits[:, LIVE] * self._witnessed(pairs) + 1e-30))
+    def _logits(self, pair_scores: Floats, item_features: Floats) -> Floats:
+        """Return the log of each candidate's chance of coming next, before dislikes."""
+        features = self._space.features(self._history, pair_scores, item_features)
+        logits = self._network.logits(features) + item_features[:, LIFT]
+        if self._space.cold_start and item_features[:, LIVE].any():
+            chances = item_features[:, LIVE] * self._observed_chances(pair_scores)
+            logits = np.logaddexp(logits, np.log(chances + _MIN_CHANCE))
         return logits
 
-    def _witnessed(self, pairs: Floats) -> Floats:
-        """The chance that live events show directly. The network may never have met an item that defies its content."""
-        people = np.maximum(pairs[_PEOPLE] * MOST_PEOPLE - _CHANCE_PEOPLE, 0)
-        shares = people / (people + np.exp(self._recent.items.traits[:, :1]) + _PRIOR_PEOPLE)
-        chances: Floats = _WITNESSED * self._recent.views[1] @ shares
+    def _observed_chances(self, pair_scores: Floats) -> Floats:
+        """Estimate each candidate's chance from the share of people who had it with the history.
+
+        It is added for items that were folded in from live events. Training may have had no item
+        whose behaviour contradicts its content, and the network would then underrate such a one.
+        """
+        config = self._config.scoring
+        counted = self._space.graph_scores(pair_scores)[GRAPH_COLUMN[PEOPLE]] * MAX_PEOPLE
+        people = np.maximum(counted - config.chance_people, 0)  # (history items, candidates)
+        audiences = np.exp(self._history.items.features[:, COUNT, None])
+        shares = people / (people + audiences + config.prior_people)
+        chances: Floats = config.consecutive_share * self._history.pooling_weights[SHORT] @ shares
         return chances
 
     def explain(self, rows: Rows, reasons: Reasons, evidence: object = None) -> list[Why]:
-        if len(rows) > _CHUNK // 10:
-            return self.explain(rows[: _CHUNK // 10], reasons, evidence) + self.explain(
-                rows[_CHUNK // 10 :], reasons, evidence
-            )
-        items, pairs, places = self._described(rows, evidence)
-        trials = ablate(self._space, self._recent, self._network, pairs, items.traits, places)
-        logits = self._logits(trials.pairs, trials.traits).reshape(len(rows), -1)
-        pushes = self._request.pushes(items)[places, None]
-        scores = _score(logits - pushes)
-        drops = ScoreDeltas.of(trials, scores[:, :1] - scores[:, 1:])
-        pushed = scores[:, 0] - _score(logits[:, 0]) if pushes.any() else None
-        return word(self._request, reasons, rows, drops, people_behind(pairs, places), pushed)
+        whys = []
+        for start in range(0, len(rows), _EXPLAINED_AT_ONCE):
+            whys += self._explain_few(rows[start : start + _EXPLAINED_AT_ONCE], reasons, evidence)
+        return whys
 
-    def _described(self, rows: Rows, evidence: object) -> tuple[ItemBatch, Floats, Rows]:
-        """Items and their pairs, and where among them `rows` are."""
-        if isinstance(evidence, _Evidence):
-            return (
-                evidence.items,
-                evidence.pairs,
-                (rows[:, None] == evidence.items.rows).argmax(axis=1),
-            )
-        items = self._space.items(rows)
-        return items, self._space.pairs(self._recent, items), np.arange(len(rows))
+    def _explain_few(self, rows: Rows, reasons: Reasons, evidence: object) -> list[Why]:
+        space = self._space
+        if isinstance(evidence, _BlendEvidence):
+            items, pair_scores = evidence
+            places = (rows[:, None] == items.rows).argmax(axis=1)
+        else:
+            items = space.items(rows)
+            pair_scores = space.pair_scores(self._history, items)
+            places = np.arange(len(rows))
+        ablations = ablate(space, self._history, self._network, pair_scores, items.features, places)
+        logits = self._logits(ablations.pair_scores, ablations.item_features)
+        logits = logits.reshape(
+            len(rows), -1
+        )  # a run for each hit, which starts with the hit itself
+        penalties = self._query.dislike_penalties(items)[places, None]
+        scores = _to_scores(logits - penalties)
+        deltas = ScoreDeltas.of(ablations, scores)
+        graph_scores = space.graph_scores(pair_scores)
+        whys = word_reasons(self._query, reasons, rows, deltas, graph_scores, places)
+        if penalties.any():
+            note_dislikes(whys, scores[:, 0] - _to_scores(logits[:, 0]))
+        return whys
 
 
-def _score(logits: Floats) -> Array:
-    """From 0 to 1, and spread so that unlikely items still differ: a chance of 1 in 55 is 0.5."""
-    scores: Array = 1 / (1 + np.exp(-2 - np.maximum(logits, -100, dtype=np.float64) / 2))
+def _to_scores(logits: Floats) -> Array:
+    bounded = np.maximum(logits, _MIN_LOGIT, dtype=np.float64)
+    scores: Array = 1 / (1 + np.exp(-_SHIFT - bounded / _TEMPERATURE))
     return scores

@@ -1,77 +1,96 @@
-"""Rank by the plain sum of links, or by one kind alone. It needs no training, so it suits a small log."""
+"""Rank by the item graph alone. It needs no training, so it suits a small log."""
 
 import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Rows
-from suchlike_engine.behaviour.channels import GROUPS, NAMES, PULLS, REASONS
+from suchlike_engine.behaviour.channels import GRAPH_CHANNELS, GRAPH_COLUMN, GRAPH_WEIGHTS, REASONS
 from suchlike_engine.behaviour.query import BehaviourQuery
-from suchlike_engine.behaviour.space import POOL
-from suchlike_engine.explain.attribution import ScoreDeltas
-from suchlike_engine.explain.behaviour_reasons import people_behind, word
+from suchlike_engine.explain.attribution import MAX_CANDIDATES, ScoreDeltas
+from suchlike_engine.explain.behaviour_reasons import word_reasons
 from suchlike_engine.explain.content_reasons import Reasons
 from suchlike_engine.filtering.scope import Allowed, Scope
 from suchlike_engine.pipeline.rankers.base import Scored
 from suchlike_schemas.results import Why
 
-_MEMBERS = np.array([[group == name for group in GROUPS] for name in REASONS], np.float32)
-_SUSPECTS = 3
-_SHARES = np.array(PULLS, np.float32) / sum(PULLS)
+# Each channel's share of a score: (graph channels,).
+_CHANNEL_SHARES = np.array(GRAPH_WEIGHTS, np.float32) / sum(GRAPH_WEIGHTS)
+# 1 where a channel is in a group: (REASONS, graph channels).
+_GROUP_MEMBERS = np.equal.outer(REASONS, [channel.group for channel in GRAPH_CHANNELS]).astype(
+    np.float32
+)
+# The sum of links that scores 0.5.
+_HALF_SCORE_TOTAL = np.float64(0.2)
 
 
 class GraphRanker:
-    def __init__(self, request: BehaviourQuery) -> None:
-        self._request, self._space, self._recent = request, request.space, request.recent
+    """Scores from 0 to 1, by a weighted sum over every channel and history item."""
+
+    def __init__(self, query: BehaviourQuery) -> None:
+        self._query = query
+        self._space = query.space
+        self._history = query.recent
 
     def retrieve(self, scope: Scope, count: int) -> Rows:
-        linked = self._space.linked(self._recent, scope, max(POOL, count)).rows
-        return np.union1d(linked, self._space.others(self._recent, scope))
+        wanted = max(self._space.model.config.retrieval.linked, count)
+        linked = self._space.linked(self._history, scope, wanted).rows
+        return np.union1d(linked, self._space.other_candidates(self._history, scope))
 
     def score(self, rows: Rows) -> Scored:
-        scores = _score(self._added(rows)[1].sum(axis=(0, 1)))
-        return Scored(rows[scores > 0], scores[scores > 0])
+        _, terms = self._links_and_terms(rows)
+        scores = _to_scores(terms.sum(axis=(0, 1)))
+        is_linked = scores > 0
+        return Scored(rows[is_linked], scores[is_linked])
 
-    def _added(self, rows: Rows) -> tuple[Floats, Floats]:
-        """The links to the rows, and what each adds, by channel, history item and row."""
+    def _links_and_terms(self, rows: Rows) -> tuple[Floats, Floats]:
+        """Return the links to the rows, and what each adds: (graph channels, history items, rows)."""
         items = self._space.items(rows)
-        pairs = self._space.pairs(self._recent, items)[: len(NAMES)]
-        kept = np.exp(-self._request.pushes(items))
-        return pairs, np.sqrt(pairs) * _SHARES[:, None, None] * self._recent.pulls[:, None] * kept
+        links = self._space.graph_scores(self._space.pair_scores(self._history, items))
+        after_dislikes = np.exp(-self._query.dislike_penalties(items))
+        by_channel = np.sqrt(links) * _CHANNEL_SHARES[:, None, None]
+        return links, by_channel * self._history.candidate_weights[:, None] * after_dislikes
 
     def explain(self, rows: Rows, reasons: Reasons, evidence: object = None) -> list[Why]:
-        pairs, added = self._added(rows)
-        by_age, by_group = added.sum(axis=0).T, (_MEMBERS @ added.sum(axis=1)).T
-        suspects = np.argsort(-by_age, axis=1, kind="stable")[:, :_SUSPECTS]
-        total = by_age.sum(axis=1, keepdims=True)
-        falls = _score(total) - _score(total - np.take_along_axis(by_age, suspects, 1))
-        drops = ScoreDeltas(suspects, falls, _score(total) - _score(total - by_group))
-        return word(
-            self._request, reasons, rows, drops, people_behind(pairs, np.arange(len(rows))), None
+        # The total is a sum, so an ablation is a subtraction.
+        links, terms = self._links_and_terms(rows)
+        by_age = terms.sum(axis=0).T  # (rows, history items)
+        by_group = (_GROUP_MEMBERS @ terms.sum(axis=1)).T  # (rows, REASONS)
+        candidates = np.argsort(-by_age, axis=1, kind="stable")[:, :MAX_CANDIDATES]
+        by_candidate = np.take_along_axis(by_age, candidates, 1)
+        totals = by_age.sum(axis=1, keepdims=True)
+        scores = _to_scores(totals)
+        deltas = ScoreDeltas(
+            candidates,
+            by_candidate=scores - _to_scores(totals - by_candidate),
+            by_group=scores - _to_scores(totals - by_group),
         )
+        return word_reasons(self._query, reasons, rows, deltas, links, np.arange(len(rows)))
 
 
 class ChannelRanker:
-    """One kind of link alone, to measure the blend against."""
+    """Ranks by one channel of the graph, for an evaluation to measure the blend against."""
 
-    def __init__(self, request: BehaviourQuery, channel: str) -> None:
-        links = request.space.learned.links
-        self._request, self._channel = request, channel
-        self._links = links._replace(strengths=links.values[:, NAMES.index(channel)])
+    def __init__(self, query: BehaviourQuery, channel: str) -> None:
+        self._query = query
+        self._space = query.space
+        self._channel = channel
+        graph = query.space.model.graph
+        self._graph = graph._replace(strengths=graph.values[:, GRAPH_COLUMN[channel]])
 
     def retrieve(self, scope: Scope, count: int) -> Rows:
-        return self._request.space.linked(self._request.recent, scope, count, self._links).rows
+        return self._space.linked(self._query.recent, scope, count, self._graph).rows
 
     def score(self, rows: Rows) -> Scored:
-        catalog = self._request.space.catalog
+        catalog = self._space.catalog
         mask = np.zeros(catalog.size, bool)
         mask[rows] = True
         scope = Scope(Allowed(mask, catalog.built.size))
-        linked = self._request.space.linked(self._request.recent, scope, len(rows), self._links)
+        linked = self._space.linked(self._query.recent, scope, len(rows), self._graph)
         return Scored(linked.rows, linked.scores)
 
     def explain(self, rows: Rows, reasons: Reasons, evidence: object = None) -> list[Why]:
         return [Why(f"Linked by {self._channel}") for _ in rows]
 
 
-def _score(total: Floats) -> Array:
-    scores: Array = total / (total + np.float64(0.2))
+def _to_scores(totals: Floats) -> Array:
+    scores: Array = totals / (totals + _HALF_SCORE_TOTAL)
     return scores

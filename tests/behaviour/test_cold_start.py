@@ -1,3 +1,7 @@
+"""Items that are new, or that get their first events, between two builds."""
+
+from unittest import mock
+
 import numpy as np
 import pytest
 
@@ -15,13 +19,12 @@ from behaviour.planted import (
     partner,
     topic_of,
 )
-from suchlike_engine.behaviour import cold_start as newcomers
-from suchlike_engine.pipeline.rankers import blend as by_blend
+from suchlike_engine.behaviour import cold_start
 
 
 @pytest.fixture(autouse=True)
-def by_candidates(monkeypatch):
-    monkeypatch.setattr(by_blend, "_SCORED_WHOLE", 0)
+def by_candidates(configure):
+    configure("retrieval", "score_all_up_to", 0)
 
 
 def add(index, item, vector):
@@ -81,7 +84,7 @@ def test_prepared_answers_give_way_to_live_events(own):
     assert UNSEEN[12] in ids(own.similar("0-0", k=3))
 
 
-def test_forgotten_people_no_longer_place_an_item(own):
+def test_forgotten_people_no_longer_move_an_item(own):
     before = ids(own.recommend(likes=["0-0"]))
     go_from(own, "0-0", UNSEEN[12], people=6)
     assert ids(own.recommend(likes=["0-0"])) != before
@@ -90,7 +93,7 @@ def test_forgotten_people_no_longer_place_an_item(own):
     assert ids(own.recommend(likes=["0-0"])) == before
 
 
-def test_another_process_places_items_alike(own, tmp_path):
+def test_another_process_folds_items_in_alike(own, tmp_path):
     add(own, "new", CENTRES[12])
     for people in range(1, 7):
         go_from(own, "0-0", "new", people)
@@ -121,17 +124,15 @@ def test_an_item_with_no_content_and_no_events_is_like_nothing(monkeypatch):
     assert index.recommend(likes=[UNSEEN[0]]).fallback == "popular"
 
 
-def test_a_flood_of_live_events_is_not_paid_for_by_one_request(own, monkeypatch):
-    placed, place = [], newcomers.place
-    monkeypatch.setattr(
-        newcomers, "place", lambda *arguments: placed.append(arguments[2]) or place(*arguments)
-    )
-    monkeypatch.setattr(newcomers, "_YOUNG", 10**9)
-    monkeypatch.setattr(newcomers, "_PAUSE", 10**9)
+def test_a_flood_of_live_events_is_not_paid_for_by_one_request(own, monkeypatch, configure):
+    fold_in = mock.Mock(wraps=cold_start.fold_in)
+    monkeypatch.setattr(cold_start, "fold_in", fold_in)
+    monkeypatch.setattr(cold_start, "_BACKLOG_PAUSE_SECONDS", 10**9)
+    configure("cold_start", "max_built_events", 10**9)
     items = own.ids()[:80]
     own.add_events(
         [{"user_id": f"live{user}", "item_id": item} for user in range(5) for item in items]
     )
     for item in items[:10]:
         assert len(own.recommend(likes=[item])) == 10
-    assert len(placed) == newcomers._STEP
+    assert fold_in.call_count == cold_start._BACKLOG_STEP
