@@ -4,6 +4,7 @@ import errno
 import multiprocessing
 import os
 import socket
+import sys
 import tempfile
 import threading
 import time
@@ -14,7 +15,7 @@ from http.client import HTTPConnection, HTTPException
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from granian.constants import HTTPModes, Interfaces, PyRuntimes
+from granian.constants import HTTPModes, Interfaces, Loops, PyRuntimes
 from granian.http import HTTP1Settings
 from granian.log import LogLevels
 from granian.server.mp import MPServer
@@ -117,6 +118,8 @@ def _granian(address: str, port: int, settings: ServiceSettings) -> MPServer:
         interface=Interfaces.RSGI,
         websockets=False,
         py_runtime=PyRuntimes.asyncio,
+        # uvloop takes less time for each request than the standard loop, but is not on Windows.
+        loop=Loops.asyncio if sys.platform == "win32" else Loops.uvloop,
         http=HTTPModes.http1,
         http1_settings=HTTP1Settings(header_read_timeout=IDLE_SECONDS * 1000),
         static_path_route=["/healthz"],
