@@ -1,4 +1,4 @@
-"""Show how learning from a log grows: time and memory for a made-up log, and for one ten times its size.
+"""Measure the time and memory of learning from a made-up log, and from one ten times its size.
 
 python scripts/behaviour_growth.py [--items 12000] [--events 200000] [--times 1 10]
 

@@ -29,7 +29,7 @@ from suchlike_schemas.manifest import FORMAT, Manifest, Offsets
 
 
 class Snapshot:
-    """The catalog, the histories and the models as they stand at some offsets into the live store."""
+    """The catalog, the histories and the models as of some offsets into the live store."""
 
     def __init__(
         self,
@@ -142,7 +142,7 @@ class Snapshot:
         return _settled([built, *others]) if others else History.from_events(built)
 
     def _stray_events(self, user: str) -> list[EventTable]:
-        """Return the user's logged events on items that upserts have brought, if there may be any."""
+        """Return the user's logged events on items that upserts may have brought."""
         if not self.catalog.live:
             return []
         strays = self._strays.events.take(self._strays.span(user))

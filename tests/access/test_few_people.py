@@ -32,7 +32,7 @@ def sequences(histories):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_nothing_public_is_learned_from_who_had_a_rare_item(seed):
-    """Links of every kind, regressions, vectors and features, with the rare item had 28 times by its four people."""
+    """Every public array is compared. The rare item is had 28 times by its four people."""
     rng = np.random.default_rng(seed)
     items = 12
     rare = 11

@@ -1,7 +1,8 @@
 """A catalog and a log with a planted answer.
 
-Items fall into topics, which their vectors show. People go from an item to its follower, which is in the partner
-topic and which nothing in the content gives away, or else to any item of that topic. Each topic's last item is unseen.
+Items fall into topics, which their vectors show. People go from an item to its follower, which is
+in the partner topic and which nothing in the content gives away, or else to any item of that topic.
+Each topic's last item is unseen.
 """
 
 import numpy as np

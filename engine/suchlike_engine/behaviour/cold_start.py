@@ -1,6 +1,6 @@
 """Cold-start items: those added since the build, and rarely seen ones that have live events.
 
-Folding one in takes a few milliseconds. This module decides when that is done, and keeps the result.
+Folding one in takes a few milliseconds. This module decides when to, and keeps the result.
 Its constants bound a worker's time and memory, so they are not stored with the model.
 """
 
@@ -57,7 +57,7 @@ class FoldInCache:
         self._public_times: deque[float] = deque(maxlen=_MAX_PUBLIC_PER_SECOND)
 
     def catch_up(self, live: LiveData) -> int:
-        """Take in the live events. Return a number that changes whenever they have moved an item."""
+        """Take in the live events. Return a number that changes whenever they move an item."""
         audience = live.audience
         if self._waiting or audience.version > self._audience_version:
             with self._lock:
@@ -158,7 +158,7 @@ class FoldInCache:
 
 
 class ColdStartItems:
-    """Those of one moment. A rough vector finds each, and it is folded in once a request meets it."""
+    """Those of one moment. A rough vector finds each, and it is folded in when first met."""
 
     def __init__(self, cache: FoldInCache, live: LiveData, moved: dict[str, Floats]) -> None:
         """`moved` has the vectors of the items that live events have moved, by id."""
@@ -213,7 +213,7 @@ class ColdStartItems:
         return items._replace(live_links=live_links)
 
     def _find(self, rows: Rows) -> tuple[Rows, Rows]:
-        """Return the places in `rows` that hold cold-start items, and their places in `self.rows`."""
+        """Return the places in `rows` of cold-start items, and their places in `self.rows`."""
         own_places = np.minimum(np.searchsorted(self.rows, rows), len(self.rows) - 1)
         places = np.flatnonzero(self.rows[own_places] == rows)
         return places, own_places[places]

@@ -151,7 +151,7 @@ def keep_strongest(totals: Floats, touched: Array, rows: Array, values: Floats) 
 
     `totals` is a sparse accumulator, (items,), and `touched` lists its rows that are not 0. Kernels
     fill that list by always writing a row after its end, and growing it only if the row is new.
-    That compiles to no branch.
+    The write then needs no branch.
     """
     found = np.empty(len(touched), np.float32)
     for at, row in enumerate(touched):

@@ -53,7 +53,7 @@ _MEAN_COUNT = CONTEXT.index("mean count")
 _FIRST_MEAN_FEATURE = len(_HISTORY_FACTS)
 _LOGGED_FACTS = (_SIMULTANEOUS, _SESSION_SIZE, _LAST_GAP, _WINDOW_SPAN, _LENGTH)
 
-# Numba cannot take the length of a tuple of strings at compile time.
+# Sizes, as plain numbers for the kernels.
 _CONTEXT_SIZE = len(CONTEXT)
 _ITEM_INPUTS = len(INPUT_ITEM_FEATURES)
 

@@ -1,4 +1,4 @@
-"""The blend: a small network from a candidate's features to the log of its chance of coming next."""
+"""The blend: a network from a candidate's features to the log of its chance of coming next."""
 
 from typing import NamedTuple
 

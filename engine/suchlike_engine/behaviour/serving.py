@@ -1,6 +1,6 @@
 """Load a generation's behaviour model, and keep it up with the live writes."""
 
-from suchlike_engine.arrays import Arrays, from_json_array, load, save
+from suchlike_engine.arrays import Arrays, from_json_array, load
 from suchlike_engine.behaviour.cold_start import FoldInCache
 from suchlike_engine.behaviour.config import BehaviourConfig
 from suchlike_engine.behaviour.features import feature_names
@@ -16,7 +16,7 @@ from suchlike_engine.behaviour.model import (
 from suchlike_engine.behaviour.network import BlendNetwork
 from suchlike_engine.behaviour.signals import SignalContext, all_channels
 from suchlike_engine.behaviour.space import BehaviourSpace
-from suchlike_engine.content.vector_index import VectorIndex
+from suchlike_engine.content.vector_index import VectorIndex, VectorIndexArrays
 from suchlike_schemas.errors import FormatTooOld
 
 # An error names no more features than this.
@@ -56,7 +56,9 @@ class _ServedFit:
     def __init__(
         self, fit: FittedArrays, config: BehaviourConfig, repeat: bool, is_public: bool
     ) -> None:
-        self.index = VectorIndex(save(fit.vectors))
+        stored = fit.vectors
+        assert stored.index is not None and stored.tuning is not None
+        self.index = VectorIndex(VectorIndexArrays(stored.vectors, stored.index, stored.tuning))
         self._model = BehaviourModel(fit, config, is_public)
         self._repeat = repeat
         self._cache = FoldInCache(self._model)

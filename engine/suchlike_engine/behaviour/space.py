@@ -19,7 +19,7 @@ _UNIT_WEIGHT = np.ones(1, np.float32)
 
 
 class BehaviourSpace:
-    """The steps from a history to the blend's inputs, for the items that there are at one moment."""
+    """The steps from a history to the blend's inputs, for the items of one moment."""
 
     def __init__(
         self,
@@ -93,7 +93,7 @@ class BehaviourSpace:
     def linked(
         self, history: RecentHistory, scope: Scope, count: int, graph: ItemGraph | None = None
     ) -> Ranked:
-        """Return the rows in scope that the history leads to most in the item graph, in no order."""
+        """Return the rows in scope that the history leads to most in the graph, in no order."""
         return self._linked(
             graph or self.model.graph,
             history.items.origins,

@@ -25,7 +25,7 @@ class Diverse(NamedTuple):
 def diversify(
     content: Content, pool: Candidates, served: Rows, count: int, diversity: float
 ) -> Diverse:
-    """Pick `count` items from the pool. Scores stay as they were, so they no longer fall down the page."""
+    """Pick `count` items from the pool. They keep their scores, which are then out of order."""
     relevance = pool.scores / (np.abs(pool.scores).max(initial=0) or 1)
     gains = (1 - diversity + _TIE_BREAK) * relevance
     meaning, sparse = gather_vectors(content, np.concatenate([pool.rows, served[-_RECALLED:]]))
@@ -37,7 +37,7 @@ def diversify(
 
 
 def _inverted(sparse: Csr) -> tuple[Csr, Csr]:
-    """Return the rows with their columns numbered afresh, and the rows that have each of those columns."""
+    """Return the rows with their columns numbered afresh, and the transpose of that."""
     order = np.argsort(sparse.columns)
     is_first = np.diff(sparse.columns[order], prepend=-1) != 0
     columns = np.empty(len(order), np.int32)

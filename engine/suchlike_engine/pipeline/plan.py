@@ -1,4 +1,4 @@
-"""Pick the rankers for a query. Requests, model selection and the evaluation all get theirs here."""
+"""Pick the rankers for a query. Requests, model selection and evaluation all get theirs here."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -38,7 +38,7 @@ _CHANNELS = {
 }
 SINGLE_SIGNALS = (*_CHANNELS, "links", "behaviour vectors")
 
-# A user's affinity for an item is the mean of its content and behaviour cosines. Popularity is no part of it.
+# A user's affinity for an item is the mean of its content and behaviour cosines.
 _AFFINITY_ALPHA = 0.5
 
 
@@ -80,7 +80,7 @@ def _plan_similar(context: RequestContext, seed: int, alpha: float | None) -> Pl
 
 
 def plan_recommend(context: RequestContext, history: History, alpha: float | None) -> Plan:
-    """Return the plan that recommends from a history. It falls back on popularity if the history says nothing."""
+    """Return the plan that recommends from a history, or by popularity if that says nothing."""
     merged = history.merged()
     profile = _profile(context, merged)
     seen = seen_rows(context, merged)
@@ -88,7 +88,8 @@ def plan_recommend(context: RequestContext, history: History, alpha: float | Non
     by_behaviour = (
         _behaviour_rankers(context, "recommend", history, profile, alpha) if has_likes else ()
     )
-    # With only dislikes and no log, there is no popularity either, so content ranks what is least like them.
+    # With only dislikes and no log, there is no popularity either, so content ranks what is least
+    # like them.
     if not profile.is_empty and (has_likes or not context.snapshot.manifest.events):
         return Plan(
             by_behaviour or content_rankers(profile),
@@ -115,7 +116,7 @@ def _behaviour_rankers(
     profile: ContentProfile,
     alpha: float | None,
 ) -> Rankers:
-    """Return the rankers of the method that won at build time, or of `alpha`. With none, content alone is to rank."""
+    """Return the rankers of `alpha` or of the method that the build chose, or none for content."""
     behaviour = context.snapshot.behaviour
     if behaviour is None and alpha:
         raise InvalidRequest(
@@ -238,7 +239,7 @@ def _text_ranker(context: RequestContext, text: str) -> TextRanker | VectorRanke
 def _vector_ranker(context: RequestContext, numbers: list[float]) -> VectorRanker:
     content = context.catalog.content
     config = content.config
-    # Without a meaning block, the vectors' places and weights come from the vocabulary of every item.
+    # Without a meaning block, the vectors' places and weights come from every item's words.
     if context.visibility.is_public and not (
         config.has_meaning and context.visibility.sees_block(config.blocks[0])
     ):

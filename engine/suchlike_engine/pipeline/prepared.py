@@ -1,4 +1,4 @@
-"""Pages for plain `similar` queries that the build worked out ahead, through the same stages as a request."""
+"""Pages for plain `similar` queries that the build worked out ahead, as a request would."""
 
 import msgspec
 
@@ -14,12 +14,12 @@ _read_entries = msgspec.json.Decoder(list[tuple[int, float, float, msgspec.Raw]]
 
 
 def can_prepare(snapshot: Snapshot) -> bool:
-    """Return whether answers stay the same until an item changes. Under a filter with `now` in it, they do not."""
+    """Return whether answers stand until an item changes, as they do unless a filter has `now`."""
     return not snapshot.catalog.built.moves_with_time
 
 
 def query_to_prepare(item_id: str) -> Similar:
-    """Return the query whose answer the build stores. Its last result only tells whether there is a next page."""
+    """Return the query whose answer is stored. Its last result only shows if more follow."""
     return Similar(item=item_id, k=PREPARED_DEPTH + 1)
 
 

@@ -1,18 +1,19 @@
 """Find each item's nearest others by content. They are the item graph's content channel."""
 
+from dataclasses import replace
 from itertools import repeat
 
 import faiss
 import numpy as np
 
-from suchlike_engine.arrays import Array, Arrays, Floats, Rows, from_json_array
+from suchlike_engine.arrays import Array, Arrays, Floats, Rows, save
 from suchlike_engine.behaviour.config import GraphConfig
 from suchlike_engine.behaviour.cooccurrence import Neighbours, keep_strongest
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.sparse import Csr
-from suchlike_engine.content.config import EncoderConfig
 from suchlike_engine.content.kernels import Vectors
 from suchlike_engine.content.space import Content
+from suchlike_engine.content.stored import ContentArrays
 from suchlike_engine.content.vector_index import dot, padded
 from suchlike_indexer.content.vector_indexes import FINE_UP_TO, coded, fill
 from suchlike_indexer.progress import bar
@@ -31,18 +32,20 @@ _MIN_COSINE = 1e-3
 
 
 def find_content_neighbours(
-    content: Arrays, items: int, width: int, config: GraphConfig, cluster: str | None
+    content: ContentArrays, width: int, config: GraphConfig, cluster: str | None
 ) -> Neighbours:
     """Return up to `width` neighbours of each item, with their cosines raised to a power."""
+    items = len(content.index.vectors)
     width = min(width, config.content_neighbours)
     neighbours = Neighbours.empty(items, width)
-    if not from_json_array(content["recipe.json"], EncoderConfig).has_content:
+    if not content.recipe.has_content:
         return neighbours
     if items > FINE_UP_TO:
-        content = {**content, "index.index.faiss": _inverted_file_index(content["index.vectors"])}
+        index = replace(content.index, index=_inverted_file_index(content.index.vectors))
+        content = replace(content, index=index)
     starts = range(0, items, _CHUNK)
     with executor(cluster) as pool, bar("Finding alike items", items) as progress:
-        shared = repeat(pool.share(content), len(starts))
+        shared = repeat(pool.share(save(content)), len(starts))
         chunks = pool.map(_chunk_neighbours, shared, starts, repeat(width, len(starts)))
         for start, (rows, cosines) in zip(starts, chunks, strict=True):
             neighbours.rows[start : start + _CHUNK] = rows
@@ -52,7 +55,7 @@ def find_content_neighbours(
 
 
 def _inverted_file_index(vectors: Floats) -> Array:
-    """Return a serialised IVF index, since scanning every code for every item would be quadratic."""
+    """Return a serialised IVF index, since a full scan for every item would be quadratic."""
     index = coded(vectors, lists=round(len(vectors) ** 0.5))
     fill(index, vectors)
     index.nprobe = _PROBES

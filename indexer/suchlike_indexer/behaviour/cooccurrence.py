@@ -26,7 +26,8 @@ from suchlike_engine.compute.jit import kernel
 
 # The items that are merged at once, which bounds the memory that it takes.
 _CHUNK = 4_000
-# A link gets the highest strength at this many times that of an item's usual best link.
+# The highest strength is this many times that of a link which, in every channel, is as strong as
+# the mean of the items' best.
 _STRENGTH_RANGE = 2
 
 

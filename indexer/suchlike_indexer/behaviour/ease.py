@@ -49,8 +49,8 @@ def _ease(events: _PopularEvents, config: EaseConfig) -> Floats:
     """Return the weights B that predict each item from the others of its history: (size, size).
 
     This is EASE (Steck 2019, "Embarrassingly Shallow Autoencoders for Sparse Data"):
-    P = (G + λI)⁻¹ and B[i, j] = -P[i, j] / P[j, j]. Here a pair counts for less in the Gram matrix G
-    the further apart its events are. The diagonal of B is zeroed when it is quantised.
+    P = (G + λI)⁻¹ and B[i, j] = -P[i, j] / P[j, j]. Here a pair counts for less in the Gram matrix
+    G the further apart its events are. The diagonal of B is zeroed when it is quantised.
     """
     forward = _count_pairs(events, np.linspace(1, 0, config.span))
     gram = _regularised_gram(events, forward, 1, config.l2, config)

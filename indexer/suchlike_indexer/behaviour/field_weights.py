@@ -1,6 +1,6 @@
-"""Learn what each content field weighs: more, the better it tells a history's next item from others.
+"""Learn each content field's weight, by how well it tells a history's next item from others.
 
-The loss is a softmax over in-batch negatives, with an L2 penalty on moving from the default weights.
+The loss is a softmax over in-batch negatives, with an L2 penalty on leaving the default weights.
 """
 
 import numpy as np

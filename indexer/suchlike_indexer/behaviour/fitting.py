@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from suchlike_engine.arrays import Array, Floats, load
+from suchlike_engine.arrays import Array, Floats
 from suchlike_engine.behaviour.channels import TOGETHER
 from suchlike_engine.behaviour.config import BehaviourConfig
 from suchlike_engine.behaviour.cooccurrence import Neighbours, Sequences
-from suchlike_engine.behaviour.model import BehaviourVectors, FittedArrays
+from suchlike_engine.behaviour.model import FittedArrays
 from suchlike_engine.behaviour.signals import GraphSignal
 from suchlike_engine.users.audience import CROWD
 from suchlike_indexer.behaviour.cooccurrence import count_channels, merge_channels
@@ -16,7 +16,7 @@ from suchlike_indexer.behaviour.item_features import item_statistics
 from suchlike_indexer.behaviour.sequences import log_scales
 from suchlike_indexer.behaviour.signal_fits import FitInputs, fit_signals
 from suchlike_indexer.behaviour.svd import item2vec_vectors, shrink_toward_content, svd_vectors
-from suchlike_indexer.content.vector_indexes import build_vector_index
+from suchlike_indexer.content.vector_indexes import fit_vector_index
 
 
 @dataclass(frozen=True)
@@ -70,8 +70,8 @@ class Fitter:
 
 def with_index(fit: FittedArrays) -> FittedArrays:
     """Return a fit with the FAISS index of its vectors, which serving needs."""
-    arrays = build_vector_index(fit.vectors.vectors) | {"projection": fit.vectors.projection}
-    return replace(fit, vectors=load(BehaviourVectors, arrays))
+    indexed = fit_vector_index(fit.vectors.vectors)
+    return replace(fit, vectors=replace(fit.vectors, index=indexed.index, tuning=indexed.tuning))
 
 
 def _count_people(events: Sequences, items: int) -> Array:

@@ -1,4 +1,4 @@
-"""Try each ranking method on the validation set, and leave content only for a clearly better one."""
+"""Try each ranking method on the validation set. Content ranks unless one is clearly better."""
 
 from collections import defaultdict
 from collections.abc import Mapping

@@ -17,7 +17,7 @@ _DEFAULT_CONFIG = SequenceConfig()
 def liked_sequences(
     histories: Histories, items: int, repeat: bool, config: SequenceConfig = _DEFAULT_CONFIG
 ) -> Sequences:
-    """Return each user's liked items: each once, as a request sees them, or with `repeat` each time.
+    """Return each user's liked items: each once, as a request sees them, unless they `repeat`.
 
     Crawlers are left out.
     """
@@ -42,7 +42,7 @@ def liked_sequences(
 def without_false_order(
     events: Sequences, id_of: Callable[[int], str], config: BehaviourConfig
 ) -> Sequences:
-    """Shuffle simultaneous events if they are sorted by item, which says nothing of what came next."""
+    """Shuffle simultaneous events if they are sorted by item, as that order teaches nothing."""
     rng = np.random.default_rng(config.seed)
     times = np.nan_to_num(events.times, nan=-np.inf)
     is_tie = (events.users[1:] == events.users[:-1]) & (times[1:] == times[:-1])

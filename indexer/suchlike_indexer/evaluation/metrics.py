@@ -78,7 +78,7 @@ def _estimate(value: float, low: float, high: float) -> Estimate:
 
 
 def at_k(lists: Rows, hidden: Rows, k: int, novelty: Array, content: Content) -> AtK:
-    """Return every metric over the first `k` of each padded list. `novelty` is (items,), in bits."""
+    """Return every metric over the first `k` of each padded list. `novelty` is (items,)."""
     lists = lists[:, :k]
     ranks = ranks_of(lists, hidden)
     shown = [rows[rows >= 0] for rows in lists]

@@ -116,8 +116,8 @@ def training_histories(histories: Histories, training: Mask) -> dict[str, Array]
 def hold_out(events: Sequences, most: int, share: float, seed: int) -> HeldOutEvents:
     """Hold out a share of each history from its end: at least one event, but never its first.
 
-    Where that is more than `most`, everyone's last event is taken first, then the one before, and so
-    on. The result is grouped by user, with the users in random order.
+    Where that is more than `most`, everyone's last event is taken first, then the one before, and
+    so on. The result is grouped by user, with the users in random order.
     """
     starts, ends = events.user_bounds()
     places = np.arange(len(starts))

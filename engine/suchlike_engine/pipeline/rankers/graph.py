@@ -42,7 +42,7 @@ class GraphRanker:
         return Scored(rows[is_linked], scores[is_linked])
 
     def _links_and_terms(self, rows: Rows) -> tuple[Floats, Floats]:
-        """Return the links to the rows, and what each adds: (graph channels, history items, rows)."""
+        """Return the links to the rows, and what each adds: (channels, history items, rows)."""
         items = self._space.items(rows)
         links = self._space.graph_scores(self._space.pair_scores(self._history, items))
         after_dislikes = np.exp(-self._query.dislike_penalties(items))
