@@ -35,6 +35,7 @@ from storage.traffic import ONE_HOT, Traffic, write_catalog
 from suchlike_engine.index import Engine
 from suchlike_engine.storage.generations import layout
 from suchlike_engine.storage.generations.folder import IndexFolder
+from suchlike_engine.storage.generations.opening import open_folder
 from suchlike_indexer.maintenance import rollback
 from suchlike_schemas.errors import DamagedIndex, FormatTooNew
 from suchlike_schemas.queries import Similar
@@ -113,7 +114,7 @@ def killed_while_writing(index: Path, traffic: Traffic, rng: random.Random) -> I
 
 
 def check(index: Path, traffic: Traffic) -> None:
-    IndexFolder(index).load()  # the current generation itself is intact, not merely an older one
+    open_folder(index).load()  # the current generation itself is intact, not merely an older one
     with closing(Engine(index)) as opened:
         assert opened.ask(Similar(item="i0")).results
         traffic.check(opened)
@@ -152,7 +153,7 @@ def spoiled(content: bytes, rng: random.Random) -> Iterator[bytes]:
 
 def damage(index: Path, rng: random.Random) -> None:
     """Spoil each file of the newest generation in turn, and check that the one before it is served."""
-    folder = IndexFolder(index)
+    folder = open_folder(index)
     bad = folder.current()
     good = rollback(index).generation
     cases = 0
@@ -167,7 +168,7 @@ def damage(index: Path, rng: random.Random) -> None:
                     assert running.ask(Similar(item="i0")).generation == good, (
                         f"A damaged {file.name} was served."
                     )
-                    assert IndexFolder(index).load_servable().manifest.generation == good
+                    assert open_folder(index).load_servable().manifest.generation == good
                 assert is_refused(folder, bad), f"A damaged {file.name} was loaded."
                 cases += 1
             file.write_bytes(content)

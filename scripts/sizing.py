@@ -21,7 +21,7 @@ import numpy as np
 import pandas as pd
 
 import suchlike
-from suchlike_engine.storage.generations.folder import IndexFolder
+from suchlike_engine.storage.generations.opening import open_folder
 from suchlike_engine.storage.live.sqlite_store import SqliteStore
 from suchlike_schemas.writes import StoredEvent
 
@@ -52,7 +52,7 @@ def build_made_up(path: str, size: int) -> None:
 
 
 def measure_index(path: str) -> None:
-    generation = IndexFolder(path).load()
+    generation = open_folder(path).load()
     items = generation.manifest.items
     events = generation.manifest.events
     sizes = Counter[str]()

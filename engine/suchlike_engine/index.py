@@ -16,7 +16,7 @@ from suchlike_engine.pipeline.public_work import check_work
 from suchlike_engine.pipeline.warm_up import warm_up
 from suchlike_engine.reload import Reloader
 from suchlike_engine.snapshot import Snapshot
-from suchlike_engine.storage.generations.folder import IndexFolder
+from suchlike_engine.storage.generations.opening import open_folder
 from suchlike_engine.writes import event_writes, item_writes
 from suchlike_schemas import limits
 from suchlike_schemas.columns import Item
@@ -36,7 +36,7 @@ class Engine:
 
     def __init__(self, path: Path | str, store: str | None = None, serving: bool = False) -> None:
         """With `serving`, each new generation is warmed up in the background before it answers."""
-        self.folder = IndexFolder(path)
+        self.folder = open_folder(path)
         self.store = self.folder.open_store(store)
         try:
             self._reloader = Reloader(self.folder, self.store, warm_up if serving else None)

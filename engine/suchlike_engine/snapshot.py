@@ -67,6 +67,7 @@ class Snapshot:
         self._audience = Audience(
             manifest, self.catalog.built, self.histories, arrays["popularity"]
         )
+        self._checkpoint = self._audience.checkpoint(self.offsets)
         self._forgotten = store.forgotten() if store else {}
 
     def at(self, offsets: Offsets) -> "Snapshot":
@@ -82,6 +83,7 @@ class Snapshot:
             snapshot.catalog = snapshot.overlay.catalog
         if offsets.forgotten != self.offsets.forgotten:
             snapshot._forgotten = self._forgotten | self.store.forgotten(self.offsets.forgotten)
+        snapshot._checkpoint = self._audience.checkpoint(offsets)
         self._audience.keep_up(self.store, offsets)
         return snapshot
 
@@ -105,7 +107,7 @@ class Snapshot:
     @cached_property
     def popularity(self) -> Floats:
         """Each item's popularity, with the live events counted: (rows,)."""
-        return self.audience.popularity(self.catalog)
+        return self.audience.popularity(self.catalog, self._checkpoint)
 
     def behaviour_space(self, is_public: bool = False) -> BehaviourSpace:
         """Return the behaviour model for a secret or a public key, over the present items."""

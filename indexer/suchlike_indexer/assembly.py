@@ -2,7 +2,7 @@
 
 from suchlike_engine.arrays import Array, Arrays, Floats, prefixed, under
 from suchlike_engine.snapshot import Snapshot
-from suchlike_engine.storage.generations.folder import Generation
+from suchlike_engine.storage.generations.generation import Generation
 from suchlike_engine.users.histories import Histories
 from suchlike_indexer.catalog.packing import catalog_arrays
 from suchlike_indexer.content.blocks import choose_config, set_chosen_weights

@@ -9,8 +9,10 @@ from typing import Any, NamedTuple
 
 from suchlike_engine.arrays import under
 from suchlike_engine.content.config import cell_text
-from suchlike_engine.storage.generations.folder import Generation, IndexFolder
+from suchlike_engine.storage.generations.folder import IndexFolder
+from suchlike_engine.storage.generations.generation import Generation
 from suchlike_engine.storage.generations.layout import number
+from suchlike_engine.storage.generations.opening import open_folder
 from suchlike_engine.storage.live.store import check_built_from
 from suchlike_engine.users.histories import Histories
 from suchlike_indexer import checks
@@ -118,7 +120,7 @@ def rebuild(
     path: Path | str, store_url: str | None = None, force: bool = False, prefer_file: bool = False
 ) -> Manifest:
     """From the files and settings of the generation that is being served."""
-    manifest = IndexFolder(path).load_servable().manifest
+    manifest = open_folder(path).load_servable().manifest
     sources = manifest.sources
     if sources.in_memory:
         raise BuildRefused(

@@ -9,7 +9,7 @@ from suchlike_engine.filtering.fields import Field
 from suchlike_engine.filtering.syntax import parse_filter
 from suchlike_engine.pipeline.warm_up import run_each_kind_of_query
 from suchlike_engine.snapshot import Snapshot
-from suchlike_engine.storage.generations.folder import Generation
+from suchlike_engine.storage.generations.generation import Generation
 from suchlike_indexer.progress import logger
 from suchlike_indexer.reading import Dataset
 from suchlike_schemas.errors import BuildRefused, InvalidInput

@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from suchlike_engine.storage import disk
+from suchlike_engine.storage.disk import writing_to
 from suchlike_engine.storage.generations.folder import IndexFolder
 from suchlike_engine.storage.generations.generation import Generation, write_generation
 from suchlike_engine.storage.generations.layout import (
@@ -16,8 +17,8 @@ from suchlike_engine.storage.generations.layout import (
     before,
     is_address,
     number,
-    writing_to,
 )
+from suchlike_engine.storage.generations.opening import open_folder
 from suchlike_engine.storage.live.store import positions
 from suchlike_indexer.migration.run import migrate, migrated
 from suchlike_indexer.publish import building, served_name
@@ -27,7 +28,7 @@ from suchlike_schemas.manifest import FORMAT, Manifest, Offsets
 
 def rollback(path: Path | str, name: str | None = None) -> Manifest:
     """Serve the generation of that name or number, or else the newest intact one before the current one."""
-    IndexFolder(path).current()  # so that a mistyped path is not made into an index
+    open_folder(path).current()  # so that a mistyped path is not made into an index
     with building(path) as folder:
         generation = folder.load(_find(folder, name)) if name else _previous(folder)
         manifest = migrated(folder, generation).manifest
@@ -38,13 +39,13 @@ def rollback(path: Path | str, name: str | None = None) -> Manifest:
 
 def backup(path: Path | str, to: Path | str, store: str | None = None) -> None:
     """Copy the serving generation, the live store and the keys into a new index folder, while writes go on."""
-    folder = IndexFolder(path)
+    folder = open_folder(path)
     generation = (
         folder.load_servable()
     )  # before the store, which then holds all that the generation took in
     if generation.manifest.format < FORMAT:
         generation = folder.load(migrate(path, store))
-    if is_address(to) or (IndexFolder(to).path.is_dir() and served_name(IndexFolder(to))):
+    if is_address(to) or (open_folder(to).path.is_dir() and served_name(open_folder(to))):
         raise InvalidInput(f"Cannot back up to {to}. Name a new or empty folder on this machine.")
     with closing(folder.open_store(store)) as live, building(to) as copy, writing_to(copy.path):
         live.catch_up()

@@ -9,13 +9,15 @@ from pathlib import Path
 import msgspec
 
 from suchlike_engine.arrays import Arrays
+from suchlike_engine.storage.disk import writing_to
 from suchlike_engine.storage.generations.folder import IndexFolder
 from suchlike_engine.storage.generations.generation import (
     Generation,
     load_generation,
     write_generation,
 )
-from suchlike_engine.storage.generations.layout import STAGING, next_name, writing_to
+from suchlike_engine.storage.generations.layout import STAGING, next_name
+from suchlike_engine.storage.generations.opening import open_folder
 from suchlike_schemas.errors import NotAnIndex
 from suchlike_schemas.manifest import Manifest
 
@@ -23,7 +25,7 @@ from suchlike_schemas.manifest import Manifest
 @contextmanager
 def building(path: Path | str) -> Iterator[IndexFolder]:
     """The index folder, made if need be, and held against other builds and rollbacks."""
-    folder = IndexFolder(path)
+    folder = open_folder(path)
     with folder.held():
         shutil.rmtree(folder.path / STAGING, ignore_errors=True)
         try:

@@ -17,9 +17,9 @@ from suchlike_schemas.errors import DamagedIndex, FormatTooNew
 @click.option("--json", "as_json", is_flag=True, help="print JSON")
 def generations(folder: str, as_json: bool) -> None:
     """List the builds that an index keeps."""
-    from suchlike_engine.storage.generations.folder import IndexFolder
+    from suchlike_engine.storage.generations.opening import open_folder
 
-    index_folder = IndexFolder(folder)
+    index_folder = open_folder(folder)
     current = index_folder.current()
     listed = []
     for name in index_folder.names():
@@ -104,11 +104,11 @@ def move_store(folder: str, url: str) -> None:
 
     URL is the postgresql:// address of an empty database.
     """
-    from suchlike_engine.storage.generations.folder import IndexFolder
+    from suchlike_engine.storage.generations.opening import open_folder
     from suchlike_engine.storage.live.postgres_store import PostgresStore
     from suchlike_indexer.progress import logger
 
-    with closing(IndexFolder(folder).own_store()) as source, closing(PostgresStore(url)) as target:
+    with closing(open_folder(folder).own_store()) as source, closing(PostgresStore(url)) as target:
         offsets = target.take_over(source)
     logger.info(
         f"Moved {offsets.events:,} events, {offsets.items:,} item changes and {offsets.forgotten:,} forgotten users. "

@@ -87,9 +87,9 @@ def revoke(folder: str, name: str) -> None:
 
 def _open(location: str) -> "IndexFolder":
     """Return the index folder at a location, or raise if there is no index."""
-    from suchlike_engine.storage.generations.folder import IndexFolder
+    from suchlike_engine.storage.generations.opening import open_folder
 
-    folder = IndexFolder(location)
+    folder = open_folder(location)
     folder.current()
     return folder
 

@@ -82,10 +82,10 @@ def serve_folder(folder: str, flags: dict[str, object], config: str | None = Non
 
 def _is_outdated(location: str) -> bool:
     """Tell whether an index has an older format. The workers report any other fault in it."""
-    from suchlike_engine.storage.generations.folder import IndexFolder
+    from suchlike_engine.storage.generations.opening import open_folder
     from suchlike_schemas.manifest import FORMAT
 
-    with suppress(Error), closing(IndexFolder(location)) as folder:
+    with suppress(Error), closing(open_folder(location)) as folder:
         return folder.manifest(folder.current()).format < FORMAT
     return False
 

@@ -72,3 +72,13 @@ def test_events_are_read_once_with_a_stop_only_at_checkpoints_that_are_held(inde
     assert audience.popularity(first.catalog, held)[row] == 1 + 2
     assert audience.popularity(first.catalog)[row] == 1 + 6
     assert spans == [(0, 2), (2, 6)]
+
+
+def test_an_older_snapshot_does_not_count_later_events(index):
+    snapshots = []
+    for user in range(3):
+        index.add_events([{"user_id": user, "item_id": item} for item in ("C", "new")])
+        snapshots.append(index._engine.snapshot())
+    rows = [snapshots[0].catalog.find(item) for item in ("C", "new")]
+    newest_first = [snapshot.popularity[rows].tolist() for snapshot in reversed(snapshots)]
+    assert newest_first == [[3, 3], [2, 2], [1, 1]]

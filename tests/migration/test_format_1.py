@@ -15,6 +15,7 @@ from suchlike_engine import snapshot
 from suchlike_engine.embedding.text_model import TextModel
 from suchlike_engine.storage.generations import generation, manifest_formats
 from suchlike_engine.storage.generations.folder import IndexFolder
+from suchlike_engine.storage.generations.opening import open_folder
 from suchlike_engine.users.event_types import Action
 from suchlike_indexer.migration import format_1, run
 from suchlike_indexer.reading import read
@@ -34,7 +35,7 @@ def frames(tmp_path):
 
 
 def formats(path):
-    folder = IndexFolder(path)
+    folder = open_folder(path)
     return [(name[:4], folder.manifest(name).format) for name in folder.names()]
 
 
@@ -117,7 +118,7 @@ suchlike.open(sys.argv[1])
 def test_a_kill_at_each_step_leaves_it_whole(frames):
     for step in ("check_answers", "point_to", "prune"):
         assert subprocess.run([sys.executable, "-c", KILLED_AT, frames, step]).returncode == -9
-        folder = IndexFolder(frames)
+        folder = open_folder(frames)
         assert folder.load(folder.current()).manifest.format == (2 if step == "prune" else 1)
     assert_whole(suchlike.open(frames), "frames")
 
@@ -156,7 +157,7 @@ def test_a_backup_of_an_old_index_opens_whole(frames, tmp_path):
 
 def upgraded_settings(frames, catalog, **settings):
     """The settings that the migration gives an index of format 1 that had this catalog and these settings."""
-    old = run._read(IndexFolder(frames).load())
+    old = run._read(open_folder(frames).load())
     old.manifest.settings = Settings(**settings)
     items = read(pd.DataFrame(catalog), None, Settings(drafts=True)).catalog
     return format_1.upgrade(old._replace(catalog=items)).manifest.settings

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from suchlike_schemas.errors import BuildRefused
+
 _LOCK_POLL_SECONDS = 0.001  # between attempts to take a lock that another process holds
 
 
@@ -17,6 +19,17 @@ def cache_folder() -> Path:
     if chosen := os.environ.get("SUCHLIKE_CACHE"):
         return Path(chosen).expanduser().absolute()
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "suchlike"
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Turn a failure to write into an error that names this path."""
+    try:
+        yield
+    except OSError as problem:
+        raise BuildRefused(
+            f"Cannot write to {path}: {problem.strerror or problem}. Check its free space and permissions."
+        ) from None
 
 
 def sync(path: Path) -> None:

@@ -11,7 +11,7 @@ from xxhash import xxh3_64_intdigest
 from suchlike_engine.arrays import Array, Floats, Mask, Rows
 from suchlike_engine.content.config import EncoderConfig
 from suchlike_engine.embedding.text_model import TextModel
-from suchlike_engine.storage.generations.folder import Generation
+from suchlike_engine.storage.generations.generation import Generation
 from suchlike_indexer.catalog.packing import items_of
 from suchlike_indexer.embedding.models import DEFAULT_MODEL, MULTILINGUAL_MODEL, prepare_model
 from suchlike_indexer.progress import bar, logger

@@ -21,7 +21,8 @@ from suchlike_engine.filtering.fields import Field
 from suchlike_engine.filtering.syntax import parse_filter
 from suchlike_engine.users.event_types import Action
 from suchlike_engine.users.visitors import pack_visitors
-from suchlike_indexer.catalog.standing_edits import EDITS, Standing, digests, edit_digests
+from suchlike_indexer.catalog.digests import digests, edit_digests
+from suchlike_indexer.catalog.records import EDITS, Standing
 from suchlike_indexer.migration.stored import Stored
 from suchlike_indexer.reading.inference.drafts import published_filter
 

@@ -13,11 +13,13 @@ import msgspec
 
 from suchlike_engine.arrays import from_json_array
 from suchlike_engine.content.config import EncoderConfig
-from suchlike_engine.storage.generations.folder import Generation, IndexFolder
+from suchlike_engine.storage.generations.folder import IndexFolder
+from suchlike_engine.storage.generations.generation import Generation
 from suchlike_engine.storage.generations.layout import new_name, number
+from suchlike_engine.storage.generations.opening import open_folder
 from suchlike_indexer import checks
 from suchlike_indexer.assembly import item_arrays, ranking_arrays
-from suchlike_indexer.catalog.standing_edits import EDITS
+from suchlike_indexer.catalog.records import EDITS
 from suchlike_indexer.embedding.encode import Model
 from suchlike_indexer.migration import format_1
 from suchlike_indexer.migration.stored import Stored, stored_catalog
@@ -37,7 +39,7 @@ _KEPT_PARTS = ("histories.", "strays.", "visitors.", EDITS)
 
 def migrate(path: Path | str, store: str | None = None) -> str:
     """Bring the live store and the served generation up to date, and return the name of that generation."""
-    with closing(IndexFolder(path)) as folder:
+    with closing(open_folder(path)) as folder:
         folder.current()  # so that a mistyped path is not made into an index
         folder.open_store(store).close()
     while True:

@@ -252,7 +252,7 @@ class BucketFolder(IndexFolder):
             return
         if not file.exists() or file.read_bytes() != keys:
             self._make_copy()
-            with layout.writing_to(self.path):
+            with disk.writing_to(self.path):
                 disk.write_whole(file, keys)
 
     @contextmanager
@@ -260,13 +260,13 @@ class BucketFolder(IndexFolder):
         """Hold the copy against the other processes on this machine."""
         self._make_copy()
         with (
-            layout.writing_to(self.path),
+            disk.writing_to(self.path),
             disk.locked(self.path / "download.lock", DOWNLOAD_PATIENCE),
         ):
             yield
 
     def _make_copy(self) -> None:
         if not (self.path / MARKER).exists():
-            with layout.writing_to(self.path):
+            with disk.writing_to(self.path):
                 self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
                 disk.write_whole(self.path / MARKER, layout.MARKER_CONTENT)

@@ -8,14 +8,15 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from suchlike_engine.storage import disk
+from suchlike_engine.storage.disk import writing_to
 from suchlike_engine.storage.generations.derived import DERIVED
 from suchlike_engine.storage.generations.generation import (
     SEAL,
+    Generation,
     load_generation,
     read_manifest,
     remove_generation,
 )
-from suchlike_engine.storage.generations.generation import Generation as Generation
 from suchlike_engine.storage.generations.layout import (
     CLUTTER,
     GENERATIONS,
@@ -29,10 +30,8 @@ from suchlike_engine.storage.generations.layout import (
     busy,
     check_marker_format,
     in_order,
-    is_address,
     not_an_index,
     occupied,
-    writing_to,
 )
 from suchlike_engine.storage.live.migrations import adopt_backup
 from suchlike_engine.storage.live.sqlite_file import SqliteFile
@@ -54,13 +53,6 @@ log = logging.getLogger("suchlike")
 
 class IndexFolder:
     """An index folder on this machine. `open_folder` opens one in a bucket too."""
-
-    def __new__(cls, path: Path | str) -> "IndexFolder":
-        if is_address(path):
-            from suchlike_engine.storage.generations.bucket_folder import BucketFolder
-
-            return super().__new__(BucketFolder)
-        return super().__new__(cls)
 
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path).expanduser().absolute()

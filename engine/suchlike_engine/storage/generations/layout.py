@@ -2,8 +2,8 @@
 
 import re
 import secrets
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -87,14 +87,3 @@ def occupied(location: str) -> BuildRefused:
 def busy(location: str) -> FolderBusy:
     """Return the error for an index that another build holds."""
     return FolderBusy(f"Another build is writing to {location}. Wait for it to end.")
-
-
-@contextmanager
-def writing_to(path: Path) -> Iterator[None]:
-    """Turn a failure to write into an error that names this path."""
-    try:
-        yield
-    except OSError as problem:
-        raise BuildRefused(
-            f"Cannot write to {path}: {problem.strerror or problem}. Check its free space and permissions."
-        ) from None

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
 from suchlike_engine.storage import disk
-from suchlike_engine.storage.generations.layout import writing_to
+from suchlike_engine.storage.disk import writing_to
 from suchlike_engine.storage.live import migrations, postgres_mirror
 from suchlike_engine.storage.live import postgres_tables as tables
 from suchlike_engine.storage.live.postgres_connection import (
