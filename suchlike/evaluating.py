@@ -7,7 +7,7 @@ import msgspec
 
 from suchlike_engine.index import Engine
 from suchlike_engine.storage.generations.derived import EVALUATION, write_derived
-from suchlike_indexer.evaluation.run import USERS, evaluate
+from suchlike_indexer.evaluate import DEFAULT_USERS, evaluate
 from suchlike_schemas.evaluation import Evaluation
 
 
@@ -16,7 +16,7 @@ def evaluate_index(
 ) -> Evaluation:
     """Evaluate the current generation on a sample of `users`, with `notes` added to the result."""
     if users is None:
-        users = USERS
+        users = DEFAULT_USERS
     evaluation = evaluate(index.snapshot(), users)
     evaluation.notes += notes
     encoded = msgspec.json.encode(evaluation)

@@ -3,7 +3,7 @@
 A component is a dataclass or a NamedTuple. The type of each field says how it is stored:
 
     an array                   NAME, which is the file NAME.npy
-    FaissFile                  NAME.faiss
+    FaissFile, JsonFile        NAME.faiss, NAME.json
     a msgspec Struct           NAME.json
     another component          its arrays, under NAME.
     a list of components       theirs, under NAME.0., NAME.1. and so on
@@ -13,8 +13,8 @@ Loaded arrays are mapped from disk, so workers share them and nobody may write t
 """
 
 import dataclasses
+from collections import defaultdict
 from collections.abc import Mapping
-from itertools import count, takewhile
 from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
 
 import msgspec
@@ -28,6 +28,7 @@ Rows = NDArray[np.int64]  # positions of items in a catalog, unless a docstring 
 Floats = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 FaissFile = Annotated[NDArray[np.uint8], ".faiss"]  # the bytes of a serialised FAISS index
+JsonFile = Annotated[NDArray[np.uint8], ".json"]  # JSON that its reader decodes for itself
 Arrays = Mapping[str, Array]  # by name, as a generation stores them
 
 # An array whose name ends in one of these holds the bytes of that file.
@@ -69,8 +70,11 @@ def load(kind: type[T], arrays: Arrays) -> T:
 
 def _load_field(name: str, kind: Any, arrays: Arrays) -> Any:
     if get_origin(kind) is list:
-        members = (under(f"{name}.{position}", arrays) for position in count())
-        return [load(get_args(kind)[0], member) for member in takewhile(bool, members)]
+        members: dict[int, dict[str, Array]] = defaultdict(dict)
+        for stored_name, array in under(name, arrays).items():
+            position, _, inner_name = stored_name.partition(".")
+            members[int(position)][inner_name] = array
+        return [load(get_args(kind)[0], members[position]) for position in sorted(members)]
     if get_origin(kind) is not None:  # every array type has parameters, and no component has
         return arrays[name + _suffix(kind)]
     if issubclass(kind, msgspec.Struct):
@@ -91,7 +95,7 @@ def _fields(kind: type) -> dict[str, tuple[Any, bool]]:
 
 
 def _suffix(kind: Any) -> str:
-    return ".faiss" if kind == FaissFile else ""
+    return str(get_args(kind)[1]) if get_origin(kind) is Annotated else ""
 
 
 def under(prefix: str, arrays: Arrays) -> dict[str, Array]:

@@ -89,7 +89,9 @@ class Reloader:
             common = common_offsets(offsets, manifest.offsets) or Offsets()
             manifest = replace(manifest, offsets=common)
         threads = 1 if self._warm_up else None
-        built = Snapshot(manifest, generation.arrays, generation.model_folder, self._store, threads)
+        built = Snapshot.load(
+            manifest, generation.arrays, generation.model_folder, self._store, threads
+        )
         return built.at(offsets)
 
     def _reload_in_background(self) -> None:

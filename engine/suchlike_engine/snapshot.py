@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from copy import copy
+from dataclasses import replace
 from functools import cached_property, reduce
 from itertools import chain
 from pathlib import Path
@@ -14,13 +15,13 @@ from suchlike_engine.behaviour.signals import SignalContext
 from suchlike_engine.behaviour.space import BehaviourSpace
 from suchlike_engine.catalog.items import Built, Catalog
 from suchlike_engine.catalog.live_changes import Overlay
-from suchlike_engine.compute.strings import Strings
 from suchlike_engine.content.space import Content
 from suchlike_engine.embedding.text_model import TextModel
 from suchlike_engine.storage.live.store import Store, user_key
+from suchlike_engine.stored import GenerationArrays
 from suchlike_engine.users.audience import Audience
 from suchlike_engine.users.event_table import EventTable
-from suchlike_engine.users.histories import Histories, History
+from suchlike_engine.users.histories import History
 from suchlike_engine.users.undoing import settle
 from suchlike_engine.users.visitors import Visitors
 from suchlike_engine.users.weighing import weigh_stored
@@ -34,41 +35,53 @@ class Snapshot:
     def __init__(
         self,
         manifest: Manifest,
-        arrays: Arrays,
+        arrays: GenerationArrays,
         model_folder: Path | None = None,
         store: Store | None = None,
         threads: int | None = None,
     ) -> None:
-        if manifest.format < FORMAT:
-            raise FormatTooOld(
-                f"Generation {manifest.generation} has an older format. Run `suchlike migrate DIR`."
-            )
+        """Start from a generation as it was built. `threads` are those of the text model."""
         self.manifest = manifest
         self.arrays = arrays
         self.store = store
         self.offsets = manifest.offsets
         self.model = TextModel(model_folder, threads) if model_folder else None
-        content = Content(under("content", arrays))
-        self.overlay = Overlay.start(Built(manifest, arrays), content, self.model)
+        built = Built(manifest, arrays.catalog)
+        self.overlay = Overlay.start(built, Content(arrays.content), self.model)
         self.catalog: Catalog = self.overlay.catalog
-        self.histories = Histories.load(under("histories", arrays))
-        # Strays are logged events on ids that the catalog did not have. An upsert may bring those.
-        self._strays = Histories.load(under("strays", arrays))
-        self._stray_ids = load(Strings, under("strays.ids", arrays))
+        self.histories = arrays.users.histories
+        self.visitors = Visitors(arrays.users.visitors)
         self.behaviour: Behaviour | None = None
-        learned = under("behaviour", arrays)
-        if learned:
-            context = SignalContext(self.catalog, manifest.settings.repeat)
-            self.behaviour = Behaviour(load_behaviour(learned, context), context.repeat)
-        prepared = under("prepared", arrays)
-        self.prepared = load(Strings, prepared) if prepared else None
-        self.typicality: Floats = arrays["typical"]
-        self.visitors = Visitors(under("visitors", arrays))
-        self._audience = Audience(
-            manifest, self.catalog.built, self.histories, arrays["popularity"]
-        )
+        if arrays.behaviour is not None:
+            self.behaviour = Behaviour(arrays.behaviour, manifest.settings.repeat)
+        self._audience = Audience(manifest, built, self.histories, arrays.popularity)
         self._checkpoint = self._audience.checkpoint(self.offsets)
         self._forgotten = store.forgotten() if store else {}
+
+    @classmethod
+    def load(
+        cls,
+        manifest: Manifest,
+        stored: Arrays,
+        model_folder: Path | None,
+        store: Store | None = None,
+        threads: int | None = None,
+    ) -> "Snapshot":
+        """Start from a generation's arrays by name, or refuse those that this code cannot use."""
+        if manifest.format < FORMAT:
+            raise FormatTooOld(
+                f"Generation {manifest.generation} has an older format. Run `suchlike migrate DIR`."
+            )
+        # The behaviour model is loaded last, since the features that it must have depend on the
+        # catalog's blocks.
+        others = {name: stored[name] for name in stored if not name.startswith("behaviour.")}
+        snapshot = cls(manifest, load(GenerationArrays, others), model_folder, store, threads)
+        if len(others) < len(stored):
+            context = SignalContext(snapshot.catalog, manifest.settings.repeat)
+            learned = load_behaviour(under("behaviour", stored), context)
+            snapshot.arrays = replace(snapshot.arrays, behaviour=learned)
+            snapshot.behaviour = Behaviour(learned, context.repeat)
+        return snapshot
 
     def at(self, offsets: Offsets) -> "Snapshot":
         """Return the same generation with the writes up to `offsets`."""
@@ -147,10 +160,11 @@ class Snapshot:
         """Return the user's logged events on items that upserts may have brought."""
         if not self.catalog.live:
             return []
-        strays = self._strays.events.take(self._strays.span(user))
+        stored = self.arrays.users.strays
+        strays = stored.events.take(stored.span(user))
         if not len(strays.rows):
             return []
-        item_ids = (self._stray_ids[stray] for stray in strays.rows.tolist())
+        item_ids = (stored.ids[stray] for stray in strays.rows.tolist())
         return [strays.on_rows(self._rows_of(item_ids))]
 
     def _live_events(self, user: str, after: int) -> list[EventTable]:

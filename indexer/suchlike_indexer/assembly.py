@@ -1,45 +1,109 @@
-"""Everything in a generation that follows from its items and histories. Builds and migrations both make it here."""
+"""Work out a generation from its items and histories. Builds, migrations and evaluations all do so here."""
 
-from suchlike_engine.arrays import Array, Arrays, Floats, prefixed, under
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from suchlike_engine.arrays import Array, Floats
+from suchlike_engine.behaviour.config import BehaviourConfig
+from suchlike_engine.content.config import EncoderConfig
+from suchlike_engine.content.space import Content
+from suchlike_engine.content.stored import ContentArrays
 from suchlike_engine.snapshot import Snapshot
 from suchlike_engine.storage.generations.generation import Generation
+from suchlike_engine.stored import GenerationArrays, SourceArrays
 from suchlike_engine.users.histories import Histories
-from suchlike_indexer.catalog.packing import catalog_arrays
+from suchlike_indexer.behaviour.field_weights import learn_field_weights
+from suchlike_indexer.behaviour.learning import learn
 from suchlike_indexer.content.blocks import choose_config, set_chosen_weights
-from suchlike_indexer.embedding.encode import TEXT_KEYS, Model, embed
-from suchlike_indexer.prepared_answers import prepared_answers
+from suchlike_indexer.content.vectoriser import ContentBuilder
+from suchlike_indexer.embedding.encode import PreparedModel, embed
+from suchlike_indexer.events.popularity import popularity
+from suchlike_indexer.progress import logger
 from suchlike_indexer.reading import ParsedCatalog
-from suchlike_indexer.training import content_arrays, learned_arrays
 from suchlike_schemas.manifest import Manifest
 
+# The catalog's mean vector is taken over this many items.
+_MEAN_SAMPLE = 2_000
 
-def item_arrays(
+
+class Embeddings(NamedTuple):
+    """The dense part of the item vectors, and how the items are encoded around it."""
+
+    config: EncoderConfig
+    vectors: Floats | None  # (items, width), from the text model or the user
+    text_keys: Array | None  # (items,), hashes of the texts that the model read
+
+
+def embed_items(
     manifest: Manifest,
     catalog: ParsedCatalog,
-    histories: Arrays,
-    model: Model | None,
-    vectors: Floats | None,
+    model: PreparedModel | None,
+    own_vectors: Floats | None,
     previous: Generation | None,
-) -> dict[str, Array]:
-    """Store and encode the items. `vectors` (items, width) are the user's own; `previous` lends the model's."""
+) -> Embeddings:
+    """Choose the blocks of the item vectors, and encode the texts that `previous` has not."""
     settings = manifest.settings
-    arrays = catalog_arrays(catalog)
     config = choose_config(
-        catalog, settings, manifest.language, model is not None, vectors is not None
+        catalog, settings, manifest.language, model is not None, own_vectors is not None
     )
-    set_chosen_weights(config, settings.weights)  # a wrong name is refused before the encoding
-    if model:
-        vectors, arrays[TEXT_KEYS] = embed(
-            catalog, config, model.folder, previous, settings.cluster
+    # A wrong name in --weights is refused here, before the long step.
+    set_chosen_weights(config, settings.weights)
+    if model is None:
+        return Embeddings(config, own_vectors, None)
+    vectors, text_keys = embed(catalog, config, model.folder, previous, settings.cluster)
+    return Embeddings(config, vectors, text_keys)
+
+
+def with_content(
+    manifest: Manifest, source: SourceArrays, catalog: ParsedCatalog, embeddings: Embeddings
+) -> GenerationArrays:
+    """Return a generation that ranks by content and popularity. `catalog` is the source's."""
+    histories = source.users.histories
+    content = _content(manifest, catalog, embeddings, histories)
+    return GenerationArrays(
+        catalog=source.catalog,
+        users=source.users,
+        edits=source.edits,
+        content=content,
+        text_keys=embeddings.text_keys,
+        typicality=_typicality(Content(content)),
+        popularity=popularity(histories, manifest.items),
+    )
+
+
+def with_behaviour(manifest: Manifest, arrays: GenerationArrays) -> GenerationArrays:
+    """Return the generation with what its histories teach, and set `manifest.ranking`.
+
+    It needs no parsed catalog, so the caller can free that first.
+    """
+    if not manifest.events:
+        return arrays
+    behaviour, manifest.ranking = learn(Snapshot(manifest, arrays), BehaviourConfig())
+    return replace(arrays, behaviour=behaviour)
+
+
+def _content(
+    manifest: Manifest, catalog: ParsedCatalog, embeddings: Embeddings, histories: Histories
+) -> ContentArrays:
+    """Encode the items. The user's field weights beat the learned ones, which beat the defaults."""
+    config = embeddings.config
+    if not config.has_content and not manifest.events:
+        logger.info(
+            "The catalog has nothing to compare items by, and there are no events, so no item is "
+            "like any other yet. Give a log with --events, send live events and rebuild, or name "
+            "columns to compare with --use."
         )
-    return arrays | content_arrays(
-        manifest, catalog, config, vectors, Histories.load(under("histories", histories))
-    )
+    builder = ContentBuilder(catalog, config, embeddings.vectors)
+    if manifest.events and config.encoder == "auto":
+        learned = learn_field_weights(Content(builder.arrays()), histories, BehaviourConfig())
+        set_chosen_weights(config, learned)
+    set_chosen_weights(config, manifest.settings.weights)
+    return builder.arrays()
 
 
-def ranking_arrays(manifest: Manifest, arrays: Arrays) -> dict[str, Array]:
-    """Learn from the histories, and prepare answers. It needs no catalog in memory, and sets `manifest.ranking`."""
-    learned = learned_arrays(manifest, arrays)
-    return learned | prefixed(
-        "prepared", prepared_answers(Snapshot(manifest, {**arrays, **learned}))
-    )
+def _typicality(content: Content) -> Floats:
+    """Return each item's cosine with the catalog's mean (items,)."""
+    rows = np.random.default_rng(0).permutation(content.built.size)[:_MEAN_SAMPLE]
+    return content.all_cosines(content.query_vector(rows, np.ones(len(rows), np.float32)))

@@ -1,4 +1,4 @@
-"""A build, from files to a published generation."""
+"""Run a build, from files to a published generation."""
 
 import math
 import os
@@ -7,24 +7,26 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from suchlike_engine.arrays import under
+from suchlike_engine.arrays import save
 from suchlike_engine.content.config import cell_text
 from suchlike_engine.storage.generations.folder import IndexFolder
 from suchlike_engine.storage.generations.generation import Generation
 from suchlike_engine.storage.generations.layout import number
 from suchlike_engine.storage.generations.opening import open_folder
 from suchlike_engine.storage.live.store import check_built_from
-from suchlike_engine.users.histories import Histories
+from suchlike_engine.stored import SourceArrays
 from suchlike_indexer import checks
-from suchlike_indexer.assembly import item_arrays, ranking_arrays
+from suchlike_indexer.assembly import embed_items, with_behaviour, with_content
+from suchlike_indexer.catalog.packing import catalog_arrays
 from suchlike_indexer.catalog.standing_edits import Past, apply_edits
 from suchlike_indexer.content.blocks import text_columns
 from suchlike_indexer.content.language import detect_language
 from suchlike_indexer.content.own_vectors import read_vectors
-from suchlike_indexer.embedding.encode import Model, choose_model
-from suchlike_indexer.events.histories import history_arrays
+from suchlike_indexer.embedding.encode import PreparedModel, choose_model
+from suchlike_indexer.events.histories import user_arrays
 from suchlike_indexer.events.merging import merge_events
 from suchlike_indexer.migration.run import migrated
+from suchlike_indexer.prepared_answers import with_prepared_answers
 from suchlike_indexer.progress import logger
 from suchlike_indexer.publish import building, publish
 from suchlike_indexer.reading import Dataset, ParsedCatalog, describe, read
@@ -32,37 +34,40 @@ from suchlike_schemas.errors import BuildRefused, DamagedIndex, FormatTooNew, No
 from suchlike_schemas.manifest import FORMAT, Manifest, Offsets, Sources
 from suchlike_schemas.settings import Settings
 
+# The language is told from the texts of about this many items.
 _LANGUAGE_SAMPLE = 2_000
 _DAY = 86_400
 
 
 class Inputs(NamedTuple):
-    """Paths, or else DataFrames and an array. `events` may be a list of them."""
+    """What a build reads: paths, or else DataFrames and an array. `events` may be a list of them."""
 
     catalog: Any
     events: Any = None
     vectors: Any = None
 
     def logs(self) -> list[Any]:
+        """Return the logs as a list."""
         if self.events is None:
             return []
         return list(self.events) if isinstance(self.events, list | tuple) else [self.events]
 
     def sources(self) -> Sources:
+        """Return where a rebuild finds the inputs, and which of them it cannot find."""
         given = {"catalog": [self.catalog], "events": self.logs(), "vectors": [self.vectors]}
-        in_memory = [
-            name
-            for name, inputs in given.items()
-            if any(i is not None and not _path(i) for i in inputs)
-        ]
-        logs = [path for log in self.logs() if (path := _path(log))]
+        in_memory = [name for name, sources in given.items() if any(map(_is_in_memory, sources))]
+        logs = [path for path in map(_path, self.logs()) if path]
         return Sources(_path(self.catalog), logs, _path(self.vectors), in_memory)
 
 
 def _path(source: object) -> str | None:
-    return (
-        str(Path(source).expanduser().absolute()) if isinstance(source, str | os.PathLike) else None
-    )
+    if isinstance(source, str | os.PathLike):
+        return str(Path(source).expanduser().absolute())
+    return None
+
+
+def _is_in_memory(source: object) -> bool:
+    return source is not None and _path(source) is None
 
 
 def build(
@@ -73,6 +78,7 @@ def build(
     force: bool = False,
     prefer_file: bool = False,
 ) -> Manifest:
+    """Read the inputs, add the live writes, encode, learn, and publish the result in `out`."""
     started = time.monotonic()
     checks.check_settings(settings, inputs.vectors is not None)
     dataset = read(inputs.catalog, inputs.logs() or None, settings)
@@ -80,38 +86,46 @@ def build(
     checks.check_standing_filter(dataset, settings)
     vectors = None if inputs.vectors is None else read_vectors(inputs.vectors, dataset.catalog)
     expiry = time.time() - settings.expire_events * _DAY if settings.expire_events else -math.inf
+
     with building(out) as folder, closing(folder.open_store(store_url)) as store:
         previous = _previous(folder)
         store.catch_up()
         if previous and not force:
             checks.check_against(previous, dataset, settings)
             check_built_from(store, previous.manifest.offsets)
+
+        # The generation takes in the live writes up to here. Later ones are laid over it.
         offsets = store.offsets()
         past = Past(previous, _rolled_back(folder, previous))
-        catalog, vectors, arrays = apply_edits(
+        catalog, vectors, edits = apply_edits(
             dataset.catalog, vectors, past, store, offsets, prefer_file
         )
         manifest = _manifest(inputs, dataset, catalog, offsets)
-        arrays |= history_arrays(
-            merge_events(dataset, store, offsets.events, expiry), catalog.ids, manifest
-        )
-        histories = Histories.load(under("histories", arrays))
-        manifest.users = len(histories.users)
-        manifest.events = len(histories.events.rows)
-        del dataset, past
+        events = merge_events(dataset, store, offsets.events, expiry)
+        users = user_arrays(events, catalog.ids, manifest)
+        manifest.users = len(users.histories.users)
+        manifest.events = len(users.histories.events.rows)
+        del dataset, events, past  # each later step needs the memory of those before it
+
         model = _model(catalog, manifest, previous) if vectors is None else None
-        arrays |= item_arrays(manifest, catalog, arrays, model, vectors, previous)
-        del catalog, previous
-        arrays |= ranking_arrays(manifest, arrays)
-        manifest = publish(
-            folder, manifest, arrays, model.folder if model else None, checks.check_answers
+        source = SourceArrays(catalog=catalog_arrays(catalog), users=users, edits=edits)
+        embeddings = embed_items(manifest, catalog, model, vectors, previous)
+        arrays = with_content(manifest, source, catalog, embeddings)
+        del catalog, embeddings, previous
+
+        arrays = with_behaviour(manifest, arrays)
+        arrays = with_prepared_answers(manifest, arrays)
+        model_folder = model.folder if model else None
+        manifest = publish(folder, manifest, save(arrays), model_folder, checks.check_answers)
+
+        expired = store.expire(expiry, offsets.events) if settings.expire_events else 0
+    if expired:
+        logger.info(
+            f"Erased {expired:,} live events that were over {settings.expire_events:g} days old."
         )
-        if settings.expire_events and (expired := store.expire(expiry, offsets.events)):
-            logger.info(
-                f"Erased {expired:,} live events that were over {settings.expire_events:g} days old."
-            )
+    seconds = time.monotonic() - started
     logger.info(
-        f"Published generation {manifest.generation}, {manifest.items:,} items, in {time.monotonic() - started:.1f} s."
+        f"Published generation {manifest.generation}, {manifest.items:,} items, in {seconds:.1f} s."
     )
     return manifest
 
@@ -119,7 +133,7 @@ def build(
 def rebuild(
     path: Path | str, store_url: str | None = None, force: bool = False, prefer_file: bool = False
 ) -> Manifest:
-    """From the files and settings of the generation that is being served."""
+    """Build again, from the files and settings of the generation that is being served."""
     manifest = open_folder(path).load_servable().manifest
     sources = manifest.sources
     if sources.in_memory:
@@ -132,7 +146,7 @@ def rebuild(
 
 
 def _previous(folder: IndexFolder) -> Generation | None:
-    """In today's format, so that a build knows no other, and can be rolled back to it."""
+    """Return the served generation, migrated so that a build has only one format to know."""
     try:
         return migrated(folder, folder.load_servable())
     except NotAnIndex:
@@ -143,7 +157,7 @@ def _previous(folder: IndexFolder) -> Generation | None:
 
 
 def _rolled_back(folder: IndexFolder, previous: Generation | None) -> list[Generation]:
-    """The intact generations that are newer than the one being served."""
+    """Return the intact generations that are newer than the one being served."""
     generations = []
     for name in folder.names():
         if previous and number(name) > number(previous.manifest.generation):
@@ -155,7 +169,7 @@ def _rolled_back(folder: IndexFolder, previous: Generation | None) -> list[Gener
 def _manifest(
     inputs: Inputs, dataset: Dataset, catalog: ParsedCatalog, offsets: Offsets
 ) -> Manifest:
-    """`catalog` is the dataset's, with the live changes."""
+    """Start the manifest, which later steps fill in. `catalog` has the live changes."""
     return Manifest(
         settings=dataset.settings,
         sources=inputs.sources(),
@@ -171,25 +185,28 @@ def _manifest(
 
 
 def _language(catalog: ParsedCatalog) -> str:
-    """Of the prose, or else of the titles: a film's title is often not in the language of its synopsis."""
+    """Return the language of the prose, or else of the titles, or else of the tags.
+
+    A film's title is often not in the language of its synopsis.
+    """
     step = max(1, len(catalog.ids) // _LANGUAGE_SAMPLE)
     for role in ("text", "title", "tags"):
-        columns = [column for column in catalog.columns if column.role == role and column.encoded]
-        if texts := [
-            text
-            for c in columns
-            for value in catalog.values[c.name][::step]
-            if (text := cell_text(c, value))
-        ]:
-            return detect_language(texts)
+        texts = []
+        for column in catalog.columns:
+            if column.role == role and column.encoded:
+                texts += [cell_text(column, value) for value in catalog.values[column.name][::step]]
+        if any(texts):
+            return detect_language([text for text in texts if text])
     return "english"
 
 
-def _model(catalog: ParsedCatalog, manifest: Manifest, previous: Generation | None) -> Model | None:
-    if manifest.settings.encoder not in ("auto", "sbert") or not text_columns(
-        catalog, manifest.settings
-    ):
+def _model(
+    catalog: ParsedCatalog, manifest: Manifest, previous: Generation | None
+) -> PreparedModel | None:
+    """Prepare the text model, if the encoder and the catalog call for one, and record its name."""
+    settings = manifest.settings
+    if settings.encoder not in ("auto", "sbert") or not text_columns(catalog, settings):
         return None
-    model = choose_model(manifest.settings, manifest.language, previous)
+    model = choose_model(settings, manifest.language, previous)
     manifest.model = model.name if model else None
     return model

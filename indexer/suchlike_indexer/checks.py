@@ -1,15 +1,15 @@
-"""Reasons not to build, or not to publish."""
+"""Refuse to build, or to publish, where the result would be wrong."""
 
 import msgspec
 
-from suchlike_engine.arrays import load, under
-from suchlike_engine.compute.strings import Strings
+from suchlike_engine.arrays import load
 from suchlike_engine.filtering.evaluate import evaluate
 from suchlike_engine.filtering.fields import Field
 from suchlike_engine.filtering.syntax import parse_filter
 from suchlike_engine.pipeline.warm_up import run_each_kind_of_query
 from suchlike_engine.snapshot import Snapshot
 from suchlike_engine.storage.generations.generation import Generation
+from suchlike_engine.stored import SourceArrays
 from suchlike_indexer.progress import logger
 from suchlike_indexer.reading import Dataset
 from suchlike_schemas.errors import BuildRefused, InvalidInput
@@ -19,6 +19,7 @@ _FORCE = "If that is intended, build with --force."
 
 
 def check_settings(settings: Settings, own_vectors: bool) -> None:
+    """Refuse settings that contradict each other."""
     classic = settings.encoder not in ("auto", "sbert")
     if own_vectors and (classic or settings.model):
         other = f"--encoder {settings.encoder}" if classic else "--model"
@@ -32,7 +33,7 @@ def check_settings(settings: Settings, own_vectors: bool) -> None:
 
 
 def check_standing_filter(dataset: Dataset, settings: Settings) -> None:
-    """Before the long steps."""
+    """Refuse a standing filter that does not fit the columns, before the long steps."""
     if settings.filter is not None:
         columns = {column.name: column for column in dataset.catalog.columns}
         evaluate(
@@ -41,12 +42,11 @@ def check_standing_filter(dataset: Dataset, settings: Settings) -> None:
 
 
 def check_against(previous: Generation, dataset: Dataset, settings: Settings) -> None:
-    """A cut-off export must not replace a whole one."""
-    items, items_before = len(dataset.catalog.ids), previous.manifest.file_items
-    events, events_before = (
-        0 if dataset.log is None else len(dataset.log),
-        previous.manifest.file_events,
-    )
+    """Refuse files that have shrunk by over half, as an export that was cut off has."""
+    items = len(dataset.catalog.ids)
+    items_before = previous.manifest.file_items
+    events = 0 if dataset.log is None else len(dataset.log)
+    events_before = previous.manifest.file_events
     if 2 * items < items_before and 2 * (items + _now_variants(previous, dataset)) < items_before:
         raise BuildRefused(
             f"The catalog has shrunk from {items_before:,} items to {items:,}. {_FORCE}"
@@ -59,29 +59,28 @@ def check_against(previous: Generation, dataset: Dataset, settings: Settings) ->
         raise BuildRefused(
             f"The log has shrunk from {events_before:,} events to {events:,}. {_FORCE}"
         )
-    if (
-        dropped := msgspec.to_builtins(previous.manifest.settings).keys()
-        - msgspec.to_builtins(settings).keys()
-    ):
+    had = msgspec.to_builtins(previous.manifest.settings)
+    dropped = had.keys() - msgspec.to_builtins(settings).keys()
+    if dropped:
         logger.info(
             f"This build leaves out settings that the last had: {', '.join(sorted(dropped))}. `rebuild` keeps them."
         )
 
 
 def _now_variants(previous: Generation, dataset: Dataset) -> int:
-    """How many of the last build's items the file still has, as variants of another."""
+    """Count how many of the last build's items the file still has, as variants of another."""
     aliases = dataset.catalog.aliases
     products = [
         aliases[item_id]
-        for item_id in load(Strings, under("ids", previous.arrays))
+        for item_id in load(SourceArrays, previous.arrays).catalog.ids
         if item_id in aliases
     ]
     return len(products) - len(set(products))
 
 
 def check_answers(generation: Generation) -> None:
-    """The generation, as read back from the disk, has its items and answers each kind of query."""
-    snapshot = Snapshot(generation.manifest, generation.arrays, generation.model_folder)
+    """Check that a generation has all its items, and answers each kind of query."""
+    snapshot = Snapshot.load(generation.manifest, generation.arrays, generation.model_folder)
     if len(snapshot.catalog) != generation.manifest.items:
         raise BuildRefused(
             f"The new generation has {len(snapshot.catalog):,} of its {generation.manifest.items:,} items."

@@ -27,7 +27,7 @@ from suchlike_schemas.manifest import FORMAT, Manifest, Offsets
 
 
 def rollback(path: Path | str, name: str | None = None) -> Manifest:
-    """Serve the generation of that name or number, or else the newest intact one before the current one."""
+    """Serve the generation of that name or number, or else the newest intact earlier one."""
     open_folder(path).current()  # so that a mistyped path is not made into an index
     with building(path) as folder:
         generation = folder.load(_find(folder, name)) if name else _previous(folder)
@@ -40,9 +40,8 @@ def rollback(path: Path | str, name: str | None = None) -> Manifest:
 def backup(path: Path | str, to: Path | str, store: str | None = None) -> None:
     """Copy the serving generation, the live store and the keys into a new index folder, while writes go on."""
     folder = open_folder(path)
-    generation = (
-        folder.load_servable()
-    )  # before the store, which then holds all that the generation took in
+    # Before the store, which then holds all that the generation took in.
+    generation = folder.load_servable()
     if generation.manifest.format < FORMAT:
         generation = folder.load(migrate(path, store))
     if is_address(to) or (open_folder(to).path.is_dir() and served_name(open_folder(to))):

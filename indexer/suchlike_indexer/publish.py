@@ -24,7 +24,7 @@ from suchlike_schemas.manifest import Manifest
 
 @contextmanager
 def building(path: Path | str) -> Iterator[IndexFolder]:
-    """The index folder, made if need be, and held against other builds and rollbacks."""
+    """Make the index folder if need be, and hold it against other builds and rollbacks."""
     folder = open_folder(path)
     with folder.held():
         shutil.rmtree(folder.path / STAGING, ignore_errors=True)
@@ -42,7 +42,8 @@ def publish(
     check: Callable[[Generation], None],
 ) -> Manifest:
     """Serve a new generation under the next number, and prune the oldest."""
-    older, served = folder.names(), served_name(folder)
+    older = folder.names()
+    served = served_name(folder)
     name = next_name(older)
     manifest = msgspec.structs.replace(
         manifest, generation=name, built=datetime.now(UTC).isoformat(timespec="seconds")
@@ -61,7 +62,10 @@ def switch_to(
     model_folder: Path | None,
     check: Callable[[Generation], None],
 ) -> Manifest:
-    """Write a generation and make it current. `check` gets it as read back from the disk, and raises to stop that."""
+    """Write a generation and make it current.
+
+    `check` is given it as read back from the disk, and raises to keep it from being served.
+    """
     staged = folder.path / STAGING / manifest.generation
     with writing_to(folder.path):
         manifest = write_generation(staged, manifest, arrays, model_folder)
@@ -73,7 +77,7 @@ def switch_to(
 
 
 def served_name(folder: IndexFolder) -> str | None:
-    """The current generation's, or None if the folder has none."""
+    """Return the name of the current generation, or None if the folder has none."""
     with suppress(NotAnIndex):
         return folder.current()
     return None

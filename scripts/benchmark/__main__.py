@@ -37,12 +37,14 @@ def main() -> None:
 
 def _run(given: argparse.Namespace) -> None:
     from scripts.benchmark import builds, encoding
-    from scripts.benchmark.inputs import Inputs
+    from scripts.benchmark.inputs import BenchmarkInputs
 
     given.work.mkdir(parents=True, exist_ok=True)
-    inputs = Inputs(given.catalog, given.events, given.texts, given.work)
+    inputs = BenchmarkInputs(given.catalog, given.events, given.texts, given.work)
     if "encoding" in given.only:
-        texts = Inputs(given.catalog, given.events, given.texts[-1:], given.work).synopses[:2_000]
+        texts = BenchmarkInputs(given.catalog, given.events, given.texts[-1:], given.work).synopses[
+            :2_000
+        ]
         print(json.dumps({"encoding": encoding.measure(texts)}), flush=True)
     if "rebuild" in given.only:
         print(json.dumps({"rebuild": builds.measure_rebuild(inputs)}), flush=True)

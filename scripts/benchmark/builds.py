@@ -6,13 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from scripts.benchmark.inputs import Inputs
+from scripts.benchmark.inputs import BenchmarkInputs
 from scripts.benchmark.timing import SUCHLIKE, run
 
 _SYNOPSES = 36_000
 
 
-def measure(inputs: Inputs, size: int) -> dict[str, Any]:
+def measure(inputs: BenchmarkInputs, size: int) -> dict[str, Any]:
     """Time a first build with the log."""
     arguments = inputs.build_arguments(size, log=True)
     shutil.rmtree(inputs.folder(size, log=True), ignore_errors=True)
@@ -20,7 +20,7 @@ def measure(inputs: Inputs, size: int) -> dict[str, Any]:
     return status | {"events": inputs.index(size, log=True).status().events}
 
 
-def measure_rebuild(inputs: Inputs) -> dict[str, Any]:
+def measure_rebuild(inputs: BenchmarkInputs) -> dict[str, Any]:
     """Time a rebuild with no log, after one synopsis in a hundred has changed."""
     catalog = inputs.work / "synopses.csv"
     folder = str(inputs.work / "synopses.idx")

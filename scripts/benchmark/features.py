@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 import suchlike
-from scripts.benchmark.inputs import Inputs
+from scripts.benchmark.inputs import BenchmarkInputs
 from scripts.benchmark.timing import SUCHLIKE, free_port, median_ms, median_seconds, run, serve
 
 _CALLS = 300
@@ -31,7 +31,7 @@ _OPTIONS = {
 Requests = dict[str, tuple[str, list[dict[str, Any]]]]
 
 
-def measure(inputs: Inputs, size: int) -> dict[str, Any]:
+def measure(inputs: BenchmarkInputs, size: int) -> dict[str, Any]:
     index = inputs.index(size, log=True)
     requests = _requests(inputs, index, size)
     figures = {"python_ms": _timed(requests, _python(index)), "cli_s": _commands(inputs, size)}
@@ -59,7 +59,7 @@ def measure(inputs: Inputs, size: int) -> dict[str, Any]:
     return figures
 
 
-def _requests(inputs: Inputs, index: suchlike.Index, size: int) -> Requests:
+def _requests(inputs: BenchmarkInputs, index: suchlike.Index, size: int) -> Requests:
     random = np.random.default_rng(3)
     users = index._engine.snapshot().histories.users
     base = {
@@ -134,7 +134,7 @@ def _fill(index: suchlike.Index, size: int) -> None:
         index.add_events([{"user_id": user, "item_id": item} for user, item in pairs])
 
 
-def _commands(inputs: Inputs, size: int) -> dict[str, float]:
+def _commands(inputs: BenchmarkInputs, size: int) -> dict[str, float]:
     folder = str(inputs.folder(size, log=True))
     catalog, log, _ = inputs.files(size)
     figures = {

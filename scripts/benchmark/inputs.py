@@ -25,7 +25,7 @@ _PHRASE_WORDS = 10
 
 
 @dataclass
-class Inputs:
+class BenchmarkInputs:
     catalog: Path
     events: Path
     text_files: list[Path]

@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 
 import numpy as np
 
-from scripts.benchmark.inputs import ENCODED_UP_TO, Inputs
+from scripts.benchmark.inputs import ENCODED_UP_TO, BenchmarkInputs
 from scripts.benchmark.timing import WORKERS, free_port, memory_gb, serve, server
 
 # How long a round lasts, and how many count after the one that warms up.
@@ -24,7 +24,7 @@ _K_VALUES = range(5, 16)
 _LIKES = 10
 
 
-def measure(inputs: Inputs, size: int) -> dict[str, Any]:
+def measure(inputs: BenchmarkInputs, size: int) -> dict[str, Any]:
     """Return the memory and the request rates at one size, with the peer's where it can run."""
     index = inputs.index(size, log=True)
     port = free_port()
@@ -61,7 +61,7 @@ def measure(inputs: Inputs, size: int) -> dict[str, Any]:
     }
 
 
-def _paths(inputs: Inputs, size: int) -> dict[str, list[str]]:
+def _paths(inputs: BenchmarkInputs, size: int) -> dict[str, list[str]]:
     """Return the requests of each kind. The smallest catalog runs out of different ones."""
     random = np.random.default_rng(2)
     similar = []

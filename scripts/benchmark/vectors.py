@@ -13,12 +13,12 @@ import faiss
 import numpy as np
 import qdrant_edge as qdrant
 
-from scripts.benchmark.inputs import ENCODED_UP_TO, Inputs, mixed
+from scripts.benchmark.inputs import ENCODED_UP_TO, BenchmarkInputs, mixed
 from scripts.benchmark.timing import median_ms
 from suchlike_engine.content.space import QueryVector
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.index import Engine
-from suchlike_indexer.content.vector_indexes import RECALL, build_vector_index
+from suchlike_indexer.content.vector_indexes import RECALL, fit_vector_index
 
 _QUERIES = 300
 _NEIGHBOURS = 10
@@ -32,7 +32,7 @@ _EFS = (16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 2048)
 Search = Callable[[np.ndarray], list[int]]
 
 
-def measure(inputs: Inputs, size: int) -> dict[str, Any]:
+def measure(inputs: BenchmarkInputs, size: int) -> dict[str, Any]:
     """Return both sides' build times, and their recall and latency under each filter.
 
     Both return ids and scores on one thread. The queries are not in the catalog.
@@ -42,7 +42,7 @@ def measure(inputs: Inputs, size: int) -> dict[str, Any]:
     percentiles = catalog.field("percentile").keys
     queries = _queries(inputs, size)
     start = time.perf_counter()
-    build_vector_index(vectors)
+    fit_vector_index(vectors)
     ours_built = time.perf_counter() - start
     with tempfile.TemporaryDirectory(dir=inputs.work) as folder:
         shard, peer_built = _shard(folder, vectors, percentiles)
@@ -69,7 +69,7 @@ def measure(inputs: Inputs, size: int) -> dict[str, Any]:
     return figures
 
 
-def _queries(inputs: Inputs, size: int) -> np.ndarray:
+def _queries(inputs: BenchmarkInputs, size: int) -> np.ndarray:
     """Return query vectors that are made in the same way as the catalog's."""
     encoded = inputs.index(min(size, ENCODED_UP_TO), log=False)
     if size > ENCODED_UP_TO:

@@ -47,9 +47,9 @@ def make_map(snapshot: Snapshot, method: MapMethod) -> Map:
     built_rows = sample[np.argsort(-snapshot.popularity[catalog.current[sample]], kind="stable")]
     rows = catalog.current[built_rows].tolist()
     behaviour = None
-    behaviour_vectors = snapshot.arrays.get("behaviour.vectors.vectors")
-    if behaviour_vectors is not None:
-        behaviour = lay_out(behaviour_vectors[built_rows], method)
+    learned = snapshot.arrays.behaviour
+    if learned is not None:
+        behaviour = lay_out(learned.vectors.vectors[built_rows], method)
     return Map(
         generation=snapshot.manifest.generation,
         method=method,

@@ -8,7 +8,7 @@ import suchlike
 from access.shop import public_client
 from behaviour import planted
 from catalogs import ids
-from suchlike_service.report import gather
+from suchlike_explorer.report import gather
 
 ROWS = [
     ("mug", "Star Mug", "space, kitchen", 10, True),

@@ -13,7 +13,7 @@ from suchlike_engine.behaviour.channels import BEHAVIOUR, Channel
 from suchlike_engine.behaviour.config import BehaviourConfig, RetrievalConfig
 from suchlike_engine.behaviour.model import FittedArrays
 from suchlike_engine.behaviour.signals import Signal, Signals
-from suchlike_indexer import training
+from suchlike_indexer import assembly
 from suchlike_indexer.behaviour import signal_fits
 from suchlike_indexer.behaviour.signal_fits import fits
 from suchlike_schemas.errors import FormatTooOld
@@ -68,7 +68,7 @@ def with_stride(tmp_path_factory):
     config = BehaviourConfig(retrieval=RetrievalConfig(score_all_up_to=0, linked=10))
     with pytest.MonkeyPatch.context() as patch:
         list_signals(patch, WithStride)
-        patch.setattr(training, "BehaviourConfig", lambda: config)
+        patch.setattr(assembly, "BehaviourConfig", lambda: config)
         build(LOG, out=path).close()
     return path
 

@@ -80,7 +80,7 @@ def test_exact_results(kind):
 )
 def test_large_indexes_keep_their_recall_and_exact_scores(monkeypatch, fine_up_to, width):
     monkeypatch.setattr(vector_indexes, "EXACT_UP_TO", 100)
-    monkeypatch.setattr(vector_indexes, "FINE_UP_TO", fine_up_to)
+    monkeypatch.setattr(vector_indexes, "FULL_WIDTH_UP_TO", fine_up_to)
     random = np.random.default_rng(1)
     frame, vectors = catalog(random), clustered(random, SIZE + 60, width)
     index = suchlike.build(frame, vectors=vectors[:SIZE])

@@ -129,5 +129,5 @@ def test_a_part_larger_than_memory_is_mapped(tmp_path):
             file, {"descr": "|u1", "fortran_order": False, "shape": (length,)}
         )
         file.truncate(file.tell() + length)
-    name, array = generation._read_part(tmp_path / "huge.npy")
+    name, array = generation._read_array(tmp_path / "huge.npy")
     assert (name, len(array), array[-1]) == ("huge", length, 0)

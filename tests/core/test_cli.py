@@ -153,4 +153,10 @@ def test_a_query_imports_nothing_heavy(folder):
         return {line.split("|")[-1].strip() for line in report.splitlines()}
 
     assert not imported("--help") & {"numpy", "flask"}
-    assert not imported("similar", folder, "war") & {"pandas", "torch", "onnxruntime", "flask"}
+    assert not imported("similar", folder, "war") & {
+        "pandas",
+        "torch",
+        "onnxruntime",
+        "openvino",
+        "flask",
+    }

@@ -33,9 +33,8 @@ class Catalog:
 
     def __init__(self, file):
         self.items = {item: dict(row) for item, row in file.items()}  # as served
-        self.seen = {
-            item: dict(row) for item, row in file.items()
-        }  # each row as a build last had it
+        # Each row as a build last had it.
+        self.seen = {item: dict(row) for item, row in file.items()}
         self.sent = {}  # by item and field, the values that the API has set; the last one stands
         self.deleted = set()
         self.created = set()

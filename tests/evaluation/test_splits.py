@@ -6,7 +6,6 @@ import pytest
 
 import suchlike
 from suchlike_engine.behaviour.cooccurrence import Sequences
-from suchlike_engine.users.histories import Histories
 from suchlike_indexer.evaluation.splits import hide_future, hide_last, hold_out, training_histories
 
 ITEMS = "ABCDEFG"
@@ -35,7 +34,7 @@ def hidden(histories, split):
 
 
 def trained_on(histories, split):
-    training = Histories.load(training_histories(histories, split.training))
+    training = training_histories(histories, split.training)
     return {
         user: "".join(ITEMS[row] for row in training.events.rows[training.span(user)])
         for user in training.users

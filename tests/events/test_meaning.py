@@ -10,7 +10,7 @@ import pytest
 import suchlike
 from catalogs import build_five, ids, log
 from suchlike_engine.compute.strings import hash_text
-from suchlike_engine.users.event_types import Action
+from suchlike_engine.values.event_types import Action
 
 JANUARY = 1_704_067_200
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from catalogs import build_five
-from suchlike_engine.users.event_types import Action
+from suchlike_engine.values.event_types import Action
 
 NOON = 1_704_110_400
 HOUR = 3_600

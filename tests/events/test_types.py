@@ -1,6 +1,6 @@
 import pytest
 
-from suchlike_engine.users.event_types import Action, describe_type, event_type
+from suchlike_engine.values.event_types import Action, describe_type, event_type
 
 NAMES = {
     Action.VIEW: "view, view_item, Product Viewed, select_item, Product Clicked, pv, ViewContent, detail-page-view, "

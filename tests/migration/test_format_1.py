@@ -16,7 +16,7 @@ from suchlike_engine.embedding.text_model import TextModel
 from suchlike_engine.storage.generations import generation, manifest_formats
 from suchlike_engine.storage.generations.folder import IndexFolder
 from suchlike_engine.storage.generations.opening import open_folder
-from suchlike_engine.users.event_types import Action
+from suchlike_engine.values.event_types import Action
 from suchlike_indexer.migration import format_1, run
 from suchlike_indexer.reading import read
 from suchlike_schemas.manifest import FORMAT
@@ -155,25 +155,22 @@ def test_a_backup_of_an_old_index_opens_whole(frames, tmp_path):
     assert_whole(suchlike.open(tmp_path / "copy"), "frames")
 
 
-def upgraded_settings(frames, catalog, **settings):
-    """The settings that the migration gives an index of format 1 that had this catalog and these settings."""
-    old = run._read(open_folder(frames).load())
-    old.manifest.settings = Settings(**settings)
+def upgraded_settings(catalog, **settings):
     items = read(pd.DataFrame(catalog), None, Settings(drafts=True)).catalog
-    return format_1.upgrade(old._replace(catalog=items)).manifest.settings
+    return format_1.upgraded_settings(Settings(**settings), items)
 
 
-def test_a_weight_stays_with_a_column_that_is_named_like_a_signal(frames):
+def test_a_weight_stays_with_a_column_that_is_named_like_a_signal():
     catalog = {"id": list("abcd"), "title": ["Ant", "Bee", "Cow", "Dog"], "series": list("xxyy")}
-    weights = upgraded_settings(frames, catalog, weights={"series": 2, "words": 1}).weights
+    weights = upgraded_settings(catalog, weights={"series": 2, "words": 1}).weights
     assert weights == {"column:series": 2, "words": 1}
 
 
 @pytest.mark.parametrize(("standing", "drafts"), [(None, False), ("active = false", True)])
-def test_an_index_that_served_only_drafts_goes_on_serving_them(frames, standing, drafts):
+def test_an_index_that_served_only_drafts_goes_on_serving_them(standing, drafts):
     catalog = {
         "id": list("abcd"),
         "title": ["Ant", "Bee", "Cow", "Dog"],
         "active": [True, False] * 2,
     }
-    assert upgraded_settings(frames, catalog, filter=standing).drafts == drafts
+    assert upgraded_settings(catalog, filter=standing).drafts == drafts

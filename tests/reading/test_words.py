@@ -2,8 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from suchlike_engine.search.analyser import Analyser, fold, plain_words
+from suchlike_engine.search.analyser import Analyser, plain_words
 from suchlike_engine.search.stop_words import STOP_WORDS
+from suchlike_engine.values.folding import fold
 from suchlike_indexer.content.language import detect_language
 
 

@@ -89,9 +89,8 @@ class Server:
 
 
 class Postgres(Server):
-    stop_signal = (
-        signal.SIGQUIT
-    )  # no checkpoint and no goodbye: the next start recovers as from a crash
+    # No checkpoint and no goodbye: the next start recovers as from a crash.
+    stop_signal = signal.SIGQUIT
 
     def __init__(self, folder, primary=None):
         """With a `primary`, it is a standby that streams from it."""

@@ -4,7 +4,7 @@ import pytest
 
 from scale_out.servers import dask, free_ports
 from suchlike_indexer.workers import cluster
-from suchlike_indexer.workers.pool import executor
+from suchlike_indexer.workers.opening import open_pool
 from suchlike_schemas.errors import BuildRefused, InvalidInput
 
 pytest.importorskip("distributed")
@@ -16,13 +16,13 @@ def test_a_missing_scheduler_and_a_cluster_without_workers_are_named(tmp_path, m
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
     with (
         pytest.raises(InvalidInput, match=f"No Dask scheduler answers at '{address}'"),
-        executor(address),
+        open_pool(address),
     ):
         pass
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 120)
     monkeypatch.setattr(cluster, "WORKER_SECONDS", 0.2)
     scheduler = dask(tmp_path / "scheduler", "scheduler", "--port", port)
-    with scheduler, pytest.raises(BuildRefused, match=f"dask worker {address}"), executor(address):
+    with scheduler, pytest.raises(BuildRefused, match=f"dask worker {address}"), open_pool(address):
         pass
 
 
@@ -33,7 +33,7 @@ def test_a_build_ends_when_the_last_worker_dies(tmp_path, monkeypatch):
     with (
         dask(tmp_path / "scheduler", "scheduler", "--port", port),
         dask(tmp_path / "worker", "worker", address, "--nthreads", 1, "--no-nanny"),
-        executor(address) as pool,
+        open_pool(address) as pool,
     ):
         assert list(pool.map(abs, [-1])) == [1]
         monkeypatch.setattr(cluster, "WORKER_SECONDS", 0.2)

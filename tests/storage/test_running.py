@@ -72,15 +72,13 @@ def test_ten_swaps_under_load_fail_nothing_and_leak_nothing(tmp_path):
         return np.array([held_by(pid)[:2] for pid in server.workers()])
 
     with serving(index) as server, traffic.on(server, pause=0.03):
-        eventually(
-            lambda: traffic.writes[200] > 50
-        )  # by now each kind of request has loaded its code
+        # By now each kind of request has loaded its code.
+        eventually(lambda: traffic.writes[200] > 50)
         held = [swap() for _ in range(10)]
     memory, files = np.max(np.min(held[-3:], axis=0) - np.min(held[1:4], axis=0), axis=0)
     assert files == 0
-    assert memory < 3 * sum(
-        array.nbytes for array in built.arrays.values()
-    )  # six swaps lie between the two
+    # Six swaps lie between the two.
+    assert memory < 3 * sum(array.nbytes for array in built.arrays.values())
     assert set(traffic.reads) == set(traffic.writes) == {200}
     with closing(Engine(index)) as opened:
         traffic.check(opened)
@@ -96,9 +94,8 @@ def test_a_lost_store_is_noticed_and_a_forced_build_takes_in_all_of_the_new_one(
         with pytest.raises(suchlike.Error, match="not the one it was built from"):
             action(index)
     with closing(open_folder(index).open_store()) as store:
-        store.add_changes(
-            [ItemChange("i3", None)]
-        )  # at a position that the generation has passed in the old store
+        # At a position that the generation has passed in the old store.
+        store.add_changes([ItemChange("i3", None)])
     with suchlike.rebuild(index, force=True) as rebuilt:
         assert rebuilt.ids()[:2] == ["i0", "i4"]
 

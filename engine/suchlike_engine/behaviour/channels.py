@@ -11,7 +11,7 @@ BEHAVIOUR = "behaviour"
 PROPAGATED = "lent"  # behaviour that an item gets from others with like content
 CONTENT = "content"
 POPULARITY = "popularity"
-REASONS = (BEHAVIOUR, PROPAGATED, CONTENT, POPULARITY)
+REASON_GROUPS = (BEHAVIOUR, PROPAGATED, CONTENT, POPULARITY)
 
 
 class Channel(NamedTuple):

@@ -10,7 +10,8 @@ from suchlike_engine.behaviour.items import ItemBatch
 from suchlike_engine.behaviour.space import BehaviourSpace
 from suchlike_engine.content.gathering import block_cosines
 from suchlike_engine.content.profile import ContentProfile
-from suchlike_engine.users.histories import DISLIKE, History
+from suchlike_engine.users.histories import History
+from suchlike_engine.values.event_types import DISLIKE
 
 
 class BehaviourQuery:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Rows
-from suchlike_engine.behaviour.channels import REASONS, Channel
+from suchlike_engine.behaviour.channels import REASON_GROUPS, Channel
 from suchlike_engine.behaviour.cold_start import ColdStartItems
 from suchlike_engine.behaviour.features import RecentHistory, pool_features, weigh_history
 from suchlike_engine.behaviour.item_graph import ONLY_SOURCE, ItemGraph, most_linked, scratch
@@ -48,7 +48,7 @@ class BehaviourSpace:
         # The same as arrays, for kernels.
         self.inputs = np.flatnonzero([channel.is_input for channel in self.channels])
         self.is_cubed = np.array([channel.is_cubed for channel in self.channels])
-        self.group_of = np.array([REASONS.index(channel.group) for channel in self.channels])
+        self.group_of = np.array([REASON_GROUPS.index(channel.group) for channel in self.channels])
 
         popular = catalog.current[model.items.popular].astype(np.int64)
         self._popular = popular[popular >= 0]

@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
-from suchlike_engine.arrays import Array, Arrays, Mask, Rows, load, under
+from suchlike_engine.arrays import Array, Mask, Rows
 from suchlike_engine.catalog.variants import VariantArrays, Variants
 from suchlike_engine.compute.strings import Strings, StringTable, hash_text
 from suchlike_engine.compute.top_k import distinct
@@ -46,8 +46,7 @@ class CatalogArrays(NamedTuple):
 class Built:
     """A generation's items, without the live changes."""
 
-    def __init__(self, manifest: Manifest, arrays: Arrays) -> None:
-        stored = load(CatalogArrays, arrays)
+    def __init__(self, manifest: Manifest, stored: CatalogArrays) -> None:
         self.columns = {column.name: column for column in manifest.columns}
         self.id_column = next(column.name for column in manifest.columns if column.role == "id")
         self.title_column = next(
@@ -59,9 +58,9 @@ class Built:
         self.ids = stored.ids
         self.size = len(self.ids)
         self.json = stored.items
-        self.variants = Variants(under("variants", arrays))
+        self.variants = Variants(stored.variants)
         self.fields = dict(zip(self.columns, stored.fields, strict=True))
-        self.titles = Titles(under("titles", arrays))
+        self.titles = Titles(stored.titles)
 
     @cached_property
     def marks(self) -> set[str]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from suchlike_engine.arrays import Array, Arrays, load
+from suchlike_engine.arrays import Array
 from suchlike_engine.compute.strings import Strings, StringTable, pack_bytes, pack_table
 from suchlike_schemas.columns import Column, Value, Variant
 
@@ -85,8 +85,7 @@ class VariantArrays(NamedTuple):
 class Variants:
     """The variants of a generation's items, by built row."""
 
-    def __init__(self, arrays: Arrays) -> None:
-        stored = load(VariantArrays, arrays)
+    def __init__(self, stored: VariantArrays) -> None:
         self._codes = stored.codes
         self._rows = stored.rows
         self._lists = stored.lists

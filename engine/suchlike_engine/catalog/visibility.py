@@ -18,7 +18,7 @@ from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.content.config import Block
 from suchlike_engine.filtering.scope import Allowed
 from suchlike_engine.search.bm25 import Bm25
-from suchlike_engine.search.public_bm25 import PublicKeywords
+from suchlike_engine.search.public_bm25 import PublicBm25
 from suchlike_schemas.columns import Column
 from suchlike_schemas.errors import UnknownItem, shown
 from suchlike_schemas.parsing import Id
@@ -127,11 +127,9 @@ class Visibility:
             return self.catalog.content.keywords
         return self.catalog.derived(("keywords", self._public_fields), self._public_keywords)
 
-    def _public_keywords(self) -> PublicKeywords:
+    def _public_keywords(self) -> PublicBm25:
         content = self.catalog.content
         boosts = [
             boost if name in self.columns else 0 for name, boost in content.config.searched.items()
         ]
-        return PublicKeywords(
-            content.keywords.segments, np.array(boosts, np.float32), self.items.mask
-        )
+        return PublicBm25(content.keywords.segments, np.array(boosts, np.float32), self.items.mask)

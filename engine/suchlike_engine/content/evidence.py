@@ -9,8 +9,8 @@ from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.sparse import Csr
 from suchlike_engine.content.kernels import (
     EMPTY_SLOT,
+    ItemVectors,
     SparseTable,
-    Vectors,
     add_row,
     locate,
     new_table,
@@ -74,8 +74,8 @@ def gather_evidence(
 
 @kernel
 def _gather(
-    built: Vectors,
-    live: Vectors,
+    built: ItemVectors,
+    live: ItemVectors,
     block_of: Array,
     is_nameable: Mask,
     query_dense: Floats,
@@ -110,8 +110,8 @@ def _gather(
 
 @kernel
 def _rank_sources(
-    built: Vectors,
-    live: Vectors,
+    built: ItemVectors,
+    live: ItemVectors,
     table: SparseTable,
     dense: Floats,
     scale: float,

@@ -7,7 +7,7 @@ import numpy as np
 from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.sparse import Csr
-from suchlike_engine.content.kernels import Vectors, new_table, slot_of
+from suchlike_engine.content.kernels import ItemVectors, new_table, slot_of
 from suchlike_engine.content.space import Content
 
 
@@ -37,7 +37,7 @@ def block_cosines(
 
 
 @kernel
-def _gather(built: Vectors, live: Vectors, rows: Rows) -> tuple[Floats, Csr]:
+def _gather(built: ItemVectors, live: ItemVectors, rows: Rows) -> tuple[Floats, Csr]:
     first_live = len(built.scale)
     starts = np.zeros(len(rows) + 1, np.int64)
     for at, row in enumerate(rows):
@@ -55,7 +55,7 @@ def _gather(built: Vectors, live: Vectors, rows: Rows) -> tuple[Floats, Csr]:
 
 
 @kernel
-def _copy(vectors: Vectors, rows: Rows, meaning: Floats, out: Csr) -> None:
+def _copy(vectors: ItemVectors, rows: Rows, meaning: Floats, out: Csr) -> None:
     """Copy those of the rows that `vectors` has, and leave the places of the others alone."""
     dense = vectors.dense
     starts, columns, values = vectors.sparse

@@ -22,7 +22,7 @@ _HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _HASH_SHIFT = np.uint64(40)
 
 
-class Vectors(NamedTuple):
+class ItemVectors(NamedTuple):
     """The items of a segment. Item i is the unit vector [scale[i] × dense[i], sparse[i]]."""
 
     dense: Floats  # (items, dimensions): the embedding, or else a sketch of `sparse` for FAISS
@@ -76,14 +76,14 @@ def sparse_dot(table: SparseTable, sparse: Csr, row: int) -> float:
 
 
 @kernel
-def locate(built: Vectors, live: Vectors, row: int) -> tuple[Vectors, int]:
+def locate(built: ItemVectors, live: ItemVectors, row: int) -> tuple[ItemVectors, int]:
     """Return the segment that a row is in, and its local row."""
     return (built, row) if row < len(built.scale) else (live, row - len(built.scale))
 
 
 @kernel
 def weighted_sum(
-    built: Vectors, live: Vectors, rows: Rows, weights: Floats
+    built: ItemVectors, live: ItemVectors, rows: Rows, weights: Floats
 ) -> tuple[Floats, Floats, SparseTable]:
     """Add up items, and return the sum's dense part, its FAISS probe and its sparse part.
 
@@ -108,7 +108,12 @@ def weighted_sum(
 
 @kernel
 def cosines(
-    built: Vectors, live: Vectors, rows: Rows, dense: Floats, table: SparseTable, mixed: bool
+    built: ItemVectors,
+    live: ItemVectors,
+    rows: Rows,
+    dense: Floats,
+    table: SparseTable,
+    mixed: bool,
 ) -> Floats:
     """Return each row's cosine with the unit vector [dense, table]: (rows,).
 
@@ -122,7 +127,7 @@ def cosines(
 
 @kernel
 def _score_segment(
-    vectors: Vectors,
+    vectors: ItemVectors,
     first_row: int,
     rows: Rows,
     dense: Floats,

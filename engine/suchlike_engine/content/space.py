@@ -10,17 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.arrays import NO_FLOATS, NO_ROWS, Array, Arrays, Floats, Rows, load
+from suchlike_engine.arrays import NO_FLOATS, NO_ROWS, Array, Floats, Rows
 from suchlike_engine.compute.sparse import Csr, add_rows, top_allowed
 from suchlike_engine.compute.top_k import Ranked, top_k
 from suchlike_engine.content import kernels
-from suchlike_engine.content.kernels import EMPTY_SLOT, SparseTable, Vectors
+from suchlike_engine.content.kernels import EMPTY_SLOT, ItemVectors, SparseTable
 from suchlike_engine.content.stored import ContentArrays, SegmentArrays
 from suchlike_engine.content.vector_index import VectorIndex, VectorIndexArrays
 from suchlike_engine.content.vocabulary import Vocabulary
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.search.analyser import Analyser
-from suchlike_engine.search.bm25 import Keywords
+from suchlike_engine.search.bm25 import FullBm25
 
 # An exact search with a sparse part asks FAISS for this many more neighbours than are wanted. The
 # more it has, the tighter the bound on the rest.
@@ -58,7 +58,7 @@ class QueryVector(NamedTuple):
 class Segment:
     """The vectors of the built items or of the live ones, with their inverted index."""
 
-    def __init__(self, vectors: Vectors, postings: Csr) -> None:
+    def __init__(self, vectors: ItemVectors, postings: Csr) -> None:
         self.vectors = vectors
         self.postings = postings
         self.size = len(vectors.dense)
@@ -66,13 +66,13 @@ class Segment:
     @classmethod
     def of(cls, stored: SegmentArrays, dense: Floats) -> "Segment":
         """Join a segment's arrays with its dense vectors, which are (items, dimensions)."""
-        return cls(Vectors(dense, stored.scale, stored.norms, stored.sparse), stored.postings)
+        return cls(ItemVectors(dense, stored.scale, stored.norms, stored.sparse), stored.postings)
 
     @classmethod
     def empty(cls, dimensions: int) -> "Segment":
         """Return a segment with no items."""
         dense = np.zeros((0, dimensions), np.float32)
-        return cls(Vectors(dense, NO_FLOATS, NO_FLOATS, Csr.empty()), Csr.empty())
+        return cls(ItemVectors(dense, NO_FLOATS, NO_FLOATS, Csr.empty()), Csr.empty())
 
     def sparse_scores(self, table: SparseTable, min_weight: float = 0.0) -> Floats:
         """Return every item's inner product with the table's columns above a weight: (items,)."""
@@ -94,9 +94,7 @@ class Segment:
 class Content:
     """The vectors and words of every item. The built rows come first, and then the live ones."""
 
-    def __init__(self, arrays: Arrays) -> None:
-        """`arrays` is a saved `ContentArrays`, which documents the fields taken from it."""
-        stored = load(ContentArrays, arrays)
+    def __init__(self, stored: ContentArrays) -> None:
         self.config = stored.recipe
         self.analyser = Analyser(self.config.language)
         self.vocabulary = Vocabulary(stored.vocabulary)
@@ -105,7 +103,7 @@ class Content:
         self.index = VectorIndex(stored.index)
         self.built = Segment.of(stored.built, self.index.vectors)
         self.live = Segment.empty(self.index.vectors.shape[1])
-        self.keywords = Keywords([stored.built.keywords])
+        self.keywords = FullBm25([stored.built.keywords])
         self._built_keywords = stored.built.keywords
         self._has_sparse = any(block.kind != "meaning" for block in self.config.blocks)
         self._search_index = None
@@ -119,7 +117,7 @@ class Content:
         """Return a copy with these live items in place of its own."""
         content = copy(self)
         content.live = Segment.of(live, dense)
-        content.keywords = Keywords([self._built_keywords, live.keywords])
+        content.keywords = FullBm25([self._built_keywords, live.keywords])
         content.block_of = block_of
         return content
 

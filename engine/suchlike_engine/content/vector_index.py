@@ -10,7 +10,7 @@ import faiss
 import numpy as np
 from msgspec import Struct
 
-from suchlike_engine.arrays import Array, Arrays, FaissFile, Floats, Rows, load
+from suchlike_engine.arrays import Array, FaissFile, Floats, Rows
 from suchlike_engine.compute.jit import kernel
 
 # Up to this many results, the candidates grow in proportion. Beyond it they grow with the square
@@ -51,9 +51,7 @@ class VectorIndex:
     It has no graph and no inverted lists, so neither a filter nor duplicates can mislead it.
     """
 
-    def __init__(self, stored: VectorIndexArrays | Arrays) -> None:
-        if not isinstance(stored, VectorIndexArrays):
-            stored = load(VectorIndexArrays, stored)
+    def __init__(self, stored: VectorIndexArrays) -> None:
         self.vectors = stored.vectors
         self.tuning = stored.tuning
         self._file = stored.index  # FAISS reads this memory in place, so it must be kept alive

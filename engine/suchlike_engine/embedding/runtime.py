@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from suchlike_engine.arrays import Floats
 from suchlike_schemas.errors import InvalidInput, ModelUnavailable, shown
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("suchlike")
 
 PRECISION_VARIABLE = "SUCHLIKE_PRECISION"
 

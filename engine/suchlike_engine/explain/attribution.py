@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Mask, Rows
-from suchlike_engine.behaviour.channels import POPULARITY, REASONS
+from suchlike_engine.behaviour.channels import POPULARITY, REASON_GROUPS
 from suchlike_engine.behaviour.features import LAST, LONG, MAX, SESSION, SHORT, RecentHistory
 from suchlike_engine.behaviour.items import POPULARITY_COLUMNS
 from suchlike_engine.behaviour.network import BlendNetwork
@@ -17,8 +17,8 @@ MAX_CANDIDATES = 3
 # The weights of "max" average 1 where the other poolings' add up to 1, so they are scaled down.
 _MAX_POOLING_SHARE = 0.1
 
-_GROUP_COUNT = len(REASONS)
-_POPULARITY_GROUP = REASONS.index(POPULARITY)
+_GROUP_COUNT = len(REASON_GROUPS)
+_POPULARITY_GROUP = REASON_GROUPS.index(POPULARITY)
 
 
 class Ablations(NamedTuple):

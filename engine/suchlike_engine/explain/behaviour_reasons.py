@@ -12,7 +12,7 @@ from suchlike_engine.behaviour.channels import (
     PEOPLE_AFTER,
     POPULARITY,
     PROPAGATED,
-    REASONS,
+    REASON_GROUPS,
 )
 from suchlike_engine.behaviour.query import BehaviourQuery
 from suchlike_engine.explain.attribution import ScoreDeltas
@@ -29,10 +29,10 @@ _CLOSE_SECOND = 0.5
 # The decimals of an amount in `why.signals`.
 _DECIMALS = 4
 
-_BEHAVIOUR = REASONS.index(BEHAVIOUR)
-_PROPAGATED = REASONS.index(PROPAGATED)
-_CONTENT = REASONS.index(CONTENT)
-_POPULARITY = REASONS.index(POPULARITY)
+_BEHAVIOUR = REASON_GROUPS.index(BEHAVIOUR)
+_PROPAGATED = REASON_GROUPS.index(PROPAGATED)
+_CONTENT = REASON_GROUPS.index(CONTENT)
+_POPULARITY = REASON_GROUPS.index(POPULARITY)
 
 
 def word_reasons(
@@ -76,7 +76,9 @@ def word_reasons(
         if not text:
             for_content[hit] = sources[0]
         because = [ids[source] for source in dict.fromkeys(sources) if source in ids]
-        signals = {name: amount for name, amount in zip(REASONS, amounts, strict=True) if amount}
+        signals = {
+            name: amount for name, amount in zip(REASON_GROUPS, amounts, strict=True) if amount
+        }
         whys.append(Why(text, because, signals))
     if for_content:
         _word_by_content(query, reasons, rows, whys, for_content)

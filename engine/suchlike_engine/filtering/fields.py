@@ -10,8 +10,8 @@ import numpy as np
 from suchlike_engine.arrays import Array, Mask, Rows
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.strings import hash_text
-from suchlike_engine.search.analyser import fold
 from suchlike_engine.values.cells import tag_key, to_seconds
+from suchlike_engine.values.folding import fold
 from suchlike_schemas.columns import Column, Value
 from suchlike_schemas.errors import UnknownField, shown, suggest
 

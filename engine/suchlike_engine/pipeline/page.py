@@ -11,9 +11,8 @@ from suchlike_engine.pipeline.cursor import next_cursor, read_cursor
 from suchlike_schemas.errors import OverLimit
 from suchlike_schemas.results import Hit, Results
 
-Entry = tuple[
-    int, float, float, Any
-]  # a row, its score, its similarity, and its Why or that as JSON
+# A row, its score, its similarity, and its Why or that as JSON.
+Entry = tuple[int, float, float, Any]
 
 _encode = msgspec.json.Encoder().encode
 

@@ -173,7 +173,7 @@ def popular_ranker(
 ) -> PopularRanker:
     """Return the ranker for a request with nothing to go on, or with dislikes alone."""
     popularity = context.visibility.popularity(context.snapshot.popularity)
-    return PopularRanker(popularity, context.snapshot.typicality, disliked)
+    return PopularRanker(popularity, context.snapshot.arrays.typicality, disliked)
 
 
 def _profile(context: RequestContext, merged: History) -> ContentProfile:

@@ -31,7 +31,11 @@ def to_stored(page: Page) -> bytes:
 def prepared_page(context: RequestContext, query: Query) -> Page | None:
     """Return the build's answer, or None if it has none or something since may have changed it."""
     snapshot = context.snapshot
-    if snapshot.prepared is None or context.visibility.is_public or context.catalog.is_changed:
+    if (
+        snapshot.arrays.prepared is None
+        or context.visibility.is_public
+        or context.catalog.is_changed
+    ):
         return None
     if not isinstance(query, Similar) or query.k > PREPARED_DEPTH:
         return None
@@ -41,7 +45,7 @@ def prepared_page(context: RequestContext, query: Query) -> Page | None:
     row = context.visibility.require(query.item)
     if _live_events_matter(snapshot):
         return None
-    entries = _read_entries(snapshot.prepared.raw(row))
+    entries = _read_entries(snapshot.arrays.prepared.raw(row))
     return Page(entries[: query.k], len(entries) > query.k)
 
 

@@ -9,7 +9,8 @@ from suchlike_engine.filtering.fields import find_column
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.cursor import read_cursor
-from suchlike_engine.users.histories import DISLIKE, LIKE, History
+from suchlike_engine.users.histories import History
+from suchlike_engine.values.event_types import DISLIKE, LIKE
 from suchlike_schemas.errors import Forbidden
 from suchlike_schemas.queries import Query, Recommend, Similar
 

@@ -9,6 +9,7 @@ import regex
 import Stemmer
 
 from suchlike_engine.search.stop_words import STOP_WORDS
+from suchlike_engine.values.folding import TYPOGRAPHY, fold
 
 _CACHED_STEMS = 200_000
 # A word with more characters than this is not stemmed.
@@ -29,28 +30,6 @@ _WORD = regex.compile(
 )
 _HAN = regex.compile(r"\p{Han}")
 
-# Marks that people leave off when they type: Latin and Greek accents, the dots of the Russian ё,
-# Hebrew and Arabic vowels, the Hindi nukta and variation selectors.
-_ACCENTS = regex.compile(
-    r"(?<=[\p{Latin}\p{Greek}е])[\u0300-\u036f]+"
-    r"|[\u0591-\u05bd\u05c1\u05c2\u064b-\u0652\u093c\ufe00-\ufe0f]"
-)
-_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\ufeff™®"))
-_TYPOGRAPHY = {**_INVISIBLE, ord("’"): "'", ord("‘"): "'"}
-# Letters that Unicode does not decompose, but that people type as plain ones.
-_PLAIN_LETTERS = str.maketrans(
-    {"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "þ": "th"}
-)
-
-
-def fold(text: str) -> str:
-    """Return the text without case or accents, and with single spaces."""
-    if text.isascii():
-        return " ".join(text.lower().split())
-    letters = unicodedata.normalize("NFKD", text.translate(_TYPOGRAPHY)).casefold()
-    letters = _ACCENTS.sub("", letters).translate(_PLAIN_LETTERS)
-    return " ".join(unicodedata.normalize("NFC", letters).split())
-
 
 def plain_words(text: str) -> list[str]:
     """Return every word, in lower case, with no stemming or stop list."""
@@ -60,7 +39,7 @@ def plain_words(text: str) -> list[str]:
 def _split(text: str, single_han: bool) -> list[str]:
     """Return the words in lower case. With `single_han`, each Han character is one as well."""
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text.translate(_TYPOGRAPHY))
+        text = unicodedata.normalize("NFKC", text.translate(TYPOGRAPHY))
     if text.isascii():
         return _ASCII_WORD.findall(text.lower())
     words: list[str] = []

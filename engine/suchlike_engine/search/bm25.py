@@ -79,7 +79,7 @@ def with_first_rows(segments: Sequence[KeywordArrays]) -> list[tuple[int, Keywor
     return list(zip(first_rows, segments, strict=True))
 
 
-class Keywords:
+class FullBm25:
     """BM25 over every searched field, with the document frequencies of the built items."""
 
     def __init__(self, segments: Sequence[KeywordArrays]) -> None:

@@ -24,7 +24,7 @@ from suchlike_engine.search.bm25 import (
 _NOT_COUNTED = -1
 
 
-class PublicKeywords:
+class PublicBm25:
     """BM25 over the fields and items that a public key may see."""
 
     def __init__(self, segments: Sequence[KeywordArrays], boosts: Floats, visible: Mask) -> None:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from suchlike_engine.arrays import Array, Arrays, Rows, load, save
+from suchlike_engine.arrays import Array, Rows
 from suchlike_engine.compute.strings import Strings, pack_strings
-from suchlike_engine.search.analyser import fold
+from suchlike_engine.values.folding import fold
 
 _YEAR = re.compile(r"(?<=\S)\s*\(\d{4}\)\s*$")
 _ARTICLE_LAST = re.compile(r"(.+), (the|an?)")
@@ -31,8 +31,7 @@ class TitleArrays(NamedTuple):
 class Titles:
     """The titles of a run of items, which can be looked up by binary search."""
 
-    def __init__(self, arrays: Arrays) -> None:
-        stored = load(TitleArrays, arrays)
+    def __init__(self, stored: TitleArrays) -> None:
         self.text = stored.text
         self._keys = stored.keys
         self._rows = stored.rows
@@ -53,19 +52,18 @@ def title_key(title: str) -> str:
     return _PUNCTUATION.sub(" ", folded.replace("'", "")).strip() or folded
 
 
-def pack_titles(titles: Sequence[str]) -> dict[str, Array]:
-    """Index the titles, and return the saved `TitleArrays`."""
+def pack_titles(titles: Sequence[str]) -> TitleArrays:
+    """Index the titles of a run of items."""
     entries: list[tuple[str, int]] = []
     for row, title in enumerate(titles):
         if title:
             entries += [(key, row) for key in _keys_of(title)]
     entries.sort()
-    stored = TitleArrays(
+    return TitleArrays(
         text=pack_strings(titles),
         keys=pack_strings(key for key, _ in entries),
         rows=np.array([row for _, row in entries], np.int32),
     )
-    return save(stored)
 
 
 def _keys_of(title: str) -> set[str]:

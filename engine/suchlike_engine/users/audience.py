@@ -127,13 +127,13 @@ class Audience:
         if self._is_in_use and offsets.events - self._counted.events > _MAX_BACKLOG:
             self.catch_up(store, offsets)
 
-    def popularity(self, catalog: Catalog, checkpoint: Checkpoint | None = None) -> Floats:
-        """Return the build's popularity plus the people since (rows,), at a checkpoint or now.
+    def popularity(self, catalog: Catalog, checkpoint: Checkpoint) -> Floats:
+        """Return the build's popularity plus the people since (rows,), at a checkpoint.
 
         The audience must have caught up with the checkpoint's offsets.
         """
         with self._lock:
-            earlier = checkpoint.sizes if checkpoint else {}
+            earlier = checkpoint.sizes
             built = self._with_sizes(earlier)
             sizes = [earlier.get(item_id, self.size(item_id)) for item_id in catalog.live]
         if not catalog.live:

@@ -6,12 +6,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from suchlike_engine.arrays import NO_FLOATS, NO_ROWS, Array, Arrays, Floats, Mask, Rows, load, save
+from suchlike_engine.arrays import NO_FLOATS, NO_ROWS, Array, Floats, Mask, Rows
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.strings import StringTable, pack_table
 from suchlike_engine.users.event_table import NO_ID, EventTable
-from suchlike_engine.users.event_types import DISLIKE as DISLIKE
-from suchlike_engine.users.event_types import LIKE as LIKE
 
 # A crawler has had more items than this many times the events of a busy user.
 _CRAWLER_MULTIPLE = 20
@@ -165,18 +163,6 @@ class Histories:
             orders=_unless_all(events.orders, _NO_HASH),
             variants=_unless_all(events.variants, _NO_HASH),
         )
-
-    @classmethod
-    def load(cls, arrays: Arrays) -> Self:
-        """Return the histories that these arrays store."""
-        return load(cls, arrays)
-
-    @classmethod
-    def pack(
-        cls, users: Sequence[str], anonymous: Mask, starts: Rows, events: EventTable
-    ) -> dict[str, Array]:
-        """Return the arrays that store what `of` returns."""
-        return save(cls.of(users, anonymous, starts, events))
 
     def owners(self) -> Rows:
         """Return the user of each event (events,), as a position in `users`."""

@@ -4,8 +4,8 @@ import numpy as np
 
 from suchlike_engine.arrays import Array, Rows
 from suchlike_engine.users.event_table import NO_ID, EventTable, sortable
-from suchlike_engine.users.event_types import UNDOES, Action, is_any_of
 from suchlike_engine.users.weighing import quantity_factor
+from suchlike_engine.values.event_types import UNDOES, Action, is_any_of
 
 # An event takes back only from this many of the latest that it could, which keeps the work linear.
 _LOOK_BACK = 100

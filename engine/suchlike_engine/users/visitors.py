@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.arrays import Array, Arrays, load, save
+from suchlike_engine.arrays import Array
 from suchlike_engine.compute.strings import StringTable, pack_table
 
 
@@ -25,16 +25,10 @@ class VisitorArrays(NamedTuple):
         return cls(pack_table(list(users_of)), pack_table(users), user_of)
 
 
-def pack_visitors(users_of: Mapping[str, str]) -> dict[str, Array]:
-    """Return the arrays that store a mapping from visitor ids to user ids."""
-    return save(VisitorArrays.of(users_of))
-
-
 class Visitors:
     """Finds the user behind a visitor id, and all the ids of one person."""
 
-    def __init__(self, arrays: Arrays) -> None:
-        stored = load(VisitorArrays, arrays)
+    def __init__(self, stored: VisitorArrays) -> None:
         self._ids = stored.ids
         self._users = stored.users
         self._user_of = stored.user_of

@@ -8,7 +8,7 @@ import numpy as np
 from suchlike_engine.arrays import Array, Floats, Mask, Rows
 from suchlike_engine.compute.strings import hash_text
 from suchlike_engine.users.event_table import NO_ID, EventTable
-from suchlike_engine.users.event_types import LIKE, Action, event_type, is_any_of
+from suchlike_engine.values.event_types import LIKE, Action, event_type, is_any_of
 from suchlike_schemas.manifest import Manifest, RatingScale
 from suchlike_schemas.writes import StoredEvent
 

@@ -4,8 +4,8 @@ import time
 from collections.abc import Sequence
 
 from suchlike_engine.snapshot import Snapshot
-from suchlike_engine.users.event_types import event_type
 from suchlike_engine.values.cells import parse_id, to_seconds
+from suchlike_engine.values.event_types import event_type
 from suchlike_schemas.errors import Error, InvalidRequest, at_record
 from suchlike_schemas.manifest import RatingScale
 from suchlike_schemas.parsing import Id

@@ -65,7 +65,7 @@ def learn_blends(
         if task in pending:
             networks[task] = pending[task].result()
         method, ndcgs = select_method(
-            validation, events, task, networks.get(task), snapshot.typicality
+            validation, events, task, networks.get(task), snapshot.arrays.typicality
         )
         chosen[task] = method
         figures = ", ".join(f"{name} {np.mean(values):.3f}" for name, values in ndcgs.items())

@@ -6,18 +6,18 @@ from itertools import repeat
 import faiss
 import numpy as np
 
-from suchlike_engine.arrays import Array, Arrays, Floats, Rows, save
+from suchlike_engine.arrays import Array, Arrays, Floats, Rows, load, save
 from suchlike_engine.behaviour.config import GraphConfig
 from suchlike_engine.behaviour.cooccurrence import Neighbours, keep_strongest
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.sparse import Csr
-from suchlike_engine.content.kernels import Vectors
+from suchlike_engine.content.kernels import ItemVectors
 from suchlike_engine.content.space import Content
 from suchlike_engine.content.stored import ContentArrays
 from suchlike_engine.content.vector_index import dot, padded
-from suchlike_indexer.content.vector_indexes import FINE_UP_TO, coded, fill
+from suchlike_indexer.content.vector_indexes import FULL_WIDTH_UP_TO, add_vectors, fast_scan_index
 from suchlike_indexer.progress import bar
-from suchlike_indexer.workers.pool import executor
+from suchlike_indexer.workers.opening import open_pool
 
 # The items in one worker's task.
 _CHUNK = 4_000
@@ -40,11 +40,11 @@ def find_content_neighbours(
     neighbours = Neighbours.empty(items, width)
     if not content.recipe.has_content:
         return neighbours
-    if items > FINE_UP_TO:
+    if items > FULL_WIDTH_UP_TO:
         index = replace(content.index, index=_inverted_file_index(content.index.vectors))
         content = replace(content, index=index)
     starts = range(0, items, _CHUNK)
-    with executor(cluster) as pool, bar("Finding alike items", items) as progress:
+    with open_pool(cluster) as pool, bar("Finding alike items", items) as progress:
         shared = repeat(pool.share(save(content)), len(starts))
         chunks = pool.map(_chunk_neighbours, shared, starts, repeat(width, len(starts)))
         for start, (rows, cosines) in zip(starts, chunks, strict=True):
@@ -56,8 +56,8 @@ def find_content_neighbours(
 
 def _inverted_file_index(vectors: Floats) -> Array:
     """Return a serialised IVF index, since a full scan for every item would be quadratic."""
-    index = coded(vectors, lists=round(len(vectors) ** 0.5))
-    fill(index, vectors)
+    index = fast_scan_index(vectors, lists=round(len(vectors) ** 0.5))
+    add_vectors(index, vectors)
     index.nprobe = _PROBES
     serialised: Array = faiss.serialize_index(index)
     return serialised
@@ -65,7 +65,7 @@ def _inverted_file_index(vectors: Floats) -> Array:
 
 def _chunk_neighbours(arrays: Arrays, start: int, width: int) -> Neighbours:
     """Return the neighbours and plain cosines of the chunk of items that begins at `start`."""
-    content = Content(arrays)
+    content = Content(load(ContentArrays, arrays))
     index = content.index.faiss
     wanted = width + 1  # an item finds itself too
     if not content.index.tuning.exact:
@@ -80,7 +80,7 @@ def _chunk_neighbours(arrays: Arrays, start: int, width: int) -> Neighbours:
 
 @kernel
 def _rescore(
-    vectors: Vectors, postings: Csr, columns: int, first: int, nearest: Rows, out: Neighbours
+    vectors: ItemVectors, postings: Csr, columns: int, first: int, nearest: Rows, out: Neighbours
 ) -> None:
     """Keep the best by exact cosine of the dense neighbours and those that share most rare terms.
 

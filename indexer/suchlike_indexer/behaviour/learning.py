@@ -4,12 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 from threadpoolctl import threadpool_limits
 
-from suchlike_engine.arrays import load, under
 from suchlike_engine.behaviour.config import BehaviourConfig
 from suchlike_engine.behaviour.features import feature_names
 from suchlike_engine.behaviour.model import BehaviourArrays, BlendInputs, ChosenMethods
 from suchlike_engine.behaviour.signals import SignalContext, all_channels
-from suchlike_engine.content.stored import ContentArrays
 from suchlike_engine.snapshot import Snapshot
 from suchlike_indexer.behaviour.blending import Blends, learn_blends
 from suchlike_indexer.behaviour.content_neighbours import find_content_neighbours
@@ -31,7 +29,7 @@ def learn(snapshot: Snapshot, config: BehaviourConfig) -> tuple[BehaviourArrays,
     events = liked_sequences(snapshot.histories, catalog.size, settings.repeat, config.sequences)
     events = without_false_order(events, catalog.id, config)
     content_neighbours = find_content_neighbours(
-        load(ContentArrays, under("content", snapshot.arrays)),
+        snapshot.arrays.content,
         channel_width(catalog.size, config.graph),
         config.graph,
         settings.cluster,

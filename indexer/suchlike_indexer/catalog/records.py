@@ -2,13 +2,12 @@
 
 import msgspec
 
-from suchlike_engine.arrays import from_json_array
+from suchlike_engine.arrays import from_json_array, load
 from suchlike_engine.catalog.edits import Edit, Product
 from suchlike_engine.catalog.items import Built
 from suchlike_engine.storage.generations.generation import Generation
+from suchlike_engine.stored import DENSE_VECTORS, SourceArrays
 from suchlike_indexer.catalog.digests import Digests, digests
-
-EDITS = "edits.json"  # the array that holds a generation's records, by item id
 
 
 class Standing(msgspec.Struct, omit_defaults=True):
@@ -24,7 +23,7 @@ class Standing(msgspec.Struct, omit_defaults=True):
 
 def stored_records(generation: Generation) -> dict[str, Standing]:
     """Return a generation's records by item id, the latest changed last."""
-    return from_json_array(generation.arrays[EDITS], dict[str, Standing])
+    return from_json_array(load(SourceArrays, generation.arrays).edits, dict[str, Standing])
 
 
 class Unedited:
@@ -32,7 +31,9 @@ class Unedited:
 
     def __init__(self, generation: Generation | None) -> None:
         self._generation = generation
-        self._built = Built(generation.manifest, generation.arrays) if generation else None
+        self._built = None
+        if generation:
+            self._built = Built(generation.manifest, load(SourceArrays, generation.arrays).catalog)
 
     def new_record(self, item_id: str) -> Standing:
         """Return a record with an empty edit, for an item that is edited for the first time."""
@@ -43,5 +44,5 @@ class Unedited:
         if row < 0:
             return Standing(Edit({}))
         product = Product(self._built.item(row), self._built.variants.of(row))
-        vector = self._generation.arrays["content.index.vectors"][row]
+        vector = self._generation.arrays[DENSE_VECTORS][row]
         return Standing(Edit({}), file=digests(product, vector))

@@ -12,7 +12,7 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from suchlike_engine.arrays import Array, Floats, to_json_array
+from suchlike_engine.arrays import Floats, JsonFile, to_json_array
 from suchlike_engine.storage.generations.generation import Generation
 from suchlike_engine.storage.live.store import Store
 from suchlike_indexer.catalog.applying import product_at, with_edits
@@ -24,7 +24,7 @@ from suchlike_indexer.catalog.reconciling import (
     reconciled,
     while_absent,
 )
-from suchlike_indexer.catalog.records import EDITS, Standing
+from suchlike_indexer.catalog.records import Standing
 from suchlike_indexer.catalog.replaying import remember_overruled, replay_changes
 from suchlike_indexer.progress import logger
 from suchlike_indexer.reading import ParsedCatalog
@@ -44,7 +44,7 @@ class Edited(NamedTuple):
 
     catalog: ParsedCatalog
     vectors: Floats | None  # (items, width), the user's own
-    arrays: dict[str, Array]  # the records, for the new generation to keep
+    records: JsonFile  # by item id, for the new generation to keep
 
 
 def apply_edits(
@@ -72,7 +72,7 @@ def apply_edits(
     _report(standing)
     if standing:
         catalog, vectors = with_edits(catalog, vectors, standing, rows)
-    return Edited(catalog, vectors, {EDITS: to_json_array(standing)})
+    return Edited(catalog, vectors, to_json_array(standing))
 
 
 def _still_standing(

@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from suchlike_engine.behaviour.channels import CONTENT, REASONS
+from suchlike_engine.behaviour.channels import CONTENT, REASON_GROUPS
 from suchlike_engine.content.config import COLUMN_PREFIX, Block, EncoderConfig, cell_text
 from suchlike_engine.content.counting import SparseMatrix, as_numbers
 from suchlike_engine.content.mentions import mentions
@@ -52,7 +52,7 @@ _TITLE_BOOST = 2.0
 _MAX_COLUMNS_SHOWN = 30
 
 # The names in `why.signals` that are not those of blocks, and that can appear beside them.
-_OTHER_SIGNALS = frozenset({*REASONS, "other", "dislikes", "taste"})
+_OTHER_SIGNALS = frozenset({*REASON_GROUPS, "other", "dislikes", "taste"})
 # Names of columns that say who made an item, and of those that say what kind of thing it is.
 _MAKERS = re.compile(
     "direct|cast|actor|star|author|artist|writer|creator|brand|vendor|maker|compan|studio",

@@ -12,13 +12,13 @@ from typing import Any
 import faiss
 import numpy as np
 
-from suchlike_engine.arrays import Array, Floats, save
+from suchlike_engine.arrays import Floats
 from suchlike_engine.content.vector_index import Tuning, VectorIndex, VectorIndexArrays, padded
 
 # Up to this many items, the index is flat.
 EXACT_UP_TO = 20_000
 # Beyond this many a scan is bound by memory, so shorter codes and more candidates are quicker.
-FINE_UP_TO = 200_000
+FULL_WIDTH_UP_TO = 200_000
 # The share of the true ten nearest neighbours that a compressed index must find.
 RECALL = 0.99
 _NEIGHBOURS = 10
@@ -51,11 +51,6 @@ _REDUCED_TRAINING_VECTORS = 10_000
 _CHUNK = 100_000
 
 
-def build_vector_index(vectors: Floats) -> dict[str, Array]:
-    """Index the vectors, and return the saved `VectorIndexArrays`."""
-    return save(fit_vector_index(vectors))
-
-
 def fit_vector_index(vectors: Floats) -> VectorIndexArrays:
     """Index the vectors: exactly if they are few, and else compressed."""
     if len(vectors) > EXACT_UP_TO:
@@ -73,7 +68,7 @@ def fit_compressed_index(vectors: Floats) -> VectorIndexArrays:
     scores, _ = faiss.knn(queries, vectors, _NEIGHBOURS + 1, faiss.METRIC_INNER_PRODUCT)
     cutoffs = scores[:, -1]
     for index in _trained_indexes(vectors):
-        fill(index, vectors)
+        add_vectors(index, vectors)
         tuning = Tuning(exact=False, widen=_MIN_WIDEN)
         stored = VectorIndexArrays(vectors, faiss.serialize_index(index), tuning)
         _tune(VectorIndex(stored), queries, cutoffs)
@@ -84,11 +79,11 @@ def fit_compressed_index(vectors: Floats) -> VectorIndexArrays:
 
 def _flat_index(vectors: Floats) -> VectorIndexArrays:
     index = faiss.IndexFlatIP(vectors.shape[1])
-    fill(index, vectors)
+    add_vectors(index, vectors)
     return VectorIndexArrays(vectors, faiss.serialize_index(index), Tuning())
 
 
-def fill(index: Any, vectors: Floats) -> None:
+def add_vectors(index: Any, vectors: Floats) -> None:
     """Add the vectors to a trained index."""
     for start in range(0, len(vectors), _CHUNK):
         index.add(padded(vectors[start : start + _CHUNK], index.d))
@@ -98,12 +93,12 @@ def _trained_indexes(vectors: Floats) -> Iterator[Any]:
     """Yield empty indexes to try, each with longer codes than the last."""
     count, width = vectors.shape
     max_width = 2 * _REDUCED_DIMENSIONS_PER_CODE * _MAX_CODES
-    if count > FINE_UP_TO and _MIN_WIDTH_TO_REDUCE <= width <= max_width:
+    if count > FULL_WIDTH_UP_TO and _MIN_WIDTH_TO_REDUCE <= width <= max_width:
         yield _reduced_index(_sample(vectors, _REDUCED_TRAINING_VECTORS))
-    yield coded(vectors)
+    yield fast_scan_index(vectors)
 
 
-def coded(vectors: Floats, lists: int = 0) -> Any:
+def fast_scan_index(vectors: Floats, lists: int = 0) -> Any:
     """Return a trained, empty fast-scan index, in this many inverted lists if any."""
     width = vectors.shape[1]
     dimensions_per_code = max(_MIN_DIMENSIONS_PER_CODE, math.ceil(width / _MAX_CODES))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from suchlike_engine.arrays import Array, Floats, save
+from suchlike_engine.arrays import Floats
 from suchlike_engine.content.config import EncoderConfig
 from suchlike_engine.content.counting import TokenCounter
 from suchlike_engine.content.encoding import (
@@ -66,11 +66,11 @@ class ContentBuilder:
                 compressed = fit_compressed_index(meaning)
                 self._search_codes = CodeArrays(compressed.index, compressed.tuning)
 
-    def arrays(self) -> dict[str, Array]:
-        """Encode the items with the config's present weights, and save the `ContentArrays`."""
+    def arrays(self) -> ContentArrays:
+        """Encode the items with the config's present weights."""
         encoded = encode(self.config, self._counter, self._counts, self._frequencies, self._meaning)
         index = self._meaning_index or fit_vector_index(encoded.dense)
-        stored = ContentArrays(
+        return ContentArrays(
             recipe=self.config,
             vocabulary=self._vocabulary,
             frequencies=self._frequencies,
@@ -79,4 +79,3 @@ class ContentBuilder:
             index=index,
             search_codes=self._search_codes,
         )
-        return save(stored)

@@ -12,18 +12,17 @@ from suchlike_engine.arrays import Array, Floats, Mask, Rows
 from suchlike_engine.content.config import EncoderConfig
 from suchlike_engine.embedding.text_model import TextModel
 from suchlike_engine.storage.generations.generation import Generation
+from suchlike_engine.stored import DENSE_VECTORS
 from suchlike_indexer.catalog.packing import items_of
 from suchlike_indexer.embedding.models import DEFAULT_MODEL, MULTILINGUAL_MODEL, prepare_model
 from suchlike_indexer.progress import bar, logger
 from suchlike_indexer.reading import ParsedCatalog
-from suchlike_indexer.workers.pool import executor
+from suchlike_indexer.workers.opening import open_pool
 from suchlike_schemas.errors import ModelUnavailable
 from suchlike_schemas.settings import Settings
 
-# The stored names of the two arrays that a rebuild reuses. They are read by name, since the last
-# generation may be of an older format. A text key is a hash of the model and of an item's text.
-TEXT_KEYS = "text_keys"
-_VECTORS = "content.index.vectors"
+# The stored name of `GenerationArrays.text_keys` in every format.
+_TEXT_KEYS = "text_keys"
 
 # A cluster's worker is sent this many texts at a time.
 _TASK_TEXTS = 512
@@ -31,14 +30,16 @@ _TASK_TEXTS = 512
 _COPIED_ROWS = 20_000
 
 
-class Model(NamedTuple):
+class PreparedModel(NamedTuple):
     """A prepared text model."""
 
     name: str  # as the user gave it, or the default's
     folder: Path
 
 
-def choose_model(settings: Settings, language: str, previous: Generation | None) -> Model | None:
+def choose_model(
+    settings: Settings, language: str, previous: Generation | None
+) -> PreparedModel | None:
     """Return the model for a catalog, or None if it needs the multilingual one and can't get it."""
     if settings.model or language == "english":
         return _fetch(settings.model or DEFAULT_MODEL, previous)
@@ -54,15 +55,15 @@ def choose_model(settings: Settings, language: str, previous: Generation | None)
         return None
 
 
-def _fetch(name: str, previous: Generation | None) -> Model:
+def _fetch(name: str, previous: Generation | None) -> PreparedModel:
     """Prepare a model, or take the last generation's copy so that a rebuild needs no download.
 
     A model in a folder is always read again, as it may have been trained further.
     """
     is_same_model = previous and previous.manifest.model == name and not Path(name).is_dir()
     if previous and previous.model_folder and is_same_model:
-        return Model(name, previous.model_folder)
-    return Model(name, prepare_model(name))
+        return PreparedModel(name, previous.model_folder)
+    return PreparedModel(name, prepare_model(name))
 
 
 def embed(
@@ -107,7 +108,7 @@ def _encode_on_cluster(cluster: str, folder: Path, texts: list[str]) -> Floats:
     vectors = np.empty((len(texts), TextModel(folder).dimension), np.float32)
     starts = range(0, len(texts), _TASK_TEXTS)
     chunks = (texts[start : start + _TASK_TEXTS] for start in starts)
-    with executor(cluster) as pool, bar("Encoding", len(texts)) as progress:
+    with open_pool(cluster) as pool, bar("Encoding", len(texts)) as progress:
         results = pool.map(_encode_chunk, repeat(pool.share_folder(folder)), chunks)
         for start, encoded in zip(starts, results, strict=True):
             vectors[start : start + len(encoded)] = encoded
@@ -130,13 +131,15 @@ def _worker_model(folder: Path) -> TextModel:
 
 def _reuse(vectors: Floats, keys: Array, previous: Generation | None) -> Mask:
     """Fill in the vectors of the texts that the last generation has, and return which they are."""
-    if previous is None or TEXT_KEYS not in previous.arrays:
+    if previous is None or _TEXT_KEYS not in previous.arrays:
         return np.zeros(len(keys), bool)
-    old_keys = previous.arrays[TEXT_KEYS]
+    old_keys = previous.arrays[_TEXT_KEYS]
     order = np.argsort(old_keys)
     old_rows = order.take(np.searchsorted(old_keys, keys, sorter=order), mode="clip")
     is_found: Mask = old_keys[old_rows] == keys
-    _copy_rows(vectors, np.flatnonzero(is_found), previous.arrays[_VECTORS], old_rows[is_found])
+    _copy_rows(
+        vectors, np.flatnonzero(is_found), previous.arrays[DENSE_VECTORS], old_rows[is_found]
+    )
     return is_found
 
 

@@ -102,15 +102,13 @@ def first_meetings(users: Rows, rows: Array) -> Rows:
     return firsts
 
 
-def training_histories(histories: Histories, training: Mask) -> dict[str, Array]:
-    """Return the arrays of the histories with only these events, and only users who have some."""
+def training_histories(histories: Histories, training: Mask) -> Histories:
+    """Return the histories with only these events, and only users who have some."""
     sizes = np.bincount(histories.owners()[training], minlength=len(histories.users))
     users = np.flatnonzero(sizes)
     names = [histories.users[user] for user in users.tolist()]
     starts = np.append(0, sizes[users].cumsum())
-    return Histories.pack(
-        names, histories.anonymous[users], starts, histories.events.take(training)
-    )
+    return Histories.of(names, histories.anonymous[users], starts, histories.events.take(training))
 
 
 def hold_out(events: Sequences, most: int, share: float, seed: int) -> HeldOutEvents:

@@ -1,4 +1,4 @@
-"""Turn events into each user's history and each item's popularity."""
+"""Weigh and settle the events of a build, and group them into histories."""
 
 import time
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from suchlike_engine.arrays import Array, Floats, Mask, Rows, save
+from suchlike_engine.arrays import Array, Mask, Rows
 from suchlike_engine.compute.strings import pack_strings
 from suchlike_engine.users.event_table import NO_ID, EventTable, sortable
 from suchlike_engine.users.histories import Histories
@@ -14,19 +14,8 @@ from suchlike_engine.users.stored import Strays, UserArrays
 from suchlike_engine.users.undoing import settle
 from suchlike_engine.users.visitors import VisitorArrays
 from suchlike_engine.users.weighing import RawEvents, hash_ids, weigh
-from suchlike_indexer.behaviour.sequences import liked_sequences
 from suchlike_indexer.events.merging import Merged
 from suchlike_schemas.manifest import Manifest
-
-# In popularity, an event counts half once one in this many of the log's events have come after it.
-_HALF_LIVES_IN_LOG = 10
-# The half-life is at least this many events, so a small log is counted almost evenly.
-_MIN_HALF_LIFE = 5_000
-
-
-def history_arrays(merged: Merged, ids: list[str], manifest: Manifest) -> dict[str, Array]:
-    """Return the arrays that store `user_arrays`."""
-    return save(user_arrays(merged, ids, manifest))
 
 
 def user_arrays(merged: Merged, ids: list[str], manifest: Manifest) -> UserArrays:
@@ -96,13 +85,3 @@ def _by_user(user_ids: Any, anonymous: Mask, users: Array, events: EventTable) -
     if not kept.all():
         events = events.take(kept)
     return Histories.of(user_ids[present].tolist(), anonymous[present], starts, events)
-
-
-def popularity(histories: Histories, items: int) -> Floats:
-    """Count the people who liked each item (items,), with older events counting for less."""
-    liked = liked_sequences(histories, items, repeat=False)
-    times = sortable(liked.times)
-    later = len(times) - np.searchsorted(np.sort(times), times, "right")
-    half_life = max(len(times) / _HALF_LIVES_IN_LOG, _MIN_HALF_LIFE)
-    weights = np.exp2(-later / half_life)
-    return np.bincount(liked.rows, weights, minlength=items).astype(np.float32)

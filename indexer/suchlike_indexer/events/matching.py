@@ -7,7 +7,7 @@ import pandas as pd
 
 from suchlike_engine.arrays import Array, Mask, Rows
 from suchlike_engine.compute.jit import kernel
-from suchlike_engine.users.event_types import Action, event_type
+from suchlike_engine.values.event_types import Action, event_type
 
 _HOUR = 3_600.0
 _DAY = 24 * _HOUR

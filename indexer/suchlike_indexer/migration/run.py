@@ -1,7 +1,8 @@
-"""Replace an old generation with one of today's format, made from the items and histories that it stores.
+"""Replace an old generation with one of today's format, made from its items and histories.
 
-Nothing of the old ranking is kept: items are encoded and the blend is trained again, as in a build. So a change to
-how either is done needs a new format number, and a step here only if it also needs something new to be stored.
+Nothing of the old ranking is kept: items are encoded and the blend is trained again, as in a build.
+So a change to how either is done needs only a new format number. A change to `SourceArrays` also
+needs a reader of the last released format, in `_READERS`.
 """
 
 import time
@@ -11,34 +12,33 @@ from pathlib import Path
 
 import msgspec
 
-from suchlike_engine.arrays import from_json_array
-from suchlike_engine.content.config import EncoderConfig
+from suchlike_engine.arrays import save
 from suchlike_engine.storage.generations.folder import IndexFolder
 from suchlike_engine.storage.generations.generation import Generation
 from suchlike_engine.storage.generations.layout import new_name, number
 from suchlike_engine.storage.generations.opening import open_folder
+from suchlike_engine.stored import SourceArrays
 from suchlike_indexer import checks
-from suchlike_indexer.assembly import item_arrays, ranking_arrays
-from suchlike_indexer.catalog.records import EDITS
-from suchlike_indexer.embedding.encode import Model
+from suchlike_indexer.assembly import embed_items, with_behaviour, with_content
+from suchlike_indexer.catalog.packing import catalog_arrays
+from suchlike_indexer.embedding.encode import PreparedModel
 from suchlike_indexer.migration import format_1
-from suchlike_indexer.migration.stored import Stored, stored_catalog
+from suchlike_indexer.migration.stored import Kept, read_kept
+from suchlike_indexer.prepared_answers import with_prepared_answers
 from suchlike_indexer.progress import logger
 from suchlike_indexer.publish import building, switch_to
 from suchlike_schemas.errors import BuildRefused, FolderBusy, FormatTooOld, StoreUnavailable
 from suchlike_schemas.manifest import FORMAT
 
-# From a released format to the next, where what is stored has changed.
-_STEPS: dict[int, Callable[[Stored], Stored]] = {1: format_1.upgrade}
+# The released formats that store their source otherwise than today's does.
+_READERS: dict[int, Callable[[Generation], Kept]] = {1: format_1.read}
 
-_RETRY_SECONDS = 0.5  # while another process holds the folder
-
-# Besides the items, these cannot be worked out again.
-_KEPT_PARTS = ("histories.", "strays.", "visitors.", EDITS)
+# How long to wait before trying again, while another process holds the folder.
+_RETRY_SECONDS = 0.5
 
 
 def migrate(path: Path | str, store: str | None = None) -> str:
-    """Bring the live store and the served generation up to date, and return the name of that generation."""
+    """Bring the live store and the served generation up to date, and return the latter's name."""
     with closing(open_folder(path)) as folder:
         folder.current()  # so that a mistyped path is not made into an index
         folder.open_store(store).close()
@@ -46,60 +46,51 @@ def migrate(path: Path | str, store: str | None = None) -> str:
         try:
             with building(path) as folder:
                 return migrated(folder, folder.load_servable()).manifest.generation
-        except (
-            FolderBusy
-        ):  # with a build or another migration, after either of which there is nothing left to do
+        except FolderBusy:
+            # A build or another migration has it, and either leaves nothing to do.
             time.sleep(_RETRY_SECONDS)
         except (BuildRefused, StoreUnavailable) as problem:
             raise FormatTooOld(
-                f"{path} was made by an older version of suchlike, and could not be migrated. {problem} "
-                f"Then run `suchlike migrate {path}` as a user who can write to it."
+                f"{path} was made by an older version of suchlike, and could not be migrated. "
+                f"{problem} Then run `suchlike migrate {path}` as a user who can write to it."
             ) from None
 
 
 def migrated(folder: IndexFolder, old: Generation) -> Generation:
-    """The generation itself, or else its replacement, which then is the current one. The caller holds the folder.
+    """Return the generation itself, or else its replacement, which is then the current one.
 
-    The old one is removed only after that, so a kill at any moment leaves one of the two whole and current.
+    The caller holds the folder. The old generation is removed last, so a kill at any moment leaves
+    one of the two whole and current.
     """
     if old.manifest.format == FORMAT:
         return old
     name = old.manifest.generation
     logger.info(
-        f"Generation {name} of {folder.location} has format {old.manifest.format}. Migrating it to {FORMAT}."
+        f"Generation {name} of {folder.location} has format {old.manifest.format}. "
+        f"Migrating it to {FORMAT}."
     )
-    stored = _read(old)
-    for older in range(old.manifest.format, FORMAT):
-        if older in _STEPS:
-            stored = _STEPS[older](stored)
+    kept = _READERS.get(old.manifest.format, read_kept)(old)
 
     # It runs wherever the index is opened, from where a build's cluster may be out of reach.
-    settings = stored.manifest.settings
+    settings = kept.manifest.settings
     manifest = msgspec.structs.replace(
-        stored.manifest,
+        kept.manifest,
         format=FORMAT,
         generation=new_name(number(name)),
         settings=msgspec.structs.replace(settings, cluster=None),
     )
-    model = Model(manifest.model, old.model_folder) if manifest.model and old.model_folder else None
-    arrays = {name: part for name, part in stored.arrays.items() if name.startswith(_KEPT_PARTS)}
-    arrays |= item_arrays(manifest, stored.catalog, arrays, model, stored.vectors, old)
-    del stored
-    arrays |= ranking_arrays(manifest, arrays)
+    model = None
+    if manifest.model and old.model_folder:
+        model = PreparedModel(manifest.model, old.model_folder)
+    source = SourceArrays(catalog=catalog_arrays(kept.catalog), users=kept.users, edits=kept.edits)
+    embeddings = embed_items(manifest, kept.catalog, model, kept.own_vectors, old)
+    arrays = with_content(manifest, source, kept.catalog, embeddings)
+    del kept, embeddings  # training needs the memory
+    arrays = with_behaviour(manifest, arrays)
+    arrays = with_prepared_answers(manifest, arrays)
     manifest.settings = settings
 
-    switch_to(folder, manifest, arrays, old.model_folder, checks.check_answers)
+    switch_to(folder, manifest, save(arrays), old.model_folder, checks.check_answers)
     others = [other for other in folder.names() if number(other) != number(name)]
     folder.prune(kept=[*others, manifest.generation])
     return folder.load(manifest.generation)
-
-
-def _read(old: Generation) -> Stored:
-    own_vectors = from_json_array(old.arrays["content.recipe.json"], EncoderConfig).own_vectors
-    vectors = old.arrays["content.index.vectors"] if own_vectors else None
-    return Stored(
-        msgspec.structs.replace(old.manifest),
-        stored_catalog(old.manifest, old.arrays),
-        vectors,
-        old.arrays,
-    )

@@ -5,35 +5,36 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from suchlike_engine.arrays import Arrays, Floats, load, under
-from suchlike_engine.catalog.variants import Variants
-from suchlike_engine.compute.strings import Strings
+from suchlike_engine.arrays import Floats, JsonFile, from_json_array, load
+from suchlike_engine.content.config import EncoderConfig
+from suchlike_engine.storage.generations.generation import Generation
+from suchlike_engine.stored import DENSE_VECTORS, SourceArrays
+from suchlike_engine.users.stored import UserArrays
+from suchlike_indexer.catalog.packing import unpacked_catalog
 from suchlike_indexer.reading import ParsedCatalog
-from suchlike_schemas.columns import Value
 from suchlike_schemas.manifest import Manifest
 
 
-class Stored(NamedTuple):
-    """A migration step takes this in one format, and returns it in the next."""
+class Kept(NamedTuple):
+    """What a migration takes over from an old generation, in today's form."""
 
     manifest: Manifest
     catalog: ParsedCatalog
-    vectors: Floats | None  # (items, width), if they are the user's own
-    arrays: Arrays
+    own_vectors: Floats | None  # (items, width)
+    users: UserArrays
+    edits: JsonFile
 
 
-def stored_catalog(manifest: Manifest, arrays: Arrays) -> ParsedCatalog:
-    """The items of a generation of any format."""
-    ids = list(load(Strings, under("ids", arrays)))
-    stored = load(Strings, under("items", arrays))
-    values: dict[str, list[Value]] = {column.name: [] for column in manifest.columns}
-    for row in range(len(ids)):
-        for name, value in msgspec.json.decode(stored.raw(row)).items():
-            values[name].append(value)
-    by_id = {}
-    if packed := under("variants", arrays):
-        variants = Variants(packed)
-        by_id = {item_id: listed for row, item_id in enumerate(ids) if (listed := variants.of(row))}
-    return ParsedCatalog(
-        manifest.columns, ids, values, np.arange(len(ids)), len(ids), variants=by_id
-    )
+def read_kept(old: Generation) -> Kept:
+    """Read a generation whose format stores its source as today's does."""
+    source = load(SourceArrays, old.arrays)
+    stored = source.catalog
+    catalog = unpacked_catalog(old.manifest.columns, stored.ids, stored.items, stored.variants)
+    manifest = msgspec.structs.replace(old.manifest)
+    return Kept(manifest, catalog, own_vectors(old), source.users, source.edits)
+
+
+def own_vectors(old: Generation) -> Floats | None:
+    """Return the vectors that the user gave a generation of any format, if there are any."""
+    config = from_json_array(old.arrays["content.recipe.json"], EncoderConfig)
+    return np.asarray(old.arrays[DENSE_VECTORS]) if config.own_vectors else None

@@ -9,8 +9,8 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import fields, replace
 
-from suchlike_engine.users.event_types import Action, describe_type, event_type
 from suchlike_engine.values.cells import as_text
+from suchlike_engine.values.event_types import Action, describe_type, event_type
 from suchlike_engine.values.markup import tidy
 from suchlike_indexer.reading.dataset import Dataset
 from suchlike_indexer.reading.layout import LISTED_ROLES

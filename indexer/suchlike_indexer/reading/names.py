@@ -6,7 +6,7 @@ from typing import Literal
 
 import regex
 
-from suchlike_engine.search.analyser import fold
+from suchlike_engine.values.folding import fold
 
 Hint = Literal[
     "id",

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -35,15 +34,3 @@ class Pool(Executor):
     def share_folder(self, folder: Path) -> Path:
         """Share a folder with workers that have no common disk. Each gets the path of a copy."""
         return folder
-
-
-@contextmanager
-def executor(cluster: str | None) -> Iterator[Pool]:
-    """Open a pool on the Dask scheduler at this address, or in this process if there is none."""
-    if cluster:
-        from suchlike_indexer.workers.cluster import connect
-
-        with connect(cluster) as pool:
-            yield pool
-    else:
-        yield Pool()

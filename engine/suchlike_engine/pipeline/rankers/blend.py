@@ -119,9 +119,8 @@ class BlendRanker:
             places = np.arange(len(rows))
         ablations = ablate(space, self._history, self._network, pair_scores, items.features, places)
         logits = self._logits(ablations.pair_scores, ablations.item_features)
-        logits = logits.reshape(
-            len(rows), -1
-        )  # a run for each hit, which starts with the hit itself
+        # A run for each hit, which starts with the hit itself.
+        logits = logits.reshape(len(rows), -1)
         penalties = self._query.dislike_penalties(items)[places, None]
         scores = _to_scores(logits - penalties)
         deltas = ScoreDeltas.of(ablations, scores)

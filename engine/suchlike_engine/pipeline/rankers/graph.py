@@ -3,7 +3,12 @@
 import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Rows
-from suchlike_engine.behaviour.channels import GRAPH_CHANNELS, GRAPH_COLUMN, GRAPH_WEIGHTS, REASONS
+from suchlike_engine.behaviour.channels import (
+    GRAPH_CHANNELS,
+    GRAPH_COLUMN,
+    GRAPH_WEIGHTS,
+    REASON_GROUPS,
+)
 from suchlike_engine.behaviour.query import BehaviourQuery
 from suchlike_engine.explain.attribution import MAX_CANDIDATES, ScoreDeltas
 from suchlike_engine.explain.behaviour_reasons import word_reasons
@@ -15,9 +20,9 @@ from suchlike_schemas.results import Why
 # Each channel's share of a score: (graph channels,).
 _CHANNEL_SHARES = np.array(GRAPH_WEIGHTS, np.float32) / sum(GRAPH_WEIGHTS)
 # 1 where a channel is in a group: (REASONS, graph channels).
-_GROUP_MEMBERS = np.equal.outer(REASONS, [channel.group for channel in GRAPH_CHANNELS]).astype(
-    np.float32
-)
+_GROUP_MEMBERS = np.equal.outer(
+    REASON_GROUPS, [channel.group for channel in GRAPH_CHANNELS]
+).astype(np.float32)
 # The sum of links that scores 0.5.
 _HALF_SCORE_TOTAL = np.float64(0.2)
 

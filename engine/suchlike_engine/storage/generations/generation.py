@@ -92,7 +92,7 @@ def load_generation(path: Path) -> Generation:
         verify(path, manifest)
         for file in manifest.checksums:
             if file.startswith(f"{ARRAYS}/"):
-                name, array = _read_part(path / file)
+                name, array = _read_array(path / file)
                 arrays[name] = array
     except OSError as problem:
         raise _unreadable(path, problem) from None
@@ -184,7 +184,7 @@ def _write_array(folder: Path, name: str, array: Array) -> None:
         stream.write(array.reshape(-1).view(np.uint8).data)
 
 
-def _read_part(file: Path) -> tuple[str, Array]:
+def _read_array(file: Path) -> tuple[str, Array]:
     """Return the name and the array that `_write_array` wrote to this file."""
     with file.open("rb") as stream:
         is_large = file.stat().st_size >= MAP_FROM_BYTES

@@ -16,7 +16,7 @@ from suchlike_engine.storage.live.postgres_tables import NEW_SEAL, one_row
 from suchlike_engine.storage.live.sqlite_file import SqliteFile
 from suchlike_engine.storage.live.store import FORMAT, event_key
 from suchlike_engine.storage.live.streams import spans
-from suchlike_engine.users.event_types import Action, event_type
+from suchlike_engine.values.event_types import Action, event_type
 from suchlike_schemas.errors import StoreUnavailable
 
 PATIENCE = 3600.0  # seconds for a migration, or to wait for another process's

@@ -8,8 +8,8 @@ import numpy as np
 import regex
 import xxhash
 
-from suchlike_engine.search.analyser import fold
 from suchlike_engine.values.cells import tag_key
+from suchlike_engine.values.folding import fold
 from suchlike_indexer.reading.inference.profiles import ColumnProfile
 from suchlike_indexer.reading.names import ITEM_WORDS, YEAR_WORDS, hint, mentions, vocabulary, words
 from suchlike_indexer.reading.table import Cells, TextTable

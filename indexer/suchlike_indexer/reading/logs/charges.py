@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from suchlike_engine.search.analyser import fold
+from suchlike_engine.values.folding import fold
 from suchlike_indexer.reading.names import vocabulary
 from suchlike_indexer.reading.table import Mask
 

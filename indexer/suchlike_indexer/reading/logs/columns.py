@@ -6,7 +6,7 @@ from typing import get_args
 import numpy as np
 import pyarrow.compute as pc
 
-from suchlike_engine.users.event_types import Action, event_type
+from suchlike_engine.values.event_types import Action, event_type
 from suchlike_indexer.reading.inference.profiles import NEARLY_ALL, ColumnProfile
 from suchlike_indexer.reading.inference.roles import MIN_EPOCH
 from suchlike_indexer.reading.logs.column_names import (

@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from suchlike_engine.users.event_types import Action
 from suchlike_engine.values.cells import FLAGS, MISSING, tag_key
+from suchlike_engine.values.event_types import Action
 from suchlike_indexer.reading.inference.conventions import decimal_marks
 from suchlike_indexer.reading.inference.ids import id_cells
 from suchlike_indexer.reading.inference.parsing import parse_distinct

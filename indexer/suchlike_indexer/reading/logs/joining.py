@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from suchlike_engine.users.event_types import Action, event_type
+from suchlike_engine.values.event_types import Action, event_type
 from suchlike_indexer.reading.logs.events import LogFile, has_item, undoes_an_order
 from suchlike_indexer.reading.logs.labels import Labels, replaced, rows_with, without_unused
 from suchlike_indexer.reading.logs.orders import is_action

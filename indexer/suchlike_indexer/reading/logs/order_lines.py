@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from suchlike_engine.users.event_types import Action, event_type
+from suchlike_engine.values.event_types import Action, event_type
 from suchlike_indexer.reading.logs.column_names import (
     BUYERS,
     NAMES,

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from suchlike_engine.users.event_types import Action, event_type
 from suchlike_engine.values.cells import FLAGS, MISSING
+from suchlike_engine.values.event_types import Action, event_type
 from suchlike_indexer.reading.logs.column_names import EventField, LogColumns
 from suchlike_indexer.reading.logs.labels import Labels, constant, replaced, rows_with
 from suchlike_indexer.reading.table import Cells, Mask, Texts, TextTable, count, equal

@@ -4,13 +4,16 @@ from copy import copy
 
 import numpy as np
 
-from suchlike_engine.arrays import Array, Mask, Rows, prefixed
+from suchlike_engine.arrays import Array, Mask, Rows
 from suchlike_engine.compute.one_thread import one_thread
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.plan import seen_rows
 from suchlike_engine.snapshot import Snapshot
+from suchlike_engine.stored import SourceArrays
 from suchlike_engine.users.histories import Histories
+from suchlike_indexer.assembly import Embeddings, with_behaviour, with_content
+from suchlike_indexer.catalog.packing import unpacked_catalog
 from suchlike_indexer.content.blocks import choose_config
 from suchlike_indexer.evaluation import metrics
 from suchlike_indexer.evaluation.methods import (
@@ -26,25 +29,21 @@ from suchlike_indexer.evaluation.splits import (
     hide_last,
     training_histories,
 )
-from suchlike_indexer.migration.stored import stored_catalog
 from suchlike_indexer.progress import bar, logger
-from suchlike_indexer.training import content_arrays, learned_arrays
 from suchlike_schemas.errors import InvalidRequest
 from suchlike_schemas.evaluation import AlphaPoint, Estimate, Evaluation, Method, Split
 
 # By default, this many users of each split are scored.
-USERS = 2_000
+DEFAULT_USERS = 2_000
 # The values of `alpha` that are tried.
 _ALPHAS = (0.0, 0.3, 0.5, 0.7, 1.0)
 # An item is rare if up to this many people had it in training, and new if nobody did.
 _RARE_PEOPLE = 5
 # The hit rates of rare items, of new ones and of each alpha are taken over this many results.
 _K = 10
-# The arrays that are made from the log, and must not survive into a build on less of it.
-_FROM_THE_LOG = ("behaviour.", "prepared.", "histories.")
 
 
-def evaluate(snapshot: Snapshot, users: int = USERS) -> Evaluation:
+def evaluate(snapshot: Snapshot, users: int = DEFAULT_USERS) -> Evaluation:
     """Evaluate a generation as built. At most `users` of each split are scored, drawn at random."""
     manifest = snapshot.manifest
     if users < 1:
@@ -87,13 +86,14 @@ def _retrained(snapshot: Snapshot, training: Mask) -> Snapshot:
     The field weights are learned again too, since the served ones have seen the hidden events.
     """
     histories = training_histories(snapshot.histories, training)
-    loaded = Histories.load(histories)
     manifest = copy(snapshot.manifest)
-    manifest.users = len(loaded.users)
+    manifest.users = len(histories.users)
     manifest.events = int(training.sum())
 
+    arrays = snapshot.arrays
     served = snapshot.catalog.content
-    catalog = stored_catalog(snapshot.manifest, snapshot.arrays)
+    stored = arrays.catalog
+    catalog = unpacked_catalog(manifest.columns, stored.ids, stored.items, stored.variants)
     config = choose_config(
         catalog,
         manifest.settings,
@@ -103,12 +103,10 @@ def _retrained(snapshot: Snapshot, training: Mask) -> Snapshot:
     )
     meaning = served.index.vectors if served.config.has_meaning else None
 
-    arrays = {
-        name: array for name, array in snapshot.arrays.items() if not name.startswith(_FROM_THE_LOG)
-    }
-    arrays |= prefixed("histories", histories)
-    arrays |= content_arrays(manifest, catalog, config, meaning, loaded)
-    return Snapshot(manifest, arrays | learned_arrays(manifest, arrays))
+    users = arrays.users._replace(histories=histories)
+    source = SourceArrays(catalog=stored, users=users, edits=arrays.edits)
+    retrained = with_content(manifest, source, catalog, Embeddings(config, meaning, None))
+    return Snapshot(manifest, with_behaviour(manifest, retrained))
 
 
 class _SplitScorer:
