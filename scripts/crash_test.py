@@ -51,7 +51,10 @@ def build(index: Path) -> suchlike.Index:
 
 
 def build_watched(index: Path, fatal: str | None) -> None:
-    """Build in a child process. It dies before the step `fatal`, or lists its steps in steps.txt."""
+    """Build in a child process.
+
+    It dies before the step `fatal`, or lists its steps in steps.txt.
+    """
     steps: list[str] = []
 
     def watch(event: str, details: tuple[Any, ...]) -> None:

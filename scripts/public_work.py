@@ -2,8 +2,9 @@
 
 python scripts/public_work.py FOLDER [--items 100000] [--model]
 
-The index is built in FOLDER on the first run, and kept. Its items bring their own vectors. With --model, the text
-model encodes them instead, which takes long: use it with a few thousand items, to time searches by meaning.
+The index is built in FOLDER on the first run, and kept. Its items bring their own vectors. With
+--model, the text model encodes them instead, which takes long: use it with a few thousand items, to
+time searches by meaning.
 """
 
 import argparse

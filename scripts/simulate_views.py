@@ -86,7 +86,10 @@ def appeal(film: Film, favourite: Film) -> float:
 
 
 def watch(taste: dict[str, float], count: int, rng: random.Random) -> list[str]:
-    """Films drawn by taste. A viewer mostly goes on to the sequel, and mostly starts a series at its beginning."""
+    """Films drawn by taste.
+
+    A viewer mostly goes on to the sequel, and mostly starts a series at its beginning.
+    """
     seen: list[str] = []
     while len(seen) < count:
         film = SEQUEL.get(seen[-1]) if seen and rng.random() < CHANCE_OF_SEQUEL else None

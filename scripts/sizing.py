@@ -32,7 +32,10 @@ rng = random.Random(0)
 
 
 def build_made_up(path: str, size: int) -> None:
-    """Six-word titles, one category, a price and 384-wide vectors. Each user keeps to one group of 100 items."""
+    """Six-word titles, one category, a price and 384-wide vectors.
+
+    Each user keeps to one group of 100 items.
+    """
     draw = np.random.default_rng(0)
     rows = np.arange(size)
     users = rows.repeat(10)

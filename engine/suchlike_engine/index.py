@@ -1,4 +1,4 @@
-"""An open index folder: the one door to the engine for the Python API, the command line and HTTP."""
+"""An open index folder: the one way into the engine for Python, the command line and HTTP."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -31,7 +31,8 @@ _read_results = msgspec.json.Decoder(Results).decode
 class Engine:
     """Answers queries and takes writes for one index folder.
 
-    A method that is given `public_fields` answers as to a public key with those fields, within its limits.
+    A method that is given `public_fields` answers as to a public key with those fields, within its
+    limits.
     """
 
     def __init__(self, path: Path | str, store: str | None = None, serving: bool = False) -> None:
@@ -64,7 +65,10 @@ class Engine:
     def ask_batch_json(
         self, queries: Sequence[Query], public_fields: PublicFields = None
     ) -> list[bytes | Error]:
-        """Answer queries from one snapshot. One that fails gives its error, and the others are still answered."""
+        """Answer queries from one snapshot.
+
+        One that fails gives its error, and the others are still answered.
+        """
         max_bytes = _admit(queries, public_fields)
         snapshot = self.snapshot()
         answers: list[bytes | Error] = []
@@ -145,7 +149,7 @@ class Engine:
 
 
 def _admit(queries: Sequence[Query], public_fields: PublicFields) -> int | None:
-    """Refuse a public request that is too much work, and return the bytes of fields that each query may return."""
+    """Refuse a public request that is too much work, and return each query's limit in bytes."""
     if public_fields is None:
         return None
     check_work(queries)
@@ -154,7 +158,7 @@ def _admit(queries: Sequence[Query], public_fields: PublicFields) -> int | None:
 
 @contextmanager
 def unicode_checked() -> Iterator[None]:
-    """Refuse text with half of a surrogate pair, which Python's strings can hold and UTF-8 cannot."""
+    """Refuse text with half of a surrogate pair, which UTF-8 cannot hold."""
     try:
         yield
     except UnicodeEncodeError:

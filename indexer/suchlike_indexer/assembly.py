@@ -1,4 +1,7 @@
-"""Work out a generation from its items and histories. Builds, migrations and evaluations all do so here."""
+"""Work out a generation from its items and histories.
+
+Builds, migrations and evaluations all do so here.
+"""
 
 from dataclasses import replace
 from typing import NamedTuple

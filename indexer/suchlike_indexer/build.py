@@ -40,7 +40,10 @@ _DAY = 86_400
 
 
 class Inputs(NamedTuple):
-    """What a build reads: paths, or else DataFrames and an array. `events` may be a list of them."""
+    """What a build reads: paths, or else DataFrames and an array.
+
+    `events` may be a list of them.
+    """
 
     catalog: Any
     events: Any = None

@@ -38,7 +38,7 @@ def rollback(path: Path | str, name: str | None = None) -> Manifest:
 
 
 def backup(path: Path | str, to: Path | str, store: str | None = None) -> None:
-    """Copy the serving generation, the live store and the keys into a new index folder, while writes go on."""
+    """Copy the served generation, the live store and the keys to a new folder, under writes."""
     folder = open_folder(path)
     # Before the store, which then holds all that the generation took in.
     generation = folder.load_servable()
@@ -52,7 +52,8 @@ def backup(path: Path | str, to: Path | str, store: str | None = None) -> None:
         staged = copy.path / STAGING / generation.manifest.generation
         manifest = generation.manifest
         if manifest.offsets.store and not any(positions(manifest.offsets)):
-            # It may have been built before --store was used, or in a bucket. The copy must know the store as its own.
+            # It may have been built before --store was used, or in a bucket. The copy must know the
+            # store as its own.
             manifest = msgspec.structs.replace(
                 manifest, offsets=Offsets(store=live.offsets().store)
             )

@@ -1,4 +1,4 @@
-"""Answer `similar` for every item of a small catalog at build time, through the same stages as a request."""
+"""Answer `similar` for every item of a small catalog at build time, as a request would."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""Put a generation into an index folder so that a crash at any step leaves the last good one serving."""
+"""Put a generation into an index folder, so that a crash leaves the last good one serving."""
 
 import shutil
 from collections.abc import Callable, Iterator
@@ -49,7 +49,8 @@ def publish(
         manifest, generation=name, built=datetime.now(UTC).isoformat(timespec="seconds")
     )
     manifest = switch_to(folder, manifest, arrays, model_folder, check)
-    # After a rollback, the generation that was serving is worth more than the newer ones that were turned down.
+    # After a rollback, the generation that was serving is worth more than the newer ones that were
+    # turned down.
     by_worth = [*sorted(older, key=lambda other: other == served), name]
     folder.prune(kept=by_worth[-manifest.settings.keep :])
     return manifest

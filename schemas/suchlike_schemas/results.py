@@ -23,7 +23,10 @@ class Why(Struct, gc=False):
 
 
 class Hit(Struct, gc=False):
-    """One result. `score` orders the results, higher first, and `similarity` is the content cosine."""
+    """One result.
+
+    `score` orders the results, higher first, and `similarity` is the content cosine.
+    """
 
     id: str
     score: float

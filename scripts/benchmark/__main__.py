@@ -1,4 +1,7 @@
-"""Time suchlike beside its peers, and print the figures as JSON lines. Run it on a machine that is otherwise idle."""
+"""Time suchlike beside its peers, and print the figures as JSON lines.
+
+Run it on a machine that is otherwise idle.
+"""
 
 import argparse
 import json

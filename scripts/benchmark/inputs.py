@@ -1,8 +1,8 @@
 """Catalogs and logs of any size, from one real log and a pool of real text.
 
-Up to the log's own size, a catalog is a sample of its items with their events. Beyond that, the log is repeated over
-new items and users, and the new items' titles are phrases from the pool. Beyond ENCODED_UP_TO, the vectors are not
-encoded: each is a real one pushed toward another.
+Up to the log's own size, a catalog is a sample of its items with their events. Beyond that, the log
+is repeated over new items and users, and the new items' titles are phrases from the pool. Beyond
+ENCODED_UP_TO, the vectors are not encoded: each is a real one pushed toward another.
 """
 
 import re

@@ -63,7 +63,7 @@ class Built:
         self.titles = Titles(stored.titles)
 
     @cached_property
-    def marks(self) -> set[str]:
+    def draft_columns(self) -> set[str]:
         """The columns that can mark an item as a draft."""
         if not self.published_filter:
             return set()

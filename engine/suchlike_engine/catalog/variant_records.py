@@ -64,12 +64,12 @@ def _under_own_id(
     marks: Item = {
         name: value
         for name, value in record.fields.items()
-        if name in built.marks and value is not None
+        if name in built.draft_columns and value is not None
     }
     others = {
         name: value
         for name, value in record.fields.items()
-        if name not in own and name not in built.marks
+        if name not in own and name not in built.draft_columns
     }
     shared: Item = {}
     if not record.is_row:

@@ -18,7 +18,10 @@ def the_words(words: str, count: int) -> str:
 
 
 def matched_words(words: Sequence[str], amounts: Sequence[float]) -> str:
-    """Name the few of a query's words that add most to a score, in the query's order. It is empty if none adds."""
+    """Name the few of a query's words that add most to a score, in the query's order.
+
+    It is empty if none adds.
+    """
     if not amounts:
         return ""
     least = max(sorted(amounts)[-_MAX_MATCHED_WORDS:][0], 1e-9)

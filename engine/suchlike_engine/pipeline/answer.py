@@ -1,4 +1,7 @@
-"""Answer one query from one snapshot. This is the whole way of a request; each stage has a module of its own."""
+"""Answer one query from one snapshot.
+
+This is the whole way of a request; each stage has a module of its own.
+"""
 
 import numpy as np
 
@@ -22,7 +25,10 @@ def answer(
     public_fields: PublicFields = None,
     max_bytes: int | None = None,
 ) -> bytes:
-    """Return the JSON of a query's results. With `max_bytes`, it is refused if their fields take more than that."""
+    """Return the JSON of a query's results.
+
+    With `max_bytes`, it is refused if their fields take more than that.
+    """
     context = RequestContext(snapshot, public_fields)
     fields = resolve_fields(context, query.fields)
     page = prepared_page(context, query) or run_stages(context, query)

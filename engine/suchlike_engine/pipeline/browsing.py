@@ -27,7 +27,7 @@ TagShares = dict[str, dict[str, float]]  # by column and tag, the share of liked
 
 
 def suggest(context: RequestContext, text: str, k: int) -> list[Suggestion]:
-    """Return the items whose titles begin with the text: whole matches first, then the most popular."""
+    """Return the items whose titles begin with the text: whole ones, then the most popular."""
     catalog = context.catalog
     if not title_key(text) or not context.visibility.sees_titles:
         return []

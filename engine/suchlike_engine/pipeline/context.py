@@ -6,7 +6,7 @@ from suchlike_engine.snapshot import Snapshot
 
 
 class RequestContext:
-    """The snapshot that answers a request, the caller's access to it, and the ids that turned out to be unknown."""
+    """The snapshot that answers, the caller's access to it, and the ids that were unknown."""
 
     def __init__(self, snapshot: Snapshot, public_fields: PublicFields = None) -> None:
         self.snapshot = snapshot

@@ -1,4 +1,4 @@
-"""The last stage: ask the ranker that scored each result for its reason."""
+"""The explain stage: ask the ranker that scored each result for its reason."""
 
 import numpy as np
 
@@ -28,7 +28,10 @@ def explain(context: RequestContext, results: Candidates) -> list[Why]:
 
 
 def _by_one_ranker(context: RequestContext, results: Candidates) -> list[Why]:
-    """Explain results that one ranker scored. Its evidence serves only if it scored them all in one run."""
+    """Explain results that one ranker scored.
+
+    Its evidence serves only if it scored them all in one run.
+    """
     source, *other_runs = dict.fromkeys(results.sources.tolist())
     evidence = None if other_runs else source.evidence
     whys: list[Why] = source.ranker.explain(results.rows, context.reasons, evidence)

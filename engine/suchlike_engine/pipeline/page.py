@@ -30,7 +30,10 @@ def page_json(
     fields: list[str] | None,
     max_bytes: int | None,
 ) -> bytes:
-    """Return the response for the page that follows `cursor`. It is refused if its fields take over `max_bytes`."""
+    """Return the response for the page that follows `cursor`.
+
+    It is refused if its fields take over `max_bytes`.
+    """
     catalog = context.catalog
     rows = [entry[0] for entry in page.entries]
     ids = [catalog.id(row) for row in rows]
@@ -51,7 +54,10 @@ def page_json(
 
 
 def _whole_items(catalog: Catalog, rows: list[int]) -> list[Any]:
-    """Return the items to encode. A built one goes out in the JSON that the build stored, without being decoded."""
+    """Return the items to encode.
+
+    A built one goes out in the JSON that the build stored, without being decoded.
+    """
     built = catalog.built
     return [
         msgspec.Raw(built.json.raw(row)) if row < built.size else catalog.item(row) for row in rows

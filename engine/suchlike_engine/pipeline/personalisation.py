@@ -12,7 +12,7 @@ _STRENGTH = 0.5
 
 
 def personal_boosts(scores: Array, affinities: Floats) -> Array:
-    """Return what to add to each score (pool,), given how well each item suits the user, on any scale.
+    """Return what to add to each score (pool,), given the user's affinities on any scale.
 
     A boost is in proportion to the item's own score, so that an irrelevant item gains nothing.
     """

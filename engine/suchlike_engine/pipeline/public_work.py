@@ -1,7 +1,8 @@
 """Bound the work of a public request, from the request alone and before any of it is done.
 
-Limits on single options would multiply, so a request has one budget that it may spend as it likes. A unit is about a
-millisecond in the worst case at 100,000 items. After changing a price or a ranker, run scripts/public_work.py.
+Limits on single options would multiply, so a request has one budget that it may spend as it likes.
+A unit is about a millisecond in the worst case at 100,000 items. After changing a price or a
+ranker, run scripts/public_work.py.
 """
 
 import unicodedata

@@ -1,4 +1,4 @@
-"""The second and third stages: each ranker retrieves candidates and scores them, until there are enough."""
+"""The retrieve and score stages: each ranker takes its turn, until there are enough results."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The fourth stage: from the rankers' order to one page, by `user`, `min_score`, `distinct` and `diversity`.
+"""The rerank stage: apply `user`, `min_score`, `distinct` and `diversity` to make one page.
 
 These options turn candidates down, so this stage says how many it wants and from which scope, and may ask again.
 """
@@ -46,7 +46,10 @@ class Reranker:
             )
 
     def select(self, scope: Scope, served: Rows, count: int) -> Candidates:
-        """Return up to `count` results in their final order. `served` are the rows of the earlier pages."""
+        """Return up to `count` results in their final order.
+
+        `served` are the rows of the earlier pages.
+        """
         if not self._diversity:
             return self._passing(scope, served, count)
         max_size = _MAX_PUBLIC_POOL if self._is_bounded else _MAX_POOL
@@ -122,7 +125,7 @@ class Reranker:
         return rounded(self._plan.similarity(rows)) >= self._min_score
 
     def _one_per_value(self, rows: Rows, earlier: Rows, count: int) -> Rows:
-        """Return the places of the first `count` rows that `distinct` lets follow the earlier results."""
+        """Return the places of the first `count` rows that `distinct` lets follow the earlier."""
         if self._distinct is None:
             return np.arange(min(count, len(rows)))
         return self._distinct.one_each(rows, earlier, count)

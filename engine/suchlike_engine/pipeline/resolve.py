@@ -1,4 +1,4 @@
-"""The first stage: turn a query's ids, user, filter and cursor into rows, as far as the caller may see them."""
+"""The resolve stage: turn a query's ids, user, filter and cursor into rows that it may see."""
 
 from typing import NamedTuple
 
@@ -25,7 +25,10 @@ class Resolved(NamedTuple):
 
 
 def resolve(context: RequestContext, query: Query) -> Resolved:
-    """Look up all that the query names. Ids that the caller cannot find go into `context.unknown`."""
+    """Look up all that the query names.
+
+    Ids that the caller cannot find go into `context.unknown`.
+    """
     visibility = context.visibility
     served = visibility.find_served(read_cursor(query.cursor))
     seed = visibility.require(query.item) if isinstance(query, Similar) else None
@@ -53,7 +56,10 @@ def resolve_history(context: RequestContext, query: Query) -> History:
 
 
 def resolve_fields(context: RequestContext, names: list[str] | None) -> list[str] | None:
-    """Return the exact names of the fields to show with each result. None stands for all of them."""
+    """Return the exact names of the fields to show with each result.
+
+    None stands for all of them.
+    """
     visibility = context.visibility
     if names is None:
         return list(visibility.columns) if visibility.is_public else None

@@ -11,7 +11,10 @@ from suchlike_schemas.queries import Recommend, Search, Similar
 
 
 def run_each_kind_of_query(snapshot: Snapshot, public_fields: PublicFields = None) -> None:
-    """Run similar, recommend and search once. A build does so to check a generation before it is published."""
+    """Run similar, recommend and search once.
+
+    A build does so to check a generation before it is published.
+    """
     context = RequestContext(snapshot, public_fields)
     for row in snapshot.catalog.allowed().rows[:1].tolist():
         item_id = snapshot.catalog.id(row)

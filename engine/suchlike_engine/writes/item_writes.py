@@ -165,7 +165,7 @@ class _Batch:
         fields: Item = {}
         for column, raw in named:
             if column.role != "id":
-                value = as_switch(column, raw) if column.name in built.marks else raw
+                value = as_switch(column, raw) if column.name in built.draft_columns else raw
                 fields[column.name] = parse_cell(column, value)
 
         # Given a product's id and a variant's, the record is the product's, with the variant's

@@ -88,7 +88,7 @@ def upgraded_settings(settings: Settings, catalog: ParsedCatalog) -> Settings:
 
 
 def _serves_only_drafts(catalog: ParsedCatalog, standing_filter: str | None) -> bool:
-    """Return whether hiding drafts would leave nothing, so that the owner must mean to serve them."""
+    """Return whether hiding drafts would leave nothing, so the owner must mean to serve them."""
     published = published_filter(catalog.columns, catalog.values)
     if published is None:
         return False

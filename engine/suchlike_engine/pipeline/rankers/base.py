@@ -1,4 +1,4 @@
-"""What every way of ranking provides. tests/pipeline/test_ranker_contract.py holds each ranker to it."""
+"""What every way of ranking provides. tests/pipeline holds each ranker to it."""
 
 from typing import NamedTuple, Protocol
 
@@ -23,10 +23,13 @@ class Ranker(Protocol):
     """Ranks for the one query that it was made with. No call changes what a later one returns."""
 
     def retrieve(self, scope: Scope, count: int) -> Rows:
-        """Return distinct rows in scope, in any order, among which its `count` best are likely to be."""
+        """Return distinct rows in scope, in any order, that are likely to hold the `count` best."""
 
     def score(self, rows: Rows) -> Scored:
         """Score one or more rows."""
 
     def explain(self, rows: Rows, reasons: Reasons, evidence: object = None) -> list[Why]:
-        """Return the reason for each row. `evidence`, if given, is from a call of `score` that had all of them."""
+        """Return the reason for each row.
+
+        `evidence`, if given, is from a call of `score` that had all of them.
+        """

@@ -49,7 +49,10 @@ class VectorRanker:
 
 
 class PlainWordsRanker(VectorRanker):
-    """Ranks a text under the encoders `counts` and `tfidf`. An item with none of its words is no result."""
+    """Ranks a text under the encoders `counts` and `tfidf`.
+
+    An item with none of its words is no result.
+    """
 
     def __init__(self, content: Content, text: str) -> None:
         counts = Counter(plain_words(text))

@@ -19,12 +19,18 @@ _DISLIKE_POWER = 4
 
 
 class PopularRanker:
-    """Scores popular items from 0 to 1. After them, below 0, come the items most typical of the catalog."""
+    """Scores popular items from 0 to 1.
+
+    After them, below 0, come the items most typical of the catalog.
+    """
 
     def __init__(
         self, popularity: Floats, typicality: Floats, disliked: ContentProfile | None = None
     ) -> None:
-        """`popularity` is (rows,) and `typicality` is (built rows,). `disliked` is a profile of dislikes alone."""
+        """`popularity` is (rows,) and `typicality` is (built rows,).
+
+        `disliked` is a profile of dislikes alone.
+        """
         self._popularity = popularity
         self._typicality = typicality
         self._disliked = disliked
@@ -51,7 +57,8 @@ class PopularRanker:
         typical = np.where(is_built, self._typicality.take(rows, mode="clip"), 0)
         popular = np.sqrt(self._popularity[rows] / (self._highest or 1))
         if self._disliked:
-            # The profile points away from the dislikes, so its cosine with an item that is like them is below 0.
+            # The profile points away from the dislikes, so its cosine with an item that is like
+            # them is below 0.
             unlike = np.minimum(1 + self._disliked.similarities(rows), 1)
             popular = popular * unlike**_DISLIKE_POWER
             typical = unlike
@@ -72,7 +79,10 @@ class PopularRanker:
 
 
 class PersonalisedPopularRanker:
-    """Reorders the most popular items toward a profile. It suits a log in which people all choose the same few."""
+    """Reorders the most popular items toward a profile.
+
+    It suits a log in which people all choose the same few.
+    """
 
     def __init__(self, popular: PopularRanker, profile: ContentProfile) -> None:
         self._popular = popular

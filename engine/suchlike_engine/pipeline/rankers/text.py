@@ -1,4 +1,4 @@
-"""Rank for a text query: by BM25 and the text model's cosine together, with an exact title first."""
+"""Rank for a text: by BM25 and the text model's cosine together, with an exact title first."""
 
 import numpy as np
 
@@ -48,7 +48,7 @@ class TextRanker:
         self._bm25_scale = (_WORDS_WEIGHT if self._meaning else 1) / highest
 
     def similarities(self, rows: Rows) -> Floats:
-        """Return the cosines in the model's space or, with no model, BM25 as a share of the highest possible."""
+        """Return the model's cosines or, with no model, BM25 as a share of the highest possible."""
         if self._meaning:
             return self._content.cosines(self._meaning, rows)
         return self._bm25[rows] / self._highest_possible
@@ -72,7 +72,7 @@ class TextRanker:
         return scores
 
     def _signals(self, rows: Rows) -> dict[str, Floats]:
-        """Return the terms that add up to the score, each (rows,), by the name that a reason gives them."""
+        """Return the terms of the score, each (rows,), by the name that a reason gives them."""
         signals = {"words": self._bm25[rows] * self._bm25_scale}
         if self._meaning:
             signals["meaning"] = self.similarities(rows)
