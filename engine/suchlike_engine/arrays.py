@@ -84,6 +84,10 @@ def _load_field(name: str, kind: Any, arrays: Arrays) -> Any:
 
 def _fields(kind: type) -> dict[str, tuple[Any, bool]]:
     """Return the type of each field that a component is made from, and whether it may be None."""
+    if not dataclasses.is_dataclass(kind) and not hasattr(kind, "_fields"):
+        raise TypeError(
+            f"A {kind.__name__} cannot be stored. Put it in an array or a msgspec Struct."
+        )
     hints = get_type_hints(kind, include_extras=True)
     if dataclasses.is_dataclass(kind):
         hints = {field.name: hints[field.name] for field in dataclasses.fields(kind) if field.init}

@@ -14,7 +14,7 @@ from suchlike_engine.arrays import save
 from suchlike_engine.behaviour import cold_start
 from suchlike_engine.behaviour.config import BehaviourConfig
 from suchlike_engine.behaviour.cooccurrence import Neighbours, Sequences
-from suchlike_engine.users.audience import CROWD
+from suchlike_engine.users.audience import MIN_PEOPLE
 from suchlike_indexer.behaviour.fitting import Fitter
 
 RARE, KNOWN = UNSEEN[:2]  # had by four people, and by five
@@ -51,21 +51,21 @@ def test_nothing_public_is_learned_from_who_had_a_rare_item(seed):
         fitter = Fitter(dense, alike, "svd", BehaviourConfig())
         return fitter.fit_for_serving(events._replace(times=np.full(len(events.rows), np.nan)))
 
-    one, one_public = fitted(rng.choice(60, CROWD - 1, replace=False))
-    other, other_public = fitted(rng.choice(60, CROWD - 1, replace=False))
+    one, one_public = fitted(rng.choice(60, MIN_PEOPLE - 1, replace=False))
+    other, other_public = fitted(rng.choice(60, MIN_PEOPLE - 1, replace=False))
     assert not np.array_equal(one.signals.graph.links.values, other.signals.graph.links.values)
     assert one.signals.ease.places[rare] >= 0
     arrays = save(one_public)
     assert {"signals.graph.links.values", "signals.ease.weights", "vectors.vectors"} <= set(arrays)
     np.testing.assert_equal(arrays, save(other_public))
-    assert fitted(range(CROWD))[1] is None
+    assert fitted(range(MIN_PEOPLE))[1] is None
 
 
 @pytest.fixture(scope="module", params=[False, True], ids=["once", "repeat"])
 def index(request, tmp_path_factory):
-    histories = [[RARE, *HISTORIES[RARE]] * 2] * (CROWD - 1) + [
+    histories = [[RARE, *HISTORIES[RARE]] * 2] * (MIN_PEOPLE - 1) + [
         [KNOWN, *HISTORIES[KNOWN]] * 2
-    ] * CROWD
+    ] * MIN_PEOPLE
     theirs = planted.log_of(histories)
     log = pd.concat([planted.walks(), theirs.assign(user_id="few-" + theirs.user_id)])
     with planted.build(
@@ -104,7 +104,9 @@ def test_live_events_link_nothing_to_a_rare_item(tmp_path):
     """Five people have a new item, and one of them alone has had another."""
     with planted.build(planted.walks(), out=tmp_path / "index") as index:
         index.upsert([{"id": "new", "title": "New", "vector": planted.CENTRES[15].tolist()}])
-        index.add_events([{"user_id": f"fan{number}", "item_id": "new"} for number in range(CROWD)])
+        index.add_events(
+            [{"user_id": f"fan{number}", "item_id": "new"} for number in range(MIN_PEOPLE)]
+        )
         with public_client(index.path, ["title"]) as client:
             route = f"/v1/similar?item={RARE}&among=new"
             before = client.get(route).json["results"]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
+import pytest
 
 from suchlike_engine.arrays import FaissFile, Floats, load, save
 from suchlike_engine.compute.strings import StringTable, pack_table
@@ -42,3 +43,11 @@ def test_each_kind_of_field_has_its_name_and_comes_back():
     assert [layer.weights[0] for layer in loaded.layers] == list(range(11))
     assert (loaded.tuning, loaded.bias, loaded.head.weights[0]) == (Tuning(3), None, 7)
     assert loaded.index.tolist() == [1] * 4
+
+
+def test_a_plain_number_is_refused_rather_than_lost():
+    class Scaled(NamedTuple):
+        scale: float
+
+    with pytest.raises(TypeError, match="A float cannot be stored"):
+        save(Scaled(1.0))

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 # The groups of channels that a reason tells apart, by their names in `why.signals`.
 BEHAVIOUR = "behaviour"
-PROPAGATED = "lent"  # behaviour that an item gets from others with like content
+# Behaviour that is propagated to an item from others with like content. The manual calls it "lent".
+PROPAGATED = "lent"
 CONTENT = "content"
 POPULARITY = "popularity"
 REASON_GROUPS = (BEHAVIOUR, PROPAGATED, CONTENT, POPULARITY)
@@ -18,7 +19,7 @@ class Channel(NamedTuple):
     """One output of a signal."""
 
     name: str
-    group: str  # one of REASONS
+    group: str  # one of REASON_GROUPS
     is_cubed: bool = False  # before pooling. It suits cosines, of which only the high say much
     is_input: bool = True  # of the blend. A channel that is not serves only to word reasons
 

@@ -19,7 +19,7 @@ from suchlike_engine.behaviour.model import BehaviourModel
 from suchlike_engine.compute.sparse import top_allowed
 from suchlike_engine.content.sketch import normalise
 from suchlike_engine.filtering.scope import Scope
-from suchlike_engine.users.audience import CROWD, Audience
+from suchlike_engine.users.audience import MIN_PEOPLE, Audience
 
 # Up to this many waiting items are folded in by the next request.
 _MAX_AT_ONCE = 25
@@ -139,7 +139,7 @@ class FoldInCache:
         growth = self.model.config.cold_start.audience_growth
         with self._lock:
             people = live.audience.size(item_id)
-            if people < CROWD:
+            if people < MIN_PEOPLE:
                 people = 0
             cached = self._cached.get(item_id)
             if (

@@ -66,7 +66,7 @@ class _ServedFit:
         self._latest: tuple[object, BehaviourSpace] | None = None
 
     def space(self, live: LiveData) -> BehaviourSpace:
-        """Return the last space again, unless an item has been written or moved since."""
+        """Return the last space again, unless an item has been written, or folded in again, since."""
         latest = self._latest
         state = (self._cache.catch_up(live), live.catalog, live.has_live_events)
         if latest is not None:

@@ -2,12 +2,19 @@
 
 To add one:
 
-1. Subclass `Signal` here, with `channels`, `score` and, if it knows good candidates, `propose`.
+1. Subclass `Signal` here, under `@dataclass(frozen=True)`, with `channels`, `score` and, if it
+   knows good candidates, `propose`.
 2. If it learns from the log, give it a field for each learned array, and write the function that
-   makes it in suchlike_indexer/behaviour/signal_fits.py. The fields are saved and loaded for you.
+   makes it, under `@fits(YourSignal)`, in suchlike_indexer/behaviour/signal_fits.py. Arrays and
+   msgspec Structs are saved and loaded for you. A plain number goes into one of those.
 3. Add a field for it to `Signals`, at the end of this file.
+4. Build your indexes again. If today's `FORMAT` (suchlike_schemas/manifest.py) has been released,
+   raise it, so that users' indexes migrate.
 
-Training, requests and reasons all take it from there. Indexes then have to be built again.
+A signal affects ranking where the build chose the blend, which `index.status().ranking` shows.
+Reasons count it under its channel's `group`. A plain `similar` is prepared by the build, so ask
+with `exclude` to see your code run. `propose` is called only where over 1,000 items are allowed.
+
 tests/behaviour/test_signals.py has a whole example.
 """
 
@@ -52,7 +59,9 @@ class Signal(ABC):
     """Says how each item of a history relates to each candidate. Its fields are what it learned.
 
     Learned arrays go by built row, which is `ItemBatch.origins`. An item that is new since the
-    build has -1 there, so an array with one more entry at its end needs no special case for it.
+    build has -1 there, and folding it in changes no signal's arrays. So give an array one more
+    entry at its end, which scores 0 for all such items. To cover them too, score from the
+    `vectors`, `features` or `content` of an `ItemBatch`.
     """
 
     @classmethod

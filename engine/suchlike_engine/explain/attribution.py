@@ -12,8 +12,8 @@ from suchlike_engine.behaviour.network import BlendNetwork
 from suchlike_engine.behaviour.space import BehaviourSpace
 from suchlike_engine.compute.jit import kernel
 
-# Of a history, this many items are ablated for each hit: its attribution candidates.
-MAX_CANDIDATES = 3
+# Of a history, this many items are ablated for each hit: its likely sources.
+MAX_SOURCES = 3
 # The weights of "max" average 1 where the other poolings' add up to 1, so they are scaled down.
 _MAX_POOLING_SHARE = 0.1
 
@@ -24,27 +24,27 @@ _POPULARITY_GROUP = REASON_GROUPS.index(POPULARITY)
 class Ablations(NamedTuple):
     """Variants of the hits, to be scored as if each were an item.
 
-    Each hit has a run of them: itself; without each attribution candidate; without each of REASONS.
+    Each hit has a run of them: itself; without each source; without each of REASON_GROUPS.
     """
 
     pair_scores: Floats  # (channels, history items, hits × run)
     item_features: Floats  # (hits × run, ITEM_FEATURES)
-    candidates: Rows  # (hits, attribution candidates), ages in the history
+    source_ages: Rows  # (hits, sources), ages in the history
 
 
 class ScoreDeltas(NamedTuple):
     """How far each hit's score falls without something."""
 
-    candidates: Rows  # (hits, attribution candidates), ages in the history
-    by_candidate: Array  # (hits, attribution candidates)
-    by_group: Array  # (hits, REASONS)
+    source_ages: Rows  # (hits, sources), ages in the history
+    by_source: Array  # (hits, sources)
+    by_group: Array  # (hits, REASON_GROUPS)
 
     @classmethod
     def of(cls, ablations: Ablations, scores: Array) -> "ScoreDeltas":
         """Return the deltas, given the ablations' scores as (hits, run)."""
         deltas = scores[:, :1] - scores[:, 1:]
-        first_group = ablations.candidates.shape[1]
-        return cls(ablations.candidates, deltas[:, :first_group], deltas[:, first_group:])
+        first_group = ablations.source_ages.shape[1]
+        return cls(ablations.source_ages, deltas[:, :first_group], deltas[:, first_group:])
 
 
 def ablate(
@@ -57,7 +57,7 @@ def ablate(
 ) -> Ablations:
     """Return the ablations of some hits, which are places in `pair_scores` and `item_features`."""
     rows = history.items.rows
-    candidates = _attribution_candidates(
+    source_ages = _likely_sources(
         pair_scores,
         hits,
         space.inputs,
@@ -70,16 +70,16 @@ def ablate(
         pair_scores,
         item_features,
         hits,
-        candidates,
+        source_ages,
         rows,
         space.group_of,
         space.model.items.median_features,
     )
-    return Ablations(ablated_scores, ablated_features, candidates)
+    return Ablations(ablated_scores, ablated_features, source_ages)
 
 
 @kernel
-def _attribution_candidates(
+def _likely_sources(
     pair_scores: Floats,
     hits: Rows,
     inputs: Rows,
@@ -92,7 +92,7 @@ def _attribution_candidates(
 
     Where a history has too few distinct items, the newest fills the rest.
     """
-    candidates = np.zeros((len(hits), min(MAX_CANDIDATES, len(rows))), np.int64)
+    source_ages = np.zeros((len(hits), min(MAX_SOURCES, len(rows))), np.int64)
     estimates = np.empty(len(rows), np.float32)
     for hit, at in enumerate(hits):
         for age in range(len(rows)):
@@ -110,13 +110,13 @@ def _attribution_candidates(
                 + pooling[SESSION, age]
             )
             estimates[age] = total * (summed + _MAX_POOLING_SHARE * pooling[MAX, age])
-        for rank in range(candidates.shape[1]):
+        for rank in range(source_ages.shape[1]):
             chosen = estimates.argmax()
-            candidates[hit, rank] = chosen
+            source_ages[hit, rank] = chosen
             for age in range(len(rows)):
                 if rows[age] == rows[chosen]:
                     estimates[age] = -1
-    return candidates
+    return source_ages
 
 
 @kernel
@@ -124,14 +124,14 @@ def _ablated(
     pair_scores: Floats,
     item_features: Floats,
     hits: Rows,
-    candidates: Rows,
+    source_ages: Rows,
     rows: Rows,
     group_of: Rows,
     median_features: Floats,
 ) -> tuple[Floats, Floats]:
     """Return the pair scores and the item features of `Ablations`."""
     first_candidate = 1
-    first_group = first_candidate + candidates.shape[1]
+    first_group = first_candidate + source_ages.shape[1]
     run = first_group + _GROUP_COUNT
     scores = np.empty((len(pair_scores), len(rows), len(hits) * run), np.float32)
     for channel in range(len(pair_scores)):
@@ -146,7 +146,7 @@ def _ablated(
     for hit, at in enumerate(hits):
         start = hit * run
         # An item that the history has several times is zeroed in all its places.
-        for rank, candidate in enumerate(candidates[hit]):
+        for rank, candidate in enumerate(source_ages[hit]):
             for age in range(len(rows)):
                 if rows[age] == rows[candidate]:
                     scores[:, age, start + first_candidate + rank] = 0

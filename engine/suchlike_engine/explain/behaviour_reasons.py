@@ -17,11 +17,11 @@ from suchlike_engine.behaviour.channels import (
 from suchlike_engine.behaviour.query import BehaviourQuery
 from suchlike_engine.explain.attribution import ScoreDeltas
 from suchlike_engine.explain.content_reasons import Reasons
-from suchlike_engine.users.audience import CROWD
+from suchlike_engine.users.audience import MIN_PEOPLE
 from suchlike_schemas.results import Why
 
 # The link value above which a crowd stands behind it. A link holds its count only roughly.
-_CROWD_VALUE = (CROWD - 0.5) / MAX_PEOPLE
+_MIN_PEOPLE_VALUE = (MIN_PEOPLE - 0.5) / MAX_PEOPLE
 # A score delta up to this is too small to name.
 _NEGLIGIBLE = 1e-3
 # A group that earned this share of the largest delta is named, if its sentence says more.
@@ -49,9 +49,9 @@ def word_reasons(
     those candidates the rows are.
     """
     hits = np.arange(len(rows))[:, None]
-    order = np.argsort(-deltas.by_candidate, axis=1, kind="stable")
-    ages = deltas.candidates[hits, order]
-    has_earned = deltas.by_candidate[hits, order] > _NEGLIGIBLE
+    order = np.argsort(-deltas.by_source, axis=1, kind="stable")
+    ages = deltas.source_ages[hits, order]
+    has_earned = deltas.by_source[hits, order] > _NEGLIGIBLE
     # For each hit, the history rows that earned it, most first, and then -1.
     sources_by_hit = np.where(has_earned, query.recent.items.rows[ages], -1).tolist()
     ids = reasons.visibility.ids_by_row(set().union(*sources_by_hit))
@@ -109,8 +109,8 @@ def _related(
     propagated = amounts[_PROPAGATED]
     content = amounts[_CONTENT]
     enough = _CLOSE_SECOND * max(behaviour, propagated, content)
-    if people > _CROWD_VALUE and behaviour >= enough:
-        if people_after > _CROWD_VALUE and people_after >= people / 2:
+    if people > _MIN_PEOPLE_VALUE and behaviour >= enough:
+        if people_after > _MIN_PEOPLE_VALUE and people_after >= people / 2:
             return f"People who chose {reasons.name(source)} went on to this"
         return f"People who chose {reasons.name(source)} also chose this"
     if content >= enough:

@@ -37,7 +37,7 @@ def answer(
 
 @one_thread()
 def run_stages(context: RequestContext, query: Query) -> Page:
-    """Resolve, retrieve, score, rerank, page and explain."""
+    """Resolve, plan, retrieve, score, rerank and explain."""
     resolved = resolve(context, query)
     plan = make_plan(context, query, resolved)
     scope = resolved.scope.without(np.concatenate([plan.seen, resolved.served]))

@@ -25,7 +25,7 @@ from suchlike_schemas.manifest import Manifest, Offsets
 from suchlike_schemas.writes import StoredEvent
 
 # Fewer people than this could be told apart, or could be one person with a few ids.
-CROWD = 5
+MIN_PEOPLE = 5
 
 # A user is also a crawler with this many events for each item that a person may have.
 _MAX_EVENTS_PER_ITEM = 4
@@ -258,7 +258,7 @@ class Audience:
 
     def _withdraw(self, person: _Person) -> None:
         """Take a person out of every item's audience."""
-        if any(self.size(item_id) >= CROWD for item_id in person.items):
+        if any(self.size(item_id) >= MIN_PEOPLE for item_id in person.items):
             self.withdrawals += 1
         self._leave(person, person.items)
 
@@ -271,7 +271,7 @@ class Audience:
         person.items = [item_id for item_id in person.items if item_id not in left]
 
     def _note_if_crowded(self, item_id: str) -> None:
-        if self.size(item_id) >= CROWD:
+        if self.size(item_id) >= MIN_PEOPLE:
             self.version += 1
             self._crowded.pop(item_id, None)
             self._crowded[item_id] = self.version

@@ -10,7 +10,7 @@ from suchlike_engine.behaviour.config import BehaviourConfig
 from suchlike_engine.behaviour.cooccurrence import Neighbours, Sequences
 from suchlike_engine.behaviour.model import FittedArrays
 from suchlike_engine.behaviour.signals import GraphSignal
-from suchlike_engine.users.audience import CROWD
+from suchlike_engine.users.audience import MIN_PEOPLE
 from suchlike_indexer.behaviour.cooccurrence import count_channels, merge_channels
 from suchlike_indexer.behaviour.item_features import item_statistics
 from suchlike_indexer.behaviour.sequences import log_scales
@@ -62,7 +62,7 @@ class Fitter:
         never sees those items' events.
         """
         whole = self.fit(events)
-        is_common = _count_people(events, len(self.content_vectors))[events.rows] >= CROWD
+        is_common = _count_people(events, len(self.content_vectors))[events.rows] >= MIN_PEOPLE
         if is_common.all():
             return whole, None
         return whole, with_index(self.fit(events.take(is_common)))

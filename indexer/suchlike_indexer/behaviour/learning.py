@@ -34,7 +34,8 @@ def learn(snapshot: Snapshot, config: BehaviourConfig) -> tuple[BehaviourArrays,
         config.graph,
         settings.cluster,
     )
-    fitter = Fitter(catalog.content.index.vectors, content_neighbours, settings.behaviour, config)
+    vector_method = settings.behaviour  # how the behaviour vectors are found
+    fitter = Fitter(catalog.content.index.vectors, content_neighbours, vector_method, config)
 
     # With one BLAS thread to a task, results do not depend on how many cores there are.
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as background:

@@ -10,7 +10,7 @@ from suchlike_engine.behaviour.channels import (
     REASON_GROUPS,
 )
 from suchlike_engine.behaviour.query import BehaviourQuery
-from suchlike_engine.explain.attribution import MAX_CANDIDATES, ScoreDeltas
+from suchlike_engine.explain.attribution import MAX_SOURCES, ScoreDeltas
 from suchlike_engine.explain.behaviour_reasons import word_reasons
 from suchlike_engine.explain.content_reasons import Reasons
 from suchlike_engine.filtering.scope import Allowed, Scope
@@ -19,7 +19,7 @@ from suchlike_schemas.results import Why
 
 # Each channel's share of a score: (graph channels,).
 _CHANNEL_SHARES = np.array(GRAPH_WEIGHTS, np.float32) / sum(GRAPH_WEIGHTS)
-# 1 where a channel is in a group: (REASONS, graph channels).
+# 1 where a channel is in a group: (REASON_GROUPS, graph channels).
 _GROUP_MEMBERS = np.equal.outer(
     REASON_GROUPS, [channel.group for channel in GRAPH_CHANNELS]
 ).astype(np.float32)
@@ -58,14 +58,14 @@ class GraphRanker:
         # The total is a sum, so an ablation is a subtraction.
         links, terms = self._links_and_terms(rows)
         by_age = terms.sum(axis=0).T  # (rows, history items)
-        by_group = (_GROUP_MEMBERS @ terms.sum(axis=1)).T  # (rows, REASONS)
-        candidates = np.argsort(-by_age, axis=1, kind="stable")[:, :MAX_CANDIDATES]
-        by_candidate = np.take_along_axis(by_age, candidates, 1)
+        by_group = (_GROUP_MEMBERS @ terms.sum(axis=1)).T  # (rows, REASON_GROUPS)
+        source_ages = np.argsort(-by_age, axis=1, kind="stable")[:, :MAX_SOURCES]
+        by_source = np.take_along_axis(by_age, source_ages, 1)
         totals = by_age.sum(axis=1, keepdims=True)
         scores = _to_scores(totals)
         deltas = ScoreDeltas(
-            candidates,
-            by_candidate=scores - _to_scores(totals - by_candidate),
+            source_ages,
+            by_source=scores - _to_scores(totals - by_source),
             by_group=scores - _to_scores(totals - by_group),
         )
         return word_reasons(self._query, reasons, rows, deltas, links, np.arange(len(rows)))
