@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from catalogs import build_five, log
-from suchlike_engine.users.audience import Audience
+from suchlike_engine.users.audience import Audience, Checkpoint
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def test_a_checkpoint_has_its_own_popularity_in_whatever_order_they_ask(index, s
     for _ in range(15):
         index.add_events([random_event(rng), random_event(rng)])
         snapshot = index._engine.snapshot()
-        expected = popularity(new_audience(snapshot), snapshot, None)
+        expected = popularity(new_audience(snapshot), snapshot, Checkpoint())
         moments.append((snapshot, shared.checkpoint(snapshot.offsets), expected))
     assert len({tuple(expected) for _, _, expected in moments}) > 5
 
@@ -70,7 +70,7 @@ def test_events_are_read_once_with_a_stop_only_at_checkpoints_that_are_held(inde
     audience.catch_up(SimpleNamespace(events=events), index._engine.snapshot().offsets)
     row = first.catalog.find("C")
     assert audience.popularity(first.catalog, held)[row] == 1 + 2
-    assert audience.popularity(first.catalog)[row] == 1 + 6
+    assert audience.popularity(first.catalog, Checkpoint())[row] == 1 + 6
     assert spans == [(0, 2), (2, 6)]
 
 
