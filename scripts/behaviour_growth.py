@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 import suchlike
-from suchlike_indexer import training
+from suchlike_indexer import assembly
 
 ITEMS_PER_TOPIC = 100
 EVENTS_PER_USER = 9
@@ -51,7 +51,7 @@ def made_up(items: int, events: int) -> tuple[pd.DataFrame, pd.DataFrame, np.nda
 
 def measure(items: int, events: int) -> str:
     """Build an index of this size, and say what that took."""
-    learn = training.learn
+    learn = assembly.learn
     seconds = {}
 
     def timed(*arguments):
@@ -63,7 +63,7 @@ def measure(items: int, events: int) -> str:
         return learned
 
     catalog, log, vectors = made_up(items, events)
-    with mock.patch.object(training, "learn", timed):
+    with mock.patch.object(assembly, "learn", timed):
         index = suchlike.build(catalog, log, vectors=vectors, use="title")
     units_per_gigabyte = 1e9 if sys.platform == "darwin" else 1e6
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / units_per_gigabyte

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from behaviour_growth import TOPIC, made_up
+from behaviour_growth import ITEMS_PER_TOPIC, made_up
 
 import suchlike
 from suchlike_engine.index import Engine
@@ -37,9 +37,8 @@ SHOWN = 15  # of the slowest requests
 EVENTS_AN_ITEM = 8
 DESCRIPTION_WORDS = 80
 TAGS_AN_ITEM = 5
-DEPARTMENT = (
-    1_000  # neighbouring items that share a department, which is the hardest case for `distinct`
-)
+# Neighbouring items that share a department, which is the hardest case for `distinct`.
+DEPARTMENT = 1_000
 TWINS = 3_000  # the last items are all the same, which is the hardest case for `diversity`
 
 
@@ -53,7 +52,7 @@ def build(folder: Path, items: int, with_model: bool) -> None:
     catalog = catalog.assign(
         description=[" ".join(f"word{word}" for word in text) for text in words],
         tags=[[f"tag{tag}" for tag in own] for own in tags],
-        brand=[f"brand{row // TOPIC}" for row in rows],
+        brand=[f"brand{row // ITEMS_PER_TOPIC}" for row in rows],
         department=[f"department{row // DEPARTMENT}" for row in rows],
         price=rng.integers(1, 1_000, items),
         added=pd.to_datetime(rng.integers(10_000, 20_000, items), unit="D"),
