@@ -118,3 +118,15 @@ def _quickselect(values: Floats, rank: int) -> float:
         if rank < left:
             high = right
     return float(values[rank])
+
+
+@kernel
+def first_entry(rows: Array, start: int, end: int, row: int) -> int:
+    """Return the first entry from `start` to `end` that is not before `row`, by binary search."""
+    while start < end:
+        middle = (start + end) // 2
+        if rows[middle] < row:
+            start = middle + 1
+        else:
+            end = middle
+    return start

@@ -130,8 +130,8 @@ def _ablated(
     median_features: Floats,
 ) -> tuple[Floats, Floats]:
     """Return the pair scores and the item features of `Ablations`."""
-    first_candidate = 1
-    first_group = first_candidate + source_ages.shape[1]
+    first_source = 1
+    first_group = first_source + source_ages.shape[1]
     run = first_group + _GROUP_COUNT
     scores = np.empty((len(pair_scores), len(rows), len(hits) * run), np.float32)
     for channel in range(len(pair_scores)):
@@ -146,10 +146,10 @@ def _ablated(
     for hit, at in enumerate(hits):
         start = hit * run
         # An item that the history has several times is zeroed in all its places.
-        for rank, candidate in enumerate(source_ages[hit]):
+        for rank, source_age in enumerate(source_ages[hit]):
             for age in range(len(rows)):
-                if rows[age] == rows[candidate]:
-                    scores[:, age, start + first_candidate + rank] = 0
+                if rows[age] == rows[source_age]:
+                    scores[:, age, start + first_source + rank] = 0
         for column in range(start, start + run):
             for feature in range(item_features.shape[1]):
                 features[column, feature] = item_features[at, feature]

@@ -7,6 +7,7 @@ import numpy as np
 
 from suchlike_engine.arrays import NO_ROWS, Array, Mask, Rows
 from suchlike_engine.compute.jit import kernel
+from suchlike_engine.compute.sparse import first_entry
 
 # To score this many rows one by one is quicker than any index.
 _FEW = 1_000
@@ -73,15 +74,8 @@ class Scope(NamedTuple):
 @kernel
 def holds(ordered: Rows, row: int) -> bool:
     """Return whether a sorted array holds this row, by binary search."""
-    low = 0
-    high = len(ordered)
-    while low < high:
-        middle = (low + high) // 2
-        if ordered[middle] < row:
-            low = middle + 1
-        else:
-            high = middle
-    return low < len(ordered) and bool(ordered[low] == row)
+    place = first_entry(ordered, 0, len(ordered), row)
+    return place < len(ordered) and bool(ordered[place] == row)
 
 
 @kernel

@@ -17,7 +17,7 @@ import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.compute.jit import kernel
-from suchlike_engine.compute.sparse import Csr
+from suchlike_engine.compute.sparse import Csr, first_entry
 
 # How slowly the repeats of a term saturate. Both values are the usual defaults.
 K1 = 1.2
@@ -114,18 +114,6 @@ def postings_of(starts: Array, term: int) -> tuple[int, int]:
     if 0 <= term < len(starts) - 1:
         return starts[term], starts[term + 1]
     return 0, 0
-
-
-@kernel
-def first_entry(rows: Array, start: int, end: int, row: int) -> int:
-    """Return the first entry from `start` to `end` that is not before `row`, by binary search."""
-    while start < end:
-        middle = (start + end) // 2
-        if rows[middle] < row:
-            start = middle + 1
-        else:
-            end = middle
-    return start
 
 
 @kernel

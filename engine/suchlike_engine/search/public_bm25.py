@@ -11,11 +11,11 @@ import numpy as np
 
 from suchlike_engine.arrays import Floats, Mask, Rows
 from suchlike_engine.compute.jit import kernel
+from suchlike_engine.compute.sparse import first_entry
 from suchlike_engine.search.bm25 import (
     KeywordArrays,
     TermCounts,
     bm25_idf,
-    first_entry,
     length_norms,
     postings_of,
     with_first_rows,
