@@ -7,7 +7,7 @@ import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, Unpack
 
@@ -18,7 +18,7 @@ from suchlike_schemas.columns import Item
 from suchlike_schemas.evaluation import Evaluation
 from suchlike_schemas.maps import Map, MapMethod, MapQuery
 from suchlike_schemas.parsing import Id, parse
-from suchlike_schemas.queries import Query, Recommend, Search, Similar
+from suchlike_schemas.queries import HistoryMode, Query, Recommend, Search, Similar, Together
 from suchlike_schemas.results import FieldSummary, Profile, Status, Suggestion, Written
 from suchlike_schemas.writes import Events, Items
 
@@ -29,7 +29,7 @@ PathLike = str | os.PathLike[str]
 
 
 class QueryOptions(TypedDict, total=False):
-    """The keywords that `similar`, `recommend` and `search` all take. See docs/queries.md."""
+    """The keywords that every kind of query takes. See docs/queries.md."""
 
     k: int
     filter: str | None
@@ -41,6 +41,9 @@ class QueryOptions(TypedDict, total=False):
     alpha: float | None
     fields: Iterable[str] | None
     cursor: str | None
+    boost: Iterable[Mapping[str, Any]] | None
+    pin: Iterable[Mapping[str, Any]] | None
+    scenario: str | None
 
 
 class Index:
@@ -76,12 +79,19 @@ class Index:
         """Return the items most like this one, personalised if a `user` is given."""
         return self._ask(Similar, {"item": item, "user": user, **options})
 
+    def together(
+        self, items: Id | Iterable[Id], *, user: Id | None = None, **options: Unpack[QueryOptions]
+    ) -> Hits:
+        """Return what goes with an item or a whole cart. The order of `items` does not matter."""
+        return self._ask(Together, {"items": items, "user": user, **options})
+
     def recommend(
         self,
         user: Id | None = None,
         *,
         likes: Iterable[Id] | None = None,
         dislikes: Iterable[Id] | None = None,
+        history: HistoryMode | None = None,
         **options: Unpack[QueryOptions],
     ) -> Hits:
         """Return recommendations from a user's stored history, some likes and dislikes, or both.
@@ -89,7 +99,8 @@ class Index:
         `likes` are oldest first, and follow the stored history. With nothing to go on, the results
         are the items that are popular now.
         """
-        return self._ask(Recommend, {"user": user, "likes": likes, "dislikes": dislikes, **options})
+        given = {"user": user, "likes": likes, "dislikes": dislikes, "history": history}
+        return self._ask(Recommend, {**given, **options})
 
     def search(
         self,
@@ -97,10 +108,17 @@ class Index:
         *,
         vector: Sequence[float] | None = None,
         user: Id | None = None,
+        facets: Iterable[str] | None = None,
+        sort: str | None = None,
+        offset: int = 0,
         **options: Unpack[QueryOptions],
     ) -> Hits:
-        """Return the items that match some text, or that are nearest to a vector."""
-        return self._ask(Search, {"q": q, "vector": vector, "user": user, **options})
+        """Return the items that match some text, or that are nearest to a vector.
+
+        With neither, it browses all that the filter allows.
+        """
+        page = {"facets": facets, "sort": sort, "offset": offset}
+        return self._ask(Search, {"q": q, "vector": vector, "user": user, **page, **options})
 
     def _ask(self, kind: type[Query], options: dict[str, object]) -> Hits:
         return Hits(self._engine.ask(parse(kind, query_options(options))))

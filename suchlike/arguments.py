@@ -7,7 +7,9 @@ from datetime import date
 from typing import Any
 
 # The query options that hold a list.
-_LIST_OPTIONS = frozenset({"likes", "dislikes", "among", "exclude", "fields"})
+_LIST_OPTIONS = frozenset(
+    {"items", "likes", "dislikes", "among", "exclude", "fields", "facets", "boost", "pin"}
+)
 _PLAIN_TYPES = (str, int, bool, type(None))
 # pandas's missing values, by name, so that pandas need not be imported.
 _MISSING_TYPES = ("NaTType", "NAType")

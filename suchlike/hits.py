@@ -18,6 +18,11 @@ class Hits(Sequence[Hit]):
         self.unknown = results.unknown
         self.fallback = results.fallback
         self.generation = results.generation
+        self.corrected = results.corrected
+        self.total = results.total
+        self.facets = results.facets
+        self.variant = results.variant
+        self.list_id = results.list_id
 
     def __len__(self) -> int:
         return len(self._hits)

@@ -8,7 +8,7 @@ from suchlike_engine.arrays import Array, Mask, Rows
 from suchlike_engine.compute.one_thread import one_thread
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.pipeline.context import RequestContext
-from suchlike_engine.pipeline.plan import seen_rows
+from suchlike_engine.pipeline.plans.recommend import seen_rows
 from suchlike_engine.snapshot import Snapshot
 from suchlike_engine.stored import SourceArrays
 from suchlike_engine.users.histories import Histories

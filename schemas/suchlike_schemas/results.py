@@ -11,12 +11,14 @@ class Why(Struct, gc=False):
     """The reason for one result.
 
     It has one true sentence, the ids of the history items behind it, and what each signal added to
-    the score.
+    the score. `kind` and `args` are the sentence's facts, for a site that words it itself.
     """
 
     text: str
     because: list[str] = []
     signals: dict[str, float] = {}
+    kind: str = ""
+    args: dict[str, Any] = {}
 
     def __str__(self) -> str:
         return self.text
@@ -35,6 +37,10 @@ class Hit(Struct, gc=False):
     why: Why
 
 
+# For tags and flags, [{"value", "count"}, …], commonest first. For numbers and dates, {"min", "max"}.
+Facet = list[dict[str, Any]] | dict[str, Any]
+
+
 class Results(Struct, gc=False):
     """One page of results.
 
@@ -47,6 +53,13 @@ class Results(Struct, gc=False):
     fallback: str | None
     next: str | None
     generation: str
+    # Of a search: the text if its spelling was corrected, and what there is to say of all matches.
+    corrected: str | None = None
+    total: int | None = None
+    facets: dict[str, Facet] = {}
+    # Under a scenario: the variant that answered, and the name that clicks on this list give.
+    variant: str | None = None
+    list_id: str | None = None
 
 
 class Suggestion(Struct):

@@ -12,9 +12,10 @@ from behaviour import planted
 from suchlike.commands.demo import FILES
 from suchlike_engine.content.profile import ContentProfile
 from suchlike_engine.filtering.scope import Scope
-from suchlike_engine.pipeline import plan
 from suchlike_engine.pipeline import rankers as package
 from suchlike_engine.pipeline.context import RequestContext
+from suchlike_engine.pipeline.plan import make_plan
+from suchlike_engine.pipeline.plans import recommend as plan
 from suchlike_engine.pipeline.ranking import retrieve_and_score
 from suchlike_engine.pipeline.resolve import resolve
 from suchlike_schemas.queries import Recommend, Search
@@ -48,7 +49,7 @@ def rankers(indexes):
     profile = ContentProfile(shop.catalog.content, history.rows, history.weights)
 
     def planned(context, query):
-        return context, lambda: plan.make_plan(context, query, resolve(context, query)).rankers[0]
+        return context, lambda: make_plan(context, query, resolve(context, query)).rankers[0]
 
     return {
         "AlphaRanker": planned(shop, Recommend(likes=likes.likes, alpha=0.5)),

@@ -9,7 +9,7 @@ from suchlike_engine.compute.top_k import top_k
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.explanation import explain
-from suchlike_engine.pipeline.plan import Plan
+from suchlike_engine.pipeline.plans.base import Plan
 from suchlike_engine.pipeline.prepared import prepared_page
 from suchlike_engine.pipeline.rankers.base import Scored
 from suchlike_engine.pipeline.ranking import retrieve_and_score

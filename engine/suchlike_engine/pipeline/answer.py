@@ -41,11 +41,13 @@ def run_stages(context: RequestContext, query: Query) -> Page:
     resolved = resolve(context, query)
     plan = make_plan(context, query, resolved)
     scope = resolved.scope.without(np.concatenate([plan.seen, resolved.served]))
+    if plan.matches is not None:
+        scope = scope.narrowed(plan.matches)
 
     # One more than the page holds tells whether there is a next page.
     candidates = Reranker(context, query, plan).select(scope, resolved.served, query.k + 1)
     if not candidates.size:
-        return Page([], has_more=False, fallback=plan.fallback)
+        return Page([], has_more=False, fallback=plan.fallback, corrected=plan.corrected)
     results = candidates.take(slice(query.k))
 
     similarities = rounded(plan.similarity(results.rows))
@@ -55,4 +57,9 @@ def run_stages(context: RequestContext, query: Query) -> Page:
             results.rows.tolist(), results.scores.tolist(), similarities.tolist(), whys, strict=True
         )
     )
-    return Page(entries, has_more=candidates.size > query.k, fallback=plan.fallback)
+    return Page(
+        entries,
+        has_more=candidates.size > query.k,
+        fallback=plan.fallback,
+        corrected=plan.corrected,
+    )

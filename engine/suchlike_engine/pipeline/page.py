@@ -21,6 +21,7 @@ class Page(NamedTuple):
     entries: Sequence[Entry]
     has_more: bool
     fallback: str | None = None
+    corrected: str | None = None
 
 
 def page_json(
@@ -49,7 +50,14 @@ def page_json(
     following = next_cursor(read_cursor(cursor), ids) if page.has_more else None
     unknown = list(dict.fromkeys(context.unknown))
     return _encode(
-        Results(hits, unknown, page.fallback, following, context.snapshot.manifest.generation)
+        Results(
+            hits,
+            unknown,
+            page.fallback,
+            following,
+            context.snapshot.manifest.generation,
+            page.corrected,
+        )
     )
 
 

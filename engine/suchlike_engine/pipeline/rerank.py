@@ -13,7 +13,7 @@ from suchlike_engine.pipeline.candidates import Candidates
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.diversity import diversify
 from suchlike_engine.pipeline.personalisation import PERSONALISED_POOL, personal_boosts
-from suchlike_engine.pipeline.plan import Plan
+from suchlike_engine.pipeline.plans.base import Plan
 from suchlike_engine.pipeline.ranking import retrieve_and_score
 from suchlike_schemas.queries import Query
 

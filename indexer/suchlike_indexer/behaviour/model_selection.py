@@ -14,7 +14,8 @@ from suchlike_engine.behaviour.network import BlendNetwork
 from suchlike_engine.behaviour.query import BehaviourQuery
 from suchlike_engine.behaviour.space import BehaviourSpace
 from suchlike_engine.content.profile import ContentProfile
-from suchlike_engine.pipeline import plan
+from suchlike_engine.pipeline.plans import recommend as plan
+from suchlike_engine.pipeline.plans.base import Rankers
 from suchlike_engine.pipeline.rankers.popular import PopularRanker
 from suchlike_engine.pipeline.ranking import retrieve_and_score
 from suchlike_engine.users.histories import History
@@ -71,12 +72,12 @@ def _rankers(
     history: History,
     popular: PopularRanker | None,
     network: BlendNetwork | None,
-) -> dict[RankingMethod, plan.Rankers]:
+) -> dict[RankingMethod, Rankers]:
     """Return the rankers of each method that can be tried, from the simplest to the richest."""
     merged = history.merged()
     profile = ContentProfile(space.catalog.content, merged.rows, merged.weights)
     query = BehaviourQuery(space, history, profile)
-    rankers: dict[RankingMethod, plan.Rankers] = {"content": plan.content_rankers(profile)}
+    rankers: dict[RankingMethod, Rankers] = {"content": plan.content_rankers(profile)}
     if popular:
         rankers["popular"] = plan.popular_rankers(popular, profile)
     rankers["links"] = plan.graph_rankers(query)

@@ -8,8 +8,8 @@ import numpy as np
 
 from suchlike_engine.arrays import Rows
 from suchlike_engine.filtering.scope import Scope
-from suchlike_engine.pipeline import plan
 from suchlike_engine.pipeline.context import RequestContext
+from suchlike_engine.pipeline.plans import recommend as plan
 from suchlike_engine.pipeline.rankers.base import Ranker
 from suchlike_engine.pipeline.ranking import retrieve_and_score
 from suchlike_engine.snapshot import Snapshot

@@ -1,0 +1,1 @@
+"""How each kind of query is ranked. `pipeline/plan.py` picks among them."""
