@@ -3,8 +3,8 @@
 import msgspec
 
 from suchlike_schemas.columns import Item
-from suchlike_schemas.errors import Error
-from suchlike_schemas.queries import Recommend, Search, Similar
+from suchlike_schemas.errors import Error, Forbidden
+from suchlike_schemas.queries import Query, Recommend, Search, Similar, Together
 from suchlike_schemas.results import Profile, Results, Status, Written
 from suchlike_schemas.writes import Events, Items
 from suchlike_service.messages import (
@@ -23,14 +23,34 @@ from suchlike_service.problems import problem
 from suchlike_service.route import Call, Route
 
 
-def _ask(call: Call, query: Similar | Recommend | Search) -> bytes:
+def _identify(call: Call, query: Query) -> None:
+    """Refuse a `user` that the caller may not name. The engine trusts any that it is given."""
+    if query.user is not None and call.public_fields is not None:
+        raise Forbidden(
+            "A public key cannot name a user. Send the items as `likes`, or use a secret key."
+        )
+
+
+def _ask(call: Call, query: Query) -> bytes:
+    _identify(call, query)
     return call.index.ask_json(query, call.public_fields)
 
 
 def _batch(call: Call, asked: Batch) -> BatchAnswers:
-    queries = [entry.queries[0] for entry in asked.queries]
+    """Answer each query, or give its own problem."""
+    queries = []
+    refusals: dict[int, Error] = {}
+    for position, entry in enumerate(asked.queries):
+        try:
+            _identify(call, entry.query)
+        except Error as refusal:
+            refusals[position] = refusal
+        else:
+            queries.append(entry.query)
+    answered = iter(call.index.ask_batch_json(queries, call.public_fields))
     answers: list[object] = []
-    for answer in call.index.ask_batch_json(queries, call.public_fields):
+    for position in range(len(asked.queries)):
+        answer = refusals.get(position) or next(answered)
         if isinstance(answer, Error):
             answers.append(problem(answer, call.request_id))
         else:
@@ -47,6 +67,7 @@ def _fields(call: Call, _: Nothing) -> Fields:
 
 
 def _profile(call: Call, query: Recommend) -> Profile:
+    _identify(call, query)
     return call.index.profile(query, call.public_fields)
 
 
@@ -90,6 +111,7 @@ def _ready(call: Call, _: None) -> Health:
 
 _QUERIES = [
     ("/v1/similar", Similar, "Items like one item"),
+    ("/v1/together", Together, "What goes with some items, such as those in a cart"),
     ("/v1/recommend", Recommend, "Recommendations for a user, or from likes and dislikes"),
     ("/v1/search", Search, "Search by text or by vector"),
 ]

@@ -6,7 +6,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 from suchlike_schemas import limits
 from suchlike_schemas.parsing import Id
-from suchlike_schemas.queries import Recommend, Search, Similar
+from suchlike_schemas.queries import Query, Recommend, Search, Similar, Together
 from suchlike_schemas.results import FieldSummary, Results, Suggestion
 
 
@@ -43,22 +43,25 @@ class Prefix(Struct, forbid_unknown_fields=True):
 
 
 class BatchEntry(Struct, forbid_unknown_fields=True):
-    """One query of a batch: exactly one of similar, recommend and search."""
+    """One query of a batch: exactly one of similar, together, recommend and search."""
 
     similar: Similar | UnsetType = UNSET
+    together: Together | UnsetType = UNSET
     recommend: Recommend | UnsetType = UNSET
     search: Search | UnsetType = UNSET
 
     def __post_init__(self) -> None:
-        if len(self.queries) != 1:
-            raise ValueError("Give exactly one of similar, recommend and search")
+        if len(self._given()) != 1:
+            raise ValueError("Give exactly one of similar, together, recommend and search")
 
     @property
-    def queries(self) -> list[Similar | Recommend | Search]:
-        """The queries that were given."""
-        return [
-            query for query in (self.similar, self.recommend, self.search) if query is not UNSET
-        ]
+    def query(self) -> Query:
+        """The query that was given."""
+        return self._given()[0]
+
+    def _given(self) -> list[Query]:
+        options = (self.similar, self.together, self.recommend, self.search)
+        return [query for query in options if query is not UNSET]
 
 
 class Batch(Struct, forbid_unknown_fields=True):

@@ -12,6 +12,7 @@ SIMILAR = "/v1/similar?item=A"
 OPEN = {"/healthz", "/readyz", "/", "/static/<path:name>"}
 FOR_PUBLIC_KEYS = {
     "/v1/similar",
+    "/v1/together",
     "/v1/recommend",
     "/v1/search",
     "/v1/batch",
@@ -130,7 +131,8 @@ def test_a_public_key_reaches_only_its_routes(client):
 
 def test_a_public_key_cannot_name_a_user(client):
     app = client(public_keys=[PUBLIC])
-    for target in ("/v1/recommend?", "/v1/profile?", "/v1/similar?item=A&", "/v1/search?q=alpha&"):
+    targets = ["/v1/recommend?", "/v1/profile?", "/v1/similar?item=A&", "/v1/search?q=alpha&"]
+    for target in [*targets, "/v1/together?items=A&"]:
         assert app.get(f"{target}user=u", headers=bearer(PUBLIC)).status_code == 403
     batch = app.post(
         "/v1/batch", json={"queries": [{"recommend": {"user": "u"}}]}, headers=bearer(PUBLIC)
