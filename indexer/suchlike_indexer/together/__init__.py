@@ -1,0 +1,1 @@
+"""Learn which items go together. `learning.py` has the steps."""
