@@ -11,6 +11,7 @@ from suchlike_engine.behaviour.model import BehaviourArrays
 from suchlike_engine.catalog.items import CatalogArrays
 from suchlike_engine.compute.strings import Strings
 from suchlike_engine.content.stored import ContentArrays
+from suchlike_engine.together.model import TogetherArrays
 from suchlike_engine.users.stored import UserArrays
 
 # The stored name of `content.index.vectors` in every format. A build reads the last generation's
@@ -38,4 +39,5 @@ class GenerationArrays(SourceArrays):
     typicality: Floats  # (items,), each item's cosine with the catalog's mean
     popularity: Floats  # (items,), the people who had each item, the recent ones counting most
     behaviour: BehaviourArrays | None = None  # learned from the log, if there is one
+    together: TogetherArrays | None = None  # learned from its baskets, if it has any
     prepared: Strings | None = None  # each item's page of similar items, in a small catalog

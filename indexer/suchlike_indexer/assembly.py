@@ -25,6 +25,7 @@ from suchlike_indexer.embedding.encode import PreparedModel, embed
 from suchlike_indexer.events.popularity import popularity
 from suchlike_indexer.progress import logger
 from suchlike_indexer.reading import ParsedCatalog
+from suchlike_indexer.together.learning import learn_together
 from suchlike_schemas.manifest import Manifest
 
 # The catalog's mean vector is taken over this many items.
@@ -83,8 +84,9 @@ def with_behaviour(manifest: Manifest, arrays: GenerationArrays) -> GenerationAr
     """
     if not manifest.events:
         return arrays
-    behaviour, manifest.ranking = learn(Snapshot(manifest, arrays), BehaviourConfig())
-    return replace(arrays, behaviour=behaviour)
+    snapshot = Snapshot(manifest, arrays)
+    behaviour, manifest.ranking = learn(snapshot, BehaviourConfig())
+    return replace(arrays, behaviour=behaviour, together=learn_together(snapshot))
 
 
 def _content(

@@ -18,7 +18,7 @@ from suchlike_engine.pipeline.plan import make_plan
 from suchlike_engine.pipeline.plans import recommend as plan
 from suchlike_engine.pipeline.ranking import retrieve_and_score
 from suchlike_engine.pipeline.resolve import resolve
-from suchlike_schemas.queries import Recommend, Search
+from suchlike_schemas.queries import Recommend, Search, Together
 
 CLASSES = sorted(
     name
@@ -64,6 +64,7 @@ def rankers(indexes):
         "PlainWordsRanker": planned(films, Search(q="a young agent and his family at war")),
         "PopularRanker": planned(shop, Recommend()),
         "TextRanker": planned(shop, Search(q="item 3")),
+        "TogetherRanker": planned(shop, Together(items=likes.likes)),
         "VectorRanker": planned(shop, Search(vector=planted.CENTRES[0].tolist())),
     }
 

@@ -5,14 +5,17 @@ from suchlike_engine.pipeline.plans.base import Plan
 from suchlike_engine.pipeline.plans.recommend import affinity, plan_recommend
 from suchlike_engine.pipeline.plans.search import plan_search
 from suchlike_engine.pipeline.plans.similar import plan_similar
+from suchlike_engine.pipeline.plans.together import plan_together
 from suchlike_engine.pipeline.resolve import Resolved
-from suchlike_schemas.queries import Query, Recommend, Search
+from suchlike_schemas.queries import Query, Recommend, Search, Together
 
 
 def make_plan(context: RequestContext, query: Query, resolved: Resolved) -> Plan:
     """Return the plan for a query of any kind."""
     if isinstance(query, Recommend):
         return plan_recommend(context, resolved.history, query.alpha)
+    if isinstance(query, Together):
+        return plan_together(context, resolved.cart, resolved.history, query.alpha)
     if isinstance(query, Search):
         plan = plan_search(context, query)
     else:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.arrays import Rows
+from suchlike_engine.arrays import NO_ROWS, Rows
 from suchlike_engine.filtering.fields import find_column
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.pipeline.context import RequestContext
@@ -12,7 +12,7 @@ from suchlike_engine.pipeline.cursor import read_cursor
 from suchlike_engine.users.histories import History
 from suchlike_engine.values.event_types import DISLIKE, LIKE
 from suchlike_schemas.errors import Forbidden
-from suchlike_schemas.queries import Query, Recommend, Similar
+from suchlike_schemas.queries import Query, Recommend, Similar, Together
 
 
 class Resolved(NamedTuple):
@@ -22,6 +22,7 @@ class Resolved(NamedTuple):
     history: History  # the user's events, then the request's likes and dislikes
     scope: Scope  # the rows that may be results
     served: Rows  # the results of the earlier pages
+    cart: Rows = NO_ROWS  # the items that `together` starts from, distinct and rising
 
 
 def resolve(context: RequestContext, query: Query) -> Resolved:
@@ -33,7 +34,10 @@ def resolve(context: RequestContext, query: Query) -> Resolved:
     served = visibility.find_served(read_cursor(query.cursor))
     seed = visibility.require(query.item) if isinstance(query, Similar) else None
     history = resolve_history(context, query)
-    return Resolved(seed, history, _scope(context, query), served)
+    cart = NO_ROWS
+    if isinstance(query, Together):
+        cart = np.array(sorted(set(visibility.find_all(query.items, context.unknown))), np.int64)
+    return Resolved(seed, history, _scope(context, query), served, cart)
 
 
 def resolve_history(context: RequestContext, query: Query) -> History:

@@ -7,11 +7,11 @@ from suchlike_engine.catalog.visibility import PublicFields
 from suchlike_engine.pipeline.answer import run_stages
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.snapshot import Snapshot
-from suchlike_schemas.queries import Recommend, Search, Similar
+from suchlike_schemas.queries import Recommend, Search, Similar, Together
 
 
 def run_each_kind_of_query(snapshot: Snapshot, public_fields: PublicFields = None) -> None:
-    """Run similar, recommend and search once.
+    """Run similar, together, recommend and search once.
 
     A build does so to check a generation before it is published.
     """
@@ -20,6 +20,7 @@ def run_each_kind_of_query(snapshot: Snapshot, public_fields: PublicFields = Non
         item_id = snapshot.catalog.id(row)
         for query in (
             Similar(item=item_id),
+            Together(items=[item_id]),
             Recommend(likes=[item_id]),
             Recommend(),
             Search(q="warm up"),
