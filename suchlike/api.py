@@ -130,7 +130,7 @@ class Index:
     def suggest(self, q: str, k: int = 10) -> list[Suggestion]:
         """Return up to `k` items whose title starts with `q`."""
         query = parse(Search, query_options({"q": q, "k": k}))
-        return self._engine.suggest(query.q or "", query.k)
+        return self._engine.suggest(query.q or "", query.page_size)
 
     def fields(self) -> list[FieldSummary]:
         """Return the fields that can be filtered on, each with its commonest values or range."""

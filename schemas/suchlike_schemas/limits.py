@@ -13,6 +13,7 @@ FILTER_DEPTH = 32  # levels of nesting
 FILTER_TESTS = 200  # conditions in one filter
 OFFSET = 10_000  # results that a search skips
 FACETS = 20  # fields in `facets`
+FACET_VALUES = 100  # that one facet lists
 BOOSTS = 20
 PINS = 100
 BATCH_QUERIES = 100

@@ -7,6 +7,8 @@ from msgspec import Meta, Struct
 from suchlike_schemas import limits
 from suchlike_schemas.parsing import Finite, Id
 
+DEFAULT_K = 10
+
 Share = Annotated[float, Meta(ge=0, le=1)]
 Ids = Annotated[list[Id], Meta(max_length=limits.ID_LIST)]
 HistoryIds = Annotated[list[Id], Meta(max_length=limits.HISTORY)]
@@ -41,7 +43,9 @@ Pins = Annotated[list[Pin], Meta(max_length=limits.PINS)]
 class Query(Struct, kw_only=True, forbid_unknown_fields=True):
     """The options that every kind of query takes."""
 
-    k: Annotated[int, Meta(ge=1, le=limits.K, description="How many results to return")] = 10
+    k: Annotated[PageSize | None, Meta(description="How many results to return; 10 by default")] = (
+        None
+    )
     user: Annotated[
         Id | None, Meta(description="A user whose stored history personalises the results")
     ] = None
@@ -57,8 +61,9 @@ class Query(Struct, kw_only=True, forbid_unknown_fields=True):
         Finite | None, Meta(description="The least content cosine that a result may have")
     ] = None
     diversity: Annotated[
-        Share, Meta(description="0 is by score alone; higher trades score for variety")
-    ] = 0.0
+        Share | None,
+        Meta(description="0, the default, is by score alone; higher trades score for variety"),
+    ] = None
     distinct: Annotated[
         str | None, Meta(description="At most one result for each value of this field")
     ] = None
@@ -73,6 +78,11 @@ class Query(Struct, kw_only=True, forbid_unknown_fields=True):
     pin: Annotated[Pins, Meta(description="Items to put at fixed positions")] = []
     scenario: Annotated[str | None, Meta(description="The name of a saved set of options")] = None
     token: Annotated[str | None, Meta(description="A signed token, in place of `user`")] = None
+
+    @property
+    def page_size(self) -> int:
+        """How many results to return. `k` is None if it was not given, so that a scenario can."""
+        return self.k or DEFAULT_K
 
 
 class Similar(Query, kw_only=True):
@@ -101,7 +111,7 @@ class Recommend(Query, kw_only=True):
 
 
 class Search(Query, kw_only=True):
-    """A query for the items that match a text or a vector."""
+    """A query for the items that match a text or a vector, or with neither for all items."""
 
     q: Annotated[
         QueryText | None,
@@ -111,7 +121,9 @@ class Search(Query, kw_only=True):
         Annotated[list[Finite], Meta(max_length=limits.VECTOR_WIDTH)] | None,
         Meta(description="A vector in the encoder's space, in place of text"),
     ] = None
-    facets: Annotated[Facets, Meta(description="Fields to count or range over all matches")] = []
+    facets: Annotated[
+        Facets | None, Meta(description="Fields to count or range over all matches")
+    ] = None
     sort: Annotated[
         str | None, Meta(description="A field to order the matches by; with - before it, falling")
     ] = None
@@ -122,7 +134,7 @@ class Suggest(Struct, kw_only=True, forbid_unknown_fields=True):
     """A query for the items, brands and categories that someone may be typing."""
 
     q: Annotated[QueryText, Meta(description="What has been typed so far")]
-    k: Annotated[PageSize, Meta(description="How many items to return")] = 10
+    k: Annotated[PageSize, Meta(description="How many items to return")] = DEFAULT_K
     filter: Annotated[FilterText | None, Meta(description="A condition on fields")] = None
     fields: Annotated[list[str], Meta(description="The fields to return with each item")] = []
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from suchlike_engine.arrays import Array, Mask
 from suchlike_engine.filtering.fields import Field, find_column, key_of
-from suchlike_engine.filtering.syntax import Condition, Test
+from suchlike_engine.filtering.syntax import Condition, Test, leaves
 from suchlike_engine.values.cells import parse_cell, to_seconds
 from suchlike_schemas.columns import Column
 from suchlike_schemas.errors import InvalidFilter, InvalidInput, shown
@@ -52,15 +52,18 @@ def evaluate(
 
 def moves_with_time(condition: Condition) -> bool:
     """Return whether a condition compares with `now` anywhere."""
-    if isinstance(condition, Test):
-        return any(map(_NOW.fullmatch, condition.values))
-    return any(map(moves_with_time, condition.members))
+    return any(_NOW.fullmatch(value) for test in leaves(condition) for value in test.values)
 
 
 def _test(test: Test, column: Column, field: Field, size: int) -> Mask:
     """Return which rows (size,) pass one test. A row with no value passes none."""
     if test.operator == "exists":
         return field.mask(slice(None), size)
+    if test.seed_values:
+        raise InvalidFilter(
+            f"seed({test.seed_values[0].field}) needs an item to start from, and there is none here. "
+            "It works in similar, together and recommend."
+        )
     spans = [_span(column, value) for value in test.values]
     if test.operator in ("=", "!="):
         equal = field.mask(_within(field.keys, spans), size)
@@ -72,8 +75,11 @@ def _test(test: Test, column: Column, field: Field, size: int) -> Mask:
             f"{test.operator} compares numbers and dates, and {column.name!r} holds neither. Use =, != or IN, "
             "or build with the column named in --number or --date."
         )
-    low, high = spans[0]
-    bound = low if test.operator in ("<", ">=") else high
+    if not spans:
+        return np.zeros(size, bool)
+    # Several seeds give several values, and the comparison must hold for each.
+    bounds = [low if test.operator in ("<", ">=") else high for low, high in spans]
+    bound = min(bounds) if test.operator in ("<", "<=") else max(bounds)
     return field.mask(_COMPARISONS[test.operator](field.keys, bound), size)
 
 

@@ -25,7 +25,7 @@ class Field(NamedTuple):
     @classmethod
     def of(cls, column: Column, values: Sequence[Value]) -> "Field":
         """Return the field of a column that has these values, by row."""
-        cells = [_as_list(value) for value in values]
+        cells = [cell_values(value) for value in values]
         sizes = np.fromiter(map(len, cells), int, len(cells))
         owners = np.repeat(np.arange(len(cells), dtype=np.int32), sizes)
         key: Callable[[str | float], float] = partial(key_of, column)
@@ -67,7 +67,8 @@ class Field(NamedTuple):
         return _tally(self, visible)
 
 
-def _as_list(value: Value) -> Sequence[str | float]:
+def cell_values(value: Value) -> Sequence[str | float]:
+    """Return what a cell holds as a list, which is empty if the value is missing."""
     if value is None:
         return []
     return value if isinstance(value, list) else [value]

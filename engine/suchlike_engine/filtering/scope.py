@@ -70,6 +70,12 @@ class Scope(NamedTuple):
         """Return a scope of the rows that are also in this mask (rows,)."""
         return Scope(self.allowed.narrowed(mask), self.skip)
 
+    def only(self, rows: Rows) -> "Scope":
+        """Return a scope of the rows that are also among these."""
+        mask = np.zeros(len(self.allowed.mask), bool)
+        mask[rows] = True
+        return self.narrowed(mask)
+
 
 @kernel
 def holds(ordered: Rows, row: int) -> bool:

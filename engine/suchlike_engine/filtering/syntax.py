@@ -1,6 +1,7 @@
 """Parse the filter language into a tree."""
 
 import re
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
@@ -23,7 +24,8 @@ _GRAMMAR = r"""
        | word _NOT _EXISTS -> absent
 values: "[" _listed? "]" | "(" _listed? ")"
 _listed: value ("," value)* ","?
-?value: word | NOW -> word
+?value: word | NOW -> word | seed
+seed: _SEED word ")" [ADJUSTMENT]
 word: BARE | QUOTED
 
 _OR.2: /or(?![^\s("'`])/i
@@ -32,6 +34,8 @@ _NOT.2: /not(?![^\s("'`])/i
 _IN.2: /in(?![^\s(\[])/i
 _EXISTS.2: /exists(?![^\s)"'`])/i
 NOW.2: /now\s*[-+]\s*\d+[a-z]\b/i
+_SEED.2: /seed\s*\(/i
+ADJUSTMENT.2: /[-+*]\s*(\d{1,15}(\.\d*)?|\.\d+)/
 COMPARISON: /<=|>=|!=|<>|==|=|<|>/
 BARE: /[^\s()\[\],=!<>"'`“”][^\s()\[\],=!<>"]*/
 QUOTED: /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`[^`]*`|“[^”]*”/s
@@ -40,6 +44,14 @@ QUOTED: /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`[^`]*`|“[^”]*”/s
 _EXCERPT_LENGTH = 30  # characters that an error quotes, from where a filter cannot be read
 _SAME_AS = {"==": "=", "<>": "!="}
 _EXAMPLE = 'A filter looks like: year >= 2000 AND genres IN [Action, "Science Fiction"]. Quote text that has spaces.'
+
+
+class SeedValue(NamedTuple):
+    """A value that is read from the query's own item, as in `seed(price) * 1.2`."""
+
+    field: str
+    times: float = 1.0
+    plus: float = 0.0
 
 
 class Test(NamedTuple):
@@ -51,6 +63,7 @@ class Test(NamedTuple):
     field: str
     operator: str
     values: tuple[str, ...] = ()
+    seed_values: tuple[SeedValue, ...] = ()  # further values, once the seed is known
     depth: int = 1
     tests: int = 1
 
@@ -65,6 +78,13 @@ class Group(NamedTuple):
 
 
 Condition = Test | Group
+_Values = tuple[str | SeedValue, ...]
+
+
+def _test(field: str, operator: str, values: _Values) -> Test:
+    written = tuple(value for value in values if isinstance(value, str))
+    of_seed = tuple(value for value in values if isinstance(value, SeedValue))
+    return Test(field, operator, written, of_seed)
 
 
 def _group(operator: str, members: tuple[Condition, ...]) -> Group:
@@ -92,17 +112,25 @@ class _Builder(Transformer[Token, Condition]):
             return str(token)
         return re.sub(r"""\\(["'\\])""", r"\1", token[1:-1])
 
-    def values(self, *values: str) -> tuple[str, ...]:
+    def seed(self, field: str, adjustment: Token | None) -> SeedValue:
+        if adjustment is None:
+            return SeedValue(field)
+        amount = float(adjustment[1:])
+        if adjustment.startswith("*"):
+            return SeedValue(field, times=amount)
+        return SeedValue(field, plus=amount if adjustment.startswith("+") else -amount)
+
+    def values(self, *values: str | SeedValue) -> _Values:
         return values
 
-    def comparison(self, field: str, operator: Token, value: str) -> Test:
-        return Test(field, _SAME_AS.get(operator, str(operator)), (value,))
+    def comparison(self, field: str, operator: Token, value: str | SeedValue) -> Test:
+        return _test(field, _SAME_AS.get(operator, str(operator)), (value,))
 
-    def one_of(self, field: str, values: tuple[str, ...]) -> Test:
-        return Test(field, "=", values)
+    def one_of(self, field: str, values: _Values) -> Test:
+        return _test(field, "=", values)
 
-    def none_of(self, field: str, values: tuple[str, ...]) -> Test:
-        return Test(field, "!=", values)
+    def none_of(self, field: str, values: _Values) -> Test:
+        return _test(field, "!=", values)
 
     def exists(self, field: str) -> Test:
         return Test(field, "exists")
@@ -141,8 +169,15 @@ def parse_filter(text: str) -> Condition:
     return condition
 
 
+def leaves(condition: Condition) -> Iterator[Test]:
+    """Yield each test of a condition."""
+    if isinstance(condition, Test):
+        yield condition
+    else:
+        for member in condition.members:
+            yield from leaves(member)
+
+
 def tested_fields(condition: Condition) -> set[str]:
     """Return the names of the fields that a condition tests, as it spells them."""
-    if isinstance(condition, Test):
-        return {condition.field}
-    return {name for member in condition.members for name in tested_fields(member)}
+    return {test.field for test in leaves(condition)}

@@ -3,20 +3,22 @@
 This is the whole way of a request; each stage has a module of its own.
 """
 
-import numpy as np
+from msgspec.structs import replace
 
 from suchlike_engine.catalog.visibility import PublicFields
 from suchlike_engine.compute.one_thread import one_thread
 from suchlike_engine.compute.top_k import rounded
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.explanation import explain
+from suchlike_engine.pipeline.matches import matching, overview
+from suchlike_engine.pipeline.ordering import resolve_ordering
 from suchlike_engine.pipeline.page import Page, page_json
 from suchlike_engine.pipeline.plan import make_plan
 from suchlike_engine.pipeline.prepared import prepared_page
 from suchlike_engine.pipeline.rerank import Reranker
 from suchlike_engine.pipeline.resolve import resolve, resolve_fields
 from suchlike_engine.snapshot import Snapshot
-from suchlike_schemas.queries import Query
+from suchlike_schemas.queries import Query, Search
 
 
 def answer(
@@ -31,7 +33,7 @@ def answer(
     """
     context = RequestContext(snapshot, public_fields)
     fields = resolve_fields(context, query.fields)
-    page = prepared_page(context, query) or run_stages(context, query)
+    page = prepared_page(context, replace(query, k=query.page_size)) or run_stages(context, query)
     return page_json(context, page, query.cursor, fields, max_bytes)
 
 
@@ -40,26 +42,25 @@ def run_stages(context: RequestContext, query: Query) -> Page:
     """Resolve, plan, retrieve, score, rerank and explain."""
     resolved = resolve(context, query)
     plan = make_plan(context, query, resolved)
-    scope = resolved.scope.without(np.concatenate([plan.seen, resolved.served]))
-    if plan.matches is not None:
-        scope = scope.narrowed(plan.matches)
+    ordering = resolve_ordering(context, query, resolved.seeds)
+    scope = matching(query, plan, ordering, resolved.scope)
+    page = Page([], has_more=False, fallback=plan.fallback, corrected=plan.corrected)
+    start = 0
+    if isinstance(query, Search):
+        page = page._replace(overview=overview(context, query, ordering, scope))
+        start = query.offset
+    end = start + query.page_size
 
     # One more than the page holds tells whether there is a next page.
-    candidates = Reranker(context, query, plan).select(scope, resolved.served, query.k + 1)
-    if not candidates.size:
-        return Page([], has_more=False, fallback=plan.fallback, corrected=plan.corrected)
-    results = candidates.take(slice(query.k))
+    reranker = Reranker(context, query, plan, ordering)
+    candidates = reranker.select(scope.without(resolved.served), resolved.served, end + 1)
+    results = candidates.take(slice(start, end))
+    if not results.size:
+        return page
 
     similarities = rounded(plan.similarity(results.rows))
     whys = explain(context, results)
-    entries = list(
-        zip(
-            results.rows.tolist(), results.scores.tolist(), similarities.tolist(), whys, strict=True
-        )
+    entries = zip(
+        results.rows.tolist(), results.scores.tolist(), similarities.tolist(), whys, strict=True
     )
-    return Page(
-        entries,
-        has_more=candidates.size > query.k,
-        fallback=plan.fallback,
-        corrected=plan.corrected,
-    )
+    return page._replace(entries=list(entries), has_more=candidates.size > end)

@@ -24,6 +24,7 @@ class Candidates(NamedTuple):
     scores: Array = np.zeros(0)
     boosts: Array = np.zeros(0)  # the part of each score that personalisation added
     sources: Array = np.zeros(0, object)  # the `Source` that scored each
+    lifts: Array = np.zeros(0)  # the part of each score that `boost` added
 
     @property
     def size(self) -> int:
@@ -31,9 +32,7 @@ class Candidates(NamedTuple):
 
     def take(self, places: Array | slice) -> "Candidates":
         """Return the candidates at these places, or under this mask."""
-        return Candidates(
-            self.rows[places], self.scores[places], self.boosts[places], self.sources[places]
-        )
+        return Candidates._make([values[places] for values in self])
 
     def then(self, more: "Candidates") -> "Candidates":
         """Return these candidates followed by others."""

@@ -3,6 +3,9 @@
 from suchlike_engine.catalog.visibility import PublicFields, Visibility
 from suchlike_engine.explain.content_reasons import Reasons
 from suchlike_engine.snapshot import Snapshot
+from suchlike_schemas.scenarios import ScenarioOptions
+
+NO_OPTIONS = ScenarioOptions()
 
 
 class RequestContext:
@@ -14,3 +17,5 @@ class RequestContext:
         self.visibility = Visibility(snapshot.catalog, public_fields)
         self.reasons = Reasons(self.visibility)
         self.unknown: list[str] = []
+        # The options of the query's scenario. Unlike the query's own, they may use hidden fields.
+        self.saved = NO_OPTIONS

@@ -21,9 +21,9 @@ def explain(context: RequestContext, results: Candidates) -> list[Why]:
                 zip(places.tolist(), _by_one_ranker(context, results.take(places)), strict=True)
             )
         whys = [by_place[place] for place in range(results.size)]
-    for why, boost in zip(whys, results.boosts.tolist(), strict=True):
-        if boost:
-            _add_personal_boost(why, round(boost, 4))
+    if results.boosts.any() or results.lifts.any():
+        adjustments = zip(results.boosts.tolist(), results.lifts.tolist(), strict=True)
+        whys = [_adjusted(why, *amounts) for why, amounts in zip(whys, adjustments, strict=True)]
     return whys
 
 
@@ -38,8 +38,19 @@ def _by_one_ranker(context: RequestContext, results: Candidates) -> list[Why]:
     return whys
 
 
-def _add_personal_boost(why: Why, boost: float) -> None:
-    if boost:
-        why.signals["taste"] = boost
-    if boost > 0:
-        why.text += "; it also suits this user's taste"
+def _adjusted(why: Why, personal: float, lift: float) -> Why:
+    """Return the reason with what personalisation and `boost` added to the score."""
+    text = why.text
+    signals = dict(why.signals)
+    args = dict(why.args)
+    personal = round(personal, 4)
+    if personal:
+        signals["taste"] = personal
+    if personal > 0:
+        text += "; it also suits your taste"
+        args["personalised"] = True
+    if lift:
+        signals["boost"] = round(lift, 4)
+        text += "; boosted by this site" if lift > 0 else "; ranked lower by this site"
+        args["rule"] = "boosted" if lift > 0 else "buried"
+    return Why(text, why.because, signals, why.kind, args)

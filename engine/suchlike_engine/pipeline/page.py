@@ -8,6 +8,7 @@ import msgspec
 from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.cursor import next_cursor, read_cursor
+from suchlike_engine.pipeline.matches import Overview
 from suchlike_schemas.errors import OverLimit
 from suchlike_schemas.results import Hit, Results
 
@@ -22,6 +23,7 @@ class Page(NamedTuple):
     has_more: bool
     fallback: str | None = None
     corrected: str | None = None
+    overview: Overview | None = None  # of a search
 
 
 def page_json(
@@ -49,16 +51,11 @@ def page_json(
     ]
     following = next_cursor(read_cursor(cursor), ids) if page.has_more else None
     unknown = list(dict.fromkeys(context.unknown))
-    return _encode(
-        Results(
-            hits,
-            unknown,
-            page.fallback,
-            following,
-            context.snapshot.manifest.generation,
-            page.corrected,
-        )
-    )
+    generation = context.snapshot.manifest.generation
+    results = Results(hits, unknown, page.fallback, following, generation, page.corrected)
+    if page.overview:
+        results.total, results.facets = page.overview
+    return _encode(results)
 
 
 def _whole_items(catalog: Catalog, rows: list[int]) -> list[Any]:

@@ -2,6 +2,7 @@
 
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.plans.base import Plan
+from suchlike_engine.pipeline.plans.browse import plan_browse
 from suchlike_engine.pipeline.plans.recommend import affinity, plan_recommend
 from suchlike_engine.pipeline.plans.search import plan_search
 from suchlike_engine.pipeline.plans.similar import plan_similar
@@ -17,6 +18,8 @@ def make_plan(context: RequestContext, query: Query, resolved: Resolved) -> Plan
     if isinstance(query, Together):
         return plan_together(context, resolved.cart, resolved.history, query.alpha)
     if isinstance(query, Search):
+        if query.vector is None and not (query.q or "").strip():
+            return plan_browse(context, resolved.history, query.alpha)
         plan = plan_search(context, query)
     else:
         assert resolved.seed is not None

@@ -7,9 +7,9 @@ ranker, run scripts/public_work.py.
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from suchlike_engine.filtering.syntax import Condition, Test, parse_filter
+from suchlike_engine.filtering.syntax import leaves, parse_filter
 from suchlike_engine.pipeline.cursor import served_count
 from suchlike_schemas import limits
 from suchlike_schemas.errors import InvalidRequest, OverLimit
@@ -56,7 +56,7 @@ def _ranking_work(query: Query) -> Work:
     history = [query.likes, query.dislikes] if isinstance(query, Recommend) else []
     work = {
         "the number of queries": _QUERY,
-        "`k`": _RESULT * query.k,
+        "`k`": _RESULT * query.page_size,
         "`likes` and `dislikes`": _HISTORY_ITEM
         * sum(min(len(ids), _HISTORY_READ) for ids in history),
     }
@@ -77,16 +77,8 @@ def _filter_work(text: str) -> float:
     except InvalidRequest:
         return 0.0  # it is that query's own problem, and the rest of a batch is still answered
     return sum(
-        _LONG_LIST_TEST if len(test.values) > _LONG_LIST else _TEST for test in _tests(condition)
+        _LONG_LIST_TEST if len(test.values) > _LONG_LIST else _TEST for test in leaves(condition)
     )
-
-
-def _tests(condition: Condition) -> Iterator[Test]:
-    if isinstance(condition, Test):
-        yield condition
-    else:
-        for member in condition.members:
-            yield from _tests(member)
 
 
 def _refuse_past_limit(work: Work) -> None:

@@ -23,11 +23,16 @@ def retrieve_and_score(rankers: Sequence[Ranker], scope: Scope, count: int) -> C
         if found.size == count:
             break
         more = _best_of(ranker, scope.without(found.rows), count - found.size)
-        if found.size and more.size:
-            overlap = max(0, more.scores[0] - found.scores[-1] + _BACKFILL_GAP)
-            more = more._replace(scores=rounded(more.scores - overlap))
-        found = found.then(more)
+        found = followed_by(found, more, found.scores.min(initial=np.inf))
     return found
+
+
+def followed_by(found: Candidates, more: Candidates, ceiling: float) -> Candidates:
+    """Append candidates, with their scores moved down together until all are below `ceiling`."""
+    if not more.size:
+        return found
+    overlap = max(0, more.scores[0] - ceiling + _BACKFILL_GAP)
+    return found.then(more._replace(scores=rounded(more.scores - overlap)))
 
 
 def _best_of(ranker: Ranker, scope: Scope, count: int) -> Candidates:
@@ -39,4 +44,4 @@ def _best_of(ranker: Ranker, scope: Scope, count: int) -> Candidates:
     boosts = np.zeros(len(places)) if scored.boosts is None else scored.boosts[places]
     sources = np.empty(len(places), object)
     sources.fill(Source(ranker, scored.evidence))
-    return Candidates(scored.rows[places], scores, boosts, sources)
+    return Candidates(scored.rows[places], scores, boosts, sources, np.zeros(len(places)))

@@ -1,21 +1,25 @@
-"""The rerank stage: apply `user`, `min_score`, `distinct` and `diversity` to make one page.
+"""The rerank stage: apply `boost`, `user`, `sort`, `min_score`, `distinct`, `diversity` and `pin`.
 
-These options turn candidates down, so this stage says how many it wants and from which scope, and may ask again.
+They apply in that order. Some turn candidates down, so this stage says how many it wants and from
+which scope, and may ask again.
 """
 
 import numpy as np
 
 from suchlike_engine.arrays import Mask, Rows
 from suchlike_engine.compute.top_k import rounded, top_places
-from suchlike_engine.filtering.fields import Field, find_column
 from suchlike_engine.filtering.scope import Scope
+from suchlike_engine.pipeline.boosts import boosted
 from suchlike_engine.pipeline.candidates import Candidates
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.diversity import diversify
+from suchlike_engine.pipeline.ordering import Ordering
 from suchlike_engine.pipeline.personalisation import PERSONALISED_POOL, personal_boosts
+from suchlike_engine.pipeline.pins import PinRanker, with_pins
 from suchlike_engine.pipeline.plans.base import Plan
 from suchlike_engine.pipeline.ranking import retrieve_and_score
-from suchlike_schemas.queries import Query
+from suchlike_engine.pipeline.sorting import first_by_key
+from suchlike_schemas.queries import Query, Search
 
 # The fewest candidates that a diverse page is picked from.
 _MIN_DIVERSITY_POOL = 100
@@ -28,28 +32,73 @@ _MAX_PUBLIC_POOL = 500
 _MAX_COMPARISONS = 100_000
 # Candidates asked for, for each result that is wanted, since some will not pass.
 _OVERFETCH = 4
+# A search's first block is the pool that is personalised, and each later one is this much larger.
+_BLOCK_GROWTH = 4
+
+
+def block_sizes(count: int) -> list[int]:
+    """Return the sizes of the blocks in which a search finds its first `count` results."""
+    sizes = [PERSONALISED_POOL]
+    while sum(sizes) < count:
+        sizes.append(_BLOCK_GROWTH * sizes[-1])
+    return sizes
 
 
 class Reranker:
     """Applies one query's options to the candidates of its plan."""
 
-    def __init__(self, context: RequestContext, query: Query, plan: Plan) -> None:
+    def __init__(
+        self, context: RequestContext, query: Query, plan: Plan, ordering: Ordering
+    ) -> None:
         self._plan = plan
+        self._ordering = ordering
         self._content = context.catalog.content
         self._min_score = query.min_score
-        self._diversity = query.diversity
+        self._is_sorted = ordering.sort_keys is not None
+        self._diversity = None if self._is_sorted else query.diversity
         self._is_bounded = context.visibility.is_public
-        self._distinct: Field | None = None
-        if query.distinct:
-            self._distinct = context.catalog.field(
-                find_column(query.distinct, context.visibility.columns).name
-            )
+        self._distinct = ordering.distinct
+        self._has_pages = isinstance(query, Search) and query.vector is None
 
     def select(self, scope: Scope, served: Rows, count: int) -> Candidates:
         """Return up to `count` results in their final order.
 
         `served` are the rows of the earlier pages.
         """
+        pins = self._ordering.pins
+        pinned = retrieve_and_score([PinRanker(pins)], scope, len(pins)) if pins else Candidates()
+        if not pinned.size:
+            return self._unpinned(scope, served, count)
+        earlier = np.concatenate([served, pinned.rows])
+        ranked = self._unpinned(scope.without(pinned.rows), earlier, count)
+        return with_pins(ranked, pinned, len(served)).take(slice(count))
+
+    def _unpinned(self, scope: Scope, earlier: Rows, count: int) -> Candidates:
+        """Return the results that follow the earlier ones.
+
+        A ranker looks harder when it is asked for more, which may change its first results. So that
+        pages by `offset` neither overlap nor skip, a search is always ranked in the same blocks.
+        """
+        if not self._has_pages:
+            return self._diverse(scope, earlier, count)
+        found = Candidates()
+        for size in block_sizes(count):
+            block = self._diverse(scope, earlier, size)
+            found = self._then(found, block)
+            if block.size < size or found.size >= count:
+                break
+            scope = scope.without(block.rows)
+            earlier = np.concatenate([earlier, block.rows])
+        return found.take(slice(count))
+
+    def _then(self, found: Candidates, more: Candidates) -> Candidates:
+        """Append a later round's results. Their scores must not rise, though one may be better."""
+        if self._is_sorted or not found.size:
+            return found.then(more)
+        return found.then(more._replace(scores=np.minimum(more.scores, found.scores.min())))
+
+    def _diverse(self, scope: Scope, served: Rows, count: int) -> Candidates:
+        """Return the best candidates or, with `diversity`, a varied choice of them."""
         if not self._diversity:
             return self._passing(scope, served, count)
         max_size = _MAX_PUBLIC_POOL if self._is_bounded else _MAX_POOL
@@ -68,18 +117,16 @@ class Reranker:
         It asks again, without what cannot pass, until there are enough or no more.
         """
         if self._min_score is None and self._distinct is None:
-            return self._personalised(scope, count)
+            return self._sorted(scope, count)
         found = Candidates()
         wanted = _OVERFETCH * count
         is_first_round = True
         while True:
-            ranked = self._personalised(scope, wanted)
+            ranked = self._sorted(scope, wanted)
             close = ranked.take(self._reach_min_score(ranked.rows))
             earlier = np.concatenate([served, found.rows])
             passed = close.take(self._one_per_value(close.rows, earlier, count - found.size))
-            # Scores must not rise down the page, though a later round may find a better item.
-            ceiling = found.scores.min(initial=np.inf)
-            found = found.then(passed._replace(scores=np.minimum(passed.scores, ceiling)))
+            found = self._then(found, passed)
             if found.size == count or ranked.size < wanted:
                 return found
 
@@ -97,16 +144,27 @@ class Reranker:
                 remaining = self._shortlist(remaining, earlier, wanted - 1)
             scope = scope.narrowed(remaining)
 
+    def _sorted(self, scope: Scope, count: int) -> Candidates:
+        keys = self._ordering.sort_keys
+        if keys is None:
+            return self._personalised(scope, count)
+        return first_by_key(self._personalised, keys, scope, count)
+
     def _personalised(self, scope: Scope, count: int) -> Candidates:
         """Return the `count` best candidates, reordered toward the user if the plan has one."""
         if self._plan.affinity is None:
-            return retrieve_and_score(self._plan.rankers, scope, count)
-        pool = retrieve_and_score(self._plan.rankers, scope, max(count, PERSONALISED_POOL))
+            return self._boosted(scope, count)
+        pool = self._boosted(scope, max(count, PERSONALISED_POOL))
         if not pool.size:
             return pool
         boosts = personal_boosts(pool.scores, self._plan.affinity(pool.rows))
         places, scores = top_places(pool.rows, pool.scores + boosts, count)
         return pool._replace(boosts=pool.boosts + boosts).take(places)._replace(scores=scores)
+
+    def _boosted(self, scope: Scope, count: int) -> Candidates:
+        if self._ordering.boosts:
+            return boosted(self._plan.rankers, self._ordering.boosts, scope, count)
+        return retrieve_and_score(self._plan.rankers, scope, count)
 
     def _shortlist(self, mask: Mask, earlier: Rows, count: int) -> Mask:
         """Keep the likeliest item of each value, so that the next round is the last.
@@ -114,7 +172,9 @@ class Reranker:
         Where items with the same value rank together, each round may otherwise add only one result.
         """
         rows = np.flatnonzero(mask)
-        rows = rows[np.argsort(-self._plan.estimate(rows), kind="stable")]
+        keys = self._ordering.sort_keys
+        order = -self._plan.estimate(rows) if keys is None else keys[rows]
+        rows = rows[np.argsort(order, kind="stable")]
         shortlist = np.zeros(len(mask), bool)
         shortlist[rows[self._one_per_value(rows, earlier, count)]] = True
         return shortlist

@@ -5,14 +5,20 @@ from typing import NamedTuple
 import numpy as np
 
 from suchlike_engine.arrays import NO_ROWS, Rows
+from suchlike_engine.compute.top_k import distinct
 from suchlike_engine.filtering.fields import find_column
 from suchlike_engine.filtering.scope import Scope
+from suchlike_engine.pipeline.conditions import blaming_scenario, passing
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.cursor import read_cursor
 from suchlike_engine.users.histories import History
 from suchlike_engine.values.event_types import DISLIKE, LIKE
-from suchlike_schemas.errors import Forbidden
+from suchlike_schemas.errors import InvalidRequest
 from suchlike_schemas.queries import Query, Recommend, Similar, Together
+from suchlike_schemas.scenarios import ScenarioOptions
+
+# `seed(…)` reads this many of a cart's or a request's items.
+MAX_SEEDS = 100
 
 
 class Resolved(NamedTuple):
@@ -22,7 +28,8 @@ class Resolved(NamedTuple):
     history: History  # the user's events, then the request's likes and dislikes
     scope: Scope  # the rows that may be results
     served: Rows  # the results of the earlier pages
-    cart: Rows = NO_ROWS  # the items that `together` starts from, distinct and rising
+    cart: Rows  # the items that `together` starts from, sorted and each once
+    seeds: Rows | None  # the items whose values `seed(…)` stands for; a search has none
 
 
 def resolve(context: RequestContext, query: Query) -> Resolved:
@@ -31,24 +38,31 @@ def resolve(context: RequestContext, query: Query) -> Resolved:
     Ids that the caller cannot find go into `context.unknown`.
     """
     visibility = context.visibility
-    served = visibility.find_served(read_cursor(query.cursor))
-    seed = visibility.require(query.item) if isinstance(query, Similar) else None
+    served = visibility.find_served(read_cursor(query.cursor)) if query.cursor else NO_ROWS
     history = resolve_history(context, query)
+    seed = None
     cart = NO_ROWS
-    if isinstance(query, Together):
-        cart = np.array(sorted(set(visibility.find_all(query.items, context.unknown))), np.int64)
-    return Resolved(seed, history, _scope(context, query), served, cart)
+    seeds = None
+    if isinstance(query, Similar):
+        seed = visibility.require(query.item)
+        seeds = np.array([seed], np.int64)
+    elif isinstance(query, Together):
+        cart = distinct(np.array(visibility.find_all(query.items, context.unknown), np.int64))
+        seeds = cart[:MAX_SEEDS]
+    elif isinstance(query, Recommend):
+        # The likes come last in the history. With none, the seed is the user's latest item.
+        liked = history.rows[(history.weights > 0) & visibility.may_name(history.rows)]
+        seeds = liked[-min(len(query.likes) or 1, MAX_SEEDS) :]
+    return Resolved(seed, history, _scope(context, query, seeds), served, cart, seeds)
 
 
 def resolve_history(context: RequestContext, query: Query) -> History:
     """Return the user's events, followed by the request's likes and dislikes."""
     visibility = context.visibility
     history = History()
+    if query.token is not None:
+        raise InvalidRequest("A `token` is for requests over HTTP. Give the `user` here.")
     if query.user is not None:
-        if visibility.is_public:
-            raise Forbidden(
-                "A public key cannot name a user. Send the items as `likes`, or use a secret key."
-            )
         history = context.snapshot.history(str(query.user))
     if isinstance(query, Recommend):
         for ids, weight in ((query.likes, LIKE), (query.dislikes, DISLIKE)):
@@ -71,15 +85,26 @@ def resolve_fields(context: RequestContext, names: list[str] | None) -> list[str
     return list(dict.fromkeys(exact_names))
 
 
-def _scope(context: RequestContext, query: Query) -> Scope:
-    """Return the visible items that pass `filter`, `among` and `exclude`."""
+def _scope(context: RequestContext, query: Query, seeds: Rows | None) -> Scope:
+    """Return the visible items that pass `filter`, `among` and `exclude`, the scenario's too."""
+    saved = context.saved
+    allowed = passing(context, query.filter, seeds)
+    if saved.filter:
+        with blaming_scenario(context):
+            by_scenario = passing(context, saved.filter, seeds, is_saved=True)
+        allowed = allowed.narrowed(by_scenario.mask) if query.filter else by_scenario
+    scope = _listed(context, Scope(allowed), query, context.unknown)
+    # The caller did not send the scenario's ids, and is not told of those that are unknown.
+    return _listed(context, scope, saved, [])
+
+
+def _listed(
+    context: RequestContext, scope: Scope, options: Query | ScenarioOptions, unknown: list[str]
+) -> Scope:
+    """Narrow a scope by `among` and `exclude`."""
     visibility = context.visibility
-    scope = Scope(visibility.results(query.filter))
-    if query.among is not None:
-        among = np.zeros(context.catalog.size, bool)
-        among[visibility.find_all(query.among, context.unknown)] = True
-        scope = scope.narrowed(among)
-    if query.exclude:
-        excluded = visibility.find_all(query.exclude, context.unknown)
-        scope = scope.without(np.array(excluded, np.int64))
+    if options.among is not None:
+        scope = scope.only(np.array(visibility.find_all(options.among, unknown), np.int64))
+    if options.exclude:
+        scope = scope.without(np.array(visibility.find_all(options.exclude, unknown), np.int64))
     return scope
