@@ -183,10 +183,11 @@ class Index:
 
     def export(
         self,
-        kind: Literal["similar", "recommend"],
+        kind: Literal["similar", "together", "recommend"],
         out: PathLike,
         *,
         users: Iterable[Id] | None = None,
+        history: HistoryMode | None = None,
         **options: Unpack[QueryOptions],
     ) -> int:
         """Write results for every item or known user, or for `users`, to a file.
@@ -196,8 +197,8 @@ class Index:
         from suchlike.exporting import export
 
         user_ids = None if users is None else as_list(users)
-        query = parse(Query, query_options(options))
-        return export(self._engine.snapshot(), kind, query, Path(out), user_ids)
+        given = query_options({"history": history, **options})
+        return export(self._engine.snapshot(), kind, given, Path(out), user_ids)
 
     def add_events(self, events: Any) -> Written:
         """Record events: dicts, or a DataFrame, with `user_id`, `item_id` and optional fields."""

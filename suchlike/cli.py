@@ -33,6 +33,7 @@ _COMMANDS = [
     build.rebuild,
     serve.serve,
     query.similar,
+    query.together,
     query.recommend,
     query.search,
     evaluate.evaluate,

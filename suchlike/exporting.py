@@ -1,8 +1,8 @@
-"""Write similar items for every item, or recommendations for every user, as one table in a file."""
+"""Write results for every item or for every user, as one table in a file."""
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,8 @@ from suchlike_engine.values.cells import parse_id
 from suchlike_indexer.progress import bar, logger
 from suchlike_schemas.columns import Column
 from suchlike_schemas.errors import InvalidRequest, shown
-from suchlike_schemas.queries import QUERIES, Query
+from suchlike_schemas.parsing import parse
+from suchlike_schemas.queries import QUERIES, Query, Similar, Together
 from suchlike_schemas.results import Results
 
 # How a cell starts if a spreadsheet would run it as a formula, unless it is just a number.
@@ -26,8 +27,8 @@ _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 # How many rows are held in memory, and make one row group of a Parquet file.
 _PARQUET_ROWS = 50_000
-# What each kind of export has results for. It names the query's parameter and the first column.
-_SUBJECTS = {"similar": "item", "recommend": "user"}
+# What each kind of export has results for, which names the first column.
+_SUBJECTS = {"similar": "item", "together": "item", "recommend": "user"}
 
 # Each column's name and its Python type.
 Header = dict[str, type]
@@ -35,20 +36,28 @@ Row = tuple[Any, ...]
 
 
 def export(
-    snapshot: Snapshot, kind: str, options: Query, path: Path, users: Sequence[object] | None = None
+    snapshot: Snapshot,
+    kind: str,
+    options: Mapping[str, Any],
+    path: Path,
+    users: Sequence[object] | None = None,
 ) -> int:
     """Write the file, whole or not at all, and return its number of rows."""
     if kind not in _SUBJECTS:
-        raise InvalidRequest(f"{shown(kind)} cannot be exported. Choose similar or recommend.")
+        raise InvalidRequest(
+            f"{shown(kind)} cannot be exported. Choose similar, together or recommend."
+        )
     write = _WRITERS.get(path.suffix.lower())
     if write is None:
         raise InvalidRequest(
             f"{shown(path.name)} has no known format. End it in {', '.join(_WRITERS)}."
         )
+    query = _template(kind, options)
     subjects = _subjects(snapshot, kind, users)
-    fields = resolve_fields(RequestContext(snapshot), options.fields or []) or []
-    header = _header(kind, {name: snapshot.catalog.columns[name] for name in fields})
-    rows = _ResultRows(snapshot, kind, subjects, msgspec.structs.replace(options, fields=fields))
+    fields = resolve_fields(RequestContext(snapshot), query.fields or []) or []
+    columns = {name: snapshot.catalog.columns[name] for name in fields}
+    header = _header(kind, columns, has_lists=query.scenario is not None)
+    rows = _ResultRows(snapshot, subjects, msgspec.structs.replace(query, fields=fields))
     try:
         with drafting(path) as draft:
             write(draft, header, rows)
@@ -57,12 +66,26 @@ def export(
     return rows.count
 
 
+def _template(kind: str, options: Mapping[str, Any]) -> Query:
+    """Check the options, and return the query that each item or user will be put into."""
+    blanks: dict[str, dict[str, Any]] = {"similar": {"item": 0}, "together": {"items": []}}
+    return parse(QUERIES[kind], {**options, **blanks.get(kind, {})})
+
+
+def _for_subject(query: Query, subject: str) -> Query:
+    if isinstance(query, Similar):
+        return msgspec.structs.replace(query, item=subject)
+    if isinstance(query, Together):
+        return msgspec.structs.replace(query, items=[subject])
+    return msgspec.structs.replace(query, user=subject)
+
+
 def _subjects(snapshot: Snapshot, kind: str, users: Sequence[object] | None) -> list[str]:
     """Return the ids of the items or users to write results for."""
-    if kind == "similar":
+    if _SUBJECTS[kind] == "item":
         if users is not None:
             raise InvalidRequest(
-                "A list of users goes with `recommend`. Leave it out to export `similar`."
+                f"A list of users goes with `recommend`. Leave it out to export `{kind}`."
             )
         return [snapshot.catalog.id(row) for row in snapshot.catalog.published().rows.tolist()]
     if users is not None:
@@ -75,7 +98,7 @@ def _subjects(snapshot: Snapshot, kind: str, users: Sequence[object] | None) -> 
     return known
 
 
-def _header(kind: str, fields: dict[str, Column]) -> Header:
+def _header(kind: str, fields: dict[str, Column], has_lists: bool) -> Header:
     """Return the table's columns: its own, and then the catalog's `fields`."""
     own: Header = {
         _SUBJECTS[kind]: str,
@@ -85,6 +108,8 @@ def _header(kind: str, fields: dict[str, Column]) -> Header:
         "similarity": float,
         "why": str,
     }
+    if has_lists:
+        own |= {"variant": str, "list_id": str}
     header = dict(own)
     for name, column in fields.items():
         heading = f"item.{name}" if name in own else name
@@ -98,25 +123,22 @@ def _header(kind: str, fields: dict[str, Column]) -> Header:
 class _ResultRows:
     """The table's rows, made and counted as they are read, so that few are in memory at once."""
 
-    def __init__(self, snapshot: Snapshot, kind: str, subjects: list[str], options: Query) -> None:
+    def __init__(self, snapshot: Snapshot, subjects: list[str], query: Query) -> None:
         self._snapshot = snapshot
-        self._kind = kind
         self._subjects = subjects
-        self._options = options
+        self._query = query
         self.count = 0
 
     def __iter__(self) -> Iterator[Row]:
         decode = msgspec.json.Decoder(Results).decode
-        parameters = msgspec.structs.asdict(self._options)
         with bar("Exporting", len(self._subjects)) as progress:
             for subject in self._subjects:
-                parameters[_SUBJECTS[self._kind]] = subject
-                query = QUERIES[self._kind](**parameters)
-                hits = decode(answer(self._snapshot, query)).results
-                self.count += len(hits)
-                for rank, hit in enumerate(hits, start=1):
+                results = decode(answer(self._snapshot, _for_subject(self._query, subject)))
+                of_list = () if self._query.scenario is None else (results.variant, results.list_id)
+                self.count += len(results.results)
+                for rank, hit in enumerate(results.results, start=1):
                     own = (subject, rank, hit.id, hit.score, hit.similarity, hit.why.text)
-                    yield (*own, *hit.item.values())
+                    yield (*own, *of_list, *hit.item.values())
                 progress.update()
 
 

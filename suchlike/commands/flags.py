@@ -1,13 +1,14 @@
 """Arguments and options that several commands share, as decorators."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import click
 from msgspec import inspect
 
 from suchlike.commands.base import SectionOption
 from suchlike.settings import from_environment, split_commas
+from suchlike_schemas.queries import HistoryMode
 from suchlike_schemas.settings import Settings
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -87,6 +88,29 @@ query_flags = combined(
         help="replace the learned blend: 0 is content only, 1 behaviour only",
     ),
     click.option("--fields", metavar="COL,COL", type=comma_list, help="the fields to show"),
+    click.option(
+        "--boost",
+        metavar="EXPR BY",
+        nargs=2,
+        multiple=True,
+        callback=lambda _, __, pairs: tuple({"filter": text, "by": by} for text, by in pairs),
+        help="multiply the odds of the items that pass a filter; below 1 buries them",
+    ),
+    click.option(
+        "--pin",
+        metavar="ITEM AT",
+        nargs=2,
+        multiple=True,
+        callback=lambda _, __, pairs: tuple({"id": item, "at": at} for item, at in pairs),
+        help="put an item at a position, of which the first is 1",
+    ),
+    click.option("--scenario", metavar="NAME", help="start from these saved options"),
+)
+
+history_option = click.option(
+    "--history",
+    type=click.Choice(get_args(HistoryMode)),
+    help="leave out what the user has had, let it in, or recommend only that",
 )
 
 

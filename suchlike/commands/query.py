@@ -1,4 +1,4 @@
-"""`suchlike similar`, `suchlike recommend` and `suchlike search`."""
+"""`suchlike similar`, `together`, `recommend` and `search`."""
 
 import sys
 import textwrap
@@ -13,21 +13,22 @@ from suchlike.commands.flags import (
     comma_list,
     folder_argument,
     given_flags,
+    history_option,
     query_flags,
     store_option,
 )
 from suchlike_indexer.text_tables import format_table, printable, shortened
 from suchlike_schemas.errors import InvalidRequest, UnknownItem, shown
 from suchlike_schemas.parsing import parse
-from suchlike_schemas.queries import Query, Recommend, Search, Similar
-from suchlike_schemas.results import Results
+from suchlike_schemas.queries import Query, Recommend, Search, Similar, Together
+from suchlike_schemas.results import Facet, Results
 
 if TYPE_CHECKING:
     from suchlike_engine.catalog.items import Catalog
     from suchlike_engine.index import Engine
 
 # The options that list items, each by its id or its title.
-_ITEM_LISTS = ("likes", "dislikes", "among", "exclude")
+_ITEM_LISTS = ("items", "likes", "dislikes", "among", "exclude")
 _FALLBACK_NOTES = {
     "popular": "There is no liked item to go on, so these are popular now.",
     "typical": "There is no liked item to go on and no log, so these are typical of the catalog.",
@@ -37,6 +38,7 @@ _FIELD_LENGTH = 44
 # How many items are offered for a name that no item has, and for one that several have.
 _NEAREST_SHOWN = 3
 _NAMESAKES_SHOWN = 20
+_FACET_VALUES_SHOWN = 10
 
 _shared_flags = combined(
     query_flags,
@@ -66,10 +68,20 @@ def similar(**flags: Any) -> None:
     _run(Similar, **flags)
 
 
+@click.command(cls=Subcommand, epilog=_epilog("together shop.idx tent stove"))
+@folder_argument
+@click.argument("items", metavar="ITEM…", nargs=-1, required=True)
+@_shared_flags
+def together(**flags: Any) -> None:
+    """Find what goes with an item or a cart."""
+    _run(Together, **flags)
+
+
 @click.command(cls=Subcommand, epilog=_epilog("recommend films.idx --like war --like golmaal"))
 @folder_argument
 @click.option("--like", "likes", metavar="ITEM", multiple=True, help="repeat it, oldest first")
 @click.option("--dislike", "dislikes", metavar="ITEM", multiple=True, help="repeat it for more")
+@history_option
 @_shared_flags
 def recommend(**flags: Any) -> None:
     """Recommend items for a user, or for some likes."""
@@ -80,9 +92,12 @@ def recommend(**flags: Any) -> None:
 @folder_argument
 @click.argument("q", metavar="[TEXT]", required=False)
 @click.option("--vector", metavar="X,Y,…", type=comma_list, help="search by a vector instead")
+@click.option("--facets", metavar="COL,COL", type=comma_list, help="count or range these fields")
+@click.option("--sort", metavar="[-]COL", help="order by this field; with - before it, falling")
+@click.option("--offset", metavar="N", help="skip this many results")
 @_shared_flags
 def search(**flags: Any) -> None:
-    """Find items that match some text."""
+    """Find items that match some text, or browse them all."""
     _run(Search, **flags)
 
 
@@ -109,6 +124,8 @@ def _titles_to_ids(index: "Engine", values: dict[str, Any]) -> dict[str, Any]:
     for option in _ITEM_LISTS:
         if option in values:
             resolved[option] = [_id_of(catalog, name) for name in values[option]]
+    if "pin" in values:
+        resolved["pin"] = [pin | {"id": _id_of(catalog, pin["id"])} for pin in values["pin"]]
     if "item" in values:
         resolved["item"] = _id_of(catalog, values["item"])
         if catalog.find(resolved["item"]) < 0:
@@ -166,6 +183,12 @@ def _print_results(results: Results, catalog: "Catalog", query: Query) -> None:
         print(f"Not in the catalog: {', '.join(map(shown, results.unknown))}", file=sys.stderr)
     if results.fallback:
         print(_FALLBACK_NOTES[results.fallback], file=sys.stderr)
+    if results.corrected:
+        print(f"Showing results for {shown(results.corrected)}.", file=sys.stderr)
+    if results.variant:
+        print(f"This is the variant {shown(results.variant)}.", file=sys.stderr)
+    if results.total and results.total > len(results.results):
+        print(f"{results.total:,} items match.", file=sys.stderr)
     if not results.results:
         print("No results.", file=sys.stderr)
         return
@@ -179,3 +202,15 @@ def _print_results(results: Results, catalog: "Catalog", query: Query) -> None:
         cells = [shortened(printable(hit.item.get(field)), _FIELD_LENGTH) for field in fields]
         table.append([f"{hit.score:.3f}", hit.id, *cells, hit.why.text])
     print(format_table(table))
+    if results.facets:
+        print()
+        print(format_table([[name, _facet_line(facet)] for name, facet in results.facets.items()]))
+
+
+def _facet_line(facet: Facet) -> str:
+    if isinstance(facet, dict):
+        return "" if facet["min"] is None else f"{facet['min']} to {facet['max']}"
+    counts = [f"{entry['value']} ({entry['count']:,})" for entry in facet[:_FACET_VALUES_SHOWN]]
+    if len(facet) > _FACET_VALUES_SHOWN:
+        counts.append("…")
+    return ", ".join(counts)

@@ -25,7 +25,7 @@ _MEASURED_DEPTH = 30
 _MIN_SLOPE = 0.02
 _MAX_SLOPE = 0.3
 # Each distinct factor has its own retrieval, up to this many.
-_MAX_LEVELS = 4
+MAX_LEVELS = 4
 
 
 class BoostRule(NamedTuple):
@@ -75,6 +75,6 @@ def _slope(scores: Array) -> float:
 def _levels(log_factors: Array) -> list[float]:
     """Return the distinct factors above the lowest, rising, or some that are spread over them."""
     levels = np.unique(log_factors)[1:]
-    if len(levels) > _MAX_LEVELS:
-        levels = levels[np.linspace(0, len(levels) - 1, _MAX_LEVELS).astype(int)]
+    if len(levels) > MAX_LEVELS:
+        levels = levels[np.linspace(0, len(levels) - 1, MAX_LEVELS).astype(int)]
     return list(levels.tolist())

@@ -6,17 +6,22 @@ ranker, run scripts/public_work.py.
 """
 
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from suchlike_engine.filtering.syntax import leaves, parse_filter
+from suchlike_engine.pipeline.boosts import MAX_LEVELS
 from suchlike_engine.pipeline.cursor import served_count
+from suchlike_engine.pipeline.rerank import block_sizes
 from suchlike_schemas import limits
 from suchlike_schemas.errors import InvalidRequest, OverLimit
-from suchlike_schemas.queries import Query, Recommend, Search
+from suchlike_schemas.queries import Query, Recommend, Search, Together
 
 _QUERY = 3.0  # a scan of the vector index, and a pool of candidates
 _RESULT = 0.06  # scoring it, and its reason
+_RANKED = 0.008  # a result that is scored and then skipped
+_PERSONAL = 10  # times as much, where each is compared with a user's history
+_FACET = 4.0  # counting a field's values
 _HISTORY_ITEM = 0.1  # each is compared with every candidate
 _HISTORY_READ = 100  # of the likes, and of the dislikes; the blend reads no more
 _ID = 0.005  # looking it up
@@ -34,7 +39,7 @@ Work = dict[str, float]  # units, by the part of the request that they are for
 def check_work(queries: Sequence[Query]) -> None:
     """Raise OverLimit if the queries together are more work than a public key may ask for."""
     work: Work = defaultdict(float)
-    filters = [query.filter for query in queries if query.filter]
+    filters = [text for query in queries for text in _filters(query)]
     for query in queries:
         for part, units in _ranking_work(query).items():
             work[part] += units
@@ -49,7 +54,17 @@ def check_work(queries: Sequence[Query]) -> None:
     work["`q`"] += _TEXT * len(texts)
     # A filter that is repeated is evaluated once.
     work["`filter`"] += sum(map(_filter_work, set(filters)))
+    # One that is relative to the seed is evaluated for each query.
+    repeats = Counter(filters) - Counter(set(filters))
+    work["`filter`"] += sum(
+        _filter_work(text) * count for text, count in repeats.items() if "seed" in text.lower()
+    )
     _refuse_past_limit(work)
+
+
+def _filters(query: Query) -> list[str]:
+    texts = [query.filter, *(boost.filter for boost in query.boost)]
+    return [text for text in texts if text]
 
 
 def _ranking_work(query: Query) -> Work:
@@ -60,13 +75,29 @@ def _ranking_work(query: Query) -> Work:
         "`likes` and `dislikes`": _HISTORY_ITEM
         * sum(min(len(ids), _HISTORY_READ) for ids in history),
     }
+    if isinstance(query, Together):
+        work["`items`"] = _HISTORY_ITEM * min(len(query.items), _HISTORY_READ) + _ID * len(
+            query.items
+        )
+    sort = query.sort if isinstance(query, Search) else None
+    if isinstance(query, Search):
+        ranked = sum(block_sizes(query.offset + query.page_size + 1)[1:])
+        work["`offset`"] = _RANKED * ranked * (_PERSONAL if query.user is not None else 1)
+    # The best are retrieved again for each factor, of which n rules make up to 2 ** n.
+    if query.boost:
+        work["`boost`"] = sum(work.values()) * min(2 ** len(query.boost) - 1, MAX_LEVELS)
     # Each of these options may have the ranking done twice.
     if query.min_score is not None or query.distinct:
         work["`min_score` and `distinct`"] = sum(work.values()) + _SCAN
+    if sort:
+        work["`sort`"] = sum(work.values()) + _NAME_CHARACTER * len(sort)
     if query.diversity:
         work["`diversity`"] = sum(work.values())
     work["`likes` and `dislikes`"] += _ID * sum(map(len, history))
     work["`among` and `exclude`"] = _ID * (len(query.among or ()) + len(query.exclude))
+    work["`pin`"] = _RESULT * len(query.pin)
+    if isinstance(query, Search):
+        work["`facets`"] = sum(_FACET + _NAME_CHARACTER * len(name) for name in query.facets or ())
     work["`cursor`"] = _ID * served_count(query.cursor)
     return work
 

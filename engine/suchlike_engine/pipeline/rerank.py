@@ -19,6 +19,8 @@ from suchlike_engine.pipeline.pins import PinRanker, with_pins
 from suchlike_engine.pipeline.plans.base import Plan
 from suchlike_engine.pipeline.ranking import retrieve_and_score
 from suchlike_engine.pipeline.sorting import first_by_key
+from suchlike_schemas import limits
+from suchlike_schemas.errors import OverLimit
 from suchlike_schemas.queries import Query, Search
 
 # The fewest candidates that a diverse page is picked from.
@@ -81,6 +83,10 @@ class Reranker:
         """
         if not self._has_pages:
             return self._diverse(scope, earlier, count)
+        if self._diversity and count > limits.PAGING_DEPTH + 1:
+            raise OverLimit(
+                f"With `diversity`, `offset` and `k` add up to at most {limits.PAGING_DEPTH:,}. Narrow the search."
+            )
         found = Candidates()
         for size in block_sizes(count):
             block = self._diverse(scope, earlier, size)
