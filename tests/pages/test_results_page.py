@@ -74,7 +74,7 @@ def test_pages_are_sorted_over_all_matches(shop, q, sort):
     pages = [ids(index.search(q, sort=sort, offset=offset, k=48)) for offset in range(0, 432, 48)]
     found = [item for page in pages for item in page]
     assert sorted(found) == sorted(expected.index)
-    assert table.loc[found, name].fillna("none").tolist() == expected.fillna("none").tolist()
+    assert list(map(str, table.loc[found, name])) == list(map(str, expected))
 
 
 def test_equal_values_are_in_order_of_score(pottery):
