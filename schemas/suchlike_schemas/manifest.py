@@ -12,11 +12,14 @@ FORMAT = 2
 
 
 class Offsets(Struct, frozen=True):
-    """Positions in the live store's three streams. Each only ever rises."""
+    """Positions in the live store's streams. Each only ever rises."""
 
     events: int = 0
     items: int = 0
     forgotten: int = 0
+    merges: int = 0
+    settings: int = 0  # scenarios and synonyms, which no generation holds
+    lists: int = 0  # the counts of served lists, which no generation holds either
     store: str = ""  # the identity of the store: positions mean nothing in any other
 
 
@@ -43,6 +46,7 @@ class Sources(Struct, omit_defaults=True):
     events: list[str] = []
     vectors: str | None = None
     in_memory: list[str] = []
+    digest: str = ""  # of the content of the files, to tell whether they have changed
 
 
 class Manifest(Struct, kw_only=True):

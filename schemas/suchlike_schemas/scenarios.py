@@ -1,7 +1,10 @@
 """A scenario: a saved set of query options, with variants to compare."""
 
-from msgspec import Struct
+from typing import Annotated
 
+from msgspec import Meta, Struct
+
+from suchlike_schemas import limits
 from suchlike_schemas.parsing import Finite
 from suchlike_schemas.queries import (
     Boosts,
@@ -38,4 +41,21 @@ class ScenarioOptions(Struct, kw_only=True, forbid_unknown_fields=True, omit_def
 class Scenario(ScenarioOptions, kw_only=True):
     """Options for everyone, and for each variant the options that are laid over them."""
 
-    variants: dict[str, ScenarioOptions] = {}
+    variants: Annotated[
+        dict[str, ScenarioOptions],
+        Meta(max_length=limits.VARIANTS, description="The others are compared with the first"),
+    ] = {}
+
+
+class Synonyms(Struct, forbid_unknown_fields=True):
+    """Groups of words or phrases. A search for one of a group also finds the others."""
+
+    synonyms: Annotated[
+        list[
+            Annotated[
+                list[Annotated[str, Meta(max_length=limits.SYNONYM_LENGTH)]],
+                Meta(max_length=limits.SYNONYMS_PER_GROUP),
+            ]
+        ],
+        Meta(max_length=limits.SYNONYM_GROUPS),
+    ]

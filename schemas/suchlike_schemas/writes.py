@@ -7,11 +7,18 @@ from msgspec import Meta, Struct
 from suchlike_schemas import limits
 from suchlike_schemas.parsing import Finite, Id
 
+# A token holds an id, escaped and in base64, and a signature.
+_TOKEN_LENGTH = 20 * limits.ID_LENGTH
 
-class Event(Struct, forbid_unknown_fields=True):
+
+class Event(Struct, kw_only=True, forbid_unknown_fields=True):
     """Something that a user did with an item."""
 
-    user_id: Id
+    user_id: Annotated[Id | None, Meta(description="Required, unless there is a token")] = None
+    token: Annotated[
+        Annotated[str, Meta(max_length=_TOKEN_LENGTH)] | None,
+        Meta(description="From /v1/tokens; with a browser key it stands for user_id"),
+    ] = None
     item_id: Id
     type: Annotated[str, Meta(max_length=100)] | None = None
     rating: Annotated[
@@ -48,6 +55,13 @@ class Items(Struct, forbid_unknown_fields=True):
     items: Annotated[list[dict[str, Any]], Meta(max_length=limits.BATCH_ITEMS)]
 
 
+class Merged(Struct):
+    """What came of merging one user into another."""
+
+    merged: bool  # false if the source belongs to someone else, in which case nothing changed
+    user_id: str  # the id under which the target is known
+
+
 class StoredEvent(NamedTuple):
     """An event as the live store keeps it, with its ids as text and its time parsed."""
 
@@ -74,3 +88,29 @@ class ItemChange(NamedTuple):
     vector: bytes | None = None  # float32, so that each worker need not encode the text again
     vector_key: str | None = None  # what the vector was made from
     variant: str | None = None  # the code of the one variant that the change is about
+
+
+class Merge(NamedTuple):
+    """A merge of two users as the live store keeps it."""
+
+    position: int
+    source: str
+    target: str
+
+
+class ListCount(NamedTuple):
+    """How many lists one user was served under one variant, as the live store keeps it.
+
+    Two counts with the same first three fields add up.
+    """
+
+    user_key: bytes
+    round_id: str
+    variant: str
+    first_time: float  # epoch seconds
+    last_time: float  # it expires like an event of this time
+    lists: int
+    # What had been credited to those lists by events that have since expired.
+    clicks: int = 0
+    orders: int = 0
+    value: float = 0.0

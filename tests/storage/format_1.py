@@ -10,7 +10,7 @@ from suchlike_engine.storage.live.store import covers, digest, positions, user_k
 from suchlike_schemas.manifest import Offsets
 from suchlike_schemas.writes import ItemChange
 
-OFFSETS = Offsets(5, 1, 1, "0123456789abcdef")
+OFFSETS = Offsets(5, 1, 1, store="0123456789abcdef")
 ROWS = {
     "events": [
         (1, "ann", "a", "purchase", 4.0, 1.0, "order-1", digest("ann"), digest("order-1")),
@@ -49,7 +49,7 @@ def write_sqlite(path):
 def write_postgres(database):
     migrations.STEPS[0].postgres(database)
     sql = "UPDATE suchlike_store SET events = %s, changes = %s, forgotten = %s, identity = %s"
-    database.execute(sql, [*positions(OFFSETS), OFFSETS.store])
+    database.execute(sql, [*positions(OFFSETS)[:3], OFFSETS.store])
     for table, rows in ROWS.items():
         for row in rows:
             database.execute(

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import pytest
+from msgspec.structs import replace
 
 from serving import eventually
 from storage.samples import all_events, event, on_disk
@@ -127,7 +128,7 @@ class TestContract:
             store.add_events([event(), event(item="\ud800")])
         with pytest.raises(InvalidRequest):
             store.add_changes([ItemChange("a", None), ItemChange("\ud800", None)])
-        assert positions(store.offsets()) == (0, 0, 0)
+        assert not any(positions(store.offsets()))
         assert store.add_events([event()]) == 1
 
     def test_a_history_is_cut_to_its_latest_events(self, open_store):
@@ -157,7 +158,7 @@ class TestContract:
             store.forget(f"person-{person:02}")
         content = on_disk(store)
         assert [person for person in range(40) if f"person-{person:02}".encode() in content] == [39]
-        assert positions(other_worker.offsets()) == (before.events, 0, 39)
+        assert other_worker.offsets() == replace(before, forgotten=39)
 
     def test_it_agrees_with_a_list(self, open_store, monkeypatch):
         monkeypatch.setattr(streams, "CHUNK", 7)

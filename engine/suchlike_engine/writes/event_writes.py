@@ -1,4 +1,4 @@
-"""Check live events against the index and store them, and forget a person."""
+"""Check live events against the index and store them."""
 
 import time
 from collections.abc import Sequence
@@ -31,15 +31,12 @@ def add_events(snapshot: Snapshot, events: Sequence[Event]) -> Written:
     return Written(snapshot.store.add_events(stored), unknown)
 
 
-def forget(snapshot: Snapshot, user: str) -> None:
-    """Forget a person under each of the ids that the log has joined."""
-    assert snapshot.store is not None
-    for named in snapshot.visitors.all_ids(parse_id(user)):
-        snapshot.store.forget(named)
-
-
 def _stored_event(snapshot: Snapshot, event: Event, now: float) -> StoredEvent:
     """Check an event, and return it as the store keeps it."""
+    if event.token is not None:
+        raise InvalidRequest("Only the HTTP service can read a token. Pass user_id instead.")
+    if event.user_id is None:
+        raise InvalidRequest("'user_id' is required.")
     settings = snapshot.manifest.settings
     code = parse_id(event.item_id)
     row = snapshot.catalog.find(code)

@@ -21,6 +21,8 @@ from suchlike_schemas.errors import StoreUnavailable
 
 PATIENCE = 3600.0  # seconds for a migration, or to wait for another process's
 
+_SECRET_BYTES = 32  # as many as the hashes that it is the key of
+
 # The advisory lock under which tables are made and altered.
 POSTGRES_LOCK = int.from_bytes(b"suchlike")
 
@@ -166,6 +168,49 @@ def _postgres_to_2(database: Database) -> None:
             database.execute(update, [positions, keys, impressions, *span])
 
 
+def _sqlite_to_3(connection: sqlite3.Connection) -> None:
+    """Add merges, settings, the counts of lists and the secret."""
+    _run_each(
+        connection,
+        """CREATE TABLE merges (position INTEGER PRIMARY KEY, source TEXT, target TEXT, source_key BLOB,
+            target_key BLOB);
+        CREATE UNIQUE INDEX merges_by_source ON merges (source_key);
+        CREATE INDEX merges_by_target ON merges (target_key);
+        CREATE TABLE settings (position INTEGER PRIMARY KEY, name TEXT, value BLOB);
+        CREATE TABLE lists (position INTEGER PRIMARY KEY, user_key BLOB, round_id TEXT, variant TEXT,
+            first_time REAL, last_time REAL, lists INTEGER, clicks INTEGER, orders INTEGER, value REAL);
+        CREATE UNIQUE INDEX lists_by_user ON lists (user_key, round_id, variant);
+        CREATE INDEX forgotten_by_user ON forgotten (user_key);
+        ALTER TABLE store ADD COLUMN secret BLOB""",
+    )
+    connection.execute("UPDATE store SET secret = ?", [secrets.token_bytes(_SECRET_BYTES)])
+
+
+def _postgres_to_3(database: Database) -> None:
+    """Do the same in PostgreSQL. Whoever may use the events may use the new tables."""
+    database.execute(
+        """ALTER TABLE suchlike_store ADD merges bigint NOT NULL DEFAULT 0, ADD settings bigint NOT NULL DEFAULT 0,
+            ADD lists bigint NOT NULL DEFAULT 0, ADD secret bytea;
+        CREATE TABLE suchlike_merges (position bigint PRIMARY KEY, source bytea, target bytea,
+            source_key bytea UNIQUE, target_key bytea);
+        CREATE INDEX ON suchlike_merges (target_key);
+        CREATE TABLE suchlike_settings (position bigint PRIMARY KEY, name bytea, value bytea);
+        CREATE TABLE suchlike_lists (position bigint PRIMARY KEY, user_key bytea, round_id bytea, variant bytea,
+            first_time float8, last_time float8, lists bigint, clicks bigint, orders bigint, value float8,
+            UNIQUE (user_key, round_id, variant))"""
+    )
+    database.execute("UPDATE suchlike_store SET secret = %s", [secrets.token_bytes(_SECRET_BYTES)])
+    # The server quotes each role's name. The role 0 is everyone.
+    grants = database.execute(
+        """SELECT concat('GRANT ', privilege_type, ' ON suchlike_merges, suchlike_settings, suchlike_lists TO ',
+            CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END)
+        FROM pg_class, aclexplode(coalesce(relacl, acldefault('r', relowner)))
+        WHERE oid = 'suchlike_events'::regclass"""
+    )
+    for (grant,) in grants.fetchall():
+        database.execute(grant)
+
+
 class Step(NamedTuple):
     """What takes a store from one format to the next, in each kind of database."""
 
@@ -177,6 +222,7 @@ class Step(NamedTuple):
 STEPS = {
     0: Step(_sqlite_to_1, _postgres_to_1),
     1: Step(_sqlite_to_2, _postgres_to_2),
+    2: Step(_sqlite_to_3, _postgres_to_3),
 }
 
 

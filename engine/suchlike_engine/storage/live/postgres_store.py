@@ -23,20 +23,12 @@ from suchlike_engine.storage.live.postgres_connection import (
 )
 from suchlike_engine.storage.live.sqlite_store import SqliteStore
 from suchlike_engine.storage.live.store import FORMAT, common_offsets, covers, digest, positions
-from suchlike_engine.storage.live.streams import (
-    CHANGES,
-    EVENT_KEY,
-    EVENTS,
-    FORGOTTEN,
-    STREAMS,
-    erase_sql,
-    event_row,
-    expire_events,
-)
+from suchlike_engine.storage.live.streams import CHANGES, EVENT_KEY, EVENTS, STREAMS, event_row
+from suchlike_engine.storage.live.tables import Tables
 from suchlike_engine.storage.poller import Poller
 from suchlike_schemas.errors import NOT_UNICODE, InvalidInput, InvalidRequest, StoreUnavailable
 from suchlike_schemas.manifest import Offsets
-from suchlike_schemas.writes import ItemChange, StoredEvent
+from suchlike_schemas.writes import ItemChange, ListCount, StoredEvent
 
 # Seconds between a process's looks for other replicas' writes.
 POLL_SECONDS = 0.2
@@ -44,6 +36,8 @@ POLL_SECONDS = 0.2
 FILL_PATIENCE = 3600.0
 # A copy of fewer rows a second than this has stalled.
 SLOWEST_COPY = 2_000
+# The time for a copy allows for this many counts of lists.
+_MOST_LIST_COUNTS = 10_000_000
 
 
 class PostgresStore(SqliteStore):
@@ -89,18 +83,21 @@ class PostgresStore(SqliteStore):
         with self._appending() as database:
             tables.append(database, CHANGES, changes)
 
-    def forget(self, user: str) -> None:
-        """Erase a user's events. Every mirror does the same when it next catches up."""
-        with self._appending() as database:
-            _forget(database, digest(user), time.time())
+    def forget(self, *users: str) -> None:
+        """Erase users. Every mirror does the same when it next catches up."""
+        self.flush_lists()
+        with self._tables() as shared:
+            shared.forget([digest(user) for user in users], time.time())
 
-    def expire(self, before: float, upto: int) -> int:
+    def expire(self, before: float, upto: int, carried: Sequence[ListCount] = ()) -> int:
         """Remove old events, and record that for the mirrors to repeat."""
         with self._appending(_time_to_copy(Offsets(), self.offsets())) as database:
             head = tables.head(database)
             upto = min(upto, head.offsets.events)  # or a mirror would apply it to later events too
-            removed = expire_events(database, "suchlike_events", "%s", before, upto)
-            if removed:
+            shared = tables.PostgresTables(database)
+            shared.add_list_counts(carried)
+            events, counts = shared.expire(before, upto)
+            if events or counts:
                 # A past expiry that this one covers need not be repeated.
                 expiries = [
                     [past_before, past_upto]
@@ -109,7 +106,7 @@ class PostgresStore(SqliteStore):
                 ]
                 expiries.append([before, upto])
                 database.execute("UPDATE suchlike_store SET expiries = %s", [json.dumps(expiries)])
-        return removed
+        return events
 
     def take_over(self, source: SqliteStore) -> Offsets:
         """Copy in a whole SQLite store, identity and positions too, and close it to writes.
@@ -126,6 +123,7 @@ class PostgresStore(SqliteStore):
                 held = tables.lock(database).offsets
                 if not (moved_here and common_offsets(held, offsets) and covers(held, offsets)):
                     self._copy_in(database, file, held, offsets)
+                    database.execute("UPDATE suchlike_store SET secret = %s", [source.secret()])
                     # Before the commit: a crash between the two must not leave both stores taking
                     # writes.
                     file.execute("UPDATE store SET moved_to = ?", [self._database.name])
@@ -134,8 +132,8 @@ class PostgresStore(SqliteStore):
     def close(self) -> None:
         """Stop following the database, and close both connections."""
         self._poller.stop()
+        super().close()  # first, as it writes the counts of lists
         self._database.close()
-        super().close()
 
     def _prepare_tables(self) -> None:
         """Make or migrate the tables, the first time that the server answers."""
@@ -162,6 +160,11 @@ class PostgresStore(SqliteStore):
         database.execute("UPDATE suchlike_store SET identity = %s", [offsets.store])
 
     @contextmanager
+    def _tables(self) -> Iterator[Tables]:
+        with self._appending() as database:
+            yield tables.PostgresTables(database)
+
+    @contextmanager
     def _appending(self, patience: float = PATIENCE) -> Iterator[Database]:
         """Yield the database under its write lock.
 
@@ -170,8 +173,7 @@ class PostgresStore(SqliteStore):
         """
         self._poller.ensure_running()
         if self._database.stalled:
-            # To wait for it would tie up threads that could be answering reads. that could be
-            # answering reads
+            # To wait for it would tie up threads that could be answering reads.
             raise self._database.unavailable()
         self._prepare_tables()
         try:
@@ -190,7 +192,9 @@ class PostgresStore(SqliteStore):
             head = tables.head(database)
         if head.is_writable and not (head.is_sealed and covers(head.offsets, had)):
             self._recover()
-        elif head.offsets == had and head.expiries == self.file.value("SELECT expiries FROM store"):
+        elif head.offsets == had and self.file.read("SELECT expiries, secret FROM store") == [
+            (head.expiries, head.secret)
+        ]:
             return
         # The database is read under the mirror's lock, so what it shows is never the older.
         with (
@@ -216,12 +220,7 @@ class PostgresStore(SqliteStore):
             repeated = set(database.execute(sql, [common.forgotten], binary=True))
             for key, when in self.forgotten(common.forgotten).items():
                 if (bytes.fromhex(key), when) not in repeated:
-                    _forget(database, bytes.fromhex(key), when)
-
-
-def _forget(database: Database, key: bytes, when: float) -> None:
-    database.execute(erase_sql("suchlike_events", "user_key = %s"), [key])
-    tables.append(database, FORGOTTEN, [(key, when)])
+                    tables.PostgresTables(database).forget([bytes.fromhex(key)], when)
 
 
 def _unseen(database: Database, rows: list[tuple[object, ...]]) -> Iterator[tuple[object, ...]]:
@@ -241,4 +240,6 @@ def _time_to_copy(had: Offsets, latest: Offsets) -> float:
     """Return the seconds to allow for copying the writes that a store at `had` lacks."""
     common = common_offsets(latest, had) or Offsets()
     rows = sum(positions(latest)) - sum(positions(common))
+    # A count of lists takes a new position whenever it grows, so most of those have no row.
+    rows -= max(0, latest.lists - common.lists - _MOST_LIST_COUNTS)
     return PATIENCE + rows / SLOWEST_COPY

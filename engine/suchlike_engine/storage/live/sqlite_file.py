@@ -14,6 +14,7 @@ from suchlike_schemas.errors import NOT_UNICODE, Error, InvalidRequest, StoreUna
 
 PATIENCE = 30.0  # seconds to wait for other writers
 READER_PATIENCE_MS = 20  # enough for a request's read to end; a backup tool's may never
+_KEYS_PER_QUERY = 500  # well under SQLite's limit on the values of one statement
 _LOG_LIMIT_BYTES = 64 * 1024**2  # the write-ahead log is cut back to this after a checkpoint
 
 _WRITER_PRAGMAS = (
@@ -65,6 +66,17 @@ class SqliteFile:
                 return self._reader.execute(sql, values).fetchall()
             except FAILURES as problem:
                 raise self._explain(problem) from None
+
+    def read_each(self, sql: str, keys: Sequence[object], *first: object) -> list[Any]:
+        """Return the rows of a query for any number of keys, whose list is at the `{}` in it.
+
+        The `first` values are those of the marks before that list.
+        """
+        rows = []
+        for start in range(0, len(keys), _KEYS_PER_QUERY):
+            some = keys[start : start + _KEYS_PER_QUERY]
+            rows += self.read(sql.format(", ".join("?" * len(some))), [*first, *some])
+        return rows
 
     def value(self, sql: str) -> Any:
         """Return the result of a query that has one row and one column."""

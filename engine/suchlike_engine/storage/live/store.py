@@ -1,4 +1,4 @@
-"""The live store: three append-only streams of events, item changes and forgotten users.
+"""The live store: streams of events, item changes, forgets, merges, settings and counts of lists.
 
 Every write takes the next position in its stream, and writes become visible in order of position.
 `Offsets` holds the last position of each stream. So a reader that has seen everything up to some
@@ -6,23 +6,24 @@ offsets only ever needs what is after them.
 
 A database that fails over or is restored may lose its last writes, and give their positions to new
 ones. So a store's identity is its name followed by each fork, a point at which that may have
-happened: `NAME/TOKEN@EVENTS,ITEMS,FORGOTTEN`. Compare offsets with `covers`, never by their
-identities.
+happened: `NAME/TOKEN@POSITIONS`. Compare offsets with `covers`, never by their identities.
 """
 
 import os
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from hashlib import blake2b
 from pathlib import Path
 from typing import Protocol
 
+from msgspec.structs import astuple, replace
+
 from suchlike_schemas import limits
 from suchlike_schemas.errors import StoreUnavailable
 from suchlike_schemas.manifest import Offsets
-from suchlike_schemas.writes import ItemChange, StoredEvent
+from suchlike_schemas.writes import ItemChange, ListCount, Merge, StoredEvent
 
-FORMAT = 2  # of the store's tables; `migrations` has a step from each earlier one
+FORMAT = 3  # of the store's tables; `migrations` has a step from each earlier one
 
 _DIGEST_BYTES = 16  # stores hold keys of this size, so it cannot change
 
@@ -51,11 +52,30 @@ class Store(Protocol):
     def add_changes(self, changes: Sequence[ItemChange]) -> None:
         """Append all of the item changes or none, durably."""
 
-    def forget(self, user: str) -> None:
-        """Erase a user's events. Only `user_key(user)`, the time and each `event_key` stay."""
+    def add_merge(self, source: str, target: str) -> None:
+        """Append a merge, durably, unless the source has been merged before."""
 
-    def expire(self, before: float, upto: int) -> int:
-        """Remove the events up to position `upto` from before that time, and count them."""
+    def add_setting(self, name: str, value: bytes | None) -> None:
+        """Append a setting's new value, durably. None deletes it."""
+
+    def count_list(self, round_id: str, variant: str, user: str | None) -> None:
+        """Count a served list in memory. It is written within a second or so, or on closing."""
+
+    def flush_lists(self) -> None:
+        """Write now the lists that this process has counted. A failure is only logged."""
+
+    def forget(self, *users: str) -> None:
+        """Erase the users' events, merges and counts of lists, all or none.
+
+        Only each `user_key`, the time and each `event_key` stay.
+        """
+
+    def expire(self, before: float, upto: int, carried: Sequence[ListCount] = ()) -> int:
+        """Remove the events up to position `upto` from before that time, and count them.
+
+        In the same transaction, `carried` is added to the counts of lists, and those whose last
+        time is then before that time are removed.
+        """
 
     def changes(self, after: int, upto: int) -> list[ItemChange]:
         """Return the item changes in the range, in order."""
@@ -71,11 +91,40 @@ class Store(Protocol):
     def forgotten(self, after: int = 0) -> dict[str, float]:
         """Return when each user was last forgotten after that position, by `user_key`."""
 
+    def forgotten_at(self, user: str) -> float | None:
+        """Return when a user was last forgotten, if ever."""
+
+    def merges(self, after: int = 0) -> list[Merge]:
+        """Return the merges after that position, in order."""
+
+    def merges_of(self, users: Collection[str]) -> list[Merge]:
+        """Return the merges that have any of these users as their source or their target."""
+
+    def settings(self, after: int, upto: int) -> dict[str, bytes | None]:
+        """Return the last value in the range of each setting that has one there."""
+
+    def list_counts(self, round_id: str) -> list[ListCount]:
+        """Return the counts of lists that have been written for a round."""
+
+    def first_variant(
+        self, round_id: str, variants: Collection[str], users: Collection[str]
+    ) -> str | None:
+        """Return which of its variants had the first list that any of these users was served in a round."""
+
+    def event_types(self, upto: int) -> set[str]:
+        """Return the name of every type of event up to that position."""
+
+    def events_to_credit(self, upto: int, types: Collection[str]) -> Iterator[list[StoredEvent]]:
+        """Yield, as `events` does, those that have one of these types, a list, an order or a quantity."""
+
+    def secret(self) -> bytes:
+        """Return the random bytes that the store was made with. Its copies have the same."""
+
     def copy_to(self, target: Path) -> None:
         """Write a consistent copy as a SQLite store, while others write."""
 
     def close(self) -> None:
-        """Release the store's connections and threads."""
+        """Flush the counts of lists, and release the store's connections and threads."""
 
 
 def check_built_from(store: Store, built: Offsets) -> None:
@@ -116,8 +165,7 @@ def common_offsets(one: Offsets, other: Offsets) -> Offsets | None:
             fork = lineage[len(shared)]
             _, _, forked_at = fork.partition("@")
             ends.append([int(position) for position in forked_at.split(",")])
-    events, items, forgotten = map(min, *ends)
-    return Offsets(events, items, forgotten, "/".join(shared))
+    return offsets_at(list(map(min, *ends)), "/".join(shared))
 
 
 def has_diverged(offsets: Offsets, earlier: Offsets) -> bool:
@@ -128,12 +176,18 @@ def has_diverged(offsets: Offsets, earlier: Offsets) -> bool:
 
 def forked_identity(offsets: Offsets) -> str:
     """Return the identity under which a store at `offsets` goes on, if it may have lost writes."""
-    return f"{offsets.store}/{secrets.token_hex(4)}@{offsets.events},{offsets.items},{offsets.forgotten}"
+    forked_at = ",".join(map(str, positions(offsets)))
+    return f"{offsets.store}/{secrets.token_hex(4)}@{forked_at}"
 
 
-def positions(offsets: Offsets) -> tuple[int, int, int]:
+def positions(offsets: Offsets) -> tuple[int, ...]:
     """Return the last position of each stream, without the store's identity."""
-    return offsets.events, offsets.items, offsets.forgotten
+    return astuple(offsets)[:-1]
+
+
+def offsets_at(last: Sequence[int], identity: str) -> Offsets:
+    """Return the offsets that have these `positions`."""
+    return replace(Offsets(*last), store=identity)  # type: ignore[arg-type]
 
 
 def user_key(user: str) -> str:

@@ -1,7 +1,7 @@
-"""The rows of the live store's streams, and the statements that SQLite and PostgreSQL share."""
+"""The rows of the live store's streams, and how they are laid out in both databases."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from suchlike_engine.storage.live.store import digest, event_key
 from suchlike_schemas.writes import StoredEvent
@@ -10,7 +10,7 @@ CHUNK = 20_000  # positions per statement, so that a long scan holds up no other
 
 
 class Stream(NamedTuple):
-    """One append-only table. Its first column is the position."""
+    """One table of the store. Its first column is the position."""
 
     table: str
     columns: dict[str, str]  # those after the position, in order, with their types in SQLite
@@ -52,7 +52,27 @@ CHANGES = Stream(
     },
 )
 FORGOTTEN = Stream("forgotten", {"user_key": "BLOB", "time": "REAL"})
-STREAMS = (EVENTS, CHANGES, FORGOTTEN)  # in the order of `positions`
+MERGES = Stream(
+    "merges", {"source": "TEXT", "target": "TEXT", "source_key": "BLOB", "target_key": "BLOB"}
+)
+SETTINGS = Stream("settings", {"name": "TEXT", "value": "BLOB"})
+# The one stream that is not only appended to. A count that grows moves to the next position, so the
+# table holds a row for each person and not for each list.
+LISTS = Stream(
+    "lists",
+    {
+        "user_key": "BLOB",
+        "round_id": "TEXT",
+        "variant": "TEXT",
+        "first_time": "REAL",
+        "last_time": "REAL",
+        "lists": "INTEGER",
+        "clicks": "INTEGER",
+        "orders": "INTEGER",
+        "value": "REAL",
+    },
+)
+STREAMS = (EVENTS, CHANGES, FORGOTTEN, MERGES, SETTINGS, LISTS)  # in the order of `positions`
 
 # Where the keys are in an event's row. The two keys lie side by side among the fields of a
 # StoredEvent.
@@ -65,33 +85,6 @@ def event_row(event: StoredEvent) -> tuple[object, ...]:
     """Return an event's row, without its position."""
     key = event_key(event.event_id, event.variant or event.item)
     return *event[:USER_KEY], digest(event.user), key, *event[USER_KEY:]
-
-
-def erase_sql(table: str, condition: str) -> str:
-    """Return the statement that blanks events in place, all but the key that tells a retry."""
-    blanks = ", ".join(f"{name} = NULL" for name in EVENTS.columns if name != "event_key")
-    return f"UPDATE {table} SET {blanks} WHERE {condition}"
-
-
-def expire_events(connection: Any, table: str, placeholder: str, before: float, upto: int) -> int:
-    """Delete old events, and return how many.
-
-    Erased events have no time, and stay to keep retries out. `placeholder` is the one that the
-    database's driver takes.
-    """
-    (last,) = connection.execute(f"SELECT coalesce(max(position), 0) FROM {table}").fetchone()
-    sql = f"DELETE FROM {table} WHERE position <= {placeholder} AND time < {placeholder}"
-    removed: int = connection.execute(sql, [upto, before]).rowcount
-    hold_position(connection, table, last)
-    return removed
-
-
-def hold_position(connection: Any, table: str, last: int) -> None:
-    """Put a blank row at the last position if its own is gone, so that no position repeats."""
-    if last:
-        connection.execute(
-            f"INSERT INTO {table} (position) VALUES ({last:d}) ON CONFLICT DO NOTHING"
-        )
 
 
 def spans(after: int, upto: int) -> Iterator[tuple[int, int]]:

@@ -1,0 +1,54 @@
+"""Give a request under a scenario its variant and its `list_id`, and count the list."""
+
+from typing import NamedTuple
+
+from suchlike_engine.experiments.list_ids import new_list_id
+from suchlike_engine.snapshot import Snapshot
+from suchlike_engine.storage.live.store import Store, digest
+from suchlike_engine.storage.saved import Round
+
+# The variant under which the lists with no user are counted, where there are several to compare.
+NO_VARIANT = ""
+
+
+class Serving(NamedTuple):
+    """What an answer under a scenario carries."""
+
+    variant: str | None  # None if the scenario has no variants
+    list_id: str
+
+
+def serve(snapshot: Snapshot, name: str, user: str | None) -> Serving:
+    """Pick the variant for one query and count its list, or raise UnknownScenario."""
+    store = snapshot.store
+    assert store is not None
+    saved = snapshot.saved.require(name)
+    round_ = saved.rounds[0]
+    user = (user or "").strip() or None
+    if user is None:
+        variant = round_.variants[0]
+        store.count_list(round_.id, variant_without_user(round_), None)
+    else:
+        ids = snapshot.visitors.all_ids(user)
+        user = ids[0]
+        variant = _variant_of(store, round_, ids)
+        store.count_list(round_.id, variant, user)
+    list_id = new_list_id(store.secret(), round_, variant, user)
+    return Serving(variant if saved.scenario.variants else None, list_id)
+
+
+def variant_without_user(round_: Round) -> str:
+    """Return where a list with no user counts. All of them get the first variant, so not there."""
+    return NO_VARIANT if len(round_.variants) > 1 else round_.variants[0]
+
+
+def _variant_of(store: Store, round_: Round, ids: list[str]) -> str:
+    """Return the variant of the person with these ids: the first that they saw under any of them."""
+    if len(round_.variants) == 1:
+        return round_.variants[0]
+    if len(ids) > 1 and (seen := store.first_variant(round_.id, round_.variants, ids)):
+        return seen
+    # The last id is that of the visitor who logged in last, whose lists another worker may not have
+    # written yet. The round is in the hash so that each one splits people afresh.
+    number = int.from_bytes(digest(f"{round_.id} {ids[-1]}"))
+    return sorted(round_.variants)[number % len(round_.variants)]
