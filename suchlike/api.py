@@ -9,18 +9,22 @@ import tempfile
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, Unpack, overload
+
+import msgspec
 
 from suchlike.arguments import as_list, plain, query_options, records
 from suchlike.hits import Hits
 from suchlike.settings import build_settings
 from suchlike_schemas.columns import Item
 from suchlike_schemas.evaluation import Evaluation
+from suchlike_schemas.experiments import AllResults, ScenarioResults
 from suchlike_schemas.maps import Map, MapMethod, MapQuery
 from suchlike_schemas.parsing import Id, parse
 from suchlike_schemas.queries import HistoryMode, Query, Recommend, Search, Similar, Together
 from suchlike_schemas.results import FieldSummary, Profile, Status, Suggestion, Written
-from suchlike_schemas.writes import Events, Items
+from suchlike_schemas.scenarios import Scenario
+from suchlike_schemas.writes import Events, Items, Merged
 
 if TYPE_CHECKING:
     from suchlike_engine.arrays import Floats
@@ -218,6 +222,47 @@ class Index:
     def forget(self, user: Id) -> None:
         """Erase a person's live events, and keep their logged ones out of answers and builds."""
         self._engine.forget(plain(user))
+
+    def merge_users(self, source: Id, target: Id) -> Merged:
+        """Make a visitor's events a customer's, for good. Call it at login."""
+        return self._engine.merge_users(plain(source), plain(target))
+
+    def scenarios(self) -> dict[str, dict[str, Any]]:
+        """Return the options of every scenario, by name."""
+        return dict(msgspec.to_builtins(self._engine.scenarios()))
+
+    def scenario(self, name: str) -> dict[str, Any]:
+        """Return a scenario's options, as `set_scenario` takes them, or raise UnknownScenario."""
+        return dict(msgspec.to_builtins(self._engine.scenario(name)))
+
+    def set_scenario(self, name: str, /, **options: Any) -> None:
+        """Save query options under a name, in place of any that it had.
+
+        `variants` maps names to further options, and splits people among them.
+        """
+        self._engine.set_scenario(name, parse(Scenario, query_options(options)))
+
+    def delete_scenario(self, name: str) -> None:
+        """Delete a scenario, with its results."""
+        self._engine.delete_scenario(name)
+
+    def synonyms(self) -> list[list[str]]:
+        """Return the groups of synonyms."""
+        return self._engine.synonyms()
+
+    def set_synonyms(self, groups: Iterable[Iterable[str]]) -> None:
+        """Replace all the synonyms. A search for one word or phrase of a group finds the others."""
+        self._engine.set_synonyms(plain(groups))
+
+    @overload
+    def results(self, scenario: str) -> ScenarioResults: ...
+
+    @overload
+    def results(self, scenario: None = None) -> AllResults: ...
+
+    def results(self, scenario: str | None = None) -> ScenarioResults | AllResults:
+        """Return what a scenario's lists have earned and how its variants compare, or every one's."""
+        return self._engine.all_results() if scenario is None else self._engine.results(scenario)
 
 
 def open(path: PathLike, *, store: str | None = None) -> Index:

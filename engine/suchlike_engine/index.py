@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
@@ -9,21 +11,26 @@ import msgspec
 
 from suchlike_engine.catalog.summaries import field_summaries
 from suchlike_engine.catalog.visibility import PublicFields, Visibility
+from suchlike_engine.experiments import reporting
 from suchlike_engine.pipeline import browsing
 from suchlike_engine.pipeline.answer import answer
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.public_work import check_work
+from suchlike_engine.pipeline.scenarios import check_scenario
 from suchlike_engine.pipeline.warm_up import warm_up
 from suchlike_engine.reload import Reloader
 from suchlike_engine.snapshot import Snapshot
 from suchlike_engine.storage.generations.opening import open_folder
-from suchlike_engine.writes import event_writes, item_writes
+from suchlike_engine.writes import event_writes, item_writes, scenario_writes, user_writes
 from suchlike_schemas import limits
 from suchlike_schemas.columns import Item
 from suchlike_schemas.errors import NOT_UNICODE, Error, InvalidRequest
+from suchlike_schemas.experiments import AllResults, ScenarioResults
+from suchlike_schemas.parsing import Id
 from suchlike_schemas.queries import Query, Recommend
 from suchlike_schemas.results import FieldSummary, Profile, Results, Status, Suggestion, Written
-from suchlike_schemas.writes import Event
+from suchlike_schemas.scenarios import Scenario
+from suchlike_schemas.writes import Event, Merged
 
 _read_results = msgspec.json.Decoder(Results).decode
 
@@ -137,7 +144,59 @@ class Engine:
 
     def forget(self, user: str) -> None:
         """Erase a user's live events, and pass over their logged ones from now on."""
-        event_writes.forget(self.snapshot(), user)
+        user_writes.forget(self._latest(), user)
+
+    def merge_users(self, source: Id, target: Id) -> Merged:
+        """Make the source's events the target's, for good, unless it is already someone else's."""
+        return user_writes.merge_users(self._latest(), source, target)
+
+    def scenarios(self) -> dict[str, Scenario]:
+        """Return every scenario, by name."""
+        return deepcopy(dict(self.snapshot().scenarios))
+
+    def scenario(self, name: str) -> Scenario:
+        """Return one scenario, or raise UnknownScenario."""
+        return deepcopy(self.snapshot().saved.require(name).scenario)
+
+    def set_scenario(self, name: str, scenario: Scenario) -> None:
+        """Check a scenario and save it. It applies to the next request."""
+        snapshot = self._latest()
+        with unicode_checked():
+            check_scenario(snapshot, scenario)
+            scenario_writes.set_scenario(snapshot, name, scenario)
+
+    def delete_scenario(self, name: str) -> None:
+        """Delete a scenario, or raise UnknownScenario."""
+        scenario_writes.delete_scenario(self._latest(), name)
+
+    def synonyms(self) -> list[list[str]]:
+        """Return the groups of synonyms."""
+        return [list(group) for group in self.snapshot().synonyms]
+
+    def set_synonyms(self, groups: Sequence[Sequence[str]]) -> None:
+        """Replace all the groups of synonyms. They apply to the next search."""
+        with unicode_checked():
+            scenario_writes.set_synonyms(self._latest(), groups)
+
+    def results(self, scenario: str) -> ScenarioResults:
+        """Return what a scenario's lists have earned, and how its variants compare."""
+        self.store.flush_lists()
+        return reporting.scenario_results(self.snapshot(), [scenario])[scenario]
+
+    def all_results(self) -> AllResults:
+        """Return the results of every scenario."""
+        self.store.flush_lists()
+        snapshot = self.snapshot()
+        return AllResults(scenarios=reporting.scenario_results(snapshot, snapshot.scenarios))
+
+    def token_secret(self) -> bytes:
+        """Return the key that signs tokens. All workers, replicas and backups have the same."""
+        return blake2b(key=self.store.secret(), person=b"token").digest()
+
+    def _latest(self) -> Snapshot:
+        """Return a snapshot that also has what other replicas wrote a moment ago."""
+        self.store.catch_up()
+        return self.snapshot()
 
     def warm_up(self) -> None:
         """Load the model and the compiled loops, so that no request has to."""

@@ -1,6 +1,6 @@
 """One generation with the live writes up to one moment. A request sees exactly one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from copy import copy
 from dataclasses import replace
 from functools import cached_property, reduce
@@ -18,6 +18,7 @@ from suchlike_engine.catalog.live_changes import Overlay
 from suchlike_engine.content.space import Content
 from suchlike_engine.embedding.text_model import TextModel
 from suchlike_engine.storage.live.store import Store, user_key
+from suchlike_engine.storage.saved import Saved, SynonymGroups
 from suchlike_engine.stored import GenerationArrays
 from suchlike_engine.users.audience import Audience
 from suchlike_engine.users.event_table import EventTable
@@ -27,6 +28,7 @@ from suchlike_engine.users.visitors import Visitors
 from suchlike_engine.users.weighing import weigh_stored
 from suchlike_schemas.errors import FormatTooOld
 from suchlike_schemas.manifest import FORMAT, Manifest, Offsets
+from suchlike_schemas.scenarios import Scenario
 
 
 class Snapshot:
@@ -50,13 +52,14 @@ class Snapshot:
         self.overlay = Overlay.start(built, Content(arrays.content), self.model)
         self.catalog: Catalog = self.overlay.catalog
         self.histories = arrays.users.histories
-        self.visitors = Visitors(arrays.users.visitors)
+        self.visitors = self._new_visitors()
+        self.saved = Saved().after(store.settings(0, self.offsets.settings) if store else {})
         self.behaviour: Behaviour | None = None
         if arrays.behaviour is not None:
             self.behaviour = Behaviour(arrays.behaviour, manifest.settings.repeat)
         self._audience = Audience(manifest, built, self.histories, arrays.popularity)
         self._checkpoint = self._audience.checkpoint(self.offsets)
-        self._forgotten = store.forgotten() if store else {}
+        self._forgotten: dict[str, float] = {}  # since the build, which left out those before it
 
     @classmethod
     def load(
@@ -96,9 +99,31 @@ class Snapshot:
             snapshot.catalog = snapshot.overlay.catalog
         if offsets.forgotten != self.offsets.forgotten:
             snapshot._forgotten = self._forgotten | self.store.forgotten(self.offsets.forgotten)
+        if (offsets.merges, offsets.forgotten) != (self.offsets.merges, self.offsets.forgotten):
+            snapshot.visitors = snapshot._new_visitors()
+        if offsets.settings > self.offsets.settings:
+            settings = self.store.settings(self.offsets.settings, offsets.settings)
+            snapshot.saved = self.saved.after(settings)
         snapshot._checkpoint = self._audience.checkpoint(offsets)
         self._audience.keep_up(self.store, offsets)
         return snapshot
+
+    def _new_visitors(self) -> Visitors:
+        return Visitors(self.arrays.users.visitors, self.store if self.offsets.merges else None)
+
+    @property
+    def scenarios(self) -> Mapping[str, Scenario]:
+        """The saved scenarios, by name."""
+        return self.saved.scenarios
+
+    @property
+    def synonyms(self) -> SynonymGroups:
+        """The saved groups of synonyms. It is the same object until they change."""
+        return self.saved.synonyms
+
+    def forgotten_at(self, user: str) -> float | None:
+        """Return when an id was last forgotten, in epoch seconds, if it ever was."""
+        return self.store.forgotten_at(user) if self.store and self.offsets.forgotten else None
 
     def without_behaviour(self) -> "Snapshot":
         """Return a copy that the behaviour model may keep without making a reference cycle."""
@@ -132,29 +157,33 @@ class Snapshot:
         anonymous = dict(zip(self.histories.users, self.histories.anonymous.tolist(), strict=True))
         built = (user for user in anonymous if not self._is_forgotten(user))
         chunks = self.store.events(self.offsets.events) if self.store else ()
-        live = (
-            self.visitors.user(event.user)
-            for chunk in chunks
-            for event in chunk
-            if not event.impression
-        )
-        return [user for user in dict.fromkeys(chain(built, live)) if not anonymous.get(user)]
+        live = (event.user for chunk in chunks for event in chunk if not event.impression)
+        joined = self.visitors.everyone_joined()
+        users = (joined.get(named, [named])[0] for named in chain(built, live))
+        return [user for user in dict.fromkeys(users) if not anonymous.get(user)]
 
     def _is_forgotten(self, user: str) -> bool:
         return bool(self._forgotten) and user_key(user) in self._forgotten
 
     def history(self, user: str) -> History:
-        """Return a user's built and live events on the present items. The id is trimmed."""
-        user = self.visitors.user(user.strip())
-        if self._is_forgotten(user):
-            return _settled(self._live_events(user, 0))
+        """Return a person's built and live events on the present items. The id is trimmed."""
+        built = []
+        others = []
+        for named in self.visitors.all_ids(user.strip()):
+            if not self._is_forgotten(named):
+                built.append(self._built_events(named))
+                others += self._stray_events(named)
+            if self.has_live_events:
+                others += self._live_events(named, self.manifest.offsets.events)
+        if len(built) == 1 and not others:
+            return History.from_events(built[0])
+        return _settled(built + others)
+
+    def _built_events(self, user: str) -> EventTable:
         built = self.histories.events.take(self.histories.span(user))
         if self.catalog.is_changed:
-            built = built.on_rows(self.catalog.current[built.rows])
-        others = self._stray_events(user)
-        if self.has_live_events:
-            others += self._live_events(user, self.manifest.offsets.events)
-        return _settled([built, *others]) if others else History.from_events(built)
+            return built.on_rows(self.catalog.current[built.rows])
+        return built
 
     def _stray_events(self, user: str) -> list[EventTable]:
         """Return the user's logged events on items that upserts may have brought."""

@@ -54,6 +54,13 @@ class UnknownItem(Error):
     status = 404
 
 
+class UnknownScenario(Error):
+    """A request names a scenario that has not been saved."""
+
+    code = "unknown_scenario"
+    status = 404
+
+
 class Forbidden(Error):
     """The caller's key does not allow the request."""
 

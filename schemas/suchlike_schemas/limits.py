@@ -20,6 +20,16 @@ BATCH_QUERIES = 100
 BATCH_EVENTS = 10_000
 BATCH_ITEMS = 1_000
 
+# On what is saved
+SCENARIOS = 1_000
+SCENARIO_BYTES = 1024 * 1024  # of one scenario, as JSON
+VARIANTS = 10
+SYNONYM_GROUPS = 10_000
+SYNONYMS_PER_GROUP = 50
+SYNONYM_LENGTH = 100  # characters
+IDS_PER_PERSON = 1_000  # that merges may join
+ROUND_PEOPLE = 1_000_000  # told apart in one round of a scenario; later lists are only counted
+
 # With a public key, on one request or batch
 PUBLIC_BODY_BYTES = 1024 * 1024
 PUBLIC_WORK = 200  # units, each at worst about a millisecond at 100,000 items
