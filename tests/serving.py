@@ -75,6 +75,9 @@ class RunningServer:
     def post(self, path, body):
         return self.request("POST", path, body)
 
+    def put(self, path, body):
+        return self.request("PUT", path, body)
+
     def workers(self):
         """The process id of every worker that has started, oldest first, the dead included."""
         return [

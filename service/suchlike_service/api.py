@@ -1,12 +1,13 @@
-"""The routes of the JSON API. `ROUTES`, at the end, says what each function is for."""
+"""The routes of queries, items and health. `ROUTES`, at the end, says what each is for."""
 
 import msgspec
 
 from suchlike_schemas.columns import Item
-from suchlike_schemas.errors import Error, Forbidden
+from suchlike_schemas.errors import Error
 from suchlike_schemas.queries import Query, Recommend, Search, Similar, Together
-from suchlike_schemas.results import Profile, Results, Status, Written
-from suchlike_schemas.writes import Events, Items
+from suchlike_schemas.results import Profile, Results, Written
+from suchlike_schemas.writes import Items
+from suchlike_service import tokens
 from suchlike_service.messages import (
     Batch,
     BatchAnswers,
@@ -17,18 +18,20 @@ from suchlike_service.messages import (
     Nothing,
     Prefix,
     Suggestions,
-    UserId,
 )
 from suchlike_service.problems import problem
 from suchlike_service.route import Call, Route
 
 
 def _identify(call: Call, query: Query) -> None:
-    """Refuse a `user` that the caller may not name. The engine trusts any that it is given."""
-    if query.user is not None and call.public_fields is not None:
-        raise Forbidden(
-            "A public key cannot name a user. Send the items as `likes`, or use a secret key."
-        )
+    """Swap a query's token for its user, and refuse a user that the caller may not name.
+
+    The engine trusts any user that it is given, so every route that takes a query must call this.
+    """
+    tokens.check_naming(call.caller, query.user, query.token)
+    if query.token is not None:
+        query.user = tokens.verify(call.index, query.token).user
+        query.token = None
 
 
 def _ask(call: Call, query: Query) -> bytes:
@@ -83,19 +86,6 @@ def _delete(call: Call, asked: ItemIds) -> Written:
     return call.index.delete([str(item_id) for item_id in asked.id])
 
 
-def _add_events(call: Call, sent: Events) -> Written:
-    return call.index.add_events(sent.events)
-
-
-def _forget(call: Call, asked: UserId) -> Written:
-    call.index.forget(str(asked.id))
-    return Written(accepted=1)
-
-
-def _status(call: Call, _: Nothing) -> Status:
-    return call.index.status()
-
-
 def _alive(call: Call, _: None) -> Health:
     return Health("alive")
 
@@ -121,13 +111,16 @@ QUERY_ROUTES = [
     for path, schema, summary in _QUERIES
     for method in ("GET", "POST")
 ]
+QUERY_ROUTES += [
+    Route(method, "/v1/suggest", "public", _suggest, Prefix, Suggestions, "Titles by prefix")
+    for method in ("GET", "POST")
+]
 
 ROUTES = [
     *QUERY_ROUTES,
     Route(
         "POST", "/v1/batch", "public", _batch, Batch, BatchAnswers, "Several queries in one request"
     ),
-    Route("GET", "/v1/suggest", "public", _suggest, Prefix, Suggestions, "Titles by prefix"),
     Route(
         "GET",
         "/v1/fields",
@@ -139,11 +132,19 @@ ROUTES = [
     ),
     Route("GET", "/v1/profile", "public", _profile, Recommend, Profile, "A taste in words"),
     Route("GET", "/v1/items", "public", _item, ItemId, Item, "One item"),
-    Route("POST", "/v1/items", "secret", _upsert, Items, Written, "Add or change items"),
-    Route("DELETE", "/v1/items", "secret", _delete, ItemIds, Written, "Delete items"),
-    Route("POST", "/v1/events", "secret", _add_events, Events, Written, "Record what users did"),
-    Route("DELETE", "/v1/users", "secret", _forget, UserId, Written, "Forget a person"),
-    Route("GET", "/v1/status", "secret", _status, Nothing, Status, "What is being served"),
+    Route(
+        "POST",
+        "/v1/items",
+        "secret",
+        _upsert,
+        Items,
+        Written,
+        "Add or change items",
+        thread="writes",
+    ),
+    Route(
+        "DELETE", "/v1/items", "secret", _delete, ItemIds, Written, "Delete items", thread="writes"
+    ),
     Route("GET", "/healthz", "open", _alive, None, Health, "Whether the worker is alive"),
     Route("GET", "/readyz", "open", _ready, None, Health, "Whether the index can answer"),
 ]

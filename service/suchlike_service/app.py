@@ -1,8 +1,9 @@
 """The Flask application."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache, partial
+from functools import cache
 from http import HTTPStatus
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from wsgiref.types import StartResponse, WSGIEnvironment
 
@@ -11,12 +12,17 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from suchlike_schemas.errors import Error, shown, suggest
 from suchlike_service import api, openapi
+from suchlike_service.browser_limits import BrowserLimits
 from suchlike_service.deferred import deferred_routes
 from suchlike_service.explorer import add_explorer
 from suchlike_service.handler import RequestHandler
 from suchlike_service.metrics import Metrics
+from suchlike_service.monitoring import monitoring_routes
+from suchlike_service.people import people_routes
 from suchlike_service.problems import NoSuchRoute, WrongMethod
-from suchlike_service.route import Call, Reply, Route
+from suchlike_service.route import NAME, Call, Reply, Route
+from suchlike_service.rules import RULE_ROUTES
+from suchlike_service.script import SCRIPT_ROUTE
 from suchlike_service.settings import ServiceSettings
 
 if TYPE_CHECKING:
@@ -34,12 +40,20 @@ class Service(Flask):
 
     def __init__(self, handler: RequestHandler) -> None:
         super().__init__(__name__, static_folder=None)
+        # Flask would redirect a path with a doubled slash, and so answer without the handler.
+        self.url_map.merge_slashes = False
         self.handler = handler
         self._routes: dict[tuple[str, str], Route] = {}
 
     def find_route(self, environ: WSGIEnvironment) -> Route | None:
         """Return the API route that a request is for, if there is one."""
-        return self._routes.get((environ["REQUEST_METHOD"], environ["PATH_INFO"]))
+        method = environ["REQUEST_METHOD"]
+        path = environ["PATH_INFO"]
+        route = self._routes.get((method, path))
+        if route is None:
+            parent, _, _ = path.rpartition("/")
+            route = self._routes.get((method, f"{parent}/{NAME}"))
+        return route
 
     def wsgi_app(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         """Dispatch a request. A query goes straight to the handler, unless a Flask hook is set.
@@ -61,9 +75,9 @@ class Service(Flask):
         """Register an API route with Flask."""
         self._routes[route.method, route.path] = route
         self.add_url_rule(
-            route.path,
+            route.path.replace(NAME, "<name>"),
             endpoint=f"{route.method} {route.path}",
-            view_func=partial(self._respond, route),
+            view_func=lambda **_: self._respond(route),
             methods=[route.method],
             provide_automatic_options=False,
         )
@@ -98,26 +112,26 @@ class Service(Flask):
 
 
 def create_app(
-    index: "Engine", settings: ServiceSettings, evaluate: Sequence[str] | None = None
+    index: "Engine",
+    settings: ServiceSettings,
+    evaluate: Sequence[str] | None = None,
+    shared: Path | None = None,
 ) -> Service:
     """Return the app that serves an open index.
 
     `evaluate` is a command that, given the folder, writes its evaluation. The service cannot train
-    by itself.
+    by itself. `shared` is a folder through which the workers of one server share their rate limits
+    and the state of rebuilds.
     """
     metrics = Metrics()
     document = cache(lambda: openapi.document(routes))
     routes: list[Route] = [
         *api.ROUTES,
+        *people_routes(BrowserLimits(settings, shared)),
+        *RULE_ROUTES,
+        SCRIPT_ROUTE,
         *deferred_routes(settings.store, evaluate),
-        Route(
-            "GET",
-            "/metrics",
-            "secret",
-            metrics.answer,
-            returns=str,
-            summary="Prometheus metrics, summed over the workers",
-        ),
+        *monitoring_routes(metrics, shared),
         Route(
             "GET",
             "/openapi.json",

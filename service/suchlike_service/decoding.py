@@ -16,8 +16,11 @@ T = TypeVar("T")
 
 
 def from_query(schema: type[T], environ: WSGIEnvironment) -> T:
-    """Decode a query string. A list repeats its parameter, and `name=` alone is an empty list."""
-    lists = _list_names(cast(type, schema))
+    """Decode a query string.
+
+    A list repeats its parameter, and `name=` alone is an empty list. Objects are written in JSON.
+    """
+    lists = _lists(cast(type, schema))
     values: dict[str, Any] = {}
     for pair in environ.get("QUERY_STRING", "").split("&"):
         if not pair:
@@ -27,7 +30,9 @@ def from_query(schema: type[T], environ: WSGIEnvironment) -> T:
         value = _unquote(value)
         if name in lists:
             members = values.setdefault(name, [])
-            if value:
+            if value and lists[name]:
+                members += _objects(name, value)
+            elif value:
                 members.append(value)
         elif name in values:
             # If the name is unknown as well, that is the better message.
@@ -52,26 +57,48 @@ def _unquote(text: str) -> str:
         ) from None
 
 
+def _objects(name: str, text: str) -> list[object]:
+    """Decode a parameter that holds a JSON list of objects, or one member of it."""
+    try:
+        decoded = msgspec.json.decode(text)
+    except (msgspec.DecodeError, RecursionError):
+        raise InvalidJson(
+            f"{name} is {shown(text)}. Write it in JSON, as it would be in the body of a POST."
+        ) from None
+    return decoded if isinstance(decoded, list) else [decoded]
+
+
+def json_parameters(schema: type) -> list[str]:
+    """Return the names of a schema's parameters that an address holds as JSON."""
+    return [name for name, holds_objects in _lists(schema).items() if holds_objects]
+
+
 @cache
-def _list_names(schema: type) -> frozenset[str]:
-    """Return the names of a schema's parameters that are lists."""
+def _lists(schema: type) -> dict[str, bool]:
+    """Return the name of each parameter that is a list, and whether its members are objects."""
     info: Any = inspect.type_info(schema)
-    return frozenset(field.encode_name for field in info.fields if _is_list(field.type))
+    members = {field.encode_name: _member_type(field.type) for field in info.fields}
+    return {
+        name: isinstance(member, inspect.StructType)
+        for name, member in members.items()
+        if member is not None
+    }
 
 
-def _is_list(kind: inspect.Type) -> bool:
+def _member_type(kind: inspect.Type) -> inspect.Type | None:
+    """Return the type of a list's members, or None if this is not a list."""
     if isinstance(kind, inspect.Metadata):
-        return _is_list(kind.type)
+        return _member_type(kind.type)
     if isinstance(kind, inspect.UnionType):
-        return any(map(_is_list, kind.types))
-    return isinstance(kind, inspect.ListType)
+        return next(filter(None, map(_member_type, kind.types)), None)
+    return kind.item_type if isinstance(kind, inspect.ListType) else None
 
 
 def from_body(schema: type[T], environ: WSGIEnvironment, limit: int) -> T:
     """Decode a JSON body of at most `limit` bytes."""
     if environ.get("QUERY_STRING"):
         raise InvalidRequest(
-            "A POST takes its parameters in the JSON body. Remove them from the address."
+            f"A {environ['REQUEST_METHOD']} takes its parameters in the JSON body. Remove them from the address."
         )
     body = _read(environ, limit)
     try:

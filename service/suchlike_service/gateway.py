@@ -1,13 +1,14 @@
 """Granian's own interface, RSGI, in front of the Flask app.
 
 No thread here ever waits for a client. Granian's Rust side reads headers and writes responses, and
-`uploads` reads bodies. Queries run on the event loop, one at a time. Writes have a thread of their
-own, so that one that waits for the disk or a database delays no query.
+`uploads` reads bodies. Queries run on the event loop, one at a time. Writes and reports have threads
+of their own, so that one that waits for the disk or a database delays no query.
 """
 
 import asyncio
 import io
 import sys
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from typing import Any
@@ -19,11 +20,15 @@ from suchlike_schemas import limits
 from suchlike_service.app import Service
 from suchlike_service.cors import Headers
 from suchlike_service.decoding import bytes_to_read
+from suchlike_service.guard import Caller
+from suchlike_service.handler import body_limit
+from suchlike_service.route import Route
 from suchlike_service.uploads import Uploads
 
-# How much a worker holds of the bodies that are sent with public keys, and with secret keys. The
-# budgets are apart so that neither kind crowds out the other.
+# How much a worker holds of the bodies of public queries, of browsers' events, and of those that
+# are sent with secret keys. The budgets are apart so that no kind crowds out another.
 _PUBLIC_BUDGET_BYTES = 128 * limits.PUBLIC_BODY_BYTES
+_BROWSER_EVENTS_BUDGET_BYTES = 32 * limits.PUBLIC_BODY_BYTES
 _SECRET_BUDGET_BYTES = 8 * limits.BODY_BYTES
 
 # The start of every request's WSGI environment.
@@ -43,41 +48,54 @@ _UNREADABLE = "?"
 class Gateway:
     """The RSGI application of one worker."""
 
-    def __init__(self, app: Service, body_seconds: float) -> None:
+    def __init__(self, app: Service, body_seconds: float, on_stop: Callable[[], None]) -> None:
         self._app = app
+        self._on_stop = on_stop
         self._public_uploads = Uploads(_PUBLIC_BUDGET_BYTES, body_seconds)
+        self._browser_event_uploads = Uploads(_BROWSER_EVENTS_BUDGET_BYTES, body_seconds)
         self._secret_uploads = Uploads(_SECRET_BUDGET_BYTES, body_seconds)
-        self._writer = ThreadPoolExecutor(1, "writes")
+        self._threads = {name: ThreadPoolExecutor(1, name) for name in ("writes", "reports")}
+        # Browsers' events queue apart, so that a flood of them holds up no purchase.
+        self._browser_thread = ThreadPoolExecutor(1, "browser events")
 
     async def __call__(self, scope: rsgi.Scope, protocol: Any) -> None:
         environ = _environ(scope)
-        if scope.method == "GET":
-            status, headers, body = self._answer(environ)
+        route = self._app.find_route(environ)
+        if route is not None and (route.has_body or route.thread):
+            status, headers, body = await self._receive_and_answer(route, environ, protocol)
         else:
-            status, headers, body = await self._receive_and_answer(environ, protocol)
+            status, headers, body = self._answer(environ)
         protocol.write_bytes(status, headers, body)
 
+    def __rsgi_del__(self, *_: object) -> None:
+        """Clear up. Granian calls this once the last request has been answered."""
+        self._on_stop()
+
     async def _receive_and_answer(
-        self, environ: WSGIEnvironment, protocol: Any
+        self, route: Route, environ: WSGIEnvironment, protocol: Any
     ) -> tuple[int, Headers, bytes]:
-        """Answer a request that may have a body, or be a write. A refusal reads no body."""
-        route = self._app.find_route(environ)
-        if route is None:
-            return self._answer(environ)
-        limit = self._app.handler.body_limit(route, environ)
-        if limit is None:
+        """Answer a request that has a body, or needs a thread. A refusal reads no body."""
+        caller = self._app.handler.caller(route, environ)
+        if caller is None:
             return self._answer(environ)
         size = 0
-        if route.method == "POST":
-            size = bytes_to_read(environ, limit) or 0
-        uploads = self._secret_uploads if limit == limits.BODY_BYTES else self._public_uploads
+        if route.has_body:
+            size = bytes_to_read(environ, body_limit(caller)) or 0
+        uploads, thread = self._lane(route, caller)
         async with uploads.receiving(protocol, size) as upload:
             environ["wsgi.input"] = upload
-            is_write = route.access == "secret"
             # A 408 frees the connection, so it does not wait behind writes.
-            if is_write and not upload.failure:
-                return await asyncio.wrap_future(self._writer.submit(self._answer, environ))
+            if thread is not None and not upload.failure:
+                return await asyncio.wrap_future(thread.submit(self._answer, environ))
             return self._answer(environ)
+
+    def _lane(self, route: Route, caller: Caller) -> tuple[Uploads, ThreadPoolExecutor | None]:
+        """Return the budget that holds a request's body, and its thread if it needs one."""
+        if caller.kind == "secret":
+            return self._secret_uploads, self._threads[route.thread] if route.thread else None
+        if route.thread:
+            return self._browser_event_uploads, self._browser_thread
+        return self._public_uploads, None
 
     def _answer(self, environ: WSGIEnvironment) -> tuple[int, Headers, bytes]:
         """Call the WSGI app, and return the status, the headers and the whole body."""

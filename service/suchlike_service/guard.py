@@ -2,12 +2,12 @@
 
 from functools import lru_cache
 from ipaddress import ip_address
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 from urllib.parse import urlsplit
 from wsgiref.types import WSGIEnvironment
 
 from suchlike_schemas.errors import Forbidden, shown, suggest
-from suchlike_service.keys import Key, Keyring
+from suchlike_service.keys import Key, Keyring, Kind
 from suchlike_service.logs import logger
 from suchlike_service.problems import CrossSite, InvalidKey, KeyRequired
 from suchlike_service.settings import ServiceSettings
@@ -15,8 +15,8 @@ from suchlike_service.settings import ServiceSettings
 if TYPE_CHECKING:
     from suchlike_engine.index import Engine
 
-# The least that a route asks for: no key, a public key or a secret key.
-Access = Literal["open", "public", "secret"]
+# The least that a route asks for: no key, or a key of this kind.
+Access = Literal["open", "public", "browser", "secret"]
 # The fields of a public key, from which the engine decides all that it sees. None is full access.
 PublicFields = frozenset[str] | None
 
@@ -35,6 +35,18 @@ _MAKE_ONE = (
     "Make one with `suchlike keys add DIR`, or set SUCHLIKE_SECRET_KEYS, "
     "and send it as `Authorization: Bearer KEY`."
 )
+
+
+class Caller(NamedTuple):
+    """Who has been let in. A local caller of a server with no keys counts as a secret key."""
+
+    kind: Kind | Literal["anyone"]
+    public_fields: PublicFields
+    key_hash: str = ""
+
+
+ANYONE = Caller("anyone", frozenset())
+_FULL_ACCESS = Caller("secret", None)
 
 
 @lru_cache(maxsize=256)
@@ -75,21 +87,31 @@ class Guard:
                 f"The catalog has no field {shown(name)} to make public. {suggest(name, columns)}"
             )
 
-    def admit(self, environ: WSGIEnvironment, access: Access) -> PublicFields:
-        """Return a public key's fields, or None for full access. Raise if the caller is refused."""
+    def admit(self, environ: WSGIEnvironment, access: Access) -> Caller:
+        """Return who is calling, or raise if they may not call a route that asks for `access`."""
         if access == "open":
-            return None
+            return ANYONE
         if "HTTP_AUTHORIZATION" not in environ:
             self._admit_keyless(environ)
-            return None
+            return _FULL_ACCESS
         key = self._key(environ["HTTP_AUTHORIZATION"])
         if key.kind == "secret":
-            return None
+            return _FULL_ACCESS
         if access == "secret":
+            raise Forbidden(f"This needs a secret key, not a {key.kind} key.")
+        if access == "browser" and key.kind != "browser":
             raise Forbidden(
-                "A public key can only search and ask for recommendations. This needs a secret key."
+                "This public key can only read. Use a secret key, "
+                "or make a browser key with `suchlike keys add DIR --public --events`."
             )
-        return frozenset(key.fields or self._settings.public_fields or self._default_fields())
+        fields = key.fields or self._settings.public_fields or self._default_fields()
+        return Caller(key.kind, frozenset(fields), key.sha256)
+
+    def may_be_browser(self, caller: Caller) -> bool:
+        """Tell whether a request has a browser key, or may be the preflight or refusal of one."""
+        if caller is ANYONE:
+            return self._keyring.has_browser_key()
+        return caller.kind == "browser"
 
     def _key(self, header: str) -> Key:
         """Return the key that an Authorization header holds, or raise."""

@@ -13,12 +13,12 @@ import msgspec
 
 from suchlike_schemas import limits
 from suchlike_schemas.errors import Error
-from suchlike_service.cors import Headers, cors_headers
+from suchlike_service.cors import Headers, any_origin_headers, listed_origin_headers
 from suchlike_service.decoding import from_body, from_query
-from suchlike_service.guard import Guard, PublicFields
+from suchlike_service.guard import ANYONE, Caller, Guard
 from suchlike_service.logs import log, trace
 from suchlike_service.metrics import Metrics
-from suchlike_service.problems import PROBLEM_JSON, Internal, problem
+from suchlike_service.problems import PROBLEM_JSON, Internal, RateLimited, problem
 from suchlike_service.route import Call, Reply, Route
 from suchlike_service.settings import ServiceSettings
 
@@ -51,17 +51,20 @@ class RequestHandler:
         """Return a request's body, status and headers. Any failure becomes problem details."""
         started = perf_counter()
         request_id = self._request_id(environ)
+        caller = ANYONE
         try:
-            reply = self._answer(route, environ, request_id)
+            caller = self._guard.admit(environ, route.access)
+            reply = _answer(route, Call(self._index, caller, request_id, environ))
         except Exception as error:
             reply = _failure(error, route, request_id)
         self._record(route, reply.status, request_id, perf_counter() - started)
-        return reply.body, reply.status, self._headers(reply, environ, request_id)
+        headers = _headers(reply, request_id) + self._cors_headers(route, caller, environ)
+        return reply.body, reply.status, headers
 
-    def body_limit(self, route: Route, environ: WSGIEnvironment) -> int | None:
-        """Return the most bytes that this caller may send, or None if it will be refused."""
+    def caller(self, route: Route, environ: WSGIEnvironment) -> Caller | None:
+        """Return who is calling, or None if they will be refused."""
         try:
-            return _body_limit(self._guard.admit(environ, route.access))
+            return self._guard.admit(environ, route.access)
         except Exception:  # `handle` meets it again, and answers and logs it
             return None
 
@@ -70,16 +73,6 @@ class RequestHandler:
         if given and _REQUEST_ID.fullmatch(given):
             return given
         return f"{self._id_prefix}-{next(self._serial)}"
-
-    def _answer(self, route: Route, environ: WSGIEnvironment, request_id: str) -> Reply:
-        public_fields = self._guard.admit(environ, route.access)
-        parameters = _decode(route, environ, public_fields)
-        answer = route.answer(Call(self._index, public_fields, request_id), parameters)
-        if isinstance(answer, bytes):
-            return Reply(answer)
-        if isinstance(answer, Reply):
-            return answer
-        return Reply(msgspec.json.encode(answer))
 
     def _record(self, route: Route, status: int, request_id: str, seconds: float) -> None:
         """Count a request in the metrics, and put it in the access log if that is on."""
@@ -95,30 +88,47 @@ class RequestHandler:
                 ms=round(seconds * 1000, 3),
             )
 
-    def _headers(self, reply: Reply, environ: WSGIEnvironment, request_id: str) -> Headers:
-        headers = [
-            ("Content-Type", reply.media_type),
-            ("Cache-Control", "no-store"),
-            ("X-Content-Type-Options", "nosniff"),
-            ("X-Request-Id", request_id),
-            *reply.headers,
-        ]
+    def _cors_headers(self, route: Route, caller: Caller, environ: WSGIEnvironment) -> Headers:
+        if route.any_origin:
+            return any_origin_headers(environ)
         if self._settings.cors_origins:
-            headers += cors_headers(environ, self._settings.cors_origins)
-        return headers
+            return listed_origin_headers(environ, self._settings.cors_origins)
+        if self._guard.may_be_browser(caller):
+            return any_origin_headers(environ)
+        return []
 
 
-def _decode(route: Route, environ: WSGIEnvironment, public_fields: PublicFields) -> object:
-    """Return a request's parameters, from its body if it is a POST and otherwise its address."""
+def _headers(reply: Reply, request_id: str) -> Headers:
+    return [
+        ("Content-Type", reply.media_type),
+        ("Cache-Control", reply.caching),
+        ("X-Content-Type-Options", "nosniff"),
+        ("X-Request-Id", request_id),
+        *reply.headers,
+    ]
+
+
+def _answer(route: Route, call: Call) -> Reply:
+    answer = route.answer(call, _decode(route, call))
+    if isinstance(answer, bytes):
+        return Reply(answer)
+    if isinstance(answer, Reply):
+        return answer
+    return Reply(msgspec.json.encode(answer))
+
+
+def _decode(route: Route, call: Call) -> object:
+    """Return a request's parameters, from its body or from its address."""
     if route.takes is None:
         return None
-    if route.method == "POST":
-        return from_body(route.takes, environ, _body_limit(public_fields))
-    return from_query(route.takes, environ)
+    if route.has_body:
+        return from_body(route.takes, call.environ, body_limit(call.caller))
+    return from_query(route.takes, call.environ)
 
 
-def _body_limit(public_fields: PublicFields) -> int:
-    return limits.BODY_BYTES if public_fields is None else limits.PUBLIC_BODY_BYTES
+def body_limit(caller: Caller) -> int:
+    """Return the most bytes that a caller may send."""
+    return limits.BODY_BYTES if caller.kind == "secret" else limits.PUBLIC_BODY_BYTES
 
 
 def _failure(cause: Exception, route: Route, request_id: str) -> Reply:
@@ -140,4 +150,6 @@ def _failure(cause: Exception, route: Route, request_id: str) -> Reply:
             **stack,
         )
     headers = _ERROR_HEADERS.get(error.status, ())
+    if isinstance(error, RateLimited):
+        headers = (("Retry-After", str(error.retry_seconds)),)
     return Reply(msgspec.json.encode(details), error.status, PROBLEM_JSON, headers)

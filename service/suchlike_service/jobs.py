@@ -11,13 +11,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from suchlike_engine.storage import disk
+from suchlike_service import background
 from suchlike_service.logs import log
 from suchlike_service.problems import JobFailed
 
 # For this long after a job has failed, its reason is given and it is not started again.
 _RETRY_SECONDS = 60
-# The lowest priority that a process can have.
-_NICENESS = 19
 
 
 class Jobs:
@@ -56,24 +55,11 @@ class Jobs:
 
     def _run(self, command: Sequence[str]) -> str:
         """Run a command to its end, and return the reason to give if it has failed."""
-        with subprocess.Popen(
-            command,
-            env={**os.environ, **self._environment},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            errors="replace",
-        ) as job:
-            self._running.add(job)
-            if hasattr(os, "setpriority"):  # not on Windows
-                os.setpriority(os.PRIO_PROCESS, job.pid, _NICENESS)
-            _, messages = job.communicate()
-            self._running.discard(job)
-        lines = messages.strip().splitlines()
-        # A status below 0 is a signal, which the job's last words would not explain.
-        if lines and job.returncode > 0:
-            return lines[-1]
-        return f"its process ended with {job.returncode}."
+        job = background.start(command, {**os.environ, **self._environment})
+        self._running.add(job)
+        reason = background.finish(job)
+        self._running.discard(job)
+        return reason
 
     def _stop(self) -> None:
         for job in list(self._running):

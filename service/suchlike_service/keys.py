@@ -4,7 +4,7 @@ import hashlib
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
@@ -17,7 +17,8 @@ from suchlike_schemas.errors import InvalidInput, shown, suggest
 from suchlike_service.problems import DamagedKeys
 from suchlike_service.settings import ServiceSettings
 
-Kind = Literal["secret", "public"]
+# A browser key is a public key that may also get tokens, and send events with them.
+Kind = Literal["secret", "public", "browser"]
 
 _TOKEN_BYTES = 24
 # How long an edit of the keys waits for another to finish.
@@ -100,6 +101,7 @@ class Keyring:
         given: dict[Kind, list[str]] = {
             "secret": settings.secret_keys,
             "public": settings.public_keys,
+            "browser": settings.browser_keys,
         }
         self._given: dict[str, Key] = {}
         for kind, tokens in given.items():
@@ -116,6 +118,13 @@ class Keyring:
         They still do after the last key is revoked, since revoking must never open a server.
         """
         return bool(self._given) or self._version() is not None
+
+    def has_browser_key(self) -> bool:
+        """Tell whether any key that works is a browser key."""
+        keys = list(self._given.values())
+        with suppress(DamagedKeys):
+            keys += self._stored().values()
+        return any(key.kind == "browser" for key in keys)
 
     def find(self, token: str) -> Key | None:
         """Return the record of a key that a caller has sent, or None if it is not valid."""

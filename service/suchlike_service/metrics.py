@@ -6,12 +6,12 @@ from datetime import datetime
 from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, generate_latest
-from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from suchlike_schemas.results import Status
-from suchlike_service.route import Call, Reply
+from suchlike_service.messages import ServerStatus
+from suchlike_service.route import Reply
 
 # The variable that names the folder in which prometheus_client keeps every worker's counts.
 SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
@@ -55,16 +55,16 @@ class Metrics:
         self._requests(route, method, status).inc()
         self._seconds(route).observe(seconds)
 
-    def answer(self, call: Call, _: None) -> Reply:
+    def answer(self, status: ServerStatus) -> Reply:
         """Return all the metrics in Prometheus's text format."""
-        text = generate_latest(self._registry) + generate_latest(_IndexGauges(call.index.status()))
+        text = generate_latest(self._registry) + generate_latest(_IndexGauges(status))
         return Reply(text, media_type="text/plain; version=0.0.4; charset=utf-8")
 
 
 class _IndexGauges(Collector):
     """The gauges of the index. Every worker sees the same index, so they are not summed."""
 
-    def __init__(self, status: Status) -> None:
+    def __init__(self, status: ServerStatus) -> None:
         self._status = status
 
     def collect(self) -> Iterator[Metric]:
@@ -73,4 +73,18 @@ class _IndexGauges(Collector):
         built = datetime.fromisoformat(self._status.built).timestamp()
         yield GaugeMetricFamily(
             "suchlike_built_timestamp_seconds", "When the generation was built", built
+        )
+        rebuilds = self._status.rebuild
+        if rebuilds is None:
+            return
+        yield GaugeMetricFamily(
+            "suchlike_rebuild_running", "1 while a build runs", int(rebuilds.running)
+        )
+        yield GaugeMetricFamily(
+            "suchlike_rebuild_failing",
+            "1 from a failed build until that is mended",
+            int(rebuilds.error is not None),
+        )
+        yield CounterMetricFamily(
+            "suchlike_rebuild_failures", "Builds that failed or were refused", rebuilds.failures
         )

@@ -43,6 +43,24 @@ class InvalidKey(Error):
     status = 401
 
 
+class InvalidToken(Error):
+    """The token is forged or has expired, or its person was merged or forgotten."""
+
+    code = "invalid_token"
+    status = 401
+
+
+class RateLimited(Error):
+    """A browser has sent more than it may."""
+
+    code = "rate_limited"
+    status = 429
+
+    def __init__(self, limit: str, retry_seconds: int) -> None:
+        super().__init__(f"{limit} Try again in {retry_seconds:,} s.")
+        self.retry_seconds = retry_seconds
+
+
 class CrossSite(Forbidden):
     """A page of another site has called a server that has no keys."""
 

@@ -24,6 +24,7 @@ from suchlike_engine.compute.cores import usable_cores
 from suchlike_schemas.errors import Error, InvalidInput, shown
 from suchlike_service import logs
 from suchlike_service.metrics import SHARED_FOLDER
+from suchlike_service.rebuilds import Scheduler
 from suchlike_service.settings import ServiceSettings
 from suchlike_service.worker import load_app
 
@@ -52,25 +53,45 @@ def serve(
     settings: ServiceSettings,
     on_ready: Callable[[str], None] | None = None,
     evaluate: Sequence[str] | None = None,
+    rebuild: Sequence[str] | None = None,
 ) -> None:
     """Serve until SIGINT or SIGTERM.
 
     `on_ready` is given the address once the server answers. `evaluate` is as for `create_app`.
+    `rebuild` is the command that, given the folder, makes the checks of `rebuild_every`.
     """
     address, port = _free_address(settings.host, settings.port)
     server = _granian(address, port, settings)
     reports, report_to_parent = multiprocessing.Pipe(duplex=False)
-    watcher = _Watcher(server, reports, on_ready)
-    with _scratch_folder() as shared, _environment({SHARED_FOLDER: shared} | _ONE_THREAD):
-        watcher.start()
-        loader = partial(load_app, path, settings, evaluate, report_to_parent)
-        server.serve(target_loader=loader, wrap_loader=False)
+    with _scratch_folder() as scratch:
+        shared = Path(scratch)
+        scheduler = None
+        if rebuild and settings.rebuild_seconds:
+            # As a flag, the store's password would show in `ps`.
+            environment = os.environ | {"SUCHLIKE_STORE": settings.store or ""}
+            scheduler = Scheduler([*rebuild, path], environment, settings.rebuild_seconds, shared)
+
+        def ready(url: str) -> None:
+            if on_ready:
+                on_ready(url)
+            if scheduler:
+                scheduler.start()
+
+        watcher = _Watcher(server, reports, ready)
+        loader = partial(load_app, path, settings, evaluate, shared, report_to_parent)
+        try:
+            with _environment({SHARED_FOLDER: scratch} | _ONE_THREAD):
+                watcher.start()
+                server.serve(target_loader=loader, wrap_loader=False)
+        finally:
+            if scheduler:
+                scheduler.stop()
     if watcher.error:
         raise watcher.error
 
 
 def _scratch_folder() -> tempfile.TemporaryDirectory[str]:
-    """Make a temporary folder for the workers' metrics."""
+    """Make a temporary folder for what the workers share, such as their metrics."""
     for parent in (None, _SHARED_MEMORY):
         with suppress(OSError):
             return tempfile.TemporaryDirectory(prefix="suchlike-", dir=parent)
@@ -150,7 +171,7 @@ class _Watcher(threading.Thread):
     """Announces the address once the workers are up, or stops the server if one cannot start."""
 
     def __init__(
-        self, server: MPServer, reports: Connection, on_ready: Callable[[str], None] | None
+        self, server: MPServer, reports: Connection, on_ready: Callable[[str], None]
     ) -> None:
         super().__init__(daemon=True)
         self._server = server
@@ -180,8 +201,7 @@ class _Watcher(threading.Thread):
             time.sleep(_PROBE_INTERVAL_SECONDS)
         if ":" in host:  # IPv6
             host = f"[{host}]"
-        if self._on_ready:
-            self._on_ready(f"http://{host}:{port}")
+        self._on_ready(f"http://{host}:{port}")
 
 
 def _answers(host: str, port: int) -> bool:

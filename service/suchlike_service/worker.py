@@ -10,6 +10,7 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from suchlike_schemas.errors import Error
@@ -22,12 +23,16 @@ from suchlike_service.settings import ServiceSettings
 if TYPE_CHECKING:
     from suchlike_engine.index import Engine
 
-# Each connection is an open file. This leaves room beyond the 6,144 uploads that may be held.
+# Each connection is an open file. This leaves room beyond the 6,656 uploads that may be held.
 _OPEN_FILES = 16_384
 
 
 def load_app(
-    path: str, settings: ServiceSettings, evaluate: Sequence[str] | None, report: Connection
+    path: str,
+    settings: ServiceSettings,
+    evaluate: Sequence[str] | None,
+    shared: Path,
+    report: Connection,
 ) -> Gateway:
     """Open the index and return the worker's application.
 
@@ -41,7 +46,8 @@ def load_app(
         _allow_many_connections()
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     try:
-        app = create_app(_open(path, settings.store), settings, evaluate)
+        index = _open(path, settings.store)
+        app = create_app(index, settings, evaluate, shared)
     except Exception as error:
         if isinstance(error, Error):
             report.send(error)
@@ -54,7 +60,8 @@ def load_app(
     gc.freeze()
     logger.info("worker ready")
     report.send(None)
-    return Gateway(app, settings.body_seconds)
+    # Closing the index writes the counts of the lists that were served last.
+    return Gateway(app, settings.body_seconds, on_stop=index.close)
 
 
 def _open(path: str, store: str | None) -> "Engine":

@@ -26,14 +26,26 @@ def keys() -> None:
 @folder_argument
 @click.option("--name", metavar="NAME", help="what to call it in the list")
 @click.option(
-    "--public", is_flag=True, help="for a browser: no users, no writes, public fields only"
+    "--public", is_flag=True, help="safe to publish: no users, no writes, public fields only"
+)
+@click.option(
+    "--events",
+    is_flag=True,
+    help="with --public, a browser key: a page may send its own visitor's views, clicks and carts",
 )
 @click.option("--fields", metavar="A,B", default="", help="the fields that this public key may use")
-def add(folder: str, name: str | None, public: bool, fields: str) -> None:
+def add(folder: str, name: str | None, public: bool, events: bool, fields: str) -> None:
     """Make a key and print it, once."""
     from suchlike_indexer.progress import logger
     from suchlike_service import keys as stored_keys
 
+    if events and not public:
+        raise InvalidInput(
+            "--events makes a browser key, and a secret key must never be in a page. Add --public."
+        )
+    kind: stored_keys.Kind = "secret"
+    if public:
+        kind = "browser" if events else "public"
     index_folder = _open(folder)
     field_names = tuple(split_commas(fields))
     if field_names:
@@ -43,7 +55,7 @@ def add(folder: str, name: str | None, public: bool, fields: str) -> None:
             )
         _check_fields(index_folder, field_names)
     with index_folder.editing_keys() as path:
-        key, token = stored_keys.add(path, "public" if public else "secret", name, field_names)
+        key, token = stored_keys.add(path, kind, name, field_names)
     logger.info(
         f"Made the {key.kind} key {key.name!r}. It is shown only now. Requests need a key from now."
     )

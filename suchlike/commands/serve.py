@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import Any
 
@@ -10,16 +11,19 @@ import click
 from suchlike.commands.base import Subcommand
 from suchlike.commands.flags import folder_argument
 from suchlike.settings import service_settings
-from suchlike_schemas.errors import Error
+from suchlike_schemas.errors import Error, InvalidInput
+from suchlike_schemas.manifest import FORMAT, Manifest
 
 # -P keeps the working folder off the path, where a file of the user's could shadow a library.
 _SUCHLIKE_COMMAND = [sys.executable, "-P", "-m", "suchlike"]
+_REBUILD_COMMAND = [sys.executable, "-P", "-m", "suchlike.scheduled_rebuild"]
 
 
 # No option has a default here, since a default would beat the environment and the file.
 @click.command(
     cls=Subcommand,
-    epilog="Keys come from `suchlike keys`, or from SUCHLIKE_SECRET_KEYS and SUCHLIKE_PUBLIC_KEYS.",
+    epilog="Keys come from `suchlike keys`, or from the variables "
+    "SUCHLIKE_SECRET_KEYS, SUCHLIKE_PUBLIC_KEYS and SUCHLIKE_BROWSER_KEYS.",
 )
 @folder_argument
 @click.option(
@@ -45,6 +49,21 @@ _SUCHLIKE_COMMAND = [sys.executable, "-P", "-m", "suchlike"]
     help="the fields that a public key may use; the title by default",
 )
 @click.option(
+    "--browser-events-per-day",
+    metavar="N",
+    help="how many events one browser key may send in a day; 100000 by default",
+)
+@click.option(
+    "--trusted-proxies",
+    metavar="A,B",
+    help="public address ranges whose X-Forwarded-For is believed, such as a CDN's",
+)
+@click.option(
+    "--rebuild-every",
+    metavar="TIME",
+    help="such as 6h: rebuild this often, if the files or the live writes have changed",
+)
+@click.option(
     "--access-log/--no-access-log", default=None, help="log every request, not only failures"
 )
 @click.option(
@@ -66,28 +85,43 @@ def serve(folder: str, config: str | None, **flags: Any) -> None:
     serve_folder(folder, flags, config)
 
 
-def serve_folder(folder: str, flags: dict[str, object], config: str | None = None) -> None:
-    """Serve an index until the process is told to stop, after migrating it if need be."""
+def serve_folder(
+    folder: str,
+    flags: dict[str, object],
+    config: str | None = None,
+    on_ready: Callable[[str], None] | None = None,
+) -> None:
+    """Serve an index until the process is told to stop, after migrating it if need be.
+
+    `on_ready` is given the address once the server answers.
+    """
     from suchlike_service import server
 
     def announce(address: str) -> None:
         # Scripts wait for this line, so it is printed whatever the logging's level and format.
         print(f"Serving {folder} at {address} (Ctrl-C stops it)", file=sys.stderr, flush=True)
+        if on_ready:
+            on_ready(address)
 
     settings = service_settings(flags, config)
-    if _is_outdated(folder):
+    manifest = _served_manifest(folder)
+    if manifest and settings.rebuild_every and manifest.sources.in_memory:
+        raise InvalidInput(
+            f"--rebuild-every cannot work: this index's {' and '.join(manifest.sources.in_memory)} came from "
+            "memory, not from a file. Build it from files, or call suchlike.build again on your own schedule."
+        )
+    if manifest and manifest.format < FORMAT:
         _migrate(folder, settings.store)
-    server.serve(folder, settings, announce, [*_SUCHLIKE_COMMAND, "evaluate"])
+    server.serve(folder, settings, announce, [*_SUCHLIKE_COMMAND, "evaluate"], _REBUILD_COMMAND)
 
 
-def _is_outdated(location: str) -> bool:
-    """Tell whether an index has an older format. The workers report any other fault in it."""
+def _served_manifest(location: str) -> Manifest | None:
+    """Return the current generation's manifest, or None for a fault that the workers report."""
     from suchlike_engine.storage.generations.opening import open_folder
-    from suchlike_schemas.manifest import FORMAT
 
     with suppress(Error), closing(open_folder(location)) as folder:
-        return folder.manifest(folder.current()).format < FORMAT
-    return False
+        return folder.manifest(folder.current())
+    return None
 
 
 def _migrate(folder: str, store: str | None) -> None:

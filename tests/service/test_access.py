@@ -9,7 +9,7 @@ SECRET = "secret-0123456789abcdefghij"
 PUBLIC = "public-0123456789abcdefghij"
 SHOP = "https://shop.example"
 SIMILAR = "/v1/similar?item=A"
-OPEN = {"/healthz", "/readyz", "/", "/static/<path:name>"}
+OPEN = {"/healthz", "/readyz", "/", "/v1/suchlike.js", "/static/<path:name>"}
 FOR_PUBLIC_KEYS = {
     "/v1/similar",
     "/v1/together",
@@ -120,17 +120,22 @@ def test_a_damaged_keys_file_fails_closed(client, folder, damage):
     assert app.get(SIMILAR, headers=bearer(token)).status_code == 200
 
 
-def test_a_public_key_reaches_only_its_routes(client):
-    app = client(public_keys=[PUBLIC])
+@pytest.mark.parametrize(
+    ("setting", "more"), [("public_keys", set()), ("browser_keys", {"/v1/tokens", "/v1/events"})]
+)
+def test_a_public_key_reaches_only_its_routes(client, setting, more):
+    app = client(**{setting: [PUBLIC]})
     for method, path in routes(app):
-        allowed = path in FOR_PUBLIC_KEYS or (path == "/v1/items" and method in ("GET", "HEAD"))
+        reads_an_item = path == "/v1/items" and method in ("GET", "HEAD")
+        allowed = path in FOR_PUBLIC_KEYS | more or reads_an_item
         assert (
             app.open(path, method=method, headers=bearer(PUBLIC)).status_code != 403
         ) == allowed, (method, path)
 
 
-def test_a_public_key_cannot_name_a_user(client):
-    app = client(public_keys=[PUBLIC])
+@pytest.mark.parametrize("setting", ["public_keys", "browser_keys"])
+def test_a_public_key_cannot_name_a_user(client, setting):
+    app = client(**{setting: [PUBLIC]})
     targets = ["/v1/recommend?", "/v1/profile?", "/v1/similar?item=A&", "/v1/search?q=alpha&"]
     for target in [*targets, "/v1/together?items=A&"]:
         assert app.get(f"{target}user=u", headers=bearer(PUBLIC)).status_code == 403

@@ -20,10 +20,20 @@ def test_add_list_and_revoke(folder, client, capsys):
 
 
 @pytest.mark.parametrize(
+    ("flags", "status"), [(["--public"], 403), (["--public", "--events"], 200)]
+)
+def test_only_a_key_made_with_events_is_a_browser_key(folder, client, capsys, flags, status):
+    main(["keys", "add", str(folder), *flags])
+    headers = {"Authorization": f"Bearer {capsys.readouterr().out.strip()}"}
+    assert client().post("/v1/tokens", json={}, headers=headers).status_code == status
+
+
+@pytest.mark.parametrize(
     ("arguments", "says"),
     [
         (["add", "--public", "--fields", "prise"], "Did you mean 'price'?"),
         (["add", "--fields", "price"], "Add --public"),
+        (["add", "--events"], "Add --public"),
         (["add", "--name", "web"], "already a key"),
         (["revoke", "wbe"], "Did you mean 'web'?"),
     ],

@@ -26,10 +26,13 @@ def test_routes_and_their_keys(client):
     least = {
         "Needs no key.": "none",
         "Takes a public or a secret key.": "public",
+        "Takes a browser key or a secret key.": "browser",
         "Takes a secret key.": "secret",
     }
     assert documented == {
-        (m, path): least[paths[path][m]["description"]] for path in paths for m in paths[path]
+        (m, path.replace("{name}", "NAME")): least[paths[path][m]["description"]]
+        for path in paths
+        for m in paths[path]
     }
 
 

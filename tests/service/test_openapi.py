@@ -14,10 +14,8 @@ def test_the_document_has_every_route_and_is_valid(client):
     app = client()
     document = app.get("/openapi.json").json
     schemathesis.openapi.from_dict(document).validate()
-    served = {rule.rule for rule in app.application.url_map.iter_rules()} - {
-        "/",
-        "/static/<path:name>",
-    }
+    rules = {rule.rule.replace("<name>", "{name}") for rule in app.application.url_map.iter_rules()}
+    served = rules - {"/", "/static/<path:name>"}
     assert set(document["paths"]) == served
     k = next(p for p in document["paths"]["/v1/similar"]["get"]["parameters"] if p["name"] == "k")
     assert k["schema"] == {"type": "integer", "minimum": 1, "maximum": 1000, "default": 10}

@@ -5,7 +5,7 @@ import os
 import signal
 import socket
 import subprocess
-from contextlib import suppress
+from contextlib import closing, suppress
 from http.client import HTTPResponse
 
 import pytest
@@ -104,23 +104,26 @@ def test_flask_hooks_see_queries_too(client):
 def test_a_dead_worker_respawns_and_shutdown_finishes_requests(folder):
     with serving(folder, workers=1, env={"SUCHLIKE_SECRET_KEYS": KEY}) as server:
         server.key = KEY
+        server.put("/v1/scenarios/home", {})
         server.get("/v1/similar", item="A")
         os.kill(server.workers()[0], signal.SIGKILL)
         eventually(lambda: len(server.workers()) == 2 and not refuses_connections(server))
         assert sample(server, "suchlike_requests_total", route="/v1/similar") == 1
 
         with socket.create_connection(("127.0.0.1", server.port), timeout=60) as connection:
-            head = f"POST /v1/similar HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer {KEY}\r\nContent-Length: 12\r\n"
+            head = f"POST /v1/similar HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer {KEY}\r\nContent-Length: 30\r\n"
             connection.sendall(f"{head}Expect: 100-continue\r\n\r\n".encode())
             assert b"100 Continue" in connection.recv(100)
             server.process.terminate()
             with suppress(subprocess.TimeoutExpired):
                 server.process.wait(0.5)
-            connection.sendall(b'{"item":"A"}')
+            connection.sendall(b'{"item":"A","scenario":"home"}')
             with HTTPResponse(connection) as response:
                 response.begin()
                 assert json.load(response)["results"][0]["id"] == "B"
         assert server.process.wait(60) == 0
+    with closing(Engine(folder)) as index:
+        assert index.results("home").variants["default"].lists == 1
 
 
 def test_workers_do_not_outlive_the_server(folder):

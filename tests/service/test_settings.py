@@ -19,6 +19,11 @@ def test_the_port_variable_that_kubernetes_sets_is_not_ours(monkeypatch):
     assert service_settings({}).port == 8000
 
 
+@pytest.mark.parametrize(("text", "seconds"), [("90m", 5_400), ("1.5 H", 5_400), ("1d", 86_400)])
+def test_the_time_between_rebuilds(text, seconds):
+    assert service_settings({"rebuild_every": text}).rebuild_seconds == seconds
+
+
 @pytest.mark.parametrize(
     ("text", "says"),
     [
@@ -29,6 +34,9 @@ def test_the_port_variable_that_kubernetes_sets_is_not_ours(monkeypatch):
         ('secret_keys = ["hush"]', "20 or more"),
         ('secret_keys = [["hush"]]', "20 or more"),
         (f'secret_keys = ["{"hush" * 5}"]\npublic_keys = ["{"hush" * 5}"]', "both"),
+        (f'secret_keys = ["{"hush" * 5}"]\nbrowser_keys = ["{"hush" * 5}"]', "both"),
+        ('trusted_proxies = ["cdn"]', "not an address"),
+        *((f'rebuild_every = "{time}"', "such as 90m") for time in ("6", "0s", "daily", "31d")),
     ],
 )
 def test_a_bad_setting_is_named_and_a_key_is_not_shown(tmp_path, text, says):
