@@ -189,7 +189,7 @@ def largest(make: Callable[[int], Batch], most: int) -> int:
 
     def is_refused(size: int) -> bool:
         try:
-            check_work([parse(QUERIES[kind], query) for kind, query in make(size)])
+            check_work([parse(QUERIES[kind], query) for kind, query in make(size)], {})
         except OverLimit:
             return True
         return False

@@ -65,9 +65,10 @@ class Engine:
 
     def ask_json(self, query: Query, public_fields: PublicFields = None) -> bytes:
         """Answer a query, as JSON."""
-        max_bytes = _admit([query], public_fields)
+        snapshot = self.snapshot()
+        max_bytes = _admit(snapshot, [query], public_fields)
         with unicode_checked():
-            return answer(self.snapshot(), query, public_fields, max_bytes)
+            return answer(snapshot, query, public_fields, max_bytes)
 
     def ask_batch_json(
         self, queries: Sequence[Query], public_fields: PublicFields = None
@@ -76,8 +77,8 @@ class Engine:
 
         One that fails gives its error, and the others are still answered.
         """
-        max_bytes = _admit(queries, public_fields)
         snapshot = self.snapshot()
+        max_bytes = _admit(snapshot, queries, public_fields)
         answers: list[bytes | Error] = []
         for query in queries:
             try:
@@ -106,7 +107,7 @@ class Engine:
 
     def profile(self, query: Recommend, public_fields: PublicFields = None) -> Profile:
         """Describe the history that a query would recommend from."""
-        _admit([query], public_fields)
+        _admit(self.snapshot(), [query], public_fields)
         with unicode_checked():
             return browsing.profile(RequestContext(self.snapshot(), public_fields), query)
 
@@ -207,11 +208,11 @@ class Engine:
         self.folder.close()
 
 
-def _admit(queries: Sequence[Query], public_fields: PublicFields) -> int | None:
+def _admit(snapshot: Snapshot, queries: Sequence[Query], public_fields: PublicFields) -> int | None:
     """Refuse a public request that is too much work, and return each query's limit in bytes."""
     if public_fields is None:
         return None
-    check_work(queries)
+    check_work(queries, snapshot.scenarios)
     return limits.PUBLIC_ANSWER_BYTES // max(1, len(queries))
 
 

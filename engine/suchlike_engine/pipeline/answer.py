@@ -17,6 +17,7 @@ from suchlike_engine.pipeline.plan import make_plan
 from suchlike_engine.pipeline.prepared import prepared_page
 from suchlike_engine.pipeline.rerank import Reranker
 from suchlike_engine.pipeline.resolve import resolve, resolve_fields
+from suchlike_engine.pipeline.scenarios import apply_scenario
 from suchlike_engine.snapshot import Snapshot
 from suchlike_schemas.queries import Query, Search
 
@@ -32,6 +33,7 @@ def answer(
     With `max_bytes`, it is refused if their fields take more than that.
     """
     context = RequestContext(snapshot, public_fields)
+    query = apply_scenario(context, query)
     fields = resolve_fields(context, query.fields)
     page = prepared_page(context, replace(query, k=query.page_size)) or run_stages(context, query)
     return page_json(context, page, query.cursor, fields, max_bytes)

@@ -1,6 +1,7 @@
 """What every stage knows of the request that it is working on."""
 
 from suchlike_engine.catalog.visibility import PublicFields, Visibility
+from suchlike_engine.experiments.serving import Serving
 from suchlike_engine.explain.content_reasons import Reasons
 from suchlike_engine.snapshot import Snapshot
 from suchlike_schemas.scenarios import ScenarioOptions
@@ -19,3 +20,4 @@ class RequestContext:
         self.unknown: list[str] = []
         # The options of the query's scenario. Unlike the query's own, they may use hidden fields.
         self.saved = NO_OPTIONS
+        self.serving: Serving | None = None  # under a scenario, the variant and the list's id

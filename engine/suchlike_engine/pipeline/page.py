@@ -55,6 +55,8 @@ def page_json(
     results = Results(hits, unknown, page.fallback, following, generation, page.corrected)
     if page.overview:
         results.total, results.facets = page.overview
+    if context.serving:
+        results.variant, results.list_id = context.serving
     return _encode(results)
 
 

@@ -7,15 +7,20 @@ ranker, run scripts/public_work.py.
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from msgspec.structs import asdict
+
+from suchlike_engine.filtering.seeds import uses_seed
 from suchlike_engine.filtering.syntax import leaves, parse_filter
 from suchlike_engine.pipeline.boosts import MAX_LEVELS
 from suchlike_engine.pipeline.cursor import served_count
 from suchlike_engine.pipeline.rerank import block_sizes
+from suchlike_engine.pipeline.scenarios import variant_options
 from suchlike_schemas import limits
 from suchlike_schemas.errors import InvalidRequest, OverLimit
 from suchlike_schemas.queries import Query, Recommend, Search, Together
+from suchlike_schemas.scenarios import Scenario
 
 _QUERY = 3.0  # a scan of the vector index, and a pool of candidates
 _RESULT = 0.06  # scoring it, and its reason
@@ -36,7 +41,7 @@ _LONG_LIST_TEST = 25.0
 Work = dict[str, float]  # units, by the part of the request that they are for
 
 
-def check_work(queries: Sequence[Query]) -> None:
+def check_work(queries: Sequence[Query], scenarios: Mapping[str, Scenario]) -> None:
     """Raise OverLimit if the queries together are more work than a public key may ask for."""
     work: Work = defaultdict(float)
     filters = [text for query in queries for text in _filters(query)]
@@ -45,6 +50,9 @@ def check_work(queries: Sequence[Query]) -> None:
             work[part] += units
         work["`fields`"] += _NAME_CHARACTER * sum(len(name) + 1 for name in query.fields or ())
         work["`distinct`"] += _NAME_CHARACTER * len(query.distinct or "")
+        # The owner chose what a scenario costs, but not how often a batch repeats it.
+        if len(queries) > 1 and query.scenario in scenarios:
+            work["`scenario`"] += _scenario_work(scenarios[query.scenario])
     texts = [query.q for query in queries if isinstance(query, Search) and query.q]
     work["`q`"] = _QUERY_CHARACTER * sum(map(len, texts))
     work["`filter`"] = _NAME_CHARACTER * sum(map(len, filters))
@@ -100,6 +108,19 @@ def _ranking_work(query: Query) -> Work:
         work["`facets`"] = sum(_FACET + _NAME_CHARACTER * len(name) for name in query.facets or ())
     work["`cursor`"] = _ID * served_count(query.cursor)
     return work
+
+
+def _scenario_work(scenario: Scenario) -> float:
+    """Return the work that the costliest variant adds to a query."""
+    costs = []
+    for variant in scenario.variants or [None]:
+        options = asdict(variant_options(scenario, variant))
+        query = Search(
+            **{name: options[name] for name in options if name in Search.__struct_fields__}
+        )
+        relative = [text for text in _filters(query) if uses_seed(text)]
+        costs.append(sum(_ranking_work(query).values()) + sum(map(_filter_work, relative)))
+    return max(costs) - _QUERY
 
 
 def _filter_work(text: str) -> float:

@@ -6,6 +6,7 @@ from msgspec.structs import asdict, replace
 
 from suchlike_engine.arrays import NO_ROWS
 from suchlike_engine.catalog.facets import check_facet
+from suchlike_engine.experiments.serving import serve
 from suchlike_engine.filtering.fields import find_column
 from suchlike_engine.pipeline.conditions import blaming_scenario, passing
 from suchlike_engine.pipeline.context import RequestContext
@@ -19,6 +20,17 @@ from suchlike_schemas.scenarios import Scenario, ScenarioOptions
 # `distinct`, but those may name a hidden field, and so stay in `context.saved` with the rules.
 _DEFAULTS = ("k", "min_score", "diversity", "alpha", "history", "fields", "facets")
 _FIELD_LISTS = ("fields", "facets")
+
+
+def apply_scenario(context: RequestContext, query: Query) -> Query:
+    """Pick the variant of the query's scenario, if it names one, and put that in the context."""
+    if query.scenario is None:
+        return query
+    snapshot = context.snapshot
+    user = None if query.user is None else str(query.user)
+    context.serving = serve(snapshot, query.scenario, user)
+    context.saved = variant_options(snapshot.scenarios[query.scenario], context.serving.variant)
+    return _with_defaults(context, query)
 
 
 def variant_options(scenario: Scenario, variant: str | None) -> ScenarioOptions:
@@ -38,7 +50,7 @@ def variant_options(scenario: Scenario, variant: str | None) -> ScenarioOptions:
     return replace(scenario, **changes)
 
 
-def with_defaults(context: RequestContext, query: Query) -> Query:
+def _with_defaults(context: RequestContext, query: Query) -> Query:
     """Return the query with the saved value of each option that it has and leaves unset."""
     defaults: dict[str, Any] = {}
     for name in _DEFAULTS:
