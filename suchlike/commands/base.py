@@ -1,6 +1,7 @@
 """What every command adds to Click: help in sections, and arguments that start with a dash."""
 
 import re
+from itertools import islice
 from typing import Any
 
 import click
@@ -46,11 +47,13 @@ class Subcommand(click.Command):
             if word == "--":
                 arguments += remaining
             elif word in known and not known[word].is_flag:
-                value = next(remaining, None)
+                count = known[word].nargs
+                values = list(islice(remaining, count))
                 # Click would take the --force of `--out --force` for a folder's name.
-                if value is None or value in known:
-                    context.fail(f"{word} needs a value.")
-                options += [word, value]
+                if len(values) < count or not known.keys().isdisjoint(values):
+                    wanted = "a value" if count == 1 else known[word].metavar
+                    context.fail(f"{word} needs {wanted}.")
+                options += [word, *values]
             elif name in known:
                 options.append(word)
             elif _is_argument(word):
