@@ -30,6 +30,7 @@ from suchlike_indexer.prepared_answers import with_prepared_answers
 from suchlike_indexer.progress import logger
 from suchlike_indexer.publish import building, publish
 from suchlike_indexer.reading import Dataset, ParsedCatalog, describe, read
+from suchlike_indexer.source_digest import source_digest
 from suchlike_schemas.errors import BuildRefused, DamagedIndex, FormatTooNew, NotAnIndex
 from suchlike_schemas.manifest import FORMAT, Manifest, Offsets, Sources
 from suchlike_schemas.settings import Settings
@@ -84,6 +85,9 @@ def build(
     """Read the inputs, add the live writes, encode, learn, and publish the result in `out`."""
     started = time.monotonic()
     checks.check_settings(settings, inputs.vectors is not None)
+    sources = inputs.sources()
+    # Before reading, so that a file that changes meanwhile counts as changed.
+    sources.digest = source_digest(sources)
     dataset = read(inputs.catalog, inputs.logs() or None, settings)
     logger.info(describe(dataset).to_text())
     checks.check_standing_filter(dataset, settings)
@@ -103,7 +107,7 @@ def build(
         catalog, vectors, edits = apply_edits(
             dataset.catalog, vectors, past, store, offsets, prefer_file
         )
-        manifest = _manifest(inputs, dataset, catalog, offsets)
+        manifest = _manifest(sources, dataset, catalog, offsets)
         events = merge_events(dataset, store, offsets.events, expiry)
         users = user_arrays(events, catalog.ids, manifest)
         manifest.users = len(users.histories.users)
@@ -170,12 +174,12 @@ def _rolled_back(folder: IndexFolder, previous: Generation | None) -> list[Gener
 
 
 def _manifest(
-    inputs: Inputs, dataset: Dataset, catalog: ParsedCatalog, offsets: Offsets
+    sources: Sources, dataset: Dataset, catalog: ParsedCatalog, offsets: Offsets
 ) -> Manifest:
     """Start the manifest, which later steps fill in. `catalog` has the live changes."""
     return Manifest(
         settings=dataset.settings,
-        sources=inputs.sources(),
+        sources=sources,
         columns=catalog.columns,
         items=len(catalog.ids),
         file_items=len(dataset.catalog.ids),

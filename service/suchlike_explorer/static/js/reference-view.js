@@ -71,15 +71,18 @@ function fieldsOf({ properties = {}, required = [] }) {
 
 function operation(method, path, { summary, description, parameters = [], requestBody, responses }, schemas) {
   const body = requestBody && schemas[referenced(requestBody.content["application/json"].schema)];
-  const fields = body ? fieldsOf(body) : parameters;
+  // A parameter that is written in JSON has its schema under `content`.
+  const inAddress = parameters.map((parameter) => ({ ...parameter.content?.["application/json"], ...parameter }));
+  const fields = body ? fieldsOf(body) : inAddress;
   const needed = Object.fromEntries(
     fields
-      .filter(({ required }) => required)
+      .filter((field) => field.required && field.in !== "path")
       .map(({ name, type }) => [name, type === "array" ? [] : name.toUpperCase()]),
   );
+  const address = path.slice(1).replace("{name}", "NAME");
   const example = body
-    ? curl(path.slice(1), {}, ` --json '${JSON.stringify(needed)}'`)
-    : curl(path.slice(1), needed, method === "GET" ? "" : ` -X ${method}`);
+    ? curl(address, {}, `${method === "POST" ? "" : ` -X ${method}`} --json '${JSON.stringify(needed)}'`)
+    : curl(address, needed, method === "GET" ? "" : ` -X ${method}`);
   const returned = typeName(Object.values(responses[200].content)[0].schema);
   return h(
     "details.entry",
