@@ -15,13 +15,13 @@ from xxhash import xxh3_64_hexdigest
 from suchlike_engine.arrays import Array, Mask, Rows
 from suchlike_engine.catalog.variants import VariantArrays, Variants
 from suchlike_engine.compute.strings import Strings, StringTable, hash_text
-from suchlike_engine.compute.top_k import distinct
 from suchlike_engine.content.space import Content
 from suchlike_engine.filtering.evaluate import evaluate, moves_with_time
 from suchlike_engine.filtering.fields import Field
 from suchlike_engine.filtering.scope import Allowed
 from suchlike_engine.filtering.syntax import parse_filter, tested_fields
-from suchlike_engine.search.titles import TitleArrays, Titles, pack_titles, title_key
+from suchlike_engine.search.corpus import Corpus
+from suchlike_engine.search.live import TextIndex
 from suchlike_schemas.columns import Column, Item
 from suchlike_schemas.manifest import Manifest
 
@@ -38,7 +38,6 @@ class CatalogArrays(NamedTuple):
 
     ids: StringTable
     items: Strings  # each item's fields, as a JSON object
-    titles: TitleArrays
     variants: VariantArrays
     fields: list[Field]  # one for each of the manifest's columns, in that order
 
@@ -60,7 +59,6 @@ class Built:
         self.json = stored.items
         self.variants = Variants(stored.variants)
         self.fields = dict(zip(self.columns, stored.fields, strict=True))
-        self.titles = Titles(stored.titles)
 
     @cached_property
     def draft_columns(self) -> set[str]:
@@ -86,6 +84,7 @@ class Catalog:
         self,
         built: Built,
         content: Content,
+        text: TextIndex,
         live: Mapping[str, Item],
         origins: Rows,
         replaced: Rows,
@@ -97,6 +96,7 @@ class Catalog:
         """
         self.built = built
         self.content = content
+        self.text = text
         self.columns = built.columns
         self.live = live
         self.size = built.size + len(live)
@@ -179,20 +179,24 @@ class Catalog:
     def name(self, row: int) -> str:
         """Return an item's title, or else its id."""
         if row < self.built.size:
-            return self.built.titles.text[row] or self.id(row)
+            return self.text.built_titles[row] or self.id(row)
         return self.built.title_of(self.item(row)) or self.id(row)
 
-    def titled(self, title: str, prefix: bool = False) -> Rows:
-        """Return the rows, dead ones too, that have this title or, with `prefix`, start with it."""
-        key = title_key(title)
-        rows = self.built.titles.matching(key, prefix)
-        if self.live:
-            rows = np.concatenate([rows, self._live_titles.matching(key, prefix) + self.built.size])
-        return distinct(rows) if len(rows) > 1 else rows
+    def titled(self, title: str) -> Rows:
+        """Return the rows of the living items that have this title, drafts too."""
+        return Corpus(self.text, self.document_rows, self.alive, self.columns).titled(title)
 
     @cached_property
-    def _live_titles(self) -> Titles:
-        return Titles(pack_titles([self.built.title_of(item) for item in self.live.values()]))
+    def document_rows(self) -> Array | None:
+        """The row of each of search's documents, or -1: (documents,). None if nothing has moved."""
+        if not self.is_changed:
+            return None
+        live = [-1 if name is None else self._live_rows[name] for name in self.text.live_ids()]
+        rows = np.concatenate([self.current, np.array(live, np.int32)])
+        # The built document of an item whose text has changed is out of date.
+        origins = self._origins[[row - self.built.size for row in live if row >= 0]]
+        rows[origins[origins >= 0]] = -1
+        return rows
 
     def field(self, name: str) -> Field:
         """Return a column's values as filters see them, for the built and the live rows."""

@@ -7,10 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from suchlike_engine.arrays import NO_ROWS, Array, Floats, Rows
+from suchlike_engine.catalog.documents import DocumentReader
 from suchlike_engine.catalog.edits import OWN_VECTOR, Edit, Product, fold_changes, vector_key
 from suchlike_engine.catalog.items import Built, Catalog
 from suchlike_engine.content.space import Content
 from suchlike_engine.embedding.text_model import TextModel
+from suchlike_engine.search.config import Document
+from suchlike_engine.search.live import TextIndex
+from suchlike_engine.search.segment import SearchArrays
 from suchlike_schemas.columns import Item
 from suchlike_schemas.writes import ItemChange
 
@@ -35,9 +39,11 @@ class Overlay:
     encoded: "EncodedItems | None" = None  # the live items
 
     @classmethod
-    def start(cls, built: Built, content: Content, model: TextModel | None) -> "Overlay":
+    def start(
+        cls, built: Built, content: Content, search: SearchArrays, model: TextModel | None
+    ) -> "Overlay":
         """Return the built catalog with no changes."""
-        return cls(Catalog(built, content, {}, NO_ROWS, NO_ROWS), model)
+        return cls(Catalog(built, content, TextIndex(search), {}, NO_ROWS, NO_ROWS), model)
 
     def after(self, changes: Sequence[ItemChange]) -> "Overlay":
         """Return the overlay with these changes too."""
@@ -45,10 +51,16 @@ class Overlay:
         edits = fold_changes(self.edits, changes, built.columns)
         built_rows = {item_id: built.ids.find(item_id) for item_id in edits}
         changed: dict[str, Item] = {}
+        documents: dict[str, Document | None] = dict.fromkeys(edits)
+        read = DocumentReader(self.catalog.text.config, built.columns).read
         for item_id, row in built_rows.items():
-            product = _edited(built, item_id, row, edits[item_id])
+            before = _built_product(built, row)
+            product = _edited(built, item_id, before, edits[item_id])
             if product:
                 changed[item_id] = product.item
+                document = read(product)
+                if before is None or document != read(before):
+                    documents[item_id] = document
 
         # The live items that were not touched keep their order, and the changed ones follow.
         old = self.catalog.live
@@ -63,14 +75,15 @@ class Overlay:
         replaced = np.union1d(self.replaced, newly_replaced)
 
         content = self.catalog.content.with_live(encoded.segment(), encoded.dense, block_of)
-        catalog = Catalog(built, content, live, origins, replaced)
+        text = self.catalog.text.after(documents)
+        catalog = Catalog(built, content, text, live, origins, replaced)
         return Overlay(catalog, self.model, self.edits | edits, origins, replaced, encoded)
 
     def product(self, item_id: str) -> Product | None:
         """Return the item with this id and its variants, as they are now."""
         built = self.catalog.built
-        row = built.ids.find(item_id)
-        return _edited(built, item_id, row, self.edits.get(item_id, Edit({})))
+        before = _built_product(built, built.ids.find(item_id))
+        return _edited(built, item_id, before, self.edits.get(item_id, Edit({})))
 
     def text_of(self, item: Item) -> str:
         """Return the text that the model reads for an item."""
@@ -115,9 +128,13 @@ class Overlay:
         return vectors
 
 
-def _edited(built: Built, item_id: str, row: int, edit: Edit) -> Product | None:
-    """Return the product after the edit, if there is one. `row` is its built row, or -1."""
-    if row < 0 and not edit.can_create(built.columns):
+def _built_product(built: Built, row: int) -> Product | None:
+    """Return the product in a built row, or None for a row of -1."""
+    return Product(built.item(row), built.variants.of(row)) if row >= 0 else None
+
+
+def _edited(built: Built, item_id: str, before: Product | None, edit: Edit) -> Product | None:
+    """Return the product after the edit, if there is one. `before` is the built one."""
+    if before is None and not edit.can_create(built.columns):
         return None
-    before = Product(built.item(row), built.variants.of(row)) if row >= 0 else None
     return edit.applied(item_id, before, built.columns)

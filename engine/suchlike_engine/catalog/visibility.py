@@ -17,8 +17,7 @@ from suchlike_engine.arrays import Floats, Mask, Rows
 from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.content.config import Block
 from suchlike_engine.filtering.scope import Allowed
-from suchlike_engine.search.bm25 import Bm25
-from suchlike_engine.search.public_bm25 import PublicBm25
+from suchlike_engine.search.corpus import Corpus
 from suchlike_schemas.columns import Column
 from suchlike_schemas.errors import UnknownItem, shown
 from suchlike_schemas.parsing import Id
@@ -121,15 +120,10 @@ class Visibility:
             return of_all
         return np.where(self.items.mask, of_all, np.float32(0))
 
-    def keywords(self) -> Bm25:
-        """Return the BM25 that this caller searches by."""
-        if not self.is_public:
-            return self.catalog.content.keywords
-        return self.catalog.derived(("keywords", self._public_fields), self._public_keywords)
+    def corpus(self) -> Corpus:
+        """Return the text that this caller searches: the visible fields of the possible results."""
+        return self.catalog.derived(("corpus", self._public_fields), self._corpus)
 
-    def _public_keywords(self) -> PublicBm25:
-        content = self.catalog.content
-        boosts = [
-            boost if name in self.columns else 0 for name, boost in content.config.searched.items()
-        ]
-        return PublicBm25(content.keywords.segments, np.array(boosts, np.float32), self.items.mask)
+    def _corpus(self) -> Corpus:
+        catalog = self.catalog
+        return Corpus(catalog.text, catalog.document_rows, catalog.allowed().mask, self.columns)

@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,12 @@ _MIN_TASKS_PER_THREAD = 4
 _MAX_TOKENS_PER_BATCH = 512
 # Keeps a zero vector from being divided by 0.
 _MIN_LENGTH = 1e-12
+_UNRELATED_QUERIES = ["garden hose", "tax law", "violin"]
+_UNRELATED_TEXTS = [
+    "A striped cotton shirt with short sleeves.",
+    "Two brothers drive across the desert to a wedding.",
+    "The protein folds more slowly in cold water.",
+]
 
 
 class TextModel:
@@ -73,6 +80,21 @@ class TextModel:
             return np.zeros(self.dimension, np.float32)
         output = network.run_query(_feed(network, [ids], prompt))
         return _normalised(self._pool(output)).reshape(-1)
+
+    def count_pieces(self, word: str) -> int:
+        """Return how many tokens a word is: 1 if it is in the model's vocabulary."""
+        tokenizer, _ = self._load()
+        return tokenizer.count_pieces(word)
+
+    @cached_property
+    def chance_cosine(self) -> float:
+        """The cosine of a query and a text that have nothing to do with each other.
+
+        It is near 0 for some models, and above 0.7 for others.
+        """
+        queries = np.array([self.encode_query(text) for text in _UNRELATED_QUERIES])
+        cosines = queries @ self._encode_documents(_UNRELATED_TEXTS).T
+        return round(float(cosines.mean()), 2)
 
     def _encode_documents(self, texts: list[str]) -> Floats:
         tokenizer, network = self._load()

@@ -19,6 +19,7 @@ class ModelTokenizer:
         self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
         if hasattr(self._tokenizer, "compile"):  # from version 1.0
             self._tokenizer = self._tokenizer.compile()
+        self._special_tokens = len(self._encode(""))
 
     def token_ids(self, text: str, prompt: str) -> list[int]:
         """Return the ids of the prompt and the text.
@@ -33,6 +34,10 @@ class ModelTokenizer:
         if not any(map(str.isalnum, known_text)):
             return []
         return self._encode(prompt + text) if prompt else ids
+
+    def count_pieces(self, word: str) -> int:
+        """Return how many tokens a word is, or 0 if the model cannot read it."""
+        return max(0, len(self.token_ids(word, "")) - self._special_tokens)
 
     def _encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text).ids)

@@ -1,40 +1,22 @@
-"""What a user interface asks besides results: titles by their start, and a history in words."""
+"""Describe a history in words."""
 
 from collections import Counter
 
-import numpy as np
-
 from suchlike_engine.arrays import Rows
 from suchlike_engine.catalog.items import Catalog
-from suchlike_engine.compute.top_k import top_k
 from suchlike_engine.content.config import cell_tags
 from suchlike_engine.explain.phrases import listed
-from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.resolve import resolve_history
-from suchlike_engine.search.titles import title_key
 from suchlike_schemas.columns import Column
 from suchlike_schemas.queries import Recommend
 from suchlike_schemas.results import Profile, Suggestion
 
-# More than the logarithm of any popularity, so that a whole title comes first.
-_WHOLE_TITLE_BONUS = 100
 # A profile describes this many of the latest items, by this many tags of each column.
 _PROFILE_ITEMS = 200
 _PROFILE_TAGS = 8
 
 TagShares = dict[str, dict[str, float]]  # by column and tag, the share of liked items that have it
-
-
-def suggest(context: RequestContext, text: str, k: int) -> list[Suggestion]:
-    """Return the items whose titles begin with the text: whole ones, then the most popular."""
-    catalog = context.catalog
-    if not title_key(text) or not context.visibility.sees_titles:
-        return []
-    rows = Scope(context.visibility.results(None)).keep(catalog.titled(text, prefix=True))
-    bonuses = np.where(np.isin(rows, catalog.titled(text)), _WHOLE_TITLE_BONUS, 0)
-    scores = np.log1p(context.snapshot.popularity[rows]) + bonuses
-    return _named(context, top_k(rows, scores, k).rows)
 
 
 def profile(context: RequestContext, query: Recommend) -> Profile:

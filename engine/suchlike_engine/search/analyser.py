@@ -16,16 +16,16 @@ _CACHED_STEMS = 200_000
 _MAX_STEMMED_LENGTH = 64
 
 # "C++", "C#" and "don't" are one word each. Other apostrophes divide, as in "l'homme".
-_ENDING = r"(?:\+\+|#(?!\w)|'(?:s|t|d|m|re|ve|ll)\b)?"
-_ASCII_WORD = re.compile(r"[a-z0-9]+" + _ENDING)
+WORD_ENDING = r"(?:\+\+|#(?!\w)|'(?:s|t|d|m|re|ve|ll)\b)?"
+_ASCII_WORD = re.compile(r"[a-z0-9]+" + WORD_ENDING)
 
 # These scripts put no spaces between words, or glue particles on, so character bigrams stand in
 # for words.
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-_LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_LETTER = rf"[[\p{{L}}\p{{N}}]--{UNSPACED}]"
 # The first group is a run of an unspaced script. The second is a word of any other.
 _WORD = regex.compile(
-    rf"([{_UNSPACED}&&[\p{{L}}\p{{M}}\p{{N}}]]+)|({_LETTER}[{_LETTER}\p{{M}}]*{_ENDING})",
+    rf"([{UNSPACED}&&[\p{{L}}\p{{M}}\p{{N}}]]+)|({_LETTER}[{_LETTER}\p{{M}}]*{WORD_ENDING})",
     regex.VERSION1,
 )
 _HAN = regex.compile(r"\p{Han}")
@@ -88,6 +88,14 @@ class Analyser:
             if term:
                 found.setdefault(term, word)
         return found
+
+    def is_stop_word(self, word: str) -> bool:
+        """Return whether a word in lower case is one of the language's function words."""
+        return fold(word) in self._stop_words
+
+    def stem(self, word: str) -> str:
+        """Return the stem of a word in lower case. A stop word is its own."""
+        return self._term(word) or word
 
     def _stem_unless_stop_word(self, word: str) -> str:
         """Return a word's term, or "" for a stop word."""

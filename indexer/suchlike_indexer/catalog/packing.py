@@ -1,4 +1,4 @@
-"""Pack a catalog's items, titles, variants and filterable fields into arrays."""
+"""Pack a catalog's items, variants and filterable fields into arrays."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,6 @@ from suchlike_engine.catalog.items import CatalogArrays
 from suchlike_engine.catalog.variants import VariantArrays, Variants
 from suchlike_engine.compute.strings import Strings, pack_bytes, pack_table
 from suchlike_engine.filtering.fields import Field
-from suchlike_engine.search.titles import pack_titles
 from suchlike_indexer.reading import ParsedCatalog
 from suchlike_schemas.columns import Column, Item, Value
 
@@ -26,7 +25,6 @@ def catalog_arrays(catalog: ParsedCatalog) -> CatalogArrays:
     return CatalogArrays(
         ids=pack_table(catalog.ids),
         items=pack_bytes(map(msgspec.json.Encoder().encode, items_of(catalog))),
-        titles=pack_titles(_titles(catalog)),
         variants=VariantArrays.of(catalog.ids, catalog.variants),
         fields=[Field.of(column, catalog.values[column.name]) for column in catalog.columns],
     )
@@ -49,10 +47,3 @@ def unpacked_catalog(
                 by_id[item_id] = listed
     rows = np.arange(len(item_ids))
     return ParsedCatalog(columns, item_ids, values, rows, len(item_ids), variants=by_id)
-
-
-def _titles(catalog: ParsedCatalog) -> list[str]:
-    for column in catalog.columns:
-        if column.role == "title":
-            return [str(value or "") for value in catalog.values[column.name]]
-    return [""] * len(catalog.ids)

@@ -1,54 +1,122 @@
 """The plan of a search for a text or a vector."""
 
+import numpy as np
+
+from suchlike_engine.arrays import NO_ROWS, Mask
+from suchlike_engine.compute.top_k import rounded, top_k
 from suchlike_engine.content.space import QueryVector
 from suchlike_engine.content.user_vectors import unit_vector
+from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.plans.base import Plan
-from suchlike_engine.pipeline.rankers.cosine import PlainWordsRanker, VectorRanker
-from suchlike_engine.pipeline.rankers.text import TextRanker
+from suchlike_engine.pipeline.rankers.cosine import (
+    ClassicTextRanker,
+    VectorRanker,
+    plain_words_vector,
+)
+from suchlike_engine.pipeline.rankers.text import Meaning, TextRanker
+from suchlike_engine.search.matching import WordMatches
+from suchlike_engine.search.real_words import above_chance, looks_like_a_word
 from suchlike_schemas.errors import Forbidden, InvalidRequest
 from suchlike_schemas.queries import Search
 
+# At most this many items match by meaning alone.
+_MAX_CLOSE = 40
+# Each must be this far from the cosine of unrelated texts toward 1,
+_CLOSE = 0.3
+# and this share as far as the nearest item is.
+_SHARE_OF_NEAREST = 0.8
+
 
 def plan_search(context: RequestContext, query: Search) -> Plan:
+    """Return the plan for a query that has a text or a vector."""
     text = query.q or ""
-    has_text = bool(text.strip())
-    if has_text == (query.vector is not None):
+    if bool(text.strip()) == (query.vector is not None):
         raise InvalidRequest("A search takes either some text, as `q`, or a `vector`.")
-    ranker = (
-        _text_ranker(context, text)
-        if query.vector is None
-        else _vector_ranker(context, query.vector)
-    )
-    return Plan((ranker,), ranker.similarities, ranker.scores)
+    if query.vector is not None:
+        by_vector = _vector_ranker(context, query.vector)
+        return Plan((by_vector,), by_vector.similarities, by_vector.scores)
+
+    corpus = context.visibility.corpus()
+    synonyms = context.catalog.text.synonyms(context.snapshot.synonyms)
+    words = WordMatches(corpus, text, synonyms, context.snapshot.model)
+    meaning = _meaning(context, words, is_required=query.min_score is not None)
+    ranker = _text_ranker(context, words, meaning)
+    if query.min_score is not None:
+        matches = _reaching(ranker, words.permitted, query.min_score)
+    else:
+        matches = words.mask()
+        if meaning:
+            matches[meaning.close] = True
+    corrected = words.meant.corrected
+    return Plan((ranker,), ranker.similarities, ranker.scores, matches=matches, corrected=corrected)
 
 
-def _text_ranker(context: RequestContext, text: str) -> TextRanker | VectorRanker:
-    visibility = context.visibility
-    content = context.catalog.content
-    encoder = content.config.encoder
-    # A block that mixes in a hidden field would let a public key search that field.
-    is_readable = visibility.sees_block(content.config.blocks[0])
+def _is_readable(context: RequestContext) -> bool:
+    """Return whether the caller may search the vectors, which they may not if a field is hidden."""
+    return context.visibility.sees_block(context.catalog.content.config.blocks[0])
+
+
+def _text_ranker(
+    context: RequestContext, words: WordMatches, meaning: Meaning | None
+) -> TextRanker | ClassicTextRanker:
+    catalog = context.catalog
+    encoder = catalog.content.config.encoder
     # The weights in a TF-IDF vector count the hidden items' words too.
-    is_plain = encoder == "counts" or (encoder == "tfidf" and not visibility.is_public)
-    if is_plain and is_readable:
-        return PlainWordsRanker(content, text)
-    model = context.snapshot.model
-    meaning = QueryVector.of_dense(model.encode_query(text)) if model and is_readable else None
+    is_plain = encoder == "counts" or (encoder == "tfidf" and not context.visibility.is_public)
+    if is_plain and _is_readable(context):
+        return ClassicTextRanker(catalog, words, plain_words_vector(catalog.content, words), None)
     if encoder == "sbert" and meaning:
-        return VectorRanker(content, meaning, "meaning")
-    return TextRanker(visibility, text, meaning)
+        return ClassicTextRanker(catalog, words, meaning.vector, meaning.close_cosine)
+    return TextRanker(catalog, words, meaning, context.snapshot.popularity)
+
+
+def _meaning(context: RequestContext, words: WordMatches, is_required: bool) -> Meaning | None:
+    """Embed the query and find the items that are clearly close to it, unless it is nonsense."""
+    model = context.snapshot.model
+    if model is None or not _is_readable(context):
+        return None
+    meant = words.meant
+    terms = [each for each in meant.terms if not each.is_stop_word]
+    has_matches = len(words.rows) > 0 or bool(words.codes) or len(words.titled) > 0
+    means_something = not words.is_code and (
+        any(len(each.places) and not each.is_code for each in terms)
+        or any(looks_like_a_word(model, each.text) for each in terms)
+    )
+    if not (means_something or has_matches or is_required):
+        return None
+    vector = QueryVector.of_dense(model.encode_query(meant.text))
+    if not vector.length:
+        return None
+    close_cosine = above_chance(model, _CLOSE)
+    if not means_something:
+        return Meaning(vector, NO_ROWS, np.inf)
+
+    content = context.catalog.content
+    allowed = context.catalog.allowed()
+    if words.permitted is not allowed.mask:
+        allowed = allowed.narrowed(words.permitted)
+    rows = content.roughly_nearest(vector, Scope(allowed), _MAX_CLOSE)
+    nearest = top_k(rows, content.cosines(vector, rows), _MAX_CLOSE)
+    lead = nearest.scores.max(initial=0) - model.chance_cosine
+    least = max(close_cosine, model.chance_cosine + _SHARE_OF_NEAREST * lead)
+    return Meaning(vector, nearest.rows[nearest.scores >= least], close_cosine)
+
+
+def _reaching(ranker: TextRanker | ClassicTextRanker, permitted: Mask, min_score: float) -> Mask:
+    """Return the permitted items whose similarity reaches `min_score`."""
+    rows = np.flatnonzero(permitted)
+    matches = np.zeros(len(permitted), bool)
+    matches[rows] = rounded(ranker.similarities(rows)) >= min_score
+    return matches
 
 
 def _vector_ranker(context: RequestContext, numbers: list[float]) -> VectorRanker:
     content = context.catalog.content
-    config = content.config
     # Without a meaning block, the vectors' places and weights come from every item's words.
-    if context.visibility.is_public and not (
-        config.has_meaning and context.visibility.sees_block(config.blocks[0])
-    ):
+    if context.visibility.is_public and not (content.config.has_meaning and _is_readable(context)):
         raise Forbidden(
             "This index's vectors are made from more than is public. Search by text, or use a secret key."
         )
     vector = unit_vector(numbers, content.index.vectors.shape[1])
-    return VectorRanker(content, QueryVector.of_dense(vector), "vector")
+    return VectorRanker(content, QueryVector.of_dense(vector))

@@ -1,0 +1,107 @@
+"""Say why an item is a result of a search."""
+
+from typing import Any
+
+from suchlike_engine.arrays import Rows
+from suchlike_engine.catalog.items import Catalog
+from suchlike_engine.content.config import cell_tags
+from suchlike_engine.explain.phrases import listed, the_words
+from suchlike_engine.search.matching import WordMatches
+from suchlike_engine.search.places import (
+    FIELD_SHIFT,
+    LAST,
+    MAX_FIELDS,
+    MAX_POSITION,
+    MAX_READINGS,
+    POSITION_SHIFT,
+)
+from suchlike_engine.search.scan import NAME, Reading
+from suchlike_engine.search.words import split_words
+from suchlike_schemas.results import Why
+
+# A reason names at most this many words.
+_MAX_WORDS = 4
+# From this share of the query on, a reason names the tag that it is.
+_WHOLE_NAME = 0.99
+
+Sentence = tuple[str, str, dict[str, Any]]  # a reason's text, kind and arguments
+
+
+def search_reasons(
+    catalog: Catalog,
+    matches: WordMatches,
+    rows: Rows,
+    signals: list[dict[str, float]],
+    is_close: list[bool],
+) -> list[Why]:
+    """Return each row's reason. `is_close` tells which are close to the query in meaning."""
+    positions = matches.positions(rows)
+    found = iter(matches.scan.places_in(matches.scan.documents[positions[positions >= 0]]))
+    titled = set(matches.titled.tolist())
+    names = matches.features(rows)[:, NAME].tolist()
+    idf = matches.scan.idf.tolist()
+    whys = []
+    for at, (row, position) in enumerate(zip(rows.tolist(), positions.tolist(), strict=True)):
+        places = next(found) if position >= 0 else []
+        words = _words_at(places, matches.scan.readings, idf)
+        sentence: Sentence | None = None
+        if row in titled:
+            sentence = "Has this title", "exact_title", {}
+        elif row in matches.codes and (matches.is_code or not words):
+            sentence = "Has this code", "code", {}
+        elif names[at] >= _WHOLE_NAME:
+            sentence = _tag_sentence(catalog, matches, row, places)
+        text, kind, args = sentence or _words_sentence(words, is_close[at], matches)
+        whys.append(Why(text, [], signals[at], kind, args))
+    return whys
+
+
+def _words_at(places: list[int], readings: list[Reading], idf: list[float]) -> list[str]:
+    """Return the few rarest words at these places, in the query's order."""
+    present = [readings[at] for at in sorted({place % MAX_READINGS for place in places})]
+    by_term: dict[int, Reading] = {}
+    for reading in sorted(present, key=lambda each: each.weight):
+        if reading.weight and any(idf[reading.start : reading.end]):
+            by_term |= dict.fromkeys(range(reading.start, reading.end), reading)
+    rarest = sorted(by_term, key=lambda term: -idf[term])[:_MAX_WORDS]
+    return list(dict.fromkeys(by_term[term].label for term in sorted(rarest)))
+
+
+def _tag_sentence(
+    catalog: Catalog, matches: WordMatches, row: int, places: list[int]
+) -> Sentence | None:
+    """Name the shortest tag that one of these places ends, which is the one that the query is."""
+    named = []
+    for place in places:
+        field = matches.corpus.fields[(place >> FIELD_SHIFT) % MAX_FIELDS]
+        if field.kind != "tags" or not place & LAST:
+            continue
+        position = (place >> POSITION_SHIFT) & MAX_POSITION
+        cell = catalog.cells(row, [field.name])[field.name]
+        for tag in cell_tags(catalog.columns[field.name], cell):
+            length = len(split_words(tag))
+            if position < length:
+                named.append((position < len(matches.meant.terms) - 1, length, tag, field.name))
+                break
+            position -= length + 1
+    if not named:
+        return None
+    *_, tag, name = min(named)
+    return f"Listed under {tag}", "matched_tag", {"field": name, "tags": [tag]}
+
+
+def _words_sentence(words: list[str], is_close: bool, matches: WordMatches) -> Sentence:
+    has_words = f"Has {the_words(listed(words), len(words))}"
+    if words and is_close:
+        return (
+            f"{has_words}, and is close in meaning",
+            "matched_words_and_meaning",
+            {"words": words},
+        )
+    if words:
+        return has_words, "matched_words", {"words": words}
+    if is_close:
+        return "Close in meaning to the query", "matched_meaning", {}
+    if not matches.query.terms:
+        return "Has nothing that the query leaves out", "not_excluded", {}
+    return "Loosely related to the query", "loosely_related", {}

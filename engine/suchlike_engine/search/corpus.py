@@ -1,0 +1,234 @@
+"""The catalog's text as one caller may see it.
+
+Every lookup passes through the masks here, and every statistic is counted from what passes. So a
+hidden field, a hidden item, a draft and a deleted item are all as if they had never been indexed.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate
+from operator import attrgetter
+from typing import Literal
+
+import numpy as np
+
+from suchlike_engine.arrays import NO_ROWS, Array, Mask, Rows
+from suchlike_engine.compute.jit import kernel
+from suchlike_engine.search.codes import code_key
+from suchlike_engine.search.keys import KeyIndex
+from suchlike_engine.search.lexicon import Lexicon
+from suchlike_engine.search.live import TextIndex
+from suchlike_engine.search.places import (
+    DOCUMENT_SHIFT,
+    FIELD_SHIFT,
+    MAX_FIELDS,
+    NOWHERE,
+    Places,
+    followed_by,
+)
+from suchlike_engine.search.titles import title_key
+from suchlike_engine.search.words import keys_of, stems_of
+
+# "names" are the fields of `NAMING_KINDS`.
+Where = Literal["title", "names", "anywhere"]
+
+_BY_SPELLING = attrgetter("spellings")
+_BY_STEM = attrgetter("stems")
+_NO_LIMIT = np.iinfo(np.int64).max
+
+
+class Corpus:
+    """The visible fields of the visible items. It is kept until an item changes."""
+
+    def __init__(
+        self, index: TextIndex, rows: Array | None, allowed: Mask, columns: Collection[str]
+    ) -> None:
+        """`rows` (documents,) has each one's row or -1, and is None if document i is row i.
+
+        `allowed` (rows,) and `columns` are what the caller may see.
+        """
+        config = index.config
+        self.analyser = index.analyser
+        self.fields = config.fields
+        self.allowed = allowed
+        self._index = index
+        self._rows = rows
+        self.visible = self.in_documents(allowed)  # (documents,)
+        self.size = int(np.count_nonzero(self.visible))
+        segments = index.segments()
+        firsts = accumulate((segment.size for segment in segments[:-1]), initial=0)
+        self.segments = list(zip(firsts, segments, strict=True))
+
+        # Each of these is (searched fields,).
+        kinds = np.array([field.kind for field in self.fields], str)
+        self.is_readable = np.array([field.name in columns for field in self.fields], bool)
+        self.is_title = self.is_readable & (kinds == "title")
+        self.is_tags = kinds == "tags"
+        boosts = np.array([field.boost for field in self.fields], np.float32)
+        self.boosts = np.where(self.is_readable, boosts, np.float32(0))
+
+        sources = [name in columns for name in config.code_columns]
+        self._is_readable_source = np.array([*sources, all(sources)])
+
+    @cached_property
+    def lengths(self) -> Array:
+        """Each document's length for BM25: (documents,)."""
+        return self._index.lengths(self.boosts)
+
+    @cached_property
+    def title_lengths(self) -> Array:
+        """The words in each document's title, other than stop words: (documents,)."""
+        return self._index.lengths(self.is_title.astype(np.float32))
+
+    @cached_property
+    def mean_length(self) -> float:
+        """The mean length of the visible documents."""
+        total = self.lengths[self.visible].sum(dtype=np.float64)
+        return float(total) / max(1, self.size) or 1.0
+
+    def in_documents(self, rows: Mask) -> Mask:
+        """Turn a mask of rows into one of documents."""
+        if self._rows is None:
+            return rows
+        mask: Mask = rows[self._rows] & (self._rows >= 0)
+        return mask
+
+    def rows_of(self, documents: Array) -> Rows:
+        """Return the row of each visible document."""
+        return documents if self._rows is None else self._rows[documents].astype(np.int64)
+
+    def word(self, word: str, where: Where = "anywhere") -> Places:
+        """Return the places of a word in any of its inflections."""
+        return self._places(_BY_STEM, stems_of(word, self.analyser), False, where)
+
+    def spelled(self, word: str, where: Where = "anywhere") -> Places:
+        """Return the places of a word, whatever its accents and punctuation."""
+        return self._places(_BY_SPELLING, keys_of(word), False, where)
+
+    def starting(self, start: str, where: Where = "anywhere") -> Places:
+        """Return the places of the words that start with some letters."""
+        return self._places(_BY_SPELLING, keys_of(start), True, where)
+
+    def has(self, word: str) -> bool:
+        """Return whether a word is anywhere, whatever its accents and punctuation."""
+        return len(self._places(_BY_SPELLING, keys_of(word), False, "anywhere", limit=1)) > 0
+
+    def phrase(self, words: Sequence[str], find: Callable[[str], Places] | None = None) -> Places:
+        """Return the places of some words in a row. `find` looks up one, by default as `word`."""
+        find = find or self.word
+        places = find(words[0])
+        for length, word in enumerate(words[1:], 1):
+            if len(places):
+                places = followed_by(places, length, find(word))
+        return places
+
+    def commonest(self, key: str, prefix: bool = False, among: Mask | None = None) -> str:
+        """Return how the catalog most often writes a key, or a word that starts with it, or "".
+
+        `among` (documents,) narrows the visible ones that are counted.
+        """
+        visible = self.visible if among is None else among
+        counts: Counter[str] = Counter()
+        for first, segment in self.segments:
+            words = segment.lexicon.spellings.find(key, prefix)
+            found = _count(words, segment.starts, segment.places, visible[first:], self.is_readable)
+            if found.any():
+                counts[segment.lexicon.words[words[found.argmax()]]] += int(found.max())
+        return min(counts, key=lambda word: (-counts[word], word), default="")
+
+    def lexicons(self) -> Iterator[Lexicon]:
+        """Yield each segment's words. They include hidden ones, so each must be looked up here."""
+        return (segment.lexicon for _, segment in self.segments)
+
+    def titled(self, title: str) -> Rows:
+        """Return the rows that have this title."""
+        if not self.is_title.any():
+            return NO_ROWS
+        key = title_key(title)
+        return self._visible_rows([first + each.titles.find(key) for first, each in self.segments])
+
+    def coded(self, code: str, prefix: bool = False) -> Rows:
+        """Return the rows that have this id, SKU or barcode. A row may come more than once."""
+        key = code_key(code)
+        documents = []
+        for first, segment in self.segments:
+            codes = segment.codes.find(key, prefix)
+            if len(codes):
+                owners, sources = segment.code_owners[codes].T
+                documents.append(first + owners[self._is_readable_source[sources]])
+        return self._visible_rows(documents)
+
+    def _visible_rows(self, parts: list[Array]) -> Rows:
+        if not any(map(len, parts)):
+            return NO_ROWS
+        documents = np.concatenate(parts, dtype=np.int64)
+        return self.rows_of(documents[self.visible[documents]])
+
+    def _places(
+        self,
+        index_of: Callable[[Lexicon], KeyIndex],
+        keys: list[str],
+        prefix: bool,
+        where: Where,
+        limit: int = _NO_LIMIT,
+    ) -> Places:
+        """Return the visible places of the words that have any of these keys, in no order."""
+        fields = self.is_title if where == "title" else self.is_readable
+        lists = 2 if where == "anywhere" else 1
+        parts = []
+        for first, segment in self.segments:
+            index = index_of(segment.lexicon)
+            words = index.find(keys[0], prefix)
+            for key in keys[1:]:
+                words = np.union1d(words, index.find(key, prefix))
+                words.flags.writeable = False  # as `find` gives them, so that one kernel serves
+            if len(words):
+                starts = segment.starts
+                parts.append(
+                    _gather(
+                        words, lists, starts, segment.places, first, self.visible, fields, limit
+                    )
+                )
+        if len(parts) == 1:
+            return parts[0]
+        return np.concatenate(parts) if parts else NOWHERE
+
+
+@kernel
+def _gather(
+    words: Array,
+    lists: int,
+    starts: Rows,
+    places: Places,
+    first_document: int,
+    visible: Mask,
+    fields: Mask,
+    limit: int,
+) -> Places:
+    """Return up to `limit` visible places from the first `lists` lists of each word."""
+    room = 0
+    for word in words:
+        room += starts[2 * word + lists] - starts[2 * word]
+    found = np.empty(min(room, limit), np.int64)
+    size = 0
+    for word in words:
+        for entry in range(starts[2 * word], starts[2 * word + lists]):
+            place = places[entry] + (first_document << DOCUMENT_SHIFT)
+            if visible[place >> DOCUMENT_SHIFT] and fields[(place >> FIELD_SHIFT) % MAX_FIELDS]:
+                found[size] = place
+                size += 1
+                if size == limit:
+                    return found
+    return found[:size]
+
+
+@kernel
+def _count(words: Array, starts: Rows, places: Places, visible: Mask, fields: Mask) -> Rows:
+    """Return the number of each word's visible places."""
+    counts = np.zeros(len(words), np.int64)
+    for at, word in enumerate(words):
+        for place in places[starts[2 * word] : starts[2 * word + 2]]:
+            if visible[place >> DOCUMENT_SHIFT] and fields[(place >> FIELD_SHIFT) % MAX_FIELDS]:
+                counts[at] += 1
+    return counts

@@ -1,0 +1,67 @@
+"""A sorted list of keys, each of which points at something, to look up whole or by prefix."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from suchlike_engine.arrays import Array
+from suchlike_engine.compute.jit import kernel
+from suchlike_engine.compute.strings import Strings, pack_strings
+
+
+@dataclass(eq=False, repr=False)
+class KeyIndex(Strings):
+    """Sorted keys. A key may come several times."""
+
+    targets: Array  # (keys,) int32, what each key points at
+
+    @classmethod
+    def of(cls, entries: Iterable[tuple[str, int]]) -> "KeyIndex":
+        """Index pairs of a key and its target. Equal keys keep their order."""
+        ordered = sorted(entries, key=lambda entry: entry[0])
+        keys = pack_strings(key for key, _ in ordered)
+        targets = np.array([target for _, target in ordered], np.int32)
+        return cls(read_only(keys.bytes), read_only(keys.starts), read_only(targets))
+
+    def find(self, key: str, prefix: bool = False) -> Array:
+        """Return the targets of this key or, with `prefix`, of every key that starts with it."""
+        start, end = _span(self.bytes, self.starts, key.encode(), prefix)
+        return self.targets[start:end]
+
+
+def read_only(array: Array) -> Array:
+    """Mark an array as a mapped one is, so that one compiled kernel serves both."""
+    array.flags.writeable = False
+    return array
+
+
+@kernel
+def _span(keys: Array, starts: Array, wanted: bytes, prefix: bool) -> tuple[int, int]:
+    """Return the first key that is not before `wanted`, and the first that is after it."""
+    first = _first_from(keys, starts, wanted, prefix, 0)
+    return first, _first_from(keys, starts, wanted, prefix, 1)
+
+
+@kernel
+def _first_from(keys: Array, starts: Array, wanted: bytes, prefix: bool, least: int) -> int:
+    """Return the first key whose comparison with `wanted` is at least `least`.
+
+    UTF-8 sorts as its code points do, so bytes can be compared.
+    """
+    low = 0
+    high = len(starts) - 1
+    while low < high:
+        middle = (low + high) // 2
+        start = starts[middle]
+        length = starts[middle + 1] - start
+        comparison = min(length - len(wanted), 0) if prefix else length - len(wanted)
+        for at in range(min(length, len(wanted))):
+            if keys[start + at] != wanted[at]:
+                comparison = 1 if keys[start + at] > wanted[at] else -1
+                break
+        if comparison < least:
+            low = middle + 1
+        else:
+            high = middle
+    return low

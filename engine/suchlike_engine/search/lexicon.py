@@ -1,0 +1,125 @@
+"""The words of one segment, to look up by spelling, stem, sound or edit distance.
+
+Edit distances are RapidFuzz's optimal string alignment, in which two swapped letters are one edit.
+A sound is a word's Metaphone code, which is for English alone.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from jellyfish import metaphone
+from rapidfuzz.distance import OSA
+from rapidfuzz.process import extract
+
+from suchlike_engine.arrays import Array
+from suchlike_engine.compute.jit import kernel
+from suchlike_engine.compute.strings import Strings, pack_strings
+from suchlike_engine.search.analyser import Analyser
+from suchlike_engine.search.keys import KeyIndex, read_only
+from suchlike_engine.search.words import key_of, keys_of, stems_of
+
+# Shorter words than this share their sound with too many others.
+_MIN_SOUNDED_LENGTH = 4
+# A head is the set of a key's first letters, this many.
+_HEAD_LENGTH = 4
+# A letter's bit is the low five bits of its last byte, which tell apart those of most alphabets.
+_LETTER_BITS = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Lexicon:
+    """The distinct words of a segment. The indexes point at positions in `words`."""
+
+    words: Strings  # as they are written, in lower case
+    spellings: KeyIndex  # by `keys_of`
+    stems: KeyIndex
+    sounds: KeyIndex
+    # For each of the spellings: its letters, as a set and then the set of those that it has twice.
+    bags: Array  # (spellings,) uint64
+    heads: Array  # (spellings,) uint32
+
+    @classmethod
+    def of(cls, words: Sequence[str], analyser: Analyser) -> "Lexicon":
+        """Index distinct words."""
+        # Words with the same key are then in an order that no item's place in the catalog affects.
+        numbered = [(words[at], at) for at in sorted(range(len(words)), key=words.__getitem__)]
+        spellings = KeyIndex.of((key, at) for word, at in numbered for key in keys_of(word))
+        stems = KeyIndex.of(
+            (stem, at) for word, at in numbered for stem in stems_of(word, analyser)
+        )
+        sounds = ((sound_of(key_of(word), analyser), at) for word, at in numbered)
+        bags, heads = _letter_sets(spellings.bytes, spellings.starts)
+        return cls(
+            words=pack_strings(words),
+            spellings=spellings,
+            stems=stems,
+            sounds=KeyIndex.of(entry for entry in sounds if entry[0]),
+            bags=bags,
+            heads=heads,
+        )
+
+    def near(self, key: str, edits: int) -> list[str]:
+        """Return the spellings that are within so many edits of a key.
+
+        An edit takes away at most one letter and adds at most one, so bags rule out nearly all.
+        """
+        bag, head = _letter_sets_of(key)
+        close = np.flatnonzero(np.bitwise_count(self.bags ^ bag) <= 2 * edits)
+        close = close[np.bitwise_count(self.bags[close] & ~bag) <= edits]
+        choices = self._having(close, bag, head, edits)
+        return _within(key, choices, edits)
+
+    def near_starts(self, key: str) -> list[str]:
+        """Return the beginnings of spellings that are one edit from a key."""
+        bag, head = _letter_sets_of(key)
+        close = np.flatnonzero(np.bitwise_count(head & ~self.heads) <= 1)
+        lengths = (len(key) - 1, len(key), len(key) + 1)
+        starts = {found[:end] for found in self._having(close, bag, head, 1) for end in lengths}
+        return _within(key, list(starts), 1)
+
+    def sounding(self, sound: str) -> list[str]:
+        """Return the spellings that have this sound."""
+        return [key_of(self.words[word]) for word in self.sounds.find(sound).tolist()]
+
+    def _having(self, spellings: Array, bag: Array, head: Array, edits: int) -> list[str]:
+        """Return those spellings that lack at most `edits` letters of this bag and of this head."""
+        is_close = np.bitwise_count(bag & ~self.bags[spellings]) <= edits
+        is_close &= np.bitwise_count(head & ~self.heads[spellings]) <= edits
+        return [self.spellings[at] for at in spellings[is_close].tolist()]
+
+
+def sound_of(key: str, analyser: Analyser) -> str:
+    """Return a code that words which sound alike share, or "" if there is no telling."""
+    is_english = analyser.language == "english" and key.isascii() and key.isalpha()
+    return metaphone(key) if is_english and len(key) >= _MIN_SOUNDED_LENGTH else ""
+
+
+def _within(key: str, choices: list[str], edits: int) -> list[str]:
+    found = extract(key, choices, scorer=OSA.distance, score_cutoff=edits, limit=None)
+    return [choice for choice, _, _ in found]
+
+
+def _letter_sets_of(key: str) -> tuple[Array, Array]:
+    """Return one key's bag and head, each of shape (1,)."""
+    encoded = np.frombuffer(key.encode(), np.uint8)
+    return _letter_sets(encoded, read_only(np.array([0, len(encoded)])))
+
+
+@kernel
+def _letter_sets(keys: Array, starts: Array) -> tuple[Array, Array]:
+    """Return the bag and the head of each key, from their UTF-8 laid end to end."""
+    bags = np.zeros(len(starts) - 1, np.uint64)
+    heads = np.zeros(len(starts) - 1, np.uint32)
+    for key in range(len(bags)):
+        end = starts[key + 1]
+        letters = 0
+        for at in range(starts[key], end):
+            if at + 1 < end and keys[at + 1] & 0xC0 == 0x80:  # the character goes on
+                continue
+            bit = np.uint64(1) << np.uint64(keys[at] % _LETTER_BITS)
+            bags[key] |= bit | ((bags[key] & bit) << np.uint64(_LETTER_BITS))
+            if letters < _HEAD_LENGTH:
+                heads[key] |= np.uint32(bit)
+            letters += 1
+    return bags, heads

@@ -1,0 +1,144 @@
+"""What a word that the catalog lacks may have been meant as, and how unlikely each slip is."""
+
+from typing import NamedTuple
+
+from rapidfuzz.distance import OSA
+
+from suchlike_engine.search.corpus import Corpus, Where
+from suchlike_engine.search.lexicon import sound_of
+from suchlike_engine.search.places import NOWHERE, Places, followed_by, in_documents_of
+from suchlike_engine.search.words import is_number
+
+# A word of this many letters may have one slip, two slips, and three if it still sounds the same.
+_ONE_SLIP_FROM = 4
+_TWO_SLIPS_FROM = 8
+_THREE_SLIPS_FROM = 8
+# So may a word this much shorter, if the query's other words bear it out.
+_SHORTER_IN_CONTEXT = {1: 3, 2: 5}
+# A longer word is not corrected or split.
+_MAX_LENGTH = 40
+# The likeliest corrections, this many, are weighed against the rest of the query.
+_MAX_GUESSES = 24
+
+# Costs are in edits. These slips are commoner than others, and a wrong first letter is rarer.
+_SAME_SOUND_DISCOUNT = 0.3
+_SAME_LETTERS_DISCOUNT = 0.2  # letters swapped, doubled or not doubled
+_LEFT_OUT_DISCOUNT = 0.15
+_FIRST_LETTER_COST = 0.2
+_SPACE_COST = 0.7
+# Words that the catalog has, but never side by side, must each be this long to be told apart.
+_MIN_LOOSE_PIECE = 3
+_LOOSE_SPACE_COST = 1.6
+
+
+class Guess(NamedTuple):
+    """Words that the catalog has, which may have been meant."""
+
+    words: tuple[str, ...]
+    places: Places
+    cost: float
+    needs_context: bool = False  # by itself, it would as likely be wrong
+
+
+def slips(corpus: Corpus, key: str, where: Where = "anywhere") -> list[Guess]:
+    """Return the visible words that a key may be a misspelling of, the likeliest first."""
+    allowed = [edits for edits, length in _SHORTER_IN_CONTEXT.items() if len(key) >= length]
+    if not allowed or len(key) > _MAX_LENGTH:
+        return []
+    sound = sound_of(key, corpus.analyser)
+    near: set[str] = set()
+    alike: set[str] = set()
+    for lexicon in corpus.lexicons():
+        near.update(lexicon.near(key, max(allowed)))
+        alike.update(lexicon.sounding(sound))
+    most_edits = 3 if len(key) >= _THREE_SLIPS_FROM else 2
+    near.update(word for word in alike if OSA.distance(key, word) <= most_edits)
+
+    guesses: list[Guess] = []
+    for cost, word in sorted((_cost(key, word, word in alike), word) for word in near):
+        if len(guesses) == _MAX_GUESSES:
+            break
+        places = corpus.spelled(word, "names" if corpus.analyser.is_stop_word(word) else where)
+        if is_number(word) or not len(places):
+            continue
+        shortest = _ONE_SLIP_FROM if OSA.distance(key, word) == 1 else _TWO_SLIPS_FROM
+        needs_context = len(key) < shortest and word not in alike
+        guesses.append(Guess((word,), places, cost, needs_context))
+    return guesses
+
+
+def slipped_starts(corpus: Corpus, key: str) -> list[Guess]:
+    """Return the beginnings of visible names that are one slip from a key."""
+    if not _ONE_SLIP_FROM <= len(key) <= _MAX_LENGTH:
+        return []
+    starts = sorted({start for lexicon in corpus.lexicons() for start in lexicon.near_starts(key)})
+    # To drop a letter of a short key would leave too little to go on.
+    starts = [start for start in starts if len(start) >= _ONE_SLIP_FROM and not is_number(start)]
+    return [Guess((start,), corpus.starting(start, "names"), 1.0) for start in starts]
+
+
+def _cost(typed: str, word: str, sounds_alike: bool) -> float:
+    edits = OSA.distance(typed, word)
+    each = 1.0
+    if sounds_alike:
+        each -= _SAME_SOUND_DISCOUNT
+    if set(typed) == set(word):
+        each -= _SAME_LETTERS_DISCOUNT
+    elif len(word) - len(typed) == edits:
+        each -= _LEFT_OUT_DISCOUNT
+    is_off_at_once = typed[0] != word[0] and not sounds_alike
+    return edits * each + (_FIRST_LETTER_COST if is_off_at_once else 0)
+
+
+def run_together(
+    corpus: Corpus, key: str, where: Where = "anywhere", unfinished: bool = False
+) -> Guess | None:
+    """Return words that the catalog has side by side, and that make this key without spaces.
+
+    With `unfinished`, the last may be only the start of a word.
+    """
+    if len(key) > _MAX_LENGTH:
+        return None
+    tried: set[int] = set()  # going on from each letter only once keeps the work quadratic
+
+    def go_on(words: tuple[str, ...], places: Places, start: int) -> Guess | None:
+        if start == len(key):
+            return Guess(words, places, _SPACE_COST)
+        if start in tried:
+            return None
+        tried.add(start)
+        for end in range(len(key), start, -1):
+            word = key[start:end]
+            find = corpus.starting if unfinished and end == len(key) else corpus.spelled
+            longer = find(word, where)
+            if words:
+                longer = followed_by(places, len(words), longer)
+            found = go_on((*words, word), longer, end) if len(longer) else None
+            if found:
+                return found
+        return None
+
+    return go_on((), NOWHERE, 0)
+
+
+def halves(corpus: Corpus, key: str, shortest: int) -> list[tuple[str, str]]:
+    """Return the ways to cut a key into two visible words that are not stop words."""
+    cuts = range(shortest, min(len(key), _MAX_LENGTH) - max(shortest, 2) + 1)
+    pairs = ((key[:cut], key[cut:]) for cut in cuts)
+    return [
+        pair
+        for pair in pairs
+        if corpus.has(pair[1]) and corpus.has(pair[0])
+        if not any(map(corpus.analyser.is_stop_word, pair))
+    ]
+
+
+def loosely_together(corpus: Corpus, key: str) -> list[Guess]:
+    """Return pairs of words that make this key, and that some item has apart."""
+    guesses = []
+    for pair in halves(corpus, key, _MIN_LOOSE_PIECE):
+        first, second = map(corpus.spelled, pair)
+        places = in_documents_of(first, second)
+        if len(places):
+            guesses.append(Guess(pair, places, _LOOSE_SPACE_COST))
+    return guesses

@@ -1,0 +1,162 @@
+"""Find the items and the tags that someone may be typing. It reads names alone, and runs no model."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from suchlike_engine.arrays import NO_ROWS, Array, Mask, Rows
+from suchlike_engine.compute.jit import kernel
+from suchlike_engine.search.corpus import Corpus
+from suchlike_engine.search.places import (
+    DOCUMENT_SHIFT,
+    FIELD_SHIFT,
+    FIRST,
+    MAX_FIELDS,
+    NOWHERE,
+    Places,
+    in_documents_of,
+)
+from suchlike_engine.search.spelling import run_together, slipped_starts, slips
+from suchlike_engine.search.words import is_number, is_unspaced, key_of, split_words
+
+# Only this many characters and words are read.
+_MAX_CHARACTERS = 200
+_MAX_WORDS = 12
+# So many words may be misspelt, and so many corrections are tried for each.
+_MAX_CORRECTED = 3
+_MAX_GUESSES = 4
+
+# A document's marks: how many of the words it has had so far, and these flags.
+_COUNT = 0x0F
+_OUTSIDE_TITLE = 0x10  # one of the words is only in its tags
+_OPENS_TITLE = 0x20  # its title starts with the first
+_LATEST_OUTSIDE = 0x40  # the word being marked has not been seen in its title yet
+
+
+class Typed(NamedTuple):
+    """The documents that have every word, each once and in no order."""
+
+    documents: Rows = NO_ROWS
+    in_title: Mask = np.zeros(0, bool)  # all the words are in the title
+    opens_title: Mask = np.zeros(0, bool)
+    keys: tuple[str, ...] = ()  # the words, with any slips mended
+
+
+def find_typed(corpus: Corpus, text: str, allowed: Mask) -> Typed:
+    """Return the allowed documents whose names have words that start as the text's do.
+
+    Slips are forgiven only if there are none without.
+    """
+    words = split_words(text[:_MAX_CHARACTERS])[:_MAX_WORDS]
+    if not words:
+        return Typed()
+    keys = [key_of(word) for word in words]
+    lists = [corpus.word(word, "names") for word in words[:-1]]
+    lists.append(corpus.starting(words[-1], "names"))
+    found = _having_all(corpus, lists, keys, allowed)
+    if len(found.documents) or any(map(is_unspaced, words)):
+        return found
+
+    # The words may be run together, apart, inflected or unfinished. A stop word may not be there.
+    joined = "".join(keys)
+    if len(words) > 1 and not any(map(is_number, words)):
+        found = _having_all(corpus, [corpus.starting(joined, "names")], [joined], allowed)
+        if len(found.documents):
+            return found
+    loose = [
+        (key, np.concatenate([corpus.starting(word, "names"), corpus.word(word, "names")]))
+        for word, key in zip(words, keys, strict=True)
+        if not corpus.analyser.is_stop_word(word) or len(words) == 1
+    ]
+    keys = [key for key, _ in loose]
+    lists = [places for _, places in loose]
+    lacking = [at for at, places in enumerate(lists) if not len(places) and not is_number(keys[at])]
+    if len(lacking) > _MAX_CORRECTED or not lists:
+        return Typed()
+    for at in lacking:
+        others = [places for places in lists if len(places)]
+        keys[at], lists[at] = _mended(corpus, keys[at], at == len(keys) - 1, others)
+    return _having_all(corpus, lists, keys, allowed)
+
+
+def _mended(corpus: Corpus, key: str, is_last: bool, others: list[Places]) -> tuple[str, Places]:
+    """Return the likeliest correction of a key, and the places of all that are as likely."""
+    guesses = slipped_starts(corpus, key) if is_last else []
+    together = run_together(corpus, key, "names", unfinished=is_last)
+    guesses += [together] if together else []
+    guesses += [guess for guess in slips(corpus, key, "names") if others or not guess.needs_context]
+    if others:
+        rarest = min(others, key=len)
+        guesses = [each._replace(places=in_documents_of(each.places, rarest)) for each in guesses]
+    guesses = [guess for guess in guesses if len(guess.places)]
+    if not guesses:
+        return key, NOWHERE
+    guesses.sort(key=lambda guess: (round(guess.cost), -len(guess.places)))
+    best = [guess for guess in guesses if round(guess.cost) == round(guesses[0].cost)]
+    return "".join(best[0].words), np.concatenate([guess.places for guess in best[:_MAX_GUESSES]])
+
+
+def _having_all(corpus: Corpus, lists: list[Places], keys: list[str], allowed: Mask) -> Typed:
+    marks = np.zeros(len(allowed), np.uint8)
+    documents = NO_ROWS
+    for word, places in enumerate(lists):
+        documents = _mark(places, word, corpus.is_title, allowed, marks)
+    flags = marks[documents]
+    in_title = flags & (_OUTSIDE_TITLE | _LATEST_OUTSIDE) == 0
+    return Typed(documents, in_title, flags & _OPENS_TITLE != 0, tuple(keys))
+
+
+@kernel
+def _mark(places: Places, word: int, is_title: Mask, allowed: Mask, marks: Array) -> Rows:
+    """Count a word in the documents that have all before it, and return those documents."""
+    documents = np.empty(len(places), np.int64)
+    size = 0
+    for place in places:
+        document = place >> DOCUMENT_SHIFT
+        mark = marks[document]
+        if mark & _COUNT == word and allowed[document]:
+            documents[size] = document
+            size += 1
+            if mark & _LATEST_OUTSIDE:
+                mark |= _OUTSIDE_TITLE
+            mark = (mark + 1) | _LATEST_OUTSIDE
+        if mark & _COUNT == word + 1 and is_title[(place >> FIELD_SHIFT) % MAX_FIELDS]:
+            mark &= ~_LATEST_OUTSIDE
+            if word == 0 and place & FIRST:
+                mark |= _OPENS_TITLE
+        marks[document] = mark
+    return documents[:size]
+
+
+class FoundTag(NamedTuple):
+    """A tag that someone may be typing."""
+
+    name: str  # its `tag_name`
+    field: int
+    items: int  # how many allowed items have it
+    document: int  # one of them
+
+
+def find_tags(corpus: Corpus, start: str, allowed: Mask, count: int) -> list[FoundTag]:
+    """Return the commonest tags in which a word starts with these letters, without spaces."""
+    names: set[str] = set()
+    for first, segment in corpus.segments:
+        tags = segment.tags.endings.find(start, prefix=True)
+        if len(tags):
+            commonest = segment.tags.commonest(tags, corpus.is_readable, allowed[first:], count)
+            names.update(segment.tags.names[tag] for tag in commonest.tolist())
+    found = [_counted(corpus, name, allowed) for name in names]
+    return sorted(found, key=lambda tag: (-tag.items, tag.name))[:count]
+
+
+def _counted(corpus: Corpus, name: str, allowed: Mask) -> FoundTag:
+    """Count a tag that an allowed document has, through all segments."""
+    found = FoundTag(name, 0, 0, 0)
+    for first, segment in corpus.segments[::-1]:
+        tag = segment.tags.names.find(name)
+        if tag >= 0:
+            items, document = segment.tags.count(tag, allowed[first:])
+            if items:
+                field = int(segment.tags.fields[tag])
+                found = FoundTag(name, field, found.items + items, first + document)
+    return found

@@ -1,0 +1,166 @@
+"""Work out what a query means: its terms as they were meant, and every way to have each."""
+
+from typing import NamedTuple
+
+from suchlike_engine.arrays import Floats
+from suchlike_engine.search.corpus import Corpus
+from suchlike_engine.search.correction import correct
+from suchlike_engine.search.places import followed_by
+from suchlike_engine.search.real_words import LanguageModel, is_real_word
+from suchlike_engine.search.scan import Reading
+from suchlike_engine.search.spelling import halves
+from suchlike_engine.search.synonyms import Synonyms
+from suchlike_engine.search.syntax import ParsedQuery, rewritten
+from suchlike_engine.search.terms import FoundTerm, find_terms, importance_of
+from suchlike_engine.search.words import is_ideograph, is_unspaced, key_of
+
+# What a place counts for, beside one of the word as it was typed.
+_RESPACED_WEIGHT = 0.9
+_SYNONYM_WEIGHT = 0.9
+_COMPLETION_WEIGHT = 0.3
+_LONE_IDEOGRAPH_WEIGHT = 0.3
+# What a run is worth that ends in a completion of a word that the catalog has.
+_COMPLETION_FIT = 0.7
+# Up to this many words are tried as one, and any number of single letters.
+_MAX_JOINED = 3
+# A query of one word is taken as the start of a title from this many letters.
+_MIN_LONE_START = 4
+# A last word is taken for a fragment if its completions are this many times as common in names.
+_FRAGMENT_ODDS = 10
+# Only so many synonyms of a query are looked up.
+_MAX_SYNONYMS = 32
+
+
+class Understood(NamedTuple):
+    """A query as it was meant."""
+
+    terms: list[FoundTerm]
+    readings: list[Reading]
+    importance: Floats  # (terms,)
+    text: str  # for the text model: corrected and completed, without quotes and excluded words
+    corrected: str | None  # the whole query, if its spelling was corrected
+
+
+def understand(
+    corpus: Corpus, query: ParsedQuery, synonyms: Synonyms, model: LanguageModel | None
+) -> Understood:
+    """Correct a query, and find the readings of its terms."""
+    terms = find_terms(corpus, query)
+    wider = _joined(corpus, terms) + _synonyms(corpus, terms, synonyms)
+    settled = {at for reading in wider for at in range(reading.start, reading.end)}
+    corrected = correct(corpus, terms, settled, model)
+    if corrected.edits:
+        terms = corrected.terms
+        wider = _joined(corpus, terms) + _synonyms(corpus, terms, synonyms)
+    terms = corrected.terms
+    if terms and not any(each.weight for each in terms[-1].others):
+        _add_completions(corpus, terms, model)
+
+    readings = [_plain(terms, at) for at in range(len(terms))]
+    for at, each in enumerate(terms):
+        _add_halves(corpus, each)
+        readings += [other._replace(start=at, end=at + 1) for other in each.others]
+    readings += _bigrams(terms) + wider
+
+    edits = corrected.edits | dict.fromkeys(query.operators, "") | _stand_ins(terms, wider)
+    return Understood(
+        terms=terms,
+        readings=readings,
+        importance=importance_of(terms),
+        text=rewritten(query.text, edits),
+        corrected=rewritten(query.text, corrected.edits) if corrected.is_respelled else None,
+    )
+
+
+def _plain(terms: list[FoundTerm], at: int) -> Reading:
+    """Return a term's own reading. Among others, a character of an unspaced script says little."""
+    reading = terms[at].reading(at)
+    if not is_unspaced(reading.label):
+        return reading
+    if not (_is_bigram(terms, at - 1) or _is_bigram(terms, at)):
+        return reading
+    return reading._replace(weight=_LONE_IDEOGRAPH_WEIGHT if is_ideograph(reading.label) else 0.0)
+
+
+def _is_bigram(terms: list[FoundTerm], at: int) -> bool:
+    """Return whether a term and the next are characters of an unspaced script, side by side."""
+    if not 0 <= at < len(terms) - 1 or terms[at].term.end != terms[at + 1].term.start:
+        return False
+    return is_unspaced(terms[at].text) and is_unspaced(terms[at + 1].text)
+
+
+def _bigrams(terms: list[FoundTerm]) -> list[Reading]:
+    """Return the pairs of characters that stand in for words where a script has no spaces."""
+    readings = []
+    for at in range(len(terms) - 1):
+        if _is_bigram(terms, at):
+            first, second = terms[at : at + 2]
+            places = followed_by(first.places, 1, second.places)
+            readings.append(Reading(places, at, at + 2, 2, first.text + second.text))
+    return readings
+
+
+def _joined(corpus: Corpus, terms: list[FoundTerm]) -> list[Reading]:
+    """Return the words that several terms make without their spaces: "door mat" as "doormat"."""
+    readings = []
+    words = [each.word for each in terms]
+    for start, joined in enumerate(words):
+        for end in range(start + 2, len(words) + 1):
+            is_spelled_out = len(joined) == end - start - 1 and len(words[end - 1]) == 1
+            if not (joined and words[end - 1] and (end - start <= _MAX_JOINED or is_spelled_out)):
+                break
+            joined += words[end - 1]
+            places = corpus.word(joined)
+            if len(places) and not corpus.analyser.is_stop_word(joined):
+                readings.append(Reading(places, start, end, 1, joined, _RESPACED_WEIGHT))
+    return readings
+
+
+def _add_halves(corpus: Corpus, found: FoundTerm) -> None:
+    """Let a word be two that the catalog has side by side: "doormat" as "door mat"."""
+    for pair in halves(corpus, key_of(found.word), 1) if found.word else ():
+        found.add(corpus.phrase(pair), 2, " ".join(pair), _RESPACED_WEIGHT, 1.0)
+
+
+def _synonyms(corpus: Corpus, terms: list[FoundTerm], synonyms: Synonyms) -> list[Reading]:
+    """Return the synonyms of the terms, even those that no item has."""
+    found = synonyms.found_in([each.term.words for each in terms])[:_MAX_SYNONYMS]
+    return [
+        Reading(corpus.phrase(words), start, end, len(words), " ".join(words), _SYNONYM_WEIGHT)
+        for start, end, words in found
+    ]
+
+
+def _add_completions(corpus: Corpus, terms: list[FoundTerm], model: LanguageModel | None) -> None:
+    """Let the last word be unfinished, though it is a word.
+
+    "pan" is not to find all pants. So unless the word seems a mere fragment, a completion counts
+    only in a title, and only as the end of a run.
+    """
+    last = terms[-1]
+    [word, *more] = last.term.words
+    if more or last.term.is_fixed or is_unspaced(word):
+        return
+    label = f"{word}…"
+    if last.word and not last.is_stop_word and len(word) > 1:
+        places = corpus.starting(word, "names")
+        whole = len(corpus.word(word, "names"))
+        if len(places) > _FRAGMENT_ODDS * whole and not (whole and is_real_word(model, word)):
+            last.add(places, 1, label, _COMPLETION_WEIGHT, _COMPLETION_FIT)
+            return
+    if len(terms) > 1 or (last.word and len(word) >= _MIN_LONE_START):
+        last.add(corpus.starting(word, "title"), 1, label, 0.0, _COMPLETION_FIT)
+
+
+def _stand_ins(terms: list[FoundTerm], wider: list[Reading]) -> dict[tuple[int, int], str]:
+    """Return edits that give the model a joined word or a synonym for words that no item has."""
+    edits = {}
+    done = 0
+    for reading in sorted(wider, key=lambda each: each.start):
+        covered = terms[reading.start : reading.end]
+        is_lacking = any(not len(each.places) and not each.is_stop_word for each in covered)
+        is_free = not any(each.term.is_fixed or each.is_corrected for each in covered)
+        if reading.start >= done and len(reading.places) and is_lacking and is_free:
+            edits[covered[0].term.start, covered[-1].term.end] = reading.label
+            done = reading.end
+    return edits

@@ -1,0 +1,1 @@
+"""Build the index that search reads."""
