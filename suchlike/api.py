@@ -14,15 +14,23 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, Unpack, overloa
 import msgspec
 
 from suchlike.arguments import as_list, plain, query_options, records
-from suchlike.hits import Hits
+from suchlike.hits import Hits, Suggested
 from suchlike.settings import build_settings
 from suchlike_schemas.columns import Item
 from suchlike_schemas.evaluation import Evaluation
 from suchlike_schemas.experiments import AllResults, ScenarioResults
 from suchlike_schemas.maps import Map, MapMethod, MapQuery
 from suchlike_schemas.parsing import Id, parse
-from suchlike_schemas.queries import HistoryMode, Query, Recommend, Search, Similar, Together
-from suchlike_schemas.results import FieldSummary, Profile, Status, Suggestion, Written
+from suchlike_schemas.queries import (
+    HistoryMode,
+    Query,
+    Recommend,
+    Search,
+    Similar,
+    Suggest,
+    Together,
+)
+from suchlike_schemas.results import FieldSummary, Profile, Status, Written
 from suchlike_schemas.scenarios import Scenario
 from suchlike_schemas.writes import Events, Items, Merged
 
@@ -131,10 +139,12 @@ class Index:
         """Return an item's fields, or raise UnknownItem."""
         return self._engine.item(str(plain(item)))
 
-    def suggest(self, q: str, k: int = 10) -> list[Suggestion]:
-        """Return up to `k` items whose title starts with `q`."""
-        query = parse(Search, query_options({"q": q, "k": k}))
-        return self._engine.suggest(query.q or "", query.page_size)
+    def suggest(
+        self, q: str, k: int = 10, *, filter: str | None = None, fields: Sequence[str] = ()
+    ) -> Suggested:
+        """Return up to `k` items that someone may be typing, with brands and tags as `.values`."""
+        options = query_options({"q": q, "k": k, "filter": filter, "fields": fields})
+        return Suggested(self._engine.suggest(parse(Suggest, options)))
 
     def fields(self) -> list[FieldSummary]:
         """Return the fields that can be filtered on, each with its commonest values or range."""

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, overload
 
+import msgspec
+
 from suchlike_indexer.text_tables import format_table
-from suchlike_schemas.results import Hit, Results
+from suchlike_schemas.results import Hit, Results, Suggestion, Suggestions
 
 _HIT_COLUMNS = ("id", "score", "similarity", "why")
 
@@ -54,6 +56,14 @@ class Hits(Sequence[Hit]):
         if not self._hits:
             return pd.DataFrame(columns=_HIT_COLUMNS)
         return pd.DataFrame([_frame_row(hit) for hit in self])
+
+
+class Suggested(list[Suggestion]):
+    """The items that someone may be typing. `values` has the brands, categories and other tags."""
+
+    def __init__(self, found: Suggestions) -> None:
+        super().__init__(found.suggestions)
+        self.values: list[dict[str, Any]] = msgspec.to_builtins(found.values)
 
 
 def _frame_row(hit: Hit) -> dict[str, object]:

@@ -17,6 +17,7 @@ from suchlike_engine.pipeline.answer import answer
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.public_work import check_work
 from suchlike_engine.pipeline.scenarios import check_scenario
+from suchlike_engine.pipeline.suggesting import suggest
 from suchlike_engine.pipeline.warm_up import warm_up
 from suchlike_engine.reload import Reloader
 from suchlike_engine.snapshot import Snapshot
@@ -27,8 +28,8 @@ from suchlike_schemas.columns import Item
 from suchlike_schemas.errors import NOT_UNICODE, Error, InvalidRequest
 from suchlike_schemas.experiments import AllResults, ScenarioResults
 from suchlike_schemas.parsing import Id
-from suchlike_schemas.queries import Query, Recommend
-from suchlike_schemas.results import FieldSummary, Profile, Results, Status, Suggestion, Written
+from suchlike_schemas.queries import Query, Recommend, Search, Suggest
+from suchlike_schemas.results import FieldSummary, Profile, Results, Status, Suggestions, Written
 from suchlike_schemas.scenarios import Scenario
 from suchlike_schemas.writes import Event, Merged
 
@@ -95,9 +96,12 @@ class Engine:
             row = visibility.require(item_id)
         return visibility.catalog.cells(row, list(visibility.columns))
 
-    def suggest(self, q: str, k: int = 10, public_fields: PublicFields = None) -> list[Suggestion]:
-        """Return the items whose titles begin with some text."""
-        return browsing.suggest(RequestContext(self.snapshot(), public_fields), q, k)
+    def suggest(self, query: Suggest, public_fields: PublicFields = None) -> Suggestions:
+        """Return the items, brands and categories that someone may be typing."""
+        if public_fields is not None and (query.filter or query.fields):
+            check_work([Search(k=query.k, filter=query.filter, fields=query.fields)])
+        with unicode_checked():
+            return suggest(RequestContext(self.snapshot(), public_fields), query)
 
     def fields(self, public_fields: PublicFields = None) -> list[FieldSummary]:
         """Return each field's role, and its commonest values or its range."""

@@ -49,7 +49,7 @@ class Snapshot:
         self.offsets = manifest.offsets
         self.model = TextModel(model_folder, threads) if model_folder else None
         built = Built(manifest, arrays.catalog)
-        self.overlay = Overlay.start(built, Content(arrays.content), self.model)
+        self.overlay = Overlay.start(built, Content(arrays.content), arrays.search, self.model)
         self.catalog: Catalog = self.overlay.catalog
         self.histories = arrays.users.histories
         self.visitors = self._new_visitors()

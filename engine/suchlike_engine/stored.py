@@ -11,6 +11,7 @@ from suchlike_engine.behaviour.model import BehaviourArrays
 from suchlike_engine.catalog.items import CatalogArrays
 from suchlike_engine.compute.strings import Strings
 from suchlike_engine.content.stored import ContentArrays
+from suchlike_engine.search.segment import SearchArrays
 from suchlike_engine.together.model import TogetherArrays
 from suchlike_engine.users.stored import UserArrays
 
@@ -35,6 +36,7 @@ class GenerationArrays(SourceArrays):
     """The source, and what a build has worked out from it. Arrays are by built row."""
 
     content: ContentArrays
+    search: SearchArrays
     text_keys: Array | None  # (items,), hashes of the texts that a rebuild need not encode
     typicality: Floats  # (items,), each item's cosine with the catalog's mean
     popularity: Floats  # (items,), the people who had each item, the recent ones counting most

@@ -25,6 +25,7 @@ from suchlike_indexer.embedding.encode import PreparedModel, embed
 from suchlike_indexer.events.popularity import popularity
 from suchlike_indexer.progress import logger
 from suchlike_indexer.reading import ParsedCatalog
+from suchlike_indexer.search.indexing import index_text
 from suchlike_indexer.together.learning import learn_together
 from suchlike_schemas.manifest import Manifest
 
@@ -71,6 +72,7 @@ def with_content(
         users=source.users,
         edits=source.edits,
         content=content,
+        search=index_text(manifest, catalog),
         text_keys=embeddings.text_keys,
         typicality=_typicality(Content(content)),
         popularity=popularity(histories, manifest.items),

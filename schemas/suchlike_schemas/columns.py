@@ -43,3 +43,4 @@ class Variant(Struct, omit_defaults=True):
     codes: list[str]  # its own id, SKU and barcode, each of which stands for the product
     values: Item  # in the columns that have a `merge` rule
     kind: VariantKind = "variant"
+    columns: list[str] = []  # the one that each code is from, where that is known

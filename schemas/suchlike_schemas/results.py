@@ -62,11 +62,27 @@ class Results(Struct, gc=False):
     list_id: str | None = None
 
 
-class Suggestion(Struct):
-    """An item's id and title."""
+class Suggestion(Struct, omit_defaults=True):
+    """An item's id and title, and any fields that were asked for."""
 
     id: str
     title: str
+    item: dict[str, Any] = {}
+
+
+class SuggestedValue(Struct):
+    """A brand, category or other tag, and how many items that pass the filter have it."""
+
+    field: str
+    value: str
+    count: int
+
+
+class Suggestions(Struct):
+    """The items and the tags that someone may be typing."""
+
+    suggestions: list[Suggestion]
+    values: list[SuggestedValue]
 
 
 class ValueCount(Struct):

@@ -4,8 +4,8 @@ import msgspec
 
 from suchlike_schemas.columns import Item
 from suchlike_schemas.errors import Error
-from suchlike_schemas.queries import Query, Recommend, Search, Similar, Together
-from suchlike_schemas.results import Profile, Results, Written
+from suchlike_schemas.queries import Query, Recommend, Search, Similar, Suggest, Together
+from suchlike_schemas.results import Profile, Results, Suggestions, Written
 from suchlike_schemas.writes import Items
 from suchlike_service import tokens
 from suchlike_service.messages import (
@@ -16,8 +16,6 @@ from suchlike_service.messages import (
     ItemId,
     ItemIds,
     Nothing,
-    Prefix,
-    Suggestions,
 )
 from suchlike_service.problems import problem
 from suchlike_service.route import Call, Route
@@ -61,8 +59,8 @@ def _batch(call: Call, asked: Batch) -> BatchAnswers:
     return BatchAnswers(answers)
 
 
-def _suggest(call: Call, prefix: Prefix) -> Suggestions:
-    return Suggestions(call.index.suggest(prefix.q, prefix.k, call.public_fields))
+def _suggest(call: Call, query: Suggest) -> Suggestions:
+    return call.index.suggest(query, call.public_fields)
 
 
 def _fields(call: Call, _: Nothing) -> Fields:
@@ -112,7 +110,15 @@ QUERY_ROUTES = [
     for method in ("GET", "POST")
 ]
 QUERY_ROUTES += [
-    Route(method, "/v1/suggest", "public", _suggest, Prefix, Suggestions, "Titles by prefix")
+    Route(
+        method,
+        "/v1/suggest",
+        "public",
+        _suggest,
+        Suggest,
+        Suggestions,
+        "Items, brands and categories for what is being typed",
+    )
     for method in ("GET", "POST")
 ]
 

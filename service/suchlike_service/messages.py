@@ -8,7 +8,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType, field
 from suchlike_schemas import limits
 from suchlike_schemas.parsing import Id
 from suchlike_schemas.queries import Query, Recommend, Search, Similar, Together
-from suchlike_schemas.results import FieldSummary, Results, Status, Suggestion
+from suchlike_schemas.results import FieldSummary, Results, Status
 from suchlike_schemas.scenarios import Scenario
 
 
@@ -99,13 +99,6 @@ class ServerStatus(Status, kw_only=True):
     rebuild: Rebuilds | None = None
 
 
-class Prefix(Struct, forbid_unknown_fields=True):
-    """What someone has typed of a title."""
-
-    q: Annotated[str, Meta(max_length=limits.QUERY_LENGTH, description="The start of a title")]
-    k: Annotated[int, Meta(ge=1, le=limits.K, description="How many titles to return")] = 10
-
-
 class BatchEntry(Struct, forbid_unknown_fields=True):
     """One query of a batch: exactly one of similar, together, recommend and search."""
 
@@ -145,12 +138,6 @@ class BatchAnswers(Struct):
     """For each query in turn, its results or its problem. All come from one generation."""
 
     answers: list[Annotated[object, _one_of(Results.__name__, "Problem")]]
-
-
-class Suggestions(Struct):
-    """The titles that start with a prefix."""
-
-    suggestions: list[Suggestion]
 
 
 class Fields(Struct):

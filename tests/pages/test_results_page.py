@@ -119,8 +119,8 @@ def test_a_category_page_hides_nothing_that_the_user_bought(pottery, catalog):
 
 
 def test_min_score_decides_the_total(pottery):
-    hits = pottery.search("mug bowl", min_score=0.2, k=1000)
-    assert 0 < hits.total == len(hits) < pottery.search("mug bowl").total
+    hits = pottery.search("mug", min_score=0.2, k=1000)
+    assert 0 < hits.total == len(hits) < pottery.search("mug").total
 
 
 def test_fields_that_cannot_be_counted_or_sorted_are_refused(pottery):

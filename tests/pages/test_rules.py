@@ -12,7 +12,7 @@ QUERIES = {
     "together": lambda index, **options: index.together(["p1", "p2"], **options),
     "recommend": lambda index, **options: index.recommend("u1", **options),
     "popular": lambda index, **options: index.recommend(**options),
-    "search": lambda index, **options: index.search("mug bowl", **options),
+    "search": lambda index, **options: index.search("mug", **options),
     "browse": lambda index, **options: index.search(**options),
 }
 

@@ -61,7 +61,7 @@ def rankers(indexes):
             shop,
             lambda: plan.popular_rankers(plan.popular_ranker(shop), profile)[0],
         ),
-        "PlainWordsRanker": planned(films, Search(q="a young agent and his family at war")),
+        "ClassicTextRanker": planned(films, Search(q="a young agent and his family at war")),
         "PopularRanker": planned(shop, Recommend()),
         "TextRanker": planned(shop, Search(q="item 3")),
         "TogetherRanker": planned(shop, Together(items=likes.likes)),

@@ -89,7 +89,7 @@ def test_woocommerce(load):
         "Attribute 1 value(s)": "union",
     }
     parent, red, blue, gold = catalog.variants["10"]
-    assert parent == Variant(["jumper"], {}, "parent")
+    assert parent == Variant(["jumper"], {}, "parent", ["SKU"])
     assert (gold.codes, gold.kind, gold.values["Regular price"]) == (
         ["13", "jumper-gold"],
         "unpublished",
@@ -132,8 +132,14 @@ def test_what_a_spreadsheet_does_to_long_numbers(load):
 def test_pictures_are_no_variants_and_ambiguous_codes_are_left_out(load):
     assert dict(load(SHOPIFY).catalog.variants) == {
         "bell": [
-            Variant(["B-1", "0012"], {"Option1 Value": ["Gold"], "Variant Price": 12}),
-            Variant(["B-2"], {"Option1 Value": ["Black"], "Variant Price": 9}),
+            Variant(
+                ["B-1", "0012"],
+                {"Option1 Value": ["Gold"], "Variant Price": 12},
+                columns=["Variant SKU", "Variant Barcode"],
+            ),
+            Variant(
+                ["B-2"], {"Option1 Value": ["Black"], "Variant Price": 9}, columns=["Variant SKU"]
+            ),
         ]
     }
 
@@ -172,7 +178,10 @@ def test_a_tree_of_pages_or_categories_is_not_folded(load, catalog):
 
 def test_an_item_with_one_row_has_its_codes_and_nothing_to_merge(load):
     catalog = load("id,sku,brand_id,title,price\n1,K-1,8,Mug,5\n2,,9,Cup,6\n").catalog
-    assert (dict(catalog.variants), rules(catalog)) == ({"1": [Variant(["K-1"], {})]}, {})
+    assert (dict(catalog.variants), rules(catalog)) == (
+        {"1": [Variant(["K-1"], {}, columns=["sku"])]},
+        {},
+    )
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,9 @@ class Edit(msgspec.Struct, omit_defaults=True):
             for code in variant.codes:
                 sent |= self.variants.get(code, {})
             kind = cast(VariantKind, sent.get(KIND, variant.kind))
-            variants.append(Variant(variant.codes, variant.values | parsed(sent, columns), kind))
+            variants.append(
+                replace(variant, values=variant.values | parsed(sent, columns), kind=kind)
+            )
             remerged |= _remerged(sent, columns)
         published = [variant for variant in variants if variant.kind in ("variant", "parent")]
         for name in remerged:

@@ -121,7 +121,7 @@ def _folded(
     coded = [name for name in profiles if is_code(name) or name in (layout.id, layout.logged)]
     if coded == [layout.id] and not links:
         coded = []  # the only codes are the items' own ids
-    columns = [code_cells(table, name, profiles[name].cells, notes) for name in coded]
+    columns = {name: code_cells(table, name, profiles[name].cells, notes) for name in coded}
     codes = Codes(columns, row_ids, links.extras | repeats.conflicts.keys())
     markers = [] if settings.drafts else find_draft_markers(layout.columns, values)
     folder = VariantFolder(layout.columns, values, repeats.variants, links, codes, markers)

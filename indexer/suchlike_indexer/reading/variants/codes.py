@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator, MutableMapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, MutableMapping, Sequence
 
 import msgspec
 import numpy as np
@@ -53,7 +53,7 @@ class Codes:
     """The codes in each row. One that two items share, or that is an item's id, is left out."""
 
     def __init__(
-        self, columns: Sequence[Cells], row_ids: Sequence[str], left_out: Collection[int]
+        self, columns: Mapping[str, Cells], row_ids: Sequence[str], left_out: Collection[int]
     ) -> None:
         """`row_ids` holds the id of each row's item, or "".
 
@@ -62,7 +62,7 @@ class Codes:
         self._columns = columns
         self.item_of: dict[str, str] = {}
         ambiguous = set(row_ids)
-        for cells in self._columns:
+        for cells in self._columns.values():
             for row in np.flatnonzero(cells.filled).tolist():
                 code = cells.at(row)
                 item_id = row_ids[row]
@@ -72,10 +72,13 @@ class Codes:
                     ambiguous.add(code)
                     del self.item_of[code]
 
-    def of(self, row: int) -> list[str]:
-        """Return the row's codes that stand for its item."""
-        codes = (cells.at(row) for cells in self._columns)
-        return list(dict.fromkeys(code for code in codes if code in self.item_of))
+    def of(self, row: int) -> dict[str, str]:
+        """Return the row's codes that stand for its item, each with the name of its column."""
+        codes: dict[str, str] = {}
+        for name, cells in self._columns.items():
+            if cells.at(row) in self.item_of:
+                codes.setdefault(cells.at(row), name)
+        return codes
 
 
 def code_cells(table: TextTable, name: str, cells: Cells, notes: list[str]) -> Cells:

@@ -79,7 +79,7 @@ class VariantFolder:
         merged = [column for column in self.columns() if column.merge]
         for head, item_id in zip(kept, ids, strict=True):
             family = self._families.get(head) or Family(None, [head], [], [])
-            variants = {row: Variant(self._codes.of(row), {}) for row in family.by_precedence()}
+            variants = {row: self._bare_variant(row) for row in family.by_precedence()}
             if not any(variant.codes for variant in variants.values()):
                 continue
             for row in family.unpublished:
@@ -101,6 +101,10 @@ class VariantFolder:
                 variant for variant in variants.values() if variant.codes or variant.values
             ]
             yield item_id, worth_keeping
+
+    def _bare_variant(self, row: int) -> Variant:
+        codes = self._codes.of(row)
+        return Variant(list(codes), {}, columns=list(codes.values()))
 
     def _family(self, head: int, later: list[int]) -> Family:
         """Sort a product's rows into its parent, its variants and its extra pictures."""
