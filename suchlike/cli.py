@@ -17,6 +17,7 @@ from suchlike.commands import (
     query,
     report,
     serve,
+    suggest,
 )
 from suchlike.commands.base import CommandGroup
 from suchlike_schemas.errors import Error
@@ -36,6 +37,7 @@ _COMMANDS = [
     query.together,
     query.recommend,
     query.search,
+    suggest.suggest,
     evaluate.evaluate,
     report.report,
     export.export,

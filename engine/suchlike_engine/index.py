@@ -99,7 +99,7 @@ class Engine:
     def suggest(self, query: Suggest, public_fields: PublicFields = None) -> Suggestions:
         """Return the items, brands and categories that someone may be typing."""
         if public_fields is not None and (query.filter or query.fields):
-            check_work([Search(k=query.k, filter=query.filter, fields=query.fields)])
+            check_work([Search(k=query.k, filter=query.filter, fields=query.fields)], {})
         with unicode_checked():
             return suggest(RequestContext(self.snapshot(), public_fields), query)
 

@@ -161,3 +161,7 @@ def test_the_command_line_takes_rules_and_the_results_page(index, capsys):
     assert hits[0].id in out
     assert "{value} ({count})".format(**hits.facets["brand"][0]) in out
     assert "{min} to {max}".format(**hits.facets["price"]) in out
+
+    assert main(["suggest", folder, "bir", "--filter", "brand = Birch"]) == 0
+    birches = index.search(filter="brand = Birch").total
+    assert capsys.readouterr().out.split()[-3:] == ["brand", "Birch", str(birches)]
