@@ -1,14 +1,17 @@
 """The kernels against slow and obvious versions of the same sums."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from suchlike_engine.behaviour.channels import COUNTED
-from suchlike_engine.behaviour.config import EaseConfig, NetworkConfig
+from suchlike_engine.behaviour.config import BehaviourConfig, EaseConfig, FoldConfig, NetworkConfig
 from suchlike_engine.behaviour.cooccurrence import Sequences, count_links
 from suchlike_indexer.behaviour import training
+from suchlike_indexer.behaviour.draws import Keys, uniform
 from suchlike_indexer.behaviour.ease import fit_regressions
-from suchlike_indexer.evaluation.splits import hold_out
+from suchlike_indexer.behaviour.examples import Examples
+from suchlike_indexer.behaviour.folds import hold_out
 
 EVENTS = 150
 ITEMS = 12
@@ -16,29 +19,49 @@ USERS = 5
 
 
 def random_events(rng):
+    """Every other step is an order of a few lines, and some events name their session."""
+    users = np.sort(rng.integers(USERS, size=EVENTS)).astype(np.int32)
+    rows = rng.integers(ITEMS, size=EVENTS).astype(np.int32)
+    runs = np.cumsum(rng.random(EVENTS) < 0.3) + EVENTS * users
     return Sequences(
-        users=np.sort(rng.integers(USERS, size=EVENTS)).astype(np.int32),
-        rows=rng.integers(ITEMS, size=EVENTS).astype(np.int32),
+        users=users,
+        rows=rows,
         weights=rng.random(EVENTS, np.float32),
         times=np.cumsum(rng.integers(3, size=EVENTS)).astype(float),
+        orders=np.where(runs % 2, runs, 0).astype(np.int32),
+        sessions=rng.integers(3, size=EVENTS).astype(np.int32),
+        repeats=pd.Series(rows).groupby([users, rows]).cumcount().to_numpy(np.uint8),
     )
+
+
+def step_of_each(events):
+    names = [order or -1 - at for at, order in enumerate(events.orders)]
+    return pd.factorize(np.array(names))[0]
 
 
 @pytest.mark.parametrize("channel", COUNTED, ids=lambda channel: channel.name)
 def test_links_are_counted_as_defined(channel):
     events = random_events(np.random.default_rng(0))
+    step_of = step_of_each(events)
     session_seconds = 2.0
+    is_one_way = channel.forward != channel.backward
+    reach = 0 if channel.within_order else 3 * channel.decay + 1
     expected = np.zeros((ITEMS, ITEMS))
     people = np.zeros((ITEMS, ITEMS, USERS))
     for one, other in np.argwhere(events.users[:, None] == events.users):
-        steps = abs(one - other)
+        steps = abs(step_of[one] - step_of[other])
+        pair = events.rows[one], events.rows[other]
         is_counted = channel.forward if other > one else channel.backward
-        if is_counted and 0 < steps <= 3 * channel.decay + 1:
-            sessions = abs(events.times[one] - events.times[other]) / session_seconds
-            timing = 1 - channel.timed_share + channel.timed_share / (1 + sessions)
-            weight = events.weights[one] * events.weights[other]
-            pair = events.rows[one], events.rows[other]
-            expected[pair] += np.exp((1 - steps) / channel.decay) * weight * timing
+        if not is_counted or pair[0] == pair[1] or steps > reach or (is_one_way and not steps):
+            continue
+        seconds = abs(events.times[one] - events.times[other])
+        closeness = 1 / (1 + seconds / session_seconds)
+        if events.sessions[one] and events.sessions[other]:
+            closeness = 1 if events.sessions[one] == events.sessions[other] else 0
+        timing = 1 - channel.timed_share + channel.timed_share * closeness
+        weight = events.weights[one] * events.weights[other]
+        expected[pair] += np.exp((1 - max(steps, 1)) / channel.decay) * weight * timing
+        if seconds or not is_one_way:
             people[*pair, events.users[one]] = 1
     if channel.counts_people:
         expected = people.sum(axis=2)
@@ -55,7 +78,7 @@ def test_ease_is_a_ridge_regression_of_each_item_on_the_others():
     rng = np.random.default_rng(0)
     has = rng.random((40, ITEMS)) < 0.4
     users, rows = np.nonzero(has)
-    events = Sequences(users, rows, np.ones(len(rows), np.float32), np.zeros(len(rows)))
+    events = Sequences.of(users, rows, np.ones(len(rows), np.float32), np.zeros(len(rows)))
     config = EaseConfig(min_events=1, span=10**6, l2=5.0)
     expected = np.zeros((ITEMS, ITEMS))
     for item in range(ITEMS):
@@ -72,32 +95,56 @@ def test_ease_is_a_ridge_regression_of_each_item_on_the_others():
 @pytest.mark.parametrize("most", [3, 12, 1_000])
 def test_only_the_ends_of_histories_are_held_out(most):
     events = random_events(np.random.default_rng(most))
-    held = hold_out(events, most, share=0.2, seed=0)
+    step_of = step_of_each(events)
+    keys = Keys(np.arange(USERS, dtype=np.uint64), np.arange(ITEMS, dtype=np.uint64))
+    config = BehaviourConfig(folds=FoldConfig(max_held_out=most, held_out_share=0.5))
+    held = hold_out(events, keys, config)
     is_training = held.training_mask(events)
     assert 0 < len(held.targets) <= most
-    for target, start, end in zip(*held, strict=True):
+    for target, start, cut, end in zip(*held, strict=True):
         assert is_training[start]
-        assert not is_training[target:end].any()
-        own_events = np.flatnonzero(events.users == events.users[target])
-        assert own_events.tolist() == list(range(start, end))
+        assert not is_training[cut:end].any()
+        assert events.rows[target] not in events.rows[start:cut]
+        # Its history is all of the user's earlier steps, and no line of its own order.
+        is_own = events.users == events.users[target]
+        assert np.flatnonzero(is_own).tolist() == list(range(start, end))
+        assert np.flatnonzero(is_own & (step_of < step_of[target])).tolist() == list(
+            range(start, cut)
+        )
 
 
-def test_gradients_match_finite_differences():
+def test_draws_are_even_and_each_salt_gives_others():
+    keys = np.arange(20_000, dtype=np.uint64)
+    cells, _, _ = np.histogram2d(uniform(keys, 0), uniform(keys, 1), bins=4, range=[[0, 1], [0, 1]])
+    assert cells == pytest.approx(np.full((4, 4), len(keys) / 16), rel=0.1)
+    assert uniform(keys[7], 0) == uniform(keys, 0)[7]
+
+
+@pytest.mark.parametrize("has_outside", [False, True])
+def test_gradients_match_finite_differences(has_outside):
     rng = np.random.default_rng(0)
-    config = NetworkConfig()
-    features = rng.normal(size=(6, 5, 7))
-    offsets = rng.random((6, 5))
+    config = NetworkConfig(first_logit=-1.0)
+    starts = np.array([0, 5, 7, 8, 14])
+    spans = [slice(*bounds) for bounds in zip(starts, starts[1:], strict=False)]
+    labels = rng.random(14)
+    for span in spans:
+        labels[span] /= labels[span].sum() * (2 if has_outside else 1)
+    batch = Examples(
+        np.zeros(4, np.uint64), starts, rng.normal(size=(14, 7)), rng.random(14), labels
+    )
     initial = training._initial_parameters(rng, 7, config)
     network = initial._make(weights.astype(float) for weights in initial)
 
     def loss():
-        lower = np.maximum(features @ network.first + network.first_bias, 0)
+        lower = np.maximum(batch.features @ network.first + network.first_bias, 0)
         upper = np.maximum(lower @ network.second + network.second_bias, 0)
-        logits = upper @ network.output + network.output_bias + offsets
-        log_normaliser = np.log(np.exp(logits).sum(axis=1))
-        return np.mean(log_normaliser - logits[:, 0] + config.z_loss / 2 * log_normaliser**2)
+        logits = upper @ network.output + network.output_bias + batch.offsets
+        outside = 1 if has_outside else 0
+        log_normalisers = np.log([outside + np.exp(logits[span]).sum() for span in spans])
+        total = (log_normalisers + config.z_loss / 2 * log_normalisers**2).sum() - labels @ logits
+        return total / len(spans)
 
-    gradients = training._gradients(network, features, offsets, config.z_loss)
+    gradients = training._gradients(network, batch, config.z_loss, has_outside)
     for weights, gradient in zip(network, gradients, strict=True):
         before = loss()
         step = 1e-7 * rng.normal(size=weights.shape)

@@ -74,7 +74,7 @@ def test_an_item_moves_to_its_own_behaviour(own, item):
     assert item not in ids(own.recommend(likes=["0-0"], k=20))
     go_from(own, "0-0", item, people=15)
     hits = {hit.id: hit for hit in own.recommend(likes=["0-0"], k=3)}
-    assert "went on to this" in hits[item].why.text
+    assert hits[item].why.text.startswith("People who chose Item 0-0")
     assert item in ids(own.similar("0-0", k=3))
     assert topic_of(own.similar(item, alpha=1, exclude=["new"])[0].id) == 0
 

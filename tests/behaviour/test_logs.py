@@ -110,7 +110,7 @@ def test_repeat_brings_back_what_people_rebuy():
         for staple, other in zip(staples, others, strict=False)
     ]
     assert np.mean([hit.id == staple for hit, staple in zip(hits, staples, strict=True)]) > 0.9
-    assert hits[0].why.text.lower().endswith("had before")
+    assert hits[0].why.kind == "had_before"
 
 
 def test_item2vec_puts_items_of_the_same_histories_together():
@@ -163,4 +163,4 @@ def test_the_field_that_people_follow_gains_weight():
 )
 def test_only_a_clear_lead_displaces_content(hits, chosen):
     ndcgs = {method: np.where(np.arange(200) < count, 1.0, 0.0) for method, count in hits.items()}
-    assert choose(ndcgs, None, SelectionConfig()) == chosen
+    assert choose(ndcgs, SelectionConfig()) == chosen

@@ -25,16 +25,21 @@ class Channel(NamedTuple):
 
 
 class CountedChannel(NamedTuple):
-    """Links that are counted over the pairs of events in one history."""
+    """Links that are counted over the pairs of events in one history.
+
+    The lines of an order are one step. They have no sequence, so only a channel that runs both
+    forward and backward links them to each other.
+    """
 
     name: str
     mirror: str  # the channel that has the same link, seen from its other end
     weight: float  # its say in which items become candidates
-    decay: float  # a pair with n events between counts exp(-n / decay)
+    decay: float  # a pair with n steps between counts exp(-n / decay)
     forward: bool = True  # it links an item to later ones
     backward: bool = True  # it links an item to earlier ones
     timed_share: float = 0.0  # the share of a pair's count that fades with the time between
     counts_people: bool = False  # it counts the people who have such a pair, and not the pairs
+    within_order: bool = False  # it links only the lines of one order
     is_input: bool = True  # as in `Channel`
     group: str = BEHAVIOUR
 
@@ -64,6 +69,7 @@ class PathChannel(NamedTuple):
 # The channels that code refers to.
 PEOPLE_AFTER = "people after"
 PEOPLE = "people"
+PEOPLE_IN_ONE_ORDER = "people in one order"
 LATER = "later"
 TOGETHER = "together"
 ALIKE = "alike"
@@ -87,6 +93,15 @@ COUNTED = (
         decay=8,
         forward=False,
         counts_people=True,
+        is_input=False,
+    ),
+    CountedChannel(
+        PEOPLE_IN_ONE_ORDER,
+        mirror=PEOPLE_IN_ONE_ORDER,
+        weight=0.0,
+        decay=1,
+        counts_people=True,
+        within_order=True,
         is_input=False,
     ),
     CountedChannel(PEOPLE, mirror=PEOPLE, weight=0.0, decay=8, counts_people=True),

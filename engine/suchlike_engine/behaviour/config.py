@@ -137,6 +137,21 @@ class PoolingConfig(Struct, frozen=True):
     session_fading: float = 4.0
 
 
+class GlanceConfig(Struct, frozen=True):
+    """When the last few views of a history may be a passing glance, and not a change of taste."""
+
+    # A visit with more views than this shows a real interest.
+    max_views: int = 5
+    # Views that are this many seconds before the last, or more, belong to an earlier visit.
+    visit_seconds: float = 1_800.0
+    # A taste is long-standing if the events before the visit weigh this much, where a view weighs 1.
+    min_weight: float = 10.0
+    # A view is in keeping with it if its behaviour cosine with one of those reaches this.
+    max_cosine: float = 0.5
+    # Each view adds this to the odds that the visit is what the user now wants.
+    odds_per_view: float = 0.5
+
+
 class RetrievalConfig(Struct, frozen=True):
     """Which items become candidates."""
 
@@ -195,8 +210,10 @@ class FoldConfig(Struct, frozen=True):
     held_out_share: float = 0.2
     # No more events than this are held out.
     max_held_out: int = 48_000
-    # The blend for `similar` is trained on no more of them than this.
-    max_for_similar: int = 18_000
+    # No more lines of one order than this are predicted, so that a few huge orders do not rule.
+    max_lines: int = 8
+    # Where only some users fit into that, this much of the draw goes by how lately they were active.
+    recency: float = 0.7
     # With fewer held-out events than this, no method can prove itself, so content ranks.
     min_held_out: int = 10
     # With fewer events than this to train on, there is no blend.
@@ -230,15 +247,19 @@ class SamplingConfig(Struct, frozen=True):
     shortened_share: float = 0.07
     # A history that is cut short keeps from one to this many events.
     shortened_length: int = 3
+    # Examples are added whose history is only its last item, until there are this many such.
+    single_likes: int = 18_000
 
 
 class NetworkConfig(Struct, frozen=True):
-    """The blend network and its training."""
+    """A network and its training."""
 
     # The units in the first hidden layer.
     first_units: int = 64
     # The units in the second.
     second_units: int = 24
+    # Every logit starts near this one: a chance of about 1 in 1,000.
+    first_logit: float = -7.0
     # Training goes on until it has seen about this many examples.
     examples_seen: int = 180_000
     # A large log still gets this many epochs.
@@ -257,6 +278,36 @@ class NetworkConfig(Struct, frozen=True):
     weight_decay: float = 0.2
     # The weight of the z-loss. It holds the chances to a sum near 1, so that scores compare.
     z_loss: float = 0.02
+
+
+class RepeatConfig(Struct, frozen=True):
+    """How the repeat model is trained."""
+
+    # With fewer steps than this that go back to an item, faded counts rank without a network.
+    min_repeats: int = 100
+    # Where a log shows no repeats, that may be how it was exported, so their odds are at least this.
+    min_odds: float = 0.1
+    # No more steps than this are predicted. Everyone's last comes first, then the one before.
+    max_examples: int = 60_000
+    # Nor are more than have this many history items between them, which bounds the memory.
+    max_rows: int = 1_200_000
+    # Of a long history's items, about this many are drawn as negatives.
+    negatives: int = 80
+    # Users fall into this many groups. Each learns from item statistics that only the others made.
+    groups: int = 5
+    # An item's rates start from this many imagined people, who behave as the whole log does.
+    prior_people: int = 8
+    # This share of the histories lose their times and orders, to look like a stranger's likes.
+    untimed_share: float = 0.15
+    # The repeat network. Its logits are odds against a new item, so it needs no z-loss.
+    network: NetworkConfig = NetworkConfig(
+        first_units=32,
+        second_units=16,
+        first_logit=-3.0,
+        examples_seen=120_000,
+        min_epochs=4,
+        z_loss=0.0,
+    )
 
 
 class SelectionConfig(Struct, frozen=True):
@@ -288,13 +339,15 @@ class BehaviourConfig(Struct, frozen=True):
     item_features: ItemFeatureConfig = ItemFeatureConfig()
     # Answering a request, which training imitates.
     pooling: PoolingConfig = PoolingConfig()
+    glances: GlanceConfig = GlanceConfig()
     retrieval: RetrievalConfig = RetrievalConfig()
     scoring: ScoringConfig = ScoringConfig()
     cold_start: ColdStartConfig = ColdStartConfig()
-    # Training the blend, and choosing a method.
+    # Training the networks, and choosing a method.
     folds: FoldConfig = FoldConfig()
     sampling: SamplingConfig = SamplingConfig()
     network: NetworkConfig = NetworkConfig()
+    repeats: RepeatConfig = RepeatConfig()
     selection: SelectionConfig = SelectionConfig()
     # Seeds the splits. A made-up log may share a small seed, and its draws would then match ours.
     seed: int = 0x5EED_10C5

@@ -6,7 +6,8 @@ A candidate's features are, in this order:
 2. its own item features;
 3. the CONTEXT, which describes the history and is the same for every candidate.
 
-A history is newest first here, so an event's place is its age.
+A history is newest first here. An event's age is the number of steps after it, so the lines of one
+order are equally old.
 """
 
 from collections.abc import Iterable
@@ -14,11 +15,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.arrays import Array, Floats, Mask, Rows
+from suchlike_engine.arrays import Floats, Mask, Rows
 from suchlike_engine.behaviour.channels import Channel
 from suchlike_engine.behaviour.config import BehaviourConfig
 from suchlike_engine.behaviour.items import COUNT, INPUT_ITEM_FEATURES, ItemBatch
 from suchlike_engine.compute.jit import kernel
+from suchlike_engine.users.event_table import NO_ID
+from suchlike_engine.users.histories import History, step_numbers
 
 # The ways to reduce a channel's value for each history item to one number. All are weighted sums
 # but for "max", which takes the strongest single pair.
@@ -32,11 +35,12 @@ POOLING_COUNT = len(POOLINGS)
 
 # Times are in units of the log's usual gap. Times and sizes are stored as log(1 + x).
 _HISTORY_FACTS = (
-    "is timed",  # 1 if the events have times. If not, the next four are 0
+    "is timed",  # 1 if the events have times. If not, the next three are 0
     "simultaneous events",  # at the time of the last
-    "session size",  # the sum of the session's pooling weights, before they are normalised
     "last gap",  # the time between the last two events
     "window span",  # the time from the window's oldest event to the last, if it has three or more
+    "session size",  # the sum of the session's pooling weights, before they are normalised
+    "last step size",  # the lines of the last order; 1 if the last event is no order
     "length",  # of the whole history
     "last item's count",
     "mean count",  # under the long pooling
@@ -47,11 +51,12 @@ _SIMULTANEOUS = CONTEXT.index("simultaneous events")
 _SESSION_SIZE = CONTEXT.index("session size")
 _LAST_GAP = CONTEXT.index("last gap")
 _WINDOW_SPAN = CONTEXT.index("window span")
+_LAST_STEP_SIZE = CONTEXT.index("last step size")
 _LENGTH = CONTEXT.index("length")
 _LAST_COUNT = CONTEXT.index("last item's count")
 _MEAN_COUNT = CONTEXT.index("mean count")
 _FIRST_MEAN_FEATURE = len(_HISTORY_FACTS)
-_LOGGED_FACTS = (_SIMULTANEOUS, _SESSION_SIZE, _LAST_GAP, _WINDOW_SPAN, _LENGTH)
+_LOGGED_FACTS = (_SIMULTANEOUS, _SESSION_SIZE, _LAST_GAP, _WINDOW_SPAN, _LAST_STEP_SIZE, _LENGTH)
 
 # Sizes, as plain numbers for the kernels.
 _CONTEXT_SIZE = len(CONTEXT)
@@ -103,8 +108,7 @@ def feature_names(channels: Iterable[Channel]) -> list[str]:
 
 @kernel
 def weigh_history(
-    weights: Floats,
-    times: Array,
+    history: History,
     item_features: Floats,
     by_age: AgeWeights,
     usual_gap: float,
@@ -112,32 +116,45 @@ def weigh_history(
 ) -> tuple[Floats, Floats, Floats]:
     """Return the pooling weights, the candidate weights and the context of a `RecentHistory`.
 
-    `weights` and `times` are of the whole history, oldest first. `item_features` is of the window,
-    newest first.
+    `history` is whole, and oldest first. `item_features` is of the window, newest first.
     """
     size = len(item_features)
+    weights = history.weights
+    times = history.times
+    sessions = history.sessions
     pooling = np.zeros((POOLING_COUNT, size), np.float32)
+    candidate_weights = np.empty(size, np.float32)
     context = np.zeros(_CONTEXT_SIZE, np.float32)
 
-    pooling[LAST, 0] = 1
-    for age in range(size):
-        pooling[SHORT, age] = by_age.short[age]
-        pooling[LONG, age] = by_age.long[age]
-        pooling[SESSION, age] = by_age.short[age]  # the best guess for a history with no times
-        pooling[MAX, age] = weights[-1 - age]
-
-    if usual_gap > 0 and not np.isnan(times[-1]):
-        context[_IS_TIMED] = 1
-        for age in range(size):
-            gaps = np.fmin(abs(times[-1] - times[-1 - age]) / usual_gap, _MAX_GAPS)
-            pooling[SESSION, age] = np.sqrt(by_age.long[age]) / (1 + session_fading * gaps)
-            context[_SESSION_SIZE] += pooling[SESSION, age]
+    ages = step_numbers(history.orders[::-1][:size].copy())
+    step_sizes = np.bincount(ages)
+    is_timed = usual_gap > 0 and not np.isnan(times[-1])
+    for at, age in enumerate(ages):
+        # A large order counts for more than a small one, but not in proportion.
+        share = 1 / np.sqrt(step_sizes[age])
+        pooling[LAST, at] = 1 if age == 0 else 0
+        pooling[SHORT, at] = share * by_age.short[age]
+        pooling[LONG, at] = share * by_age.long[age]
+        pooling[SESSION, at] = pooling[SHORT, at]  # the best guess with no sessions and no times
+        pooling[MAX, at] = weights[-1 - at]
+        candidate_weights[at] = share * by_age.candidate[age]
+        if is_timed:
+            gaps = np.fmin(abs(times[-1] - times[-1 - at]) / usual_gap, _MAX_GAPS)
+            pooling[SESSION, at] = np.sqrt(by_age.long[age]) / (1 + session_fading * gaps)
             if gaps == 0:
                 context[_SIMULTANEOUS] += 1
             if age <= 1:
                 context[_LAST_GAP] = gaps
             else:
                 context[_WINDOW_SPAN] = gaps
+        if sessions[-1] != NO_ID:
+            pooling[SESSION, at] = (
+                np.sqrt(by_age.long[age]) if sessions[-1 - at] == sessions[-1] else 0
+            )
+        if is_timed or sessions[-1] != NO_ID:
+            context[_SESSION_SIZE] += pooling[SESSION, at]
+    context[_IS_TIMED] = 1 if is_timed else 0
+    context[_LAST_STEP_SIZE] = step_sizes[0]
     context[_LENGTH] = len(weights)
     for fact in _LOGGED_FACTS:
         context[fact] = np.log1p(context[fact])
@@ -152,10 +169,9 @@ def weigh_history(
             )
 
     # A stronger event, such as a purchase, counts for more in every pooling.
-    candidate_weights = np.empty(size, np.float32)
     for age in range(size):
         strength = pooling[MAX, age]
-        candidate_weights[age] = by_age.candidate[age] * strength
+        candidate_weights[age] *= strength
         for kind in range(POOLING_COUNT):
             if kind != MAX:
                 pooling[kind, age] *= strength

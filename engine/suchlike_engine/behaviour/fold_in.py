@@ -18,7 +18,7 @@ from suchlike_engine.behaviour.channels import (
     TOGETHER,
 )
 from suchlike_engine.behaviour.config import GraphConfig
-from suchlike_engine.behaviour.cooccurrence import Sequences, count_links, damped_weights
+from suchlike_engine.behaviour.cooccurrence import Sequences, count_links, damped
 from suchlike_engine.behaviour.item_graph import DEQUANTISED, ItemGraph, quantise
 from suchlike_engine.behaviour.items import (
     ARRIVAL,
@@ -125,8 +125,11 @@ def _counted_links(
     distinct, local_rows = np.unique(rows, return_inverse=True)
     origins = catalog.origin[distinct]
     counts = np.where(origins >= 0, model.items.counts[origins], 0) + np.bincount(local_rows)
-    damped = damped_weights(weights / model.scales.mean_weight, counts[local_rows], config.graph)
-    events = Sequences(users, local_rows.astype(np.int32), damped, times)
+    events = Sequences.of(users, local_rows.astype(np.int32), weights, times)._replace(
+        orders=np.concatenate([history.orders for history in histories]).astype(np.int32),
+        sessions=np.concatenate([history.sessions for history in histories]).astype(np.int32),
+    )
+    events = damped(events, counts, model.scales.mean_weight, config.graph)
 
     places = np.flatnonzero(rows == row)
     starts = np.array([0, len(places)])

@@ -9,31 +9,30 @@ from msgspec import Struct
 from suchlike_engine.arrays import Array, FaissFile, Floats, Mask
 from suchlike_engine.behaviour.config import BehaviourConfig, VectorConfig
 from suchlike_engine.behaviour.features import AgeWeights
-from suchlike_engine.behaviour.network import BlendNetwork
+from suchlike_engine.behaviour.network import Network
 from suchlike_engine.behaviour.signals import Signals
 from suchlike_engine.content.sketch import normalise
 from suchlike_engine.content.vector_index import Tuning
 
-Task = Literal["recommend", "similar"]
 RankingMethod = Literal["blend", "links", "popular", "content"]
 
 
 class LogScales(Struct):
-    """The units in which a log's times and weights are measured."""
+    """What is usual in a log."""
 
     usual_gap: float  # the median seconds between a user's events; 0 if the log has no times
     mean_weight: float  # of an event
+    repeat_odds: float  # that an event is on an item which its user has had
 
 
-class ChosenMethods(Struct):
-    """The method that won on the validation set, for each task."""
+class Choice(Struct):
+    """How the items that are new to a user are ranked."""
 
-    recommend: RankingMethod = "content"
-    similar: RankingMethod = "content"
+    method: RankingMethod  # the one that won on the validation set
 
 
 class BlendInputs(Struct):
-    """The features that the signals made at build time, and the networks were trained on."""
+    """The features that the networks were trained on."""
 
     names: list[str]  # in order
 
@@ -41,7 +40,7 @@ class BlendInputs(Struct):
 class ItemStatistics(NamedTuple):
     """What the log says of each item by itself, by built row."""
 
-    counts: Array  # (items,) int32, of liked events
+    counts: Array  # (items,) int32, of the people who liked it
     priors: Floats  # (items,), a mild preference for popular items among the linked candidates
     features: Floats  # (items + 1, ITEM_FEATURES); the last is for an item that the build never had
     median_features: Floats  # (ITEM_FEATURES,), over the items that have events
@@ -67,6 +66,7 @@ class FittedArrays:
     items: ItemStatistics
     vectors: BehaviourVectors
     signals: Signals
+    repeat_statistics: Floats | None  # (items + 1, REPEAT_STATISTICS); None if nobody came back
 
 
 @dataclass(frozen=True)
@@ -77,10 +77,10 @@ class BehaviourArrays(FittedArrays):
     # The fit for public keys, without the events of items that few people had. It is None where
     # there are no such items, and the one fit serves every key.
     public: FittedArrays | None
-    methods: ChosenMethods
+    choice: Choice
     inputs: BlendInputs
-    recommend: BlendNetwork | None  # None if the log is too small to train one
-    similar: BlendNetwork | None
+    blend: Network | None  # None if the log is too small to train one
+    repeats: Network | None  # None if too few people came back
 
 
 class BehaviourModel:

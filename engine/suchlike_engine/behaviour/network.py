@@ -1,4 +1,4 @@
-"""The blend: a network from a candidate's features to the log of its chance of coming next."""
+"""A small network, from a candidate's features to the log of its chance of coming next."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from suchlike_engine.arrays import Floats
 from suchlike_engine.compute.jit import kernel
 
 
-class BlendNetwork(NamedTuple):
+class Network(NamedTuple):
     """A perceptron with two hidden layers of ReLUs. The first also standardises the inputs."""
 
     first: Floats  # (first units, features)
@@ -17,16 +17,18 @@ class BlendNetwork(NamedTuple):
     second_bias: Floats  # (second units,)
     output: Floats  # (second units,)
     output_bias: Floats  # (1,)
-    min_context: Floats  # (CONTEXT,), the lowest values that it was trained on
-    max_context: Floats  # (CONTEXT,), the highest
-    importance: Floats  # (input channels,), the norm of each channel's weights in the first layer
+    lowest: Floats  # (features,), the lowest values that it was trained on
+    highest: Floats  # (features,), the highest
+    importance: Floats  # (features,), the squared norm of each one's weights in the first layer
 
-    def clip_context(self, context: Floats) -> Floats:
-        """Return a context within the range seen in training, since a network extrapolates badly.
+    def clip(self, features: Floats) -> Floats:
+        """Return features within the range seen in training, since a network extrapolates badly.
 
-        So a history far longer than any in the log is treated as the longest.
+        So a history far longer than any in the log is treated as the longest. The last axis of
+        `features` has all of the network's, or only its last few.
         """
-        return np.minimum(np.maximum(context, self.min_context), self.max_context)
+        given = slice(-features.shape[-1], None)
+        return np.minimum(np.maximum(features, self.lowest[given]), self.highest[given])
 
     def logits(self, features: Floats) -> Floats:
         """Return (candidates,) logits for (features, candidates) inputs."""

@@ -17,23 +17,22 @@ from suchlike_engine.values.event_types import DISLIKE
 class BehaviourQuery:
     """A history, split into the likes that the signals see and the dislikes that cost score."""
 
-    def __init__(self, space: BehaviourSpace, history: History, profile: ContentProfile) -> None:
+    def __init__(self, space: BehaviourSpace, merged: History, profile: ContentProfile) -> None:
+        """`merged` has each item once."""
         self.space = space
         self.profile = profile
-        merged = history.merged()
-        self.liked = history if space.repeat else merged
+        self.liked = merged
         self._disliked: History | None = None
-        if history.weights.min() <= 0:
+        if merged.weights.min() <= 0:
+            self.liked = merged.take(merged.weights > 0)
             disliked = merged.take(merged.weights < 0)
-            is_liked = (self.liked.weights > 0) & ~np.isin(self.liked.rows, disliked.rows)
-            self.liked = self.liked.take(is_liked)
             if len(disliked.rows):
                 self._disliked = disliked.take(slice(-space.model.config.pooling.window, None))
 
     @cached_property
     def recent(self) -> RecentHistory:
         """The latest of the likes."""
-        return self.space.recent_history(self.liked.rows, self.liked.weights, self.liked.times)
+        return self.space.recent_history(self.liked)
 
     def dislike_penalties(self, candidates: ItemBatch) -> Floats:
         """Return what each candidate's logit loses, by its nearest dislike: (candidates,).

@@ -10,10 +10,9 @@ from suchlike_engine.behaviour.model import (
     BehaviourModel,
     BlendInputs,
     FittedArrays,
-    RankingMethod,
-    Task,
 )
-from suchlike_engine.behaviour.network import BlendNetwork
+from suchlike_engine.behaviour.network import Network
+from suchlike_engine.behaviour.repeats import REPEAT_FEATURES, RepeatModel
 from suchlike_engine.behaviour.signals import SignalContext, all_channels
 from suchlike_engine.behaviour.space import BehaviourSpace
 from suchlike_engine.content.vector_index import VectorIndex, VectorIndexArrays
@@ -23,13 +22,18 @@ from suchlike_schemas.errors import FormatTooOld
 _FEATURES_NAMED = 3
 
 
+def input_names(context: SignalContext) -> list[str]:
+    """Return the features that this code makes: the blend's, and then the repeat model's."""
+    return feature_names(all_channels(context)) + [f"repeats: {name}" for name in REPEAT_FEATURES]
+
+
 def load_behaviour(arrays: Arrays, context: SignalContext) -> BehaviourArrays:
     """Return what a build learned, or raise FormatTooOld if this code has other features.
 
     The names are checked first, since a signal that is new to the code has no arrays to load.
     """
     stored = from_json_array(arrays["inputs.json"], BlendInputs).names
-    expected = feature_names(all_channels(context))
+    expected = input_names(context)
     if stored != expected:
         raise FormatTooOld(
             "This index's behaviour model was trained on other features than this code makes "
@@ -54,13 +58,15 @@ class _ServedFit:
     """One fit, with the items that have been folded into it."""
 
     def __init__(
-        self, fit: FittedArrays, config: BehaviourConfig, repeat: bool, is_public: bool
+        self, fit: FittedArrays, config: BehaviourConfig, repeats: Network | None, is_public: bool
     ) -> None:
         stored = fit.vectors
         assert stored.index is not None and stored.tuning is not None
         self.index = VectorIndex(VectorIndexArrays(stored.vectors, stored.index, stored.tuning))
         self._model = BehaviourModel(fit, config, is_public)
-        self._repeat = repeat
+        self.repeats = RepeatModel(
+            fit.scales.repeat_odds, repeats, fit.repeat_statistics, stored.vectors
+        )
         self._cache = FoldInCache(self._model)
         # The last space with what it was made from, as one value so that threads need no lock.
         self._latest: tuple[object, BehaviourSpace] | None = None
@@ -74,30 +80,25 @@ class _ServedFit:
             if latest_state == state:
                 return latest_space
         cold_start = self._cache.cold_start_items(live)
-        space = BehaviourSpace(self._model, live.catalog, self._repeat, cold_start)
+        space = BehaviourSpace(self._model, live.catalog, cold_start)
         self._latest = (state, space)
         return space
 
 
 class Behaviour:
-    """One model for secret keys and one for public keys, and the method that won for each task."""
+    """One model for secret keys and one for public keys, and the method that won."""
 
-    def __init__(self, learned: BehaviourArrays, repeat: bool) -> None:
+    def __init__(self, learned: BehaviourArrays) -> None:
         self.config = learned.config
-        self._methods = {"recommend": learned.methods.recommend, "similar": learned.methods.similar}
-        self._networks = {"recommend": learned.recommend, "similar": learned.similar}
-        self._secret = _ServedFit(learned, learned.config, repeat, is_public=False)
-        self._public = _ServedFit(learned.public or learned, learned.config, repeat, is_public=True)
+        self.method = learned.choice.method
+        self.blend = learned.blend  # there is one wherever the method is "blend"
+        self._secret = _ServedFit(learned, learned.config, learned.repeats, is_public=False)
+        public = learned.public or learned
+        self._public = _ServedFit(public, learned.config, learned.repeats, is_public=True)
 
-    def method(self, task: Task) -> RankingMethod:
-        """Return the method that the build chose."""
-        return self._methods[task]
-
-    def network(self, task: Task) -> BlendNetwork:
-        """Return the network of a task whose method is "blend"."""
-        network = self._networks[task]
-        assert network is not None
-        return network
+    def repeats(self, is_public: bool) -> RepeatModel:
+        """Return the model of which items people come back to."""
+        return self._fit(is_public).repeats
 
     def index(self, is_public: bool) -> VectorIndex:
         """Return the index of the built items' behaviour vectors."""

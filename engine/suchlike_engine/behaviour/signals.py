@@ -12,8 +12,8 @@ To add one:
    raise it, so that users' indexes migrate.
 
 A signal affects ranking where the build chose the blend, which `index.status().ranking` shows.
-Reasons count it under its channel's `group`. A plain `similar` is prepared by the build, so ask
-with `exclude` to see your code run. `propose` is called only where over 1,000 items are allowed.
+Reasons count it under its channel's `group`. `propose` is called only where over 1,000 items are
+allowed.
 
 tests/behaviour/test_signals.py has a whole example.
 """
@@ -51,7 +51,6 @@ class SignalContext(NamedTuple):
     """What a signal may know beside its own arrays."""
 
     catalog: Catalog
-    repeat: bool  # the index's setting: items that a user has had may be recommended again
 
 
 @dataclass(frozen=True)
@@ -181,25 +180,6 @@ class ContentSignal(Signal):
 
 
 @dataclass(frozen=True)
-class RepeatSignal(Signal):
-    """Whether the candidate is the history item itself, where items may be had again."""
-
-    @classmethod
-    def channels(cls, context: SignalContext) -> list[Channel]:
-        if not context.repeat:
-            return []
-        return [Channel("same item", BEHAVIOUR)]
-
-    def propose(self, context: SignalContext, history: RecentHistory) -> Rows:
-        return history.items.rows
-
-    def score(
-        self, context: SignalContext, history: ItemBatch, candidates: ItemBatch, out: Floats
-    ) -> None:
-        out[0, history.rows[:, None] == candidates.rows] = 1
-
-
-@dataclass(frozen=True)
 class Signals:
     """The list of signals. Each one's arrays are stored under the name of its field."""
 
@@ -207,7 +187,6 @@ class Signals:
     ease: EaseSignal
     vectors: VectorSignal
     content: ContentSignal
-    repeat: RepeatSignal
 
 
 def signal_classes() -> dict[str, type[Signal]]:

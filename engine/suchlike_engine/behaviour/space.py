@@ -14,6 +14,7 @@ from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.compute.top_k import Ranked
 from suchlike_engine.content.gathering import gather_vectors
 from suchlike_engine.filtering.scope import Scope
+from suchlike_engine.users.histories import History
 
 _UNIT_WEIGHT = np.ones(1, np.float32)
 
@@ -25,14 +26,12 @@ class BehaviourSpace:
         self,
         model: BehaviourModel,
         catalog: Catalog,
-        repeat: bool,
         cold_start: ColdStartItems | None = None,
     ) -> None:
         self.model = model
         self.catalog = catalog
-        self.repeat = repeat
         self.cold_start = cold_start
-        self._context = SignalContext(catalog, repeat)
+        self._context = SignalContext(catalog)
 
         # The channels of all signals, in the order of the first axis of `pair_scores`.
         self.channels: list[Channel] = []
@@ -74,21 +73,18 @@ class BehaviourSpace:
             return self.cold_start.fold_into(items)
         return items
 
-    def recent_history(self, rows: Array, weights: Floats, times: Array) -> RecentHistory:
-        """Return the end of a history of one or more liked events, which are given oldest first."""
+    def recent_history(self, liked: History) -> RecentHistory:
+        """Return the end of a history of one or more liked items, each of which it has once."""
+        items = self.items(liked.rows[-self.model.config.pooling.window :][::-1].copy())
+        return RecentHistory(items, *self.weigh(liked, items.features))
+
+    def weigh(self, liked: History, item_features: Floats) -> tuple[Floats, Floats, Floats]:
+        """Return the weights and the context of a `RecentHistory` with these items' features."""
         model = self.model
-        config = model.config.pooling
-        newest_first = rows[-config.window :][::-1]
-        items = self.items(newest_first.astype(np.int64))
-        pooling_weights, candidate_weights, context = weigh_history(
-            weights,
-            times,
-            items.features,
-            model.age_weights,
-            model.scales.usual_gap,
-            config.session_fading,
+        fading = model.config.pooling.session_fading
+        return weigh_history(
+            liked, item_features, model.age_weights, model.scales.usual_gap, fading
         )
-        return RecentHistory(items, pooling_weights, candidate_weights, context)
 
     def linked(
         self, history: RecentHistory, scope: Scope, count: int, graph: ItemGraph | None = None

@@ -6,9 +6,17 @@ import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Mask, Rows
 from suchlike_engine.behaviour.channels import POPULARITY, REASON_GROUPS
-from suchlike_engine.behaviour.features import LAST, LONG, MAX, SESSION, SHORT, RecentHistory
+from suchlike_engine.behaviour.features import (
+    LAST,
+    LONG,
+    MAX,
+    POOLING_COUNT,
+    SESSION,
+    SHORT,
+    RecentHistory,
+)
 from suchlike_engine.behaviour.items import POPULARITY_COLUMNS
-from suchlike_engine.behaviour.network import BlendNetwork
+from suchlike_engine.behaviour.network import Network
 from suchlike_engine.behaviour.space import BehaviourSpace
 from suchlike_engine.compute.jit import kernel
 
@@ -50,7 +58,7 @@ class ScoreDeltas(NamedTuple):
 def ablate(
     space: BehaviourSpace,
     history: RecentHistory,
-    network: BlendNetwork,
+    network: Network,
     pair_scores: Floats,
     item_features: Floats,
     hits: Rows,
@@ -94,6 +102,8 @@ def _likely_sources(
     """
     source_ages = np.zeros((len(hits), min(MAX_SOURCES, len(rows))), np.int64)
     estimates = np.empty(len(rows), np.float32)
+    by_channel = importance[: len(inputs) * POOLING_COUNT].reshape(len(inputs), POOLING_COUNT)
+    channel_weights = np.sqrt(by_channel.sum(axis=1))
     for hit, at in enumerate(hits):
         for age in range(len(rows)):
             total = np.float32(0)
@@ -102,7 +112,7 @@ def _likely_sources(
                 value = max(pair_scores[channel, age, at], np.float32(0))
                 if is_cubed[channel]:
                     value = value * value * value
-                total += importance[place] * value
+                total += channel_weights[place] * value
             summed = (
                 pooling[LAST, age]
                 + pooling[SHORT, age]

@@ -1,4 +1,6 @@
-"""Put what earned a behaviour ranker's score into a sentence."""
+"""Put what earned a behaviour ranker's score into a sentence that a shopper can be shown."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from suchlike_engine.behaviour.channels import (
     MAX_PEOPLE,
     PEOPLE,
     PEOPLE_AFTER,
+    PEOPLE_IN_ONE_ORDER,
     POPULARITY,
     PROPAGATED,
     REASON_GROUPS,
@@ -29,10 +32,34 @@ _CLOSE_SECOND = 0.5
 # The decimals of an amount in `why.signals`.
 _DECIMALS = 4
 
+# The channels that count people, in the order of `_Crowd`.
+_CROWD_COLUMNS = np.array(
+    [[GRAPH_COLUMN[name]] for name in (PEOPLE, PEOPLE_AFTER, PEOPLE_IN_ONE_ORDER)]
+)
+
+# The sentence of each kind of reason that names a history item.
+_SENTENCES = {
+    "bought_together": "Often bought together with {}",
+    "went_on_to": "People who chose {} went on to this",
+    "also_chosen": "People who chose {} also chose this",
+    "like_what_goes_with": "Like the items that go with {}",
+    "same_taste": "Suits the same taste as {}",
+}
+# The kinds that `together` also gives, for fewer people. Here a crowd always stands behind them.
+_SAID_OF_FEW_ELSEWHERE = ("bought_together", "also_chosen")
+
 _BEHAVIOUR = REASON_GROUPS.index(BEHAVIOUR)
 _PROPAGATED = REASON_GROUPS.index(PROPAGATED)
 _CONTENT = REASON_GROUPS.index(CONTENT)
 _POPULARITY = REASON_GROUPS.index(POPULARITY)
+
+
+class _Crowd(NamedTuple):
+    """The link values of the people who had both a history item and a hit."""
+
+    people: float
+    later: float  # those who had the hit afterwards
+    in_one_order: float
 
 
 def word_reasons(
@@ -55,9 +82,7 @@ def word_reasons(
     # For each hit, the history rows that earned it, most first, and then -1.
     sources_by_hit = np.where(has_earned, query.recent.items.rows[ages], -1).tolist()
     ids = reasons.visibility.ids_by_row(set().union(*sources_by_hit))
-    main_ages = ages[:, 0]
-    people_after = graph_scores[GRAPH_COLUMN[PEOPLE_AFTER], main_ages, places].tolist()
-    people = graph_scores[GRAPH_COLUMN[PEOPLE], main_ages, places].tolist()
+    crowds = graph_scores[_CROWD_COLUMNS, ages[:, 0], places].T.tolist()
     amounts_by_hit = deltas.by_group.round(_DECIMALS).tolist()
 
     whys = []
@@ -65,26 +90,26 @@ def word_reasons(
     for hit, row in enumerate(rows.tolist()):
         sources = sources_by_hit[hit]
         amounts = amounts_by_hit[hit]
-        related = max(amounts[_BEHAVIOUR], amounts[_PROPAGATED], amounts[_CONTENT])
-        if sources[0] < 0 or related <= _NEGLIGIBLE:
-            sources = []
-            text = _unrelated(query, reasons, amounts)
-        elif sources[0] == row:
-            text = "Had before"
-        else:
-            text = _related(reasons, sources[0], amounts, people_after[hit], people[hit])
-        if not text:
-            for_content[hit] = sources[0]
-        because = [ids[source] for source in dict.fromkeys(sources) if source in ids]
         signals = {
             name: amount for name, amount in zip(REASON_GROUPS, amounts, strict=True) if amount
         }
-        whys.append(Why(text, because, signals))
+        related = max(amounts[_BEHAVIOUR], amounts[_PROPAGATED], amounts[_CONTENT])
+        if sources[0] < 0 or related <= _NEGLIGIBLE:
+            is_popular = amounts[_POPULARITY] > _NEGLIGIBLE
+            whys.append(popular(signals) if is_popular else _something_different(signals))
+            continue
+        because = [ids[source] for source in dict.fromkeys(sources) if source in ids]
+        why = Why("", because, signals)
+        kind = _relation(amounts, _Crowd(*crowds[hit]))
+        if sources[0] == row:
+            why = had_before(reasons, row, orders=0, signals=signals)
+        elif kind is None:
+            for_content[hit] = sources[0]
+        else:
+            name_source(why, kind, reasons, sources[0])
+        whys.append(why)
     if for_content:
         _word_by_content(query, reasons, rows, whys, for_content)
-    for why, amounts in zip(whys, amounts_by_hit, strict=True):
-        if why.because and amounts[_POPULARITY] == max(amounts):
-            why.text = f"Popular; {why.text[0].lower()}{why.text[1:]}"
     return whys
 
 
@@ -96,38 +121,58 @@ def note_dislikes(whys: list[Why], changes: Array) -> None:
             why.signals["dislikes"] = amount
 
 
+def popular(signals: dict[str, float]) -> Why:
+    """Return the reason for an item that its popularity alone earned a place."""
+    return Why("Popular now", [], signals, "popular", {})
+
+
+def typical(signals: dict[str, float]) -> Why:
+    """Return the reason for an item that is shown where nothing is popular yet."""
+    return Why("A pick from the catalog", [], signals, "typical", {})
+
+
+def had_before(reasons: Reasons, row: int, orders: int, signals: dict[str, float]) -> Why:
+    """Return the reason for an item of the user's own history, which so many of their orders had."""
+    because = list(reasons.visibility.ids_by_row([row]).values())
+    if not orders:
+        return Why("You chose this before", because, signals, "had_before", {})
+    text = "You bought this before" if orders == 1 else f"You bought this {orders:,} times"
+    return Why(text, because, signals, "buy_again", {"times": orders})
+
+
+def name_source(why: Why, kind: str, reasons: Reasons, source: int) -> None:
+    """Give a reason the sentence of one of the kinds that name a history row."""
+    title = reasons.name(source)
+    why.text = _SENTENCES[kind].format(title)
+    why.kind = kind
+    why.args = {"titles": [title] if reasons.visibility.items.mask[source] else []}
+    if kind in _SAID_OF_FEW_ELSEWHERE:
+        why.args["often"] = True
+
+
 def same_taste(name: str) -> str:
     """Return the sentence for behaviour that no crowd of people shows directly."""
-    return f"Suits the same taste as {name}"
+    return _SENTENCES["same_taste"].format(name)
 
 
-def _related(
-    reasons: Reasons, source: int, amounts: list[float], people_after: float, people: float
-) -> str:
-    """Return the sentence for a hit that a history row earned, or "" if content is to word it."""
+def _something_different(signals: dict[str, float]) -> Why:
+    return Why("Something different", [], signals, "something_different", {})
+
+
+def _relation(amounts: list[float], crowd: _Crowd) -> str | None:
+    """Return the kind of reason for a hit that a history row earned, or None if content words it."""
     behaviour = amounts[_BEHAVIOUR]
     propagated = amounts[_PROPAGATED]
     content = amounts[_CONTENT]
     enough = _CLOSE_SECOND * max(behaviour, propagated, content)
-    if people > _MIN_PEOPLE_VALUE and behaviour >= enough:
-        if people_after > _MIN_PEOPLE_VALUE and people_after >= people / 2:
-            return f"People who chose {reasons.name(source)} went on to this"
-        return f"People who chose {reasons.name(source)} also chose this"
+    if crowd.people > _MIN_PEOPLE_VALUE and behaviour >= enough:
+        if crowd.in_one_order > _MIN_PEOPLE_VALUE:
+            return "bought_together"
+        is_sequel = crowd.later > _MIN_PEOPLE_VALUE and crowd.later >= crowd.people / 2
+        return "went_on_to" if is_sequel and not crowd.in_one_order else "also_chosen"
     if content >= enough:
-        return ""
-    if propagated > behaviour:
-        return f"Resembles the items that go with {reasons.name(source)}"
-    return same_taste(reasons.name(source))
-
-
-def _unrelated(query: BehaviourQuery, reasons: Reasons, amounts: list[float]) -> str:
-    """Return the sentence for a hit that no history item earned."""
-    if amounts[_POPULARITY] > _NEGLIGIBLE:
-        return "Popular now"
-    liked = query.liked.rows
-    if len(liked) == 1:
-        return f"Has little in common with {reasons.name(int(liked[0]))}"
-    return "Has little in common with the liked items"
+        return None
+    return "like_what_goes_with" if propagated > behaviour else "same_taste"
 
 
 def _word_by_content(
@@ -148,8 +193,9 @@ def _word_by_content(
     distinct_sources = list(dict.fromkeys(sources.values()))
     for hit, found in zip(sources, by_content(distinct_sources, list(sources)), strict=True):
         why = whys[hit]
-        if found.because and found.because[0] in why.because:
-            why.text = found.text
-            why.because = list(dict.fromkeys([found.because[0], *why.because]))
-        else:
-            why.text = by_content([sources[hit]], [hit])[0].text
+        if not found.because or found.because[0] not in why.because:
+            [found] = by_content([sources[hit]], [hit])
+        why.text = found.text
+        why.kind = found.kind
+        why.args = found.args
+        why.because = list(dict.fromkeys([*found.because[:1], *why.because]))

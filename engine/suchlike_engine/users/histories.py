@@ -10,6 +10,7 @@ from suchlike_engine.arrays import NO_FLOATS, NO_ROWS, Array, Floats, Mask, Rows
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.strings import StringTable, pack_table
 from suchlike_engine.users.event_table import NO_ID, EventTable
+from suchlike_engine.values.event_types import Action
 
 # A crawler has had more items than this many times the events of a busy user.
 _CRAWLER_MULTIPLE = 20
@@ -21,6 +22,8 @@ _CRAWLED_SHARE = 0.9
 _MIN_CRAWLED = 100
 # It is taken to be at most this many, which is more than anybody looks at.
 _MAX_CRAWLED = 500
+
+_MILLISECONDS = 1_000  # in a second
 
 # What an event has where its source does not say.
 _NO_NUMBER = np.float32("nan")
@@ -34,6 +37,8 @@ class History(NamedTuple):
     weights: Floats = NO_FLOATS  # below 0 pushes away
     times: Array = np.zeros(0)  # epoch seconds, or NaN
     stated: Mask = np.zeros(0, bool)  # a rating, a like or a dislike
+    orders: Rows = NO_ROWS  # from `order_ids`; NO_ID for an event that is no purchase
+    sessions: Rows = NO_ROWS  # hashes of the ids, or NO_ID
 
     @classmethod
     def of(cls, rows: list[int], weight: float) -> "History":
@@ -44,12 +49,21 @@ class History(NamedTuple):
             np.full(size, weight, np.float32),
             np.full(size, np.nan),
             np.ones(size, bool),
+            np.zeros(size, np.int64),
+            np.zeros(size, np.int64),
         )
 
     @classmethod
     def from_events(cls, events: EventTable) -> "History":
         """Return the history of those events that weigh something."""
-        history = cls(events.rows.astype(np.int64), events.weights, events.times, events.stated)
+        history = cls(
+            events.rows.astype(np.int64),
+            events.weights,
+            events.times,
+            events.stated,
+            order_ids(events),
+            events.sessions.copy(),  # the stored column may be a broadcast, which kernels dislike
+        )
         return history if history.weights.all() else history.take(history.weights != 0)
 
     def then(self, later: "History") -> "History":
@@ -68,6 +82,8 @@ class History(NamedTuple):
             self.weights[positions],
             self.times[positions],
             self.stated[positions],
+            self.orders[positions],
+            self.sessions[positions],
         )
 
     def merged(self) -> "History":
@@ -81,7 +97,34 @@ class History(NamedTuple):
         stated = self.stated.copy()
         last = np.ones(len(self.rows), bool)
         merge_repeats(self.rows, weights, stated, np.argsort(self.rows, kind="stable"), last)
-        return History(self.rows[last], weights[last], self.times[last], stated[last])
+        return self._replace(weights=weights, stated=stated).take(last)
+
+
+def order_ids(events: EventTable) -> Rows:
+    """Return a number for the order of each purchase, and NO_ID for other events: (events,).
+
+    Where a log names no orders, a user's purchases at one moment are one order. With no time
+    either, each is an order of its own.
+    """
+    is_purchase = events.actions == Action.PURCHASE
+    if not is_purchase.any():
+        return np.zeros(len(is_purchase), np.int64)
+    # Hashes are above 0, so the numbers that are made up here are below it.
+    moments = np.where(np.isnan(events.times), np.arange(len(is_purchase)), events.times)
+    made_up = -1 - np.abs(moments * _MILLISECONDS).astype(np.int64)
+    orders = np.where(events.orders == NO_ID, made_up, events.orders)
+    return np.where(is_purchase, orders, NO_ID)
+
+
+@kernel
+def step_numbers(orders: Array) -> Rows:
+    """Number one user's steps from 0: (events,). A step is a whole order, or any other one event."""
+    steps = np.zeros(len(orders), np.int64)
+    for at in range(1, len(orders)):
+        steps[at] = steps[at - 1]
+        if orders[at] == NO_ID or orders[at] != orders[at - 1]:
+            steps[at] += 1
+    return steps
 
 
 @kernel

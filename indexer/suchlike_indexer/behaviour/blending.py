@@ -1,20 +1,20 @@
-"""Train a blend for each task on held-out events, and validate it against simpler methods."""
+"""Train the blend on held-out events, and validate it against simpler methods."""
 
-from concurrent.futures import Executor, Future
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 import numpy as np
 
 from suchlike_engine.behaviour.cooccurrence import Sequences
-from suchlike_engine.behaviour.model import BehaviourModel, ChosenMethods, RankingMethod, Task
-from suchlike_engine.behaviour.network import BlendNetwork
+from suchlike_engine.behaviour.model import BehaviourModel, RankingMethod
+from suchlike_engine.behaviour.network import Network
 from suchlike_engine.behaviour.space import BehaviourSpace
 from suchlike_engine.snapshot import Snapshot
+from suchlike_indexer.behaviour.draws import Keys, uniform
 from suchlike_indexer.behaviour.fitting import Fitter
+from suchlike_indexer.behaviour.folds import Fold, HeldOutEvents, hold_out
 from suchlike_indexer.behaviour.model_selection import select_method
-from suchlike_indexer.behaviour.sampling import Fold, make_examples
+from suchlike_indexer.behaviour.sampling import make_examples
 from suchlike_indexer.behaviour.training import train
-from suchlike_indexer.evaluation.splits import HeldOutEvents, hold_out
 from suchlike_indexer.progress import logger
 
 # In the work of a fold, an item counts as this many events.
@@ -28,92 +28,66 @@ _DESCRIPTIONS: dict[RankingMethod, str] = {
 }
 
 
-class Blends(NamedTuple):
-    """The methods that won, and the network of each task if one could be trained."""
+class Blending(NamedTuple):
+    """The method that won, and the network if one could be trained."""
 
-    methods: ChosenMethods
-    description: str  # the methods, in words
-    recommend: BlendNetwork | None = None
-    similar: BlendNetwork | None = None
+    method: RankingMethod
+    description: str  # the method, in words
+    network: Network | None = None
 
 
-def learn_blends(
-    snapshot: Snapshot, events: Sequences, fitter: Fitter, background: Executor
-) -> Blends:
-    """Train the networks, and choose each task's method."""
+def learn_blend(snapshot: Snapshot, events: Sequences, keys: Keys, fitter: Fitter) -> Blending:
+    """Train the network, and choose the method that ranks the items that are new to a user."""
     config = fitter.config
-    held = hold_out(events, config.folds.max_held_out, config.folds.held_out_share, config.seed)
+    held = hold_out(events, keys, config)
+    # Validation takes up to a third of the events, and training the rest.
+    can_train = len(held.targets) * 2 // 3 >= config.folds.min_training
+    if not can_train and events.orders.any():
+        # Hardly anyone ordered twice. Whether links beat content can still be told within orders.
+        held = hold_out(events._replace(orders=np.zeros_like(events.orders)), keys, config)
     if len(held.targets) < config.folds.min_held_out:
         logger.info("The log is too small to learn from, so items are ranked by content.")
-        return Blends(ChosenMethods(), "content, as the log is too small to learn from")
-    training_folds, validation = _make_folds(snapshot, events, held, fitter)
+        return Blending("content", "content, as the log is too small to learn from")
 
-    # Gathering examples holds the interpreter's lock and training does not, so the two overlap.
-    pending: dict[Task, Future[BlendNetwork]] = {}
-    if training_folds:
-        for task in get_args(Task):
-            pending[task] = background.submit(
-                train,
-                make_examples(training_folds, events, task),
-                len(validation.space.inputs),
-                config.network,
-            )
+    network = None
+    if can_train:
+        training_folds, validation = _make_folds(snapshot, events, held, keys, fitter)
+        network = train(make_examples(training_folds, events, keys), config.network)
+    else:
+        validation = Fold(_fit(snapshot, events.take(held.training_mask(events)), fitter), held)
 
-    networks: dict[Task, BlendNetwork] = {}
-    chosen: dict[Task, RankingMethod] = {}
-    for task in get_args(Task):
-        if task in pending:
-            networks[task] = pending[task].result()
-        method, ndcgs = select_method(
-            validation, events, task, networks.get(task), snapshot.arrays.typicality
-        )
-        chosen[task] = method
-        figures = ", ".join(f"{name} {np.mean(values):.3f}" for name, values in ndcgs.items())
-        logger.info(
-            f"{task.capitalize()} ranks by {_DESCRIPTIONS[method]}. "
-            f"NDCG on {len(ndcgs[method]):,} held-out events: {figures}."
-        )
-    methods = ChosenMethods(chosen["recommend"], chosen["similar"])
-    return Blends(methods, _describe(methods), networks.get("recommend"), networks.get("similar"))
+    method, ndcgs = select_method(validation, events, network, snapshot.arrays.typicality)
+    description = _DESCRIPTIONS[method]
+    figures = ", ".join(f"{name} {np.mean(values):.3f}" for name, values in ndcgs.items())
+    logger.info(
+        f"Recommend ranks by {description}. "
+        f"NDCG on {len(ndcgs[method]):,} held-out events: {figures}."
+    )
+    if method != "blend":
+        description += ", as nothing else did clearly better on held-out events"
+    return Blending(method, description, network)
 
 
 def _make_folds(
-    snapshot: Snapshot, events: Sequences, held: HeldOutEvents, fitter: Fitter
+    snapshot: Snapshot, events: Sequences, held: HeldOutEvents, keys: Keys, fitter: Fitter
 ) -> tuple[list[Fold], Fold]:
-    """Return the training folds, of which a very small log has none, and the validation set."""
+    """Return the training folds and the validation set."""
     config = fitter.config.folds
     size = len(held.targets)
-    items = snapshot.catalog.size
-    rng = np.random.default_rng(fitter.config.seed + 1)
-
-    def fit_without(hidden: HeldOutEvents, erased_share: float) -> BehaviourSpace:
-        is_item_kept = rng.random(items) >= erased_share
-        kept = events.take(hidden.training_mask(events) & is_item_kept[events.rows])
-        model = BehaviourModel(fitter.fit(kept), fitter.config)
-        return BehaviourSpace(model, snapshot.catalog, snapshot.manifest.settings.repeat)
-
-    # Validation takes up to a third of the events, and training the rest.
-    if size * 2 // 3 < config.min_training:
-        return [], Fold(fit_without(held, erased_share=0), held)
     wanted = max(config.validation_events, size // config.validation_one_in)
     validation_size = min(size // 3, wanted)
-    affordable = config.fold_budget // (len(events.rows) + _EVENTS_PER_ITEM * items)
+    affordable = config.fold_budget // (len(events.rows) + _EVENTS_PER_ITEM * len(keys.items))
     fold_count = min(config.max_folds, max(1, affordable))
-    first, *others = np.array_split(np.arange(validation_size, size), fold_count)
 
-    # The first fold's fit also leaves out the validation set, and so serves for both.
-    shared = fit_without(held.take(slice(validation_size + len(first))), config.erased_share)
-    folds = [Fold(shared, held.take(first))]
-    for places in others:
-        hidden = held.take(places)
-        folds.append(Fold(fit_without(hidden, config.erased_share), hidden))
-    return folds, Fold(shared, held.take(slice(validation_size)))
+    folds = []
+    for number, places in enumerate(np.array_split(np.arange(validation_size, size), fold_count)):
+        # The first fold's fit also leaves out the validation set, and so serves for both.
+        hidden = held.take(slice(places[-1] + 1)) if number == 0 else held.take(places)
+        is_item_kept = uniform(keys.items, fitter.config.seed + number) >= config.erased_share
+        kept = events.take(hidden.training_mask(events) & is_item_kept[events.rows])
+        folds.append(Fold(_fit(snapshot, kept, fitter), held.take(places)))
+    return folds, Fold(folds[0].space, held.take(slice(validation_size)))
 
 
-def _describe(methods: ChosenMethods) -> str:
-    words = _DESCRIPTIONS[methods.recommend]
-    if methods.recommend != "blend":
-        words += ", as nothing else did clearly better on held-out events"
-    if methods.similar != methods.recommend:
-        words += f"; similar items by {_DESCRIPTIONS[methods.similar]}"
-    return words
+def _fit(snapshot: Snapshot, events: Sequences, fitter: Fitter) -> BehaviourSpace:
+    return BehaviourSpace(BehaviourModel(fitter.fit(events), fitter.config), snapshot.catalog)

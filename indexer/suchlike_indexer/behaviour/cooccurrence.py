@@ -17,7 +17,7 @@ from suchlike_engine.behaviour.cooccurrence import (
     Neighbours,
     Sequences,
     count_links,
-    damped_weights,
+    damped,
     keep_strongest,
 )
 from suchlike_engine.behaviour.item_graph import ItemGraph, quantise
@@ -49,17 +49,16 @@ def count_channels(
     scales: LogScales,
     config: GraphConfig,
 ) -> dict[str, Neighbours]:
-    """Return every item's links in each channel, by its name. `counts` is (items,), of events."""
-    starts = np.append(0, np.cumsum(counts))
+    """Return every item's links in each channel, by its name. `counts` is (items,), of people."""
+    starts = np.append(0, np.cumsum(np.bincount(events.rows, minlength=len(counts))))
     places = np.argsort(events.rows, kind="stable")
-    weights = damped_weights(events.weights / scales.mean_weight, counts[events.rows], config)
-    damped = events._replace(weights=weights)
+    events = damped(events, counts, scales.mean_weight, config)
     session_seconds = config.session_gap * scales.usual_gap
     width = channel_width(len(counts), config)
 
     links = {ALIKE: content_neighbours}
     for channel in COUNTED:
-        links[channel.name] = count_links(channel, damped, starts, places, session_seconds, width)
+        links[channel.name] = count_links(channel, events, starts, places, session_seconds, width)
     for path in PATHS:
         first = links[path.first].strongest(config.path_width)
         second = links[path.second].strongest(config.path_width)

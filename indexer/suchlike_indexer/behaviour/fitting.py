@@ -13,6 +13,7 @@ from suchlike_engine.behaviour.signals import GraphSignal
 from suchlike_engine.users.audience import MIN_PEOPLE
 from suchlike_indexer.behaviour.cooccurrence import count_channels, merge_channels
 from suchlike_indexer.behaviour.item_features import item_statistics
+from suchlike_indexer.behaviour.repeats import repeat_statistics
 from suchlike_indexer.behaviour.sequences import log_scales
 from suchlike_indexer.behaviour.signal_fits import FitInputs, fit_signals
 from suchlike_indexer.behaviour.svd import item2vec_vectors, shrink_toward_content, svd_vectors
@@ -32,8 +33,10 @@ class Fitter:
         """Learn from these events."""
         config = self.config
         items = len(self.content_vectors)
-        counts = np.bincount(events.rows, minlength=items)
-        scales = log_scales(events)
+        has_repeats = events.repeats.any()
+        firsts = events.take(events.repeats == 0) if has_repeats else events
+        counts = np.bincount(firsts.rows, minlength=items)
+        scales = log_scales(events, config)
 
         links = count_channels(events, counts, self.content_neighbours, scales, config.graph)
         graph = GraphSignal(*merge_channels(links, config.graph))
@@ -41,17 +44,18 @@ class Fitter:
         del links  # they are large, and so is what follows
 
         if self.vector_method == "item2vec":
-            own_vectors = item2vec_vectors(events, items)
+            own_vectors = item2vec_vectors(firsts, items)
         else:
-            own_vectors = svd_vectors(together, len(events.rows), config.vectors)
+            own_vectors = svd_vectors(together, len(firsts.rows), config.vectors)
         vectors = shrink_toward_content(
             own_vectors, counts, self.content_vectors, self.content_neighbours, config.vectors
         )
         return FittedArrays(
             scales=scales,
-            items=item_statistics(events, counts, self.content_neighbours, config),
+            items=item_statistics(firsts, counts, self.content_neighbours, config),
             vectors=vectors,
-            signals=fit_signals(FitInputs(events, counts, graph, config)),
+            signals=fit_signals(FitInputs(firsts, counts, graph, config)),
+            repeat_statistics=repeat_statistics(events, items, config) if has_repeats else None,
         )
 
     def fit_for_serving(self, events: Sequences) -> tuple[FittedArrays, FittedArrays | None]:

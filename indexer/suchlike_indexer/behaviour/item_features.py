@@ -11,6 +11,7 @@ from suchlike_engine.behaviour.config import BehaviourConfig, ItemFeatureConfig
 from suchlike_engine.behaviour.cooccurrence import Neighbours, Sequences
 from suchlike_engine.behaviour.items import ITEM_FEATURES
 from suchlike_engine.behaviour.model import ItemStatistics
+from suchlike_indexer.behaviour.sequences import elapsed_shares
 
 # An item with no events is taken to have arrived halfway through the log.
 _UNSEEN_ARRIVAL = 0.5
@@ -21,7 +22,10 @@ _EPSILON = 1e-12
 def item_statistics(
     events: Sequences, counts: Array, content_neighbours: Neighbours, config: BehaviourConfig
 ) -> ItemStatistics:
-    """Return the item features and what goes with them. `counts` is (items,), of events."""
+    """Return the item features and what goes with them. `counts` is (items,).
+
+    The events are each user's first on each item, as those are what the blend predicts.
+    """
     padded_counts = np.append(counts, 0)
     is_seen = padded_counts > 0
     columns = {
@@ -54,7 +58,7 @@ def _popularity_columns(
     events: Sequences, counts: Array, config: ItemFeatureConfig
 ) -> dict[str, Array]:
     """Return the counts, plain and fading, and when each item first had an event."""
-    elapsed = _elapsed_shares(events.times)
+    elapsed = elapsed_shares(events.times)
     arrival = np.where(counts > 0, 1.0, _UNSEEN_ARRIVAL)
     np.minimum.at(arrival, events.rows, elapsed)
 
@@ -69,17 +73,6 @@ def _popularity_columns(
         "hot": fading_count(config.hot_decay),
         "arrival": arrival,
     }
-
-
-def _elapsed_shares(times: Array) -> Array:
-    """Return the share of the log that is no later than each event.
-
-    By that clock, a log of days and a log of years look alike.
-    """
-    known = np.nan_to_num(times, nan=-np.inf)
-    _, places, sizes = np.unique(known, return_inverse=True, return_counts=True)
-    shares: Array = (np.cumsum(sizes) / max(1, len(times)))[places]
-    return shares
 
 
 def _position_columns(

@@ -5,15 +5,22 @@ from concurrent.futures import ThreadPoolExecutor
 from threadpoolctl import threadpool_limits
 
 from suchlike_engine.behaviour.config import BehaviourConfig
-from suchlike_engine.behaviour.features import feature_names
-from suchlike_engine.behaviour.model import BehaviourArrays, BlendInputs, ChosenMethods
-from suchlike_engine.behaviour.signals import SignalContext, all_channels
+from suchlike_engine.behaviour.cooccurrence import Neighbours
+from suchlike_engine.behaviour.model import BehaviourArrays, BlendInputs, Choice
+from suchlike_engine.behaviour.serving import input_names
+from suchlike_engine.behaviour.signals import SignalContext
 from suchlike_engine.snapshot import Snapshot
-from suchlike_indexer.behaviour.blending import Blends, learn_blends
+from suchlike_indexer.behaviour.blending import Blending, learn_blend
 from suchlike_indexer.behaviour.content_neighbours import find_content_neighbours
 from suchlike_indexer.behaviour.cooccurrence import channel_width
+from suchlike_indexer.behaviour.draws import Keys, text_keys
 from suchlike_indexer.behaviour.fitting import Fitter, with_index
-from suchlike_indexer.behaviour.sequences import liked_sequences, without_false_order
+from suchlike_indexer.behaviour.repeats import learn_repeats
+from suchlike_indexer.behaviour.sequences import (
+    liked_sequences,
+    with_orders_as_sets,
+    without_false_order,
+)
 from suchlike_indexer.progress import logger
 
 # Up to this size, counted in events, there is memory for the final fit to run beside the others.
@@ -22,18 +29,25 @@ _PARALLEL_UP_TO = 3_000_000
 _EVENTS_PER_ITEM = 40
 
 
-def learn(snapshot: Snapshot, config: BehaviourConfig) -> tuple[BehaviourArrays, str]:
+def content_neighbours_of(snapshot: Snapshot, config: BehaviourConfig) -> Neighbours:
+    """Return each item's nearest others by content, which several models learn from."""
+    return find_content_neighbours(
+        snapshot.arrays.content,
+        channel_width(snapshot.catalog.size, config.graph),
+        config.graph,
+        snapshot.manifest.settings.cluster,
+    )
+
+
+def learn(
+    snapshot: Snapshot, config: BehaviourConfig, content_neighbours: Neighbours
+) -> tuple[BehaviourArrays, str]:
     """Return what is learned from a snapshot's histories, and what it ranks by, in words."""
     settings = snapshot.manifest.settings
     catalog = snapshot.catalog
-    events = liked_sequences(snapshot.histories, catalog.size, settings.repeat, config.sequences)
-    events = without_false_order(events, catalog.id, config)
-    content_neighbours = find_content_neighbours(
-        snapshot.arrays.content,
-        channel_width(catalog.size, config.graph),
-        config.graph,
-        settings.cluster,
-    )
+    keys = Keys(text_keys(snapshot.histories.users), text_keys(catalog.built.ids))
+    events = liked_sequences(snapshot.histories, catalog.size, repeat=True, config=config.sequences)
+    events = with_orders_as_sets(without_false_order(events, catalog.id, keys, config), keys)
     vector_method = settings.behaviour  # how the behaviour vectors are found
     fitter = Fitter(catalog.content.index.vectors, content_neighbours, vector_method, config)
 
@@ -43,31 +57,32 @@ def learn(snapshot: Snapshot, config: BehaviourConfig) -> tuple[BehaviourArrays,
         if len(events.rows) + _EVENTS_PER_ITEM * catalog.size <= _PARALLEL_UP_TO:
             final = background.submit(fitter.fit_for_serving, events)
         if settings.encoder == "auto":
-            blends = learn_blends(snapshot, events, fitter, background)
+            blending = learn_blend(snapshot, events, keys, fitter)
         else:
-            blends = Blends(ChosenMethods(), "content")
+            blending = Blending("content", "content")
         whole, public = final.result() if final else fitter.fit_for_serving(events)
+        repeats = learn_repeats(events, whole.vectors.vectors, keys, config)
 
     if not catalog.content.config.has_content:
-        blends = _without_content(blends)
+        blending = _without_content(blending)
     whole = with_index(whole)
-    channels = all_channels(SignalContext(catalog, settings.repeat))
     learned = BehaviourArrays(
         scales=whole.scales,
         items=whole.items,
         vectors=whole.vectors,
         signals=whole.signals,
+        repeat_statistics=whole.repeat_statistics,
         config=config,
         public=public,
-        methods=blends.methods,
-        inputs=BlendInputs(feature_names(channels)),
-        recommend=blends.recommend,
-        similar=blends.similar,
+        choice=Choice(blending.method),
+        inputs=BlendInputs(input_names(SignalContext(catalog))),
+        blend=blending.network,
+        repeats=repeats,
     )
-    return learned, blends.description
+    return learned, blending.description
 
 
-def _without_content(blends: Blends) -> Blends:
+def _without_content(blending: Blending) -> Blending:
     """Return the choice for a catalog of ids alone.
 
     Content is chosen where the log is too small to prove another method. With no content, any
@@ -76,10 +91,6 @@ def _without_content(blends: Blends) -> Blends:
     logger.info(
         "The catalog has nothing to compare items by, so they are ranked by behaviour alone."
     )
-    methods = ChosenMethods(blends.methods.recommend, blends.methods.similar)
-    if methods.recommend == "content":
-        methods.recommend = "links"
-    if methods.similar == "content":
-        methods.similar = "links"
+    method = "links" if blending.method == "content" else blending.method
     description = "behaviour alone, as the catalog has nothing to compare items by"
-    return blends._replace(methods=methods, description=description)
+    return blending._replace(method=method, description=description)

@@ -9,8 +9,8 @@ from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.behaviour.config import SelectionConfig
 from suchlike_engine.behaviour.cooccurrence import Sequences
 from suchlike_engine.behaviour.items import RECENT
-from suchlike_engine.behaviour.model import RankingMethod, Task
-from suchlike_engine.behaviour.network import BlendNetwork
+from suchlike_engine.behaviour.model import RankingMethod
+from suchlike_engine.behaviour.network import Network
 from suchlike_engine.behaviour.query import BehaviourQuery
 from suchlike_engine.behaviour.space import BehaviourSpace
 from suchlike_engine.content.profile import ContentProfile
@@ -19,7 +19,9 @@ from suchlike_engine.pipeline.plans.base import Rankers
 from suchlike_engine.pipeline.rankers.popular import PopularRanker
 from suchlike_engine.pipeline.ranking import retrieve_and_score
 from suchlike_engine.users.histories import History
-from suchlike_indexer.behaviour.sampling import Fold, history_before, whole_catalog
+from suchlike_indexer.behaviour.folds import Fold
+from suchlike_indexer.behaviour.sampling import whole_catalog
+from suchlike_indexer.behaviour.sequences import history_between
 from suchlike_indexer.evaluation import metrics
 
 # Each method's NDCG on each event, from the simplest method to the richest.
@@ -29,39 +31,31 @@ Ndcgs = Mapping[RankingMethod, Array]
 def select_method(
     validation: Fold,
     events: Sequences,
-    task: Task,
-    network: BlendNetwork | None,
+    network: Network | None,
     typicality: Floats,
 ) -> tuple[RankingMethod, Ndcgs]:
-    """Return the method for a task, and the figures that it was chosen by.
+    """Return the method, and the figures that it was chosen by.
 
     It stops before the end of the validation set once the blend's lead is beyond doubt.
     """
     space, held = validation
     config = space.model.config.selection
     everything = whole_catalog(space)
-    popular = None
-    if task == "recommend":
-        # The index's own popularity has counted the held-out events, so the fit's is used.
-        popular = PopularRanker(np.expm1(space.model.items.features[:-1, RECENT]), typicality)
+    # The index's own popularity has counted the held-out events, so the fit's is used.
+    popular = PopularRanker(np.expm1(space.model.items.features[:-1, RECENT]), typicality)
 
     lists: dict[RankingMethod, list[Rows]] = defaultdict(list)
     for first in range(0, len(held.targets), config.round_size):
         batch = held.take(slice(first, first + config.round_size))
-        for target, start in zip(batch.targets.tolist(), batch.starts.tolist(), strict=True):
-            history = history_before(events, start, target, task)
-            scope = everything
-            if task == "similar" or not space.repeat:
-                scope = everything.without(history.rows)
+        for start, cut in zip(batch.starts.tolist(), batch.cuts.tolist(), strict=True):
+            history = history_between(events, start, cut).merged()
+            scope = everything.without(history.rows)
             for method, rankers in _rankers(space, history, popular, network).items():
                 lists[method].append(retrieve_and_score(rankers, scope, config.k).rows)
 
         targets = events.rows[held.targets[: first + config.round_size]]
         ndcgs = _ndcgs(lists, targets, config.k)
-        mismatched = None
-        if task == "similar":
-            mismatched = _ndcgs(lists, np.roll(targets, len(targets) // 2), config.k)
-        chosen = choose(ndcgs, mismatched, config)
+        chosen = choose(ndcgs, config)
         if chosen == "blend" and _is_blend_sure(ndcgs, config):
             break
     return chosen, ndcgs
@@ -70,16 +64,14 @@ def select_method(
 def _rankers(
     space: BehaviourSpace,
     history: History,
-    popular: PopularRanker | None,
-    network: BlendNetwork | None,
+    popular: PopularRanker,
+    network: Network | None,
 ) -> dict[RankingMethod, Rankers]:
     """Return the rankers of each method that can be tried, from the simplest to the richest."""
-    merged = history.merged()
-    profile = ContentProfile(space.catalog.content, merged.rows, merged.weights)
+    profile = ContentProfile(space.catalog.content, history.rows, history.weights)
     query = BehaviourQuery(space, history, profile)
     rankers: dict[RankingMethod, Rankers] = {"content": plan.content_rankers(profile)}
-    if popular:
-        rankers["popular"] = plan.popular_rankers(popular, profile)
+    rankers["popular"] = plan.popular_rankers(popular, profile)
     rankers["links"] = plan.graph_rankers(query)
     if network:
         rankers["blend"] = plan.blend_rankers(query, network)
@@ -93,19 +85,13 @@ def _ndcgs(lists: Mapping[RankingMethod, list[Rows]], targets: Array, k: int) ->
     }
 
 
-def choose(ndcgs: Ndcgs, mismatched: Ndcgs | None, config: SelectionConfig) -> RankingMethod:
-    """Return the richest method that clearly beats content, unless a simpler one clearly beats it.
-
-    `mismatched` is how the same lists do on other people's events. If given, a method must clearly
-    beat that too, or its lists only show what is popular.
-    """
-    passed = []
-    for method, values in ndcgs.items():
-        baselines = [ndcgs["content"]]
-        if mismatched:
-            baselines.append(mismatched[method])
-        if all(metrics.lead(values, baseline) > config.lead_over_content for baseline in baselines):
-            passed.append(method)
+def choose(ndcgs: Ndcgs, config: SelectionConfig) -> RankingMethod:
+    """Return the richest method that clearly beats content, unless a simpler one clearly beats it."""
+    passed = [
+        method
+        for method, values in ndcgs.items()
+        if metrics.lead(values, ndcgs["content"]) > config.lead_over_content
+    ]
     if not passed:
         return "content"
     best = max(passed, key=lambda method: ndcgs[method].sum())

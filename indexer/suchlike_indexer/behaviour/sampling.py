@@ -1,54 +1,36 @@
-"""Make training examples: for each held-out event, the features of its item and of some negatives.
+"""Make the blend's examples: for each held-out event, the features of its item and some negatives.
 
 They are for a sampled softmax with the log-Q correction (Bengio and Senécal 2008).
 """
 
-from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.arrays import NO_ROWS, Array, Floats, Rows
+from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.behaviour.config import SamplingConfig
 from suchlike_engine.behaviour.cooccurrence import Sequences
 from suchlike_engine.behaviour.features import RecentHistory, feature_names
-from suchlike_engine.behaviour.model import Task
 from suchlike_engine.behaviour.space import BehaviourSpace
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.filtering.scope import Allowed, Scope
 from suchlike_engine.users.histories import History
-from suchlike_indexer.evaluation.splits import HeldOutEvents
+from suchlike_indexer.behaviour.draws import Keys, combine, uniform
+from suchlike_indexer.behaviour.examples import Examples, ExampleWriter
+from suchlike_indexer.behaviour.folds import Fold
+from suchlike_indexer.behaviour.sequences import as_likes, event_keys, history_between
 
 # Where the true item is, among the items of an example.
-POSITIVE = 0
-# The offset of a place that no negative fills. It takes the place out of the softmax.
-_EMPTY_OFFSET = -50.0
+_POSITIVE = 0
+# An example has room for this many times the negatives that it gets on average.
+_ROOM = 2
 # Chances are capped at 1 and rescaled this many times, by when they have settled.
 _RESCALINGS = 20
 
-
-class Fold(NamedTuple):
-    """Some held-out events, and a model that was fitted without them."""
-
-    space: BehaviourSpace
-    held: HeldOutEvents
-
-
-class Examples(NamedTuple):
-    """Each example has the true item at POSITIVE, and then its negatives."""
-
-    features: Floats  # (examples, items, features)
-    offsets: Floats  # (examples, items), -log Q: the log of how many items a sampled one stands for
-
-
-def history_before(events: Sequences, start: int, target: int, task: Task) -> History:
-    """Return what a request would know before the target: for `similar`, only the last item."""
-    if task == "similar":
-        return History.of([events.rows[target - 1]], 1.0)
-    before = events.take(slice(start, target))
-    stated = np.zeros(len(before.rows), bool)
-    return History(before.rows.astype(np.int64), before.weights, before.times, stated)
+# The salts of an example's draws. Its random negatives take those after the last.
+_SALT_OF_AUGMENTING = 0
+_SALT_OF_SINGLE_LIKE = 1
+_FIRST_SALT_OF_NEGATIVES = 2
 
 
 def whole_catalog(space: BehaviourSpace) -> Scope:
@@ -56,66 +38,42 @@ def whole_catalog(space: BehaviourSpace) -> Scope:
     return Scope(Allowed(space.catalog.alive, space.catalog.size))
 
 
-def make_examples(folds: list[Fold], events: Sequences, task: Task) -> Examples:
-    """Return the examples of all the training folds."""
-    config = folds[0].space.model.config
-    if task == "similar":
-        per_fold = config.folds.max_for_similar // len(folds)
-        folds = [Fold(space, held.take(slice(per_fold))) for space, held in folds]
-    count = sum(len(fold.held.targets) for fold in folds)
-    items = 1 + config.sampling.hard_negatives + config.sampling.random_negatives
-    width = len(feature_names(folds[0].space.channels))
-    examples = Examples(
-        features=np.zeros((count, items, width), np.float32),
-        offsets=np.full((count, items), _EMPTY_OFFSET, np.float32),
+def make_examples(folds: list[Fold], events: Sequences, keys: Keys) -> Examples:
+    """Return the examples of all the training folds.
+
+    Some held-out events give a second example, whose history is the item before it alone. A page
+    about one item asks that, and a log of long histories would otherwise never teach it.
+    """
+    config = folds[0].space.model.config.sampling
+    lengths = np.concatenate([held.cuts - held.starts for _, held in folds])
+    missing_singles = config.single_likes - np.count_nonzero(lengths == 1)
+    single_share = missing_singles / max(1, int(np.count_nonzero(lengths > 1)))
+    writer = ExampleWriter(
+        max_items=2 * len(lengths) * _most_items(config),
+        features=len(feature_names(folds[0].space.channels)),
     )
-    at = 0
-    for fold in folds:
-        for features, offsets in _fold_examples(fold, events, task):
-            examples.features[at, : len(offsets)] = features.T
-            examples.offsets[at, : len(offsets)] = offsets
-            at += 1
-    return examples
+    for space, held in folds:
+        sampler = _Sampler(space, events, keys, writer)
+        example_keys = event_keys(events.take(held.targets), keys)
+        augmenting_draws = uniform(example_keys, _SALT_OF_AUGMENTING).tolist()
+        gives_single = uniform(example_keys, _SALT_OF_SINGLE_LIKE) < single_share
+        single_keys = combine(example_keys, example_keys)
+        places = zip(*(column.tolist() for column in held), strict=True)
+        for at, (target, start, cut, end) in enumerate(places):
+            history = history_between(events, start, cut).merged()
+            row = int(events.rows[target])
+            # What the user goes on to have is no wrong answer.
+            later = events.rows[cut:end].astype(np.int64)
+            shown = _augment(history, augmenting_draws[at], config)
+            sampler.add(example_keys[at], shown, history.rows, row, later)
+            if gives_single[at] and cut - start > 1:
+                single = as_likes(history.take(slice(-1, None)))
+                sampler.add(single_keys[at], single, single.rows, row, later)
+    return writer.finish()
 
 
-def _fold_examples(fold: Fold, events: Sequences, task: Task) -> Iterator[tuple[Floats, Floats]]:
-    """Yield the (features, items) and the (items,) offsets of each of a fold's examples."""
-    space, held = fold
-    config = space.model.config.sampling
-    allowed = whole_catalog(space).allowed
-    # An item that no one ever had is no negative: the network would learn that it is unwanted.
-    counts = np.bincount(events.rows, minlength=space.catalog.size)
-    population = np.flatnonzero(counts)
-    bans = (counts == 0).astype(np.int32)
-
-    rng = np.random.default_rng(held.targets[0])
-    for target, start, end in zip(*(column.tolist() for column in held), strict=True):
-        history = _augment(history_before(events, start, target, task), rng.random(), config)
-        recent = space.recent_history(history.rows, history.weights, history.times)
-        if task == "similar":
-            seen = history.rows
-        elif space.repeat:
-            seen = NO_ROWS
-        else:
-            seen = events.rows[start:target].astype(np.int64)
-        candidates = _ranked_candidates(space, recent, Scope(allowed, np.sort(seen)))
-        # What the user had, or goes on to have, is no wrong answer.
-        had = seen
-        if not space.repeat:
-            had = np.concatenate([seen, events.rows[target + 1 : end]])
-        rows, offsets = _sample_negatives(
-            int(events.rows[target]),
-            had,
-            candidates,
-            _inclusion_chances(len(candidates), config.hard_negatives, config.rank_offset),
-            config.hard_negatives,
-            rng.random(),
-            population,
-            rng.random(config.random_negatives),
-            bans,
-        )
-        items = space.items(rows)
-        yield space.features(recent, space.pair_scores(recent, items), items.features), offsets
+def _most_items(config: SamplingConfig) -> int:
+    return 1 + _ROOM * config.hard_negatives + config.random_negatives
 
 
 def _augment(history: History, draw: float, config: SamplingConfig) -> History:
@@ -124,18 +82,57 @@ def _augment(history: History, draw: float, config: SamplingConfig) -> History:
         length = 1 + int(config.shortened_length * draw / config.shortened_share)
         history = history.take(slice(-length, None))
     if draw < config.untimed_share:
-        history = history._replace(times=np.full(len(history.times), np.nan))
+        return as_likes(history)
     return history
 
 
-def _ranked_candidates(space: BehaviourSpace, history: RecentHistory, scope: Scope) -> Rows:
-    """Return the candidates that a request would get, roughly likeliest first. Some may repeat."""
-    config = space.model.config
-    rows, scores = space.linked(history, scope, config.retrieval.linked)
-    linked = rows[np.argsort(-scores)]
-    others = space.other_candidates(history, scope)[::-1]  # so that the merely popular come last
-    leading = config.sampling.leading_linked
-    return np.concatenate([linked[:leading], others, linked[leading:]])
+class _Sampler:
+    """Writes the examples of one fold."""
+
+    def __init__(
+        self, space: BehaviourSpace, events: Sequences, keys: Keys, writer: ExampleWriter
+    ) -> None:
+        self._space = space
+        self._config = space.model.config
+        self._allowed = whole_catalog(space).allowed
+        self._item_keys = keys.items
+        self._writer = writer
+        # An item that no one ever had is no negative: the network would learn that it is unwanted.
+        counts = np.bincount(events.rows, minlength=space.catalog.size)
+        self._population = np.flatnonzero(counts)
+        self._bans = (counts == 0).astype(np.int32)
+        self._labels = np.zeros(_most_items(self._config.sampling), np.float32)
+        self._labels[_POSITIVE] = 1
+
+    def add(self, key: np.uint64, history: History, seen: Rows, target: int, later: Rows) -> None:
+        """Write the example in which a request that leaves out `seen` is to find the target."""
+        space = self._space
+        config = self._config.sampling
+        recent = space.recent_history(history)
+        candidates = self._ranked_candidates(recent, Scope(self._allowed, np.sort(seen)))
+        rows, offsets = _sample_negatives(
+            key,
+            self._item_keys,
+            target,
+            np.concatenate([seen, later]),
+            candidates,
+            _inclusion_chances(len(candidates), config.hard_negatives, config.rank_offset),
+            self._population,
+            config.random_negatives,
+            len(self._labels),
+            self._bans,
+        )
+        items = space.items(rows)
+        features = space.features(recent, space.pair_scores(recent, items), items.features)
+        self._writer.add(key, features.T, offsets, self._labels[: len(rows)])
+
+    def _ranked_candidates(self, history: RecentHistory, scope: Scope) -> Rows:
+        """Return the candidates that a request would get, roughly likeliest first. Some repeat."""
+        rows, scores = self._space.linked(history, scope, self._config.retrieval.linked)
+        linked = rows[np.argsort(-scores)]
+        others = self._space.other_candidates(history, scope)[::-1]  # the merely popular come last
+        leading = self._config.sampling.leading_linked
+        return np.concatenate([linked[:leading], others, linked[leading:]])
 
 
 @cache
@@ -149,46 +146,45 @@ def _inclusion_chances(size: int, wanted: int, rank_offset: int) -> Array:
 
 @kernel
 def _sample_negatives(
+    key: np.uint64,
+    item_keys: Array,
     target: int,
     had: Rows,
     candidates: Rows,
     chances: Array,
-    max_hard: int,
-    start_draw: float,
     population: Rows,
-    random_draws: Array,
+    random_count: int,
+    most: int,
     bans: Array,
 ) -> tuple[Rows, Floats]:
-    """Return the rows of one example and their offsets.
+    """Return the rows of one example, no more than `most`, and their offsets.
 
-    Hard negatives come from the candidates by systematic sampling, and random ones from the rest of
+    Each candidate is a hard negative by a draw of its own, and random ones come from the rest of
     the population. The true item gets the offset that it would have as a negative, or the network
     would learn to prefer whatever is seldom drawn. `bans` counts the reasons not to draw each row,
     and is left as it was found.
     """
-    most = 1 + max_hard + len(random_draws)
     rows = np.empty(most, np.int64)
     offsets = np.empty(most, np.float32)
-    random_offset = np.log(max(1, len(population) / len(random_draws)))
-    rows[POSITIVE] = target
-    offsets[POSITIVE] = random_offset
+    random_offset = np.log(max(1, len(population) / random_count))
+    rows[_POSITIVE] = target
+    offsets[_POSITIVE] = random_offset
+    target_places = np.flatnonzero(candidates == target)
+    if len(target_places):
+        offsets[_POSITIVE] = -np.log(chances[target_places[0]])
     size = 1
     _change_bans(bans, had, 1)
 
-    due = start_draw  # a candidate is drawn each time that the running sum of chances passes 1
     for at, row in enumerate(candidates):
-        is_drawn = due + chances[at] >= 1
-        due = (due + chances[at]) % 1
-        if row == target and not bans[row]:
-            offsets[POSITIVE] = -np.log(chances[at])
-        elif is_drawn and not bans[row] and size <= max_hard:
+        has_room = size < most - random_count
+        if has_room and not bans[row] and uniform(key, item_keys[row]) < chances[at]:
             rows[size] = row
             offsets[size] = -np.log(chances[at])
             size += 1
         bans[row] += 1
 
-    for draw in random_draws:
-        row = population[int(draw * len(population))]
+    for salt in range(_FIRST_SALT_OF_NEGATIVES, _FIRST_SALT_OF_NEGATIVES + random_count):
+        row = population[int(uniform(key, salt) * len(population))]
         if not bans[row] and not (rows[:size] == row).any():
             rows[size] = row
             offsets[size] = random_offset

@@ -26,7 +26,7 @@ S = TypeVar("S", bound=Signal)
 class FitInputs(NamedTuple):
     """What a signal learns from. Held-out events, and private ones, are left out already."""
 
-    events: Sequences
+    events: Sequences  # each user's first on each item
     counts: Array  # (built items,), of those events
     graph: GraphSignal  # fitted first, since the behaviour vectors are made from its counts
     config: BehaviourConfig

@@ -1,4 +1,4 @@
-"""Train the blend network to pick the true item from among its negatives.
+"""Train a network to pick the chosen items of each example from among the others.
 
 The loss is a sampled softmax, plus a z-loss: the square of the log of the softmax's normaliser. The
 optimiser is AdamW (Loshchilov and Hutter 2019). The gradients are written out by hand, so that
@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.arrays import Array, Floats
+from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.behaviour.config import NetworkConfig
-from suchlike_engine.behaviour.features import CONTEXT, POOLING_COUNT
-from suchlike_engine.behaviour.network import BlendNetwork
+from suchlike_engine.behaviour.network import Network
 from suchlike_engine.compute.jit import kernel
-from suchlike_indexer.behaviour.sampling import POSITIVE, Examples
+from suchlike_indexer.behaviour.draws import uniform
+from suchlike_indexer.behaviour.examples import Examples
 
 # AdamW's 1 - β₁, 1 - β₂ and ε.
 _MEAN_STEP = 0.1
@@ -23,15 +23,14 @@ _EPSILON = 1e-8
 
 # The output layer starts with weights of this deviation.
 _FIRST_OUTPUT_DEVIATION = 0.1
-# Its bias starts here, where every item has a chance of about 1 in 1,000.
-_FIRST_OUTPUT_BIAS = -7.0
 
-# Means and deviations are measured on about this many examples.
-_STANDARDISING_SAMPLE = 3_000
 # A feature whose range is no more than this never varies, and is switched off.
 _MIN_RANGE = 1e-4
 # A feature that seldom varies is scaled up to a range of this at most.
 _MAX_STANDARD_RANGE = 30
+
+# Each epoch draws its batches with a salt of its own, which making the examples did not use.
+_FIRST_SALT_OF_BATCHES = 1_000
 
 # A logit counts as no further than this below the highest. Smaller chances are slow to multiply.
 _MIN_RELATIVE_LOGIT = -25
@@ -48,60 +47,70 @@ class _Parameters(NamedTuple):
     output_bias: Floats  # (1,)
 
 
-def train(examples: Examples, input_channels: int, config: NetworkConfig) -> BlendNetwork:
-    """Return a trained network. The examples are standardised in place."""
-    contexts = examples.features[:, POSITIVE, -len(CONTEXT) :]
-    min_context = contexts.min(axis=0)
-    max_context = contexts.max(axis=0)
-    mean, scale = _standardise(examples)
-    parameters = _optimise(examples, config)
+def train(examples: Examples, config: NetworkConfig, has_outside: bool = False) -> Network:
+    """Return a trained network. The examples are standardised in place.
+
+    With `has_outside`, each example has one more choice, whose logit is 0: none of its items. That
+    gets what its labels leave of 1.
+    """
+    mean, scale, lowest, highest = _standardise(examples.features)
+    parameters = _optimise(examples, config, has_outside)
 
     # The standardisation is folded into the first layer, so that requests need not do it.
     first = parameters.first.T * scale
-    pooled = first[:, : input_channels * POOLING_COUNT]
-    by_channel = pooled.reshape(config.first_units, input_channels, POOLING_COUNT)
-    return BlendNetwork(
+    return Network(
         first=np.ascontiguousarray(first),
         first_bias=parameters.first_bias - first @ mean,
         second=np.ascontiguousarray(parameters.second.T),
         second_bias=parameters.second_bias,
         output=parameters.output,
         output_bias=parameters.output_bias,
-        min_context=min_context,
-        max_context=max_context,
-        importance=np.linalg.norm(by_channel, axis=(0, 2)),
+        lowest=lowest,
+        highest=highest,
+        importance=(first**2).sum(axis=0),
     )
 
 
-def _standardise(examples: Examples) -> tuple[Floats, Floats]:
-    """Subtract each feature's mean and multiply it by a scale, in place. Return those two."""
-    step = max(1, len(examples.features) // _STANDARDISING_SAMPLE)
-    is_filled = examples.offsets[::step] >= 0
-    sample = examples.features[::step][is_filled]
-    mean = sample.mean(axis=0, dtype=np.float64).astype(np.float32)
-    ranges = np.ptp(sample, axis=0)
-    deviations = np.maximum(sample.std(axis=0), ranges / _MAX_STANDARD_RANGE)
+@kernel
+def _standardise(features: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """Subtract each feature's mean and multiply it by a scale, in place.
+
+    Return the means, the scales, and the lowest and highest values that there were.
+    """
+    items, width = features.shape
+    sums = np.zeros(width)
+    squares = np.zeros(width)
+    lowest = features[0].copy()
+    highest = features[0].copy()
+    for at in range(items):
+        for column in range(width):
+            value = features[at, column]
+            sums[column] += value
+            squares[column] += np.float64(value) ** 2
+            lowest[column] = min(lowest[column], value)
+            highest[column] = max(highest[column], value)
+    mean = (sums / items).astype(np.float32)
+    ranges = highest - lowest
+    deviations = np.sqrt(np.maximum(squares / items - (sums / items) ** 2, 0))
+    deviations = np.maximum(deviations, ranges / _MAX_STANDARD_RANGE)
     scale = (1 / np.maximum(deviations, _MIN_RANGE)).astype(np.float32)
     scale[ranges <= _MIN_RANGE] = 0
-    np.subtract(examples.features, mean, out=examples.features)
-    np.multiply(examples.features, scale, out=examples.features)
-    return mean, scale
+    for at in range(items):
+        for column in range(width):
+            features[at, column] = (features[at, column] - mean[column]) * scale[column]
+    return mean, scale, lowest, highest
 
 
-def _optimise(examples: Examples, config: NetworkConfig) -> _Parameters:
-    count, _, features = examples.features.shape
-    rng = np.random.default_rng(0)
-    parameters = _initial_parameters(rng, features, config)
+def _optimise(examples: Examples, config: NetworkConfig, has_outside: bool) -> _Parameters:
+    parameters = _initial_parameters(np.random.default_rng(0), examples.features.shape[1], config)
     means = [np.zeros(weights.size, np.float32) for weights in parameters]
     squares = [np.zeros(weights.size, np.float32) for weights in parameters]
-    batches = _batches(rng, count, config)
+    batches = _batches(examples.keys, config)
     for step, batch in enumerate(batches, 1):
         warming = min(1, step / config.warm_up_steps)
         cooling = 1 - step / (len(batches) + 1)
         rate = config.learning_rate * warming * cooling
-        gradients = _gradients(
-            parameters, examples.features[batch], examples.offsets[batch], config.z_loss
-        )
+        gradients = _gradients(parameters, _take(examples, batch), config.z_loss, has_outside)
         for weights, gradient, mean, square in zip(
             parameters, gradients, means, squares, strict=True
         ):
@@ -122,30 +131,57 @@ def _initial_parameters(
         second=normal((2 / config.first_units) ** 0.5, config.first_units, config.second_units),
         second_bias=np.zeros(config.second_units, np.float32),
         output=normal(_FIRST_OUTPUT_DEVIATION, config.second_units),
-        output_bias=np.full(1, _FIRST_OUTPUT_BIAS, np.float32),
+        output_bias=np.full(1, config.first_logit, np.float32),
     )
 
 
-def _batches(rng: np.random.Generator, examples: int, config: NetworkConfig) -> list[Array]:
-    """Return the places of the examples in each batch, over all epochs."""
-    per_epoch = min(examples, max(examples // config.batch_size, config.min_batches))
+def _batches(keys: Array, config: NetworkConfig) -> list[Rows]:
+    """Return the places of the examples in each batch, over all epochs.
+
+    An example's batch goes by its key, so that one more example moves hardly any other.
+    """
+    examples = len(keys)
+    per_epoch = max(examples // config.batch_size, config.min_batches)
     epochs = min(config.max_epochs, max(config.min_epochs, config.examples_seen // examples))
     batches = []
-    for _ in range(epochs):
-        batches += np.array_split(rng.permutation(examples), per_epoch)
-    return batches
+    for epoch in range(epochs):
+        draws = uniform(keys, _FIRST_SALT_OF_BATCHES + epoch)
+        order = np.argsort(draws, kind="stable")
+        batches += np.split(
+            order, np.searchsorted(draws[order], np.arange(1, per_epoch) / per_epoch)
+        )
+    return [batch for batch in batches if len(batch)]
+
+
+@kernel
+def _take(examples: Examples, places: Rows) -> Examples:
+    """Return a copy of the examples at these places."""
+    starts = np.zeros(len(places) + 1, np.int64)
+    starts[1:] = np.cumsum(examples.starts[places + 1] - examples.starts[places])
+    features = np.empty((starts[-1], examples.features.shape[1]), np.float32)
+    offsets = np.empty(starts[-1], np.float32)
+    labels = np.empty(starts[-1], np.float32)
+    for at, place in enumerate(places):
+        for item in range(starts[at + 1] - starts[at]):
+            source = np.uint64(examples.starts[place] + item)
+            target = np.uint64(starts[at] + item)
+            for column in range(features.shape[1]):
+                features[target, column] = examples.features[source, column]
+            offsets[target] = examples.offsets[source]
+            labels[target] = examples.labels[source]
+    return Examples(examples.keys[places], starts, features, offsets, labels)
 
 
 def _gradients(
-    parameters: _Parameters, features: Floats, offsets: Floats, z_loss: float
+    parameters: _Parameters, batch: Examples, z_loss: float, has_outside: bool
 ) -> _Parameters:
     """Return the gradients of a batch's mean loss, by backpropagation."""
-    inputs = features.reshape(-1, features.shape[-1])  # (examples × items, features)
+    inputs = batch.features
     lower = _add_bias_and_relu(inputs @ parameters.first, parameters.first_bias)
     upper = _add_bias_and_relu(lower @ parameters.second, parameters.second_bias)
-    logits = (upper @ parameters.output + parameters.output_bias).reshape(offsets.shape)
+    logits = upper @ parameters.output + parameters.output_bias + batch.offsets
 
-    errors = _logit_gradients(logits + offsets, z_loss)
+    errors = _logit_gradients(logits, batch.starts, batch.labels, z_loss, has_outside)
     upper_errors = np.outer(errors, parameters.output)
     second_bias = _backpropagate_relu(upper_errors, upper)
     lower_errors = upper_errors @ parameters.second.T
@@ -160,19 +196,26 @@ def _gradients(
     )
 
 
-def _logit_gradients(logits: Floats, z_loss: float) -> Floats:
-    """Return the gradient of the mean of log Z - the true item's logit + z_loss / 2 × (log Z)².
-
-    `logits` is (examples, items), and the result is flat.
-    """
-    highest = logits.max(axis=1, keepdims=True)
-    odds = np.exp(np.maximum(logits - highest, _MIN_RELATIVE_LOGIT))
-    total = odds.sum(axis=1, keepdims=True)
-    log_normaliser = np.log(total) + highest
-    errors: Floats = odds / total * (1 + z_loss * log_normaliser)
-    errors[:, POSITIVE] -= 1
-    errors /= len(errors)
-    return errors.ravel()
+@kernel
+def _logit_gradients(
+    logits: Floats, starts: Rows, labels: Floats, z_loss: float, has_outside: bool
+) -> Floats:
+    """Return the gradient of the mean of log Z - Σ label × logit + z_loss / 2 × (log Z)²: (items,)."""
+    examples = len(starts) - 1
+    errors = np.empty_like(logits)
+    for example in range(examples):
+        items = range(starts[example], starts[example + 1])
+        highest = 0.0 if has_outside else -np.inf
+        for item in items:
+            highest = max(highest, logits[item])
+        total = np.exp(-highest) if has_outside else 0.0
+        for item in items:
+            errors[item] = np.exp(max(logits[item] - highest, _MIN_RELATIVE_LOGIT))
+            total += errors[item]
+        factor = (1 + z_loss * (np.log(total) + highest)) / total
+        for item in items:
+            errors[item] = (errors[item] * factor - labels[item]) / examples
+    return errors
 
 
 @kernel

@@ -1,11 +1,14 @@
 """The plan of `recommend`. Model selection and evaluation get their rankers here too."""
 
+import numpy as np
+
 from suchlike_engine.arrays import Rows
 from suchlike_engine.behaviour.channels import LATER, PROPAGATED_TO, TOGETHER, TWO_STEPS
+from suchlike_engine.behaviour.config import RepeatConfig
 from suchlike_engine.behaviour.items import UNSEEN
-from suchlike_engine.behaviour.model import Task
-from suchlike_engine.behaviour.network import BlendNetwork
+from suchlike_engine.behaviour.network import Network
 from suchlike_engine.behaviour.query import BehaviourQuery
+from suchlike_engine.behaviour.repeats import RepeatModel
 from suchlike_engine.content.profile import ContentProfile
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.plans.base import Plan, Rankers, RowScorer
@@ -15,8 +18,10 @@ from suchlike_engine.pipeline.rankers.blend import BlendRanker
 from suchlike_engine.pipeline.rankers.content import ContentRanker
 from suchlike_engine.pipeline.rankers.graph import ChannelRanker, GraphRanker
 from suchlike_engine.pipeline.rankers.popular import PersonalisedPopularRanker, PopularRanker
+from suchlike_engine.pipeline.rankers.repeats import NewOrRepeatRanker, RepeatRanker
 from suchlike_engine.users.histories import History
 from suchlike_schemas.errors import InvalidRequest
+from suchlike_schemas.queries import HistoryMode
 
 # What an evaluation calls the channels of the item graph that it scores alone.
 _CHANNELS = {
@@ -29,42 +34,84 @@ SINGLE_SIGNALS = (*_CHANNELS, "links", "behaviour vectors")
 
 # A user's affinity for an item is the mean of its content and behaviour cosines.
 _AFFINITY_ALPHA = 0.5
+# Only the blend's scores compare with a repeat's. Under another method, the repeats with this score
+# come first: their odds are 1 to 55 or better.
+_LIKELY_REPEAT = 0.5
+# What an index with no log takes for the repeat model.
+_UNTRAINED_REPEATS = RepeatModel(RepeatConfig().min_odds)
 
 
-def plan_recommend(context: RequestContext, history: History, alpha: float | None) -> Plan:
-    """Return the plan that recommends from a history, or by popularity if that says nothing."""
+def plan_recommend(
+    context: RequestContext, history: History, alpha: float | None, mode: HistoryMode | None = None
+) -> Plan:
+    """Return the plan that recommends from a history, or by popularity if that says nothing.
+
+    `mode` says what becomes of the items that the user has had, and None is the index's default. A
+    category page takes "include", since it must not hide what they bought.
+    """
+    mode = mode or _default_mode(context)
     merged = history.merged()
+    plan = _plan_by_taste(context, merged, alpha)._replace(seen=seen_rows(context, merged, mode))
+    if mode == "exclude":
+        return plan
+    liked_rows = merged.rows[merged.weights > 0]
+    if mode == "only":
+        matches = np.zeros(context.catalog.size, bool)
+        matches[liked_rows] = True
+        plan = plan._replace(matches=matches, fallback=None)
+    if alpha is not None or not len(liked_rows):
+        return plan
+
+    liked = history
+    if history.weights.min() <= 0:
+        liked = history.take((history.weights > 0) & np.isin(history.rows, liked_rows))
+    behaviour = context.snapshot.behaviour
+    model = behaviour.repeats(context.visibility.is_public) if behaviour else _UNTRAINED_REPEATS
+    first, *backfill = plan.rankers
+    if mode == "only":
+        return plan._replace(rankers=(RepeatRanker(model, context.catalog, liked),))
+    if isinstance(first, BlendRanker):
+        both = NewOrRepeatRanker(first, RepeatRanker(model, context.catalog, liked))
+        return plan._replace(rankers=(both, *backfill))
+    if model.network is None and model.odds <= _UNTRAINED_REPEATS.odds:
+        return plan  # nothing shows that people come back, so these items rank as any others do
+    likely = RepeatRanker(model, context.catalog, liked, _LIKELY_REPEAT)
+    return plan._replace(rankers=(likely, *plan.rankers))
+
+
+def _plan_by_taste(context: RequestContext, merged: History, alpha: float | None) -> Plan:
+    """Return the plan that ranks items as if all were new to the user."""
     profile = content_profile(context, merged)
-    seen = seen_rows(context, merged)
     has_likes = len(merged.rows) > 0 and merged.weights.max() > 0
-    by_behaviour = (
-        behaviour_rankers(context, "recommend", history, profile, alpha) if has_likes else ()
-    )
+    by_behaviour = behaviour_rankers(context, "", merged, profile, alpha) if has_likes else ()
     # With only dislikes and no log, there is no popularity either, so content ranks what is least
     # like them.
     if not profile.is_empty and (has_likes or not context.snapshot.manifest.events):
-        return Plan(
-            by_behaviour or content_rankers(profile),
-            profile.similarities,
-            profile.similarities,
-            seen,
-        )
+        rankers = by_behaviour or content_rankers(profile)
+        return Plan(rankers, profile.similarities, profile.similarities)
     popular = popular_ranker(context, None if profile.is_empty else profile)
     fallback = None if by_behaviour else popular.name
-    return Plan((*by_behaviour, popular), profile.similarities, popular.scores, seen, fallback)
+    return Plan((*by_behaviour, popular), profile.similarities, popular.scores, fallback=fallback)
 
 
-def seen_rows(context: RequestContext, merged: History) -> Rows:
-    """Return the items of a history, which has each once, that are not to be recommended."""
-    if context.snapshot.manifest.settings.repeat:
-        return merged.rows[merged.weights < 0]
-    return merged.rows
+def _default_mode(context: RequestContext) -> HistoryMode:
+    return "include" if context.snapshot.manifest.settings.repeat else "exclude"
+
+
+def seen_rows(context: RequestContext, merged: History, mode: HistoryMode | None = None) -> Rows:
+    """Return the items of a history, which has each once, that are not to be recommended.
+
+    What was disliked or returned is among them under every mode.
+    """
+    if (mode or _default_mode(context)) == "exclude":
+        return merged.rows
+    return merged.rows[merged.weights < 0]
 
 
 def behaviour_rankers(
     context: RequestContext,
-    task: Task,
-    history: History,
+    task: str,
+    merged: History,
     profile: ContentProfile,
     alpha: float | None,
 ) -> Rankers:
@@ -77,17 +124,18 @@ def behaviour_rankers(
     if behaviour is None or alpha == 0:
         return ()
     if alpha is not None:
-        return (_alpha_ranker(context, profile, alpha), ContentRanker(profile))
-    method = behaviour.method(task)
+        return (alpha_ranker(context, profile, alpha), ContentRanker(profile))
+    method = behaviour.method
     if method == "content":
         return ()
     if method == "popular":
         return popular_rankers(popular_ranker(context), profile)
-    query = _behaviour_query(context, history, profile)
+    query = behaviour_query(context, merged, profile)
     if profile.is_empty and query.recent.items.features[:, UNSEEN].all():
         return ()  # nothing is known of the history, so anything would be passed off as related
     if method == "blend":
-        return blend_rankers(query, behaviour.network(task))
+        assert behaviour.blend is not None
+        return blend_rankers(query, behaviour.blend)
     return graph_rankers(query)
 
 
@@ -106,17 +154,18 @@ def graph_rankers(query: BehaviourQuery) -> Rankers:
     return (GraphRanker(query), ContentRanker(query.profile))
 
 
-def blend_rankers(query: BehaviourQuery, network: BlendNetwork) -> Rankers:
+def blend_rankers(query: BehaviourQuery, network: Network) -> Rankers:
     """Return the rankers of the method "blend"."""
     return (BlendRanker(query, network), ContentRanker(query.profile))
 
 
 def single_signal_ranker(context: RequestContext, history: History, name: str) -> Ranker:
     """Return a ranker that uses one of SINGLE_SIGNALS alone. The history has at least one like."""
-    profile = content_profile(context, history.merged())
+    merged = history.merged()
+    profile = content_profile(context, merged)
     if name == "behaviour vectors":
-        return _alpha_ranker(context, profile, 1.0)
-    query = _behaviour_query(context, history, profile)
+        return alpha_ranker(context, profile, 1.0)
+    query = behaviour_query(context, merged, profile)
     return GraphRanker(query) if name == "links" else ChannelRanker(query, _CHANNELS[name])
 
 
@@ -132,15 +181,17 @@ def content_profile(context: RequestContext, merged: History) -> ContentProfile:
     return ContentProfile(context.catalog.content, merged.rows, merged.weights)
 
 
-def _behaviour_query(
-    context: RequestContext, history: History, profile: ContentProfile
+def behaviour_query(
+    context: RequestContext, merged: History, profile: ContentProfile
 ) -> BehaviourQuery:
+    """Return a history, which has each item once, as the behaviour rankers need it."""
     return BehaviourQuery(
-        context.snapshot.behaviour_space(context.visibility.is_public), history, profile
+        context.snapshot.behaviour_space(context.visibility.is_public), merged, profile
     )
 
 
-def _alpha_ranker(context: RequestContext, profile: ContentProfile, alpha: float) -> AlphaRanker:
+def alpha_ranker(context: RequestContext, profile: ContentProfile, alpha: float) -> AlphaRanker:
+    """Return the ranker that mixes the content and behaviour cosines. The index has a log."""
     behaviour = context.snapshot.behaviour
     assert behaviour is not None
     is_public = context.visibility.is_public
@@ -153,6 +204,6 @@ def affinity(context: RequestContext, history: History) -> RowScorer:
     """Return a function that says how well items suit a user, on any scale."""
     profile = content_profile(context, history.merged())
     behaviour = context.snapshot.behaviour
-    if behaviour is None or behaviour.method("recommend") in ("content", "popular"):
+    if behaviour is None or behaviour.method in ("content", "popular"):
         return profile.similarities
-    return _alpha_ranker(context, profile, _AFFINITY_ALPHA).scores
+    return alpha_ranker(context, profile, _AFFINITY_ALPHA).scores

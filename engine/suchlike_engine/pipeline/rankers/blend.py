@@ -1,15 +1,17 @@
 """Rank by the learned blend of every signal."""
 
-from functools import cached_property
+import math
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.behaviour.channels import GRAPH_COLUMN, MAX_PEOPLE, PEOPLE
-from suchlike_engine.behaviour.features import SHORT, RecentHistory
+from suchlike_engine.behaviour.features import SHORT
+from suchlike_engine.behaviour.glances import averaged, readings
 from suchlike_engine.behaviour.items import COUNT, LIFT, LIVE, ItemBatch
-from suchlike_engine.behaviour.network import BlendNetwork
+from suchlike_engine.behaviour.network import Network
 from suchlike_engine.behaviour.query import BehaviourQuery
 from suchlike_engine.compute.top_k import distinct
 from suchlike_engine.explain.attribution import ScoreDeltas, ablate
@@ -43,16 +45,13 @@ class _BlendEvidence(NamedTuple):
 class BlendRanker:
     """Scores from 0 to 1, rising with the chance that an item is the next one in the history."""
 
-    def __init__(self, query: BehaviourQuery, network: BlendNetwork) -> None:
+    def __init__(self, query: BehaviourQuery, network: Network) -> None:
         self._query = query
         self._space = query.space
         self._config = query.space.model.config
         self._network = network
-
-    @cached_property
-    def _history(self) -> RecentHistory:
-        recent = self._query.recent
-        return recent._replace(context=self._network.clip_context(recent.context))
+        self._readings = readings(query.space, query.liked, query.recent)
+        self._history = averaged(self._readings)
 
     def retrieve(self, scope: Scope, count: int) -> Rows:
         config = self._config.retrieval
@@ -77,12 +76,16 @@ class BlendRanker:
         items = self._space.items(rows)
         pair_scores = self._space.pair_scores(self._history, items)
         logits = self._logits(pair_scores, items.features) - self._query.dislike_penalties(items)
-        return Scored(rows, _to_scores(logits), _BlendEvidence(items, pair_scores))
+        return Scored(rows, to_scores(logits), _BlendEvidence(items, pair_scores))
 
     def _logits(self, pair_scores: Floats, item_features: Floats) -> Floats:
         """Return the log of each candidate's chance of coming next, before dislikes."""
-        features = self._space.features(self._history, pair_scores, item_features)
-        logits = self._network.logits(features) + item_features[:, LIFT]
+        by_reading = []
+        for history, share in self._readings:
+            history = history._replace(context=self._network.clip(history.context))
+            features = self._space.features(history, pair_scores, item_features)
+            by_reading.append(self._network.logits(features) + math.log(share))
+        logits: Floats = reduce(np.logaddexp, by_reading) + item_features[:, LIFT]
         if self._space.cold_start and item_features[:, LIVE].any():
             chances = item_features[:, LIVE] * self._observed_chances(pair_scores)
             logits = np.logaddexp(logits, np.log(chances + _MIN_CHANCE))
@@ -122,16 +125,17 @@ class BlendRanker:
         # A run for each hit, which starts with the hit itself.
         logits = logits.reshape(len(rows), -1)
         penalties = self._query.dislike_penalties(items)[places, None]
-        scores = _to_scores(logits - penalties)
+        scores = to_scores(logits - penalties)
         deltas = ScoreDeltas.of(ablations, scores)
         graph_scores = space.graph_scores(pair_scores)
         whys = word_reasons(self._query, reasons, rows, deltas, graph_scores, places)
         if penalties.any():
-            note_dislikes(whys, scores[:, 0] - _to_scores(logits[:, 0]))
+            note_dislikes(whys, scores[:, 0] - to_scores(logits[:, 0]))
         return whys
 
 
-def _to_scores(logits: Floats) -> Array:
+def to_scores(logits: Floats) -> Array:
+    """Return scores from 0 to 1 for the logs of some chances."""
     bounded = np.maximum(logits, _MIN_LOGIT, dtype=np.float64)
     scores: Array = 1 / (1 + np.exp(-_SHIFT - bounded / _TEMPERATURE))
     return scores

@@ -93,7 +93,10 @@ class ChannelRanker:
         return Scored(linked.rows, linked.scores)
 
     def explain(self, rows: Rows, reasons: Reasons, evidence: object = None) -> list[Why]:
-        return [Why(f"Linked by {self._channel}") for _ in rows]
+        return [
+            Why(f"Linked by {self._channel}", kind="linked", args={"channel": self._channel})
+            for _ in rows
+        ]
 
 
 def _to_scores(totals: Floats) -> Array:

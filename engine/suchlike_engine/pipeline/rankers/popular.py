@@ -6,6 +6,7 @@ from suchlike_engine.arrays import Floats, Rows
 from suchlike_engine.compute.sparse import top_allowed
 from suchlike_engine.compute.top_k import rounded, top_k
 from suchlike_engine.content.profile import ContentProfile
+from suchlike_engine.explain import behaviour_reasons
 from suchlike_engine.explain.content_reasons import Reasons
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.pipeline.personalisation import PERSONALISED_POOL, personal_boosts
@@ -72,9 +73,9 @@ class PopularRanker:
             self._popularity[rows].tolist(), self.scores(rows).tolist(), strict=True
         ):
             if popularity > 0:
-                whys.append(Why("Popular now", [], {"popular": round(score, 4)}))
+                whys.append(behaviour_reasons.popular({"popular": round(score, 4)}))
             else:
-                whys.append(Why("Typical of the catalog", [], {"typical": round(score, 4)}))
+                whys.append(behaviour_reasons.typical({"typical": round(score, 4)}))
         return whys
 
 
