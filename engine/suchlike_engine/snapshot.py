@@ -56,7 +56,7 @@ class Snapshot:
         self.saved = Saved().after(store.settings(0, self.offsets.settings) if store else {})
         self.behaviour: Behaviour | None = None
         if arrays.behaviour is not None:
-            self.behaviour = Behaviour(arrays.behaviour, manifest.settings.repeat)
+            self.behaviour = Behaviour(arrays.behaviour)
         self._audience = Audience(manifest, built, self.histories, arrays.popularity)
         self._checkpoint = self._audience.checkpoint(self.offsets)
         self._forgotten: dict[str, float] = {}  # since the build, which left out those before it
@@ -80,10 +80,10 @@ class Snapshot:
         others = {name: stored[name] for name in stored if not name.startswith("behaviour.")}
         snapshot = cls(manifest, load(GenerationArrays, others), model_folder, store, threads)
         if len(others) < len(stored):
-            context = SignalContext(snapshot.catalog, manifest.settings.repeat)
+            context = SignalContext(snapshot.catalog)
             learned = load_behaviour(under("behaviour", stored), context)
             snapshot.arrays = replace(snapshot.arrays, behaviour=learned)
-            snapshot.behaviour = Behaviour(learned, context.repeat)
+            snapshot.behaviour = Behaviour(learned)
         return snapshot
 
     def at(self, offsets: Offsets) -> "Snapshot":

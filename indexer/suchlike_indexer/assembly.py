@@ -18,7 +18,7 @@ from suchlike_engine.storage.generations.generation import Generation
 from suchlike_engine.stored import GenerationArrays, SourceArrays
 from suchlike_engine.users.histories import Histories
 from suchlike_indexer.behaviour.field_weights import learn_field_weights
-from suchlike_indexer.behaviour.learning import learn
+from suchlike_indexer.behaviour.learning import content_neighbours_of, learn
 from suchlike_indexer.content.blocks import choose_config, set_chosen_weights
 from suchlike_indexer.content.vectoriser import ContentBuilder
 from suchlike_indexer.embedding.encode import PreparedModel, embed
@@ -87,7 +87,9 @@ def with_behaviour(manifest: Manifest, arrays: GenerationArrays) -> GenerationAr
     if not manifest.events:
         return arrays
     snapshot = Snapshot(manifest, arrays)
-    behaviour, manifest.ranking = learn(snapshot, BehaviourConfig())
+    config = BehaviourConfig()
+    content_neighbours = content_neighbours_of(snapshot, config)
+    behaviour, manifest.ranking = learn(snapshot, config, content_neighbours)
     return replace(arrays, behaviour=behaviour, together=learn_together(snapshot))
 
 

@@ -27,7 +27,11 @@ HISTORIES = {
 def sequences(histories):
     users = np.repeat(np.arange(len(histories)), [len(rows) for rows in histories]).astype(np.int32)
     rows = np.concatenate(histories).astype(np.int32)
-    return Sequences(users, rows, np.ones(len(rows), np.float32), np.arange(len(rows), dtype=float))
+    events = Sequences.of(
+        users, rows, np.ones(len(rows), np.float32), np.arange(len(rows), dtype=float)
+    )
+    repeats = pd.Series(rows).groupby([users, rows]).cumcount()
+    return events._replace(repeats=repeats.to_numpy(np.uint8))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -54,9 +58,14 @@ def test_nothing_public_is_learned_from_who_had_a_rare_item(seed):
     one, one_public = fitted(rng.choice(60, MIN_PEOPLE - 1, replace=False))
     other, other_public = fitted(rng.choice(60, MIN_PEOPLE - 1, replace=False))
     assert not np.array_equal(one.signals.graph.links.values, other.signals.graph.links.values)
-    assert one.signals.ease.places[rare] >= 0
+    assert one.items.counts[rare] == MIN_PEOPLE - 1
     arrays = save(one_public)
-    assert {"signals.graph.links.values", "signals.ease.weights", "vectors.vectors"} <= set(arrays)
+    assert {
+        "signals.graph.links.values",
+        "signals.ease.weights",
+        "vectors.vectors",
+        "repeat_statistics",
+    } <= set(arrays)
     np.testing.assert_equal(arrays, save(other_public))
     assert fitted(range(MIN_PEOPLE))[1] is None
 

@@ -75,7 +75,7 @@ def test_a_log_without_times_has_no_cut():
 
 def test_a_build_holds_out_the_last_fifth_of_each_history_and_last_events_first():
     users = np.repeat(np.arange(4, dtype=np.int32), [1, 2, 9, 15])
-    events = Sequences(users, np.zeros(27, np.int32), np.ones(27, np.float32), np.zeros(27))
+    events = Sequences.of(users, np.zeros(27, np.int32), np.ones(27, np.float32), np.zeros(27))
 
     def held(most):
         return sorted(zip(*hold_out(events, most, share=0.2, seed=0), strict=True))

@@ -14,7 +14,7 @@ from suchlike_schemas.queries import Query, Recommend, Search, Together
 def make_plan(context: RequestContext, query: Query, resolved: Resolved) -> Plan:
     """Return the plan for a query of any kind."""
     if isinstance(query, Recommend):
-        return plan_recommend(context, resolved.history, query.alpha)
+        return plan_recommend(context, resolved.history, query.alpha, query.history)
     if isinstance(query, Together):
         return plan_together(context, resolved.cart, resolved.history, query.alpha)
     if isinstance(query, Search):

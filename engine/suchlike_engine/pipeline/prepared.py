@@ -53,6 +53,4 @@ def _live_events_matter(snapshot: Snapshot) -> bool:
     """Return whether the live events so far can have changed what is similar to any item."""
     if not snapshot.has_live_events or snapshot.behaviour is None:
         return False
-    return snapshot.behaviour.method("similar") != "content" and bool(
-        snapshot.behaviour_space().cold_start
-    )
+    return snapshot.behaviour.method != "content" and bool(snapshot.behaviour_space().cold_start)

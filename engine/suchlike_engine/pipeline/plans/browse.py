@@ -9,6 +9,6 @@ from suchlike_engine.users.histories import History
 
 def plan_browse(context: RequestContext, history: History, alpha: float | None) -> Plan:
     """Return a plan that ranks every item as `recommend` would, and hides none of the user's."""
-    plan = plan_recommend(context, history, alpha)
+    plan = plan_recommend(context, history, alpha, "include")
     rankers = (*plan.rankers, popular_ranker(context))
     return plan._replace(rankers=rankers, seen=NO_ROWS, fallback=None)
