@@ -21,8 +21,8 @@ _PERSON_PER_MINUTE = 120
 _PERSON_PER_DAY = 1_000
 # An office or a mobile network has many people behind one address.
 _ADDRESS_PER_MINUTE = 600
-# It takes this many addresses to use up a key's day.
-_ADDRESSES_PER_KEY = 20
+# One address has this share of a key's day, so that it cannot use all of it up.
+_ADDRESS_SHARE = 0.05
 # A key's minute is the larger of this number and this share of its day.
 _KEY_PER_MINUTE = 6_000
 _KEY_MINUTE_SHARE = 0.01
@@ -50,7 +50,7 @@ class BrowserLimits:
         """`shared` is a folder that all the workers have."""
         key_day = settings.browser_events_per_day
         key_minute = max(_KEY_PER_MINUTE, key_day * _KEY_MINUTE_SHARE)
-        address_day = max(_PERSON_PER_DAY, key_day / _ADDRESSES_PER_KEY)
+        address_day = max(_PERSON_PER_DAY, key_day * _ADDRESS_SHARE)
         self._person = _limits("One person", _PERSON_PER_MINUTE, _PERSON_PER_DAY)
         self._address = _limits("One address", _ADDRESS_PER_MINUTE, address_day)
         self._visitors = _limits(

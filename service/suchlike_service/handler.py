@@ -56,7 +56,7 @@ class RequestHandler:
             caller = self._guard.admit(environ, route.access)
             reply = _answer(route, Call(self._index, caller, request_id, environ))
         except Exception as error:
-            reply = _failure(error, route, request_id)
+            reply = _failure(error, route, caller, request_id)
         self._record(route, reply.status, request_id, perf_counter() - started)
         headers = _headers(reply, request_id) + self._cors_headers(route, caller, environ)
         return reply.body, reply.status, headers
@@ -131,7 +131,7 @@ def body_limit(caller: Caller) -> int:
     return limits.BODY_BYTES if caller.kind == "secret" else limits.PUBLIC_BODY_BYTES
 
 
-def _failure(cause: Exception, route: Route, request_id: str) -> Reply:
+def _failure(cause: Exception, route: Route, caller: Caller, request_id: str) -> Reply:
     """Turn an exception into problem details, and log it if it is the server's fault."""
     if isinstance(cause, Error):
         error = cause
@@ -149,6 +149,9 @@ def _failure(cause: Exception, route: Route, request_id: str) -> Reply:
             code=error.code,
             **stack,
         )
+        if caller.kind in ("public", "browser"):
+            # The message may name a path or a database, and anyone may have such a key.
+            details.detail = f"The server cannot do that now. Its log has request {request_id}."
     headers = _ERROR_HEADERS.get(error.status, ())
     if isinstance(error, RateLimited):
         headers = (("Retry-After", str(error.retry_seconds)),)

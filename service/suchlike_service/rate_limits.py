@@ -9,11 +9,13 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 
 from suchlike_engine.storage import disk
 from suchlike_service.problems import RateLimited
@@ -50,15 +52,20 @@ class RateLimiter:
         self._rows = {limit: row for row, limit in enumerate(limits)}
         self._file = file
         self._thread_lock = threading.Lock()
-        shape = (len(limits), _SLOTS)
-        # (limits, slots): when each allowance is full again, by the machine's monotonic clock.
-        self._full_at = np.zeros(shape)
-        if file is not None:
-            with self._locked():
-                if not file.exists():
-                    # It is written out now, as a sparse file would crash a worker on a full disk.
-                    self._full_at.tofile(file)
-            self._full_at = np.memmap(file, np.float64, "r+", shape=shape)
+
+    @cached_property
+    def _full_at(self) -> NDArray[np.float64]:
+        """When each allowance is full again, by the machine's monotonic clock: (limits, slots).
+
+        It is first used under the lock, and most servers never use it.
+        """
+        table = np.zeros((len(self._rows), _SLOTS))
+        if self._file is None:
+            return table
+        if not self._file.exists():
+            # It is written out whole, as a sparse file would crash a worker on a full disk.
+            disk.write_whole(self._file, table.tobytes())
+        return np.memmap(self._file, table.dtype, "r+", shape=table.shape)
 
     def spend(self, charges: Sequence[Charge]) -> None:
         """Take all of the charges, or take none and raise RateLimited.

@@ -119,7 +119,7 @@ class Scheduler(threading.Thread):
             self._process.terminate()
             self.join(_STOP_SECONDS)
             self._process.kill()
-            self.join()
+            self._process.wait()
 
     def _seconds_to_wait(self) -> float:
         # The clock may have been set back.

@@ -33,7 +33,7 @@ class ServiceSettings(Struct, kw_only=True, frozen=True, forbid_unknown_fields=T
     public_keys: list[str] = []
     browser_keys: list[str] = []
     public_fields: list[str] = []
-    browser_events_per_day: Annotated[int, Meta(ge=100, le=10**9)] = 100_000
+    browser_events_per_day: Annotated[int, Meta(ge=100, le=10_000_000)] = 100_000
     trusted_proxies: list[str] = []
     rebuild_every: str | None = None
     access_log: bool = False

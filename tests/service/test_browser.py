@@ -259,6 +259,17 @@ def test_browsers_leave_room_on_the_disk(client, monkeypatch):
     assert app.post("/v1/events", json=events, headers=secret).json["accepted"] == 1
 
 
+def test_a_page_is_not_told_where_the_store_is(client, folder):
+    app = client(secret_keys=["s" * 20], browser_keys=["b" * 20])
+    browser, secret = ({"Authorization": f"Bearer {letter * 20}"} for letter in "bs")
+    token = app.post("/v1/tokens", json={}, headers=browser).json["token"]
+    (folder / "live.sqlite").unlink()
+    events = {"events": [{"token": token, "item_id": "A"}]}
+    told = [app.post("/v1/events", json=events, headers=key).json for key in (browser, secret)]
+    assert [problem["code"] for problem in told] == ["store_unavailable"] * 2
+    assert [str(folder) in problem["detail"] for problem in told] == [False, True]
+
+
 def test_a_browser_key_works_from_any_origin_and_no_other_key_does(shop):
     def allowed(server, method="GET", target="/v1/similar?item=A"):
         return server.request(method, target, headers=PAGE).headers["Access-Control-Allow-Origin"]

@@ -14,7 +14,6 @@ from suchlike_service.rate_limits import Charge, Limit, RateLimiter
 def test_workers_that_share_a_file_act_as_one_token_bucket(tmp_path, monkeypatch):
     own, common = Limit(8, 16, "own"), Limit(16, 16, "common")
     workers = [RateLimiter([own, common], tmp_path / "limits") for _ in range(2)]
-    size = (tmp_path / "limits").stat().st_size
     rng = random.Random(1)
     now = 1_000
     monkeypatch.setattr(rate_limits.time, "monotonic", lambda: now)
@@ -39,7 +38,6 @@ def test_workers_that_share_a_file_act_as_one_token_bucket(tmp_path, monkeypatch
             for payer in payers:
                 left[payer] -= amount
     assert 50 < refusals < 350
-    assert (tmp_path / "limits").stat().st_size == size
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,9 @@
 """`serve --rebuild-every`: when a check rebuilds, and what a real server does about it."""
 
 import os
+import subprocess
 import sys
 import time
-from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -124,7 +124,8 @@ def test_the_digest_of_a_folder_is_that_of_its_posts(tmp_path):
     assert source_digest(sources) != before
 
 
-def test_a_refused_build_shows_on_every_worker_until_one_is_published(index, catalog):
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_a_server_shows_a_refusal_publishes_the_mended_file_and_stops_its_build(index, catalog):
     def states():
         return [server.get("/v1/status").json["rebuild"] for _ in range(10)]
 
@@ -144,39 +145,42 @@ def test_a_refused_build_shows_on_every_worker_until_one_is_published(index, cat
         eventually(lambda: "suchlike_rebuild_failing 0.0" in metrics())
         assert len(index.names()) == 2
 
-
-@contextmanager
-def building(index, catalog):
-    """Yield a server, and the id of its build's process, which waits to read from a pipe."""
-    catalog.unlink()
-    os.mkfifo(catalog)
-    with serving(index.path, "--rebuild-every", "1s", workers=1) as server:
-        eventually(lambda: server.get("/v1/status").json["rebuild"]["running"])
-        tasks = Path(f"/proc/{server.process.pid}/task")
-        children = [pid for file in tasks.glob("*/children") for pid in file.read_text().split()]
-        [build] = [
-            int(pid)
-            for pid in children
-            if b"scheduled_rebuild" in Path(f"/proc/{pid}/cmdline").read_bytes()
-        ]
-        yield server, build
-
-
-def is_running(pid):
-    try:
-        return bool(Path(f"/proc/{pid}/cmdline").read_bytes())
-    except OSError:
-        return False
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
-@pytest.mark.parametrize("stop", ["terminate", "kill"])
-def test_the_build_has_a_low_priority_and_stops_with_the_server(index, catalog, stop):
-    with building(index, catalog) as (server, build):
+        stall_builds(catalog)
+        eventually(lambda: "suchlike_rebuild_running 1.0" in metrics())
+        build = build_process(server)
         assert os.getpriority(os.PRIO_PROCESS, build) == 19
-        getattr(server.process, stop)()
-        assert server.process.wait(60) == (0 if stop == "terminate" else -9)
-        eventually(lambda: not is_running(build), 60)
+        server.process.terminate()
+        assert server.process.wait(60) == 0
+        assert not Path(f"/proc/{build}").exists()
+
+
+def stall_builds(catalog):
+    """Make the catalog a pipe, from which a build waits to read for ever."""
+    os.mkfifo(catalog.with_suffix(".pipe"))
+    catalog.with_suffix(".pipe").replace(catalog)
+
+
+def build_process(server):
+    tasks = Path(f"/proc/{server.process.pid}/task")
+    children = [pid for file in tasks.glob("*/children") for pid in file.read_text().split()]
+    [build] = [
+        pid for pid in children if b"scheduled_rebuild" in Path(f"/proc/{pid}/cmdline").read_bytes()
+    ]
+    return int(build)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs a named pipe")
+def test_a_build_stops_when_its_server_is_killed(index, catalog, tmp_path):
+    stall_builds(catalog)
+    rebuilds.write_state(tmp_path, Rebuilds(1e-3, datetime.now(UTC)))
+    command = [sys.executable, "-m", scheduled_rebuild.__name__, index.location, tmp_path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as build:
+        try:
+            eventually(lambda: rebuilds.read_state(tmp_path).running)
+            build.stdin.close()  # as the system does for a process that has died
+            assert build.wait(60) == 1
+        finally:
+            build.kill()
 
 
 def test_a_build_that_dies_is_a_failure(tmp_path):
