@@ -18,7 +18,7 @@ def test_the_document_has_every_route_and_is_valid(client):
     served = rules - {"/", "/static/<path:name>"}
     assert set(document["paths"]) == served
     k = next(p for p in document["paths"]["/v1/similar"]["get"]["parameters"] if p["name"] == "k")
-    assert k["schema"] == {"type": "integer", "minimum": 1, "maximum": 1000, "default": 10}
+    assert k["schema"] == {"type": "integer", "minimum": 1, "maximum": 1000}
 
 
 def test_schemathesis(folder, tmp_path):
