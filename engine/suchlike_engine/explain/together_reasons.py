@@ -1,36 +1,56 @@
-"""Say why an item goes with a cart."""
+"""Say why an item goes with a cart.
+
+No reason has a count. Under a public key, a link that fewer than MIN_PEOPLE made is worded just as
+one that no basket made, so that it does not tell what somebody bought.
+"""
+
+from typing import NamedTuple
 
 from suchlike_engine.explain.content_reasons import Reasons
 from suchlike_engine.together.model import BasketKind
 from suchlike_engine.users.audience import MIN_PEOPLE
 from suchlike_schemas.results import Why
 
-# By kind of basket: the reason's kind, its sentence for a few people, and that for a crowd.
+
+class _Wording(NamedTuple):
+    """The reason for two items that have shared a basket."""
+
+    kind: str
+    by_few: str
+    by_crowd: str
+
+
 _SHARED_BASKET = {
-    "orders": ("bought_together", "Bought together with {}", "Often bought together with {}"),
-    "sessions": (
-        "same_visit",
-        "Seen in the same visit as {}",
-        "Often seen in the same visit as {}",
+    "orders": _Wording(
+        "bought_together", "Bought together with {}", "Often bought together with {}"
     ),
-    "histories": ("also_chosen", "Also chosen with {}", "People who chose {} also chose this"),
+    "sessions": _Wording(
+        "same_visit", "Seen in the same visit as {}", "Often seen in the same visit as {}"
+    ),
+    "histories": _Wording("chosen_together", "Chosen along with {}", "Often chosen along with {}"),
 }
 
 
-def linked_reason(reasons: Reasons, kind: BasketKind, source: int, people: int) -> Why:
+def linked_reason(reasons: Reasons, basket: BasketKind, source: int, people: int) -> Why:
     """Return the reason for an item that so many people had in one basket with the cart's row."""
     is_often = people >= MIN_PEOPLE
     if not people or (reasons.visibility.is_public and not is_often):
-        return _naming(reasons, source, "may_go_with", "May go with {}")
-    reason_kind, by_few, by_crowd = _SHARED_BASKET[kind]
-    why = _naming(reasons, source, reason_kind, by_crowd if is_often else by_few)
+        return _guess(reasons, source)
+    wording = _SHARED_BASKET[basket]
+    why = _naming(reasons, source, wording.kind, wording.by_crowd if is_often else wording.by_few)
     why.args["often"] = is_often
     return why
 
 
 def borrowed_reason(reasons: Reasons, source: int) -> Why:
-    """Return the reason for an item that is linked to the content neighbours of the cart's row."""
+    """Return the reason for an item that has shared a basket with one like the cart's row."""
+    if reasons.visibility.is_public:
+        return _guess(reasons, source)
     return _naming(reasons, source, "goes_with_similar", "Goes with items like {}")
+
+
+def _guess(reasons: Reasons, source: int) -> Why:
+    return _naming(reasons, source, "may_go_with", "May go with {}")
 
 
 def _naming(reasons: Reasons, source: int, kind: str, sentence: str) -> Why:

@@ -4,40 +4,68 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from suchlike_engine.arrays import Array, Floats, Rows
+from suchlike_engine.arrays import Floats, Rows
+from suchlike_engine.behaviour.network import Network
+from suchlike_engine.together.links import Links
+from suchlike_engine.together.nearest_baskets import BasketIndex
+from suchlike_engine.together.siblings import Families
 
 # What a basket is: an order, a session, or what one person had at about one time.
 BasketKind = Literal["orders", "sessions", "histories"]
+# A pause this long ends a session, as in most analytics tools.
+SESSION_GAP_SECONDS = 30 * 60
 
-# The numbers that a link holds.
-CHANNELS = ("strength",)
-STRENGTH = CHANNELS.index("strength")
+# What the network is told about a link. Each is stored as its square root.
+CHANNELS = (
+    "cosine",  # of the two items' baskets
+    "recent cosine",  # the same, over the latest baskets
+    "forward",  # the target's share of what is in the source's baskets
+    "backward",  # the source's share of what is in the target's
+    "alike",  # their content cosine to a power, if they are content neighbours
+    "lent",  # the cosine of the target with the source's content neighbours
+)
+
+# What it is told about an item. All are logarithms.
+ITEM_FEATURES = (
+    "share of the last few baskets",
+    "share of recent baskets",
+    "share of the season's baskets",
+    "share of all baskets",
+    "baskets",
+    "usual basket size",
+)
 
 
-class Links(NamedTuple):
-    """Each built item's links. Those of item i are from starts[i] up to starts[i + 1]."""
+class Evidence(NamedTuple):
+    """What the network's features are made from, beside the links."""
 
-    starts: Rows  # (items + 1,)
-    targets: Array  # (links,) int32
-    values: Floats  # (links, CHANNELS)
-    people: Array  # (links,) uint8, who had both in one basket, counted up to MIN_PEOPLE
+    channels: Floats  # (links, CHANNELS)
+    items: Floats  # (items, ITEM_FEATURES)
+    baskets: BasketIndex
+    best_sellers: Rows  # candidates for every cart
 
 
 class BasketFacts(Struct):
-    """What a model was learned from."""
+    """What the build found out about one kind of basket."""
 
     kind: BasketKind
+    # Whether people often have an item again. If not, what a user has had is left out.
+    has_repeats: bool = False
+    # Whether the network was trained on enough people with a history to make use of one.
+    is_personal: bool = False
 
 
 class BasketModel(NamedTuple):
-    """All that is learned from one kind of basket."""
+    """All that is learned from one kind of basket. It has both of the last two, or neither."""
 
     facts: BasketFacts
     links: Links
-    is_common: Array  # (items,) bool, enough people had it for a public key to use its links
+    evidence: Evidence | None = None
+    network: Network | None = None
 
 
 class TogetherArrays(NamedTuple):
-    """A model for each kind of basket that the log has, the most telling first."""
+    """All that `together` ranks by, beside content and popularity."""
 
-    models: list[BasketModel]
+    families: Families
+    models: list[BasketModel]  # one for each kind of basket in the log, the most telling first

@@ -1,4 +1,4 @@
-"""Pool the links of a cart's items, by the item that they lead to."""
+"""Pool the links of a cart's items by the item that they lead to, and shortlist the strongest."""
 
 from typing import NamedTuple
 
@@ -6,81 +6,131 @@ import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Mask, Rows
 from suchlike_engine.compute.jit import kernel
-from suchlike_engine.together.model import STRENGTH, Links
-
-# The place of an item that no link leads to, and the content of a free slot.
-NOT_LINKED = -1
-# Knuth's multiplier, which spreads neighbouring rows over a hash table.
-_SPREAD = 2_654_435_761
+from suchlike_engine.compute.sparse import top_allowed
+from suchlike_engine.filtering.scope import holds
+from suchlike_engine.together.hashing import ABSENT, new_slots, slot_of
+from suchlike_engine.together.links import Links
 
 
 class Pooled(NamedTuple):
-    """The items that some sources link to."""
+    """The items that some sources link to. The first five arrays are (pooled items,)."""
 
-    targets: Rows  # (linked,), built rows
-    sums: Floats  # (linked, CHANNELS), weighted by source
-    sources: Rows  # (linked,), the place among the sources of the one that adds most
-    people: Array  # (linked,) uint8, of that source's link
-    slots: Array  # a hash table of places in `targets`, with linear probing
+    targets: Rows  # built rows
+    totals: Floats  # of the weighted strengths of the links to each
+    largest: Floats  # the strongest of those
+    sources: Rows  # which of the sources that one is from, or ABSENT if there is no link
+    people: Array  # uint8, who had that source and the item in one basket
+    link_places: Array  # where each link of each source in turn leads to, or ABSENT
+    slots: Array  # the hash table of `targets`
+    direct_links: int  # how many of the links come from a shared basket
 
 
 @kernel
 def pool_links(
-    links: Links, sources: Rows, weights: Floats, is_common: Mask, is_public: bool
+    links: Links, sources: Rows, weights: Floats, others: Rows, min_people: int, is_public: bool
 ) -> Pooled:
-    """Sum the links of these built rows. For a public key, both ends of a link must be common."""
-    most = 0
+    """Sum the links of these built rows that have `min_people`, and add `others` without a link.
+
+    For a public key, both ends of a link must be common.
+    """
+    link_count = 0
     for source in sources:
-        most += links.starts[source + 1] - links.starts[source]
-    most = min(most, len(is_common))
-    capacity = 2
-    while capacity < 2 * most:
-        capacity *= 2
-    slots = np.full(capacity, NOT_LINKED, np.int32)
+        link_count += links.starts[source + 1] - links.starts[source]
+    most = min(link_count + len(others), len(links.is_common))
+    slots = new_slots(most)
     targets = np.empty(most, np.int64)
-    sums = np.zeros((most, links.values.shape[1]), np.float32)
+    totals = np.zeros(most, np.float32)
     largest = np.zeros(most, np.float32)
-    best_sources = np.zeros(most, np.int64)
+    best_sources = np.full(most, ABSENT, np.int64)
     people = np.zeros(most, np.uint8)
+    link_places = np.full(link_count, ABSENT, np.int32)
 
     size = 0
+    direct_links = 0
+    step = -1
     for at, source in enumerate(sources):
-        if is_public and not is_common[source]:
-            continue
         for link in range(links.starts[source], links.starts[source + 1]):
+            step += 1
             target = links.targets[link]
-            if is_public and not is_common[target]:
+            is_private = is_public and not (links.is_common[source] and links.is_common[target])
+            if is_private or links.people[link] < min_people:
                 continue
-            slot = _slot_of(slots, targets, target)
-            if slots[slot] == NOT_LINKED:
+            slot = slot_of(slots, targets, target)
+            if slots[slot] == ABSENT:
                 slots[slot] = size
                 targets[size] = target
                 size += 1
             place = slots[slot]
-            for channel in range(sums.shape[1]):
-                sums[place, channel] += weights[at] * links.values[link, channel]
-            strength = weights[at] * links.values[link, STRENGTH]
+            link_places[step] = place
+            strength = weights[at] * links.strengths[link]
+            totals[place] += strength
             if strength > largest[place]:
                 largest[place] = strength
                 best_sources[place] = at
                 people[place] = links.people[link]
-    return Pooled(targets[:size], sums[:size], best_sources[:size], people[:size], slots)
+            if links.people[link] > 0:
+                direct_links += 1
+
+    for target in others:
+        slot = slot_of(slots, targets, target)
+        if slots[slot] == ABSENT and (links.is_common[target] or not is_public):
+            slots[slot] = size
+            targets[size] = target
+            size += 1
+    return Pooled(
+        targets[:size],
+        totals[:size],
+        largest[:size],
+        best_sources[:size],
+        people[:size],
+        link_places,
+        slots,
+        direct_links,
+    )
 
 
 @kernel
-def places_of(pooled: Pooled, rows: Array) -> Rows:
-    """Return where each built row is among the pooled items, or NOT_LINKED."""
+def place_of(pooled: Pooled, row: int) -> int:
+    """Return where a built row is among the pooled items, or ABSENT."""
+    return int(pooled.slots[slot_of(pooled.slots, pooled.targets, row)])
+
+
+@kernel
+def find_pooled(pooled: Pooled, rows: Rows, origin: Array) -> tuple[Rows, Rows]:
+    """Return those of the rows whose built rows, in `origin`, are pooled; and their places."""
+    found = np.empty(len(rows), np.int64)
     places = np.empty(len(rows), np.int64)
-    for at, row in enumerate(rows):
-        places[at] = pooled.slots[_slot_of(pooled.slots, pooled.targets, row)]
-    return places
+    size = 0
+    for row in rows:
+        found[size] = row
+        places[size] = place_of(pooled, origin[row])
+        if places[size] != ABSENT:
+            size += 1
+    return found[:size], places[:size]
 
 
 @kernel
-def _slot_of(slots: Array, targets: Rows, row: int) -> int:
-    """Return the slot that holds this row, or else the free one where it belongs."""
-    last = len(slots) - 1
-    slot = (row * _SPREAD >> 8) & last
-    while slots[slot] != NOT_LINKED and targets[slots[slot]] != row:
-        slot = (slot + 1) & last
-    return slot
+def shortlist(
+    pooled: Pooled, favoured: Rows, current: Array, mask: Mask, skip: Rows, count: int
+) -> Rows:
+    """Return the `count` most strongly linked rows in scope, and the pooled ones of `favoured`.
+
+    `favoured` are built rows, and `current` has each built row's row now.
+    """
+    is_allowed = np.zeros(len(pooled.targets), np.bool_)
+    for place, target in enumerate(pooled.targets):
+        row = current[target]
+        is_allowed[place] = row >= 0 and mask[row] and not holds(skip, row)
+    rows = np.empty(count + len(favoured), np.int64)
+    size = 0
+    for place in top_allowed(pooled.totals, is_allowed, count, 0.0):
+        rows[size] = current[pooled.targets[place]]
+        is_allowed[place] = False
+        size += 1
+    for target in favoured:
+        place = place_of(pooled, target)
+        if place != ABSENT and is_allowed[place]:
+            rows[size] = current[target]
+            is_allowed[place] = False
+            size += 1
+    return rows[:size]

@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.arrays import Array, Mask, Rows
-from suchlike_engine.together.model import BasketKind
+from suchlike_engine.arrays import Array, Floats, Mask, Rows
+from suchlike_engine.together.model import SESSION_GAP_SECONDS, BasketKind
 from suchlike_engine.users.event_table import NO_ID, sortable
 from suchlike_engine.users.histories import Histories
 from suchlike_engine.values.event_types import Action
+from suchlike_indexer.behaviour.draws import combine, text_keys
 
-# A pause this long ends a session, as in most analytics tools.
-SESSION_GAP_SECONDS = 30 * 60
+# What messages call the baskets of each kind.
+BASKET_NAMES = {"orders": "orders", "sessions": "sessions", "histories": "visits"}
 # A log has sessions if at least this share of its events name one.
 _MIN_SESSION_SHARE = 0.5
 
@@ -24,11 +25,22 @@ class Baskets(NamedTuple):
     rows: Array  # (lines,) int32, in the order of their events
     users: Array  # (baskets,) int32, rising
     times: Array  # (baskets,), of the first line, in epoch seconds; -inf where it is not known
+    keys: Array  # (baskets,) uint64, for random draws that other people's baskets do not change
 
     @property
     def sizes(self) -> Rows:
         """How many items each basket has: (baskets,)."""
         return np.diff(self.starts)
+
+    def of_lines(self) -> Rows:
+        """Return the basket of each line: (lines,)."""
+        return np.repeat(np.arange(len(self.users)), self.sizes)
+
+    def fading(self, half_life: float) -> Floats:
+        """Return weights (baskets,) that halve with each `half_life` of later baskets."""
+        later = len(self.times) - np.searchsorted(np.sort(self.times), self.times, "right")
+        weights: Floats = np.exp2(-later / half_life).astype(np.float32)
+        return weights
 
     def items(self, basket: int) -> Rows:
         """Return the rows of one basket."""
@@ -39,7 +51,7 @@ class Baskets(NamedTuple):
         sizes = self.sizes
         starts = np.append(0, np.cumsum(sizes[is_kept]))
         rows = self.rows[np.repeat(is_kept, sizes)]
-        return Baskets(starts, rows, self.users[is_kept], self.times[is_kept])
+        return Baskets(starts, rows, self.users[is_kept], self.times[is_kept], self.keys[is_kept])
 
 
 def baskets_by_kind(histories: Histories, items: int) -> Iterator[tuple[BasketKind, Baskets]]:
@@ -104,4 +116,7 @@ def _cut(histories: Histories, is_used: Mask, names: Rows, gap: float) -> Basket
     _, lines = np.unique(baskets << 32 | rows, return_index=True)
     lines.sort()
     starts = np.append(0, np.cumsum(np.bincount(baskets[lines])))
-    return Baskets(starts, rows[lines], users[is_first], sortable(times[is_first]))
+    owners = users[is_first]
+    ordinals = np.arange(len(owners)) - np.searchsorted(owners, owners)
+    keys = combine(text_keys(histories.users)[owners], ordinals.astype(np.uint64))
+    return Baskets(starts, rows[lines], owners, sortable(times[is_first]), keys)
