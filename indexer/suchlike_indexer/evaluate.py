@@ -1,4 +1,4 @@
-"""Build an index again on part of its log, and score its recommendations on the rest."""
+"""Build an index again on part of its log, and score each kind of page on the rest."""
 
 from copy import copy
 
@@ -15,7 +15,7 @@ from suchlike_engine.users.histories import Histories
 from suchlike_indexer.assembly import Embeddings, with_behaviour, with_content
 from suchlike_indexer.catalog.packing import unpacked_catalog
 from suchlike_indexer.content.blocks import choose_config
-from suchlike_indexer.evaluation import metrics
+from suchlike_indexer.evaluation import metrics, verdicts
 from suchlike_indexer.evaluation.methods import (
     ComparedMethod,
     Recommender,
@@ -29,6 +29,7 @@ from suchlike_indexer.evaluation.splits import (
     hide_last,
     training_histories,
 )
+from suchlike_indexer.page_evaluation import measure_pages
 from suchlike_indexer.progress import bar, logger
 from suchlike_schemas.errors import InvalidRequest
 from suchlike_schemas.evaluation import AlphaPoint, Estimate, Evaluation, Method, Split
@@ -39,12 +40,12 @@ DEFAULT_USERS = 2_000
 _ALPHAS = (0.0, 0.3, 0.5, 0.7, 1.0)
 # An item is rare if up to this many people had it in training, and new if nobody did.
 _RARE_PEOPLE = 5
-# The hit rates of rare items, of new ones and of each alpha are taken over this many results.
-_K = 10
+# What a shop would show in place of `recommend`, by the names of the compared methods.
+_NEXT_BASELINES = {"popular": "popular items", "content": "content alone"}
 
 
 def evaluate(snapshot: Snapshot, users: int = DEFAULT_USERS) -> Evaluation:
-    """Evaluate a generation as built. At most `users` of each split are scored, drawn at random."""
+    """Evaluate a generation as built. Each page is scored on up to `users` cases, at random."""
     manifest = snapshot.manifest
     if users < 1:
         raise InvalidRequest(f"users is {users}. Give 1 or more.")
@@ -53,30 +54,35 @@ def evaluate(snapshot: Snapshot, users: int = DEFAULT_USERS) -> Evaluation:
             "There is no log to evaluate on. Build with --events, or rebuild to take in live events."
         )
     log_splits, notes = _usable_splits(snapshot.histories, manifest.settings.repeat)
-    if not log_splits:
-        raise InvalidRequest(f"The log is too small to evaluate on. {' '.join(notes)}")
-    splits = [_SplitScorer(snapshot, log_split, users).score() for log_split in log_splits]
+    scored = (_SplitScorer(snapshot, log_split, users).score() for log_split in log_splits)
+    splits = [split for split in scored if split.pages]
     return Evaluation(
-        manifest.generation, manifest.items, manifest.users, manifest.events, splits, notes
+        generation=manifest.generation,
+        items=manifest.items,
+        users=manifest.users,
+        events=manifest.events,
+        splits=splits,
+        notes=notes + verdicts.missing_pages(splits),
+        verdict=verdicts.conclusion(splits),
     )
 
 
 def _usable_splits(histories: Histories, repeat: bool) -> tuple[list[LogSplit], list[str]]:
-    """Return the splits that have users to score, and a note for each that has none."""
+    """Return the splits that hide something, and a note for each that does not."""
     splits = []
     notes = []
     last = hide_last(histories, repeat)
-    if len(last.users):
-        splits.append(last)
+    if last.training.all():
+        notes.append("No last item is hidden: nobody has three items, beyond a single order.")
     else:
-        notes.append("No user has three items, so no last item is hidden.")
+        splits.append(last)
     future = hide_future(histories, repeat)
     if future is None:
         notes.append("There is no cut in time: the log has no times.")
-    elif len(future.users):
-        splits.append(future)
+    elif future.training.all():
+        notes.append("There is no cut in time: the log's newest events all have one time or order.")
     else:
-        notes.append("There is no cut in time: no user is on both sides of it.")
+        splits.append(future)
     return splits, notes
 
 
@@ -115,6 +121,9 @@ class _SplitScorer:
     def __init__(self, served: Snapshot, split: LogSplit, most_users: int) -> None:
         logger.info(f"{split.description}. Training on the rest.")
         self._split = split
+        self._served = served
+        self._most_users = most_users
+        self._hits: dict[str, Array] = {}  # by method, whether each user's item was found
         self._snapshot = _retrained(served, split.training)
 
         sample = np.sort(np.random.default_rng(0).permutation(len(split.users))[:most_users])
@@ -137,8 +146,8 @@ class _SplitScorer:
     @one_thread()
     def score(self) -> Split:
         """Return the split's part of the evaluation."""
-        compared = compared_methods(self._snapshot)
-        alphas = _ALPHAS if self._snapshot.behaviour else ()
+        compared = compared_methods(self._snapshot) if self._histories else []
+        alphas = _ALPHAS if self._snapshot.behaviour and compared else ()
         methods = []
         alpha_points = []
         with bar("Scoring", len(compared) + len(alphas)) as progress:
@@ -148,6 +157,13 @@ class _SplitScorer:
             for alpha in alphas:
                 alpha_points.append(self._score_alpha(alpha))
                 progress.update()
+        pages = []
+        if compared:
+            baselines = {title: self._hits[name] for name, title in _NEXT_BASELINES.items()}
+            pages.append(verdicts.judge("next", "people", self._hits["suchlike"], baselines))
+        pages += measure_pages(
+            self._served.histories, self._split.training, self._snapshot, self._most_users
+        )
         return Split(
             name=self._split.name,
             description=self._split.description,
@@ -157,6 +173,7 @@ class _SplitScorer:
             ranking=self._snapshot.manifest.ranking,
             methods=methods,
             alphas=alpha_points,
+            pages=pages,
         )
 
     def _lists(self, recommend: Recommender, k: int) -> Rows:
@@ -168,14 +185,15 @@ class _SplitScorer:
         lists = self._lists(method.recommend, max(metrics.KS))
         content = self._snapshot.catalog.content
         at = [metrics.at_k(lists, self._hidden, k, self._novelty, content) for k in metrics.KS]
-        is_hit = metrics.ranks_of(lists, self._hidden) <= _K
+        is_hit = metrics.ranks_of(lists, self._hidden) <= metrics.K
+        self._hits[method.name] = is_hit
         rare = _hit_rate_if_any(is_hit[self._is_rare])
         new = _hit_rate_if_any(is_hit[self._is_new])
         return Method(method.name, method.kind, at, rare, new)
 
     def _score_alpha(self, alpha: float) -> AlphaPoint:
-        lists = self._lists(with_alpha(self._snapshot, alpha), _K)
-        return AlphaPoint(alpha, metrics.share(metrics.ranks_of(lists, self._hidden) <= _K))
+        lists = self._lists(with_alpha(self._snapshot, alpha), metrics.K)
+        return AlphaPoint(alpha, metrics.share(metrics.ranks_of(lists, self._hidden) <= metrics.K))
 
 
 def _hit_rate_if_any(is_hit: Array) -> Estimate | None:

@@ -8,18 +8,30 @@ import msgspec
 from suchlike.commands.base import Subcommand
 from suchlike.commands.flags import folder_argument, store_option
 from suchlike_indexer.text_tables import format_table
-from suchlike_schemas.evaluation import Estimate, Method, Split
+from suchlike_schemas.evaluation import Estimate, Method, PageQuality, Split
+
+_TERMS = (
+    "A hit rate is the share of hidden items that are among the first 10 results, out of the whole "
+    "catalog. Intervals are 95%."
+)
+_VERDICTS = {
+    "better": "better",
+    "level": "about the same",
+    "too_few": "too few to tell",
+    "worse": "worse",
+}
 
 
 @click.command(cls=Subcommand)
 @folder_argument
-@click.option("--users", metavar="N", type=int, help="how many users to score; 2,000 by default")
+@click.option("--users", metavar="N", type=int, help="how many cases to score; 2,000 by default")
 @click.option("--json", "as_json", is_flag=True, help="print every figure as JSON")
 @store_option
 def evaluate(folder: str, users: int | None, as_json: bool, store: str | None) -> None:
-    """Measure the recommendations on your own log.
+    """Measure each kind of page on your own log.
 
-    Hide part of the log, train again on the rest, and see how often the hidden items are found.
+    Hide part of the log, train again on the rest, and see whether the hidden items are found more
+    often than by what you would otherwise show.
     """
     from suchlike.evaluating import evaluate_index
     from suchlike.opening import open_index
@@ -31,16 +43,45 @@ def evaluate(folder: str, users: int | None, as_json: bool, store: str | None) -
         return
     for split in evaluation.splits:
         _print_split(split)
+    if evaluation.splits:
+        print(_TERMS)
     for note in evaluation.notes:
         print(note)
-    print("Figures are at 10 unless marked, over the whole catalog, with 95% intervals.")
+    print("\nVerdict", *evaluation.verdict, sep="\n  ")
 
 
 def _print_split(split: Split) -> None:
+    """Print a table of the pages, and then the next item's in detail."""
+    print(f"{split.description}.\n")
+    header = ["page", "cases", "hit rate", "baseline", "its hit rate", "difference", "suchlike is"]
+    print(format_table([header, *(row for page in split.pages for row in _page_rows(page))]))
+    print()
+    if split.methods:
+        _print_methods(split)
+
+
+def _page_rows(page: PageQuality) -> list[list[str]]:
+    """Return a row of the table for each baseline. Only the first names the page."""
+    own = [page.title, f"{page.cases:,} {page.unit}", _with_interval(page.hit_rate)]
+    rows = []
+    for compared in page.comparisons:
+        gap = compared.difference
+        rows.append(
+            [
+                *own,
+                compared.baseline,
+                _value(compared.hit_rate),
+                f"{gap.value:+.3f} ({gap.low:+.3f} to {gap.high:+.3f})",
+                _VERDICTS[compared.verdict],
+            ]
+        )
+        own = [""] * len(own)
+    return rows
+
+
+def _print_methods(split: Split) -> None:
     """Print a table of the methods, and one of the hit rate at each alpha."""
-    print(
-        f"{split.description}. {split.users:,} users are scored; suchlike ranks by {split.ranking}.\n"
-    )
+    print(f"The next item, by method. suchlike ranks by {split.ranking}.\n")
     rows = [_method_cells(method, split) for method in split.methods]
     header = list(rows[0])
     print(format_table([header, *(list(row.values()) for row in rows)]))

@@ -18,7 +18,7 @@ def test_the_popular_baseline_is_scored_on_the_training_part_alone():
     evaluation = index.evaluate()
 
     [split] = evaluation.splits
-    assert evaluation.notes == ["There is no cut in time: the log has no times."]
+    assert evaluation.notes[0] == "There is no cut in time: the log has no times."
     assert (split.name, split.users, split.rare_users, split.new_users) == ("last_item", 3, 2, 1)
     [popular] = [method for method in split.methods if method.name == "popular"]
     first = popular.at[0]

@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 
 import suchlike
-from suchlike_engine.behaviour.cooccurrence import Sequences
-from suchlike_indexer.evaluation.splits import hide_future, hide_last, hold_out, training_histories
+from suchlike_indexer.evaluation.splits import hide_future, hide_last, training_histories
 
 ITEMS = "ABCDEFG"
 DAY = 86_400
@@ -71,16 +70,3 @@ def test_a_cut_in_time_hides_the_newest_tenth(repeat, target):
 
 def test_a_log_without_times_has_no_cut():
     assert hide_future(histories_of(("ann", "ABCD"), timed=False), repeat=False) is None
-
-
-def test_a_build_holds_out_the_last_fifth_of_each_history_and_last_events_first():
-    users = np.repeat(np.arange(4, dtype=np.int32), [1, 2, 9, 15])
-    events = Sequences.of(users, np.zeros(27, np.int32), np.ones(27, np.float32), np.zeros(27))
-
-    def held(most):
-        return sorted(zip(*hold_out(events, most, share=0.2, seed=0), strict=True))
-
-    last_events = [(2, 1, 3), (11, 3, 12), (26, 12, 27)]
-    assert held(3) == last_events
-    assert held(4) == sorted([*last_events, (25, 12, 27)])
-    assert held(100) == sorted([*last_events, (25, 12, 27), (24, 12, 27)])

@@ -10,6 +10,8 @@ from suchlike_schemas.evaluation import AtK, Estimate
 
 # The lengths of list that an evaluation reports on.
 KS = (1, 5, 10, 20, 50)
+# The length at which verdicts are given, and the hit rates of rare items, new ones and each alpha.
+K = 10
 
 # A 95% interval reaches this many standard errors to each side.
 _Z = 1.96
@@ -49,8 +51,28 @@ def lead(values: Array, others: Array) -> float:
     return float(differences.mean() / differences.std(ddof=1) * len(differences) ** 0.5)
 
 
+def difference(values: Array, others: Array) -> Estimate:
+    """Return the mean difference of two methods' shares on the same cases, with its 95% interval.
+
+    The interval is that of Agresti and Min (2005). It imagines half a win, half a loss and a tie
+    more, so that it holds up on a few cases.
+    """
+    differences = values.astype(np.float64) - others
+    size = len(differences) + 2
+    middle = differences.sum() / size
+    variance = (differences @ differences + 1) / size - middle**2
+    half_width = _Z * (variance / size) ** 0.5
+    value = differences.mean()
+    low = max(min(middle - half_width, value), -1)
+    high = min(max(middle + half_width, value), 1)
+    return Estimate(*(round(float(number), _DECIMALS) + 0.0 for number in (value, low, high)))
+
+
 def share(successes: Array) -> Estimate:
-    """Return the share that is true, with Wilson's (1927) 95% interval, which holds up near 0."""
+    """Return the share that is true, with Wilson's (1927) 95% interval, which holds up near 0.
+
+    A case may also be a success in part, from 0 to 1. The interval is then a little too wide.
+    """
     n = len(successes)
     p = float(successes.mean())
     middle = p + _Z**2 / (2 * n)

@@ -1,7 +1,7 @@
 """Ways to hide events from training.
 
 `evaluate` splits a whole log, by `hide_last` and `hide_future`, and builds again on the training
-part. Every build, those included, splits the events that it learns from by `hold_out`.
+part.
 """
 
 from typing import Literal, NamedTuple
@@ -9,8 +9,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from suchlike_engine.arrays import Array, Mask, Rows
-from suchlike_engine.behaviour.cooccurrence import Sequences
+from suchlike_engine.together.model import SESSION_GAP_SECONDS
+from suchlike_engine.users.event_table import NO_ID, EventTable
 from suchlike_engine.users.histories import Histories
+from suchlike_engine.values.event_types import Action
 
 # A user's last item is hidden if they have this many. The descriptions below say it in words.
 _MIN_ITEMS = 3
@@ -30,39 +32,28 @@ class LogSplit(NamedTuple):
     hidden: Rows  # (test users,), the row of the item to find
 
 
-class HeldOutEvents(NamedTuple):
-    """Events that are each to be found from its user's earlier ones. All are places in a log."""
-
-    targets: Rows  # (held-out events,)
-    starts: Rows  # where the events of each one's user start
-    ends: Rows  # and where they end
-
-    def take(self, places: Array | slice) -> "HeldOutEvents":
-        """Return some of the held-out events."""
-        return HeldOutEvents._make(array[places] for array in self)
-
-    def training_mask(self, events: Sequences) -> Mask:
-        """Return which of the events are not among these."""
-        is_training = np.ones(len(events.rows), bool)
-        is_training[self.targets] = False
-        return is_training
-
-
 def hide_last(histories: Histories, repeat: bool) -> LogSplit:
-    """Leave one out: hide each user's last findable event, and whatever follows it."""
+    """Leave one out: hide each user's last order or new item, and whatever follows it."""
+    events = histories.events
     users = histories.owners()
-    newest_first = np.flatnonzero(_is_findable(histories, users, repeat))[::-1]
-    _, places, counts = np.unique(users[newest_first], return_index=True, return_counts=True)
-    targets = newest_first[places[counts >= _MIN_ITEMS]]
-    training_ends = histories.starts[1:].copy()
-    training_ends[users[targets]] = targets
-    return LogSplit(
-        name="last_item",
-        description="The last item of each user with three or more is hidden",
-        training=np.arange(len(users)) < training_ends[users],
-        users=users[targets],
-        hidden=histories.events.rows[targets].astype(np.int64),
-    )
+    steps = step_starts(histories)
+    is_findable = _is_findable(histories, users, repeat)
+    is_liked = events.weights > 0
+    can_be_last = is_findable | (is_liked & is_ordered(events))
+
+    cuts = np.full(len(histories.users), -1)
+    np.maximum.at(cuts, users[can_be_last], steps[can_be_last])
+    is_hidden = steps >= cuts[users]
+    has_enough = np.bincount(users[can_be_last], minlength=len(cuts)) >= _MIN_ITEMS
+    is_tested = has_enough & _has_any(histories, users, is_liked & ~is_hidden)
+    is_hidden &= is_tested[users]
+
+    description = "The last item of each user with three or more is hidden"
+    if is_ordered(events)[is_hidden].any():
+        description = "The last order or item of each returning user with three items is hidden"
+    targets = _first_of_each_user(users, steps, is_findable & is_hidden)
+    hidden = events.rows[targets].astype(np.int64)
+    return LogSplit("last_item", description, ~is_hidden, users[targets], hidden)
 
 
 def hide_future(histories: Histories, repeat: bool) -> LogSplit | None:
@@ -71,19 +62,60 @@ def hide_future(histories: Histories, repeat: bool) -> LogSplit | None:
     if np.isnan(events.times).mean() > _MAX_UNTIMED_SHARE:
         return None
     users = histories.owners()
-    is_future = events.times > np.nanquantile(events.times, 1 - _FUTURE_SHARE)
-    is_known = np.zeros(len(histories.users), bool)
-    is_known[users[~is_future & (events.weights > 0)]] = True
-    findable = np.flatnonzero(_is_findable(histories, users, repeat) & is_future & is_known[users])
-    _, firsts = np.unique(users[findable], return_index=True)
-    targets = findable[firsts]
-    return LogSplit(
-        name="time_cut",
-        description="The newest tenth of the log is hidden; each known user's first item in it is to be found",
-        training=~is_future,
-        users=users[targets],
-        hidden=events.rows[targets].astype(np.int64),
-    )
+    steps = step_starts(histories)
+    is_future = events.times[steps] > np.nanquantile(events.times, 1 - _FUTURE_SHARE)
+    is_known = _has_any(histories, users, ~is_future & (events.weights > 0))
+    is_findable = _is_findable(histories, users, repeat) & is_future & is_known[users]
+    targets = _first_of_each_user(users, steps, is_findable)
+    description = "The newest tenth of the log is hidden"
+    hidden = events.rows[targets].astype(np.int64)
+    return LogSplit("time_cut", description, ~is_future, users[targets], hidden)
+
+
+def is_ordered(events: EventTable) -> Mask:
+    """Return which events are lines of an order, whether or not it has an id."""
+    ordered: Mask = (events.orders != NO_ID) | (events.actions == Action.PURCHASE)
+    return ordered
+
+
+def step_starts(histories: Histories) -> Rows:
+    """Return where the step of each event starts (events,). No split cuts through a step.
+
+    An event is a step of its own, but an order starts with the visit that led to it. Otherwise its
+    lines would be found from each other, or from the cart that was filled a minute before.
+    """
+    events = histories.events
+    steps = np.arange(len(events.rows))
+    lines = np.flatnonzero(is_ordered(events))
+    if not len(lines):
+        return steps
+    users = histories.owners()
+    is_same_session = (events.sessions[1:] == events.sessions[:-1]) & (events.sessions[1:] != NO_ID)
+    is_soon = np.diff(events.times) <= SESSION_GAP_SECONDS
+    goes_on = np.append(False, (users[1:] == users[:-1]) & (is_same_session | is_soon))
+    steps[lines] = np.maximum.accumulate(np.where(goes_on, 0, steps))[lines]
+
+    # An order's lines may have been logged far apart. The sort is stable, so its first leads.
+    named = np.flatnonzero(events.orders != NO_ID)
+    named = named[np.lexsort((events.orders[named], users[named]))]
+    is_first = np.ones(len(named), bool)
+    is_first[1:] = (np.diff(events.orders[named]) != 0) | (np.diff(users[named]) != 0)
+    steps[named] = steps[named[is_first]][np.cumsum(is_first) - 1]
+    return steps
+
+
+def _has_any(histories: Histories, users: Rows, events: Mask) -> Mask:
+    """Return which users (users,) have one of these events."""
+    return np.bincount(users[events], minlength=len(histories.users)) > 0
+
+
+def _first_of_each_user(users: Rows, steps: Rows, events: Mask) -> Rows:
+    """Return one of these events for each user who has any, drawn from their earliest step."""
+    places = np.random.default_rng(0).permutation(np.flatnonzero(events))
+    places = places[np.argsort(steps[places], kind="stable")]
+    _, firsts = np.unique(users[places], return_index=True)
+    targets: Rows = places[firsts]
+    return targets
 
 
 def _is_findable(histories: Histories, users: Rows, repeat: bool) -> Mask:
@@ -109,21 +141,3 @@ def training_histories(histories: Histories, training: Mask) -> Histories:
     names = [histories.users[user] for user in users.tolist()]
     starts = np.append(0, sizes[users].cumsum())
     return Histories.of(names, histories.anonymous[users], starts, histories.events.take(training))
-
-
-def hold_out(events: Sequences, most: int, share: float, seed: int) -> HeldOutEvents:
-    """Hold out a share of each history from its end: at least one event, but never its first.
-
-    Where that is more than `most`, everyone's last event is taken first, then the one before, and
-    so on. The result is grouped by user, with the users in random order.
-    """
-    starts, ends = events.user_bounds()
-    places = np.arange(len(starts))
-    from_end = ends - 1 - places
-    quotas = np.maximum(1, (share * (ends - starts)).astype(int))
-    targets = np.flatnonzero((places > starts) & (from_end < quotas))
-    draws = np.random.default_rng(seed).random(int(events.users.max(initial=0)) + 1)  # by user
-    priorities = from_end[targets] + draws[events.users[targets]]
-    targets = targets[np.argsort(priorities, kind="stable")[:most]]
-    targets = targets[np.argsort(draws[events.users[targets]], kind="stable")]
-    return HeldOutEvents(targets, starts[targets], ends[targets])

@@ -34,7 +34,8 @@ export function whatALogAdds() {
   return notice("There is no log to measure against", h("p", adds), h("p", how));
 }
 
-export function quality({ splits, notes }, chosen, onChoose = () => {}) {
+export function quality({ splits, notes, verdict = [] }, chosen, onChoose = () => {}) {
+  if (!splits.length) return notice("Not measured yet", ...[...verdict, ...notes].map((line) => h("p", line)));
   const body = h("div");
   const show = (name) => fill(body, splitSection(splits.find((split) => split.name === name) ?? splits[0]));
   const options = splits.map(({ name }) => [name, SPLITS[name]]);
@@ -51,6 +52,8 @@ export function quality({ splits, notes }, chosen, onChoose = () => {}) {
 }
 
 function splitSection(split) {
+  const verdicts = (split.pages ?? []).map(({ title, text }) => h("p", h("strong", `${title}. `), text));
+  if (!split.methods.length) return [h("p.caption", `${split.description}.`), verdicts];
   const methods = split.methods.map(styled()).sort((a, b) => atK(b).hit_rate.value - atK(a).hit_rate.value);
   const compared = (title, about, estimate) =>
     chart(
@@ -70,6 +73,7 @@ function splitSection(split) {
         );
   return [
     h("p.caption", `${split.description}. Trained on the rest, suchlike ranks by ${split.ranking}. Intervals are 95%.`),
+    verdicts,
     figures(split, methods),
     h(
       ".charts",
