@@ -41,5 +41,5 @@ class GenerationArrays(SourceArrays):
     typicality: Floats  # (items,), each item's cosine with the catalog's mean
     popularity: Floats  # (items,), the people who had each item, the recent ones counting most
     behaviour: BehaviourArrays | None = None  # learned from the log, if there is one
-    together: TogetherArrays | None = None  # learned from its baskets, if it has any
+    together: TogetherArrays | None = None  # every published generation has it
     prepared: Strings | None = None  # each item's page of similar items, in a small catalog

@@ -16,6 +16,8 @@ from suchlike_engine.content.stored import ContentArrays
 from suchlike_engine.snapshot import Snapshot
 from suchlike_engine.storage.generations.generation import Generation
 from suchlike_engine.stored import GenerationArrays, SourceArrays
+from suchlike_engine.together.model import TogetherArrays
+from suchlike_engine.together.siblings import Families
 from suchlike_engine.users.histories import Histories
 from suchlike_indexer.behaviour.field_weights import learn_field_weights
 from suchlike_indexer.behaviour.learning import content_neighbours_of, learn
@@ -84,13 +86,15 @@ def with_behaviour(manifest: Manifest, arrays: GenerationArrays) -> GenerationAr
 
     It needs no parsed catalog, so the caller can free that first.
     """
-    if not manifest.events:
-        return arrays
     snapshot = Snapshot(manifest, arrays)
+    families = Families.of(snapshot.catalog.text.built_titles)
+    if not manifest.events:
+        return replace(arrays, together=TogetherArrays(families, []))
     config = BehaviourConfig()
     content_neighbours = content_neighbours_of(snapshot, config)
     behaviour, manifest.ranking = learn(snapshot, config, content_neighbours)
-    return replace(arrays, behaviour=behaviour, together=learn_together(snapshot))
+    together = TogetherArrays(families, learn_together(snapshot, content_neighbours))
+    return replace(arrays, behaviour=behaviour, together=together)
 
 
 def _content(

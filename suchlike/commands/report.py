@@ -1,11 +1,10 @@
 """`suchlike report`."""
 
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
-import msgspec
 
 from suchlike.commands.base import Subcommand
 from suchlike.commands.flags import folder_argument, store_option
@@ -48,13 +47,9 @@ def report(folder: str, out: Path, store: str | None) -> None:
 
 def _evaluation(index: "Engine") -> Evaluation | str:
     """Return the stored evaluation, or a new one, or the reason why there can be none."""
-    from suchlike.evaluating import evaluate_index
-    from suchlike_engine.storage.generations.derived import EVALUATION, derived_path
+    from suchlike.evaluating import evaluate_index, stored_evaluation
 
-    stored = derived_path(index.folder.path, index.status().generation, EVALUATION)
-    with suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode(stored.read_bytes(), type=Evaluation)
     try:
-        return evaluate_index(index)
+        return stored_evaluation(index, index.status().generation) or evaluate_index(index)
     except InvalidRequest as problem:
         return str(problem)

@@ -60,7 +60,7 @@ def test_json_scores_are_those_of_python(folder, capsys):
         (["build", "nothing.csv", "--out", "DIR"], "nothing.csv"),
         (["export", "DIR", "similar", "--out", "x.txt"], ".csv"),
         (["export", "DIR", "similar", "--out", "no/such/x.csv"], "Cannot write"),
-        (["evaluate", "DIR"], "too small"),
+        (["evaluate", "DIR", "--users", "0"], "Give 1 or more"),
         (["similar", "DIR", "war", "--filtr", "x"], "Did you mean '--filter'"),
         (["search", "DIR", "two", "words"], "Put quotes around"),
         (["build", "films.csv", "--out", "--force"], "--out needs a value"),

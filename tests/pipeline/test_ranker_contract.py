@@ -54,6 +54,7 @@ def rankers(indexes):
     return {
         "AlphaRanker": planned(shop, Recommend(likes=likes.likes, alpha=0.5)),
         "BlendRanker": planned(shop, likes),
+        "BorrowedLinksRanker": planned(shop, Together(items=planted.UNSEEN[:2])),
         "ChannelRanker": (shop, lambda: plan.single_signal_ranker(shop, history, "co-occurrence")),
         "ContentRanker": planned(shop, Recommend(likes=likes.likes, alpha=0)),
         "GraphRanker": (shop, lambda: plan.single_signal_ranker(shop, history, "links")),
