@@ -19,7 +19,9 @@ def index(tmp_path):
 
 def new_audience(snapshot):
     built = snapshot.catalog.built
-    return Audience(snapshot.manifest, built, snapshot.histories, np.ones(built.size, np.float32))
+    return Audience(
+        snapshot.manifest, built, snapshot.arrays.users, np.ones(built.size, np.float32)
+    )
 
 
 def popularity(audience, snapshot, checkpoint):

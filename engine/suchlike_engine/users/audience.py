@@ -5,11 +5,11 @@ Popularity and the folding in of cold-start items both count these people.
 
 import sys
 import threading
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice, takewhile
+from itertools import compress, islice, takewhile
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
@@ -18,9 +18,12 @@ import numpy as np
 from suchlike_engine.arrays import NO_ROWS, Floats
 from suchlike_engine.catalog.items import Built, Catalog
 from suchlike_engine.storage.live.store import Store, user_key
-from suchlike_engine.users.histories import Histories, History
+from suchlike_engine.users.histories import History
+from suchlike_engine.users.stored import UserArrays
 from suchlike_engine.users.undoing import settle
+from suchlike_engine.users.visitors import Visitors
 from suchlike_engine.users.weighing import weigh_stored
+from suchlike_engine.values.event_types import event_type
 from suchlike_schemas.manifest import Manifest, Offsets
 from suchlike_schemas.writes import StoredEvent
 
@@ -35,14 +38,15 @@ _MAX_BACKLOG = 1_000
 
 
 class _Position(NamedTuple):
-    """The two offsets that an audience depends on. Neither ever falls, so positions sort."""
+    """The offsets that an audience depends on. None ever falls, so positions sort."""
 
     events: int
     forgotten: int
+    merges: int
 
     @classmethod
     def of(cls, offsets: Offsets) -> "_Position":
-        return cls(offsets.events, offsets.forgotten)
+        return cls(offsets.events, offsets.forgotten, offsets.merges)
 
 
 @dataclass(eq=False)
@@ -56,6 +60,7 @@ class Checkpoint:
 @dataclass(slots=True)
 class _Person:
     user: str
+    ids: Sequence[str]  # all of them, the user's included
     items: list[str] = field(default_factory=list)  # those whose audience this person is in
     events: int = 0
     # Items with a dislike or an undoing, on which all of the person's events must be read together.
@@ -66,26 +71,28 @@ class _Person:
 class Audience:
     """The people who have shown interest in each item since the build of one generation.
 
-    As in a build, a person counts once for an item, and not at all if they undid it, disliked it or
-    are a crawler. Events are counted on demand, and each is read once.
+    As in a build, a person counts once for an item under all their ids, and not at all if they undid
+    it, disliked it or are a crawler. Events are counted on demand. Each is read once, and again only
+    if its user is merged.
 
     All snapshots of the generation share it, and it only moves forward. `popularity` is that at a
     snapshot's checkpoint. Only a removal can show in it early: a forget or an expiry takes events
     out of the store at once, so those that were not counted yet never are.
 
-    `size`, `latest`, `crowded_since`, `version` and `withdrawals` are those of the newest snapshot
-    that has asked. So the vectors of cold-start items, which are folded in from them, can reflect
-    events past an older snapshot's offsets.
+    All its other figures are those of the newest snapshot that has asked. So the vectors of
+    cold-start items, which are folded in from them, can reflect events past an older snapshot's offsets.
     """
 
     def __init__(
-        self, manifest: Manifest, built: Built, histories: Histories, popularity: Floats
+        self, manifest: Manifest, built: Built, users: UserArrays, popularity: Floats
     ) -> None:
         self._manifest = manifest
         self._built = built
-        self._histories = histories
+        self._histories = users.histories
+        self._visitors = users.visitors
         self._built_popularity = popularity  # (built items,)
         self._popularity = popularity
+        self._stale: set[str] = set()  # the items that have changed since that array was made
         self._lock = threading.Lock()
         self._counted = _Position.of(manifest.offsets)
         self._checkpoints: WeakValueDictionary[_Position, Checkpoint] = WeakValueDictionary()
@@ -99,6 +106,9 @@ class Audience:
         self._sizes_before: dict[str, int] = {}
         self.version = 0  # rises whenever an item with a crowd gains or loses a person
         self.withdrawals = 0  # rises whenever all of a person's events stop counting
+        self.withdrawals_from: Counter[str] = (
+            Counter()
+        )  # the same, by the id of each of their items
 
     def checkpoint(self, offsets: Offsets) -> Checkpoint:
         """Return a checkpoint for a new snapshot, whose offsets are not before any other's.
@@ -108,19 +118,16 @@ class Audience:
         return self._checkpoints.setdefault(_Position.of(offsets), Checkpoint())
 
     def catch_up(self, store: Store | None, offsets: Offsets) -> None:
-        """Count the events and forgets up to these offsets, with a stop at each checkpoint."""
+        """Count the writes up to these offsets, with a stop at each checkpoint."""
         self._is_in_use = True
         target = _Position.of(offsets)
         if store is None or target <= self._counted:
             return
         with self._lock:
             checkpoints = self._checkpoints.copy()
-            changed: set[str] = set()
             for stop in sorted({target, *checkpoints}):
                 if self._counted < stop <= target:
-                    changed |= self._step(store, stop, checkpoints)
-            sizes = {item_id: self.size(item_id) for item_id in changed}
-            self._popularity = self._with_sizes(sizes)
+                    self._stale |= self._step(store, stop, checkpoints)
 
     def keep_up(self, store: Store, offsets: Offsets) -> None:
         """Catch up if it is in use and far behind, so that no request pays for a long backlog."""
@@ -132,14 +139,19 @@ class Audience:
 
         The audience must have caught up with the checkpoint's offsets.
         """
+        origins = catalog.origin[catalog.built.size :]  # (live rows,)
+        added = np.flatnonzero(origins < 0)
+        added_ids = [catalog.id(row) for row in (added + catalog.built.size).tolist()]
         with self._lock:
+            self._popularity = self._with_sizes({item: self.size(item) for item in self._stale})
+            self._stale.clear()
             earlier = checkpoint.sizes
             built = self._with_sizes(earlier)
-            sizes = [earlier.get(item_id, self.size(item_id)) for item_id in catalog.live]
-        if not catalog.live:
+            sizes = [earlier.get(item_id, self.size(item_id)) for item_id in added_ids]
+        if not len(origins):
             return built
-        origins = catalog.origin[catalog.built.size :]
-        live = np.where(origins >= 0, built[origins], np.array(sizes, np.float32))
+        live = built[origins]
+        live[added] = sizes
         return np.concatenate([built, live])
 
     def size(self, item_id: str) -> int:
@@ -173,8 +185,12 @@ class Audience:
         if stop.forgotten > self._counted.forgotten:
             for key in store.forgotten(self._counted.forgotten).keys() & self._people.keys():
                 self._withdraw(self._people.pop(key))
+        visitors = Visitors(self._visitors, store if stop.merges else None)
+        if stop.merges > self._counted.merges and self._people:
+            self._merge(store, visitors)
         if stop.events > self._counted.events:
-            self._count(store, stop.events)
+            chunks = store.events(stop.events, self._counted.events)
+            self._count(store, visitors, chunks, stop.events)
         self._counted = stop
 
         before = self._sizes_before
@@ -185,37 +201,89 @@ class Audience:
                     checkpoint.sizes.setdefault(item_id, size)
         return set(before)
 
-    def _count(self, store: Store, upto: int) -> None:
-        """Read the new events up to that position, and move their users in and out of items."""
+    def _merge(self, store: Store, visitors: Visitors) -> None:
+        """Count again, as one person, those who have been merged since they were counted."""
+        merges = store.merges(self._counted.merges)
+        people = {ids[0]: ids for ids in visitors.people(merge.source for merge in merges).values()}
+        stored = []
+        for user, ids in people.items():
+            parts = [self._people.pop(key) for key in map(user_key, ids) if key in self._people]
+            for part in parts:
+                self._leave(part, part.items)
+            if parts:
+                is_crawler = any(part.is_crawler for part in parts)
+                self._people[user_key(user)] = _Person(user, ids, is_crawler=is_crawler)
+                stored += self._events_of(store, user, ids, self._counted.events)
+        self._count(store, visitors, [stored], self._counted.events)
+
+    def _count(
+        self, store: Store, visitors: Visitors, chunks: Iterable[list[StoredEvent]], upto: int
+    ) -> None:
+        """Move the users of these events, which end by that position, in and out of items."""
         items_of: dict[str, list[str]] = defaultdict(list)
         contested_of: dict[str, set[str]] = defaultdict(set)
-        for chunk in store.events(upto, self._counted.events):
+        for chunk in chunks:
             events = [event for event in chunk if not event.impression]
-            weights = weigh_stored(events, NO_ROWS, self._manifest).weights
             for event in events:
                 items_of[event.user].append(sys.intern(event.item))
-            for position in np.flatnonzero(weights <= 0).tolist():
-                contested_of[events[position].user].add(events[position].item)
+            for event in self._without_interest(events):
+                contested_of[event.user].add(event.item)
 
-        unsettled: list[StoredEvent] = []
-        for user, item_ids in items_of.items():
-            person = self._person(user)
+        people = visitors.people(items_of)
+        unsettled: dict[str, set[str]] = defaultdict(set)
+        for named, item_ids in items_of.items():
+            person = self._person(people[named])
             person.events += len(item_ids)
-            if user in contested_of:
-                person.contested = person.contested | contested_of[user]
+            if named in contested_of:
+                person.contested = person.contested | contested_of[named]
             self._join(person, [item_id for item_id in item_ids if item_id not in person.contested])
             contested = person.contested.intersection(item_ids)
             if contested and not person.is_crawler:
-                stored = store.user_events(user, self._manifest.offsets.events, upto)
-                unsettled += (event for event in stored if event.item in contested)
-        if unsettled:
-            self._settle(unsettled)
+                unsettled[person.user] |= contested
+        stored = [
+            event
+            for user, item_ids in unsettled.items()
+            for event in self._events_of(store, user, self._people[user_key(user)].ids, upto)
+            if event.item in item_ids
+        ]
+        if stored:
+            self._settle(stored)
 
-    def _person(self, user: str) -> _Person:
-        key = user_key(user)
+    def _without_interest(self, events: list[StoredEvent]) -> list[StoredEvent]:
+        """Return the events that weigh 0 or less."""
+        custom = self._manifest.settings.event_weights
+        liking = {
+            name for name in {event.type for event in events} if event_type(name, custom).weight > 0
+        }
+        # To weigh even one event takes many array operations, and for most the type says it all.
+        unsure = [
+            event
+            for event in events
+            if event.type not in liking
+            or (event.rating, event.quantity, event.order) != (None, None, None)
+        ]
+        if not unsure:
+            return []
+        weights = weigh_stored(unsure, NO_ROWS, self._manifest).weights
+        return list(compress(unsure, weights <= 0))
+
+    def _person(self, ids: list[str]) -> _Person:
+        key = user_key(ids[0])
         if key not in self._people:
-            self._people[key] = _Person(user)
+            # A tuple takes less memory than a list, and there may be millions.
+            self._people[key] = _Person(ids[0], tuple(ids))
         return self._people[key]
+
+    def _events_of(
+        self, store: Store, user: str, ids: Sequence[str], upto: int
+    ) -> list[StoredEvent]:
+        """Return a person's events from the build up to that position, all under the user's id."""
+        after = self._manifest.offsets.events
+        return [
+            event._replace(user=user)
+            for named in ids
+            for event in store.user_events(named, after, upto)
+        ]
 
     def _settle(self, stored: Sequence[StoredEvent]) -> None:
         """Decide who likes which item, from all the live events of those users on those items."""
@@ -228,16 +296,18 @@ class Audience:
         liked = set(merged.rows[merged.weights > 0].tolist())
         for (user, item_id), key in pairs.items():
             if key in liked:
-                self._join(self._person(user), [item_id])
+                self._join(self._people[user_key(user)], [item_id])
             elif user in self._users_of.get(item_id, ()):
-                self._leave(self._person(user), [item_id])
+                self._leave(self._people[user_key(user)], [item_id])
 
     def _join(self, person: _Person, item_ids: list[str]) -> None:
         """Add a person to these items' audiences, or withdraw them if that makes a crawler."""
         if person.is_crawler:
             return
         # The build has already counted them for the items of their built history.
-        built_rows = set(self._histories.events.rows[self._histories.span(person.user)].tolist())
+        built_rows: set[int] = set()
+        for named in person.ids:
+            built_rows.update(self._histories.rows[self._histories.span(named)].tolist())
         new = [
             item_id
             for item_id in dict.fromkeys(item_ids)
@@ -260,6 +330,7 @@ class Audience:
         """Take a person out of every item's audience."""
         if any(self.size(item_id) >= MIN_PEOPLE for item_id in person.items):
             self.withdrawals += 1
+        self.withdrawals_from.update(person.items)
         self._leave(person, person.items)
 
     def _leave(self, person: _Person, item_ids: list[str]) -> None:

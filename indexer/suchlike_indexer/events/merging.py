@@ -9,6 +9,7 @@ from pandas.api.types import union_categoricals
 
 from suchlike_engine.arrays import Array, Rows
 from suchlike_engine.storage.live.store import Store, user_key
+from suchlike_engine.users.visitors import joined_users
 from suchlike_indexer.events.matching import match_events
 from suchlike_indexer.reading import Dataset
 from suchlike_schemas.writes import StoredEvent
@@ -31,7 +32,8 @@ class Merged(NamedTuple):
 def merge_events(dataset: Dataset, store: Store, upto: int, since: float) -> Merged:
     """Return the log without forgotten people, then the live events that the log lacks.
 
-    Live events are those up to the position `upto`, from the time `since` on.
+    Live events are those up to the position `upto`, from the time `since` on. Each event is under
+    the user whom its id has been joined to.
     """
     forgotten = _forgotten_people(store, dataset.visitors)
     visitors = {
@@ -40,17 +42,21 @@ def merge_events(dataset: Dataset, store: Store, upto: int, since: float) -> Mer
         if user_key(user) not in forgotten
     }
     live = _concatenated([_frame(chunk) for chunk in store.events(upto)] or [_frame([])])
-    live["user"] = _relabelled(live["user"], dataset.visitors)
+    merges = store.merges()
+    joined = joined_users(dataset.visitors, merges)
     live["item"] = _relabelled(live["item"], dataset.catalog.aliases)
     # A forget erased the events under the ids that were known then. Those under a visitor id joined
     # since go here.
     live = live[(live["time"] >= since) & ~_is_before_forget(live, forgotten, dataset.visitors)]
+    live = live.assign(user=_relabelled(live["user"], joined))
     log = dataset.log
     if log is None:
         return Merged(live, visitors)
     if forgotten:
         users = [user for user in log["user"].cat.categories if user_key(user) in forgotten]
         log = log[~log["user"].isin(users)]
+    if merges:
+        log = _with_merged_users(log, joined)
     if log["event_id"].notna().any():
         log = log[log["event_id"].isna() | ~log.duplicated(["event_id", "item", "variant"])]
     if not len(live):
@@ -76,11 +82,22 @@ def _is_before_forget(
 ) -> Any:
     """Return which live events came before a forget of a user who has visitor ids."""
     joined = set(visitors.values()) if forgotten else set()
-    users = live["user"].cat.categories
+    users = [visitors.get(named, named) for named in live["user"].cat.categories]
     times = np.array(
         [forgotten.get(user_key(user), -np.inf) if user in joined else -np.inf for user in users]
     )
     return live["time"] <= times[live["user"].cat.codes]
+
+
+def _with_merged_users(log: Any, joined: Mapping[str, str]) -> Any:
+    """Return the log under the users whom its ids have been merged into.
+
+    Whoever a visitor is merged into is no longer anonymous.
+    """
+    is_merged = log["user"].isin(list(joined))
+    return log.assign(
+        user=_relabelled(log["user"], joined), anonymous=log["anonymous"] & ~is_merged
+    )
 
 
 def _frame(events: list[StoredEvent]) -> Any:
