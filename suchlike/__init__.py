@@ -17,6 +17,7 @@ from suchlike_schemas.errors import (
     StoreUnavailable,
     UnknownField,
     UnknownItem,
+    UnknownScenario,
 )
 from suchlike_schemas.results import Hit, Why
 
@@ -38,6 +39,7 @@ __all__ = [
     "StoreUnavailable",
     "UnknownField",
     "UnknownItem",
+    "UnknownScenario",
     "Why",
     "build",
     "open",

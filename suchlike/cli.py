@@ -16,8 +16,12 @@ from suchlike.commands import (
     keys,
     query,
     report,
+    results,
+    scenarios,
     serve,
     suggest,
+    synonyms,
+    users,
 )
 from suchlike.commands.base import CommandGroup
 from suchlike_schemas.errors import Error
@@ -41,6 +45,10 @@ _COMMANDS = [
     evaluate.evaluate,
     report.report,
     export.export,
+    scenarios.scenarios,
+    results.results,
+    synonyms.synonyms,
+    users.users,
     keys.keys,
     generations.generations,
     generations.rollback,

@@ -57,7 +57,7 @@ class Snapshot:
         self.behaviour: Behaviour | None = None
         if arrays.behaviour is not None:
             self.behaviour = Behaviour(arrays.behaviour)
-        self._audience = Audience(manifest, built, self.histories, arrays.popularity)
+        self._audience = Audience(manifest, built, arrays.users, arrays.popularity)
         self._checkpoint = self._audience.checkpoint(self.offsets)
         self._forgotten: dict[str, float] = {}  # since the build, which left out those before it
 

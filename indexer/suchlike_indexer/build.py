@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 from suchlike_engine.arrays import save
 from suchlike_engine.content.config import cell_text
+from suchlike_engine.experiments.expiry import expire
+from suchlike_engine.snapshot import Snapshot
 from suchlike_engine.storage.generations.folder import IndexFolder
 from suchlike_engine.storage.generations.generation import Generation
 from suchlike_engine.storage.generations.layout import number
@@ -125,7 +127,9 @@ def build(
         model_folder = model.folder if model else None
         manifest = publish(folder, manifest, save(arrays), model_folder, checks.check_answers)
 
-        expired = store.expire(expiry, offsets.events) if settings.expire_events else 0
+        expired = 0
+        if settings.expire_events:
+            expired = expire(Snapshot(manifest, arrays, store=store), expiry)
     if expired:
         logger.info(
             f"Erased {expired:,} live events that were over {settings.expire_events:g} days old."
