@@ -19,7 +19,7 @@ def source_digest(sources: Sources) -> str:
         try:
             for file in source_files(Path(source)):
                 with file.open("rb") as stream:
-                    content = hashlib.file_digest(stream, xxhash.xxh3_128)  # type: ignore[arg-type]
+                    content = hashlib.file_digest(stream, xxhash.xxh3_128)
                 total.update(bytes(file) + content.digest())
         except OSError:  # the build says what is wrong
             total.update(b"unreadable")

@@ -123,7 +123,9 @@ def _responses(route: Route, schemas: dict[object, Schema]) -> Schema:
 
     responses = {"200": response(route.summary, route.media_type, *_answers(route))}
     if route.takes and not route.has_body:
+        # Granian gives these before any of our code runs, with no body.
         responses["414"] = {"description": "The address is over 65,534 bytes. Send a POST instead."}
+        responses["431"] = {"description": "The address and the headers are over about 400 kB."}
     if route.deferred:
         responses["202"] = response("Being worked out. Ask again shortly.", JSON, Pending)
     return responses | {"default": response("What went wrong, and the fix", PROBLEM_JSON, Problem)}

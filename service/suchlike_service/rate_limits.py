@@ -24,14 +24,14 @@ from suchlike_service.problems import RateLimited
 # matters only while one of them is flooding.
 _SLOTS = 65_536
 _LOCK_SECONDS = 5
-# Allows for rounding, so that exactly `count` at once is within a limit.
+# Allows for rounding, so that exactly `size` at once is within a limit.
 _TOLERANCE_SECONDS = 1e-6
 
 
 class Limit(NamedTuple):
-    """An allowance of `count`, which refills evenly over `seconds`."""
+    """An allowance of some size, which refills evenly over `seconds`."""
 
-    count: int
+    size: int
     seconds: float
     description: str  # the limit in words, for the refusal
 
@@ -79,7 +79,7 @@ class RateLimiter:
             for limit, caller, amount in charges:
                 slot = (self._rows[limit], crc32(caller.encode()) % _SLOTS)
                 full_at = changed.get(slot, max(now, float(self._full_at[slot])))
-                changed[slot] = full_at + amount * limit.seconds / limit.count
+                changed[slot] = full_at + amount * limit.seconds / limit.size
                 wait = changed[slot] - now - limit.seconds
                 if wait > _TOLERANCE_SECONDS:
                     waits[limit] = max(wait, waits.get(limit, 0))

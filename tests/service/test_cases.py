@@ -145,9 +145,12 @@ def test_a_batch_answers_each_query_in_turn(server):
 
 
 def test_browsing(server):
-    assert server.get("/v1/suggest", q="cha").json == {
-        "suggestions": [{"id": "C", "title": "Charlie"}]
-    }
+    query = {"q": "cha", "filter": "category = book", "fields": ["price"]}
+    for answer in (server.get("/v1/suggest", **query), server.post("/v1/suggest", query)):
+        assert answer.json["suggestions"] == [
+            {"id": "C", "title": "Charlie", "item": {"price": 30}}
+        ]
+    assert server.get("/v1/suggest", q="cha", filter="category = film").json["suggestions"] == []
     fields = {field["name"]: field for field in server.get("/v1/fields").json["fields"]}
     assert (fields["price"]["low"], fields["price"]["high"]) == (10, 50)
     assert server.get("/v1/status").json["items"] == 5

@@ -115,6 +115,11 @@ def test_a_header_that_is_not_ascii(server, header):
     )
 
 
+def test_an_address_that_is_too_long(server):
+    answer = server.get("/v1/search", q="a" * 70_000)
+    assert (answer.status, answer.body) == (414, b"")
+
+
 def test_a_path_that_is_not_utf8(server):
     assert server.request("GET", "/%FF%00").json["code"] == "no_such_route"
 

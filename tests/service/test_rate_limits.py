@@ -23,10 +23,10 @@ def test_workers_that_share_a_file_act_as_one_token_bucket(tmp_path, monkeypatch
         passed = rng.choice([0, 0, 1, 2, 9])
         now += passed
         for limit, caller in left:
-            left[limit, caller] = min(limit.count, left[limit, caller] + passed * limit.count / 16)
+            left[limit, caller] = min(limit.size, left[limit, caller] + passed * limit.size / 16)
         amount = rng.randint(1, 6)
         payers = [(own, rng.choice("aaabc")), (common, "key")]
-        wait = max((amount - left[limit, caller]) * 16 / limit.count for limit, caller in payers)
+        wait = max((amount - left[limit, caller]) * 16 / limit.size for limit, caller in payers)
         charges = [Charge(limit, caller, amount) for limit, caller in payers]
         if wait > 0:
             with pytest.raises(RateLimited) as refusal:
