@@ -1,0 +1,1 @@
+"""The data of `suchlike demo`, and the storefront of `suchlike demo --shop`."""
