@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 import suchlike
 from catalogs import ids
 from suchlike_engine.compute.sparse import top_allowed
-from suchlike_indexer import prepared_answers
 from suchlike_indexer.content import vector_indexes
+from suchlike_indexer.similar import preparing
 
 SIZE = 4_000
 
@@ -46,7 +46,7 @@ def whole_vectors(index):
 
 @pytest.fixture(autouse=True)
 def no_prepared_answers(monkeypatch):
-    monkeypatch.setattr(prepared_answers, "EXACT_UP_TO", 0)
+    monkeypatch.setattr(preparing, "PREPARED_UP_TO", 0)
 
 
 @pytest.mark.parametrize("kind", ["dense", "sparse", "mixed"])

@@ -34,6 +34,7 @@ class Block(Struct, omit_defaults=True):
     weight: float = 1.0  # its squared length, before the whole vector is normalised
     knots: list[float] = []  # for closeness: quantiles of the column
     category: bool = False  # for tags: there are few values, each on many items
+    maker: bool = False  # for tags: they say who made the item
 
     @property
     def namespace(self) -> str:
@@ -51,10 +52,8 @@ class EncoderConfig(Struct):
     encoder: Encoder
     language: str
     blocks: list[Block]  # the meaning block, if any, is first
-    searched: dict[str, float]  # the columns that BM25 reads, each with its boost
     own_vectors: bool = False  # the meaning block is the user's own, and no model is run
     items: int = 0  # how many were built
-    mean_length: float = 1.0  # of an item's searched text, in terms
     width: int = 0  # of the sparse blocks together
     sketch: int = 0  # without a meaning block, the width of the hashed vectors in FAISS
 
@@ -103,14 +102,9 @@ def cell_tags(column: Column, value: Value) -> list[str]:
     return [tag for tag in tags if tag.casefold() not in column.placeholders]
 
 
-def searched_text(column: Column, value: Value) -> str:
-    """Return a cell's text with its boilerplate, so that "machine washable" finds all that are."""
-    return ", ".join(cell_tags(column, value))
-
-
 def cell_text(column: Column, value: Value) -> str:
     """Return a cell's text without its boilerplate, which makes no item like another."""
-    text = searched_text(column, value)
+    text = ", ".join(cell_tags(column, value))
     for sentence in column.boilerplate:
         # The line break keeps the words on either side from being read as one name.
         text = text.replace(sentence, "\n")

@@ -9,10 +9,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from suchlike_engine.arrays import Array
-from suchlike_engine.content.config import Block, cell_tags, cell_text, searched_text
+from suchlike_engine.content.config import Block, cell_tags, cell_text
 from suchlike_engine.content.mentions import mentions
 from suchlike_engine.content.series import series_names
-from suchlike_engine.content.vocabulary import TERMS, Vocabulary
+from suchlike_engine.content.vocabulary import Vocabulary
 from suchlike_engine.search.analyser import Analyser, plain_words
 from suchlike_engine.values.cells import tag_key, to_seconds
 from suchlike_schemas.columns import Column, Value
@@ -50,7 +50,6 @@ class TokenCounter:
         self._columns = columns
         self._vocabulary = vocabulary
         self._analyser = analyser
-        self._terms: dict[str, SparseMatrix] = {}
         self.items = len(next(iter(values.values())))
 
     def empty(self) -> SparseMatrix:
@@ -71,16 +70,10 @@ class TokenCounter:
         tokenise = tokenisers[block.kind]
         return summed([self._count(name, block.namespace, tokenise) for name in block.columns])
 
-    def terms(self, name: str) -> SparseMatrix:
-        """Count the terms of one column as search reads it, with its boilerplate."""
-        if name not in self._terms:
-            self._terms[name] = self._count(name, TERMS, self._searched)
-        return self._terms[name]
-
     def _words(self, name: str, block: Block) -> SparseMatrix:
         """Count the terms of one column for the words block, without its boilerplate."""
         column = self._columns[name]
-        counts = self._count(name, TERMS, self._stemmed) if column.boilerplate else self.terms(name)
+        counts = self._count(name, block.namespace, self._stemmed)
         is_beside_text = column.role == "title" and len(block.columns) > 1
         return counts * (_TITLE_WORD_WEIGHT if is_beside_text else 1.0)
 
@@ -89,9 +82,6 @@ class TokenCounter:
 
     def _stemmed(self, column: Column, value: Value) -> Tokens:
         return self._analyser.terms(cell_text(column, value))
-
-    def _searched(self, column: Column, value: Value) -> Tokens:
-        return self._analyser.terms(searched_text(column, value))
 
     def _series(self, column: Column, value: Value) -> Tokens:
         return series_names(cell_text(column, value), self._analyser)

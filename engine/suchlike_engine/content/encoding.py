@@ -1,4 +1,4 @@
-"""Turn token counts into unit item vectors and BM25 weights, for a build and for live items.
+"""Turn token counts into unit item vectors, for a build and for live items.
 
 Under the `auto` encoder, each sparse block is weighted by tf-idf (Salton and Buckley,
 "Term-weighting approaches in automatic text retrieval", 1988) and scaled so that its squared length
@@ -18,7 +18,6 @@ from suchlike_engine.content.counting import SparseMatrix, TokenCounter, summed
 from suchlike_engine.content.sketch import sketch
 from suchlike_engine.content.stored import SegmentArrays
 from suchlike_engine.content.vocabulary import frequencies
-from suchlike_engine.search.bm25 import KeywordArrays, TermCounts, length_norms
 
 # A token that only one item has matches nothing. Its idf is multiplied by this, so that it does
 # not crowd out the tokens that can match.
@@ -33,8 +32,6 @@ class EncodedItems:
     scale: Floats  # (items,), 0 for an item with no embedding
     norms: Floats  # (items,), what an item weighs in a sum of items
     sparse: SparseMatrix  # (items, vocabulary)
-    bm25_weights: SparseMatrix  # (items, vocabulary)
-    term_counts: list[SparseMatrix]  # (items, vocabulary) for each searched field
 
     def take(self, rows: Rows) -> "EncodedItems":
         """Return only these items."""
@@ -43,49 +40,30 @@ class EncodedItems:
             scale=self.scale[rows],
             norms=self.norms[rows],
             sparse=self.sparse[rows],
-            bm25_weights=self.bm25_weights[rows],
-            term_counts=[counts[rows] for counts in self.term_counts],
         )
 
     def joined(self, other: "EncodedItems") -> "EncodedItems":
         """Return these items followed by the other's."""
-        field_pairs = zip(self.term_counts, other.term_counts, strict=True)
         return EncodedItems(
             dense=np.concatenate([self.dense, other.dense]),
             scale=np.concatenate([self.scale, other.scale]),
             norms=np.concatenate([self.norms, other.norms]),
             sparse=vstack([self.sparse, other.sparse]),
-            bm25_weights=vstack([self.bm25_weights, other.bm25_weights]),
-            term_counts=[vstack(pair) for pair in field_pairs],
         )
 
     def segment(self) -> SegmentArrays:
-        """Build the inverted indexes, and return everything but the dense vectors."""
-        items = len(self.scale)
-        lengths = np.array([counts.sum(axis=1) for counts in self.term_counts], np.float32)
-        keywords = KeywordArrays(
-            weights=Csr.of(_postings(self.bm25_weights)),
-            term_counts=_merge_fields(self.term_counts, items),
-            lengths=lengths.reshape(len(self.term_counts), items),
-        )
+        """Build the inverted index, and return everything but the dense vectors."""
         return SegmentArrays(
             scale=self.scale,
             norms=self.norms,
             sparse=Csr.of(self.sparse),
             postings=Csr.of(_postings(self.sparse)),
-            keywords=keywords,
         )
 
 
 def count_blocks(config: EncoderConfig, counter: TokenCounter) -> list[SparseMatrix]:
     """Count the tokens of each block."""
     return [counter.block(block) for block in config.blocks]
-
-
-def searched_counts(config: EncoderConfig, counter: TokenCounter) -> SparseMatrix:
-    """Return BM25's term frequencies: the searched fields' counts, boosted and added up."""
-    boosted = [counter.terms(name) * boost for name, boost in config.searched.items()]
-    return summed([counter.empty(), *boosted])
 
 
 def encode(
@@ -119,16 +97,13 @@ def encode(
         scale=scale.astype(np.float32),
         norms=norms.astype(np.float32),
         sparse=sparse,
-        bm25_weights=_bm25_weights(searched_counts(config, counter), config.mean_length),
-        term_counts=[counter.terms(name) for name in config.searched],
     )
 
 
 def blocks_of_columns(earlier: Array, counts: list[SparseMatrix], width: int) -> Array:
     """Return each sparse column's block, by extending an earlier such array: (width + 1,).
 
-    A word that only search uses is in no block, and gets 0. So does the extra last element, which
-    is there for the -1 that pads lists of columns.
+    The extra last element is 0, and is there for the -1 that pads lists of columns.
     """
     block_of = np.zeros(width + 1, np.int16)
     block_of[: len(earlier)] = earlier
@@ -154,34 +129,6 @@ def _weighted(
         counts = _with_values(counts, tf * idf)
     unit_rows = _divide_rows(counts, np.sqrt(_squared_lengths(counts)))
     return unit_rows * np.float32(block.weight**0.5)
-
-
-def _bm25_weights(counts: SparseMatrix, mean_length: float) -> SparseMatrix:
-    """Return BM25's tf / (tf + K). The idf is applied at query time."""
-    norms = length_norms(counts.sum(axis=1), mean_length)
-    return _with_values(counts, counts.data / (counts.data + _for_each_entry(counts, norms)))
-
-
-def _merge_fields(by_field: list[SparseMatrix], items: int) -> TermCounts:
-    """Merge the fields' counts into one list of postings for each term."""
-    fields = len(by_field)
-    if not fields:
-        return TermCounts(
-            starts=np.zeros(1, np.int64),
-            rows=np.zeros(0, np.int32),
-            fields=np.zeros(0, np.uint16),
-            counts=np.zeros(0, np.float32),
-        )
-    # There is a row for each field of each item. With an item's rows together, the postings come
-    # out in order of item.
-    by_item = np.arange(fields * items).reshape(fields, items).T.ravel()
-    postings = _postings(vstack(by_field, format="csr")[by_item])
-    return TermCounts(
-        starts=postings.indptr.astype(np.int64),
-        rows=(postings.indices // fields).astype(np.int32, copy=False),
-        fields=(postings.indices % fields).astype(np.uint16),
-        counts=postings.data.astype(np.float32, copy=False),
-    )
 
 
 def _postings(matrix: SparseMatrix) -> SparseMatrix:

@@ -36,7 +36,8 @@ class ContentEvidence(NamedTuple):
     by_block: Floats  # (hits, blocks), what each block adds to the cosine
     sources: Rows  # (hits, _MAX_SOURCES)
     shared: Rows  # (hits, _MAX_SHARED), the sparse columns in common with the first source
-    meaning: Floats  # (hits,), the cosine of its embedding with the first source's
+    # (hits,), the cosine of its embedding with the first source's, or else of its words and tags
+    closeness: Floats
 
 
 def gather_evidence(
@@ -55,13 +56,14 @@ def gather_evidence(
         by_block=np.zeros((len(rows), len(is_nameable)), np.float32),
         sources=np.full((len(rows), _MAX_SOURCES), -1),
         shared=np.full((len(rows), _MAX_SHARED), -1),
-        meaning=np.zeros(len(rows), np.float32),
+        closeness=np.zeros(len(rows), np.float32),
     )
     _gather(
         content.built.vectors,
         content.live.vectors,
         content.block_of,
         is_nameable,
+        content.is_telling,
         query_vector.dense,
         query_vector.table,
         history,
@@ -78,6 +80,7 @@ def _gather(
     live: ItemVectors,
     block_of: Array,
     is_nameable: Mask,
+    is_telling: Mask,
     query_dense: Floats,
     query_table: SparseTable,
     history: Rows,
@@ -104,8 +107,12 @@ def _gather(
             continue
         others, source = locate(built, live, out.sources[hit, 0])
         if scale * others.scale[source]:
-            out.meaning[hit] = dot(dense, others.dense[source])
-        _rank_shared(table, others.sparse, source, block_of, is_nameable, out.shared[hit])
+            out.closeness[hit] = dot(dense, others.dense[source])
+        else:
+            out.closeness[hit] = sparse_dot(table, others.sparse, source)
+        _rank_shared(
+            table, others.sparse, source, block_of, is_nameable, is_telling, out.shared[hit]
+        )
 
 
 @kernel
@@ -131,14 +138,21 @@ def _rank_sources(
 
 @kernel
 def _rank_shared(
-    table: SparseTable, sparse: Csr, row: int, block_of: Array, is_nameable: Mask, out: Rows
+    table: SparseTable,
+    sparse: Csr,
+    row: int,
+    block_of: Array,
+    is_nameable: Mask,
+    is_telling: Mask,
+    out: Rows,
 ) -> None:
     """List the nameable columns that add most to the inner product of the table with a row."""
     amounts = np.zeros(len(out), np.float32)
     for entry in range(sparse.starts[row], sparse.starts[row + 1]):
         column = sparse.columns[entry]
         amount = table.weights[slot_of(table.columns, column)] * sparse.values[entry]
-        if amount > 0 and is_nameable[block_of[column]]:
+        is_new = column >= len(is_telling)  # nothing is known against a live item's new word
+        if amount > 0 and is_nameable[block_of[column]] and (is_new or is_telling[column]):
             _insert(out, amounts, column, amount)
 
 

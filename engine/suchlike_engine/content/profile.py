@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from suchlike_engine.arrays import NO_ROWS, Floats, Rows
+from suchlike_engine.arrays import NO_FLOATS, NO_ROWS, Floats, Rows
 from suchlike_engine.content.space import Content, QueryVector
 from suchlike_engine.filtering.scope import Scope
 
@@ -30,6 +30,14 @@ class ContentProfile:
         self.content = content
         self.rows = rows
         self.weights = weights
+
+    @classmethod
+    def of_set(cls, content: Content, rows: Rows) -> "ContentProfile":
+        """Return the profile of items that have no order, such as a cart's. Each weighs 1."""
+        profile = cls(content, NO_ROWS, NO_FLOATS)
+        profile.rows = rows
+        profile.weights = np.ones(len(rows), np.float32)
+        return profile
 
     @cached_property
     def query_vector(self) -> QueryVector:

@@ -20,7 +20,6 @@ from suchlike_engine.content.vector_index import VectorIndex, VectorIndexArrays
 from suchlike_engine.content.vocabulary import Vocabulary
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.search.analyser import Analyser
-from suchlike_engine.search.bm25 import FullBm25
 
 # An exact search with a sparse part asks FAISS for this many more neighbours than are wanted. The
 # more it has, the tighter the bound on the rest.
@@ -92,7 +91,7 @@ class Segment:
 
 
 class Content:
-    """The vectors and words of every item. The built rows come first, and then the live ones."""
+    """The vectors of every item. The built rows come first, and then the live ones."""
 
     def __init__(self, stored: ContentArrays) -> None:
         self.config = stored.recipe
@@ -100,11 +99,10 @@ class Content:
         self.vocabulary = Vocabulary(stored.vocabulary)
         self.frequencies = stored.frequencies
         self.block_of = stored.block_of
+        self.is_telling = stored.is_telling
         self.index = VectorIndex(stored.index)
         self.built = Segment.of(stored.built, self.index.vectors)
         self.live = Segment.empty(self.index.vectors.shape[1])
-        self.keywords = FullBm25([stored.built.keywords])
-        self._built_keywords = stored.built.keywords
         self._has_sparse = any(block.kind != "meaning" for block in self.config.blocks)
         self._search_index = None
         if stored.search_codes is not None:
@@ -117,18 +115,24 @@ class Content:
         """Return a copy with these live items in place of its own."""
         content = copy(self)
         content.live = Segment.of(live, dense)
-        content.keywords = FullBm25([self._built_keywords, live.keywords])
         content.block_of = block_of
         return content
 
     def dense(self, row: int) -> Floats:
         """Return one item's dense vector: (dimensions,)."""
-        segment = self.built
-        if row >= self.built.size:
-            segment = self.live
-            row -= self.built.size
-        vector: Floats = segment.vectors.dense[row]
+        vectors, local = self._locate(row)
+        vector: Floats = vectors.dense[local]
         return vector
+
+    def has(self, row: int) -> bool:
+        """Return whether an item has any content. If not, its vector is zero."""
+        vectors, local = self._locate(row)
+        return bool(vectors.norms[local])
+
+    def _locate(self, row: int) -> tuple[ItemVectors, int]:
+        if row < self.built.size:
+            return self.built.vectors, row
+        return self.live.vectors, row - self.built.size
 
     def all_dense(self) -> Floats:
         """Return every item's dense vector: (rows, dimensions)."""

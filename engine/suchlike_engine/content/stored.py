@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-from suchlike_engine.arrays import Array, Floats
+from suchlike_engine.arrays import Array, Floats, Mask
 from suchlike_engine.compute.sparse import Csr
 from suchlike_engine.content.config import EncoderConfig
 from suchlike_engine.content.vector_index import CodeArrays, VectorIndexArrays
 from suchlike_engine.content.vocabulary import VocabularyArrays
-from suchlike_engine.search.bm25 import KeywordArrays
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +20,6 @@ class SegmentArrays:
     norms: Floats  # (items,), what an item weighs in a sum of items
     sparse: Csr  # (items, sparse columns)
     postings: Csr  # (sparse columns, items), the transpose of `sparse`
-    keywords: KeywordArrays
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +30,7 @@ class ContentArrays:
     vocabulary: VocabularyArrays
     frequencies: Array  # (config.width,) int32, each sparse column's document frequency
     block_of: Array  # (vocabulary + 1,) int16, each sparse column's position in config.blocks
+    is_telling: Mask  # (config.width,), whether sharing a sparse column is worth giving as a reason
     built: SegmentArrays
     index: VectorIndexArrays  # the dense vectors, and their FAISS index
     search_codes: CodeArrays | None  # a compressed index for text search, beside a large flat one

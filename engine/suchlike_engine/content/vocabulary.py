@@ -7,8 +7,6 @@ import numpy as np
 from suchlike_engine.arrays import Array
 from suchlike_engine.compute.strings import Strings, StringTable, pack_strings, pack_table
 
-TERMS = "term"  # the namespace of stemmed words, which search and the words block share
-
 
 class VocabularyArrays(NamedTuple):
     """The sparse columns of a build. Both are (columns,)."""

@@ -12,6 +12,7 @@ from suchlike_engine.behaviour.config import BehaviourConfig
 from suchlike_engine.content.gathering import block_cosines, gather_vectors
 from suchlike_engine.content.space import Content
 from suchlike_engine.users.histories import Histories
+from suchlike_indexer.behaviour.draws import combine, text_keys
 from suchlike_indexer.behaviour.sequences import liked_sequences
 
 # The log of the softmax's inverse temperature is learned too. It starts here.
@@ -30,7 +31,11 @@ def learn_field_weights(
     blocks = content.config.blocks
     events = liked_sequences(histories, content.built.size, False, behaviour_config.sequences)
     has_next = np.flatnonzero(np.diff(events.users) == 0)
-    firsts = np.random.default_rng(0).permutation(has_next)[: config.max_pairs]
+    # A pair is drawn by its user and its place in their history, so other events do not move it.
+    history_starts, _ = events.user_bounds()
+    places = (has_next - history_starts[has_next]).astype(np.uint64)
+    keys = combine(text_keys(histories.users)[events.users[has_next]], places)
+    firsts = has_next[np.argsort(keys)[: config.max_pairs]]
     if len(blocks) < 2 or len(firsts) < config.min_pairs:
         return {}
     pairs = len(firsts) - len(firsts) % config.batch_size

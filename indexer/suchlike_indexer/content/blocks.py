@@ -11,7 +11,6 @@ from suchlike_engine.content.counting import SparseMatrix, as_numbers
 from suchlike_engine.content.mentions import mentions
 from suchlike_engine.search.analyser import Analyser
 from suchlike_indexer.reading import ParsedCatalog
-from suchlike_schemas.columns import Column
 from suchlike_schemas.errors import InvalidInput, shown, suggest
 from suchlike_schemas.settings import Settings
 
@@ -47,8 +46,6 @@ _MIN_SHARE_WITH_NAMES = 0.6
 _SAMPLED_TEXTS = 500
 # A number is placed among this many quantiles of its column.
 _KNOTS = 12
-# In BM25, a word of the title counts as this many words of another field.
-_TITLE_BOOST = 2.0
 _MAX_COLUMNS_SHOWN = 30
 
 # The names in `why.signals` that are not those of blocks, and that can appear beside them.
@@ -58,6 +55,8 @@ _MAKERS = re.compile(
     "direct|cast|actor|star|author|artist|writer|creator|brand|vendor|maker|compan|studio",
     re.IGNORECASE,
 )
+# Those of the first sort that an item is said to be "by".
+_BY = re.compile("direct|author|artist|writer|creator|brand|vendor|maker|manufact", re.IGNORECASE)
 _KINDS = re.compile(r"genre|categor|\btags?\b|type|kind|listed|subject|topic", re.IGNORECASE)
 
 
@@ -81,7 +80,7 @@ def text_columns(catalog: ParsedCatalog, settings: Settings) -> list[str]:
 def choose_config(
     catalog: ParsedCatalog, settings: Settings, language: str, has_model: bool, own_vectors: bool
 ) -> EncoderConfig:
-    """Choose the blocks and the searched columns. `ContentBuilder` fills in the rest."""
+    """Choose the blocks. `ContentBuilder` fills in the rest."""
     blocks = _choose_blocks(catalog, settings, language, has_model, own_vectors)
     _rename_clashing(blocks)
     if not blocks and settings.encoder == "auto":
@@ -98,7 +97,6 @@ def choose_config(
         encoder=settings.encoder,
         language=language,
         blocks=blocks,
-        searched=_search_boosts(catalog, settings),
         own_vectors=own_vectors,
         items=len(catalog.ids),
     )
@@ -142,23 +140,6 @@ def _encoded(catalog: ParsedCatalog, *roles: str) -> list[str]:
             column.name for column in catalog.columns if column.encoded and column.role == role
         ]
     return names
-
-
-def _search_boosts(catalog: ParsedCatalog, settings: Settings) -> dict[str, float]:
-    """Return the columns that BM25 reads, each with its boost."""
-    return {
-        column.name: _TITLE_BOOST if column.role == "title" else 1.0
-        for column in catalog.columns
-        if _is_searched(column, settings)
-    }
-
-
-def _is_searched(column: Column, settings: Settings) -> bool:
-    if column.role in ("text", "tags"):
-        return column.encoded
-    if column.role == "code":
-        return column.encoded or not settings.use
-    return column.role == "title"
 
 
 def _word_blocks(catalog: ParsedCatalog, language: str) -> list[Block]:
@@ -214,6 +195,7 @@ def set_default_weights(config: EncoderConfig, counts: list[SparseMatrix]) -> No
             continue
         chance = _chance_of_a_match(matrix)
         block.category = _is_category(block.name, chance, config.encoder)
+        block.maker = bool(_BY.search(block.name))
         block.weight = _tag_weight(block.name, matrix, chance) if config.encoder == "auto" else 1.0
     if config.encoder == "auto":
         _cap_total_weight(config, "tags", _MAX_TOTAL_TAGS_WEIGHT)

@@ -9,7 +9,6 @@ from suchlike_engine.content.encoding import (
     blocks_of_columns,
     count_blocks,
     encode,
-    searched_counts,
 )
 from suchlike_engine.content.sketch import sketch_width
 from suchlike_engine.content.stored import ContentArrays
@@ -17,6 +16,7 @@ from suchlike_engine.content.vector_index import CodeArrays
 from suchlike_engine.content.vocabulary import Vocabulary
 from suchlike_engine.search.analyser import Analyser
 from suchlike_indexer.content.blocks import set_default_weights
+from suchlike_indexer.content.telling_words import telling_columns
 from suchlike_indexer.content.vector_indexes import (
     EXACT_UP_TO,
     fit_compressed_index,
@@ -45,11 +45,8 @@ class ContentBuilder:
         self._counter = TokenCounter(catalog.values, columns, vocabulary, Analyser(config.language))
         self._counts = count_blocks(config, self._counter)
 
-        # The width is taken before the terms that only search uses join the vocabulary.
         config.width = len(vocabulary)
         config.sketch = sketch_width(config.items, config.width) if meaning is None else 0
-        lengths = searched_counts(config, self._counter).sum(axis=1)
-        config.mean_length = float(lengths.mean()) or 1.0
         set_default_weights(config, self._counts)
 
         used_columns = np.concatenate([matrix.indices for matrix in self._counts])
@@ -70,12 +67,17 @@ class ContentBuilder:
         """Encode the items with the config's present weights."""
         encoded = encode(self.config, self._counter, self._counts, self._frequencies, self._meaning)
         index = self._meaning_index or fit_vector_index(encoded.dense)
+        built = encoded.segment()
+        is_telling = telling_columns(
+            self.config, self._frequencies, self._block_of, built.postings, index.vectors
+        )
         return ContentArrays(
             recipe=self.config,
             vocabulary=self._vocabulary,
             frequencies=self._frequencies,
             block_of=self._block_of,
-            built=encoded.segment(),
+            is_telling=is_telling,
+            built=built,
             index=index,
             search_codes=self._search_codes,
         )

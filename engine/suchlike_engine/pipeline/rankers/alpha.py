@@ -8,10 +8,13 @@ from suchlike_engine.behaviour.space import BehaviourSpace
 from suchlike_engine.compute.sparse import top_allowed
 from suchlike_engine.content.profile import ContentProfile
 from suchlike_engine.content.vector_index import VectorIndex
-from suchlike_engine.explain.behaviour_reasons import same_taste
+from suchlike_engine.explain.behaviour_reasons import name_source
 from suchlike_engine.explain.content_reasons import Reasons
 from suchlike_engine.filtering.scope import Scope
-from suchlike_engine.pipeline.rankers.base import Scored
+from suchlike_engine.pipeline.context import RequestContext
+from suchlike_engine.pipeline.rankers.base import Ranker, Scored
+from suchlike_engine.pipeline.rankers.content import ContentRanker
+from suchlike_schemas.errors import InvalidRequest
 from suchlike_schemas.results import Why
 
 # Where the catalog is too large to score whole, each space proposes this many spare candidates.
@@ -92,8 +95,30 @@ class AlphaRanker:
             strongest = np.argsort(-added, kind="stable")[:_MAX_BECAUSE]
             sources = profile.rows[strongest[added[strongest] > 0]].tolist()
             if sources and behaviour > sum(signals.values()):
-                why.text = same_taste(reasons.name(sources[0]))
+                name_source(why, "same_taste", reasons, sources[0])
                 why.because = list(reasons.visibility.ids_by_row(sources).values())
             signals[BEHAVIOUR] = behaviour
             why.signals = {name: amount for name, amount in signals.items() if amount}
         return whys
+
+
+def alpha_ranker(context: RequestContext, profile: ContentProfile, alpha: float) -> AlphaRanker:
+    """Return the ranker that mixes the two cosines, or refuse if the index has no log."""
+    behaviour = context.snapshot.behaviour
+    if behaviour is None:
+        raise InvalidRequest(
+            f"alpha is {alpha}, but this index knows no behaviour. Build it with --events, or leave "
+            "alpha out."
+        )
+    is_public = context.visibility.is_public
+    space = context.snapshot.behaviour_space(is_public)
+    return AlphaRanker(space, behaviour.index(is_public), profile, alpha)
+
+
+def alpha_rankers(
+    context: RequestContext, profile: ContentProfile, alpha: float
+) -> tuple[Ranker, ...]:
+    """Return the rankers of a request that gives `alpha`."""
+    if alpha == 0:
+        return (ContentRanker(profile),)
+    return (alpha_ranker(context, profile, alpha), ContentRanker(profile))

@@ -1,0 +1,85 @@
+"""Say why items are alternatives to one: by their content, and by what refined their scores."""
+
+import numpy as np
+
+from suchlike_engine.arrays import Rows
+from suchlike_engine.catalog.visibility import Visibility
+from suchlike_engine.content.config import cell_text
+from suchlike_engine.explain.behaviour_reasons import name_source
+from suchlike_engine.explain.content_reasons import HIDDEN_SIGNAL, Reasons
+from suchlike_engine.explain.content_sentences import VAGUE_KINDS
+from suchlike_engine.similar.scoring import SimilarScorer, Terms
+from suchlike_engine.similar.works import names_work
+from suchlike_schemas.results import Why
+
+# Behaviour is the reason if it earned this share of what content did, and content says little.
+_MIN_BEHAVIOUR_SHARE = 0.2
+_DECIMALS = 4
+
+_UNIT_WEIGHT = np.ones(1, np.float32)
+
+
+def similar_reasons(scorer: SimilarScorer, reasons: Reasons, rows: Rows) -> list[Why]:
+    """Return the reason for each row. Its signals add up to its score."""
+    seed = scorer.seed
+    whys = reasons.by_content(scorer.query_vector, np.array([seed]), _UNIT_WEIGHT, rows)
+    if scorer.refinements is None:
+        return whys
+    cosines = scorer.cosines(rows)
+    terms = scorer.terms(rows, cosines)
+    amounts = np.array(terms, np.float64).round(_DECIMALS)  # (terms, rows)
+    names = _signal_names(scorer, reasons)
+    for hit in np.flatnonzero(amounts.any(axis=0)).tolist():
+        why = whys[hit]
+        for name, amount in zip(names, amounts[:, hit].tolist(), strict=True):
+            if amount:
+                why.signals[name] = round(why.signals.get(name, 0) + amount, _DECIMALS)
+        if terms.named_work[hit] and _word_as_named(why, reasons, seed, int(rows[hit])):
+            continue
+        if why.kind in VAGUE_KINDS and terms.behaviour[hit] > _MIN_BEHAVIOUR_SHARE * cosines[hit]:
+            name_source(why, "same_taste", reasons, seed)
+            why.because = list(reasons.visibility.ids_by_row([seed]).values())
+    return whys
+
+
+def _signal_names(scorer: SimilarScorer, reasons: Reasons) -> list[str]:
+    """Return each term's name in a reason. One that may come from a hidden field has none."""
+    assert scorer.refinements is not None
+    hidden = set()
+    if reasons.fields is not None:
+        blocks = scorer.catalog.content.config.blocks
+        if not all(map(reasons.visibility.sees_block, blocks)):
+            hidden |= {"shared_people", "named_work"}
+        ratings = scorer.refinements.ratings
+        if ratings and not reasons.fields >= {ratings.scheme.column, *ratings.scheme.tag_columns}:
+            hidden.add("audience_gap")
+    return [HIDDEN_SIGNAL if name in hidden else name for name in Terms._fields]
+
+
+def _word_as_named(why: Why, reasons: Reasons, seed: int, row: int) -> bool:
+    """Say that one item names the other, if the caller can read that it does. Return if so."""
+    visibility = reasons.visibility
+    if not visibility.sees_titles or not visibility.items.mask[seed]:
+        return False
+    catalog = visibility.catalog
+    name = reasons.name(seed)
+    if names_work(_readable_text(visibility, row), catalog.name(seed)):
+        _reword(why, reasons, seed, "names_item", f"Refers to {name}")
+        return True
+    if names_work(_readable_text(visibility, seed), catalog.name(row)):
+        _reword(why, reasons, seed, "named_by_item", f"Referred to by {name}")
+        return True
+    return False
+
+
+def _readable_text(visibility: Visibility, row: int) -> str:
+    item = visibility.catalog.item(row)
+    columns = [column for column in visibility.columns.values() if column.role in ("title", "text")]
+    return "\n".join(cell_text(column, item[column.name]) for column in columns)
+
+
+def _reword(why: Why, reasons: Reasons, seed: int, kind: str, text: str) -> None:
+    why.text = text
+    why.kind = kind
+    why.args = {"titles": [reasons.name(seed)]}
+    why.because = list(reasons.visibility.ids_by_row([seed]).values())

@@ -1,0 +1,90 @@
+"""Tell a second listing of an item from a sibling, such as another colour, or from a sequel."""
+
+import math
+import re
+
+from suchlike_engine.catalog.items import Catalog
+from suchlike_engine.content.config import cell_tags, cell_text
+from suchlike_engine.search.titles import title_key
+from suchlike_engine.similar.age_ratings import ADULT, UNRATED, band_of
+from suchlike_engine.values.cells import tag_key
+from suchlike_schemas.columns import Column, Item, Value
+
+# Two items with a lower cosine are taken to differ, and are not compared.
+MIN_COSINE = 0.7
+
+# Numbers this close, such as the years 2020 and 2021, are the same.
+_NUMBER_TOLERANCE = 0.001
+# Listings whose texts differ are of one work only if they credit this many of the same people.
+_MIN_SHARED_CREDITS = 3
+
+_LANGUAGES = (
+    "english|spanish|french|german|italian|portuguese|hindi|tamil|telugu|malayalam|kannada|bengali"
+    "|marathi|arabic|japanese|korean|mandarin|cantonese"
+)
+# What a copy, or the same film in another language, has in its title.
+_COPY_MARK = re.compile(
+    rf"^copy of |[(\[](?:copy(?: \d+)?|duplicate|dubbed|(?:{_LANGUAGES})(?: version| dub\w*)?)[)\]]",
+    re.IGNORECASE,
+)
+_ARTICLE = re.compile(r"\b(?:the|an?) ")
+_PRICE = re.compile(r"pri[cxs]|pre[icç]|prezzo|cost|msrp|amount", re.IGNORECASE)
+_OPTION = re.compile(r"colou?r|size|material|finish|flavou?r|scent|style|option", re.IGNORECASE)
+_CREDITS = re.compile(r"cast|actor|star|author|artist", re.IGNORECASE)
+
+
+def is_duplicate(catalog: Catalog, row: int, other: int) -> bool:
+    """Return whether two items have one title and one text, and no field that tells them apart."""
+    if not catalog.built.title_column:
+        return False
+    if _bare_title(catalog.name(row)) != _bare_title(catalog.name(other)):
+        return False
+    left = catalog.item(row)
+    right = catalog.item(other)
+    columns = list(catalog.columns.values())
+    if any(_conflict(column, left[column.name], right[column.name]) for column in columns):
+        return False
+    return _have_one_text(columns, left, right) or _have_one_cast(columns, left, right)
+
+
+def _bare_title(title: str) -> str:
+    return _ARTICLE.sub("", title_key(_COPY_MARK.sub("", title))).replace(" ", "")
+
+
+def _conflict(column: Column, left: Value, right: Value) -> bool:
+    """Return whether two cells of a column show that their items are different things."""
+    is_option = column.merge == "union" or bool(_OPTION.search(column.name))
+    if left is None or right is None or left == right or not (column.encoded or is_option):
+        return False
+    if isinstance(left, int | float) and isinstance(right, int | float):
+        is_price = bool(_PRICE.search(column.name))
+        return not is_price and not math.isclose(left, right, rel_tol=_NUMBER_TOLERANCE)
+    if is_option and column.role in ("tags", "text"):
+        return _keys(column, left) != _keys(column, right)
+    if column.role != "tags" or {band_of(left), band_of(right)} == {UNRATED, ADULT}:
+        return False  # one listing of a film is often not rated
+    left_keys = _keys(column, left)
+    right_keys = _keys(column, right)
+    # One listing may have fewer tags than the other. Each having its own is a difference.
+    return not (left_keys <= right_keys or right_keys <= left_keys)
+
+
+def _keys(column: Column, value: Value) -> set[str]:
+    return {tag_key(tag) for tag in cell_tags(column, value)}
+
+
+def _have_one_text(columns: list[Column], left: Item, right: Item) -> bool:
+    for column in columns:
+        if column.role == "text" and column.encoded:
+            texts = {title_key(cell_text(column, item[column.name])) for item in (left, right)}
+            if len(texts - {""}) > 1:
+                return False
+    return True
+
+
+def _have_one_cast(columns: list[Column], left: Item, right: Item) -> bool:
+    shared = 0
+    for column in columns:
+        if column.role == "tags" and _CREDITS.search(column.name):
+            shared += len(_keys(column, left[column.name]) & _keys(column, right[column.name]))
+    return shared >= _MIN_SHARED_CREDITS

@@ -1,0 +1,115 @@
+"""Each item's best alternatives among the built items, and their reasons, worked out once.
+
+The build does that for a small catalog. What it has not prepared is kept from its first use: the
+items of a large catalog, items that have changed, and the reasons for a key that sees fewer fields.
+None of it depends on a request or on any other item's changes, so it stands for the generation.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from suchlike_engine.catalog.items import Catalog
+from suchlike_engine.catalog.visibility import PublicFields
+from suchlike_engine.filtering.scope import Allowed, Scope
+from suchlike_engine.similar.scoring import Alternatives, SimilarScorer
+from suchlike_engine.similar.stored import SimilarArrays
+from suchlike_schemas.columns import Item
+
+# A list that is made on first use is this long. A longer one would slow that request down.
+LATE_DEPTH = 32
+# A worker keeps this many lists, and as many sets of reasons. Together they take about 100 MB.
+_MAX_KEPT = 20_000
+# A set of reasons grows to no more than this many.
+MAX_REASONS = 32
+
+ReasonsJson = dict[int, msgspec.Raw]  # each result's `Why`, by its built row
+
+_read_reasons = msgspec.json.Decoder(ReasonsJson).decode
+
+
+class Neighbours(NamedTuple):
+    """The start of one item's ranking of all built items, whether or not they may be served."""
+
+    best: Alternatives
+    is_whole: bool  # no other built item can be a result
+
+
+@dataclass(slots=True)
+class _Kept:
+    """What has been worked out for one item since the build."""
+
+    version: Item | None  # the live item that it was worked out for, or None for a built one
+    neighbours: Neighbours | None = None
+    reasons: dict[PublicFields, ReasonsJson] = field(default_factory=dict)
+
+
+class SimilarModel:
+    """A generation's arrays for `similar`, and what requests have added. Snapshots share it."""
+
+    def __init__(self, stored: SimilarArrays | None) -> None:
+        stored = stored or SimilarArrays()
+        self.refinements = stored.refinements
+        self._prepared = stored.prepared
+        # By built row, or by id for a live item, oldest first. Threads that race only repeat work.
+        self._kept: dict[int | str, _Kept] = {}
+
+    def neighbours(self, catalog: Catalog, seed: int) -> Neighbours | None:
+        """Return the seed's list, if it has been made."""
+        prepared = self._prepared
+        if prepared is None or seed >= catalog.built.size:
+            return self._kept_for(catalog, seed).neighbours
+        span = slice(prepared.starts[seed], prepared.starts[seed + 1])
+        best = Alternatives(prepared.rows[span], prepared.scores[span], prepared.cosines[span])
+        return Neighbours(best, bool(prepared.is_whole[seed]))
+
+    def keep_neighbours(self, scorer: SimilarScorer) -> Neighbours:
+        """Make the list of a seed that has none, and keep it."""
+        neighbours = find_neighbours(scorer, LATE_DEPTH)
+        self._kept_for(scorer.catalog, scorer.seed).neighbours = neighbours
+        return neighbours
+
+    def reasons(self, catalog: Catalog, seed: int, fields: PublicFields) -> ReasonsJson:
+        """Return the seed's reasons so far, for keys that see these fields. Do not change them."""
+        kept = self._kept_for(catalog, seed).reasons.get(fields)
+        if kept is not None:
+            return kept
+        if fields is None and self._prepared is not None and seed < catalog.built.size:
+            return _read_reasons(self._prepared.reasons.raw(seed))
+        return {}
+
+    def keep_reasons(
+        self, catalog: Catalog, seed: int, fields: PublicFields, reasons: ReasonsJson
+    ) -> None:
+        """Keep these as the seed's reasons."""
+        self._kept_for(catalog, seed).reasons[fields] = reasons
+
+    def _kept_for(self, catalog: Catalog, seed: int) -> _Kept:
+        key: int | str = seed
+        version = None
+        if seed >= catalog.built.size:
+            key = catalog.id(seed)
+            version = catalog.item(seed)
+        kept = self._kept.get(key)
+        if kept is None or kept.version is not version:
+            if len(self._kept) >= _MAX_KEPT:
+                # Dropping the older half at once keeps the cost for each request constant.
+                entries = list(self._kept.copy().items())  # a copy, as other threads change it
+                self._kept = dict(entries[len(entries) // 2 :])
+            kept = _Kept(version)
+            self._kept[key] = kept
+        return kept
+
+
+def find_neighbours(scorer: SimilarScorer, depth: int) -> Neighbours:
+    """Return the seed's `depth` best alternatives among all built items."""
+    catalog = scorer.catalog
+
+    def built_rows() -> Allowed:
+        return Allowed(np.arange(catalog.size) < catalog.built.size, catalog.built.size)
+
+    scope = Scope(catalog.derived("built rows", built_rows), np.array([scorer.seed]))
+    best = scorer.search(scope, depth)
+    return Neighbours(best._replace(rows=best.rows.astype(np.int32)), len(best.rows) < depth)

@@ -1,0 +1,191 @@
+"""Score items as alternatives to one, and find the best with nothing prepared."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from suchlike_engine.arrays import NO_FLOATS, NO_ROWS, Array, Floats, Rows
+from suchlike_engine.catalog.items import Catalog
+from suchlike_engine.compute.jit import kernel
+from suchlike_engine.compute.sparse import Csr, first_entry, top_allowed
+from suchlike_engine.compute.top_k import Ranked, distinct, rounded, top_places
+from suchlike_engine.content.space import QueryVector
+from suchlike_engine.filtering.scope import Scope
+from suchlike_engine.similar import duplicates
+from suchlike_engine.similar.age_ratings import LOSSES
+from suchlike_engine.similar.stored import AgeRatings, Refinements
+
+# A search takes this many more of the nearest items than it wants, since some will lose places.
+_SPARE = 24
+# If that leaves its result in doubt, it takes this many times as many.
+_WIDENING = 8
+
+_UNIT_WEIGHT = np.ones(1, np.float32)
+
+
+class Alternatives(NamedTuple):
+    """Items with their scores. Every array is (items,)."""
+
+    rows: Array = NO_ROWS
+    scores: Floats = NO_FLOATS
+    cosines: Floats = NO_FLOATS
+
+    def take(self, places: Array | slice) -> "Alternatives":
+        """Return the items at these places, or under this mask."""
+        return Alternatives(self.rows[places], self.scores[places], self.cosines[places])
+
+    def best(self, count: int) -> "Alternatives":
+        """Return the `count` best, in the order in which they are served."""
+        places, _ = top_places(self.rows, self.scores, count)
+        return self.take(places)
+
+
+class Terms(NamedTuple):
+    """What is added to each item's cosine. Every array is (items,)."""
+
+    behaviour: Floats
+    shared_people: Floats
+    named_work: Floats
+    audience_gap: Floats  # 0 or less; minus infinity keeps the item out
+    overexposure: Floats  # 0 or less
+
+
+class SimilarScorer:
+    """Scores the items of one catalog as alternatives to one of them, the seed."""
+
+    def __init__(self, catalog: Catalog, refinements: Refinements | None, seed: int) -> None:
+        self.catalog = catalog
+        self.refinements = refinements
+        self.seed = seed
+
+    @cached_property
+    def query_vector(self) -> QueryVector:
+        """The seed's content vector."""
+        return self.catalog.content.query_vector(np.array([self.seed]), _UNIT_WEIGHT)
+
+    def cosines(self, rows: Rows) -> Floats:
+        """Return each row's content cosine with the seed."""
+        return self.catalog.content.cosines(self.query_vector, rows)
+
+    def terms(self, rows: Rows, cosines: Floats) -> Terms:
+        """Return what the refinements add to these rows' cosines."""
+        refinements = self.refinements
+        assert refinements is not None
+        origins = self.catalog.origin[rows]
+        source = self.catalog.origin[self.seed]
+        behaviour = link_values(refinements.behaviour, source, origins)
+        # Behaviour multiplies the cosine, so it cannot make an unlike item an alternative. For a
+        # seed with no content, it is all that there is.
+        if self.query_vector.length:
+            behaviour *= np.maximum(cosines, 0)
+        zeros = np.zeros(len(rows), np.float32)
+        audience_gap = zeros
+        if refinements.ratings is not None:
+            (own_band,) = self._bands(refinements.ratings, np.array([self.seed]))
+            audience_gap = -LOSSES[own_band, self._bands(refinements.ratings, rows)]
+        overexposure = zeros
+        if refinements.overexposure is not None:
+            overexposure = -refinements.overexposure[origins]
+        return Terms(
+            behaviour=behaviour,
+            shared_people=link_values(refinements.people, source, origins),
+            named_work=link_values(refinements.works, source, origins),
+            audience_gap=audience_gap,
+            overexposure=overexposure,
+        )
+
+    def _bands(self, ratings: AgeRatings, rows: Rows) -> Array:
+        """Return the rows' bands of age. A live item's rating may have changed, so it is read."""
+        built = len(ratings.bands)
+        bands: Array = ratings.bands[np.minimum(rows, built - 1)]
+        for place in np.flatnonzero(rows >= built).tolist():
+            bands[place] = ratings.scheme.band(self.catalog.item(int(rows[place])))
+        return bands
+
+    def score(self, rows: Rows) -> Alternatives:
+        """Score these rows, and leave out any that may not be a result."""
+        cosines = self.cosines(rows)
+        if self.refinements is None:
+            return Alternatives(rows, cosines, cosines)
+        terms = self.terms(rows, cosines)
+        # Overexposure is the last term, so the build gets the same sum by taking it off later.
+        scores = sum(terms, cosines)
+        is_result = np.isfinite(scores)
+        if not self.query_vector.length:
+            is_result &= terms.behaviour > 0
+        for place in np.flatnonzero(cosines >= duplicates.MIN_COSINE).tolist():
+            if duplicates.is_duplicate(self.catalog, self.seed, int(rows[place])):
+                is_result[place] = False
+        return Alternatives(rows, scores, cosines).take(is_result)
+
+    def linked(self) -> Rows:
+        """Return the built rows that the seed has a link to. Some may come twice."""
+        refinements = self.refinements
+        if refinements is None:
+            return NO_ROWS
+        source = self.catalog.origin[self.seed]
+        kinds = (refinements.behaviour, refinements.people, refinements.works)
+        return np.concatenate([NO_ROWS, *(_targets(links, source) for links in kinds)])
+
+    def search(self, scope: Scope, count: int) -> Alternatives:
+        """Return the `count` best rows in scope, best first.
+
+        An item with no link scores no more than its cosine. So the linked items and the nearest
+        ones hold the answer, once its last score is as high as the cosine of the last of those.
+        """
+        linked = scope.keep(self._with_live_rows(self.linked()))
+        if not self.query_vector.length:
+            return self.score(distinct(linked)).best(count)
+        width = count if self.refinements is None else count + _SPARE
+        while True:
+            nearest = self.nearest(scope, width)
+            found = self.score(distinct(np.concatenate([nearest.rows, linked]))).best(count)
+            if len(nearest.rows) < width:
+                return found
+            if len(found.rows) == count and rounded(found.scores[-1]) >= nearest.scores[-1]:
+                return found
+            width *= _WIDENING
+
+    def nearest(self, scope: Scope, count: int) -> Ranked:
+        """Return the `count` rows in scope with the highest cosines, best first."""
+        return self.catalog.content.nearest(self.query_vector, scope, count)
+
+    def live_contenders(self, scope: Scope, floor: float) -> Rows:
+        """Return the live rows in scope that may score above `floor`."""
+        built = self.catalog.built.size
+        linked = self.catalog.current[self.linked()].astype(np.int64)
+        rows = linked[linked >= built]
+        if self.query_vector.length:
+            cosines = self.catalog.content.live.scores(self.query_vector)
+            near = top_allowed(cosines, scope.allowed.mask[built:], len(cosines), floor)
+            rows = np.concatenate([rows, near + built])
+        return scope.keep(distinct(rows))
+
+    def _with_live_rows(self, built_rows: Rows) -> Rows:
+        """Add the present row of each item that has changed since the build."""
+        if not self.catalog.live:
+            return built_rows
+        current = self.catalog.current[built_rows]
+        return np.concatenate([built_rows, current[current >= self.catalog.built.size]])
+
+
+def _targets(links: Csr, source: int) -> Array:
+    if not 0 <= source < len(links.starts) - 1:
+        return NO_ROWS
+    targets: Array = links.columns[links.starts[source] : links.starts[source + 1]]
+    return targets
+
+
+@kernel
+def link_values(links: Csr, source: int, targets: Array) -> Floats:
+    """Return the value of the link from a built row to each of others, or 0. A row may be -1."""
+    values = np.zeros(len(targets), np.float32)
+    if 0 <= source < len(links.starts) - 1:
+        start = links.starts[source]
+        end = links.starts[source + 1]
+        for at, target in enumerate(targets):
+            entry = first_entry(links.columns, start, end, target)
+            if entry < end and links.columns[entry] == target:
+                values[at] = links.values[entry]
+    return values

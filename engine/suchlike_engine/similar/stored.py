@@ -1,0 +1,52 @@
+"""What a generation stores for `similar`. Rows are built rows throughout."""
+
+from dataclasses import dataclass
+
+from suchlike_engine.arrays import Array, Floats, Mask, Rows
+from suchlike_engine.compute.sparse import Csr
+from suchlike_engine.compute.strings import Strings
+from suchlike_engine.similar.age_ratings import RatingScheme
+
+
+@dataclass(frozen=True, eq=False)
+class AgeRatings:
+    """The audience that each item is for."""
+
+    scheme: RatingScheme
+    bands: Array  # (items,) uint8, one of the bands in `age_ratings`
+
+
+@dataclass(frozen=True, eq=False)
+class Refinements:
+    """What a score has beside the content cosine.
+
+    Each kind of link is an (items, items) matrix whose columns are sorted within a row. It has no
+    rows if there are no such links.
+    """
+
+    behaviour: Csr  # the share of its cosine that a pair gains, since the same people chose both
+    people: Csr  # what a pair gains for the rare cast, authors and so on that it shares
+    works: Csr  # what a pair gains if one names the other
+    ratings: AgeRatings | None = None
+    # (items + 1,), what an item loses for being in too many lists. The last is for a new item.
+    overexposure: Floats | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class PreparedArrays:
+    """Each item's best alternatives, best first. Item i's are from starts[i] up to starts[i + 1]."""
+
+    starts: Rows  # (items + 1,)
+    rows: Array  # (entries,) int32
+    scores: Floats  # (entries,)
+    cosines: Floats  # (entries,)
+    is_whole: Mask  # (items,), whether the list has every item that can be a result
+    reasons: Strings  # (items,), a JSON object with the `Why` of each of the first few, by row
+
+
+@dataclass(frozen=True, eq=False)
+class SimilarArrays:
+    """All of it."""
+
+    refinements: Refinements | None = None  # None where a score is the plain cosine
+    prepared: PreparedArrays | None = None  # None in a large catalog
