@@ -17,6 +17,7 @@ from suchlike_engine.catalog.items import Built, Catalog
 from suchlike_engine.catalog.live_changes import Overlay
 from suchlike_engine.content.space import Content
 from suchlike_engine.embedding.text_model import TextModel
+from suchlike_engine.similar.prepared import SimilarModel
 from suchlike_engine.storage.live.store import Store, user_key
 from suchlike_engine.storage.saved import Saved, SynonymGroups
 from suchlike_engine.stored import GenerationArrays
@@ -54,6 +55,7 @@ class Snapshot:
         self.histories = arrays.users.histories
         self.visitors = self._new_visitors()
         self.saved = Saved().after(store.settings(0, self.offsets.settings) if store else {})
+        self.similar = SimilarModel(arrays.similar)
         self.behaviour: Behaviour | None = None
         if arrays.behaviour is not None:
             self.behaviour = Behaviour(arrays.behaviour)

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from suchlike_engine.arrays import Array, Floats, JsonFile
 from suchlike_engine.behaviour.model import BehaviourArrays
 from suchlike_engine.catalog.items import CatalogArrays
-from suchlike_engine.compute.strings import Strings
 from suchlike_engine.content.stored import ContentArrays
 from suchlike_engine.search.segment import SearchArrays
+from suchlike_engine.similar.stored import SimilarArrays
 from suchlike_engine.together.model import TogetherArrays
 from suchlike_engine.users.stored import UserArrays
 
@@ -42,4 +42,4 @@ class GenerationArrays(SourceArrays):
     popularity: Floats  # (items,), the people who had each item, the recent ones counting most
     behaviour: BehaviourArrays | None = None  # learned from the log, if there is one
     together: TogetherArrays | None = None  # every published generation has it
-    prepared: Strings | None = None  # each item's page of similar items, in a small catalog
+    similar: SimilarArrays | None = None  # what refines the cosine, and each item's prepared list

@@ -28,10 +28,10 @@ from suchlike_indexer.embedding.encode import PreparedModel, choose_model
 from suchlike_indexer.events.histories import user_arrays
 from suchlike_indexer.events.merging import merge_events
 from suchlike_indexer.migration.run import migrated
-from suchlike_indexer.prepared_answers import with_prepared_answers
 from suchlike_indexer.progress import logger
 from suchlike_indexer.publish import building, publish
 from suchlike_indexer.reading import Dataset, ParsedCatalog, describe, read
+from suchlike_indexer.similar.preparing import with_similar
 from suchlike_indexer.source_digest import source_digest
 from suchlike_schemas.errors import BuildRefused, DamagedIndex, FormatTooNew, NotAnIndex
 from suchlike_schemas.manifest import FORMAT, Manifest, Offsets, Sources
@@ -123,7 +123,7 @@ def build(
         del catalog, embeddings, previous
 
         arrays = with_behaviour(manifest, arrays)
-        arrays = with_prepared_answers(manifest, arrays)
+        arrays = with_similar(manifest, arrays)
         model_folder = model.folder if model else None
         manifest = publish(folder, manifest, save(arrays), model_folder, checks.check_answers)
 

@@ -71,7 +71,7 @@ def test_a_program_can_still_loop_over_its_own_ids(index):
         index.recommend(user="tester"),
     ):
         assert sorted(ids(hits)[:2]) == ["cap", "mug"]
-        assert hits[0].why.text == "Shares the word space with an unpublished item"
+        assert hits[0].why.text == "Mentions “space”, like an unpublished item"
         assert not any(hit.why.because or "Launch" in hit.why.text for hit in hits)
 
 
@@ -134,7 +134,7 @@ def test_no_reason_from_behaviour_names_a_draft():
         {"id": planted.IDS, "title": titles, "published": ~np.isin(planted.IDS, drafts)}
     )
     with suchlike.build(items, planted.walks(), vectors=planted.VECTORS) as index:
-        assert index.similar(drafts[0])[0].id == planted.follower(drafts[0])
+        assert index.recommend(likes=drafts[:1])[0].id == planted.follower(drafts[0])
         for alpha in None, 0.5, 1:
             hits = [
                 hit

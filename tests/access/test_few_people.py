@@ -83,7 +83,7 @@ def index(request, tmp_path_factory):
         yield built
 
 
-@pytest.mark.parametrize("route", ["similar?item=", "similar?alpha=1&item=", "recommend?likes="])
+@pytest.mark.parametrize("route", ["similar?alpha=1&item=", "recommend?likes="])
 def test_the_neighbours_of_a_rare_item_are_not_its_peoples_history(index, route):
     with public_client(index.path, ["title"]) as client:
 
@@ -96,7 +96,7 @@ def test_the_neighbours_of_a_rare_item_are_not_its_peoples_history(index, route)
 
 
 def test_a_secret_key_still_follows_every_link(index):
-    assert set(planted.ids(index.similar(RARE, k=SIZE))) & set(HISTORIES[RARE])
+    assert set(planted.ids(index.recommend(likes=[RARE], k=SIZE))) & set(HISTORIES[RARE])
     assert set(planted.ids(index.similar(RARE, alpha=1, k=SIZE))) & set(HISTORIES[RARE])
 
 
@@ -104,7 +104,7 @@ def test_a_public_key_still_follows_common_links(index):
     with public_client(index.path, ["title"]) as client:
         sample = planted.SEEN[::20]
         firsts = [
-            client.get(f"/v1/similar?item={item}").json["results"][0]["id"] for item in sample
+            client.get(f"/v1/recommend?likes={item}").json["results"][0]["id"] for item in sample
         ]
     assert np.mean(np.equal(firsts, [planted.follower(item) for item in sample])) > 0.7
 
@@ -117,7 +117,7 @@ def test_live_events_link_nothing_to_a_rare_item(tmp_path):
             [{"user_id": f"fan{number}", "item_id": "new"} for number in range(MIN_PEOPLE)]
         )
         with public_client(index.path, ["title"]) as client:
-            route = f"/v1/similar?item={RARE}&among=new"
+            route = f"/v1/recommend?likes={RARE}&among=new"
             before = client.get(route).json["results"]
         index.add_events([{"user_id": "fan0", "item_id": RARE}])
         with public_client(index.path, ["title"]) as client:
@@ -134,7 +134,7 @@ def test_a_public_request_folds_in_only_a_few_new_items(tmp_path, monkeypatch):
     monkeypatch.setattr(cold_start, "fold_in", fold_in)
     monkeypatch.setattr(cold_start, "time", SimpleNamespace(monotonic=lambda: 0.0))
     with public_client(tmp_path / "index", ["title"]) as client:
-        found = client.post("/v1/similar", json={"item": "0-0", "among": new, "k": 100}).json[
+        found = client.post("/v1/recommend", json={"likes": ["0-0"], "among": new, "k": 100}).json[
             "results"
         ]
     assert (len(found), fold_in.call_count) == (100, 20)

@@ -39,7 +39,7 @@ def without_sentences(answers):
     """Of equally telling words, a sentence names those that come first in the whole catalog."""
     for answer in answers.values():
         for hit in answer["results"]:
-            del hit["why"]["text"]
+            del hit["why"]["text"], hit["why"]["args"]
     return answers
 
 

@@ -7,15 +7,15 @@ import pytest
 import suchlike
 from behaviour.planted import IDS, SEEN, build, follower, ids, log_of, name, topic_of, walks
 from suchlike_engine.behaviour.config import SelectionConfig
-from suchlike_indexer import prepared_answers
 from suchlike_indexer.behaviour.model_selection import choose
+from suchlike_indexer.similar import preparing
 
 SAMPLE = SEEN[::7]
 
 
 @pytest.fixture(autouse=True)
 def nothing_prepared(monkeypatch):
-    monkeypatch.setattr(prepared_answers, "EXACT_UP_TO", 0)
+    monkeypatch.setattr(preparing, "PREPARED_UP_TO", 0)
 
 
 def followed(index):

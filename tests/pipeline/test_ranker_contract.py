@@ -18,7 +18,7 @@ from suchlike_engine.pipeline.plan import make_plan
 from suchlike_engine.pipeline.plans import recommend as plan
 from suchlike_engine.pipeline.ranking import retrieve_and_score
 from suchlike_engine.pipeline.resolve import resolve
-from suchlike_schemas.queries import Recommend, Search, Together
+from suchlike_schemas.queries import Recommend, Search, Similar, Together
 
 CLASSES = sorted(
     name
@@ -66,6 +66,7 @@ def rankers(indexes):
         "ClassicTextRanker": planned(films, Search(q="a young agent and his family at war")),
         "PopularRanker": planned(shop, Recommend()),
         "RepeatRanker": planned(shop, Recommend(likes=planted.SEEN[::3], history="only")),
+        "SimilarRanker": planned(shop, Similar(item=planted.SEEN[0])),
         "TextRanker": planned(shop, Search(q="item 3")),
         "TogetherRanker": planned(shop, Together(items=likes.likes)),
         "VectorRanker": planned(shop, Search(vector=planted.CENTRES[0].tolist())),

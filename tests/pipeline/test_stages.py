@@ -1,6 +1,5 @@
 """The stages, with rankers whose scores are given."""
 
-import msgspec
 import numpy as np
 import pytest
 
@@ -10,11 +9,10 @@ from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.explanation import explain
 from suchlike_engine.pipeline.plans.base import Plan
-from suchlike_engine.pipeline.prepared import prepared_page
 from suchlike_engine.pipeline.rankers.base import Scored
 from suchlike_engine.pipeline.ranking import retrieve_and_score
 from suchlike_engine.pipeline.rerank import Reranker
-from suchlike_schemas.queries import Query, Similar
+from suchlike_schemas.queries import Query
 from suchlike_schemas.results import Why
 
 
@@ -57,14 +55,6 @@ def test_personalisation_moves_a_score_in_proportion_to_itself(context):
     assert (found.rows.tolist(), found.scores.tolist()) == ([1, 0, 2], [0.75, 0.6, 0])
     signals = [why.signals for why in explain(context, found)]
     assert signals == [{"taste": 0.15}, {"taste": -0.2}, {}]
-
-
-def test_a_prepared_page_serves_no_query_with_any_other_option(context):
-    assert prepared_page(context, Similar(item="A", k=3, fields=["price"])) is not None
-    others = set(Similar.__struct_fields__) - {"item", "k", "fields"}
-    for option in others:
-        query = msgspec.structs.replace(Similar(item="A"), **{option: "set"})
-        assert prepared_page(context, query) is None, option
 
 
 @pytest.mark.parametrize("size", [5, 2_000])

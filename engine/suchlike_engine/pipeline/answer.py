@@ -3,8 +3,6 @@
 This is the whole way of a request; each stage has a module of its own.
 """
 
-from msgspec.structs import replace
-
 from suchlike_engine.catalog.visibility import PublicFields
 from suchlike_engine.compute.one_thread import one_thread
 from suchlike_engine.compute.top_k import rounded
@@ -14,7 +12,6 @@ from suchlike_engine.pipeline.matches import matching, overview
 from suchlike_engine.pipeline.ordering import resolve_ordering
 from suchlike_engine.pipeline.page import Page, page_json
 from suchlike_engine.pipeline.plan import make_plan
-from suchlike_engine.pipeline.prepared import prepared_page
 from suchlike_engine.pipeline.rerank import Reranker
 from suchlike_engine.pipeline.resolve import resolve, resolve_fields
 from suchlike_engine.pipeline.scenarios import apply_scenario
@@ -35,7 +32,7 @@ def answer(
     context = RequestContext(snapshot, public_fields)
     query = apply_scenario(context, query)
     fields = resolve_fields(context, query.fields)
-    page = prepared_page(context, replace(query, k=query.page_size)) or run_stages(context, query)
+    page = run_stages(context, query)
     return page_json(context, page, query.cursor, fields, max_bytes)
 
 

@@ -24,9 +24,9 @@ from suchlike_indexer.catalog.packing import catalog_arrays
 from suchlike_indexer.embedding.encode import PreparedModel
 from suchlike_indexer.migration import format_1
 from suchlike_indexer.migration.stored import Kept, read_kept
-from suchlike_indexer.prepared_answers import with_prepared_answers
 from suchlike_indexer.progress import logger
 from suchlike_indexer.publish import building, switch_to
+from suchlike_indexer.similar.preparing import with_similar
 from suchlike_schemas.errors import BuildRefused, FolderBusy, FormatTooOld, StoreUnavailable
 from suchlike_schemas.manifest import FORMAT
 
@@ -87,7 +87,7 @@ def migrated(folder: IndexFolder, old: Generation) -> Generation:
     arrays = with_content(manifest, source, kept.catalog, embeddings)
     del kept, embeddings  # training needs the memory
     arrays = with_behaviour(manifest, arrays)
-    arrays = with_prepared_answers(manifest, arrays)
+    arrays = with_similar(manifest, arrays)
     manifest.settings = settings
 
     switch_to(folder, manifest, save(arrays), old.model_folder, checks.check_answers)
