@@ -15,14 +15,14 @@ from suchlike_engine.search.places import (
     MAX_READINGS,
     POSITION_SHIFT,
 )
-from suchlike_engine.search.scan import NAME, Reading
+from suchlike_engine.search.scan import COVERAGE, NAME, Reading
 from suchlike_engine.search.words import split_words
 from suchlike_schemas.results import Why
 
 # A reason names at most this many words.
 _MAX_WORDS = 4
-# From this share of the query on, a reason names the tag that it is.
-_WHOLE_NAME = 0.99
+# All of the query, but for rounding.
+_WHOLE = 0.99
 
 Sentence = tuple[str, str, dict[str, Any]]  # a reason's text, kind and arguments
 
@@ -38,7 +38,7 @@ def search_reasons(
     positions = matches.positions(rows)
     found = iter(matches.scan.places_in(matches.scan.documents[positions[positions >= 0]]))
     titled = set(matches.titled.tolist())
-    names = matches.features(rows)[:, NAME].tolist()
+    coverages, names = matches.features(rows)[:, [COVERAGE, NAME]].T.tolist()
     idf = matches.scan.idf.tolist()
     whys = []
     for at, (row, position) in enumerate(zip(rows.tolist(), positions.tolist(), strict=True)):
@@ -47,9 +47,9 @@ def search_reasons(
         sentence: Sentence | None = None
         if row in titled:
             sentence = "Has this title", "exact_title", {}
-        elif row in matches.codes and (matches.is_code or not words):
+        elif row in matches.codes and (matches.is_code or coverages[at] < _WHOLE):
             sentence = "Has this code", "code", {}
-        elif names[at] >= _WHOLE_NAME:
+        elif names[at] >= _WHOLE:
             sentence = _tag_sentence(catalog, matches, row, places)
         text, kind, args = sentence or _words_sentence(words, is_close[at], matches)
         whys.append(Why(text, [], signals[at], kind, args))

@@ -11,18 +11,17 @@ from suchlike_engine.search.corpus import Corpus
 from suchlike_engine.search.matching import looks_like_a_code
 from suchlike_engine.search.syntax import MAX_CHARACTERS
 from suchlike_engine.search.tag_index import tag_name
-from suchlike_engine.search.typeahead import FoundTag, Typed, find_tags, find_typed
+from suchlike_engine.search.tag_lookup import FoundTag, find_tags
+from suchlike_engine.search.typeahead import Typed, find_typed
 from suchlike_schemas.queries import Suggest
 from suchlike_schemas.results import SuggestedValue, Suggestion, Suggestions
 
 # At most this many brands and categories are offered.
 _MAX_VALUES = 5
-# A score is the logarithm of the item's popularity, and these. The first is more than any such
-# logarithm, so that titles come before items that are only tagged with the words.
-_IN_TITLE_BONUS = 30.0
-# The others settle the order of items that are about as popular: the start of the title, then a
-# short title.
-_OPENING_BONUS = 0.3
+# A score is the logarithm of the item's popularity, plus this for its grade. A step of 30 is more
+# than any such logarithm, while the start of a title settles only a near-tie.
+_GRADE_BONUSES = np.array([-90, -60, -30, 0, 0.3], np.float32)
+# Of titles that are otherwise equal, the shorter comes first.
 _SHORTNESS_BONUS = 0.1
 
 
@@ -66,8 +65,7 @@ def _ranked(context: RequestContext, corpus: Corpus, typed: Typed, count: int) -
     rows = corpus.rows_of(typed.documents)
     scores = np.log1p(context.snapshot.popularity[rows])
     scores += _SHORTNESS_BONUS / (1 + corpus.title_lengths[typed.documents])
-    scores[typed.opens_title] += _OPENING_BONUS
-    scores[~typed.in_title] -= _IN_TITLE_BONUS
+    scores += _GRADE_BONUSES.take(typed.grades)
     return top_k(rows, scores, count).rows
 
 

@@ -98,6 +98,10 @@ class Corpus:
         """Return the row of each visible document."""
         return documents if self._rows is None else self._rows[documents].astype(np.int64)
 
+    def rows_at(self, places: Places) -> Rows:
+        """Return the row of each place."""
+        return self.rows_of(places >> DOCUMENT_SHIFT)
+
     def word(self, word: str, where: Where = "anywhere") -> Places:
         """Return the places of a word in any of its inflections."""
         return self._places(_BY_STEM, stems_of(word, self.analyser), False, where)

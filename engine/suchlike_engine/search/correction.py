@@ -15,7 +15,7 @@ from suchlike_engine.arrays import Rows
 from suchlike_engine.search.corpus import Corpus
 from suchlike_engine.search.places import FIELD_SHIFT, MAX_FIELDS, documents_of
 from suchlike_engine.search.real_words import LanguageModel, is_real_word, mean_the_same
-from suchlike_engine.search.scan import ADJACENT, COVERAGE, TITLE_SHARE, Reading, Scan, scan
+from suchlike_engine.search.scan import ADJACENT, COVERAGE, WHOLE_TITLE, Reading, Scan, scan
 from suchlike_engine.search.spelling import Guess, loosely_together, run_together, slips
 from suchlike_engine.search.terms import FoundTerm, find_word, importance_of
 from suchlike_engine.search.words import key_of
@@ -27,7 +27,7 @@ _MAX_COMPARED = 2
 # A guess's log odds: these for each edit, and for an item that has all of the query, has it in
 # order, and has it as its title.
 _PER_EDIT = -8.0
-_CONTEXT = {COVERAGE: 10.0, ADJACENT: 6.0, TITLE_SHARE: 3.0}
+_CONTEXT = {COVERAGE: 10.0, ADJACENT: 6.0, WHOLE_TITLE: 3.0}
 # The log of a word's count is added, and this times the log of its count in titles.
 _TITLE_COUNT_WEIGHT = 0.5
 # Guesses that are this close to the best, this many, still find a title that starts with them.
@@ -35,8 +35,9 @@ _RUNNER_UP_MARGIN = 8.0
 _MAX_RUNNERS_UP = 4
 _RUNNER_UP_FIT = 0.8
 
-# In edits: to take a word as unfinished, or as an inflection of one of the catalog's.
-_UNFINISHED_COST = 0.4
+# In edits: to take the last word as unfinished, which is likelier than any slip, and to take a word
+# as an inflection of one of the catalog's.
+_UNFINISHED_COST = -0.2
 _INFLECTED_COST = 0.3
 # A shorter start is completed only to the words of titles and tags.
 _MIN_COMPLETED_ANYWHERE = 4
@@ -98,7 +99,10 @@ def correct(
         meant += found
         if words != [each.word]:
             edits[each.term.start, each.term.end] = " ".join(words)
-            is_respelled |= bool(best.words) or len(words[0]) == len(each.word) + 1
+            # A word that lacks only its last letter, and can end in no other way, is misspelt.
+            lacks_a_letter = len(words[0]) == len(each.word) + 1
+            is_sole = len(found[0].places) >= len(best.places)
+            is_respelled |= bool(best.words) or (lacks_a_letter and is_sole)
     return Corrected(meant, edits, is_respelled)
 
 
@@ -119,9 +123,8 @@ def _doubt(corpus: Corpus, terms: list[FoundTerm], at: int, model: LanguageModel
         if len(places):
             guesses.append(Guess((), places, _UNFINISHED_COST))
     together = run_together(corpus, key)
-    if together:
-        guesses.append(together)
-    elif not is_real:
+    guesses += together
+    if not together and not is_real:
         guesses += loosely_together(corpus, key)
     return _Doubt(guesses + slips(corpus, key), is_real)
 
@@ -169,7 +172,7 @@ class _Chooser:
         found = self._found(guess)
         context = self._context[found]
         among = np.zeros(len(corpus.visible), bool)
-        among[self._scan.documents[found[context >= context.max() - _CONTEXT[TITLE_SHARE]]]] = True
+        among[self._scan.documents[found[context >= context.max() - _CONTEXT[WHOLE_TITLE]]]] = True
         return [corpus.commonest(key_of(typed), prefix=True, among=among) or typed]
 
     def _found(self, guess: Guess) -> Rows:
@@ -190,7 +193,7 @@ class _Chooser:
         if not is_real:
             return not guess.needs_context or (self._other_words > 0 and self._is_borne_out(guess))
         if len(guess.words) > 1:
-            return not any(map(self._corpus.analyser.is_stop_word, guess.words))
+            return False  # its halves are a reading of it anyway
         if self._other_words > 1 and self._is_borne_out(guess):
             return True
         if self._model is None or guess.needs_context or not self._comparisons_left:

@@ -6,22 +6,31 @@ import numpy as np
 
 from suchlike_engine.arrays import NO_ROWS, Floats, Mask, Rows
 from suchlike_engine.search.corpus import Corpus
-from suchlike_engine.search.places import documents_of
 from suchlike_engine.search.real_words import LanguageModel
-from suchlike_engine.search.scan import BM25, COVERAGE, FEATURES, TITLE_START, scan
+from suchlike_engine.search.scan import BM25, COVERAGE, FEATURES, TITLE_START, Reading, scan
+from suchlike_engine.search.spelling import neighbours_in_titles
 from suchlike_engine.search.synonyms import Synonyms
 from suchlike_engine.search.syntax import MAX_CHARACTERS, MAX_WORDS, parse_query, rewritten
 from suchlike_engine.search.understanding import understand
+from suchlike_engine.search.words import key_of
 
 # An item matches if it has this share of as much of the query as the best item has.
 _MIN_COVERAGE = 0.6
+# Where this many items have all of it, the others must have nearly all.
+_ENOUGH = 5
+_MIN_COVERAGE_BESIDE_ENOUGH = 0.8
+_ALL = 0.999  # 1, but for rounding
+# In a query of up to this many terms, a word that the catalog has may still be a slip in a title.
+_MAX_SLIPPED_TERMS = 4
+_SLIPPED_FIT = 0.7
 # How surely a code is meant: all of the query, one word of it, or the start of one.
 _WHOLE_CODE = 1.0
 _CODE_AMONG_WORDS = 0.5
+_LITERAL_CODE = 0.5  # more, for the one that is written just as it was typed
 _UNFINISHED_CODE = 0.25
 # A number this short is a title, such as "300", sooner than an id.
 _SHORT_NUMBER = re.compile(r"\d{1,4}")
-_SHORT_NUMBER_CODE = 0.45
+_SHORT_NUMBER_CODE = 0.4
 # Only a word with a digit and this many characters is taken for a code among words, or for the
 # start of one.
 _MIN_CODE_LENGTH = 5
@@ -54,6 +63,7 @@ class WordMatches:
             query = query._replace(terms=[term._replace(is_fixed=True) for term in query.terms])
         self.meant = understand(corpus, query, synonyms, model)
         self.scan = scan(corpus, self.meant.readings, self.meant.importance)
+        self._try_a_slip()
         self.rows = corpus.rows_of(self.scan.documents)  # (found,)
         # Each row's position in `rows`, counted from 1, or 0: (rows of the catalog,).
         self._positions = np.zeros(len(corpus.allowed), np.int32)
@@ -74,13 +84,24 @@ class WordMatches:
         """Return BM25 as a share of the highest possible."""
         return self._features[self._positions[rows], BM25]
 
+    def prefer(self, row: int) -> None:
+        """Put a row first among those whose codes differ only in case or punctuation."""
+        if row in self.codes and len(self.codes) > 1:
+            self.codes[row] += _LITERAL_CODE
+
+    def is_complete(self) -> bool:
+        """Return whether some item has all of the query's words."""
+        return bool(self.scan.features[:, COVERAGE].max(initial=0) >= _ALL)
+
     def mask(self) -> Mask:
         """Return the items that match by words, title or code: (rows of the catalog,)."""
         if not self.query.terms and self.query.excluded:
             return self.permitted.copy()
         features = self.scan.features
-        is_permitted = self.permitted[self.rows]
-        least = _MIN_COVERAGE * features[:, COVERAGE].max(where=is_permitted, initial=0)
+        coverage = features[self.permitted[self.rows], COVERAGE]
+        least = _MIN_COVERAGE * coverage.max(initial=0)
+        if np.count_nonzero(coverage >= _ALL) >= _ENOUGH:
+            least = _MIN_COVERAGE_BESIDE_ENOUGH
         matches = np.zeros(len(self.permitted), bool)
         matches[self.rows] = (features[:, COVERAGE] >= least) | (features[:, TITLE_START] > 0)
         matches[self.titled] = True
@@ -88,18 +109,35 @@ class WordMatches:
         matches &= self.permitted
         return matches
 
+    def _try_a_slip(self) -> None:
+        """If no item has all the words, let the rarest be a slip that made another word.
+
+        That finds the title "Breaking Bad" for "braking bad". The query stays as it was typed.
+        """
+        meant = self.meant
+        if not 1 < len(meant.terms) <= _MAX_SLIPPED_TERMS or self.is_complete():
+            return
+        at = int(self.scan.idf.argmax())
+        rarest = meant.terms[at]
+        if rarest.term.is_fixed or rarest.is_corrected or not rarest.word or not len(rarest.places):
+            return
+        places = neighbours_in_titles(self.corpus, key_of(rarest.word))
+        if len(places):
+            slip = Reading(places, at, at + 1, 1, "", weight=0.0, fit=_SLIPPED_FIT)
+            self.scan = scan(self.corpus, [*meant.readings, slip], meant.importance)
+
     def _permitted(self) -> Mask:
         """Return the visible items that have each quoted phrase and no excluded word."""
         corpus = self.corpus
         permitted = corpus.allowed
         for words in self.query.phrases:
             having = np.zeros(len(permitted), bool)
-            having[corpus.rows_of(documents_of(corpus.phrase(words, corpus.spelled)))] = True
+            having[corpus.rows_at(corpus.phrase(words, corpus.spelled))] = True
             permitted = permitted & having
         if self.query.excluded:
             permitted = permitted.copy()
         for words in self.query.excluded:
-            permitted[corpus.rows_of(documents_of(corpus.phrase(words)))] = False
+            permitted[corpus.rows_at(corpus.phrase(words))] = False
         return permitted
 
     def _find_codes(self) -> dict[int, float]:
@@ -125,6 +163,8 @@ class WordMatches:
         if years and len(meant.terms) > 1:
             before, _, after = meant.text.rpartition(years[-1])
             rows = self.corpus.titled(before + after)
-            of_year = self.corpus.rows_of(documents_of(self.corpus.word(years[-1], "names")))
-            found.append(rows[np.isin(rows, of_year)])
+            of_year = self.corpus.rows_at(self.corpus.word(years[-1], "names"))
+            is_of_year = np.isin(rows, of_year)
+            # People misremember a year, so with none that fits, the title alone will do.
+            found.append(rows[is_of_year] if is_of_year.any() or any(map(len, found)) else rows)
         return np.concatenate(found)

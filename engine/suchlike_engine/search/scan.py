@@ -38,7 +38,7 @@ K1 = 1.2
 # How far a long text is discounted, from 0 for not at all to 1 for in proportion.
 B = 0.75
 # A run that passes over one of the query's stop words keeps this much of its fit.
-_SKIPPED_FIT = 0.8
+_SKIPPED_FIT = 0.4
 
 # The columns of `Scan.features`. Each is from 0 to 1, and shares of the query are weighted by idf.
 BM25 = 0  # as a share of the highest possible
@@ -46,7 +46,7 @@ COVERAGE = 1  # the share of the query that the document has
 IN_TITLE = 2  # the share that its title has
 ADJACENT = 3  # the share that it has in runs of more than one term
 TITLE_START = 4  # how well the whole query fits the start of its title
-TITLE_SHARE = 5  # that fit, times the share of the title that the query covers
+WHOLE_TITLE = 5  # and how well it fits the whole of it
 NAME = 6  # the largest share of the query that is one whole tag
 FEATURES = 7
 
@@ -106,7 +106,6 @@ def scan(corpus: Corpus, readings: Sequence[Reading], importance: Floats) -> Sca
         corpus.is_title,
         corpus.is_tags,
         corpus.lengths,
-        corpus.title_lengths,
         corpus.mean_length,
         documents,
         features,
@@ -146,7 +145,6 @@ def _measure(
     is_title: Mask,
     is_tags: Mask,
     lengths: Floats,
-    title_lengths: Floats,
     mean_length: float,
     documents: Rows,
     features: Floats,
@@ -195,19 +193,15 @@ def _measure(
         if end - first > 1:
             for term in range(first, end):
                 adjacent[term] = max(adjacent[term], fit)
+        # A stop word that is left out may be part of the name, as in "will smith".
+        full_fit = fit if end - first == terms else fit * np.float32(_SKIPPED_FIT)
         if opens and is_tags[field] and place & LAST:
-            # A stop word that was left out may be part of the name, as in "will smith".
-            name = (
-                fit * (shares[end] - shares[first]) * (1 if end - first == terms else _SKIPPED_FIT)
-            )
+            name = full_fit * (shares[end] - shares[first])
             features[size, NAME] = max(features[size, NAME], name)
         if opens and is_title[field] and meaningful[end] - meaningful[first] == meaningful[terms]:
-            start_fit = fit * (1 if end - first == terms else _SKIPPED_FIT)
-            share = 1 if place & LAST else meaningful[terms] / (title_lengths[document] + 1)
-            features[size, TITLE_START] = max(features[size, TITLE_START], start_fit)
-            features[size, TITLE_SHARE] = max(
-                features[size, TITLE_SHARE], start_fit * min(share, 1)
-            )
+            features[size, TITLE_START] = max(features[size, TITLE_START], full_fit)
+            if place & LAST:
+                features[size, WHOLE_TITLE] = max(features[size, WHOLE_TITLE], full_fit)
 
         following = position + spans[reading, 2]
         while True:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import numpy as np
 from rapidfuzz.distance import OSA
 
 from suchlike_engine.search.corpus import Corpus, Where
@@ -12,7 +13,7 @@ from suchlike_engine.search.words import is_number
 # A word of this many letters may have one slip, two slips, and three if it still sounds the same.
 _ONE_SLIP_FROM = 4
 _TWO_SLIPS_FROM = 8
-_THREE_SLIPS_FROM = 8
+_THREE_SLIPS_FROM = 7
 # So may a word this much shorter, if the query's other words bear it out.
 _SHORTER_IN_CONTEXT = {1: 3, 2: 5}
 # A longer word is not corrected or split.
@@ -22,10 +23,13 @@ _MAX_GUESSES = 24
 
 # Costs are in edits. These slips are commoner than others, and a wrong first letter is rarer.
 _SAME_SOUND_DISCOUNT = 0.3
+_SAME_SOUND_FURTHER_EDIT = 0.3  # to spell by ear is one slip, however many letters it changes
 _SAME_LETTERS_DISCOUNT = 0.2  # letters swapped, doubled or not doubled
 _LEFT_OUT_DISCOUNT = 0.15
 _FIRST_LETTER_COST = 0.2
 _SPACE_COST = 0.7
+# Of words that are run together, one this long may be in another inflection.
+_MIN_INFLECTED_PIECE = 5
 # Words that the catalog has, but never side by side, must each be this long to be told apart.
 _MIN_LOOSE_PIECE = 3
 _LOOSE_SPACE_COST = 1.6
@@ -67,6 +71,14 @@ def slips(corpus: Corpus, key: str, where: Where = "anywhere") -> list[Guess]:
     return guesses
 
 
+def neighbours_in_titles(corpus: Corpus, key: str) -> Places:
+    """Return the places in titles of the words that are one slip from a key."""
+    if not _ONE_SLIP_FROM <= len(key) <= _MAX_LENGTH:
+        return NOWHERE
+    near = {word for lexicon in corpus.lexicons() for word in lexicon.near(key, 1)} - {key}
+    return np.concatenate([NOWHERE, *(corpus.spelled(word, "title") for word in near)])
+
+
 def slipped_starts(corpus: Corpus, key: str) -> list[Guess]:
     """Return the beginnings of visible names that are one slip from a key."""
     if not _ONE_SLIP_FROM <= len(key) <= _MAX_LENGTH:
@@ -80,45 +92,46 @@ def slipped_starts(corpus: Corpus, key: str) -> list[Guess]:
 def _cost(typed: str, word: str, sounds_alike: bool) -> float:
     edits = OSA.distance(typed, word)
     each = 1.0
-    if sounds_alike:
-        each -= _SAME_SOUND_DISCOUNT
     if set(typed) == set(word):
         each -= _SAME_LETTERS_DISCOUNT
     elif len(word) - len(typed) == edits:
         each -= _LEFT_OUT_DISCOUNT
-    is_off_at_once = typed[0] != word[0] and not sounds_alike
-    return edits * each + (_FIRST_LETTER_COST if is_off_at_once else 0)
+    if sounds_alike:
+        return each - _SAME_SOUND_DISCOUNT + (edits - 1) * _SAME_SOUND_FURTHER_EDIT
+    return edits * each + (_FIRST_LETTER_COST if typed[0] != word[0] else 0)
 
 
 def run_together(
     corpus: Corpus, key: str, where: Where = "anywhere", unfinished: bool = False
-) -> Guess | None:
+) -> list[Guess]:
     """Return words that the catalog has side by side, and that make this key without spaces.
 
     With `unfinished`, the last may be only the start of a word.
     """
-    if len(key) > _MAX_LENGTH:
-        return None
+    guesses = []
     tried: set[int] = set()  # going on from each letter only once keeps the work quadratic
 
-    def go_on(words: tuple[str, ...], places: Places, start: int) -> Guess | None:
-        if start == len(key):
-            return Guess(words, places, _SPACE_COST)
-        if start in tried:
-            return None
-        tried.add(start)
-        for end in range(len(key), start, -1):
-            word = key[start:end]
-            find = corpus.starting if unfinished and end == len(key) else corpus.spelled
-            longer = find(word, where)
-            if words:
-                longer = followed_by(places, len(words), longer)
-            found = go_on((*words, word), longer, end) if len(longer) else None
-            if found:
-                return found
-        return None
+    def find(start: int, end: int) -> Places:
+        if unfinished and end == len(key):
+            return corpus.starting(key[start:], where)
+        if end - start >= _MIN_INFLECTED_PIECE and key[start:end].isalpha():
+            return corpus.word(key[start:end], where)
+        return corpus.spelled(key[start:end], where)
 
-    return go_on((), NOWHERE, 0)
+    def go_on(words: tuple[str, ...], places: Places, start: int) -> None:
+        tried.add(start)
+        for end in range(len(key) if words else len(key) - 1, start, -1):
+            if end in tried:
+                continue
+            longer = followed_by(places, len(words), find(start, end)) if words else find(0, end)
+            if len(longer) and end == len(key):
+                guesses.append(Guess((*words, key[start:]), longer, _SPACE_COST))
+            elif len(longer):
+                go_on((*words, key[start:end]), longer, end)
+
+    if len(key) <= _MAX_LENGTH:
+        go_on((), NOWHERE, 0)
+    return guesses
 
 
 def halves(corpus: Corpus, key: str, shortest: int) -> list[tuple[str, str]]:

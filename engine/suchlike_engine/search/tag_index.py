@@ -27,18 +27,27 @@ class TagIndex:
     starts: Rows  # (tags + 1,)
     documents: Array  # (entries,) int32, those that have each tag, rising
 
-    def commonest(self, tags: Array, fields: Mask, allowed: Mask, count: int) -> Array:
-        """Return those `count` tags that the most allowed documents have. `fields` are the visible."""
+    def commonest(self, tags: Array, fields: Mask, allowed: Mask, count: int) -> Rows:
+        """Return those `count` tags of the visible `fields` that the most allowed documents have.
+
+        It is (tags, 4): each tag, its field, the number of those documents, and the first of them.
+        """
         return _commonest(tags, self.fields, self.starts, self.documents, fields, allowed, count)
 
-    def count(self, tag: int, allowed: Mask) -> tuple[int, int]:
-        """Return how many allowed documents have a tag, and the first of them."""
-        return _count(tag, self.starts, self.documents, allowed)
+    def count(self, name: str, allowed: Mask) -> int:
+        """Return how many allowed documents have the tag of this name."""
+        tag = self.names.find(name)
+        return _count(tag, self.starts, self.documents, allowed)[0] if tag >= 0 else 0
 
 
 def tag_name(field_name: str, tag: str) -> str:
     """Return what a tag is called in every segment."""
     return f"{tag_key(tag)}\0{field_name}"
+
+
+def tag_text(name: str) -> str:
+    """Return a tag's name without its field."""
+    return name.rpartition("\0")[0]
 
 
 class TagCollector:
@@ -60,8 +69,7 @@ class TagCollector:
         documents = array("i")
         starts = [0]
         for number, tag in enumerate(tags):
-            text, _, _ = tag[0].rpartition("\0")
-            keys = [key_of(word) for word in split_words(text)]
+            keys = [key_of(word) for word in split_words(tag_text(tag[0]))]
             if len(keys) <= _MAX_WORDS:
                 endings += [("".join(keys[start:]), number) for start in range(len(keys))]
             documents += self._documents[tag]
@@ -97,18 +105,26 @@ def _commonest(
     count: int,
 ) -> Rows:
     """Keep the best in order by insertion. Of equally common tags, the first by name is better."""
-    best = np.full(count + 1, -1, np.int64)
-    counts = np.zeros(count + 1, np.int64)
+    best = np.zeros((count + 1, 4), np.int64)
+    ranked = best[:, 0]
+    counts = best[:, 2]
+    size = 0
     for tag in tags:
         could_enter = starts[tag + 1] - starts[tag] >= counts[count - 1]
-        if not (could_enter and fields[field_of[tag]]) or tag in best[:count]:
+        if not (could_enter and fields[field_of[tag]]):
             continue
-        items, _ = _count(np.int64(tag), starts, documents, allowed)
-        at = count
-        while at and (items > counts[at - 1] or (items == counts[at - 1] and tag < best[at - 1])):
-            best[at] = best[at - 1]
-            counts[at] = counts[at - 1]
+        items, first = _count(np.int64(tag), starts, documents, allowed)
+        is_new = items > 0
+        for at in range(size):
+            is_new &= ranked[at] != tag
+        if not is_new:
+            continue
+        at = size
+        while at and (items > counts[at - 1] or (items == counts[at - 1] and tag < ranked[at - 1])):
+            for column in range(4):
+                best[at, column] = best[at - 1, column]
             at -= 1
-        best[at] = tag
-        counts[at] = items
-    return best[: np.count_nonzero(counts[:count])]
+        for column, value in enumerate((np.int64(tag), np.int64(field_of[tag]), items, first)):
+            best[at, column] = value
+        size = min(size + 1, count)
+    return best[:size]

@@ -1,6 +1,6 @@
 """Find each term of a query in the catalog as it was typed, before anything is corrected."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -54,19 +54,28 @@ class FoundTerm:
 
 
 def find_terms(corpus: Corpus, query: ParsedQuery) -> list[FoundTerm]:
-    """Look up the terms. Stop words count only if there is nothing else, or an item's name has them."""
+    """Look up the terms. A stop word is looked for only in what names an item."""
     found: list[FoundTerm] = []
     for term in query.terms:
         if len(term.words) == 1:
             found.append(find_word(corpus, term, term.words[0]))
         else:
             found += _find_code(corpus, query, term)
-    if all(each.is_stop_word for each in found):
-        for each in found:
-            each.is_stop_word = False
-            if not len(each.places):
-                each.places = corpus.word(each.text)
-    return found
+    return with_something_to_go_on(corpus, found)
+
+
+def with_something_to_go_on(corpus: Corpus, terms: list[FoundTerm]) -> list[FoundTerm]:
+    """Return the terms with stop words as ordinary ones, if there is nothing else."""
+    if not all(each.is_stop_word for each in terms):
+        return terms
+    return [
+        replace(
+            each,
+            is_stop_word=False,
+            places=each.places if len(each.places) else corpus.word(each.text),
+        )
+        for each in terms
+    ]
 
 
 def find_word(corpus: Corpus, term: Term, word: str) -> FoundTerm:
@@ -76,8 +85,7 @@ def find_word(corpus: Corpus, term: Term, word: str) -> FoundTerm:
         return FoundTerm(term, word, corpus.word(word, "names"), is_stop_word=True)
     places = corpus.word(word)
     if not len(places) and word.isdigit() and len(word) >= _MIN_RESPACED_NUMBER:
-        pieces = run_together(corpus, word)
-        if pieces:
+        for pieces in run_together(corpus, word):
             return FoundTerm(term, word, pieces.places, len(pieces.words))
     return FoundTerm(term, word, places)
 
@@ -91,8 +99,7 @@ def _find_code(corpus: Corpus, query: ParsedQuery, term: Term) -> list[FoundTerm
     if len(places):
         return [FoundTerm(term, text, places, len(term.words))]
     key = "".join(map(key_of, term.words))
-    pieces = run_together(corpus, key) if len(key) >= _MIN_RESPACED_CODE else None
-    if pieces:
+    for pieces in run_together(corpus, key) if len(key) >= _MIN_RESPACED_CODE else ():
         return [FoundTerm(term, text, pieces.places, len(pieces.words))]
     if len(started) and term is query.terms[-1] and not term.is_fixed:
         places = followed_by(started, len(opening), corpus.starting(last))

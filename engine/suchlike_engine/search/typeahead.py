@@ -14,9 +14,10 @@ from suchlike_engine.search.places import (
     MAX_FIELDS,
     NOWHERE,
     Places,
+    followed_by,
     in_documents_of,
 )
-from suchlike_engine.search.spelling import run_together, slipped_starts, slips
+from suchlike_engine.search.spelling import Guess, run_together, slipped_starts, slips
 from suchlike_engine.search.words import is_number, is_unspaced, key_of, split_words
 
 # Only this many characters and words are read.
@@ -29,16 +30,17 @@ _MAX_GUESSES = 4
 # A document's marks: how many of the words it has had so far, and these flags.
 _COUNT = 0x0F
 _OUTSIDE_TITLE = 0x10  # one of the words is only in its tags
-_OPENS_TITLE = 0x20  # its title starts with the first
-_LATEST_OUTSIDE = 0x40  # the word being marked has not been seen in its title yet
+_LATEST_OUTSIDE = 0x20  # the word being counted has not been seen in its title yet
+
+# The grades of a document, from worst to best.
+SCATTERED, IN_TITLE, TOGETHER_IN_TAG, TOGETHER_IN_TITLE, OPENS_TITLE = range(5)
 
 
 class Typed(NamedTuple):
     """The documents that have every word, each once and in no order."""
 
     documents: Rows = NO_ROWS
-    in_title: Mask = np.zeros(0, bool)  # all the words are in the title
-    opens_title: Mask = np.zeros(0, bool)
+    grades: Array = np.zeros(0, np.uint8)
     keys: tuple[str, ...] = ()  # the words, with any slips mended
 
 
@@ -82,8 +84,7 @@ def find_typed(corpus: Corpus, text: str, allowed: Mask) -> Typed:
 def _mended(corpus: Corpus, key: str, is_last: bool, others: list[Places]) -> tuple[str, Places]:
     """Return the likeliest correction of a key, and the places of all that are as likely."""
     guesses = slipped_starts(corpus, key) if is_last else []
-    together = run_together(corpus, key, "names", unfinished=is_last)
-    guesses += [together] if together else []
+    guesses += run_together(corpus, key, "names", unfinished=is_last)
     guesses += [guess for guess in slips(corpus, key, "names") if others or not guess.needs_context]
     if others:
         rarest = min(others, key=len)
@@ -91,23 +92,32 @@ def _mended(corpus: Corpus, key: str, is_last: bool, others: list[Places]) -> tu
     guesses = [guess for guess in guesses if len(guess.places)]
     if not guesses:
         return key, NOWHERE
-    guesses.sort(key=lambda guess: (round(guess.cost), -len(guess.places)))
-    best = [guess for guess in guesses if round(guess.cost) == round(guesses[0].cost)]
+    fewest = min(map(_slips_in, guesses))
+    best = [guess for guess in guesses if _slips_in(guess) == fewest]
+    best.sort(key=lambda guess: -len(guess.places))
     return "".join(best[0].words), np.concatenate([guess.places for guess in best[:_MAX_GUESSES]])
+
+
+def _slips_in(guess: Guess) -> int:
+    """Return about how many letters are wrong. A missing space is none."""
+    return 0 if len(guess.words) > 1 else max(1, round(guess.cost))
 
 
 def _having_all(corpus: Corpus, lists: list[Places], keys: list[str], allowed: Mask) -> Typed:
     marks = np.zeros(len(allowed), np.uint8)
     documents = NO_ROWS
     for word, places in enumerate(lists):
-        documents = _mark(places, word, corpus.is_title, allowed, marks)
-    flags = marks[documents]
-    in_title = flags & (_OUTSIDE_TITLE | _LATEST_OUTSIDE) == 0
-    return Typed(documents, in_title, flags & _OPENS_TITLE != 0, tuple(keys))
+        documents = _count_word(places, word, corpus.is_title, allowed, marks)
+    if not len(documents):
+        return Typed()
+    run = lists[0]
+    for length, places in enumerate(lists[1:], 1):
+        run = followed_by(run, length, places)
+    return Typed(documents, _grade(documents, run, corpus.is_title, marks), tuple(keys))
 
 
 @kernel
-def _mark(places: Places, word: int, is_title: Mask, allowed: Mask, marks: Array) -> Rows:
+def _count_word(places: Places, word: int, is_title: Mask, allowed: Mask, marks: Array) -> Rows:
     """Count a word in the documents that have all before it, and return those documents."""
     documents = np.empty(len(places), np.int64)
     size = 0
@@ -122,41 +132,19 @@ def _mark(places: Places, word: int, is_title: Mask, allowed: Mask, marks: Array
             mark = (mark + 1) | _LATEST_OUTSIDE
         if mark & _COUNT == word + 1 and is_title[(place >> FIELD_SHIFT) % MAX_FIELDS]:
             mark &= ~_LATEST_OUTSIDE
-            if word == 0 and place & FIRST:
-                mark |= _OPENS_TITLE
         marks[document] = mark
     return documents[:size]
 
 
-class FoundTag(NamedTuple):
-    """A tag that someone may be typing."""
-
-    name: str  # its `tag_name`
-    field: int
-    items: int  # how many allowed items have it
-    document: int  # one of them
-
-
-def find_tags(corpus: Corpus, start: str, allowed: Mask, count: int) -> list[FoundTag]:
-    """Return the commonest tags in which a word starts with these letters, without spaces."""
-    names: set[str] = set()
-    for first, segment in corpus.segments:
-        tags = segment.tags.endings.find(start, prefix=True)
-        if len(tags):
-            commonest = segment.tags.commonest(tags, corpus.is_readable, allowed[first:], count)
-            names.update(segment.tags.names[tag] for tag in commonest.tolist())
-    found = [_counted(corpus, name, allowed) for name in names]
-    return sorted(found, key=lambda tag: (-tag.items, tag.name))[:count]
-
-
-def _counted(corpus: Corpus, name: str, allowed: Mask) -> FoundTag:
-    """Count a tag that an allowed document has, through all segments."""
-    found = FoundTag(name, 0, 0, 0)
-    for first, segment in corpus.segments[::-1]:
-        tag = segment.tags.names.find(name)
-        if tag >= 0:
-            items, document = segment.tags.count(tag, allowed[first:])
-            if items:
-                field = int(segment.tags.fields[tag])
-                found = FoundTag(name, field, found.items + items, first + document)
-    return found
+@kernel
+def _grade(documents: Rows, run: Places, is_title: Mask, marks: Array) -> Array:
+    """Return how each document has the words. `run` is where they are side by side."""
+    for document in documents:
+        is_outside = marks[document] & (_OUTSIDE_TITLE | _LATEST_OUTSIDE)
+        marks[document] = SCATTERED if is_outside else IN_TITLE
+    for place in run:
+        grade = TOGETHER_IN_TAG
+        if is_title[(place >> FIELD_SHIFT) % MAX_FIELDS]:
+            grade = OPENS_TITLE if place & FIRST else TOGETHER_IN_TITLE
+        marks[place >> DOCUMENT_SHIFT] = max(marks[place >> DOCUMENT_SHIFT], grade)
+    return marks[documents]

@@ -11,7 +11,13 @@ from suchlike_engine.search.scan import Reading
 from suchlike_engine.search.spelling import halves
 from suchlike_engine.search.synonyms import Synonyms
 from suchlike_engine.search.syntax import ParsedQuery, rewritten
-from suchlike_engine.search.terms import FoundTerm, find_terms, importance_of
+from suchlike_engine.search.terms import (
+    FoundTerm,
+    find_terms,
+    importance_of,
+    with_something_to_go_on,
+)
+from suchlike_engine.search.unwanted import Unwanted, split_unwanted
 from suchlike_engine.search.words import is_ideograph, is_unspaced, key_of
 
 # What a place counts for, beside one of the word as it was typed.
@@ -37,6 +43,7 @@ class Understood(NamedTuple):
     terms: list[FoundTerm]
     readings: list[Reading]
     importance: Floats  # (terms,)
+    unwanted: Unwanted | None
     text: str  # for the text model: corrected and completed, without quotes and excluded words
     corrected: str | None  # the whole query, if its spelling was corrected
 
@@ -49,11 +56,10 @@ def understand(
     wider = _joined(corpus, terms) + _synonyms(corpus, terms, synonyms)
     settled = {at for reading in wider for at in range(reading.start, reading.end)}
     corrected = correct(corpus, terms, settled, model)
-    if corrected.edits:
-        terms = corrected.terms
+    terms, unwanted = split_unwanted(corpus, with_something_to_go_on(corpus, corrected.terms))
+    if corrected.edits or unwanted:
         wider = _joined(corpus, terms) + _synonyms(corpus, terms, synonyms)
-    terms = corrected.terms
-    if terms and not any(each.weight for each in terms[-1].others):
+    if terms and not unwanted and not any(each.weight for each in terms[-1].others):
         _add_completions(corpus, terms, model)
 
     readings = [_plain(terms, at) for at in range(len(terms))]
@@ -67,6 +73,7 @@ def understand(
         terms=terms,
         readings=readings,
         importance=importance_of(terms),
+        unwanted=unwanted,
         text=rewritten(query.text, edits),
         corrected=rewritten(query.text, corrected.edits) if corrected.is_respelled else None,
     )

@@ -16,16 +16,25 @@ from suchlike_engine.pipeline.rankers.cosine import (
 )
 from suchlike_engine.pipeline.rankers.text import Meaning, TextRanker
 from suchlike_engine.search.matching import WordMatches
-from suchlike_engine.search.real_words import above_chance, looks_like_a_word
+from suchlike_engine.search.real_words import (
+    LanguageModel,
+    above_chance,
+    is_real_word,
+    looks_like_a_word,
+)
 from suchlike_schemas.errors import Forbidden, InvalidRequest
 from suchlike_schemas.queries import Search
 
 # At most this many items match by meaning alone.
 _MAX_CLOSE = 40
-# Each must be this far from the cosine of unrelated texts toward 1,
+# Each must be this far from the cosine of unrelated texts toward 1.
 _CLOSE = 0.3
-# and this share as far as the nearest item is.
-_SHARE_OF_NEAREST = 0.8
+# And this far, if neither the catalog nor the model's vocabulary has any word of the query.
+_CLOSE_TO_UNKNOWN = 0.42
+# Each must also be this share as far as the nearest item is.
+_SHARE_OF_NEAREST = 0.65
+# Where some item has all the words, one that lacks them must be nearer still.
+_SHARE_BESIDE_WORDS = 0.85
 
 
 def plan_search(context: RequestContext, query: Search) -> Plan:
@@ -40,6 +49,8 @@ def plan_search(context: RequestContext, query: Search) -> Plan:
     corpus = context.visibility.corpus()
     synonyms = context.catalog.text.synonyms(context.snapshot.synonyms)
     words = WordMatches(corpus, text, synonyms, context.snapshot.model)
+    if words.codes:
+        words.prefer(context.catalog.find(text.strip()))
     meaning = _meaning(context, words, is_required=query.min_score is not None)
     ranker = _text_ranker(context, words, meaning)
     if query.min_score is not None:
@@ -76,21 +87,16 @@ def _meaning(context: RequestContext, words: WordMatches, is_required: bool) -> 
     model = context.snapshot.model
     if model is None or not _is_readable(context):
         return None
-    meant = words.meant
-    terms = [each for each in meant.terms if not each.is_stop_word]
+    closeness = _closeness(model, words)
     has_matches = len(words.rows) > 0 or bool(words.codes) or len(words.titled) > 0
-    means_something = not words.is_code and (
-        any(len(each.places) and not each.is_code for each in terms)
-        or any(looks_like_a_word(model, each.text) for each in terms)
-    )
-    if not (means_something or has_matches or is_required):
+    if closeness is None and not (has_matches or is_required):
         return None
-    vector = QueryVector.of_dense(model.encode_query(meant.text))
+    vector = QueryVector.of_dense(model.encode_query(words.meant.text))
     if not vector.length:
         return None
-    close_cosine = above_chance(model, _CLOSE)
-    if not means_something:
+    if closeness is None:
         return Meaning(vector, NO_ROWS, np.inf)
+    close_cosine = above_chance(model, closeness)
 
     content = context.catalog.content
     allowed = context.catalog.allowed()
@@ -99,8 +105,23 @@ def _meaning(context: RequestContext, words: WordMatches, is_required: bool) -> 
     rows = content.roughly_nearest(vector, Scope(allowed), _MAX_CLOSE)
     nearest = top_k(rows, content.cosines(vector, rows), _MAX_CLOSE)
     lead = nearest.scores.max(initial=0) - model.chance_cosine
-    least = max(close_cosine, model.chance_cosine + _SHARE_OF_NEAREST * lead)
+    share = _SHARE_BESIDE_WORDS if words.is_complete() else _SHARE_OF_NEAREST
+    least = max(close_cosine, model.chance_cosine + share * lead)
     return Meaning(vector, nearest.rows[nearest.scores >= least], close_cosine)
+
+
+def _closeness(model: LanguageModel, words: WordMatches) -> float | None:
+    """Return how close an item must be to match by meaning, or None if the query has none."""
+    terms = [each for each in words.meant.terms if not each.is_stop_word and not each.is_code]
+    if words.is_code:
+        return None
+    if any(len(each.places) or is_real_word(model, each.text) for each in terms):
+        return _CLOSE
+    readable = [each.text for each in terms if looks_like_a_word(model, each.text)]
+    if not readable:
+        return None
+    # A model's vocabulary has few whole words of other scripts.
+    return _CLOSE_TO_UNKNOWN if all(map(str.isascii, readable)) else _CLOSE
 
 
 def _reaching(ranker: TextRanker | ClassicTextRanker, permitted: Mask, min_score: float) -> Mask:

@@ -20,37 +20,39 @@ from suchlike_schemas.results import Why
 # With no more matches than this beyond those that are wanted, all are scored. Of more, this many
 # to spare are taken by their words.
 _SPARE = 250
-# The best BM25 score counts for this much beside the cosine.
+
+# The parts of a score, as a reason names them. The cosine counts for 1.
+_SIGNALS = ("words", "title", "name", "without", "popularity", "code", "meaning")
+_WORDS, _TITLE, _NAME, _WITHOUT, _POPULARITY, _CODE, _MEANING = range(len(_SIGNALS))
+
+# "words". BM25 and coverage are scaled by those of the best match.
 _BM25_WEIGHT = 0.5
-# A best match below this share of the highest BM25 possible is not scaled up to 1.
-_FAIR_MATCH = 0.3
-# What the scan's other features count for, by the signal that they are part of.
-_WEIGHTS = {
-    "words": {scan.IN_TITLE: 0.1, scan.ADJACENT: 0.1},
-    "title": {scan.TITLE_START: 0.1, scan.TITLE_SHARE: 0.4},
-    "name": {scan.NAME: 0.3},
-}
-# Each is more than all before it can add up to, so that an exact title comes first, after a code.
-TITLE_BONUS = 2.5
-CODE_BONUS = 5.0
-# The most popular item that has all the words gains this much.
-_POPULARITY_WEIGHT = 0.15
-# So many people are added to the most that any match has, so that the first few lift little.
-_POPULARITY_PRIOR = 5.0
-
-SIGNALS = ("words", "title", "name", "popularity", "code", "meaning")
-_WORDS, _TITLE, _NAME, _POPULARITY, _CODE, _MEANING = range(len(SIGNALS))
-
-
-def _weight_matrix() -> Floats:
-    """Return `_WEIGHTS` as (features, signals)."""
-    matrix = np.zeros((scan.FEATURES, len(SIGNALS)), np.float32)
-    for signal, weights in _WEIGHTS.items():
-        matrix[list(weights), SIGNALS.index(signal)] = list(weights.values())
-    return matrix
-
-
-_WEIGHT_MATRIX = _weight_matrix()
+_FAIR_MATCH = (
+    0.3  # a best match below this share of the highest BM25 possible is not scaled up to 1
+)
+_COVERAGE_WEIGHT = 0.15
+_IN_TITLE_WEIGHT = 0.2
+_ADJACENT_WEIGHT = 0.2
+# "title". That a title starts with the words says little, as a "Helmet mirror" is no helmet. It
+# says more where they include stop words, which people type only when they mean a title.
+_START_WEIGHT = 0.1
+_START_WITH_STOP_WORDS_WEIGHT = 1.0
+_WHOLE_TITLE_WEIGHT = 0.7
+# A title that starts with the query only once its last word is completed gets this in place of
+# what that word would have added.
+_UNFINISHED_WEIGHT = 1.3
+_EXACT_TITLE_BONUS = 3.0  # enough to come first
+_NAME_WEIGHT = 0.4
+# "without": an item that says it has no X, one with X in its title, and one with X elsewhere.
+_DENIED_BONUS = 0.15
+_UNWANTED_IN_TITLE = -0.3
+_UNWANTED_ELSEWHERE = -0.1
+# "popularity": what the most popular of the best matches gains. For other items it fades with this
+# power of their share of the best "words", so that a poor match gains next to nothing.
+_POPULARITY_WEIGHT = 0.3
+_POPULARITY_FADING = 4
+_POPULARITY_PRIOR = 5.0  # people added to the most that a match has, so the first few lift little
+_CODE_BONUS = 10.0  # enough to come before an exact title
 
 
 class Meaning(NamedTuple):
@@ -72,14 +74,12 @@ class TextRanker:
         self._matches = matches
         self._meaning = meaning
         self._popularity = popularity
-        features = matches.scan.features
-        self._weights = _WEIGHT_MATRIX.copy()
-        highest = max(float(features[:, scan.BM25].max(initial=0)), _FAIR_MATCH)
-        self._weights[scan.BM25, _WORDS] = _BM25_WEIGHT / highest
-        coverage = features[:, scan.COVERAGE]
-        self._best_coverage = float(coverage.max(initial=0)) or 1.0
-        most_popular = popularity[matches.rows[coverage == self._best_coverage]].max(initial=0)
-        self._most_popular = float(most_popular) + _POPULARITY_PRIOR
+        self._weights = _feature_weights(matches)
+        words = matches.scan.features @ self._weights[:, _WORDS]
+        self._best_words = float(words.max(initial=0)) or 1.0
+        gains = popularity[matches.rows] * (words / self._best_words) ** (2 * _POPULARITY_FADING)
+        self._most_popular = float(gains.max(initial=0)) + _POPULARITY_PRIOR
+        self._without = _without_scores(matches)
 
     def similarities(self, rows: Rows) -> Floats:
         """Return the model's cosines or, with no model, BM25 as a share of the highest possible."""
@@ -116,10 +116,15 @@ class TextRanker:
     def _word_signals(self, rows: Rows, features: Floats) -> Floats:
         """Return the terms of the score that come from the scan: (rows, signals)."""
         signals: Floats = features @ self._weights
-        # An item gains from its popularity only as far as it has the words, so a poor match cannot.
-        completeness = (features[:, scan.COVERAGE] / self._best_coverage) ** 4
-        shares = np.minimum(self._popularity[rows] / self._most_popular, 1)
-        signals[:, _POPULARITY] = _POPULARITY_WEIGHT * completeness * np.sqrt(shares)
+        # One word is taken as the start of a longer one only where that is all of the title.
+        start = scan.TITLE_START if len(self._matches.meant.terms) > 1 else scan.WHOLE_TITLE
+        lacking = 1 - features[:, scan.COVERAGE]
+        signals[:, _TITLE] += _UNFINISHED_WEIGHT * features[:, start] * lacking
+        fading = (signals[:, _WORDS] / self._best_words) ** _POPULARITY_FADING
+        shares = self._popularity[rows] / self._most_popular
+        signals[:, _POPULARITY] = _POPULARITY_WEIGHT * fading * np.sqrt(shares)
+        if self._without is not None:
+            signals[:, _WITHOUT] = self._without[rows]
         return signals
 
     def _signals(self, rows: Rows) -> Floats:
@@ -127,7 +132,7 @@ class TextRanker:
         matches = self._matches
         signals = self._word_signals(rows, matches.features(rows))
         if len(matches.titled):
-            signals[np.isin(rows, matches.titled), _TITLE] += TITLE_BONUS
+            signals[np.isin(rows, matches.titled), _TITLE] += _EXACT_TITLE_BONUS
         if matches.codes:
             signals[:, _CODE] = code_bonuses(matches, rows)
         if self._meaning:
@@ -139,13 +144,44 @@ class TextRanker:
         close_cosine = self._meaning.close_cosine if self._meaning else np.inf
         is_close = (amounts[:, _MEANING] >= close_cosine).tolist()
         signals = [
-            {name: amount for name, amount in zip(SIGNALS, row, strict=True) if amount}
+            {name: amount for name, amount in zip(_SIGNALS, row, strict=True) if amount}
             for row in amounts.astype(np.float64).round(4).tolist()
         ]
         return search_reasons(self._catalog, self._matches, rows, signals, is_close)
 
 
+def _feature_weights(matches: WordMatches) -> Floats:
+    """Return what each of the scan's features adds to each signal: (features, signals)."""
+    best = matches.scan.features[:, [scan.BM25, scan.COVERAGE]].max(axis=0, initial=0)
+    best_bm25, best_coverage = best.tolist()
+    has_stop_words = any(term.is_stop_word for term in matches.meant.terms)
+    weights = np.zeros((scan.FEATURES, len(_SIGNALS)), np.float32)
+    weights[scan.BM25, _WORDS] = _BM25_WEIGHT / max(best_bm25, _FAIR_MATCH)
+    weights[scan.COVERAGE, _WORDS] = _COVERAGE_WEIGHT / (best_coverage or 1)
+    weights[scan.IN_TITLE, _WORDS] = _IN_TITLE_WEIGHT
+    weights[scan.ADJACENT, _WORDS] = _ADJACENT_WEIGHT
+    weights[scan.TITLE_START, _TITLE] = (
+        _START_WITH_STOP_WORDS_WEIGHT if has_stop_words else _START_WEIGHT
+    )
+    weights[scan.WHOLE_TITLE, _TITLE] = _WHOLE_TITLE_WEIGHT
+    weights[scan.NAME, _NAME] = _NAME_WEIGHT
+    return weights
+
+
+def _without_scores(matches: WordMatches) -> Floats | None:
+    """Return what a "without X" in the query adds to each item: (rows,)."""
+    unwanted = matches.meant.unwanted
+    if unwanted is None:
+        return None
+    corpus = matches.corpus
+    scores = np.zeros(len(corpus.allowed), np.float32)
+    scores[corpus.rows_at(unwanted.anywhere)] = _UNWANTED_ELSEWHERE
+    scores[corpus.rows_at(unwanted.in_title)] = _UNWANTED_IN_TITLE
+    scores[corpus.rows_at(unwanted.denied)] = _DENIED_BONUS
+    return scores
+
+
 def code_bonuses(matches: WordMatches, rows: Rows) -> Floats:
     """Return what each row gains because the query is its code."""
     sureness = [matches.codes.get(row, 0.0) for row in rows.tolist()]
-    return CODE_BONUS * np.array(sureness, np.float32)
+    return _CODE_BONUS * np.array(sureness, np.float32)
