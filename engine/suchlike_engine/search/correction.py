@@ -13,7 +13,7 @@ import numpy as np
 
 from suchlike_engine.arrays import Rows
 from suchlike_engine.search.corpus import Corpus
-from suchlike_engine.search.places import FIELD_SHIFT, MAX_FIELDS, documents_of
+from suchlike_engine.search.places import FIELD_SHIFT, MAX_FIELDS, documents_of, followed_by
 from suchlike_engine.search.real_words import LanguageModel, is_real_word, mean_the_same
 from suchlike_engine.search.scan import ADJACENT, COVERAGE, WHOLE_TITLE, Reading, Scan, scan
 from suchlike_engine.search.spelling import Guess, loosely_together, run_together, slips
@@ -27,7 +27,7 @@ _MAX_COMPARED = 2
 # A guess's log odds: these for each edit, and for an item that has all of the query, has it in
 # order, and has it as its title.
 _PER_EDIT = -8.0
-_CONTEXT = {COVERAGE: 10.0, ADJACENT: 6.0, WHOLE_TITLE: 3.0}
+_CONTEXT = {COVERAGE: 8.0, ADJACENT: 5.0, WHOLE_TITLE: 3.0}
 # The log of a word's count is added, and this times the log of its count in titles.
 _TITLE_COUNT_WEIGHT = 0.5
 # Guesses that are this close to the best, this many, still find a title that starts with them.
@@ -84,7 +84,7 @@ def correct(
     edits = {}
     is_respelled = False
     for at, each in enumerate(terms):
-        guesses = chooser.ranked(doubts[at], each.word) if at in doubts else []
+        guesses = chooser.ranked(at, doubts[at]) if at in doubts else []
         if not guesses:
             meant.append(each)
             continue
@@ -140,6 +140,7 @@ class _Chooser:
         model: LanguageModel | None,
     ) -> None:
         self._corpus = corpus
+        self._terms = terms
         self._model = model
         self._comparisons_left = _MAX_COMPARED
         readings = [each.reading(at) for at, each in enumerate(terms) if at not in doubts]
@@ -153,11 +154,11 @@ class _Chooser:
         self._scan: Scan = scan(corpus, readings, importance)
         self._context = self._scan.features[:, list(_CONTEXT)] @ np.array(list(_CONTEXT.values()))
 
-    def ranked(self, doubt: _Doubt, typed: str) -> list[Guess]:
+    def ranked(self, at: int, doubt: _Doubt) -> list[Guess]:
         """Return the guess to take and its runners-up, or nothing to leave the word alone."""
         weighed = [(self._log_odds(guess), guess) for guess in doubt.guesses if len(guess.places)]
         weighed.sort(key=lambda pair: -pair[0])
-        weighed = [pair for pair in weighed if self._is_credible(pair[1], typed, doubt.is_real)]
+        weighed = [pair for pair in weighed if self._is_credible(pair[1], at, doubt.is_real)]
         return [
             guess
             for odds, guess in weighed[: 1 + _MAX_RUNNERS_UP]
@@ -186,12 +187,13 @@ class _Chooser:
         prior = math.log(len(guess.places)) + _TITLE_COUNT_WEIGHT * math.log1p(in_titles)
         return prior + _PER_EDIT * guess.cost + float(self._context[self._found(guess)].max())
 
-    def _is_credible(self, guess: Guess, typed: str, is_real: bool) -> bool:
+    def _is_credible(self, guess: Guess, at: int, is_real: bool) -> bool:
         """Return whether a guess is safe. "couch" must not become "pouch", nor "cap" "cat"."""
         if not guess.words:
             return True
         if not is_real:
-            return not guess.needs_context or (self._other_words > 0 and self._is_borne_out(guess))
+            is_borne_out = self._other_words > 0 and self._is_borne_out(guess)
+            return not guess.needs_context or is_borne_out or self._has_neighbour(guess, at)
         if len(guess.words) > 1:
             return False  # its halves are a reading of it anyway
         if self._other_words > 1 and self._is_borne_out(guess):
@@ -199,7 +201,14 @@ class _Chooser:
         if self._model is None or guess.needs_context or not self._comparisons_left:
             return False
         self._comparisons_left -= 1
-        return mean_the_same(self._model, typed, guess.words[0])
+        return mean_the_same(self._model, self._terms[at].word, guess.words[0])
+
+    def _has_neighbour(self, guess: Guess, at: int) -> bool:
+        """Return whether an item has a guess beside the query's word before it or after it."""
+        before, after = self._terms[max(0, at - 1) : at], self._terms[at + 1 : at + 2]
+        pairs = [followed_by(each.places, each.length, guess.places) for each in before if not each.is_stop_word]
+        pairs += [followed_by(guess.places, 1, each.places) for each in after if not each.is_stop_word]
+        return any(map(len, pairs))
 
     def _is_borne_out(self, guess: Guess) -> bool:
         return bool(self._scan.features[self._found(guess), ADJACENT].max() >= _BORNE_OUT)

@@ -10,16 +10,19 @@ from suchlike_engine.search.lexicon import sound_of
 from suchlike_engine.search.places import NOWHERE, Places, followed_by, in_documents_of
 from suchlike_engine.search.words import is_number
 
-# A word of this many letters may have one slip, two slips, and three if it still sounds the same.
+# A word of this many letters may have one slip, and of this many, two.
 _ONE_SLIP_FROM = 4
 _TWO_SLIPS_FROM = 8
-_THREE_SLIPS_FROM = 7
 # So may a word this much shorter, if the query's other words bear it out.
 _SHORTER_IN_CONTEXT = {1: 3, 2: 5}
+_MAX_EDITS_BY_EAR = 3
 # A longer word is not corrected or split.
 _MAX_LENGTH = 40
 # The likeliest corrections, this many, are weighed against the rest of the query.
 _MAX_GUESSES = 24
+# One of the catalog's words is a misspelling if it is this long, and another this much commoner.
+_MIN_MISSPELT_LENGTH = 5
+_USUAL_ODDS = 20
 
 # Costs are in edits. These slips are commoner than others, and a wrong first letter is rarer.
 _SAME_SOUND_DISCOUNT = 0.3
@@ -28,6 +31,7 @@ _SAME_LETTERS_DISCOUNT = 0.2  # letters swapped, doubled or not doubled
 _LEFT_OUT_DISCOUNT = 0.15
 _FIRST_LETTER_COST = 0.2
 _SPACE_COST = 0.7
+_SPACE_BEFORE_SCRAP_COST = 1.2
 # Of words that are run together, one this long may be in another inflection.
 _MIN_INFLECTED_PIECE = 5
 # Words that the catalog has, but never side by side, must each be this long to be told apart.
@@ -55,8 +59,8 @@ def slips(corpus: Corpus, key: str, where: Where = "anywhere") -> list[Guess]:
     for lexicon in corpus.lexicons():
         near.update(lexicon.near(key, max(allowed)))
         alike.update(lexicon.sounding(sound))
-    most_edits = 3 if len(key) >= _THREE_SLIPS_FROM else 2
-    near.update(word for word in alike if OSA.distance(key, word) <= most_edits)
+    alike = {word for word in alike if OSA.distance(key, word) <= _MAX_EDITS_BY_EAR}
+    near |= alike
 
     guesses: list[Guess] = []
     for cost, word in sorted((_cost(key, word, word in alike), word) for word in near):
@@ -65,10 +69,26 @@ def slips(corpus: Corpus, key: str, where: Where = "anywhere") -> list[Guess]:
         places = corpus.spelled(word, "names" if corpus.analyser.is_stop_word(word) else where)
         if is_number(word) or not len(places):
             continue
-        shortest = _ONE_SLIP_FROM if OSA.distance(key, word) == 1 else _TWO_SLIPS_FROM
-        needs_context = len(key) < shortest and word not in alike
-        guesses.append(Guess((word,), places, cost, needs_context))
+        guesses.append(Guess((word,), places, cost, _needs_context(key, word, word in alike)))
     return guesses
+
+
+def usual_spelling(corpus: Corpus, key: str, count: int) -> str:
+    """Return the word that one of the catalog's own, which has `count` places, misspells, or "".
+
+    It must be far commoner, and differ only in one of the commonest kinds of slip.
+    """
+    if not _MIN_MISSPELT_LENGTH <= len(key) <= _MAX_LENGTH:
+        return ""
+    sound = sound_of(key, corpus.analyser)
+    near = {word for lexicon in corpus.lexicons() for word in lexicon.near(key, 1)} - {key}
+    counts = {
+        word: len(corpus.word(word))
+        for word in sorted(near)
+        if set(word) == set(key) or (sound and sound == sound_of(word, corpus.analyser))
+    }
+    usual = max(counts, key=counts.__getitem__, default="")
+    return usual if usual and counts[usual] >= _USUAL_ODDS * count else ""
 
 
 def neighbours_in_titles(corpus: Corpus, key: str) -> Places:
@@ -87,6 +107,14 @@ def slipped_starts(corpus: Corpus, key: str) -> list[Guess]:
     # To drop a letter of a short key would leave too little to go on.
     starts = [start for start in starts if len(start) >= _ONE_SLIP_FROM and not is_number(start)]
     return [Guess((start,), corpus.starting(start, "names"), 1.0) for start in starts]
+
+
+def _needs_context(typed: str, word: str, sounds_alike: bool) -> bool:
+    """Return whether a slip changes too much of a word to be believed by itself."""
+    edits = OSA.distance(typed, word)
+    if sounds_alike:
+        return 2 * edits >= max(len(typed), len(word))  # "fone" is "phone", two edits in five
+    return len(typed) < (_ONE_SLIP_FROM if edits == 1 else _TWO_SLIPS_FROM)
 
 
 def _cost(typed: str, word: str, sounds_alike: bool) -> float:
@@ -125,13 +153,18 @@ def run_together(
                 continue
             longer = followed_by(places, len(words), find(start, end)) if words else find(0, end)
             if len(longer) and end == len(key):
-                guesses.append(Guess((*words, key[start:]), longer, _SPACE_COST))
+                guesses.append(Guess((*words, key[start:]), longer, _space_cost(key[start:])))
             elif len(longer):
                 go_on((*words, key[start:end]), longer, end)
 
     if len(key) <= _MAX_LENGTH:
         go_on((), NOWHERE, 0)
     return guesses
+
+
+def _space_cost(last: str) -> float:
+    """Return the cost of missing spaces. A last piece of a letter or two is more often a slip."""
+    return _SPACE_COST if len(last) >= _MIN_LOOSE_PIECE else _SPACE_BEFORE_SCRAP_COST
 
 
 def halves(corpus: Corpus, key: str, shortest: int) -> list[tuple[str, str]]:

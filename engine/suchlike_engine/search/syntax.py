@@ -1,6 +1,7 @@
 """Parse what someone typed into terms, "quoted phrases" and -excluded words. Any text is valid."""
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
 from suchlike_engine.search.words import is_number, is_unspaced, normalised, word_spans
@@ -8,6 +9,7 @@ from suchlike_engine.search.words import is_number, is_unspaced, normalised, wor
 # Only this many characters and words are read, which bounds the work of a query.
 MAX_CHARACTERS = 1_000
 MAX_WORDS = 48
+_MAX_REPEATS = 3
 # Beside a number and a hyphen, this many letters or fewer are part of a code, as in "TN-2420".
 _MAX_CODE_LETTERS = 3
 
@@ -65,7 +67,18 @@ def parse_query(typed: str) -> ParsedQuery:
             query.terms[-1] = Term((*before.words, word), before.start, end, before.is_fixed)
         else:
             query.terms.append(Term((word,), start, end, (start, end) in quoted))
-    return query
+    return query._replace(terms=_without_many_repeats(query.terms))
+
+
+def _without_many_repeats(terms: list[Term]) -> list[Term]:
+    """Leave out a word's later repeats, as each would be another pass over its places."""
+    counts: Counter[tuple[str, ...]] = Counter()
+    kept = []
+    for term in terms:
+        counts[term.words] += 1
+        if counts[term.words] <= _MAX_REPEATS:
+            kept.append(term)
+    return kept
 
 
 def _continues_code(before: str, between: str, word: str) -> bool:

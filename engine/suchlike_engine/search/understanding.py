@@ -8,7 +8,7 @@ from suchlike_engine.search.correction import correct
 from suchlike_engine.search.places import followed_by
 from suchlike_engine.search.real_words import LanguageModel, is_real_word
 from suchlike_engine.search.scan import Reading
-from suchlike_engine.search.spelling import halves
+from suchlike_engine.search.spelling import halves, usual_spelling
 from suchlike_engine.search.synonyms import Synonyms
 from suchlike_engine.search.syntax import ParsedQuery, rewritten
 from suchlike_engine.search.terms import (
@@ -23,16 +23,23 @@ from suchlike_engine.search.words import is_ideograph, is_unspaced, key_of
 # What a place counts for, beside one of the word as it was typed.
 _RESPACED_WEIGHT = 0.9
 _SYNONYM_WEIGHT = 0.9
+_USUAL_SPELLING_WEIGHT = 0.7
 _COMPLETION_WEIGHT = 0.3
 _LONE_IDEOGRAPH_WEIGHT = 0.3
 # What a run is worth that ends in a completion of a word that the catalog has.
 _COMPLETION_FIT = 0.7
-# Up to this many words are tried as one, and any number of single letters.
+# Up to this many words are tried as one, and up to this many single letters.
 _MAX_JOINED = 3
+_MAX_SPELLED_OUT = 8
 # A query of one word is taken as the start of a title from this many letters.
 _MIN_LONE_START = 4
 # A last word is taken for a fragment if its completions are this many times as common in names.
 _FRAGMENT_ODDS = 10
+# A word may be the catalog's own misspelling if it has no more places than this, or than this
+# share of the items. So many such words of a query are looked into.
+_MIN_RARE_COUNT = 3
+_RARE_SHARE = 0.002
+_MAX_RARE_WORDS = 4
 # Only so many synonyms of a query are looked up.
 _MAX_SYNONYMS = 32
 
@@ -62,13 +69,14 @@ def understand(
     if terms and not unwanted and not any(each.weight for each in terms[-1].others):
         _add_completions(corpus, terms, model)
 
+    respelled = _add_usual_spellings(corpus, terms, model)
     readings = [_plain(terms, at) for at in range(len(terms))]
     for at, each in enumerate(terms):
         _add_halves(corpus, each)
         readings += [other._replace(start=at, end=at + 1) for other in each.others]
     readings += _bigrams(terms) + wider
 
-    edits = corrected.edits | dict.fromkeys(query.operators, "") | _stand_ins(terms, wider)
+    edits = corrected.edits | dict.fromkeys(query.operators, "") | respelled | _stand_ins(terms, wider)
     return Understood(
         terms=terms,
         readings=readings,
@@ -112,7 +120,7 @@ def _joined(corpus: Corpus, terms: list[FoundTerm]) -> list[Reading]:
     readings = []
     words = [each.word for each in terms]
     for start, joined in enumerate(words):
-        for end in range(start + 2, len(words) + 1):
+        for end in range(start + 2, min(start + _MAX_SPELLED_OUT, len(words)) + 1):
             is_spelled_out = len(joined) == end - start - 1 and len(words[end - 1]) == 1
             if not (joined and words[end - 1] and (end - start <= _MAX_JOINED or is_spelled_out)):
                 break
@@ -157,6 +165,28 @@ def _add_completions(corpus: Corpus, terms: list[FoundTerm], model: LanguageMode
             return
     if len(terms) > 1 or (last.word and len(word) >= _MIN_LONE_START):
         last.add(corpus.starting(word, "title"), 1, label, 0.0, _COMPLETION_FIT)
+
+
+def _add_usual_spellings(
+    corpus: Corpus, terms: list[FoundTerm], model: LanguageModel | None
+) -> dict[tuple[int, int], str]:
+    """Let "matress" find mattresses, though a few items have it, and return edits for the model.
+
+    A word that the catalog has is not corrected, so those items still match best by their words.
+    """
+    most = max(_MIN_RARE_COUNT, _RARE_SHARE * corpus.size)
+    rare = [each for each in terms if each.word and 0 < len(each.places) <= most]
+    edits = {}
+    for each in rare[:_MAX_RARE_WORDS]:
+        if each.is_stop_word or each.is_corrected or each.term.is_fixed:
+            continue
+        if is_real_word(model, each.word):
+            continue
+        usual = usual_spelling(corpus, key_of(each.word), len(each.places))
+        if usual:
+            each.add(corpus.word(usual), 1, usual, _USUAL_SPELLING_WEIGHT, 1.0)
+            edits[each.term.start, each.term.end] = usual
+    return edits
 
 
 def _stand_ins(terms: list[FoundTerm], wider: list[Reading]) -> dict[tuple[int, int], str]:
