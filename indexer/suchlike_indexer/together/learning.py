@@ -14,6 +14,8 @@ from suchlike_engine.behaviour.network import Network
 from suchlike_engine.catalog.visibility import Visibility
 from suchlike_engine.compute.one_thread import one_thread
 from suchlike_engine.filtering.scope import Allowed, Scope
+from suchlike_engine.pipeline.rankers.base import Ranker
+from suchlike_engine.pipeline.rankers.popular import PopularRanker
 from suchlike_engine.pipeline.rankers.together import TogetherRanker
 from suchlike_engine.pipeline.ranking import retrieve_and_score
 from suchlike_engine.snapshot import Snapshot
@@ -31,9 +33,7 @@ _DEFAULT_DAMPING = 0.25
 _DAMPINGS = (0.0, _DEFAULT_DAMPING, 0.5)
 
 # Here, baskets are counted only if they have two items. With fewer than this, none is held out.
-_MIN_TO_VALIDATE = 300
-# With fewer than this, no network is trained.
-_MIN_TO_TRAIN = 1_500
+_MIN_TO_VALIDATE = 200
 # A fold holds out this share of the baskets, up to so many, and is fitted on all the earlier ones.
 _FOLD_SHARE = 0.15
 _MAX_FOLD = 20_000
@@ -42,16 +42,15 @@ _MAX_FOLDS = 3
 _TRAINING_CARTS = 24_000
 _MAX_CARTS_PER_BASKET = 4
 # A network is trained on no fewer examples than this; with so many personal ones, it uses a history.
-_MIN_EXAMPLES = 500
+_MIN_EXAMPLES = 50
 _MIN_PERSONAL_EXAMPLES = 500
-# The validation set is this share of the newest fold, up to so many baskets.
-_VALIDATION_SHARE = 0.4
-_MAX_VALIDATION = 1_000
+# The validation set is so many baskets of the newest fold, or all of it.
+_MAX_VALIDATION = 800
 _CARTS_PER_VALIDATION_BASKET = 2
 # NDCG is taken over this many results.
 _K = 10
 # A choice must lead the simpler one by this many standard errors.
-_MIN_LEAD = 1.0
+_MIN_LEAD = 0.5
 
 # People come back for more if this share of returning people's lines are items that they had.
 _MIN_REPEAT_SHARE = 0.05
@@ -122,20 +121,18 @@ class _Chooser:
             return _Choice()
         earlier, held_out = self._fold(0)
         held_out = held_out[np.argsort(self._baskets.keys[held_out])]
-        can_train = len(self._usable) >= _MIN_TO_TRAIN
-        share = _VALIDATION_SHARE if can_train else 1
-        validation = held_out[: min(int(share * len(held_out)), _MAX_VALIDATION)]
+        validation = held_out[:_MAX_VALIDATION]
 
         pairs = count_pairs(earlier, self._items)
+        # The index's own popularity has counted the held-out baskets.
+        popular = PopularRanker(pairs.masses, self._snapshot.arrays.typicality)
         ndcgs = {
-            damping: self._ndcgs(BasketModel(self._facts, pairs.damped(damping)), validation)
+            damping: self._ndcgs(BasketModel(self._facts, pairs.damped(damping)), validation, popular)
             for damping in _DAMPINGS
         }
         best = max(ndcgs, key=lambda damping: ndcgs[damping].sum())
         is_better = metrics.lead(ndcgs[best], ndcgs[_DEFAULT_DAMPING]) > _MIN_LEAD
         by_counts = _Choice(best if is_better else _DEFAULT_DAMPING)
-        if not can_train:
-            return by_counts
 
         newest = self._untrained(earlier, pairs)
         del earlier, pairs
@@ -143,7 +140,7 @@ class _Chooser:
         if examples.size < _MIN_EXAMPLES:
             return by_counts
         network = examples.train()
-        by_network = self._ndcgs(newest._replace(network=network), validation)
+        by_network = self._ndcgs(newest._replace(network=network), validation, popular)
         if metrics.lead(by_network, ndcgs[best]) <= _MIN_LEAD:
             return by_counts
         return _Choice(network=network, is_personal=examples.personal >= _MIN_PERSONAL_EXAMPLES)
@@ -171,17 +168,15 @@ class _Chooser:
             examples.add(model, held_out, each)
         return examples
 
-    def _ndcgs(self, model: BasketModel, validation: Rows) -> Array:
+    def _ndcgs(self, model: BasketModel, validation: Rows, popular: Ranker) -> Array:
         """Return a model's mean NDCG on each basket. Every model is given the same carts."""
         visibility = Visibility(self._snapshot.catalog)
-        lists = []
-        hidden = []
+        ndcgs = []
         for cart in draw_carts(self._baskets, validation, _CARTS_PER_VALIDATION_BASKET):
-            ranker = TogetherRanker(visibility, model, cart.shown)
-            lists.append(
-                retrieve_and_score([ranker], self._everything.without(cart.shown), _K).rows
-            )
-            hidden.append(cart.hidden[0])
-        ranks = metrics.ranks_of(metrics.padded_lists(lists, _K), np.array(hidden))
-        by_basket: Array = metrics.ndcg(ranks).reshape(len(validation), -1).mean(axis=1)
+            rankers = [TogetherRanker(visibility, model, cart.shown), popular]
+            rows = retrieve_and_score(rankers, self._everything.without(cart.shown), _K).rows
+            ranks = 1 + np.flatnonzero((rows[:, None] == cart.hidden).any(axis=1))
+            # This is the mean over each of the hidden items as the one to find.
+            ndcgs.append(metrics.ndcg(ranks).sum() / len(cart.hidden))
+        by_basket: Array = np.reshape(ndcgs, (len(validation), -1)).mean(axis=1)
         return by_basket

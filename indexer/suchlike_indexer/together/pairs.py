@@ -26,6 +26,9 @@ _MIN_HALF_LIFE = 2_000
 _SMOOTHING = 0.5
 # In the strength that picks links, what the root of a forward share counts beside the cosine.
 _FORWARD_WEIGHT = 0.7
+# Only an item in more baskets than this is damped. One in fewer loses a little, by this power.
+_MIN_DAMPED_COUNT = 20
+_RARITY_POWER = 0.25
 
 # The ways in which a basket is weighted.
 _FADED, _RECENT, _BY_LINE = range(3)
@@ -40,15 +43,21 @@ class Pairs(NamedTuple):
     forward: Floats  # the target's share of what is in the source's baskets
     backward: Floats  # the source's share of what is in the target's
     masses: Floats  # (items,), the smoothed weight of each item's baskets, as in `cosines`
+    counts: Rows  # (items,), of baskets
 
     def damped(self, damping: float) -> Links:
-        """Return links of count / (source's count ^ (1 - damping) × target's count ^ damping).
+        """Return links of the share of the source's baskets that hold the target, from 0 to 1.
 
-        At 0 that is the share of the source's baskets that hold the target, and at 0.5 the cosine.
+        That is divided by the target's count to the power of `damping`. At 0.5 it is a cosine.
         """
+        targets = self.links.targets
         source_masses = np.repeat(self.masses, np.diff(self.links.starts))
-        ratios = self.masses[self.links.targets] / source_masses
-        return self.links._replace(strengths=self.cosines * ratios ** np.float32(0.5 - damping))
+        shares = self.cosines * np.sqrt(self.masses[targets] / source_masses)
+        # One basket with a rare item is likelier to be chance than one with a common item.
+        rarities = np.minimum(self.counts / _MIN_DAMPED_COUNT, 1) ** _RARITY_POWER
+        damped = np.maximum(self.counts / _MIN_DAMPED_COUNT, 1) ** -damping
+        strengths = shares * (rarities * damped)[targets]
+        return self.links._replace(strengths=strengths.astype(np.float32))
 
 
 def half_life(baskets: Baskets) -> float:
@@ -96,6 +105,7 @@ def count_pairs(baskets: Baskets, items: int) -> Pairs:
         forward=totals[:, _BY_LINE] / at_source[:, _BY_LINE],
         backward=totals[:, _BY_LINE] / at_target[:, _BY_LINE],
         masses=masses[:, _FADED].copy(),
+        counts=counts,
     )
 
 
