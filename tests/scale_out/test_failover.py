@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 import suchlike
+from experiments.shop import shown, totals
 from scale_out.servers import PASSWORD, Postgres
 from serving import eventually
 from storage.samples import all_events, event
@@ -33,12 +34,18 @@ def test_no_write_after_a_fail_over_is_skipped(start_server, machine, tmp_path, 
         writer, idle = replica("writer", "early"), replica("idle", "early")
         writer.delete(["i1"])
         writer.add_events([{"user_id": "alice", "item_id": "i5"}])
-        eventually(lambda: standby.execute("SELECT events FROM suchlike_store") == [(1,)])
+        writer.set_scenario("page")
+        shown(writer, "bob")
+        assert totals(writer) == (1, 1, 0, 0, 0)
+        eventually(lambda: standby.execute("SELECT lists FROM suchlike_store") == [(1,)])
         standby.stop()
 
-        # The standby never gets these two, and the generation of "late" takes them in.
+        # The standby never gets these, and the generation of "late" takes them in.
         writer.delete(["i2"])
         writer.forget("alice")
+        writer.set_scenario("page", k=1)
+        shown(writer, "bob")
+        assert totals(writer) == (1, 2, 0, 0, 0)
         suchlike.rebuild(tmp_path / "late", store=url).close()
         ahead = replica("ahead", "late")
         eventually(lambda: missing(idle) == ["i1", "i2"])
@@ -50,6 +57,7 @@ def test_no_write_after_a_fail_over_is_skipped(start_server, machine, tmp_path, 
         eventually(lambda: "lost its last 0 events and 1 item changes" in caplog.text)
         writer.delete(["i3"])  # at the position of the lost delete
         assert missing(writer) == ["i1", "i3"]
+        assert writer.scenario("page") == {} and totals(writer) == (1, 1, 0, 0, 0)
         eventually(lambda: missing(idle) == ["i1", "i3"])
         assert missing(replica("away", "early")) == ["i1", "i3"]
         eventually(lambda: missing(ahead) == ["i1", "i2", "i3"])

@@ -145,9 +145,11 @@ def test_schemas_stay_apart_behind_pgbouncer(start_server, postgres, database, m
         }
         for schema, store in stores.items():
             store.add_events([event(item=schema)])
+            store.add_merge("visitor", schema)
         for schema, store in stores.items():
             store.catch_up()
             assert all_events(store) == [event(item=schema)]
+            assert store.merges() == [(1, "visitor", schema)]
             assert postgres.execute(f"SELECT item_id FROM {schema}.suchlike_events", name) == [
                 (schema.encode(),)
             ]
@@ -172,6 +174,12 @@ def test_a_store_moves_over_whole(open_store, database, tmp_path):
         old.add_events([event(time=0.0), event("b", order="o", impression=True), event(time=0.0)])
         assert old.expire(0.5, 7) == 2
         old.add_changes([ItemChange("i", b"{}", b"\1", "k"), ItemChange("j", None)])
+        old.add_merge("gone", "also gone")
+        old.add_merge("a", "b")
+        old.add_setting("name", b"value")
+        for user in ("a", "gone", "a"):
+            old.count_list("round", "variant", user)
+            old.flush_lists()
         old.forget("gone")
         build(folder.path, 2, offsets=old.offsets())
         new = open_store()
@@ -181,6 +189,9 @@ def test_a_store_moves_over_whole(open_store, database, tmp_path):
             assert store.offsets() == old.offsets()
             assert (all_events(store), store.changes(0, 2)) == (all_events(old), old.changes(0, 2))
             assert store.forgotten() == old.forgotten()
+            assert (store.merges(), store.secret()) == ([(2, "a", "b")], old.secret())
+            assert store.settings(0, 1) == {"name": b"value"}
+            assert store.list_counts("round") == old.list_counts("round") != []
         assert new.add_events([event("a", event_id="x"), event("c")]) == 1
         for use in (lambda: old.add_events([event()]), folder.open_store):
             with pytest.raises(StoreUnavailable, match="has moved to postgresql://shop@"):

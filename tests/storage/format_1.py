@@ -69,3 +69,10 @@ def check_migrated(store):
     assert store.forgotten() == {user_key("gone"): 9.0}
     assert store.add_events([bought, viewed, bought._replace(item="c")]) == 1
     assert store.offsets().events == 6
+    store.add_merge("bob", "ann")
+    store.add_setting("name", b"value")
+    store.count_list("round", "variant", "ann")
+    store.flush_lists()
+    assert (store.merges(), store.settings(0, 1)) == ([(1, "bob", "ann")], {"name": b"value"})
+    assert [count.lists for count in store.list_counts("round")] == [1]
+    assert len(store.secret()) == 32

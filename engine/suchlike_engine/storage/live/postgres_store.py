@@ -85,7 +85,6 @@ class PostgresStore(SqliteStore):
 
     def forget(self, *users: str) -> None:
         """Erase users. Every mirror does the same when it next catches up."""
-        self.flush_lists()
         with self._tables() as shared:
             shared.forget([digest(user) for user in users], time.time())
 

@@ -96,7 +96,6 @@ class SqliteStore:
         self._list_counter.flush(self._tables)
 
     def forget(self, *users: str) -> None:
-        self.flush_lists()
         with self._tables() as tables:
             tables.forget([digest(user) for user in users], time.time())
             self._scrubber.require()
