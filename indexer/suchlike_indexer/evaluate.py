@@ -31,6 +31,7 @@ from suchlike_indexer.evaluation.splits import (
 )
 from suchlike_indexer.page_evaluation import measure_pages
 from suchlike_indexer.progress import bar, logger
+from suchlike_indexer.similar.preparing import with_similar
 from suchlike_schemas.errors import InvalidRequest
 from suchlike_schemas.evaluation import AlphaPoint, Estimate, Evaluation, Method, Split
 
@@ -112,7 +113,7 @@ def _retrained(snapshot: Snapshot, training: Mask) -> Snapshot:
     users = arrays.users._replace(histories=histories)
     source = SourceArrays(catalog=stored, users=users, edits=arrays.edits)
     retrained = with_content(manifest, source, catalog, Embeddings(config, meaning, None))
-    return Snapshot(manifest, with_behaviour(manifest, retrained))
+    return Snapshot(manifest, with_similar(manifest, with_behaviour(manifest, retrained)))
 
 
 class _SplitScorer:

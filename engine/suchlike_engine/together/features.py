@@ -6,7 +6,7 @@ import numpy as np
 
 from suchlike_engine.arrays import NO_FLOATS, NO_ROWS, Array, Floats, Rows
 from suchlike_engine.compute.jit import kernel
-from suchlike_engine.together.hashing import ABSENT
+from suchlike_engine.together.hashing import ABSENT, slot_of
 from suchlike_engine.together.links import Links
 from suchlike_engine.together.model import CHANNELS, ITEM_FEATURES, Evidence
 from suchlike_engine.together.nearest_baskets import nearest_baskets
@@ -158,13 +158,16 @@ def _set_items(evidence: Evidence, cart: Rows, pooled: Pooled, places: Rows, out
 def _set_votes(
     evidence: Evidence, cart: Rows, pooled: Pooled, candidate_at: Rows, out: Floats
 ) -> None:
-    index = evidence.baskets
-    baskets, votes = nearest_baskets(index, cart)
+    baskets, votes = nearest_baskets(evidence.baskets, cart)
+    starts = evidence.baskets.starts
+    rows = evidence.baskets.rows
+    slots = pooled.slots
+    targets = pooled.targets
     total = _MIN_VOTES
     for at, basket in enumerate(baskets):
         total += votes[at]
-        for row in index.rows[index.starts[basket] : index.starts[basket + 1]]:
-            out[candidate_at[place_of(pooled, row)], _VOTES] += votes[at]
+        for line in range(starts[basket], starts[basket + 1]):
+            out[candidate_at[slots[slot_of(slots, targets, rows[line])]], _VOTES] += votes[at]
     log_total = np.log(total)
     for candidate in range(len(out)):
         out[candidate, _VOTES] = np.sqrt(out[candidate, _VOTES] / total)

@@ -52,6 +52,9 @@ _K = 10
 # A choice must lead the simpler one by this many standard errors.
 _MIN_LEAD = 0.5
 
+# Sessions are not counted if orders link this share of the catalog.
+_ENOUGH_LINKED_SHARE = 0.9
+
 # People come back for more if this share of returning people's lines are items that they had.
 _MIN_REPEAT_SHARE = 0.05
 
@@ -84,6 +87,9 @@ def learn_together(snapshot: Snapshot, alike: Neighbours) -> list[BasketModel]:
             models.append(BasketModel(facts, links, evidence, choice.network))
         else:
             models.append(BasketModel(facts, pairs.damped(choice.damping)))
+        # Other kinds of basket are only for the items that this one does not link.
+        if np.count_nonzero(np.diff(pairs.links.starts)) >= _ENOUGH_LINKED_SHARE * items:
+            break
     return models
 
 

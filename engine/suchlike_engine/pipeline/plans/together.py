@@ -6,11 +6,11 @@ from functools import cached_property, partial
 import numpy as np
 
 from suchlike_engine.arrays import NO_ROWS, Rows
+from suchlike_engine.content.profile import ContentProfile
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.plans.base import Plan, Rankers
 from suchlike_engine.pipeline.plans.recommend import (
     affinity,
-    content_profile,
     plan_recommend,
     popular_ranker,
     seen_rows,
@@ -41,21 +41,21 @@ def plan_together(
     siblings = find_siblings(context.catalog, learned.families, cart, orders)
     seen = np.concatenate([cart, siblings, _unwanted(context, history, facts)])
 
-    liked = History.of(cart.tolist(), LIKE)
+    # The cart is not also the user's taste, though they will have just looked at it.
+    if len(history.rows):
+        history = history.take(~np.isin(history.rows, cart))
     is_personalised = False
     if alpha is not None:
-        plan = plan_recommend(context, liked, alpha)
+        plan = plan_recommend(context, History.of(cart.tolist(), LIKE), alpha)
     else:
-        profile = content_profile(context, liked)
-        popular = Deferred(partial(popular_ranker, context))
+        profile = ContentProfile.of_set(context.catalog.content, cart)
         if learned.models:
-            choice = _Choice(context, learned.models, cart, history)
-            rankers, fallback = choice.rankers()
-            rankers = (*rankers, popular)
+            rankers, fallback = _Choice(context, learned.models, cart, history).rankers()
             is_personalised = fallback is None and learned.models[0].facts.is_personal
         else:
-            rankers = (ContentRanker(profile), popular)
+            rankers = (ContentRanker(profile),)
             fallback = popular_ranker(context).name if profile.is_empty else "content"
+        rankers = (*rankers, Deferred(partial(popular_ranker, context)))
         plan = Plan(rankers, profile.similarities, profile.similarities, fallback=fallback)
 
     if len(history.rows) and not is_personalised:
@@ -90,11 +90,12 @@ class _Choice:
 
     def rankers(self) -> tuple[Rankers, str | None]:
         """Return the rankers from the first that has links on, and what to call that one."""
-        makers = [partial(self._own, model) for model in self._models]
-        borrowers = [partial(self._borrowed, model) for model in self._models]
-        names = [model.facts.kind for model in self._models[1:]]
-        fallbacks = [None, *names, *["neighbours"] * len(borrowers)]
-        steps: list[Callable[[], TogetherRanker | BorrowedLinksRanker]] = [*makers, *borrowers]
+        steps: list[Callable[[], TogetherRanker | BorrowedLinksRanker]] = []
+        fallbacks: list[str | None] = []
+        # What is bought with similar items comes before sessions, in which people compare.
+        for model in self._models:
+            fallbacks += [model.facts.kind if steps else None, "neighbours"]
+            steps += [partial(self._own, model), partial(self._borrowed, model)]
         for at, make in enumerate(steps):
             ranker = make()
             if ranker.has_links:
