@@ -36,12 +36,12 @@ class DocumentReader:
         ]
         unknown_source = len(self._sources)
         for variant in product.variants:
-            if variant.kind in ("variant", "parent"):
-                columns = dict(zip(variant.codes, variant.columns, strict=False))
-                codes += [
-                    (code, self._sources.get(columns.get(code, ""), unknown_source))
-                    for code in variant.codes
-                ]
+            columns = dict(zip(variant.codes, variant.columns, strict=False))
+            for code in variant.codes if variant.kind in ("variant", "parent") else ():
+                source = self._sources.get(columns.get(code, ""), unknown_source)
+                # A sole variant's codes are in the item's cells, where an upsert may change them.
+                if len(product.variants) > 1 or source == unknown_source:
+                    codes.append((code, source))
         return list(dict.fromkeys(codes))
 
 

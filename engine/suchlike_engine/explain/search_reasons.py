@@ -15,7 +15,7 @@ from suchlike_engine.search.places import (
     MAX_READINGS,
     POSITION_SHIFT,
 )
-from suchlike_engine.search.scan import COVERAGE, NAME, Reading
+from suchlike_engine.search.scan import COVERAGE, NAME, TITLE_START, Reading
 from suchlike_engine.search.words import split_words
 from suchlike_schemas.results import Why
 
@@ -38,7 +38,8 @@ def search_reasons(
     positions = matches.positions(rows)
     found = iter(matches.scan.places_in(matches.scan.documents[positions[positions >= 0]]))
     titled = set(matches.titled.tolist())
-    coverages, names = matches.features(rows)[:, [COVERAGE, NAME]].T.tolist()
+    features = matches.features(rows)[:, [COVERAGE, NAME, TITLE_START]]
+    coverages, names, starts = features.T.tolist()
     idf = matches.scan.idf.tolist()
     whys = []
     for at, (row, position) in enumerate(zip(rows.tolist(), positions.tolist(), strict=True)):
@@ -51,6 +52,8 @@ def search_reasons(
             sentence = "Has this code", "code", {}
         elif names[at] >= _WHOLE:
             sentence = _tag_sentence(catalog, matches, row, places)
+        elif starts[at] and coverages[at] < _WHOLE:
+            sentence = "Its title starts much like the query", "title_start", {}
         text, kind, args = sentence or _words_sentence(words, is_close[at], matches)
         whys.append(Why(text, [], signals[at], kind, args))
     return whys

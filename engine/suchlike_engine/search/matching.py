@@ -89,9 +89,10 @@ class WordMatches:
         if row in self.codes and len(self.codes) > 1:
             self.codes[row] += _LITERAL_CODE
 
-    def is_complete(self) -> bool:
-        """Return whether some item has all of the query's words."""
-        return bool(self.scan.features[:, COVERAGE].max(initial=0) >= _ALL)
+    def sufficiency(self) -> float:
+        """Return how near there are to enough items with all the words, from 0 for none to 1."""
+        complete = int(np.count_nonzero(self.scan.features[:, COVERAGE] >= _ALL))
+        return min(1.0, complete / _ENOUGH)
 
     def mask(self) -> Mask:
         """Return the items that match by words, title or code: (rows of the catalog,)."""
@@ -115,7 +116,7 @@ class WordMatches:
         That finds the title "Breaking Bad" for "braking bad". The query stays as it was typed.
         """
         meant = self.meant
-        if not 1 < len(meant.terms) <= _MAX_SLIPPED_TERMS or self.is_complete():
+        if not 1 < len(meant.terms) <= _MAX_SLIPPED_TERMS or self.sufficiency() > 0:
             return
         at = int(self.scan.idf.argmax())
         rarest = meant.terms[at]

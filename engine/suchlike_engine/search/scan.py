@@ -47,7 +47,7 @@ IN_TITLE = 2  # the share that its title has
 ADJACENT = 3  # the share that it has in runs of more than one term
 TITLE_START = 4  # how well the whole query fits the start of its title
 WHOLE_TITLE = 5  # and how well it fits the whole of it
-NAME = 6  # the largest share of the query that is one whole tag
+NAME = 6  # the square of the largest share that is one whole tag
 FEATURES = 7
 
 
@@ -196,7 +196,7 @@ def _measure(
         # A stop word that is left out may be part of the name, as in "will smith".
         full_fit = fit if end - first == terms else fit * np.float32(_SKIPPED_FIT)
         if opens and is_tags[field] and place & LAST:
-            name = full_fit * (shares[end] - shares[first])
+            name = full_fit * (shares[end] - shares[first]) ** 2
             features[size, NAME] = max(features[size, NAME], name)
         if opens and is_title[field] and meaningful[end] - meaningful[first] == meaningful[terms]:
             features[size, TITLE_START] = max(features[size, TITLE_START], full_fit)

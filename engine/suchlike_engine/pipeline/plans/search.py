@@ -33,7 +33,7 @@ _CLOSE = 0.3
 _CLOSE_TO_UNKNOWN = 0.42
 # Each must also be this share as far as the nearest item is.
 _SHARE_OF_NEAREST = 0.65
-# Where some item has all the words, one that lacks them must be nearer still.
+# That rises to this, as more items have all the words.
 _SHARE_BESIDE_WORDS = 0.85
 
 
@@ -105,7 +105,7 @@ def _meaning(context: RequestContext, words: WordMatches, is_required: bool) -> 
     rows = content.roughly_nearest(vector, Scope(allowed), _MAX_CLOSE)
     nearest = top_k(rows, content.cosines(vector, rows), _MAX_CLOSE)
     lead = nearest.scores.max(initial=0) - model.chance_cosine
-    share = _SHARE_BESIDE_WORDS if words.is_complete() else _SHARE_OF_NEAREST
+    share = _SHARE_OF_NEAREST + words.sufficiency() * (_SHARE_BESIDE_WORDS - _SHARE_OF_NEAREST)
     least = max(close_cosine, model.chance_cosine + share * lead)
     return Meaning(vector, nearest.rows[nearest.scores >= least], close_cosine)
 

@@ -42,7 +42,7 @@ _WHOLE_TITLE_WEIGHT = 0.7
 # what that word would have added.
 _UNFINISHED_WEIGHT = 1.3
 _EXACT_TITLE_BONUS = 3.0  # enough to come first
-_NAME_WEIGHT = 0.4
+_NAME_WEIGHT = 0.9  # enough to put a person's films before one with those words by chance
 # "without": an item that says it has no X, one with X in its title, and one with X elsewhere.
 _DENIED_BONUS = 0.15
 _UNWANTED_IN_TITLE = -0.3

@@ -1,0 +1,57 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from search.samples import by_words, ids
+
+
+def test_popularity_breaks_near_ties_and_no_more():
+    items = pd.DataFrame(
+        [
+            ("plain", "Candle holder", "Made of tin."),
+            ("glass", "Glass candle holder", "Clear."),
+            ("heart", "White heart candle holder", "Hangs up."),
+            ("box", "Match box", "Keep it by the holder of your candle."),
+        ],
+        columns=["id", "title", "text"],
+    )
+    with by_words(items, title="title", text="text") as index:
+        assert ids(index.search("candle holder")) == ["plain", "glass", "heart", "box"]
+        fans = {"heart": 30, "box": 300}
+        index.add_events(
+            [{"user_id": f"u{n}", "item_id": item} for item in fans for n in range(fans[item])]
+        )
+        hits = index.search("candle holder")
+        assert ids(hits) == ["plain", "heart", "glass", "box"]
+        assert hits[1].why.signals["popularity"] > 0
+        assert ids(index.suggest("cand")) == ["heart", "plain", "glass"]
+
+
+@pytest.mark.parametrize("query", ["winter orchard", "tom banks", "epidemic", "orchard14", "labyr"])
+def test_the_signals_add_up_to_the_score(films, query):
+    hits = films.search(query)
+    assert len(hits) > 0
+    for hit in hits:
+        assert sum(hit.why.signals.values()) == pytest.approx(hit.score, abs=1e-3)
+        assert hit.why.kind
+
+
+def test_min_score_replaces_the_cut_off(films, hardware):
+    everything = films.search("epidemic", min_score=-1, k=100)
+    assert everything.total == len(everything) == len(films) > films.search("epidemic").total
+    reaching = {hit.id for hit in everything if hit.similarity >= 0.1}
+    assert set(ids(films.search("epidemic", min_score=0.1, k=100))) == reaching
+    assert hardware.search("desk -lamp", min_score=0).total == len(hardware) - 1
+
+
+def test_many_matches_are_ranked_as_if_all_were_scored():
+    rng = np.random.default_rng(0)
+    words = ["mug", "bowl", "red", "blue", "large", "small", "stone", "glass"]
+    titles = [" ".join(rng.choice(words, rng.integers(2, 7))) for _ in range(1500)]
+    items = pd.DataFrame({"id": [f"p{n}" for n in range(1500)], "title": titles})
+    with by_words(items, title="title") as index:
+        whole = index.search("red mug", k=1000)
+        assert whole.total == sum("red" in title and "mug" in title for title in titles)
+        among = [ids(whole)[start : start + 40] for start in range(0, len(whole), 40)]
+        scores = [hit.score for part in among for hit in index.search("red mug", among=part, k=40)]
+        assert [hit.score for hit in whole] == sorted(scores, reverse=True)
