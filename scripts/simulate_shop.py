@@ -46,6 +46,15 @@ PURSUITS = {
     "coffee drinker": ["coffee", "tea"],
 }
 
+# The pursuits that more people have, and how many times more.
+COMMON_PURSUITS = {
+    "backpacker": 5,
+    "family camper": 3,
+    "hillwalker": 4,
+    "mountaineer": 2,
+    "commuter": 2,
+}
+
 # What is bought with what: a product or a category, then its accessories, each with its chance.
 # Where an accessory is a category, the customer picks from it by taste.
 ACCESSORIES = {
@@ -198,10 +207,11 @@ class Customer:
         self._rng = rng
         self._bought: dict[Product, datetime] = {}
         self._skus: dict[Product, str] = {}
-        pursuits = rng.sample(list(PURSUITS.values()), rng.choice([1, 1, 2]))
+        shares = [COMMON_PURSUITS.get(name, 1) for name in PURSUITS]
+        pursuits = rng.choices(list(PURSUITS.values()), shares, k=rng.choice([1, 1, 2]))
         brand = rng.choice(shop.brands)
         # The power of the price in a product's appeal: the thrifty are put off by a high one.
-        price_power = rng.uniform(-0.5, 0.3)
+        price_power = rng.uniform(-0.1, 0.6)
         self._appeal: dict[Product, float] = {}
         for product in shop.products:
             interest = STRAY_APPEAL

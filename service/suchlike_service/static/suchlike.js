@@ -106,7 +106,7 @@
     return consented ? (customerToken ?? visitorToken) : null;
   }
 
-  /** Call `send` with the current token. If the service no longer takes it, try once with a new one. */
+  /** Call `send` with the current token. If that one has ended, try once with a new one. */
   async function withToken(send) {
     const token = await currentToken();
     try {
@@ -187,7 +187,8 @@
   }
 
   function fillText(pattern, values) {
-    return pattern.replace(PLACEHOLDER, (_, name, currency) => asText(lookUp(values, name), currency));
+    const text = (_, name, currency) => asText(lookUp(values, name), currency);
+    return pattern.replace(PLACEHOLDER, text);
   }
 
   /** Return the address that a pattern gives, or null unless it is an http or https one. */
@@ -304,8 +305,12 @@
 
   /** Return the options of a query that an element has as attributes. An empty one is left out. */
   function readOptions(element, names) {
-    const given = names.filter((name) => element.getAttribute(name));
-    return Object.fromEntries(given.map((name) => [name, OPTIONS[name](element.getAttribute(name))]));
+    const options = {};
+    for (const name of names) {
+      const text = element.getAttribute(name)?.trim();
+      if (text) options[name] = OPTIONS[name](text);
+    }
+    return options;
   }
 
   /** Return the template of a list that has none: its heading, and each title as a link. */
@@ -353,8 +358,9 @@
       if (load !== this.#loads || !this.isConnected) return;
       this.dataset.state = "loading";
       try {
+        const kind = this.getAttribute("kind") ?? "recommend";
         const query = readOptions(this, Object.keys(OPTIONS));
-        const ask = (token) => request(this.getAttribute("kind") ?? "recommend", { ...query, token });
+        const ask = (token) => request(kind, { ...query, token });
         const template = this.querySelector(":scope > template") ?? plainTemplate(this);
         const loaded = await Promise.all([withToken(ask), template]);
         if (load === this.#loads) this.#show(...loaded);
@@ -396,7 +402,7 @@
   /** Adds suggestions to the page's own search form, as a WAI-ARIA combobox. */
   class SearchBox extends HTMLElement {
     #input;
-    #listbox = build("ul", { role: "listbox", id: `suchlike-suggestions-${++searchBoxes}`, hidden: "" });
+    #listbox = build("ul", { role: "listbox", id: `suchlike-suggestions-${++searchBoxes}` });
     #status = build("span", { role: "status" });
     // Each option's element, its text, and the address that it leads to or null.
     #options = [];
@@ -502,10 +508,11 @@
         if (event.key === "Escape") this.#close();
         return;
       }
-      if (event.key === "ArrowDown") this.#activate(this.#active === last ? -1 : this.#active + 1);
-      else if (event.key === "ArrowUp") this.#activate(this.#active === -1 ? last : this.#active - 1);
+      const active = this.#active;
+      if (event.key === "ArrowDown") this.#activate(active === last ? -1 : active + 1);
+      else if (event.key === "ArrowUp") this.#activate(active === -1 ? last : active - 1);
       else if (event.key === "Escape") this.#close();
-      else if (event.key === "Enter" && this.#active >= 0) this.#choose(this.#options[this.#active]);
+      else if (event.key === "Enter" && active >= 0) this.#choose(this.#options[active]);
       else return;
       event.preventDefault();
     }

@@ -19,6 +19,7 @@ _CONSUMABLE = (
 SCENARIOS: dict[str, dict[str, Any]] = {
     "home": {
         "k": 8,
+        "distinct": "category",
         "filter": _IN_STOCK,
         "fields": _CARD_FIELDS,
         # An experiment: does lifting what earns more sell more? A browser cannot read `margin`.
