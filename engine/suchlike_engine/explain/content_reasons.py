@@ -1,6 +1,7 @@
 """Give each hit a reason from its content evidence."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from suchlike_engine.arrays import Floats, Mask, Rows
 from suchlike_engine.catalog.visibility import PublicFields, Visibility
 from suchlike_engine.content.config import Block
 from suchlike_engine.content.evidence import ContentEvidence, gather_evidence
+from suchlike_engine.content.mentions import mentions
 from suchlike_engine.content.space import QueryVector
 from suchlike_engine.explain.content_sentences import (
     RELATED_COSINE,
@@ -24,11 +26,30 @@ HIDDEN_SIGNAL = "other"
 
 # A category that weighs less, such as a language that all share, is named only as a last resort.
 _MIN_CATEGORY_WEIGHT = 0.05
+# So is one that more than this share of the items have.
+_BROAD_SHARE = 0.3
+# One that weighs this much, and that no more than this share have, says what kind of thing it is.
+_MIN_KIND_WEIGHT = 0.15
+_NARROW_SHARE = 0.12
+_MIN_ITEMS_FOR_SHARES = 50
 # A sentence names at most this many disliked items.
 _MAX_DISLIKES_NAMED = 2
 _MAX_NAME_CHARACTERS = 80
 # Signals are rounded to four decimal places.
 _SIGNAL_SCALE = np.float64(10**4)
+
+
+class _Category(NamedTuple):
+    label: str
+    weight: float  # of its block
+    share: float  # of the items that have it
+
+
+class _Wording(NamedTuple):
+    """How one item's text writes its words."""
+
+    spellings: dict[str, str]  # by stem, a word in lower case
+    names: dict[str, str]  # by word, the proper name of several words that it is only a part of
 
 
 class Reasons:
@@ -41,7 +62,7 @@ class Reasons:
         self._blocks = self._content.config.blocks
         # The hits of a page mostly have the same few sources, so what is read of them is kept.
         self._names: dict[int, str] = {}
-        self._spellings: dict[int, dict[str, str]] = {}
+        self._wordings: dict[int, _Wording] = {}
 
     @property
     def fields(self) -> PublicFields:
@@ -112,7 +133,7 @@ class Reasons:
             elif source == row:
                 sentences.append(Sentence("had_before", "You chose this before", {}))
             else:
-                shared = self._shared(source, columns, blocks, closeness)
+                shared = self._shared(source, row, columns, blocks, closeness)
                 sentence = compared_with(self.name(source), shared, closeness, is_public)
                 sentence.args["titles"] = self._titles([source])
                 sentences.append(sentence)
@@ -136,15 +157,11 @@ class Reasons:
         return [self.name(row) for row in rows if self.visibility.items.mask[row]]
 
     def _shared(
-        self, source: int, columns: list[int], blocks: list[int], closeness: float
+        self, source: int, row: int, columns: list[int], blocks: list[int], closeness: float
     ) -> SharedFeatures:
-        """Label the sparse columns that a hit shares with its source. `blocks` has their blocks.
-
-        Of the categories, only the block that weighs most is named: a genre says more than a
-        country.
-        """
-        shared = SharedFeatures([], [], [], [], [], [], [], [])
-        category_weight = _MIN_CATEGORY_WEIGHT if closeness >= RELATED_COSINE else 0.0
+        """Label the sparse columns that a hit shares with its source. `blocks` has their blocks."""
+        shared = SharedFeatures()
+        categories = []
         for column, position in zip(columns, blocks, strict=True):
             if column < 0:
                 break
@@ -154,33 +171,82 @@ class Reasons:
                 continue
             label = self._content.vocabulary.label(column)
             if block.kind in ("words", "plain"):
-                word = self._spelling(source, block, label)
-                if is_fit_to_cite(word, self._content.config.language):
-                    shared.words.append(word)
+                self._add_word(shared, source, row, block, label)
             elif block.kind == "mentions":
                 shared.names.append(label)
             elif block.kind == "name":
                 shared.series.append(label)
             elif not any(map(str.isalpha, label)):
                 shared.codes.append(block.columns[0])
-            elif not block.category:
-                (shared.makers if block.maker else shared.tags).append(label)
-            elif block.weight >= category_weight:
-                if block.weight > category_weight:
-                    category_weight = block.weight
-                    shared.categories.clear()
-                shared.categories.append(label)
+            elif block.category:
+                categories.append(_Category(label, block.weight, self._share_with(column)))
+            elif block.maker:
+                shared.makers.append(label)
+            else:
+                shared.tags.append(label)
+        self._add_categories(shared, categories, source, closeness)
         return shared
 
-    def _spelling(self, source: int, block: Block, term: str) -> str:
-        """Return a word as the source item spells it, since a stem may be no word at all."""
-        if block.kind == "plain":
-            return term
-        if source not in self._spellings:
-            item = self._catalog.item(source)
-            text = " ".join([str(item[name] or "") for name in block.columns])
-            self._spellings[source] = self._content.analyser.spellings(text)
-        return self._spellings[source].get(term, term).removesuffix("'s")
+    def _share_with(self, column: int) -> float:
+        """Return the share of the items that have a column, which in a tiny catalog says little."""
+        frequencies = self._content.frequencies
+        items = int(frequencies[column]) if column < len(frequencies) else 0
+        return items / max(self._content.config.items, _MIN_ITEMS_FOR_SHARES)
+
+    def _add_categories(
+        self, shared: SharedFeatures, categories: list[_Category], source: int, closeness: float
+    ) -> None:
+        """Name those of the block that weighs most, since a genre says more than a country."""
+        if closeness >= RELATED_COSINE:
+            categories = [
+                category
+                for category in categories
+                if category.weight >= _MIN_CATEGORY_WEIGHT and category.share <= _BROAD_SHARE
+            ]
+        categories = [category for category in categories if category.label != self.name(source)]
+        heaviest = max((category.weight for category in categories), default=0.0)
+        for category in categories:
+            if category.weight == heaviest:
+                shared.categories.append(category.label)
+                if heaviest >= _MIN_KIND_WEIGHT and category.share <= _NARROW_SHARE:
+                    shared.are_one_kind = True
+
+    def _add_word(
+        self, shared: SharedFeatures, source: int, row: int, block: Block, term: str
+    ) -> None:
+        """Add a word as the source spells it. A piece of a name, such as "kong", gives the name."""
+        word = term
+        if block.kind == "words":
+            wording = self._wording(source, block)
+            word = wording.spellings.get(term, term).removesuffix("'s")
+            name = wording.names.get(word)
+            if name is not None:
+                if name in self._text(row, block.columns):
+                    shared.names.append(name)
+                return
+        if is_fit_to_cite(word, self._content.config.language):
+            shared.words.append(word)
+
+    def _wording(self, source: int, block: Block) -> _Wording:
+        if source not in self._wordings:
+            analyser = self._content.analyser
+            columns = self._catalog.columns
+            prose = self._text(
+                source, [name for name in block.columns if columns[name].role == "text"]
+            )
+            names = {
+                word: name
+                for name in mentions(prose, "", analyser)
+                for word in name.lower().split()
+                if word not in prose  # in lower case, where it is an ordinary word too
+            }
+            spellings = analyser.spellings(self._text(source, block.columns))
+            self._wordings[source] = _Wording(spellings, names)
+        return self._wordings[source]
+
+    def _text(self, row: int, columns: list[str]) -> str:
+        item = self._catalog.item(row)
+        return "\n".join([str(item[name] or "") for name in columns])
 
 
 def _signals(names: list[str], amounts: list[float]) -> dict[str, float]:

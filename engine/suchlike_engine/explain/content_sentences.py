@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import regex
+from msgspec import Struct
 
 from suchlike_engine.explain.phrases import listed
 from suchlike_engine.search.stop_words import STOP_WORDS
@@ -33,7 +34,7 @@ _VAGUE_TEXT = """
     just keep keeps last later least less like little long lot made main make makes making many
     may maybe might much must nearly need needs never new next now often once one only others
     over own perfect put quickly quite rather really same second seems set sets several simply
-    since someone something soon still suddenly sure take takes taking thing things third though
+    since someone something soon still stuff suddenly sure take takes taking thing things third though
     three together took toward tries try trying turn turns two unless until upon use used uses
     using various very want wants way ways well whether whole whose will within without yet
     """
@@ -48,17 +49,18 @@ class Sentence(NamedTuple):
     args: dict[str, Any]
 
 
-class SharedFeatures(NamedTuple):
+class SharedFeatures(Struct):
     """The labels of what two items have in common. Each list has the most telling first."""
 
-    series: list[str]
-    makers: list[str]  # a director, an author or a brand
-    tags: list[str]  # each on few items, such as an actor
-    names: list[str]  # the proper names in their texts
-    words: list[str]
-    categories: list[str]  # each on many items, such as a genre
-    codes: list[str]  # the fields in which they share a value that would tell a reader nothing
-    numbers: list[str]  # the fields in which they are close
+    series: list[str] = []
+    makers: list[str] = []  # a director, an author or a brand
+    tags: list[str] = []  # each on few items, such as an actor
+    names: list[str] = []  # the proper names in their texts
+    words: list[str] = []
+    categories: list[str] = []  # each on many items, such as a genre
+    are_one_kind: bool = False  # one of those categories is narrow, such as "Saddles"
+    codes: list[str] = []  # the fields in which they share a value that would tell a reader nothing
+    numbers: list[str] = []  # the fields in which they are close
 
 
 @lru_cache(_CACHED_WORDS)
@@ -66,7 +68,10 @@ def is_fit_to_cite(word: str, language: str) -> bool:
     """Return whether a word in lower case could mean something to a reader, by its form alone."""
     if not _WORD.fullmatch(word) or fold(word) in STOP_WORDS.get(language, ()):
         return False
-    return language != "english" or word not in _VAGUE_WORDS
+    if language != "english":
+        return True
+    # Adverbs and participles describe something else, which is what should be cited.
+    return word not in _VAGUE_WORDS and not word.endswith(("ly", "ed"))
 
 
 def compared_with(
@@ -90,7 +95,10 @@ def _by_what_is_shared(title: str, shared: SharedFeatures, closeness: float) -> 
         return Sentence("shared_name", text, {"name": name})
     if shared.makers:
         makers = _first(shared.makers)
-        return Sentence("same_maker", f"By {listed(makers)}, like {title}", {"people": makers})
+        tags = shared.categories[:1] if shared.are_one_kind else []
+        facts = [f"By {listed(makers)}", *(f"tagged {tag}" for tag in tags)]
+        text = f"{listed(facts)}, like {title}"
+        return Sentence("same_maker", text, {"people": makers, "tags": tags})
     if shared.tags:
         tags = _first(shared.tags)
         return Sentence("shared_tags", f"Shares {listed(tags)} with {title}", {"tags": tags})
@@ -100,7 +108,7 @@ def _by_what_is_shared(title: str, shared: SharedFeatures, closeness: float) -> 
     words = words[: _MAX_NAMED - len(names)]
     # One word may be shared by chance, as may any between items that are about different things.
     are_telling = len(words) > 1 and closeness >= RELATED_COSINE
-    if names or are_telling or (words and not shared.categories):
+    if not shared.are_one_kind and (names or are_telling or (words and not shared.categories)):
         cited = listed(names + [f"“{word}”" for word in words])
         return Sentence("shared_words", f"Mentions {cited}, like {title}", {"words": names + words})
     if shared.categories:

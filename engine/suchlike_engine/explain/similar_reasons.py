@@ -34,7 +34,9 @@ def similar_reasons(scorer: SimilarScorer, reasons: Reasons, rows: Rows) -> list
         for name, amount in zip(names, amounts[:, hit].tolist(), strict=True):
             if amount:
                 why.signals[name] = round(why.signals.get(name, 0) + amount, _DECIMALS)
-        if terms.named_work[hit] and _word_as_named(why, reasons, seed, int(rows[hit])):
+        # A sequel has the first one's title in its own, and the name that they share says more.
+        is_named = terms.named_work[hit] > 0 and why.kind != "shared_name"
+        if is_named and _word_as_named(why, reasons, seed, int(rows[hit])):
             continue
         if why.kind in VAGUE_KINDS and terms.behaviour[hit] > _MIN_BEHAVIOUR_SHARE * cosines[hit]:
             name_source(why, "same_taste", reasons, seed)

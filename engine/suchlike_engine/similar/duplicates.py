@@ -6,7 +6,6 @@ import re
 from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.content.config import cell_tags, cell_text
 from suchlike_engine.search.titles import title_key
-from suchlike_engine.similar.age_ratings import ADULT, UNRATED, band_of
 from suchlike_engine.values.cells import tag_key
 from suchlike_schemas.columns import Column, Item, Value
 
@@ -15,7 +14,7 @@ MIN_COSINE = 0.7
 
 # Numbers this close, such as the years 2020 and 2021, are the same.
 _NUMBER_TOLERANCE = 0.001
-# Listings whose texts differ are of one work only if they credit this many of the same people.
+# Listings whose texts or tags differ are of one work only if they credit this many of the same people.
 _MIN_SHARED_CREDITS = 3
 
 _LANGUAGES = (
@@ -42,18 +41,26 @@ def is_duplicate(catalog: Catalog, row: int, other: int) -> bool:
     left = catalog.item(row)
     right = catalog.item(other)
     columns = list(catalog.columns.values())
+    if _have_one_cast(columns, left, right):
+        # Two listings of one film are often described and tagged apart. Its year still tells.
+        columns = [column for column in columns if column.role == "number" or _is_option(column)]
     if any(_conflict(column, left[column.name], right[column.name]) for column in columns):
         return False
-    return _have_one_text(columns, left, right) or _have_one_cast(columns, left, right)
+    return _have_one_text(columns, left, right)
 
 
 def _bare_title(title: str) -> str:
     return _ARTICLE.sub("", title_key(_COPY_MARK.sub("", title))).replace(" ", "")
 
 
+def _is_option(column: Column) -> bool:
+    """Return whether a shopper chooses between the values of this column, as between colours."""
+    return column.merge == "union" or bool(_OPTION.search(column.name))
+
+
 def _conflict(column: Column, left: Value, right: Value) -> bool:
     """Return whether two cells of a column show that their items are different things."""
-    is_option = column.merge == "union" or bool(_OPTION.search(column.name))
+    is_option = _is_option(column)
     if left is None or right is None or left == right or not (column.encoded or is_option):
         return False
     if isinstance(left, int | float) and isinstance(right, int | float):
@@ -61,8 +68,8 @@ def _conflict(column: Column, left: Value, right: Value) -> bool:
         return not is_price and not math.isclose(left, right, rel_tol=_NUMBER_TOLERANCE)
     if is_option and column.role in ("tags", "text"):
         return _keys(column, left) != _keys(column, right)
-    if column.role != "tags" or {band_of(left), band_of(right)} == {UNRATED, ADULT}:
-        return False  # one listing of a film is often not rated
+    if column.role != "tags":
+        return False
     left_keys = _keys(column, left)
     right_keys = _keys(column, right)
     # One listing may have fewer tags than the other. Each having its own is a difference.

@@ -17,6 +17,8 @@ from suchlike_engine.content.vector_index import dot
 _COMMON_SHARE = 0.1
 _COMMON_SHARE_UNJUDGED = 0.012
 _COMMON_ITEMS = 10
+# The same share for the start of a title, which past it is a house brand and no series.
+_SERIES_SHARE = 0.003
 # A word's coherence is 0 if its items are as close as any two, and 1 if they are the same. It must
 # reach the first of these plus the second over the number of its items, since few agree by chance.
 _MIN_COHERENCE = 0.09
@@ -30,11 +32,14 @@ _SAMPLED_ITEMS = 32
 def telling_columns(
     config: EncoderConfig, frequencies: Array, block_of: Array, postings: Csr, dense: Floats
 ) -> Mask:
-    """Return which sparse columns (config.width,) a reason may cite. Only words are left out."""
-    is_word = np.array([block.kind == "words" for block in config.blocks])[block_of[: config.width]]
+    """Return which sparse columns (config.width,) a reason may cite. Every tag is among them."""
+    kinds = np.array([block.kind for block in config.blocks])
+    is_word = (kinds == "words")[block_of[: config.width]]
+    is_series = (kinds == "name")[block_of[: config.width]]
     can_judge = config.uses_model and config.items >= _MIN_ITEMS_TO_JUDGE
     share = _COMMON_SHARE if can_judge else _COMMON_SHARE_UNJUDGED
     is_telling: Mask = ~is_word | (frequencies <= _COMMON_ITEMS + share * config.items)
+    is_telling &= ~is_series | (frequencies <= _COMMON_ITEMS + _SERIES_SHARE * config.items)
     if not can_judge:
         return is_telling
 

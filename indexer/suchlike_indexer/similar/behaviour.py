@@ -10,7 +10,7 @@ import numpy as np
 from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.behaviour.channels import CountedChannel
 from suchlike_engine.behaviour.config import BehaviourConfig
-from suchlike_engine.behaviour.cooccurrence import Sequences, count_links
+from suchlike_engine.behaviour.cooccurrence import NO_ID, Sequences, count_links
 from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.compute.sparse import Csr
 from suchlike_engine.compute.top_k import distinct, top_places
@@ -31,6 +31,8 @@ _SESSION_GAP = 0.25
 # Added to an item's count before a pair is divided by it, so that chance pairs stay weak.
 _SMOOTHING = 15
 _MAX_LINKS = 100
+# With this share of its events outside orders, a log has enough browsing to go by.
+_MIN_BROWSING_SHARE = 0.5
 # Of the items' strongest links, the one at this quantile has the full strength of 1.
 _FULL_QUANTILE = 0.9
 
@@ -57,7 +59,7 @@ class BehaviourLinks(NamedTuple):
 
 def learn_links(catalog: Catalog, histories: Histories) -> BehaviourLinks:
     """Return the links of a log. There are none if they do not help on held-out people."""
-    events = liked_sequences(histories, catalog.size, False)
+    events = _comparing_events(histories, catalog.size)
     lift = 1.0
     if catalog.content.config.has_content:
         # People and items are drawn by their ids, so that a rebuild draws the same ones.
@@ -67,6 +69,20 @@ def learn_links(catalog: Catalog, histories: Histories) -> BehaviourLinks:
         return BehaviourLinks(Csr.empty(), lift)
     links = count_strengths(events, catalog.size)
     return BehaviourLinks(links._replace(values=links.values * np.float32(lift)), lift)
+
+
+def _comparing_events(histories: Histories, items: int) -> Sequences:
+    """Return the events that best show alternatives, with each person's item once.
+
+    People look at several tents, and then order one with its pegs. So a log that is mostly browsing
+    is read without its orders.
+    """
+    events = liked_sequences(histories, items, repeat=True)
+    is_browsing = events.orders == NO_ID
+    if np.count_nonzero(is_browsing) >= _MIN_BROWSING_SHARE * len(is_browsing):
+        events = events.take(is_browsing)
+    _, firsts = np.unique(events.users.astype(np.int64) * items + events.rows, return_index=True)
+    return events.take(np.sort(firsts))
 
 
 def count_strengths(events: Sequences, items: int) -> Csr:
