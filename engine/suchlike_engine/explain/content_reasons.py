@@ -162,6 +162,7 @@ class Reasons:
         """Label the sparse columns that a hit shares with its source. `blocks` has their blocks."""
         shared = SharedFeatures()
         categories = []
+        words = []
         for column, position in zip(columns, blocks, strict=True):
             if column < 0:
                 break
@@ -169,10 +170,11 @@ class Reasons:
             if block.kind == "closeness":
                 shared.numbers.append(block.columns[0])
                 continue
-            label = self._content.vocabulary.label(column)
             if block.kind in ("words", "plain"):
-                self._add_word(shared, source, row, block, label)
-            elif block.kind == "mentions":
+                words.append((block, column))
+                continue
+            label = self._content.vocabulary.label(column)
+            if block.kind == "mentions":
                 shared.names.append(label)
             elif block.kind == "name":
                 shared.series.append(label)
@@ -185,6 +187,9 @@ class Reasons:
             else:
                 shared.tags.append(label)
         self._add_categories(shared, categories, source, closeness)
+        if shared.needs_words():  # to spell them, the source's text must be read
+            for block, column in words:
+                self._add_word(shared, source, row, block, self._content.vocabulary.label(column))
         return shared
 
     def _share_with(self, column: int) -> float:

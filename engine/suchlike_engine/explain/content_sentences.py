@@ -62,6 +62,10 @@ class SharedFeatures(Struct):
     codes: list[str] = []  # the fields in which they share a value that would tell a reader nothing
     numbers: list[str] = []  # the fields in which they are close
 
+    def needs_words(self) -> bool:
+        """Return whether there is nothing that would be named ahead of words."""
+        return not (self.series or self.makers or self.tags or self.are_one_kind)
+
 
 @lru_cache(_CACHED_WORDS)
 def is_fit_to_cite(word: str, language: str) -> bool:
@@ -108,7 +112,7 @@ def _by_what_is_shared(title: str, shared: SharedFeatures, closeness: float) -> 
     words = words[: _MAX_NAMED - len(names)]
     # One word may be shared by chance, as may any between items that are about different things.
     are_telling = len(words) > 1 and closeness >= RELATED_COSINE
-    if not shared.are_one_kind and (names or are_telling or (words and not shared.categories)):
+    if shared.needs_words() and (names or are_telling or (words and not shared.categories)):
         cited = listed(names + [f"“{word}”" for word in words])
         return Sentence("shared_words", f"Mentions {cited}, like {title}", {"words": names + words})
     if shared.categories:

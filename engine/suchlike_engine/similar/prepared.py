@@ -60,7 +60,8 @@ class SimilarModel:
         """Return the seed's list, if it has been made."""
         prepared = self._prepared
         if prepared is None or seed >= catalog.built.size:
-            return self._kept_for(catalog, seed).neighbours
+            kept = self._find(catalog, seed)
+            return kept.neighbours if kept else None
         span = slice(prepared.starts[seed], prepared.starts[seed + 1])
         best = Alternatives(prepared.rows[span], prepared.scores[span], prepared.cosines[span])
         return Neighbours(best, bool(prepared.is_whole[seed]))
@@ -68,14 +69,14 @@ class SimilarModel:
     def keep_neighbours(self, scorer: SimilarScorer) -> Neighbours:
         """Make the list of a seed that has none, and keep it."""
         neighbours = find_neighbours(scorer, LATE_DEPTH)
-        self._kept_for(scorer.catalog, scorer.seed).neighbours = neighbours
+        self._find_or_add(scorer.catalog, scorer.seed).neighbours = neighbours
         return neighbours
 
     def reasons(self, catalog: Catalog, seed: int, fields: PublicFields) -> ReasonsJson:
         """Return the seed's reasons so far, for keys that see these fields. Do not change them."""
-        kept = self._kept_for(catalog, seed).reasons.get(fields)
-        if kept is not None:
-            return kept
+        kept = self._find(catalog, seed)
+        if kept and fields in kept.reasons:
+            return kept.reasons[fields]
         if fields is None and self._prepared is not None and seed < catalog.built.size:
             return _read_reasons(self._prepared.reasons.raw(seed))
         return {}
@@ -84,23 +85,32 @@ class SimilarModel:
         self, catalog: Catalog, seed: int, fields: PublicFields, reasons: ReasonsJson
     ) -> None:
         """Keep these as the seed's reasons."""
-        self._kept_for(catalog, seed).reasons[fields] = reasons
+        self._find_or_add(catalog, seed).reasons[fields] = reasons
 
-    def _kept_for(self, catalog: Catalog, seed: int) -> _Kept:
-        key: int | str = seed
-        version = None
-        if seed >= catalog.built.size:
-            key = catalog.id(seed)
-            version = catalog.item(seed)
+    def _find(self, catalog: Catalog, seed: int) -> _Kept | None:
+        """Return what is kept for the seed, unless it has changed since."""
+        key, version = _key_and_version(catalog, seed)
         kept = self._kept.get(key)
-        if kept is None or kept.version is not version:
+        return kept if kept and kept.version is version else None
+
+    def _find_or_add(self, catalog: Catalog, seed: int) -> _Kept:
+        kept = self._find(catalog, seed)
+        if kept is None:
             if len(self._kept) >= _MAX_KEPT:
                 # Dropping the older half at once keeps the cost for each request constant.
                 entries = list(self._kept.copy().items())  # a copy, as other threads change it
                 self._kept = dict(entries[len(entries) // 2 :])
+            key, version = _key_and_version(catalog, seed)
             kept = _Kept(version)
             self._kept[key] = kept
         return kept
+
+
+def _key_and_version(catalog: Catalog, seed: int) -> tuple[int | str, Item | None]:
+    """A live item's row changes with other items' writes, so it is known by its id."""
+    if seed < catalog.built.size:
+        return seed, None
+    return catalog.id(seed), catalog.item(seed)
 
 
 def find_neighbours(scorer: SimilarScorer, depth: int) -> Neighbours:

@@ -10,7 +10,7 @@ import numpy as np
 from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.behaviour.channels import CountedChannel
 from suchlike_engine.behaviour.config import BehaviourConfig
-from suchlike_engine.behaviour.cooccurrence import NO_ID, Sequences, count_links
+from suchlike_engine.behaviour.cooccurrence import Sequences, count_links
 from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.compute.sparse import Csr
 from suchlike_engine.compute.top_k import distinct, top_places
@@ -18,10 +18,12 @@ from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.similar.scoring import SimilarScorer
 from suchlike_engine.similar.stored import Refinements
 from suchlike_engine.users.audience import MIN_PEOPLE
+from suchlike_engine.users.event_table import NO_ID
 from suchlike_engine.users.histories import Histories
 from suchlike_indexer.behaviour.draws import text_keys
 from suchlike_indexer.behaviour.sequences import liked_sequences, log_scales
 from suchlike_indexer.evaluation.metrics import lead
+from suchlike_indexer.similar.kinds import weaken_across_kinds
 from suchlike_indexer.similar.links import affordable_width, sorted_links
 
 # Events count as a pair by how few others lie between them, and in part by how little time.
@@ -67,7 +69,7 @@ def learn_links(catalog: Catalog, histories: Histories) -> BehaviourLinks:
         lift = _choose_lift(catalog, events.take(~is_held_out), events.take(is_held_out))
     if not lift:
         return BehaviourLinks(Csr.empty(), lift)
-    links = count_strengths(events, catalog.size)
+    links = count_strengths(events, catalog)
     return BehaviourLinks(links._replace(values=links.values * np.float32(lift)), lift)
 
 
@@ -85,7 +87,7 @@ def _comparing_events(histories: Histories, items: int) -> Sequences:
     return events.take(np.sort(firsts))
 
 
-def count_strengths(events: Sequences, items: int) -> Csr:
+def count_strengths(events: Sequences, catalog: Catalog) -> Csr:
     """Return each item's strongest links, from 0 to 1. `events` has a person's item only once.
 
     The links of an item that few people had are their histories, so its events are left out. One
@@ -94,7 +96,7 @@ def count_strengths(events: Sequences, items: int) -> Csr:
     events = events.take(np.bincount(events.rows)[events.rows] >= MIN_PEOPLE)
     if not len(events.rows):
         return Csr.empty()
-    counts = np.bincount(events.rows, minlength=items)
+    counts = np.bincount(events.rows, minlength=catalog.size)
     scales = log_scales(events, BehaviourConfig())
     damped = np.sqrt(events.weights / scales.mean_weight / (counts[events.rows] + _SMOOTHING))
     found = count_links(
@@ -103,19 +105,21 @@ def count_strengths(events: Sequences, items: int) -> Csr:
         np.append(0, np.cumsum(counts)),
         np.argsort(events.rows, kind="stable"),
         _SESSION_GAP * scales.usual_gap,
-        affordable_width(items, _MAX_LINKS),
+        affordable_width(catalog.size, _MAX_LINKS),
     )
     best = found.values.max(axis=1)
     if not best.any():
         return Csr.empty()
     full = np.float32(np.quantile(best[best > 0], _FULL_QUANTILE))
     links = sorted_links(found)
-    return links._replace(values=np.sqrt(np.minimum(links.values / full, np.float32(1))))
+    links = links._replace(values=np.sqrt(np.minimum(links.values / full, np.float32(1))))
+    weaken_across_kinds(links, catalog.content)
+    return links
 
 
 def _choose_lift(catalog: Catalog, training: Sequences, held_out: Sequences) -> float:
     """Return the lift with the best merit at finding what held-out people chose next."""
-    strengths = count_strengths(training, catalog.size)
+    strengths = count_strengths(training, catalog)
     has_next = np.flatnonzero(np.diff(held_out.users) == 0)
     if not len(strengths.values) or not len(has_next):
         return 0.0
