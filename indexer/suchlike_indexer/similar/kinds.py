@@ -1,0 +1,54 @@
+"""Weaken the links between items of different kinds.
+
+The same people buy a phone and its case, or watch a cartoon and that year's thriller. Neither pair
+are alternatives, and the catalog says so: they have no category or genre in common.
+"""
+
+import numpy as np
+
+from suchlike_engine.arrays import Mask
+from suchlike_engine.compute.jit import kernel
+from suchlike_engine.compute.sparse import Csr
+from suchlike_engine.content.space import Content
+from suchlike_indexer.content.blocks import says_kind
+
+# The share of its strength that such a link keeps. Categories are not always right.
+_KEPT_SHARE = 0.3
+
+
+def weaken_across_kinds(links: Csr, content: Content) -> None:
+    """Weaken, in place, each link whose items both have kinds but share none.
+
+    An item's kinds are its tags in the heaviest column of categories, genres or types.
+    """
+    blocks = content.config.blocks
+    positions = [
+        position
+        for position, block in enumerate(blocks)
+        if block.kind == "tags" and says_kind(block.name)
+    ]
+    if positions:
+        heaviest = max(positions, key=lambda position: blocks[position].weight)
+        _weaken(links, content.built.vectors.sparse, content.block_of == heaviest)
+
+
+@kernel
+def _weaken(links: Csr, sparse: Csr, is_kind: Mask) -> None:
+    """`is_kind` marks the columns of `sparse` that are kinds."""
+    is_own = np.zeros(len(is_kind), np.bool_)
+    for row in range(len(links.starts) - 1):
+        columns = sparse.columns[sparse.starts[row] : sparse.starts[row + 1]]
+        own_kinds = columns[is_kind[columns]]
+        if not len(own_kinds):
+            continue
+        is_own[own_kinds] = True
+        for link in range(links.starts[row], links.starts[row + 1]):
+            other = links.columns[link]
+            has_kind = False
+            shares_kind = False
+            for column in sparse.columns[sparse.starts[other] : sparse.starts[other + 1]]:
+                has_kind |= is_kind[column]
+                shares_kind |= is_own[column]
+            if has_kind and not shares_kind:
+                links.values[link] *= _KEPT_SHARE
+        is_own[own_kinds] = False
