@@ -30,6 +30,7 @@ from suchlike_engine.users.weighing import weigh_stored
 from suchlike_schemas.errors import FormatTooOld
 from suchlike_schemas.manifest import FORMAT, Manifest, Offsets
 from suchlike_schemas.scenarios import Scenario
+from suchlike_schemas.visitor_ids import is_visitor_id
 
 
 class Snapshot:
@@ -162,7 +163,11 @@ class Snapshot:
         live = (event.user for chunk in chunks for event in chunk if not event.impression)
         joined = self.visitors.everyone_joined()
         users = (joined.get(named, [named])[0] for named in chain(built, live))
-        return [user for user in dict.fromkeys(users) if not anonymous.get(user)]
+        return [
+            user
+            for user in dict.fromkeys(users)
+            if not (anonymous.get(user) or is_visitor_id(user))
+        ]
 
     def _is_forgotten(self, user: str) -> bool:
         return bool(self._forgotten) and user_key(user) in self._forgotten

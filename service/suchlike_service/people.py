@@ -133,7 +133,7 @@ def _merge(call: Call, asked: MergeRequest) -> Merged:
             raise InvalidRequest("`from` takes an id, and this is a token. Send it as `token`.")
     else:
         source = _visitor_to_merge(call, asked.token)
-    if tokens.is_visitor_id(target) and not tokens.is_visitor_id(source):
+    if is_visitor_id(target) and not is_visitor_id(source):
         raise InvalidRequest(
             f"{shown(target)} is a visitor, whose token would then open that user's history. Swap `from` and `to`."
         )

@@ -1,8 +1,6 @@
 """Signed tokens, each of which lets a page act as one person. None is stored."""
 
 import hashlib
-import re
-import secrets
 import time
 from contextlib import suppress
 from functools import lru_cache
@@ -14,6 +12,7 @@ from itsdangerous.encoding import base64_decode, base64_encode
 
 from suchlike_schemas.errors import Forbidden, InvalidRequest
 from suchlike_schemas.parsing import Id
+from suchlike_schemas.visitor_ids import new_visitor_id
 from suchlike_service.guard import Caller
 from suchlike_service.problems import InvalidToken
 
@@ -30,8 +29,6 @@ _LIFETIME_SECONDS: dict[TokenKind, int] = {
     # It opens a customer's history, and the backend can make another for each page.
     "user": _DAY,
 }
-_VISITOR_ID_BYTES = 16
-_VISITOR_ID = re.compile(rf"visitor-[0-9a-f]{{{2 * _VISITOR_ID_BYTES}}}")
 _GET_ANOTHER = "Get another from POST /v1/tokens."
 
 
@@ -53,12 +50,7 @@ _decode_claims = msgspec.json.Decoder(Claims).decode
 
 def new_visitor() -> Claims:
     """Return the claims of someone who has not been seen before."""
-    return Claims("visitor", f"visitor-{secrets.token_hex(_VISITOR_ID_BYTES)}", time.time())
-
-
-def is_visitor_id(user: str) -> bool:
-    """Tell whether an id is of the form that `new_visitor` makes."""
-    return bool(_VISITOR_ID.fullmatch(user))
+    return Claims("visitor", new_visitor_id(), time.time())
 
 
 def sign(index: "Engine", claims: Claims) -> str:

@@ -206,8 +206,14 @@ class _Chooser:
     def _has_neighbour(self, guess: Guess, at: int) -> bool:
         """Return whether an item has a guess beside the query's word before it or after it."""
         before, after = self._terms[max(0, at - 1) : at], self._terms[at + 1 : at + 2]
-        pairs = [followed_by(each.places, each.length, guess.places) for each in before if not each.is_stop_word]
-        pairs += [followed_by(guess.places, 1, each.places) for each in after if not each.is_stop_word]
+        pairs = [
+            followed_by(each.places, each.length, guess.places)
+            for each in before
+            if not each.is_stop_word
+        ]
+        pairs += [
+            followed_by(guess.places, 1, each.places) for each in after if not each.is_stop_word
+        ]
         return any(map(len, pairs))
 
     def _is_borne_out(self, guess: Guess) -> bool:

@@ -76,7 +76,9 @@ def understand(
         readings += [other._replace(start=at, end=at + 1) for other in each.others]
     readings += _bigrams(terms) + wider
 
-    edits = corrected.edits | dict.fromkeys(query.operators, "") | respelled | _stand_ins(terms, wider)
+    edits = (
+        corrected.edits | dict.fromkeys(query.operators, "") | respelled | _stand_ins(terms, wider)
+    )
     return Understood(
         terms=terms,
         readings=readings,

@@ -133,7 +133,9 @@ class _Chooser:
         # The index's own popularity has counted the held-out baskets.
         popular = PopularRanker(pairs.masses, self._snapshot.arrays.typicality)
         ndcgs = {
-            damping: self._ndcgs(BasketModel(self._facts, pairs.damped(damping)), validation, popular)
+            damping: self._ndcgs(
+                BasketModel(self._facts, pairs.damped(damping)), validation, popular
+            )
             for damping in _DAMPINGS
         }
         best = max(ndcgs, key=lambda damping: ndcgs[damping].sum())
