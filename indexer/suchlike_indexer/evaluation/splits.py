@@ -101,7 +101,8 @@ def step_starts(histories: Histories) -> Rows:
     is_first = np.ones(len(named), bool)
     is_first[1:] = (np.diff(events.orders[named]) != 0) | (np.diff(users[named]) != 0)
     steps[named] = steps[named[is_first]][np.cumsum(is_first) - 1]
-    return steps
+    # All that lies between the start of an order's step and its last line belongs to that step.
+    return np.minimum.accumulate(steps[::-1])[::-1]
 
 
 def _has_any(histories: Histories, users: Rows, events: Mask) -> Mask:

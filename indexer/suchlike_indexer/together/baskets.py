@@ -14,7 +14,7 @@ from suchlike_indexer.behaviour.draws import combine, text_keys
 
 # What messages call the baskets of each kind.
 BASKET_NAMES = {"orders": "orders", "sessions": "sessions", "histories": "visits"}
-# A log has sessions if at least this share of its events name one.
+# A log has sessions if at least this share of its events name one, purchases aside.
 _MIN_SESSION_SHARE = 0.5
 
 
@@ -78,7 +78,9 @@ def baskets_by_kind(histories: Histories, items: int) -> Iterator[tuple[BasketKi
         return
     kind: BasketKind = "sessions"
     gap = float(SESSION_GAP_SECONDS)
-    if has_session[is_liked].mean() < _MIN_SESSION_SHARE:
+    # Orders often come from another export, which names no sessions.
+    is_telling = is_liked & (has_session | ~is_bought)
+    if not is_telling.any() or has_session[is_telling].mean() < _MIN_SESSION_SHARE:
         kind = "histories"
         gap = max(gap, _usual_gap(histories, is_liked))
     baskets = _cut(histories, is_liked, events.sessions, gap)

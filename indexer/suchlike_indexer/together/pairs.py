@@ -26,8 +26,9 @@ _MIN_HALF_LIFE = 2_000
 _SMOOTHING = 0.5
 # In the strength that picks links, what the root of a forward share counts beside the cosine.
 _FORWARD_WEIGHT = 0.7
-# Only an item in more baskets than this is damped. One in fewer loses a little, by this power.
+# In a pair that one person made, an item is damped as if it were in at least so many baskets.
 _MIN_DAMPED_COUNT = 20
+# One that is in fewer loses a little instead, by this power.
 _RARITY_POWER = 0.25
 
 # The ways in which a basket is weighted.
@@ -53,10 +54,11 @@ class Pairs(NamedTuple):
         targets = self.links.targets
         source_masses = np.repeat(self.masses, np.diff(self.links.starts))
         shares = self.cosines * np.sqrt(self.masses[targets] / source_masses)
-        # One basket with a rare item is likelier to be chance than one with a common item.
-        rarities = np.minimum(self.counts / _MIN_DAMPED_COUNT, 1) ** _RARITY_POWER
-        damped = np.maximum(self.counts / _MIN_DAMPED_COUNT, 1) ** -damping
-        strengths = shares * (rarities * damped)[targets]
+        # A few people make a pair with a rare item by chance, so it gains nothing from being rare.
+        counts = self.counts[targets].astype(np.float32)
+        floors = _MIN_DAMPED_COUNT / self.links.people.astype(np.float32) ** 2
+        rarities = np.minimum(counts / floors, 1) ** _RARITY_POWER
+        strengths = shares * rarities * np.maximum(counts, floors) ** -damping
         return self.links._replace(strengths=strengths.astype(np.float32))
 
 

@@ -24,7 +24,7 @@ _SPARE = 16
 # The share of carts that come with their owner's history.
 _PERSONAL_SHARE = 0.4
 
-_NETWORK = NetworkConfig(examples_seen=120_000, min_epochs=3, first_logit=-5.0, z_loss=0.0)
+_NETWORK = NetworkConfig(examples_seen=120_000, min_epochs=3, first_logit=-5.0)
 
 
 class TrainingSet:
@@ -57,7 +57,7 @@ class TrainingSet:
         """Add a cart's example if there is room, and return whether it has an item to find.
 
         The hidden items share a chance of 1. What is left for those off the shortlist teaches the
-        network how often nothing on it is wanted, so its scores are chances.
+        network how often nothing on it is wanted, so that the scores of two carts compare.
         """
         key = cart.rng.bit_generator.random_raw()
         rows = ranker.retrieve(Scope(self._everything.allowed, cart.shown), SHORTLIST)

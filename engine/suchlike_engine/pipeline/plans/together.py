@@ -44,6 +44,7 @@ def plan_together(
     # The cart is not also the user's taste, though they will have just looked at it.
     if len(history.rows):
         history = history.take(~np.isin(history.rows, cart))
+
     is_personalised = False
     if alpha is not None:
         plan = plan_recommend(context, History.of(cart.tolist(), LIKE), alpha)

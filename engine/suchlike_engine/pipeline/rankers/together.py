@@ -35,7 +35,7 @@ _NO_PAST = Past()
 
 
 class TogetherRanker:
-    """Scores from 0 to 1: the network's chance that an item is added, or else its mean link."""
+    """Scores from 0 to 1: by the network's odds that an item is added, or else its mean link."""
 
     def __init__(
         self, visibility: Visibility, model: BasketModel, cart: Rows, past: Past = _NO_PAST
