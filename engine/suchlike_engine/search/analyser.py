@@ -28,7 +28,7 @@ _WORD = regex.compile(
     rf"([{UNSPACED}&&[\p{{L}}\p{{M}}\p{{N}}]]+)|({_LETTER}[{_LETTER}\p{{M}}]*{WORD_ENDING})",
     regex.VERSION1,
 )
-_HAN = regex.compile(r"\p{Han}")
+HAN = regex.compile(r"\p{Han}")
 
 
 def plain_words(text: str) -> list[str]:
@@ -49,7 +49,7 @@ def _split(text: str, single_han: bool) -> list[str]:
             continue
         words += [run[start : start + 2] for start in range(len(run) - 1)]
         if single_han:
-            words += _HAN.findall(run)
+            words += HAN.findall(run)
     return words
 
 
@@ -73,11 +73,9 @@ class Analyser:
         """Pickle by language alone, as neither the stemmer nor the lock can be pickled."""
         return Analyser, (self.language,)
 
-    def terms(self, text: str, keep_stop_words: bool = False) -> list[str]:
+    def terms(self, text: str) -> list[str]:
         """Return a text's terms in order, with repeats."""
         words = _split(text, single_han=True)
-        if keep_stop_words:
-            return [self._term(word) or fold(word) for word in words]
         return list(filter(None, map(self._term, words)))
 
     def spellings(self, text: str) -> dict[str, str]:

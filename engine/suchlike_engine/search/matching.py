@@ -82,7 +82,8 @@ class WordMatches:
 
     def bm25(self, rows: Rows) -> Floats:
         """Return BM25 as a share of the highest possible."""
-        return self._features[self._positions[rows], BM25]
+        shares: Floats = self._features[self._positions[rows], BM25]
+        return shares
 
     def prefer(self, row: int) -> None:
         """Put a row first among those whose codes differ only in case or punctuation."""

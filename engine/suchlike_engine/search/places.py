@@ -46,5 +46,5 @@ def documents_of(places: Places) -> Array:
 
 def in_documents_of(places: Places, others: Places) -> Places:
     """Return those places whose documents have one of the others too."""
-    shared: Places = places[np.isin(documents_of(places), documents_of(others))]
+    shared: Places = places[np.isin(documents_of(places), documents_of(others), kind="table")]
     return shared

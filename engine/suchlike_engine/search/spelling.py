@@ -55,12 +55,11 @@ def slips(corpus: Corpus, key: str, where: Where = "anywhere") -> list[Guess]:
         return []
     sound = sound_of(key, corpus.analyser)
     near: set[str] = set()
-    alike: set[str] = set()
     for lexicon in corpus.lexicons():
         near.update(lexicon.near(key, max(allowed)))
-        alike.update(lexicon.sounding(sound))
-    alike = {word for word in alike if OSA.distance(key, word) <= _MAX_EDITS_BY_EAR}
-    near |= alike
+        sounding = lexicon.sounding(sound)
+        near.update(word for word in sounding if OSA.distance(key, word) <= _MAX_EDITS_BY_EAR)
+    alike = {word for word in near if sound and sound_of(word, corpus.analyser) == sound}
 
     guesses: list[Guess] = []
     for cost, word in sorted((_cost(key, word, word in alike), word) for word in near):
@@ -86,6 +85,7 @@ def usual_spelling(corpus: Corpus, key: str, count: int) -> str:
         word: len(corpus.word(word))
         for word in sorted(near)
         if set(word) == set(key) or (sound and sound == sound_of(word, corpus.analyser))
+        if corpus.has(word)
     }
     usual = max(counts, key=counts.__getitem__, default="")
     return usual if usual and counts[usual] >= _USUAL_ODDS * count else ""

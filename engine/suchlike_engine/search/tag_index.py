@@ -113,7 +113,7 @@ def _commonest(
         could_enter = starts[tag + 1] - starts[tag] >= counts[count - 1]
         if not (could_enter and fields[field_of[tag]]):
             continue
-        items, first = _count(np.int64(tag), starts, documents, allowed)
+        items, first = _count(int(tag), starts, documents, allowed)
         is_new = items > 0
         for at in range(size):
             is_new &= ranked[at] != tag
@@ -124,7 +124,9 @@ def _commonest(
             for column in range(4):
                 best[at, column] = best[at - 1, column]
             at -= 1
-        for column, value in enumerate((np.int64(tag), np.int64(field_of[tag]), items, first)):
-            best[at, column] = value
+        best[at, 0] = tag
+        best[at, 1] = field_of[tag]
+        best[at, 2] = items
+        best[at, 3] = first
         size = min(size + 1, count)
     return best[:size]

@@ -5,7 +5,7 @@ import unicodedata
 
 import regex
 
-from suchlike_engine.search.analyser import UNSPACED, WORD_ENDING, Analyser
+from suchlike_engine.search.analyser import HAN, UNSPACED, WORD_ENDING, Analyser
 from suchlike_engine.values.folding import TYPOGRAPHY, fold
 
 # "1,000", "1.5" and "1,5" are one number each.
@@ -21,7 +21,6 @@ _WORD = regex.compile(
     regex.VERSION1,
 )
 _UNSPACED = regex.compile(UNSPACED)
-_HAN = regex.compile(r"\p{Han}")
 _OTHER_DIGIT = re.compile(r"[^\D0-9]")
 _THOUSANDS_MARK = re.compile(r",(?=[0-9]{3})")
 
@@ -83,7 +82,7 @@ def is_unspaced(word: str) -> bool:
 
 def is_ideograph(word: str) -> bool:
     """Return whether a word is a Han character, which often means something by itself."""
-    return _HAN.match(word) is not None
+    return HAN.match(word) is not None
 
 
 def stems_of(word: str, analyser: Analyser) -> list[str]:

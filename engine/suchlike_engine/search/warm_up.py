@@ -1,0 +1,24 @@
+"""Compile search's loops, some of which only a typo, a tag or a live change would reach."""
+
+import numpy as np
+
+from suchlike_engine.compute.strings import pack_strings
+from suchlike_engine.search.config import Document, SearchConfig, SearchedField
+from suchlike_engine.search.corpus import Corpus
+from suchlike_engine.search.live import TextIndex
+from suchlike_engine.search.matching import WordMatches
+from suchlike_engine.search.segment import SearchArrays, make_segment
+from suchlike_engine.search.tag_lookup import find_tags
+from suchlike_engine.search.typeahead import find_typed
+
+
+def compile_search() -> None:
+    """Search a catalog of one built item and one live one."""
+    config = SearchConfig("english", [SearchedField("tags", "tags", 1.0)], [])
+    document = Document([["warm"]], [])
+    built = SearchArrays(config, make_segment([document], config), pack_strings([""]))
+    index = TextIndex(built).after({"live": document})
+    corpus = Corpus(index, None, np.ones(2, bool), ["tags"])
+    WordMatches(corpus, "wram", index.synonyms(()), None)
+    find_typed(corpus, "wa", corpus.visible)
+    find_tags(corpus, "wa", corpus.visible, 1)
