@@ -1,10 +1,12 @@
-"""Repeat a published MovieLens-100K experiment through the public API, and print suchlike's default below it.
+"""Repeat a published MovieLens-100K experiment through the public API, and print suchlike's defaults below it.
 
     python scripts/published_experiment.py path/to/ml-100k
 
 Each user's last film is hidden, and sought among the ten most similar to the film before it. The experiment blends
 SBERT (all-mpnet-base-v2 over genres, year and title) with Word2Vec on the viewing histories. It needs the `sbert` and
 `item2vec` extras.
+
+suchlike's `similar` gives alternatives, so `recommend(likes=[film])` is its answer to this question.
 """
 
 import argparse
@@ -69,7 +71,10 @@ def main() -> None:
             cases,
             lambda _, seed, a=alpha: published.similar(seed, alpha=a),
         )
-    report("suchlike, from the same one film", cases, lambda _, seed: default.similar(seed))
+    report("suchlike, similar to the same film", cases, lambda _, seed: default.similar(seed))
+    report(
+        "suchlike, next after the same film", cases, lambda _, seed: default.recommend(likes=[seed])
+    )
     report("suchlike, from the whole history", cases, lambda user, _: default.recommend(user=user))
 
 

@@ -131,7 +131,7 @@ class Reasons:
             if source < 0:
                 sentences.append(self._unrelated(history, weights))
             elif source == row:
-                sentences.append(Sentence("had_before", "You chose this before", {}))
+                sentences.append(Sentence("had_before", "From your history", {}))
             else:
                 shared = self._shared(source, row, columns, blocks, closeness)
                 sentence = compared_with(self.name(source), shared, closeness, is_public)

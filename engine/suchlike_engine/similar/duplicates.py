@@ -2,7 +2,11 @@
 
 import math
 import re
+from collections import Counter
 
+import numpy as np
+
+from suchlike_engine.arrays import Mask
 from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.content.config import cell_tags, cell_text
 from suchlike_engine.search.titles import title_key
@@ -12,6 +16,8 @@ from suchlike_schemas.columns import Column, Item, Value
 # Two items with a lower cosine are taken to differ, and are not compared.
 MIN_COSINE = 0.7
 
+# An item is taken to be listed no more often than this.
+_MAX_COPIES = 20
 # Numbers this close, such as the years 2020 and 2021, are the same.
 _NUMBER_TOLERANCE = 0.001
 # Listings whose texts or tags differ are of one work only if they credit this many of the same people.
@@ -28,8 +34,22 @@ _COPY_MARK = re.compile(
 )
 _ARTICLE = re.compile(r"\b(?:the|an?) ")
 _PRICE = re.compile(r"pri[cxs]|pre[icç]|prezzo|cost|msrp|amount", re.IGNORECASE)
-_OPTION = re.compile(r"colou?r|size|material|finish|flavou?r|scent|style|option", re.IGNORECASE)
+_OPTION = re.compile(
+    r"colou?r|size|material|finish|flavou?r|scent|style|option"
+    r"|width|height|length|weight|volume|capacity",
+    re.IGNORECASE,
+)
 _CREDITS = re.compile(r"cast|actor|star|author|artist", re.IGNORECASE)
+
+
+def stock_titles(catalog: Catalog) -> Mask:
+    """Return which items have a title that very many have: (items + 1,), with False for row -1.
+
+    Those are no copies, but differ in something that the catalog does not compare, such as a place.
+    """
+    titles = [catalog.name(row) for row in range(catalog.size)]
+    counts = Counter(titles)
+    return np.array([*(counts[title] > _MAX_COPIES for title in titles), False])
 
 
 def is_duplicate(catalog: Catalog, row: int, other: int) -> bool:

@@ -69,6 +69,9 @@ class SimilarModel:
     def keep_neighbours(self, scorer: SimilarScorer) -> Neighbours:
         """Make the list of a seed that has none, and keep it."""
         neighbours = find_neighbours(scorer, LATE_DEPTH)
+        # Stored lists are read-only, and a kernel would be compiled again for any that is not.
+        for array in neighbours.best:
+            array.flags.writeable = False
         self._find_or_add(scorer.catalog, scorer.seed).neighbours = neighbours
         return neighbours
 

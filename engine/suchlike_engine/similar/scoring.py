@@ -20,6 +20,8 @@ from suchlike_engine.similar.stored import AgeRatings, Refinements
 _SPARE = 24
 # If that leaves its result in doubt, it takes this many times as many.
 _WIDENING = 8
+# A search of a compressed index is not exact anyway, and is not widened past this.
+_MAX_ROUGH_WIDTH = 1_000
 
 _UNIT_WEIGHT = np.ones(1, np.float32)
 
@@ -82,8 +84,8 @@ class SimilarScorer:
         zeros = np.zeros(len(rows), np.float32)
         audience_gap = zeros
         if refinements.ratings is not None:
-            (own_band,) = self._bands(refinements.ratings, np.array([self.seed]))
-            audience_gap = -LOSSES[own_band, self._bands(refinements.ratings, rows)]
+            bands = self._bands(refinements.ratings, rows)
+            audience_gap = -self._losses(refinements.ratings)[bands]
         overexposure = zeros
         if refinements.overexposure is not None:
             overexposure = -refinements.overexposure[origins]
@@ -94,6 +96,12 @@ class SimilarScorer:
             audience_gap=audience_gap,
             overexposure=overexposure,
         )
+
+    def _losses(self, ratings: AgeRatings) -> Floats:
+        """Return what an item of each band loses beside the seed: (bands,)."""
+        (own_band,) = self._bands(ratings, np.array([self.seed]))
+        losses: Floats = LOSSES[own_band]
+        return losses
 
     def _bands(self, ratings: AgeRatings, rows: Rows) -> Array:
         """Return the rows' bands of age. A live item's rating may have changed, so it is read."""
@@ -114,7 +122,8 @@ class SimilarScorer:
         is_result = np.isfinite(scores)
         if not self.query_vector.length:
             is_result &= terms.behaviour > 0
-        for place in np.flatnonzero(cosines >= duplicates.MIN_COSINE).tolist():
+        has_stock_title = self.refinements.has_stock_title[self.catalog.origin[rows]]
+        for place in np.flatnonzero((cosines >= duplicates.MIN_COSINE) & ~has_stock_title).tolist():
             if duplicates.is_duplicate(self.catalog, self.seed, int(rows[place])):
                 is_result[place] = False
         return Alternatives(rows, scores, cosines).take(is_result)
@@ -145,7 +154,19 @@ class SimilarScorer:
                 return found
             if len(found.rows) == count and rounded(found.scores[-1]) >= nearest.scores[-1]:
                 return found
+            if width > _MAX_ROUGH_WIDTH and not self.catalog.content.index.tuning.exact:
+                return found
+            scope = self._without_unsuitable(scope)
             width *= _WIDENING
+
+    def _without_unsuitable(self, scope: Scope) -> Scope:
+        """Narrow a scope to the audiences that may be results, as far as the build knows them."""
+        ratings = self.refinements.ratings if self.refinements else None
+        if ratings is None:
+            return scope
+        is_suitable = np.ones(self.catalog.size, bool)
+        is_suitable[: len(ratings.bands)] = np.isfinite(self._losses(ratings))[ratings.bands]
+        return scope.narrowed(is_suitable)
 
     def nearest(self, scope: Scope, count: int) -> Ranked:
         """Return the `count` rows in scope with the highest cosines, best first."""

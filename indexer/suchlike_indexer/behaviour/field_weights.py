@@ -9,11 +9,13 @@ from scipy.special import log_softmax
 
 from suchlike_engine.arrays import Array
 from suchlike_engine.behaviour.config import BehaviourConfig
+from suchlike_engine.behaviour.cooccurrence import Sequences
 from suchlike_engine.content.gathering import block_cosines, gather_vectors
 from suchlike_engine.content.space import Content
 from suchlike_engine.users.histories import Histories
 from suchlike_indexer.behaviour.draws import combine, text_keys
 from suchlike_indexer.behaviour.sequences import liked_sequences
+from suchlike_indexer.content.blocks import holds_kinds
 
 # The log of the softmax's inverse temperature is learned too. It starts here.
 _FIRST_LOG_SHARPNESS = 2
@@ -21,6 +23,8 @@ _FIRST_LOG_SHARPNESS = 2
 _LOG_SHARPNESS_BOUNDS = (0, 5)
 # Where a pair's own second item is, among its choices.
 _POSITIVE = 0
+# A log is one of baskets if more than this share of its consecutive events are in one order.
+_BASKET_SHARE = 0.3
 
 
 def learn_field_weights(
@@ -31,6 +35,9 @@ def learn_field_weights(
     blocks = content.config.blocks
     events = liked_sequences(histories, content.built.size, False, behaviour_config.sequences)
     has_next = np.flatnonzero(np.diff(events.users) == 0)
+    if _has_many_baskets(events, has_next) and any(map(holds_kinds, blocks)):
+        # An order spans categories, as a tent and its pegs do. It would teach that they mean little.
+        return {}
     # A pair is drawn by its user and its place in their history, so other events do not move it.
     history_starts, _ = events.user_bounds()
     places = (has_next - history_starts[has_next]).astype(np.uint64)
@@ -63,6 +70,12 @@ def learn_field_weights(
     return {
         block.name: round(weight, 4) for block, weight in zip(blocks, weights.tolist(), strict=True)
     }
+
+
+def _has_many_baskets(events: Sequences, has_next: Array) -> bool:
+    """Return whether many events that have a next one are in the same order as that."""
+    in_one_order = np.count_nonzero(np.diff(events.steps()) == 0)
+    return bool(in_one_order > _BASKET_SHARE * len(has_next))
 
 
 def _batch_cosines(content: Content, firsts: Array, seconds: Array) -> Array:

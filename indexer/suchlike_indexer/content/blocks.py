@@ -202,9 +202,9 @@ def set_default_weights(config: EncoderConfig, counts: list[SparseMatrix]) -> No
         _cap_total_weight(config, "closeness", _MAX_TOTAL_CLOSENESS_WEIGHT)
 
 
-def says_kind(name: str) -> bool:
-    """Return whether a column of this name says what kind of thing an item is."""
-    return bool(_KINDS.search(name))
+def holds_kinds(block: Block) -> bool:
+    """Return whether a block's tags say what kind of thing an item is, going by its name."""
+    return block.kind == "tags" and bool(_KINDS.search(block.name))
 
 
 def _is_category(name: str, chance: float, encoder: str) -> bool:
@@ -213,7 +213,7 @@ def _is_category(name: str, chance: float, encoder: str) -> bool:
         return encoder == "auto" and chance > _CATEGORY_CHANCE_OF_MAKERS
     if encoder == "onehot":
         return True
-    if says_kind(name):
+    if _KINDS.search(name):
         return chance > _CATEGORY_CHANCE_OF_KINDS
     return chance > _CATEGORY_CHANCE
 
@@ -225,7 +225,7 @@ def _tag_weight(name: str, counts: SparseMatrix, chance: float) -> float:
     tagged_items = int(np.count_nonzero(np.diff(counts.indptr)))
     mean_tags = max(1, counts.nnz) / max(1, tagged_items)
     weight = _TAGS_WEIGHT * selectivity**_SELECTIVITY_POWER * mean_tags**_LIST_LENGTH_POWER
-    if says_kind(name):
+    if _KINDS.search(name):
         weight *= _KIND_BOOST
     return float(weight)
 

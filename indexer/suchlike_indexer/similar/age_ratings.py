@@ -77,7 +77,9 @@ def _holds_ratings(column: Column, values: list[Value]) -> bool:
         return True
     labels = [str(value[0] if isinstance(value, list) else value) for value in values]
     unmistakable = [label for label in labels if _UNMISTAKABLE.search(label)]
-    if _RATING_NAME.search(name) and unmistakable:
+    # Britain's are letters and bare ages, as in U, 12 and 18.
+    has_ages = any(label.isdecimal() and int(label) in _SCHEME_AGES for label in labels)
+    if _RATING_NAME.search(name) and (unmistakable or has_ages):
         return True
     return len(unmistakable) >= _MIN_SHARE_UNMISTAKABLE * len(labels)
 

@@ -120,7 +120,7 @@ def count_strengths(events: Sequences, catalog: Catalog) -> Csr:
 def _choose_lift(catalog: Catalog, training: Sequences, held_out: Sequences) -> float:
     """Return the lift with the best merit at finding what held-out people chose next."""
     strengths = count_strengths(training, catalog)
-    has_next = np.flatnonzero(np.diff(held_out.users) == 0)
+    has_next = np.flatnonzero((np.diff(held_out.users) == 0) & (np.diff(held_out.steps()) > 0))
     if not len(strengths.values) or not len(has_next):
         return 0.0
     firsts = held_out.rows[has_next]
@@ -129,7 +129,7 @@ def _choose_lift(catalog: Catalog, training: Sequences, held_out: Sequences) -> 
     seeds = np.sort(seeds[np.argsort(text_keys(catalog.built.ids)[seeds])[:_MAX_SEEDS]])
     is_judged = np.isin(firsts, seeds)
 
-    refinements = Refinements(strengths, Csr.empty(), Csr.empty())
+    refinements = Refinements(strengths, Csr.empty(), Csr.empty(), np.zeros(catalog.size + 1, bool))
     lists = np.full((len(seeds), len(_LIFTS), _K), -1)
     likeness = np.zeros(len(_LIFTS))
     for at, seed in enumerate(seeds.tolist()):

@@ -10,26 +10,26 @@ from suchlike_engine.arrays import Mask
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.sparse import Csr
 from suchlike_engine.content.space import Content
-from suchlike_indexer.content.blocks import says_kind
+from suchlike_indexer.content.blocks import holds_kinds
 
 # The share of its strength that such a link keeps. Categories are not always right.
 _KEPT_SHARE = 0.3
 
 
 def weaken_across_kinds(links: Csr, content: Content) -> None:
-    """Weaken, in place, each link whose items both have kinds but share none.
-
-    An item's kinds are its tags in the heaviest column of categories, genres or types.
-    """
+    """Weaken, in place, each link whose items both have kinds but share none."""
     blocks = content.config.blocks
-    positions = [
-        position
-        for position, block in enumerate(blocks)
-        if block.kind == "tags" and says_kind(block.name)
-    ]
-    if positions:
-        heaviest = max(positions, key=lambda position: blocks[position].weight)
-        _weaken(links, content.built.vectors.sparse, content.block_of == heaviest)
+    positions = [position for position, block in enumerate(blocks) if holds_kinds(block)]
+    if not positions:
+        return
+    values = np.bincount(content.block_of[:-1], minlength=len(blocks))  # in each block
+
+    def fineness(position: int) -> tuple[bool, int]:
+        """Free tags are themes, such as "camping", so any column of categories or types is better."""
+        return "tag" not in blocks[position].name.lower(), values[position]
+
+    finest = max(positions, key=fineness)
+    _weaken(links, content.built.vectors.sparse, content.block_of == finest)
 
 
 @kernel
