@@ -40,7 +40,8 @@ class Map(Struct):
     """The items as points, by content and by behaviour.
 
     Every list has an entry for each of `ids`: all the `items` or a sample of them, the most popular
-    first.
+    first. An item is `estimated` if nobody in the log chose it, so that its place by behaviour comes
+    from its content.
     """
 
     generation: str
@@ -50,9 +51,10 @@ class Map(Struct):
     titles: list[str]
     content: Space
     behaviour: Space | None
+    estimated: list[bool]
     tags: list[Colouring]
 
 
 def map_file(method: MapMethod, drafts_digest: str) -> str:
-    """Return the name of a map's file. It changes with the drafts, since a map must show none."""
+    """Return the name of a map's file. It changes with the drafts, so that a published one is drawn."""
     return f"map-{method}-{drafts_digest}.json"

@@ -18,6 +18,7 @@ from suchlike_engine.index import Engine
 from suchlike_engine.snapshot import Snapshot
 from suchlike_engine.storage.generations.derived import derived_path, write_derived
 from suchlike_explorer.projection import lay_out
+from suchlike_explorer.stored_maps import served_rows, still_served
 from suchlike_schemas.maps import MAP_ITEMS, Colouring, Map, MapMethod, map_file
 
 # How many of a tag field's values get a colour, and how many fields a map can be coloured by.
@@ -26,12 +27,12 @@ _COLOURINGS = 12
 
 
 def cached_map(index: Engine, method: MapMethod) -> Map:
-    """Return the current generation's stored map, or make and store it."""
+    """Return the map of the items that are served now. It is made and stored on first use."""
     snapshot = index.snapshot()
     name = map_file(method, snapshot.catalog.drafts_digest())
     stored = derived_path(index.folder.path, snapshot.manifest.generation, name)
     with suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode(stored.read_bytes(), type=Map)
+        return still_served(snapshot, stored.read_bytes())
     new_map = make_map(snapshot, method)
     # A read-only folder still gets its map.
     with suppress(OSError):
@@ -42,14 +43,16 @@ def cached_map(index: Engine, method: MapMethod) -> Map:
 def make_map(snapshot: Snapshot, method: MapMethod) -> Map:
     """Map the built items that are served. An item added since is drawn after the next build."""
     catalog = snapshot.catalog
-    served = np.flatnonzero((catalog.current >= 0) & catalog.allowed().mask[catalog.current])
+    served = served_rows(catalog)
     sample = np.random.default_rng(0).permutation(served)[:MAP_ITEMS]
     built_rows = sample[np.argsort(-snapshot.popularity[catalog.current[sample]], kind="stable")]
     rows = catalog.current[built_rows].tolist()
     behaviour = None
+    estimated = np.zeros(len(rows), bool)
     learned = snapshot.arrays.behaviour
     if learned is not None:
         behaviour = lay_out(learned.vectors.vectors[built_rows], method)
+        estimated = learned.items.counts[built_rows] == 0
     return Map(
         generation=snapshot.manifest.generation,
         method=method,
@@ -58,6 +61,7 @@ def make_map(snapshot: Snapshot, method: MapMethod) -> Map:
         titles=[catalog.name(row) for row in rows],
         content=lay_out(_content_vectors(snapshot, built_rows), method),
         behaviour=behaviour,
+        estimated=estimated.tolist(),
         tags=_colourings(snapshot, rows),
     )
 

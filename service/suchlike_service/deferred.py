@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import msgspec
 
 from suchlike_engine.storage.generations.derived import EVALUATION, derived_path
+from suchlike_explorer.stored_maps import still_served
 from suchlike_schemas.evaluation import Evaluation
 from suchlike_schemas.maps import Map, MapQuery, map_file
 from suchlike_service.jobs import Jobs
@@ -21,13 +22,16 @@ def deferred_routes(store: str | None, evaluate: Sequence[str] | None) -> list[R
     # As a flag, the store's password would show in `ps`.
     jobs = Jobs({"SUCHLIKE_STORE": store or ""})
 
-    def maps(call: Call, query: MapQuery) -> bytes | Reply:
+    def maps(call: Call, query: MapQuery) -> Map | Reply:
         folder = call.index.folder
         snapshot = call.index.snapshot()
         name = map_file(query.method, snapshot.catalog.drafts_digest())
         file = derived_path(folder.path, snapshot.manifest.generation, name)
         command = [*_MAP_COMMAND, folder.location, query.method]
-        return jobs.result(file, command) or _pending("Drawing the maps.")
+        stored = jobs.result(file, command)
+        if stored is None:
+            return _pending("Drawing the maps.")
+        return still_served(snapshot, stored)
 
     def evaluation(call: Call, _: Nothing) -> bytes | Reply:
         folder = call.index.folder
@@ -51,6 +55,7 @@ def deferred_routes(store: str | None, evaluate: Sequence[str] | None) -> list[R
             Map,
             "Maps of content and behaviour",
             deferred=True,
+            thread="reports",
         ),
         Route(
             "GET",
