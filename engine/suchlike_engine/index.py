@@ -15,6 +15,7 @@ from suchlike_engine.experiments import reporting
 from suchlike_engine.pipeline import browsing
 from suchlike_engine.pipeline.answer import answer
 from suchlike_engine.pipeline.context import RequestContext
+from suchlike_engine.pipeline.preview import preview
 from suchlike_engine.pipeline.public_work import check_work
 from suchlike_engine.pipeline.scenarios import check_scenario
 from suchlike_engine.pipeline.suggesting import suggest
@@ -88,6 +89,13 @@ class Engine:
             except Error as problem:
                 answers.append(problem)
         return answers
+
+    def preview(
+        self, query: Query, scenario: Scenario, synonyms: Sequence[Sequence[str]] | None
+    ) -> dict[str | None, bytes]:
+        """Answer a query under each variant of an unsaved scenario, and count no list."""
+        with unicode_checked():
+            return preview(self.snapshot(), query, scenario, synonyms)
 
     def item(self, item_id: str, public_fields: PublicFields = None) -> Item:
         """Return the fields of one item."""

@@ -100,12 +100,14 @@ class FieldSummary(Struct, omit_defaults=True):
     values: list[ValueCount] = []
     low: float | str | None = None
     high: float | str | None = None
+    encoded: bool = False  # it describes the items, and so shapes similarity
 
 
 class Profile(Struct):
     """What someone likes, in words and as the share of each of their top tags.
 
-    `likes` and `dislikes` are the history that it comes from, oldest first.
+    `likes` and `dislikes` are the history that it comes from, oldest first. Of a long history they
+    are the latest items, and `total_likes` and `total_dislikes` count all.
     """
 
     text: str
@@ -113,6 +115,8 @@ class Profile(Struct):
     likes: list[Suggestion]
     dislikes: list[Suggestion]
     unknown: list[str]
+    total_likes: int = 0
+    total_dislikes: int = 0
 
 
 class Written(Struct):

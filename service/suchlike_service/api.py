@@ -64,7 +64,8 @@ def _suggest(call: Call, query: Suggest) -> Suggestions:
 
 
 def _fields(call: Call, _: Nothing) -> Fields:
-    return Fields(call.index.fields(call.public_fields))
+    has_behaviour = call.index.snapshot().behaviour is not None
+    return Fields(call.index.fields(call.public_fields), has_behaviour, call.caller.kind)
 
 
 def _profile(call: Call, query: Recommend) -> Profile:

@@ -19,6 +19,7 @@ from suchlike_service.handler import RequestHandler
 from suchlike_service.metrics import Metrics
 from suchlike_service.monitoring import monitoring_routes
 from suchlike_service.people import people_routes
+from suchlike_service.preview import PREVIEW_ROUTE
 from suchlike_service.problems import NoSuchRoute, WrongMethod
 from suchlike_service.route import NAME, Call, Reply, Route
 from suchlike_service.rules import RULE_ROUTES
@@ -129,6 +130,7 @@ def create_app(
         *api.ROUTES,
         *people_routes(BrowserLimits(settings, shared)),
         *RULE_ROUTES,
+        PREVIEW_ROUTE,
         SCRIPT_ROUTE,
         *deferred_routes(settings.store, evaluate),
         *monitoring_routes(metrics, shared),

@@ -141,9 +141,11 @@ class BatchAnswers(Struct):
 
 
 class Fields(Struct):
-    """The fields that the caller may filter on."""
+    """The fields that the caller may filter on, and what else decides which options work."""
 
     fields: list[FieldSummary]
+    has_behaviour: Annotated[bool, Meta(description="Whether `alpha` can be used")]
+    key: Annotated[str, Meta(description="The caller's kind of key: secret, public or browser")]
 
 
 class Health(Struct):

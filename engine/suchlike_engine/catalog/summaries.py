@@ -24,7 +24,7 @@ def field_summaries(visibility: Visibility) -> list[FieldSummary]:
 
 
 def _summary(catalog: Catalog, column: Column, visible: Mask) -> FieldSummary:
-    summary = FieldSummary(column.name, column.role)
+    summary = FieldSummary(column.name, column.role, encoded=column.encoded)
     if column.role in RANGED_ROLES:
         summary.low, summary.high = value_range(catalog, column, visible)
     elif column.role in COUNTED_ROLES:

@@ -30,7 +30,11 @@ def answer(
     With `max_bytes`, it is refused if their fields take more than that.
     """
     context = RequestContext(snapshot, public_fields)
-    query = apply_scenario(context, query)
+    return answer_in(context, apply_scenario(context, query), max_bytes)
+
+
+def answer_in(context: RequestContext, query: Query, max_bytes: int | None = None) -> bytes:
+    """Return the JSON of a query's results, once any scenario is in the context."""
     fields = resolve_fields(context, query.fields)
     page = run_stages(context, query)
     return page_json(context, page, query.cursor, fields, max_bytes)

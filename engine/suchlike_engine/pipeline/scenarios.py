@@ -30,7 +30,7 @@ def apply_scenario(context: RequestContext, query: Query) -> Query:
     user = None if query.user is None else str(query.user)
     context.serving = serve(snapshot, query.scenario, user)
     context.saved = variant_options(snapshot.scenarios[query.scenario], context.serving.variant)
-    return _with_defaults(context, query)
+    return with_defaults(context, query)
 
 
 def variant_options(scenario: Scenario, variant: str | None) -> ScenarioOptions:
@@ -50,7 +50,7 @@ def variant_options(scenario: Scenario, variant: str | None) -> ScenarioOptions:
     return replace(scenario, **changes)
 
 
-def _with_defaults(context: RequestContext, query: Query) -> Query:
+def with_defaults(context: RequestContext, query: Query) -> Query:
     """Return the query with the saved value of each option that it has and leaves unset."""
     defaults: dict[str, Any] = {}
     for name in _DEFAULTS:
