@@ -11,6 +11,7 @@ from suchlike_engine.catalog.visibility import Visibility
 from suchlike_engine.values.cells import parse_id
 from suchlike_schemas.errors import Error, Forbidden, InvalidRequest, at_record, shown
 from suchlike_schemas.results import Written
+from suchlike_schemas.visitor_ids import is_visitor_id
 from suchlike_schemas.writes import Event, Events, Merged
 from suchlike_service import browser_events, tokens
 from suchlike_service.browser_limits import BrowserLimits, check_disk_space
