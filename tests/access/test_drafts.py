@@ -121,10 +121,8 @@ def test_a_variants_code_finds_its_product_and_tells_nothing_more(tmp_path):
         )
         assert client.get("/v1/items?id=SKU-LAUNCH").status_code == 404
         assert client.get("/v1/recommend?likes=SKU-LAUNCH").json["unknown"] == ["SKU-LAUNCH"]
-        assert (
-            client.get("/v1/search?q=SKU-MUG-2").json["results"][0]["why"]["text"]
-            == "Has the word mug"
-        )
+        there, absent = (client.get(f"/v1/search?q=SKU-MUG-{size}").json for size in (2, 3))
+        assert there["results"] == absent["results"]
 
 
 def test_no_reason_from_behaviour_names_a_draft():

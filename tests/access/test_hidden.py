@@ -124,11 +124,13 @@ def test_a_public_search_is_bm25_over_what_is_public(tmp_path):
     build(items, tmp_path / "whole", OWN_VECTORS, EVERYTHING).close()
     bare = items[items.id.isin(VISIBLE)][["id", *PUBLIC_ONLY]]
     with public_client(tmp_path / "whole") as client:
-        found = client.get("/v1/search?q=star+silver+gift+zorblax&k=30").json["results"]
+        found = client.get("/v1/search?q=star+silver+gift+zorblax&k=30&min_score=0.01").json[
+            "results"
+        ]
     with suchlike.build(
         bare, vectors=np.eye(len(bare)), text="blurb", tags="tags", use=PUBLIC_ONLY
     ) as index:
-        expected = index.search("star silver gift zorblax", k=30)
+        expected = index.search("star silver gift zorblax", k=30, min_score=0.01)
     assert len(found) > 5
     assert {hit["id"]: hit["score"] for hit in found} == pytest.approx(
         {h.id: h.score for h in expected}, abs=2e-6

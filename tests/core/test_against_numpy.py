@@ -123,6 +123,6 @@ def test_bm25_matches_the_formula():
         return (counts / (counts + 1.2 * (0.25 + 0.75 * len(document) / mean))).mean()
 
     expected = {name: bm25(document) for name, document in zip("abc", words, strict=False)}
-    assert {hit.id: hit.similarity for hit in index.search("Red foxes")} == pytest.approx(
-        expected, abs=1e-5
-    )
+    assert {
+        hit.id: hit.similarity for hit in index.search("Red foxes", min_score=0.01)
+    } == pytest.approx(expected, abs=1e-5)

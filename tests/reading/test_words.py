@@ -42,10 +42,9 @@ def test_a_query_shares_all_its_terms_with_the_text(language, query, text):
     assert set() < set(analyser.terms(query)) <= set(analyser.terms(text))
 
 
-def test_stop_words_go_unless_asked_for():
+def test_stop_words_are_no_terms():
     analyser = Analyser("english")
     assert analyser.terms("The Who") == []
-    assert analyser.terms("The Who", keep_stop_words=True) == ["the", "who"]
     assert analyser.spellings("Dreams of a dream") == {"dream": "dreams"}
 
 
