@@ -140,12 +140,13 @@ def _sqlite_to_2(connection: sqlite3.Connection) -> None:
         ALTER TABLE changes ADD COLUMN variant TEXT;
         ALTER TABLE store ADD COLUMN expiries TEXT NOT NULL DEFAULT '[]'""",
     )
+    _add_sqlite_tables(connection)
 
 
 def _postgres_to_2(database: Database) -> None:
     """Do the same in PostgreSQL.
 
-    Tables are altered and none is added, so that what was granted on them still holds.
+    Tables are altered rather than made anew, so that what was granted on them still holds.
     """
     database.execute(
         """ALTER TABLE suchlike_store ADD expiries text NOT NULL DEFAULT '[]', ADD seal text NOT NULL DEFAULT '';
@@ -166,9 +167,10 @@ def _postgres_to_2(database: Database) -> None:
             keys = [event_key(_text(event_id), item.decode()) for _, item, _, event_id in rows]
             impressions = [_is_impression(_text(kind)) for _, _, kind, _ in rows]
             database.execute(update, [positions, keys, impressions, *span])
+    _add_postgres_tables(database)
 
 
-def _sqlite_to_3(connection: sqlite3.Connection) -> None:
+def _add_sqlite_tables(connection: sqlite3.Connection) -> None:
     """Add merges, settings, the counts of lists and the secret."""
     _run_each(
         connection,
@@ -186,7 +188,7 @@ def _sqlite_to_3(connection: sqlite3.Connection) -> None:
     connection.execute("UPDATE store SET secret = ?", [secrets.token_bytes(_SECRET_BYTES)])
 
 
-def _postgres_to_3(database: Database) -> None:
+def _add_postgres_tables(database: Database) -> None:
     """Do the same in PostgreSQL. Whoever may use the events may use the new tables."""
     database.execute(
         """ALTER TABLE suchlike_store ADD merges bigint NOT NULL DEFAULT 0, ADD settings bigint NOT NULL DEFAULT 0,
@@ -222,7 +224,6 @@ class Step(NamedTuple):
 STEPS = {
     0: Step(_sqlite_to_1, _postgres_to_1),
     1: Step(_sqlite_to_2, _postgres_to_2),
-    2: Step(_sqlite_to_3, _postgres_to_3),
 }
 
 

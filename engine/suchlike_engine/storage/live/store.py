@@ -23,7 +23,7 @@ from suchlike_schemas.errors import StoreUnavailable
 from suchlike_schemas.manifest import Offsets
 from suchlike_schemas.writes import ItemChange, ListCount, Merge, StoredEvent
 
-FORMAT = 3  # of the store's tables; `migrations` has a step from each earlier one
+FORMAT = 2  # of the store's tables; `migrations` has a step from each earlier one
 
 _DIGEST_BYTES = 16  # stores hold keys of this size, so it cannot change
 
