@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from catalogs import build_five, log
-from suchlike_engine.users.audience import Audience, Checkpoint
+from suchlike_engine.users.audience import MIN_PEOPLE, Audience, Checkpoint
+from suchlike_schemas.visitor_ids import new_visitor_id
 
 
 @pytest.fixture
@@ -84,3 +85,22 @@ def test_an_older_snapshot_does_not_count_later_events(index):
     rows = [snapshots[0].catalog.find(item) for item in ("C", "new")]
     newest_first = [snapshot.popularity[rows].tolist() for snapshot in reversed(snapshots)]
     assert newest_first == [[3, 3], [2, 2], [1, 1]]
+
+
+def test_for_a_public_key_visitors_are_no_crowd_for_known_people(index):
+    def public(count=50):
+        audience = index._engine.snapshot().audience
+        return audience.size("C", True), set(audience.latest("C", count, True)) - set(visitors)
+
+    visitors = [new_visitor_id() for _ in range(MIN_PEOPLE + 1)]
+    known = [f"customer{number}" for number in range(MIN_PEOPLE)]
+    index.add_events([{"user_id": user, "item_id": "C"} for user in known[1:] + visitors])
+    assert public() == (len(visitors), set())
+    assert index._engine.snapshot().audience.size("C") == 2 * MIN_PEOPLE
+
+    index.merge_users(visitors.pop(), known[0])
+    assert public() == (2 * MIN_PEOPLE, set(known))
+    # Nor can visitors push all but one of them out of the latest.
+    assert public(count=MIN_PEOPLE + 1) == (2 * MIN_PEOPLE, set())
+    index.forget(known[1])
+    assert public() == (len(visitors), set())

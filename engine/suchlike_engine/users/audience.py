@@ -25,6 +25,7 @@ from suchlike_engine.users.visitors import Visitors
 from suchlike_engine.users.weighing import weigh_stored
 from suchlike_engine.values.event_types import event_type
 from suchlike_schemas.manifest import Manifest, Offsets
+from suchlike_schemas.visitor_ids import is_visitor_id
 from suchlike_schemas.writes import StoredEvent
 
 # Fewer people than this could be told apart, or could be one person with a few ids.
@@ -97,8 +98,9 @@ class Audience:
         self._counted = _Position.of(manifest.offsets)
         self._checkpoints: WeakValueDictionary[_Position, Checkpoint] = WeakValueDictionary()
         self._people: dict[str, _Person] = {}  # by `user_key`, as a forget names them
-        # By item id, its users, the latest last.
-        self._users_of: dict[str, dict[str, None]] = defaultdict(dict)
+        # By item id, its users, the latest last, and whether each is known: no browser's visitor.
+        self._users_of: dict[str, dict[str, bool]] = defaultdict(dict)
+        self._known: Counter[str] = Counter()  # by item id, how many of its users are
         # The version at which each item with a crowd last changed, in that order.
         self._crowded: dict[str, int] = {}
         self._is_in_use = False
@@ -154,14 +156,28 @@ class Audience:
         live[added] = sizes
         return np.concatenate([built, live])
 
-    def size(self, item_id: str) -> int:
-        """Count the people who have shown interest in an item since the build."""
-        return len(self._users_of.get(item_id, ()))
+    def size(self, item_id: str, is_public: bool = False) -> int:
+        """Count the people who have shown interest in an item since the build.
 
-    def latest(self, item_id: str, count: int) -> list[str]:
-        """Return the users who most recently showed interest in an item, latest first."""
+        Anyone can make visitors, so they cannot be the crowd that hides a known person. For a public
+        key, known people count only once they are MIN_PEOPLE themselves.
+        """
+        people = len(self._users_of.get(item_id, ()))
+        if is_public and self._known[item_id] < MIN_PEOPLE:
+            return people - self._known[item_id]
+        return people
+
+    def latest(self, item_id: str, count: int, is_public: bool = False) -> list[str]:
+        """Return the users who most recently showed interest in an item, latest first.
+
+        For a public key, the known people among them are at least MIN_PEOPLE, or none.
+        """
         with self._lock:
-            return list(islice(reversed(self._users_of.get(item_id, {})), count))
+            users = dict(islice(reversed(self._users_of.get(item_id, {}).items()), count))
+        known = [user for user, is_known in users.items() if is_known]
+        if is_public and len(known) < MIN_PEOPLE:
+            return [user for user in users if user not in known]
+        return list(users)
 
     def crowded_since(self, version: int) -> list[str]:
         """Return the items that have or had a crowd, and have changed since that version."""
@@ -321,9 +337,12 @@ class Audience:
             self._withdraw(person)
             return
         person.items += new
+        is_known = not all(map(is_visitor_id, person.ids))
         for item_id in new:
             self._sizes_before.setdefault(item_id, self.size(item_id))
-            self._users_of[item_id][person.user] = None
+            self._users_of[item_id][person.user] = is_known
+            if is_known:
+                self._known[item_id] += 1
             self._note_if_crowded(item_id)
 
     def _withdraw(self, person: _Person) -> None:
@@ -337,7 +356,9 @@ class Audience:
         for item_id in item_ids:
             self._sizes_before.setdefault(item_id, self.size(item_id))
             self._note_if_crowded(item_id)
-            del self._users_of[item_id][person.user]
+            was_known = self._users_of[item_id].pop(person.user)
+            if was_known:
+                self._known[item_id] -= 1
         left = set(item_ids)
         person.items = [item_id for item_id in person.items if item_id not in left]
 
