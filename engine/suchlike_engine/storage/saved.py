@@ -1,14 +1,15 @@
 """The scenarios and synonyms that are saved in the live store."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import msgspec
 from msgspec import Struct
 
-from suchlike_schemas.errors import UnknownScenario, shown, suggest
-from suchlike_schemas.scenarios import Scenario
+from suchlike_schemas.errors import InvalidRequest, UnknownScenario, shown, suggest
+from suchlike_schemas.parsing import parse
+from suchlike_schemas.scenarios import Scenario, Synonyms
 
 # The names of the settings in the store.
 SYNONYMS = "synonyms"
@@ -68,3 +69,17 @@ class Saved:
             else:
                 by_name[name] = msgspec.json.decode(value, type=SavedScenario)
         return Saved(by_name, synonyms)
+
+
+def synonym_groups(groups: Sequence[Sequence[str]]) -> SynonymGroups:
+    """Return groups of synonyms without repeats or stray spaces, or raise InvalidRequest."""
+    tidied = []
+    for position, group in enumerate(parse(Synonyms, {"synonyms": groups}).synonyms):
+        phrases = tuple(dict.fromkeys(" ".join(phrase.split()) for phrase in group))
+        if len(phrases) < 2 or not all(phrases):
+            raise InvalidRequest(
+                f"synonyms[{position}] is {shown(group)}. A group is two or more different words or phrases, "
+                'none of them empty, such as ["sofa", "couch"].'
+            )
+        tidied.append(phrases)
+    return tuple(tidied)

@@ -14,11 +14,11 @@ from suchlike_engine.storage.saved import (
     SYNONYMS,
     Round,
     SavedScenario,
+    synonym_groups,
 )
 from suchlike_schemas import limits
 from suchlike_schemas.errors import InvalidRequest, OverLimit, shown
-from suchlike_schemas.parsing import parse
-from suchlike_schemas.scenarios import Scenario, Synonyms
+from suchlike_schemas.scenarios import Scenario
 
 # A name goes into addresses, attributes and command lines as it is.
 _NAME_LENGTH = 64
@@ -62,16 +62,8 @@ def delete_scenario(snapshot: Snapshot, name: str) -> None:
 def set_synonyms(snapshot: Snapshot, groups: Sequence[Sequence[str]]) -> None:
     """Replace all the synonyms."""
     assert snapshot.store is not None
-    tidied = []
-    for position, group in enumerate(parse(Synonyms, {"synonyms": groups}).synonyms):
-        phrases = tuple(dict.fromkeys(" ".join(phrase.split()) for phrase in group))
-        if len(phrases) < 2 or not all(phrases):
-            raise InvalidRequest(
-                f"synonyms[{position}] is {shown(group)}. A group is two or more different words or phrases, "
-                'none of them empty, such as ["sofa", "couch"].'
-            )
-        tidied.append(phrases)
-    if tuple(tidied) != snapshot.synonyms:
+    tidied = synonym_groups(groups)
+    if tidied != snapshot.synonyms:
         snapshot.store.add_setting(SYNONYMS, msgspec.json.encode(tidied))
 
 
