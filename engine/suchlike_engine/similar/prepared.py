@@ -19,7 +19,7 @@ from suchlike_engine.similar.stored import SimilarArrays
 from suchlike_schemas.columns import Item
 
 # A list that is made on first use is this long. A longer one would slow that request down.
-LATE_DEPTH = 32
+LATE_DEPTH = 20
 # A worker keeps this many lists, and as many sets of reasons. Together they take about 100 MB.
 _MAX_KEPT = 20_000
 # A set of reasons grows to no more than this many.

@@ -18,6 +18,8 @@ from suchlike_engine.similar.stored import AgeRatings, Refinements
 
 # A search takes this many more of the nearest items than it wants, since some will lose places.
 _SPARE = 24
+# It takes this many more where no score is below its cosine, and only a duplicate can drop out.
+_SPARE_FOR_DUPLICATES = 2
 # If that leaves its result in doubt, it takes this many times as many.
 _WIDENING = 8
 # A search of a compressed index is not exact anyway, and is not widened past this.
@@ -146,7 +148,7 @@ class SimilarScorer:
         linked = scope.keep(self._with_live_rows(self.linked()))
         if not self.query_vector.length:
             return self.score(distinct(linked)).best(count)
-        width = count if self.refinements is None else count + _SPARE
+        width = count + self._spare()
         while True:
             nearest = self.nearest(scope, width)
             found = self.score(distinct(np.concatenate([nearest.rows, linked]))).best(count)
@@ -158,6 +160,14 @@ class SimilarScorer:
                 return found
             scope = self._without_unsuitable(scope)
             width *= _WIDENING
+
+    def _spare(self) -> int:
+        refinements = self.refinements
+        if refinements is None:
+            return 0
+        if refinements.ratings is None and refinements.overexposure is None:
+            return _SPARE_FOR_DUPLICATES
+        return _SPARE
 
     def _without_unsuitable(self, scope: Scope) -> Scope:
         """Narrow a scope to the audiences that may be results, as far as the build knows them."""
