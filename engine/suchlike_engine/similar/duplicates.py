@@ -2,19 +2,21 @@
 
 import math
 import re
-from collections import Counter
 
 import numpy as np
 
-from suchlike_engine.arrays import Mask
+from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.catalog.items import Catalog
+from suchlike_engine.compute.strings import hash_text
 from suchlike_engine.content.config import cell_tags, cell_text
 from suchlike_engine.search.titles import title_key
 from suchlike_engine.values.cells import tag_key
 from suchlike_schemas.columns import Column, Item, Value
 
+NO_HASH = -1
+
 # Two items with a lower cosine are taken to differ, and are not compared.
-MIN_COSINE = 0.7
+_MIN_COSINE = 0.7
 
 # An item is taken to be listed no more often than this.
 _MAX_COPIES = 20
@@ -42,14 +44,37 @@ _OPTION = re.compile(
 _CREDITS = re.compile(r"cast|actor|star|author|artist", re.IGNORECASE)
 
 
-def stock_titles(catalog: Catalog) -> Mask:
-    """Return which items have a title that very many have: (items + 1,), with False for row -1.
+def title_hashes(catalog: Catalog) -> Array:
+    """Return a hash of each item's title, which its duplicates have too: (items,) int64.
 
-    Those are no copies, but differ in something that the catalog does not compare, such as a place.
+    It is NO_HASH where very many items have the title. Those are no copies, but differ in something
+    that the catalog does not compare, such as a place.
     """
-    titles = [catalog.name(row) for row in range(catalog.size)]
-    counts = Counter(titles)
-    return np.array([*(counts[title] > _MAX_COPIES for title in titles), False])
+    if not catalog.built.title_column:
+        return np.full(catalog.size, NO_HASH, np.int64)
+    rows = range(catalog.size)
+    hashes = np.fromiter((_title_hash(catalog, row) for row in rows), np.int64, catalog.size)
+    _, places, counts = np.unique(hashes, return_inverse=True, return_counts=True)
+    hashes[counts[places] > _MAX_COPIES] = NO_HASH
+    return hashes
+
+
+def duplicates_of(
+    catalog: Catalog, hashes: Array, seed: int, rows: Rows, cosines: Floats
+) -> list[int]:
+    """Return the places in `rows` of the seed's duplicates. `hashes` is from `title_hashes`."""
+    close = np.flatnonzero(cosines >= _MIN_COSINE)
+    if not len(close):
+        return []
+    own = hashes[seed] if seed < len(hashes) else _title_hash(catalog, seed)
+    is_live = rows[close] >= len(hashes)  # its title may have changed
+    may_match = is_live | (hashes[np.where(is_live, 0, rows[close])] == own)
+    suspects = close[may_match].tolist() if own != NO_HASH else []
+    return [place for place in suspects if is_duplicate(catalog, seed, int(rows[place]))]
+
+
+def _title_hash(catalog: Catalog, row: int) -> int:
+    return hash_text(_bare_title(catalog.name(row)))
 
 
 def is_duplicate(catalog: Catalog, row: int, other: int) -> bool:

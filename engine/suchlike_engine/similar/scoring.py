@@ -12,8 +12,8 @@ from suchlike_engine.compute.sparse import Csr, first_entry, top_allowed
 from suchlike_engine.compute.top_k import Ranked, distinct, rounded, top_places
 from suchlike_engine.content.space import QueryVector
 from suchlike_engine.filtering.scope import Scope
-from suchlike_engine.similar import duplicates
 from suchlike_engine.similar.age_ratings import LOSSES
+from suchlike_engine.similar.duplicates import duplicates_of
 from suchlike_engine.similar.stored import AgeRatings, Refinements
 
 # A search takes this many more of the nearest items than it wants, since some will lose places.
@@ -124,10 +124,8 @@ class SimilarScorer:
         is_result = np.isfinite(scores)
         if not self.query_vector.length:
             is_result &= terms.behaviour > 0
-        has_stock_title = self.refinements.has_stock_title[self.catalog.origin[rows]]
-        for place in np.flatnonzero((cosines >= duplicates.MIN_COSINE) & ~has_stock_title).tolist():
-            if duplicates.is_duplicate(self.catalog, self.seed, int(rows[place])):
-                is_result[place] = False
+        hashes = self.refinements.title_hashes
+        is_result[duplicates_of(self.catalog, hashes, self.seed, rows, cosines)] = False
         return Alternatives(rows, scores, cosines).take(is_result)
 
     def linked(self) -> Rows:

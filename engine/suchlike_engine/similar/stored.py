@@ -27,7 +27,7 @@ class Refinements:
     behaviour: Csr  # the share of its cosine that a pair gains, since the same people chose both
     people: Csr  # what a pair gains for the rare cast, authors and so on that it shares
     works: Csr  # what a pair gains if one names the other
-    has_stock_title: Mask  # (items + 1,), see `duplicates.stock_titles`
+    title_hashes: Array  # (items,), equal for items that may be duplicates
     ratings: AgeRatings | None = None
     # (items + 1,), what an item loses for being in too many lists. The last is for a new item.
     overexposure: Floats | None = None

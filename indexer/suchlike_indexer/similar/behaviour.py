@@ -15,6 +15,7 @@ from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.compute.sparse import Csr
 from suchlike_engine.compute.top_k import distinct, top_places
 from suchlike_engine.filtering.scope import Scope
+from suchlike_engine.similar.duplicates import NO_HASH
 from suchlike_engine.similar.scoring import SimilarScorer
 from suchlike_engine.similar.stored import Refinements
 from suchlike_engine.users.audience import MIN_PEOPLE
@@ -129,7 +130,7 @@ def _choose_lift(catalog: Catalog, training: Sequences, held_out: Sequences) -> 
     seeds = np.sort(seeds[np.argsort(text_keys(catalog.built.ids)[seeds])[:_MAX_SEEDS]])
     is_judged = np.isin(firsts, seeds)
 
-    refinements = Refinements(strengths, Csr.empty(), Csr.empty(), np.zeros(catalog.size + 1, bool))
+    refinements = Refinements(strengths, Csr.empty(), Csr.empty(), np.full(catalog.size, NO_HASH))
     lists = np.full((len(seeds), len(_LIFTS), _K), -1)
     likeness = np.zeros(len(_LIFTS))
     for at, seed in enumerate(seeds.tolist()):

@@ -14,7 +14,7 @@ from suchlike_engine.compute.strings import pack_bytes
 from suchlike_engine.compute.top_k import rounded
 from suchlike_engine.explain.content_reasons import Reasons
 from suchlike_engine.explain.similar_reasons import similar_reasons
-from suchlike_engine.similar.duplicates import stock_titles
+from suchlike_engine.similar.duplicates import title_hashes
 from suchlike_engine.similar.prepared import Neighbours
 from suchlike_engine.similar.scoring import SimilarScorer
 from suchlike_engine.similar.stored import PreparedArrays, Refinements, SimilarArrays
@@ -77,7 +77,7 @@ def _refinements(snapshot: Snapshot) -> Refinements | None:
         )
     people = people_links(catalog.content)
     works = Csr.empty() if is_bare else work_links(catalog, people)
-    return Refinements(behaviour, people, works, stock_titles(catalog), ratings)
+    return Refinements(behaviour, people, works, title_hashes(catalog), ratings)
 
 
 def _padded(lists: list[Neighbours]) -> tuple[Array, Floats]:
