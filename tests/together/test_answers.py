@@ -8,6 +8,7 @@ import pytest
 import released
 import suchlike
 from suchlike_schemas.queries import Together
+from suchlike_schemas.visitor_ids import new_visitor_id
 from together.shops import PUBLIC, build, ids, orders, sessions
 
 ITEMS = "tent pegs mallet stove gas bag tarp hammock lamp torch ring box newtent"
@@ -113,6 +114,16 @@ def test_one_persons_many_orders_are_no_crowd():
     assert index.together("tent")[0].why.args["often"] is False
     why = publicly(index, "tent").results[0].why
     assert (why.kind, why.args) == ("may_go_with", {"titles": ["Tent"]})
+
+
+@pytest.mark.parametrize("visitors", [4, 5])
+def test_made_up_visitors_open_no_known_persons_basket(visitors):
+    made_up = sessions(*["ring tarp"] * visitors)
+    made_up["user_id"] = made_up.user_id.map({user: new_visitor_id() for user in made_up.user_id})
+    known = sessions(*["tent", "tarp"] * 5, "ring tent")
+    hits = publicly(build(ITEMS, known, made_up), "ring").results
+    linked = [hit.id for hit in hits if hit.why.because]
+    assert linked == (["tarp"] if visitors == 5 else [])
 
 
 def test_live_changes_keep_links_and_a_new_item_borrows_them():

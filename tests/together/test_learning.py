@@ -21,7 +21,14 @@ def baskets_of(lists, users):
     starts = np.append(0, np.cumsum([len(items) for items in lists]))
     rows = np.concatenate(lists).astype(np.int32)
     count = len(lists)
-    return Baskets(starts, rows, np.int32(users), np.zeros(count), np.zeros(count, np.uint64))
+    return Baskets(
+        starts,
+        rows,
+        np.int32(users),
+        np.zeros(count),
+        np.zeros(count, np.uint64),
+        np.zeros(count, bool),
+    )
 
 
 def dense(links, values):

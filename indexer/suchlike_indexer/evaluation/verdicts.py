@@ -44,7 +44,10 @@ _PAGES: dict[PageName, _Wording] = {
         "people who have an item again",
     ),
 }
-_SPLITS = {"time_cut": "After a cut in time", "last_item": "With each user's last item or order hidden"}
+_SPLITS = {
+    "time_cut": "After a cut in time",
+    "last_item": "With each user's last item or order hidden",
+}
 _CLAIMS: dict[Verdict, str] = {
     "better": "better than",
     "level": "about the same as",

@@ -10,6 +10,7 @@ from suchlike_engine.together.model import SESSION_GAP_SECONDS, BasketKind
 from suchlike_engine.users.event_table import NO_ID, sortable
 from suchlike_engine.users.histories import Histories
 from suchlike_engine.values.event_types import Action
+from suchlike_indexer.behaviour.crowds import has_crowd, minted_users
 from suchlike_indexer.behaviour.draws import combine, text_keys
 
 # What messages call the baskets of each kind.
@@ -26,6 +27,7 @@ class Baskets(NamedTuple):
     users: Array  # (baskets,) int32, rising
     times: Array  # (baskets,), of the first line, in epoch seconds; -inf where it is not known
     keys: Array  # (baskets,) uint64, for random draws that other people's baskets do not change
+    is_minted: Mask  # (baskets,), it is a browser's visitor's
 
     @property
     def sizes(self) -> Rows:
@@ -51,7 +53,7 @@ class Baskets(NamedTuple):
         sizes = self.sizes
         starts = np.append(0, np.cumsum(sizes[is_kept]))
         rows = self.rows[np.repeat(is_kept, sizes)]
-        return Baskets(starts, rows, self.users[is_kept], self.times[is_kept], self.keys[is_kept])
+        return Baskets(starts, rows, *(column[is_kept] for column in self[2:]))
 
 
 def baskets_by_kind(histories: Histories, items: int) -> Iterator[tuple[BasketKind, Baskets]]:
@@ -68,12 +70,15 @@ def baskets_by_kind(histories: Histories, items: int) -> Iterator[tuple[BasketKi
     )
     # Purchases with no order, session or time may be years apart.
     is_ordered = is_liked & is_bought & (has_order | has_session | ~np.isnan(events.times))
+    is_minted = minted_users(histories)
+    is_ordered = _without_exposed(histories, is_ordered, is_minted, items)
     if is_ordered.any():
         names = np.where(has_order, events.orders, events.sessions)
-        orders = _cut(histories, is_ordered, names, SESSION_GAP_SECONDS)
+        orders = _cut(histories, is_ordered, names, SESSION_GAP_SECONDS, is_minted)
         if orders.sizes.max() > 1:
             yield "orders", orders
 
+    is_liked = _without_exposed(histories, is_liked, is_minted, items)
     if not is_liked.any():
         return
     kind: BasketKind = "sessions"
@@ -83,9 +88,26 @@ def baskets_by_kind(histories: Histories, items: int) -> Iterator[tuple[BasketKi
     if not is_telling.any() or has_session[is_telling].mean() < _MIN_SESSION_SHARE:
         kind = "histories"
         gap = max(gap, _usual_gap(histories, is_liked))
-    baskets = _cut(histories, is_liked, events.sessions, gap)
+    baskets = _cut(histories, is_liked, events.sessions, gap, is_minted)
     if baskets.sizes.max() > 1:
         yield kind, baskets
+
+
+def _without_exposed(histories: Histories, is_used: Mask, is_minted: Mask, items: int) -> Mask:
+    """Leave out known people's events on the items that only visitors make a crowd for.
+
+    A public key may use such an item's links, and those few people would have nobody to hide among.
+    """
+    if not is_minted.any():
+        return is_used
+    users = histories.owners()
+    rows = histories.events.rows
+    by_visitors = is_used & is_minted[users]
+    by_known = is_used & ~by_visitors
+    is_exposed = has_crowd(users[by_visitors], rows[by_visitors], items)
+    is_exposed &= ~has_crowd(users[by_known], rows[by_known], items)
+    kept: Mask = is_used & ~(by_known & is_exposed[rows])
+    return kept
 
 
 def _usual_gap(histories: Histories, is_used: Mask) -> float:
@@ -96,7 +118,7 @@ def _usual_gap(histories: Histories, is_used: Mask) -> float:
     return float(np.median(gaps)) if len(gaps) else 0.0
 
 
-def _cut(histories: Histories, is_used: Mask, names: Rows, gap: float) -> Baskets:
+def _cut(histories: Histories, is_used: Mask, names: Rows, gap: float, is_minted: Mask) -> Baskets:
     """Group each user's events by `names` (events,), and those with none by pauses over `gap`."""
     places = np.flatnonzero(is_used)
     users = histories.owners()[places].astype(np.int32)
@@ -121,4 +143,4 @@ def _cut(histories: Histories, is_used: Mask, names: Rows, gap: float) -> Basket
     owners = users[is_first]
     ordinals = np.arange(len(owners)) - np.searchsorted(owners, owners)
     keys = combine(text_keys(histories.users)[owners], ordinals.astype(np.uint64))
-    return Baskets(starts, rows[lines], owners, sortable(times[is_first]), keys)
+    return Baskets(starts, rows[lines], owners, sortable(times[is_first]), keys, is_minted[owners])

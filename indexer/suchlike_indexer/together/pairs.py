@@ -136,7 +136,9 @@ def _count(
 
     # These are by target, for the source in hand.
     sums = np.zeros((items, ways), np.float32)
-    crowds = np.zeros(items, np.int32)
+    # Known people and visitors are counted apart, since visitors hide no known person.
+    known = np.zeros(items, np.int32)
+    visitors = np.zeros(items, np.int32)
     last_users = np.full(items, -1, np.int32)
     found = np.zeros(items, np.float32)
     touched = np.empty(items, np.int32)
@@ -145,10 +147,11 @@ def _count(
         for line in lines[firsts[source] : firsts[source + 1]]:
             basket = basket_of[line]
             user = baskets.users[basket]
+            crowds = visitors if baskets.is_minted[basket] else known
             start = max(baskets.starts[basket], line - _REACH)
             end = min(baskets.starts[basket + 1], line + _REACH + 1)
             for row in baskets.rows[start:end]:
-                if crowds[row] == 0:
+                if last_users[row] < 0:
                     touched[size] = row
                     size += 1
                 if last_users[row] != user:
@@ -157,7 +160,7 @@ def _count(
                 for way in range(ways):
                     sums[row, way] += weights[basket, way]
         # The source was paired with itself too, which counted its people.
-        is_common[source] = crowds[source] >= MIN_PEOPLE
+        is_common[source] = max(known[source], visitors[source]) >= MIN_PEOPLE
 
         for row in touched[:size]:
             cosine = sums[row, _FADED] / np.sqrt(masses[source, _FADED] * masses[row, _FADED])
@@ -169,13 +172,14 @@ def _count(
         if last > first:
             keep_strongest(found, touched[:size], targets[first:last], strengths[first:last])
         for link in range(first, last):
-            people[link] = min(crowds[targets[link]], MIN_PEOPLE)
+            people[link] = min(max(known[targets[link]], visitors[targets[link]]), MIN_PEOPLE)
             for way in range(ways):
                 totals[link, way] = sums[targets[link], way]
         starts[source + 1] = last
 
         for row in touched[:size]:
-            crowds[row] = 0
+            known[row] = 0
+            visitors[row] = 0
             last_users[row] = -1
             for way in range(ways):
                 sums[row, way] = 0
