@@ -111,6 +111,14 @@ def test_live_changes_give_what_a_build_of_the_outcome_does(visible, expected):
         assert answers(index) == expected
 
 
+def test_an_item_that_came_and_went_leaves_no_trace(visible, expected):
+    with by_words(visible, **ROLES) as index:
+        index.upsert({"id": "new", "title": "Zorblax helmit", "vector": [1, 1]})
+        assert index.search("zorblx").corrected == "zorblax"
+        index.delete("new")
+        assert answers(index) == expected
+
+
 def test_a_variants_code_is_searched_only_if_its_column_is_public(tmp_path):
     (tmp_path / "export.csv").write_text(
         "Handle,Title,Variant SKU,Variant Barcode\n"

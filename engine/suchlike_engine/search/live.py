@@ -56,7 +56,7 @@ class TextIndex:
         index.live = {name: old for name, old in self.live.items() if name not in changed}
         added = {name: new for name, new in changed.items() if new is not None}
         index.live |= added
-        index._batches = list(self._batches)
+        index._batches = list(self._batches) if index.live else []
         while index._batches and len(index._batches[-1].documents) < _MERGE_FACTOR * len(added):
             earlier = index._batches.pop().documents
             added = {
