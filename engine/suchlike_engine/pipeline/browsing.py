@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+import numpy as np
+
 from suchlike_engine.arrays import Rows
 from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.content.config import cell_tags
@@ -24,6 +26,8 @@ def profile(context: RequestContext, query: Recommend) -> Profile:
     visibility = context.visibility
     history = resolve_history(context, query).merged()
     history = history.take(visibility.may_name(history.rows))
+    total_likes = int(np.count_nonzero(history.weights > 0))
+    total_dislikes = int(np.count_nonzero(history.weights < 0))
     history = history.take(slice(-_PROFILE_ITEMS, None))
     liked = history.rows[history.weights > 0]
     columns = [
@@ -32,7 +36,15 @@ def profile(context: RequestContext, query: Recommend) -> Profile:
     tags = _tag_shares(context.catalog, liked, columns)
     likes = _named(context, liked)
     dislikes = _named(context, history.rows[history.weights < 0])
-    return Profile(_in_words(context.catalog, tags, likes), tags, likes, dislikes, context.unknown)
+    return Profile(
+        _in_words(context.catalog, tags, likes),
+        tags,
+        likes,
+        dislikes,
+        context.unknown,
+        total_likes,
+        total_dislikes,
+    )
 
 
 def _named(context: RequestContext, rows: Rows) -> list[Suggestion]:
