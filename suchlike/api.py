@@ -56,6 +56,7 @@ class QueryOptions(TypedDict, total=False):
     boost: Iterable[Mapping[str, Any]] | None
     pin: Iterable[Mapping[str, Any]] | None
     scenario: str | None
+    reasons: bool | None
 
 
 class Index:

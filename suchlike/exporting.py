@@ -20,7 +20,6 @@ from suchlike_schemas.columns import Column
 from suchlike_schemas.errors import InvalidRequest, shown
 from suchlike_schemas.parsing import parse
 from suchlike_schemas.queries import QUERIES, Query, Similar, Together
-from suchlike_schemas.results import Results
 
 # How a cell starts if a spreadsheet would run it as a formula, unless it is just a number.
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
@@ -130,10 +129,9 @@ class _ResultRows:
         self.count = 0
 
     def __iter__(self) -> Iterator[Row]:
-        decode = msgspec.json.Decoder(Results).decode
         with bar("Exporting", len(self._subjects)) as progress:
             for subject in self._subjects:
-                results = decode(answer(self._snapshot, _for_subject(self._query, subject)))
+                results = answer(self._snapshot, _for_subject(self._query, subject)).as_results()
                 of_list = () if self._query.scenario is None else (results.variant, results.list_id)
                 self.count += len(results.results)
                 for rank, hit in enumerate(results.results, start=1):

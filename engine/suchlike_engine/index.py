@@ -1,7 +1,7 @@
 """An open index folder: the one way into the engine for Python, the command line and HTTP."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from copy import deepcopy
 from hashlib import blake2b
 from pathlib import Path
@@ -15,6 +15,7 @@ from suchlike_engine.experiments import reporting
 from suchlike_engine.pipeline import browsing
 from suchlike_engine.pipeline.answer import answer
 from suchlike_engine.pipeline.context import RequestContext
+from suchlike_engine.pipeline.page import Answer
 from suchlike_engine.pipeline.preview import preview
 from suchlike_engine.pipeline.public_work import check_work
 from suchlike_engine.pipeline.scenarios import check_scenario
@@ -33,8 +34,6 @@ from suchlike_schemas.queries import Query, Recommend, Search, Suggest
 from suchlike_schemas.results import FieldSummary, Profile, Results, Status, Suggestions, Written
 from suchlike_schemas.scenarios import Scenario
 from suchlike_schemas.writes import Event, Merged
-
-_read_results = msgspec.json.Decoder(Results).decode
 
 
 class Engine:
@@ -63,14 +62,18 @@ class Engine:
 
     def ask(self, query: Query, public_fields: PublicFields = None) -> Results:
         """Answer a query."""
-        return _read_results(self.ask_json(query, public_fields))
+        with unicode_checked():
+            return self._answer(query, public_fields).as_results()
 
     def ask_json(self, query: Query, public_fields: PublicFields = None) -> bytes:
         """Answer a query, as JSON."""
+        with unicode_checked():
+            return self._answer(query, public_fields).as_json()
+
+    def _answer(self, query: Query, public_fields: PublicFields) -> Answer:
         snapshot = self.snapshot()
         max_bytes = _admit(snapshot, [query], public_fields)
-        with unicode_checked():
-            return answer(snapshot, query, public_fields, max_bytes)
+        return answer(snapshot, query, public_fields, max_bytes)
 
     def ask_batch_json(
         self, queries: Sequence[Query], public_fields: PublicFields = None
@@ -85,7 +88,7 @@ class Engine:
         for query in queries:
             try:
                 with unicode_checked():
-                    answers.append(answer(snapshot, query, public_fields, max_bytes))
+                    answers.append(answer(snapshot, query, public_fields, max_bytes).as_json())
             except Error as problem:
                 answers.append(problem)
         return answers
@@ -228,10 +231,9 @@ def _admit(snapshot: Snapshot, queries: Sequence[Query], public_fields: PublicFi
     return limits.PUBLIC_ANSWER_BYTES // max(1, len(queries))
 
 
-@contextmanager
-def unicode_checked() -> Iterator[None]:
+class unicode_checked(AbstractContextManager[None]):
     """Refuse text with half of a surrogate pair, which UTF-8 cannot hold."""
-    try:
-        yield
-    except UnicodeEncodeError:
-        raise InvalidRequest(NOT_UNICODE) from None
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        if isinstance(error, UnicodeEncodeError):
+            raise InvalidRequest(NOT_UNICODE) from None

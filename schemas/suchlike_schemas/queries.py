@@ -77,6 +77,9 @@ class Query(Struct, kw_only=True, forbid_unknown_fields=True):
     boost: Annotated[Boosts, Meta(description="Rules that lift or bury items")] = []
     pin: Annotated[Pins, Meta(description="Items to put at fixed positions")] = []
     scenario: Annotated[str | None, Meta(description="The name of a saved set of options")] = None
+    reasons: Annotated[
+        bool | None, Meta(description="With false, each `why` is empty, which saves time")
+    ] = None
     token: Annotated[str | None, Meta(description="A signed token, in place of `user`")] = None
 
     @property

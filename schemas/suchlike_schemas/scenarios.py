@@ -30,6 +30,7 @@ class ScenarioOptions(Struct, kw_only=True, forbid_unknown_fields=True, omit_def
     distinct: str | None = None
     alpha: Share | None = None
     fields: list[str] | None = None
+    reasons: bool | None = None
     boost: Boosts = []
     pin: Pins = []
     # Each of these is for one kind of query, and the other kinds pass it over.

@@ -104,6 +104,7 @@ query_flags = combined(
         callback=lambda _, __, pairs: tuple({"id": item, "at": at} for item, at in pairs),
         help="put an item at a position, of which the first is 1",
     ),
+    click.option("--reasons/--no-reasons", default=None, help="say why; on by default"),
     click.option("--scenario", metavar="NAME", help="start from these saved options"),
 )
 

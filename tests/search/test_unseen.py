@@ -37,7 +37,17 @@ def queries():
     texts += [word[:2] + word[3:] for word in words]
     texts += [" ".join(rng.choice(words, 2)) for _ in range(15)]
     texts += ["door mat", '"door mat"', "saddle -zorblax", "hammer without doormat", "crme", "hale"]
-    return [*texts, "item101", "item10", "SK2-101", "sk1-003", "SK3-003", "BC9000003", "sk2-1", "lanternn"]
+    return [
+        *texts,
+        "item101",
+        "item10",
+        "SK2-101",
+        "sk1-003",
+        "SK3-003",
+        "BC9000003",
+        "sk2-1",
+        "lanternn",
+    ]
 
 
 def answers(index, public_fields=None):

@@ -86,9 +86,9 @@ def assert_all_agree(snapshot, late, rng, seeds):
                 filter=filters[rng.integers(len(filters))],
                 exclude=[f"i{row}" for row in rng.choice(300, 20)],
             )
-            expected = answer(bare, query, public)
-            assert answer(snapshot, query, public) == expected
-            assert answer(late, query, public) == expected
+            expected = answer(bare, query, public).as_json()
+            assert answer(snapshot, query, public).as_json() == expected
+            assert answer(late, query, public).as_json() == expected
 
             resolved = resolve(RequestContext(snapshot), query)
             rows = resolved.scope.without(np.array([resolved.seed])).rows()

@@ -64,6 +64,8 @@ class Scope(NamedTuple):
 
     def without(self, rows: Rows) -> "Scope":
         """Return a scope that skips these rows too."""
+        if not len(rows):
+            return self
         return Scope(self.allowed, np.sort(np.concatenate([self.skip, rows])))
 
     def narrowed(self, mask: Mask) -> "Scope":

@@ -7,10 +7,10 @@ from suchlike_engine.catalog.visibility import PublicFields
 from suchlike_engine.compute.one_thread import one_thread
 from suchlike_engine.compute.top_k import rounded
 from suchlike_engine.pipeline.context import RequestContext
-from suchlike_engine.pipeline.explanation import explain
+from suchlike_engine.pipeline.explanation import explain, no_reasons
 from suchlike_engine.pipeline.matches import matching, overview
 from suchlike_engine.pipeline.ordering import resolve_ordering
-from suchlike_engine.pipeline.page import Page, page_json
+from suchlike_engine.pipeline.page import Answer, Entry, Page, make_answer
 from suchlike_engine.pipeline.plan import make_plan
 from suchlike_engine.pipeline.rerank import Reranker
 from suchlike_engine.pipeline.resolve import resolve, resolve_fields
@@ -24,20 +24,17 @@ def answer(
     query: Query,
     public_fields: PublicFields = None,
     max_bytes: int | None = None,
-) -> bytes:
-    """Return the JSON of a query's results.
-
-    With `max_bytes`, it is refused if their fields take more than that.
-    """
+) -> Answer:
+    """Return a query's results. With `max_bytes`, it is refused if their fields take more."""
     context = RequestContext(snapshot, public_fields)
     return answer_in(context, apply_scenario(context, query), max_bytes)
 
 
-def answer_in(context: RequestContext, query: Query, max_bytes: int | None = None) -> bytes:
-    """Return the JSON of a query's results, once any scenario is in the context."""
+def answer_in(context: RequestContext, query: Query, max_bytes: int | None = None) -> Answer:
+    """Return a query's results, once any scenario is in the context."""
     fields = resolve_fields(context, query.fields)
     page = run_stages(context, query)
-    return page_json(context, page, query.cursor, fields, max_bytes)
+    return make_answer(context, page, query.cursor, fields, max_bytes)
 
 
 @one_thread()
@@ -47,23 +44,23 @@ def run_stages(context: RequestContext, query: Query) -> Page:
     plan = make_plan(context, query, resolved)
     ordering = resolve_ordering(context, query, resolved.seeds)
     scope = matching(query, plan, ordering, resolved.scope)
-    page = Page([], has_more=False, fallback=plan.fallback, corrected=plan.corrected)
     start = 0
+    of_all = None
     if isinstance(query, Search):
-        page = page._replace(overview=overview(context, query, ordering, scope))
         start = query.offset
+        of_all = overview(context, query, ordering, scope)
     end = start + query.page_size
 
     # One more than the page holds tells whether there is a next page.
     reranker = Reranker(context, query, plan, ordering)
     candidates = reranker.select(scope.without(resolved.served), resolved.served, end + 1)
     results = candidates.take(slice(start, end))
-    if not results.size:
-        return page
 
-    similarities = rounded(plan.similarity(results.rows))
-    whys = explain(context, results)
-    entries = zip(
-        results.rows.tolist(), results.scores.tolist(), similarities.tolist(), whys, strict=True
-    )
-    return page._replace(entries=list(entries), has_more=candidates.size > end)
+    entries: list[Entry] = []
+    if results.size:
+        similarities = rounded(plan.similarity(results.rows)).tolist()
+        whys = no_reasons(results) if query.reasons is False else explain(context, results)
+        entries += zip(
+            results.rows.tolist(), results.scores.tolist(), similarities, whys, strict=True
+        )
+    return Page(entries, candidates.size > end, plan.fallback, plan.corrected, of_all)

@@ -27,6 +27,11 @@ def explain(context: RequestContext, results: Candidates) -> list[Why]:
     return whys
 
 
+def no_reasons(results: Candidates) -> list[Why]:
+    """Return an empty reason for each result, so that a response keeps its shape."""
+    return [Why("") for _ in range(results.size)]
+
+
 def _by_one_ranker(context: RequestContext, results: Candidates) -> list[Why]:
     """Explain results that one ranker scored.
 

@@ -25,7 +25,7 @@ class Overview(NamedTuple):
 
 def matching(query: Query, plan: Plan, ordering: Ordering, scope: Scope) -> Scope:
     """Return the items in scope that can be results, on any page."""
-    scope = scope.without(plan.seen) if len(plan.seen) else scope
+    scope = scope.without(plan.seen)
     matches = plan.matches
     if isinstance(query, Search):
         if matches is None and query.min_score is not None:

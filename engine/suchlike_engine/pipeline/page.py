@@ -10,12 +10,13 @@ from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.cursor import next_cursor, read_cursor
 from suchlike_engine.pipeline.matches import Overview
 from suchlike_schemas.errors import OverLimit
-from suchlike_schemas.results import Hit, Results
+from suchlike_schemas.results import Hit, Results, Why
 
-# A row, its score, its similarity, and its Why or that as JSON.
-Entry = tuple[int, float, float, Any]
+# A row, its score, its similarity and its reason.
+Entry = tuple[int, float, float, Why]
 
 _encode = msgspec.json.Encoder().encode
+_decode = msgspec.json.Decoder().decode
 
 
 class Page(NamedTuple):
@@ -26,13 +27,34 @@ class Page(NamedTuple):
     overview: Overview | None = None  # of a search
 
 
-def page_json(
+class Answer:
+    """A response whose items are still in the JSON that the catalog stores."""
+
+    def __init__(self, results: Results) -> None:
+        self._results = results
+
+    def as_json(self) -> bytes:
+        """Return the response's body. No item is decoded for it."""
+        return _encode(self._results)
+
+    def as_results(self) -> Results:
+        """Return the response for Python. It can be called once."""
+        for hit in self._results.results:
+            stored: Any = hit.item
+            if isinstance(stored, msgspec.Raw):
+                hit.item = _decode(stored)
+            else:
+                hit.item = {name: _decode(cell) for name, cell in stored.items()}
+        return self._results
+
+
+def make_answer(
     context: RequestContext,
     page: Page,
     cursor: str | None,
     fields: list[str] | None,
     max_bytes: int | None,
-) -> bytes:
+) -> Answer:
     """Return the response for the page that follows `cursor`.
 
     It is refused if its fields take over `max_bytes`.
@@ -57,17 +79,17 @@ def page_json(
         results.total, results.facets = page.overview
     if context.serving:
         results.variant, results.list_id = context.serving
-    return _encode(results)
+    return Answer(results)
 
 
 def _whole_items(catalog: Catalog, rows: list[int]) -> list[Any]:
-    """Return the items to encode.
-
-    A built one goes out in the JSON that the build stored, without being decoded.
-    """
+    """Return the items as JSON. A built one's is what the build stored."""
     built = catalog.built
     return [
-        msgspec.Raw(built.json.raw(row)) if row < built.size else catalog.item(row) for row in rows
+        msgspec.Raw(built.json.raw(row))
+        if row < built.size
+        else msgspec.Raw(_encode(catalog.item(row)))
+        for row in rows
     ]
 
 

@@ -31,5 +31,5 @@ def preview(
     for variant in variants:
         context = RequestContext(snapshot)
         context.saved = variant_options(scenario, variant)
-        answers[variant] = answer_in(context, with_defaults(context, query))
+        answers[variant] = answer_in(context, with_defaults(context, query)).as_json()
     return answers

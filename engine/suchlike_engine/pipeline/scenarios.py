@@ -18,7 +18,7 @@ from suchlike_schemas.scenarios import Scenario, ScenarioOptions
 
 # A request's own value for one of these replaces the scenario's. So it does for `sort` and
 # `distinct`, but those may name a hidden field, and so stay in `context.saved` with the rules.
-_DEFAULTS = ("k", "min_score", "diversity", "alpha", "history", "fields", "facets")
+_DEFAULTS = ("k", "min_score", "diversity", "alpha", "reasons", "history", "fields", "facets")
 _FIELD_LISTS = ("fields", "facets")
 
 
