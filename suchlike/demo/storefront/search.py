@@ -7,8 +7,10 @@ from urllib.parse import urlencode
 from suchlike.demo.storefront.catalog import Product
 
 PAGE_SIZE = 12
-# The fields that a shopper can narrow a search by, and their headings.
+# The fields whose values are listed beside the results, and their headings.
 FACETS = {"department": "Department", "category": "Category", "brand": "Brand"}
+# The fields that narrow a search. The search box suggests values of any of these.
+_FILTERS = [*FACETS, "tags", "colour", "size"]
 # suchlike's `sort` for each order, and its label.
 SORTS = {"": "Best match", "price": "Lowest price", "-price": "Highest price"}
 
@@ -18,7 +20,7 @@ class Search:
     """What a shopper has typed and chosen."""
 
     q: str
-    chosen: dict[str, str]  # a value for some of the FACETS
+    chosen: dict[str, str]  # a value for some of the _FILTERS
     max_price: int | None
     sort: str
     page: int  # the first is 1
@@ -29,7 +31,7 @@ class Search:
         sort = parameters.get("sort", "")
         return cls(
             q=parameters.get("q", "").strip(),
-            chosen={field: parameters[field] for field in FACETS if parameters.get(field)},
+            chosen={field: parameters[field] for field in _FILTERS if parameters.get(field)},
             max_price=_whole_number(parameters.get("max_price", "")),
             sort=sort if sort in SORTS else "",
             page=_whole_number(parameters.get("page", "")) or 1,
@@ -56,11 +58,12 @@ class Search:
     def plain_matches(self, products: Iterable[Product]) -> list[Product]:
         """Return what the shop's own search finds, to show while suchlike is down."""
         words = self.q.casefold().split()
+        facets = {field: value for field, value in self.chosen.items() if field in FACETS}
         return [
             product
             for product in products
             if all(word in f"{product.title} {product.brand}".casefold() for word in words)
-            and all(getattr(product, field) == value for field, value in self.chosen.items())
+            and all(getattr(product, field) == value for field, value in facets.items())
             and (not self.max_price or product.price <= self.max_price)
         ]
 
