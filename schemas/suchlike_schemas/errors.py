@@ -1,5 +1,6 @@
 """Everything that a user can cause. Each message names the value at fault and the fix."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -8,6 +9,9 @@ NOT_UNICODE = "Some text is not valid Unicode. Send UTF-8."
 # A message compares this many characters of a wrong name, and lists this many right ones.
 _COMPARED_LENGTH = 200
 _NAMES_LISTED = 30
+# A name is a slip for another if this share of their letters agree, as for "yaer" and "year".
+_SLIP_RATIO = 0.75
+_WORD = re.compile(r"[^\W_]+")
 # A value that is longer than the first is cut to the second.
 _SHOWN_LENGTH = 80
 _CUT_LENGTH = 77
@@ -128,17 +132,25 @@ class StoreUnavailable(Error):
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
-    """Return a sentence that offers the nearest known name, or else lists them."""
+    """Return a sentence that offers the name that was likely meant, or else lists them all."""
     names = {option.casefold(): option for option in known}
     if not names:
         return "There are none."
-    close = get_close_matches(name.casefold()[:_COMPARED_LENGTH], names, n=1)
+    typed = name.casefold()[:_COMPARED_LENGTH]
+    close = get_close_matches(typed, names, n=1, cutoff=_SLIP_RATIO) or _sharing_words(typed, names)
     if close:
         return f"Did you mean {names[close[0]]!r}?"
     listed = list(names.values())[:_NAMES_LISTED]
     if len(names) > _NAMES_LISTED:
         listed.append("…")
     return f"Choose from: {', '.join(listed)}."
+
+
+def _sharing_words(typed: str, names: Iterable[str]) -> list[str]:
+    """Return the one name that has all the words of `typed`, as "Variant Price" has "price"."""
+    words = set(_WORD.findall(typed))
+    longer = [name for name in names if words and words <= set(_WORD.findall(name))]
+    return longer if len(longer) == 1 else []
 
 
 def shown(value: object) -> str:

@@ -157,3 +157,9 @@ def test_a_search_has_no_seed(pottery):
 def test_a_public_key_has_no_rule_on_a_hidden_field(pottery, options):
     with pytest.raises(UnknownField, match="no field 'margin'"):
         pottery._engine.ask(Similar(item="p1", **options), frozenset({"price"}))
+
+
+def test_reasons_can_be_turned_off(ask):
+    quiet = ask(reasons=False)
+    assert [(hit.id, hit.score) for hit in quiet] == [(hit.id, hit.score) for hit in ask()]
+    assert {hit.why.text for hit in quiet} == {""}

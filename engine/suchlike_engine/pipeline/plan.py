@@ -24,6 +24,10 @@ def make_plan(context: RequestContext, query: Query, resolved: Resolved) -> Plan
     else:
         assert resolved.seed is not None
         plan = plan_similar(context, resolved.seed, query.alpha)
-    if len(resolved.history.rows):
-        return plan._replace(affinity=affinity(context, resolved.history))
+    history = resolved.history
+    if resolved.seed is not None and len(history.rows):
+        # A visitor has usually just viewed the seed, which says nothing more of their taste.
+        history = history.take(history.rows != resolved.seed)
+    if len(history.rows):
+        return plan._replace(affinity=affinity(context, history))
     return plan
