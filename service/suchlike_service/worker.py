@@ -8,7 +8,7 @@ import signal
 import sys
 import threading
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,8 +25,6 @@ if TYPE_CHECKING:
 
 # Each connection is an open file. This leaves room beyond the 6,656 uploads that may be held.
 _OPEN_FILES = 16_384
-
-_for_life = ExitStack()  # what a worker enters and never leaves
 
 
 def load_app(
@@ -67,12 +65,8 @@ def load_app(
 
 
 def _open(path: str, store: str | None) -> "Engine":
-    # The parent process does without the engine.
-    from suchlike_engine.compute.one_thread import one_thread
-    from suchlike_engine.index import Engine
+    from suchlike_engine.index import Engine  # the parent process does without the engine
 
-    # A worker has one core. Holding the limit for good spares each query setting and lifting it.
-    _for_life.enter_context(one_thread())
     index = Engine(path, store, serving=True)
     index.warm_up()
     return index
