@@ -77,6 +77,13 @@ class Past(NamedTuple):
         return cls(rows[is_kept], weights[is_kept])
 
 
+def without_cart(history: History, cart: Rows) -> History:
+    """Return a history without the cart's items, which its user will have just looked at."""
+    if not len(history.rows):
+        return history
+    return history.take(~np.isin(history.rows, cart))
+
+
 @kernel
 def cart_features(
     links: Links,

@@ -104,8 +104,8 @@ def count_pairs(baskets: Baskets, items: int) -> Pairs:
         links,
         cosines=cosines[:, _FADED].copy(),
         recent_cosines=cosines[:, _RECENT].copy(),
-        forward=totals[:, _BY_LINE] / at_source[:, _BY_LINE],
-        backward=totals[:, _BY_LINE] / at_target[:, _BY_LINE],
+        forward=np.divide(totals[:, _BY_LINE], at_source[:, _BY_LINE]),
+        backward=np.divide(totals[:, _BY_LINE], at_target[:, _BY_LINE]),
         masses=masses[:, _FADED].copy(),
         counts=counts,
     )

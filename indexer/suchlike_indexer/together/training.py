@@ -9,7 +9,7 @@ from suchlike_engine.catalog.visibility import Visibility
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.pipeline.rankers.together import SHORTLIST, TogetherRanker
 from suchlike_engine.snapshot import Snapshot
-from suchlike_engine.together.features import FEATURES, Past
+from suchlike_engine.together.features import FEATURES, Past, without_cart
 from suchlike_engine.together.model import BasketModel
 from suchlike_indexer.behaviour.examples import ExampleWriter
 from suchlike_indexer.behaviour.training import train
@@ -46,7 +46,7 @@ class TrainingSet:
             past = Past()
             if cart.rng.random() < _PERSONAL_SHARE:
                 history = history_before(self._snapshot.histories, self._baskets, cart.basket)
-                past = Past.of(history, self._snapshot.catalog.origin)
+                past = Past.of(without_cart(history, cart.shown), self._snapshot.catalog.origin)
             ranker = TogetherRanker(self._visibility, model, cart.shown, past)
             if self._add_example(ranker, cart):
                 self.size += 1

@@ -18,7 +18,7 @@ from suchlike_engine.pipeline.plans.recommend import (
 from suchlike_engine.pipeline.rankers.content import ContentRanker
 from suchlike_engine.pipeline.rankers.deferred import Deferred
 from suchlike_engine.pipeline.rankers.together import BorrowedLinksRanker, Lenders, TogetherRanker
-from suchlike_engine.together.features import Past
+from suchlike_engine.together.features import Past, without_cart
 from suchlike_engine.together.model import BasketFacts, BasketModel
 from suchlike_engine.together.siblings import find_siblings
 from suchlike_engine.users.event_table import NO_ID
@@ -40,10 +40,7 @@ def plan_together(
     orders = learned.models[0].links if facts and facts.kind == "orders" else None
     siblings = find_siblings(context.catalog, learned.families, cart, orders)
     seen = np.concatenate([cart, siblings, _unwanted(context, history, facts)])
-
-    # The cart is not also the user's taste, though they will have just looked at it.
-    if len(history.rows):
-        history = history.take(~np.isin(history.rows, cart))
+    history = without_cart(history, cart)
 
     is_personalised = False
     if alpha is not None:
