@@ -143,6 +143,20 @@ def test_which_columns_are_ratings(name, values, is_rating):
         assert (len(index.similar(0, k=20)) < 11) == is_rating
 
 
+def test_a_childrens_genre_shows_whom_a_milder_rating_is_for():
+    rows = [
+        ("PG", "Kids' TV"),
+        ("PG", "Drama"),
+        ("PG-13", "Family"),
+        ("PG-13", "Drama"),
+        ("R", "Drama"),
+    ]
+    items = pd.DataFrame(rows * 3, columns=["rating", "genres"]).assign(id=range(15))
+    with suchlike.build(items, vectors=[[1.0, row] for row in range(15)], use="genres") as index:
+        leads_to_adults = ["4" in ids(index.similar(seed, k=15)) for seed in range(4)]
+    assert leads_to_adults == [False, True, False, True]
+
+
 def test_titles_are_found_in_quotes_and_after_cues():
     text = "It's Jo's \"big\" sequel to Toy Story, like “Up” and 'Iron Man.' Don't miss it."
     assert [phrases[-1] for phrases in named_phrases(text)] == ["Up", "Iron Man", "Toy Story"]

@@ -27,16 +27,17 @@ _WORD = regex.compile(r"(?![ivx]+$)[\p{L}\p{M}]{3,}\+*|[\p{Han}\p{Hangul}\p{Kata
 # English words that say nothing of what an item is, however few items have them.
 _VAGUE_TEXT = """
     able actually almost along already also although always among another anyone anything around
-    available away back become becomes begin begins best better big certain come comes complete
-    decide decides different each easily easy either else enough entire especially even
-    eventually ever every everyone everything few finally find finds first following follows
-    four full get gets getting give gives goes going good got great however including instead
-    just keep keeps last later least less like little long lot made main make makes making many
-    may maybe might much must nearly need needs never new next now often once one only others
-    over own perfect put quickly quite rather really same second seems set sets several simply
-    since someone something soon still stuff suddenly sure take takes taking thing things third though
-    three together took toward tries try trying turn turns two unless until upon use used uses
-    using various very want wants way ways well whether whole whose will within without yet
+    available away back become becomes begin begins best better big boy certain come comes
+    complete decide decides different each easily easy either else enough entire especially even
+    eventually ever every everyone everything falls few finally find finds first following
+    follows four full get gets getting girl give gives goes going good got great however
+    including instead just keep keeps last later least less life like little long lot made main
+    make makes making man many may maybe men might much must nearly need needs never new next
+    now often once one only others over own people perfect person put quickly quite rather
+    really same second seems set sets several simply since someone something soon still stuff
+    suddenly sure take takes taking thing things third though three together took toward tries
+    try trying turn turns two unless until upon use used uses using various very want wants way
+    ways well whether whole whose will within without woman women yet young
     """
 _VAGUE_WORDS = frozenset(_VAGUE_TEXT.split())
 

@@ -16,12 +16,15 @@ CHILD = 1
 GUIDED = 2
 TEEN = 3
 ADULT = 4
+FAMILY = 5  # rated for teenagers, but filed under children or family
 
 # What a result loses for its band, given the band of the item asked about: (seed's, result's).
 # An infinite loss keeps it out.
-LOSSES = np.zeros((5, 5), np.float32)
+LOSSES = np.zeros((6, 6), np.float32)
 LOSSES[CHILD, ADULT] = np.inf
+LOSSES[FAMILY, ADULT] = np.inf
 LOSSES[CHILD, TEEN] = 0.15
+LOSSES[CHILD, FAMILY] = 0.1
 LOSSES[CHILD, UNRATED] = 0.1
 LOSSES[CHILD, GUIDED] = 0.03
 LOSSES[GUIDED, ADULT] = 0.03
@@ -70,7 +73,7 @@ class RatingScheme(Struct, frozen=True):
     """Where a catalog has its audience rating."""
 
     column: str
-    # Where a genre such as "Kids' TV" shows that a title with parental guidance is for children.
+    # Where a genre such as "Kids' TV" shows that a title is for children, whatever its rating.
     tag_columns: tuple[str, ...] = ()
     # Labels that mean all ages here, though they mean an older audience in other countries.
     all_ages: tuple[str, ...] = ()
@@ -81,10 +84,10 @@ class RatingScheme(Struct, frozen=True):
         if isinstance(value, str) and value in self.all_ages:
             return CHILD
         band = band_of(value)
-        if band == GUIDED:
+        if band in (GUIDED, TEEN):
             tags = " ".join(str(item[name]) for name in self.tag_columns)
             if _FOR_CHILDREN.search(tags):
-                return CHILD
+                return CHILD if band == GUIDED else FAMILY
         return band
 
 

@@ -21,6 +21,8 @@ _MAX_NAMESAKES = 3
 # A title that more items than this seem to name is an everyday phrase.
 _MAX_MENTIONS = 12
 
+_ARTICLE = re.compile(r"^(?:The|An?) ")
+
 
 def work_links(catalog: Catalog, people: Csr) -> Csr:
     """Return what each pair of items gains if one names the other.
@@ -76,8 +78,8 @@ class _TitleFinder:
 
 
 def _has_title(text: str, title: str) -> bool:
-    """Return whether a text has a title of several words, with the same capitals."""
-    if " " not in title or title not in text:
+    """Return whether a text has a title of several words beside its article, with the same capitals."""
+    if title not in text or " " not in _ARTICLE.sub("", title):
         return False
     return bool(re.search(rf"(?<!\w){re.escape(title)}(?!\w)", text))
 
