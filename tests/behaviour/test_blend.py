@@ -79,3 +79,21 @@ def test_a_user_leans_similar_toward_their_taste(own):
     leaning = own.similar("0-0", user="fan", k=20)
     assert ids(leaning).index(wanted) < ids(plain).index(wanted)
     assert follower("0-0") in ids(leaning)[:3]
+
+
+def test_a_glance_shares_the_list_with_the_taste_before_it(own):
+    """The log has no stray views, so the blend alone would follow the last event."""
+    kept = []
+    followed = []
+    for topic in range(0, 20, 2):
+        user = f"buyer {topic}"
+        purchases = [
+            {"user_id": user, "item_id": f"{topic}-{at}", "type": "purchase", "timestamp": 1e9 + at}
+            for at in range(8)
+        ]
+        own.add_events([*purchases, {"user_id": user, "item_id": f"{topic + 1}-0", "type": "view"}])
+        found = ids(own.recommend(user=user))
+        kept.append([topic_of(item) for item in found].count(partner(topic)))
+        followed.append(follower(f"{topic + 1}-0") in found)
+    assert min(kept) >= 4
+    assert np.mean(followed) > 0.8

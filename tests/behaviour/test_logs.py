@@ -164,3 +164,12 @@ def test_the_field_that_people_follow_gains_weight():
 def test_only_a_clear_lead_displaces_content(hits, chosen):
     ndcgs = {method: np.where(np.arange(200) < count, 1.0, 0.0) for method, count in hits.items()}
     assert choose(ndcgs, SelectionConfig()) == chosen
+
+
+def test_three_more_events_change_few_results(index):
+    """Their user sorts first, so every other user's place in the arrays moves."""
+    extra = log_of([SEEN[5:300:100]]).assign(user_id="a")
+    again = build(pd.concat([extra, walks()]))
+    users = [f"u{number}" for number in range(100)]
+    shared = [len({*ids(index.recommend(user))} & {*ids(again.recommend(user))}) for user in users]
+    assert np.mean(shared) > 9.3

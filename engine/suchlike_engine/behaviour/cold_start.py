@@ -38,7 +38,15 @@ _MAX_PUBLIC_PER_SECOND = 20
 class _CachedItem(NamedTuple):
     version: object  # the live item that was folded in, or None for a built one
     people: int  # in its live audience, or 0 if they were too few to count
+    withdrawals: int  # from that audience until then
     folded: FoldedItem
+
+    def stands_for(self, people: int, withdrawals: int, growth: float) -> bool:
+        """Return whether the audience has since neither grown nor lost more than that factor allows."""
+        withdrawn = withdrawals - self.withdrawals
+        if self.people and withdrawn > (growth - 1) * self.people:
+            return False
+        return self.people - withdrawn <= people <= growth * self.people
 
 
 class FoldInCache:
@@ -85,13 +93,10 @@ class FoldInCache:
     def _queue_changed(self, live: LiveData, audience: Audience) -> None:
         """Queue the cold-start items whose audience has changed, those with most people first."""
         if audience.withdrawals > self._withdrawals:
-            # Any item may rest on the history of someone who has been forgotten.
-            self._cached.clear()
-            self._waiting.clear()
-            self._followed.clear()
-            self._audience_version = 0
+            # A forgotten person's items are checked whenever they are scored. Those that no request
+            # meets can wait, as a backlog does.
+            self._resume_at = self._resume_at or time.monotonic() + _BACKLOG_PAUSE_SECONDS
             self._withdrawals = audience.withdrawals
-            self._revision += 1
         version = audience.version
         changed = audience.crowded_since(self._audience_version)
         max_events = self.model.config.cold_start.max_built_events
@@ -141,17 +146,18 @@ class FoldInCache:
             people = live.audience.size(item_id)
             if people < MIN_PEOPLE:
                 people = 0
+            withdrawals = live.audience.withdrawals_from[item_id]
             cached = self._cached.get(item_id)
             if (
                 cached is not None
                 and cached.version is version
-                and cached.people <= people <= growth * cached.people
+                and cached.stands_for(people, withdrawals, growth)
             ):
                 return cached.folded
             if people or (cached and cached.people):
                 self._revision += 1
             folded = fold_in(live, self.model, row, people)
-            self._cached[item_id] = _CachedItem(version, people, folded)
+            self._cached[item_id] = _CachedItem(version, people, withdrawals, folded)
             if len(self._cached) > _MAX_CACHED:
                 del self._cached[next(iter(self._cached))]
             return folded

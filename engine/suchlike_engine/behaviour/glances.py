@@ -1,8 +1,8 @@
 """Keep a long-standing taste in the list when its user glances at something else.
 
 A next-item model leans on the last event, and a log of purchases never shows it a stray view. So a
-history that ends in a few unusual views is read in two ways: as it is, and as if they had not
-happened. An item's chance is a weighted mean of its chances under the two.
+history that ends in a few unusual views is read in two ways: as a new interest, and as if they had
+not happened. An item's chance is a weighted mean of its chances under the two.
 """
 
 from typing import NamedTuple
@@ -35,6 +35,13 @@ def readings(space: BehaviourSpace, liked: History, recent: RecentHistory) -> li
     vectors = recent.items.vectors
     if (vectors[views:] @ vectors[0]).max() >= config.max_cosine:
         return [Reading(recent, 1.0)]
+
+    # If the views are a real interest, they count for as much as the events before them.
+    weights = liked.weights.copy()
+    weights[-views:] = weights[:-views].mean()
+    as_interest = space.weigh(liked._replace(weights=weights), recent.items.features)
+    interest = RecentHistory(recent.items, *as_interest)
+
     pooling_weights = np.zeros_like(recent.pooling_weights)
     candidate_weights = np.zeros_like(recent.candidate_weights)
     pooling_weights[:, views:], candidate_weights[views:], context = space.weigh(
@@ -42,7 +49,7 @@ def readings(space: BehaviourSpace, liked: History, recent: RecentHistory) -> li
     )
     earlier = RecentHistory(recent.items, pooling_weights, candidate_weights, context)
     odds = config.odds_per_view * views
-    return [Reading(recent, odds / (1 + odds)), Reading(earlier, 1 / (1 + odds))]
+    return [Reading(interest, odds / (1 + odds)), Reading(earlier, 1 / (1 + odds))]
 
 
 def averaged(found: list[Reading]) -> RecentHistory:
