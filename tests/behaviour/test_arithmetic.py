@@ -7,6 +7,7 @@ import pytest
 from suchlike_engine.behaviour.channels import COUNTED
 from suchlike_engine.behaviour.config import BehaviourConfig, EaseConfig, FoldConfig, NetworkConfig
 from suchlike_engine.behaviour.cooccurrence import Sequences, count_links
+from suchlike_engine.behaviour.network import BEND
 from suchlike_indexer.behaviour import training
 from suchlike_indexer.behaviour.draws import Keys, uniform
 from suchlike_indexer.behaviour.ease import fit_regressions
@@ -120,6 +121,10 @@ def test_draws_are_even_and_each_salt_gives_others():
     assert uniform(keys[7], 0) == uniform(keys, 0)[7]
 
 
+def smelu(sums):
+    return np.select([sums < -BEND, sums > BEND], [0, sums], (sums + BEND) ** 2 / (4 * BEND))
+
+
 @pytest.mark.parametrize("has_outside", [False, True])
 def test_gradients_match_finite_differences(has_outside):
     rng = np.random.default_rng(0)
@@ -136,8 +141,8 @@ def test_gradients_match_finite_differences(has_outside):
     network = initial._make(weights.astype(float) for weights in initial)
 
     def loss():
-        lower = np.maximum(batch.features @ network.first + network.first_bias, 0)
-        upper = np.maximum(lower @ network.second + network.second_bias, 0)
+        lower = smelu(batch.features @ network.first + network.first_bias)
+        upper = smelu(lower @ network.second + network.second_bias)
         logits = upper @ network.output + network.output_bias + batch.offsets
         outside = 1 if has_outside else 0
         log_normalisers = np.log([outside + np.exp(logits[span]).sum() for span in spans])

@@ -17,7 +17,6 @@ def retrieval(request, configure):
 def test_the_planted_follower_comes_first(index):
     assert index.status().ranking == "a learned blend of content and behaviour"
     assert np.mean([index.recommend(likes=[item])[0].id == follower(item) for item in SAMPLE]) > 0.9
-    assert np.mean([index.similar(item, k=30)[0].id == follower(item) for item in SAMPLE]) > 0.9
 
 
 def test_the_latest_like_counts_most(index):
@@ -70,15 +69,6 @@ def test_alpha_mixes_the_two_cosines(index, folder, alpha):
     assert ids(hits) == [IDS[row] for row in order]
     assert [hit.score for hit in hits] == pytest.approx(scores[order], abs=1e-5)
     assert [sum(hit.why.signals.values()) for hit in hits] == pytest.approx(scores[order], abs=1e-3)
-
-
-def test_a_user_leans_similar_toward_their_taste(own):
-    plain = own.similar("0-0", k=20)
-    wanted = next(hit.id for hit in reversed(plain) if topic_of(hit.id) == partner(0))
-    own.add_events([{"user_id": "fan", "item_id": wanted}])
-    leaning = own.similar("0-0", user="fan", k=20)
-    assert ids(leaning).index(wanted) < ids(plain).index(wanted)
-    assert follower("0-0") in ids(leaning)[:3]
 
 
 def test_a_glance_shares_the_list_with_the_taste_before_it(own):

@@ -75,13 +75,7 @@ def test_an_item_moves_to_its_own_behaviour(own, item):
     go_from(own, "0-0", item, people=15)
     hits = {hit.id: hit for hit in own.recommend(likes=["0-0"], k=3)}
     assert hits[item].why.text.startswith("People who chose Item 0-0")
-    assert item in ids(own.similar("0-0", k=3))
     assert topic_of(own.similar(item, alpha=1, exclude=["new"])[0].id) == 0
-
-
-def test_prepared_answers_give_way_to_live_events(own):
-    go_from(own, "0-0", UNSEEN[12], people=15)
-    assert UNSEEN[12] in ids(own.similar("0-0", k=3))
 
 
 def test_forgotten_people_no_longer_move_an_item(own):

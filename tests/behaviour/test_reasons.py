@@ -54,7 +54,7 @@ def test_people_are_spoken_of_only_in_fives(index):
         for at, item in enumerate(items)
         for later in items[at + 1 :]
     )
-    hits = [(item, hit) for item in SEEN[::5] for hit in index.similar(item, k=20)]
+    hits = [(item, hit) for item in SEEN[::5] for hit in index.recommend(likes=[item], k=20)]
     spoken = [(item, hit) for item, hit in hits if "people" in hit.why.text.lower()]
     assert 50 < len(spoken) < len(hits)
     for item, hit in spoken:

@@ -114,6 +114,14 @@ def test_what_was_disliked_or_returned_stays_out(shop, kind, mode):
     assert staple(1) not in ids(shop.recommend(user="c1", history=mode, k=1_000))
 
 
+def test_buy_again_puts_what_was_bought_above_what_was_only_viewed(shop):
+    events = [("3-9", "purchase"), ("4-0", "view"), ("5-0", "view"), ("4-0", "view")]
+    shop.add_events([{"user_id": "new", "item_id": item, "type": kind} for item, kind in events])
+    hits = shop.recommend(user="new", history="only")
+    assert [hit.why.kind for hit in hits] == ["buy_again", "had_before", "had_before"]
+    assert (hits[0].id, hits[0].why.text) == ("3-9", "You bought this before")
+
+
 def test_a_category_page_shows_what_the_customer_buys(shop):
     assert staple(1) in ids(shop.search(user="c1", k=3))
 

@@ -245,9 +245,9 @@ class SamplingConfig(Struct, frozen=True):
     untimed_share: float = 0.15
     # This share, which is among those, are also cut short.
     shortened_share: float = 0.07
-    # A history that is cut short keeps from one to this many events.
-    shortened_length: int = 3
-    # Examples are added whose history is only its last item, until there are this many such.
+    # A history that is cut short keeps from two to this many events.
+    shortened_length: int = 4
+    # The network for a single like is trained on no more examples than this.
     single_likes: int = 18_000
 
 

@@ -194,14 +194,16 @@ def pool_features(
     pair_scores: Floats,
     inputs: Rows,
     is_cubed: Mask,
+    is_rooted: Mask,
     pooling: Floats,
     item_features: Floats,
     context: Floats,
 ) -> Floats:
     """Return the network's inputs, (features, candidates).
 
-    `pair_scores` is (channels, history items, candidates) and `is_cubed` is (channels,). `inputs`
-    lists the channels that the network sees. `item_features` is (candidates, ITEM_FEATURES).
+    `pair_scores` is (channels, history items, candidates), and the two masks are (channels,).
+    `inputs` lists the channels that the network sees. `item_features` is (candidates,
+    ITEM_FEATURES).
     """
     _, ages, size = pair_scores.shape
     first_item_feature = len(inputs) * POOLING_COUNT
@@ -211,6 +213,7 @@ def pool_features(
         channel = np.uint64(inputs[place])
         first = place * POOLING_COUNT
         cubes = is_cubed[channel]
+        roots = is_rooted[channel]
         for age in range(ages):
             last = pooling[LAST, age]
             short = pooling[SHORT, age]
@@ -221,15 +224,19 @@ def pool_features(
                 value = pair_scores[channel, age, at]
                 if cubes:
                     value = value * value * value
+                if roots:
+                    value = np.sqrt(value)
                 out[first + LAST, at] += last * value
                 out[first + SHORT, at] += short * value
                 out[first + LONG, at] += long * value
                 out[first + SESSION, at] += session * value
                 out[first + MAX, at] = max(out[first + MAX, at], strength * value)
-    # Most pooled values are near 0, and a signed root spreads those out.
-    for feature in range(first_item_feature):
-        for at in range(size):
-            out[feature, at] = np.copysign(np.sqrt(abs(out[feature, at])), out[feature, at])
+        if not roots:
+            # Most pooled values are near 0, and a signed root spreads those out.
+            for feature in range(first, first + POOLING_COUNT):
+                for at in range(size):
+                    pooled = out[feature, at]
+                    out[feature, at] = np.copysign(np.sqrt(abs(pooled)), pooled)
     for column in range(_ITEM_INPUTS):
         for at in range(size):
             out[first_item_feature + column, at] = item_features[at, column]

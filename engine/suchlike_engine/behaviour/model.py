@@ -47,6 +47,17 @@ class ItemStatistics(NamedTuple):
     popular: Array  # the rows that are always candidates
 
 
+class Blend(NamedTuple):
+    """The networks that score the items which are new to a user. They have the same inputs."""
+
+    of_many: Network  # for a history of several items
+    of_one: Network  # for a single item, of which a log of long histories teaches `of_many` little
+
+    def network(self, items: int) -> Network:
+        """Return the network for a history with so many liked items."""
+        return self.of_one if items == 1 else self.of_many
+
+
 @dataclass(frozen=True)
 class BehaviourVectors:
     """A unit vector for each item, such that items of the same histories lie close together."""
@@ -79,7 +90,7 @@ class BehaviourArrays(FittedArrays):
     public: FittedArrays | None
     choice: Choice
     inputs: BlendInputs
-    blend: Network | None  # None if the log is too small to train one
+    blend: Blend | None  # None if the log is too small to train one
     repeats: Network | None  # None if too few people came back
 
 

@@ -30,6 +30,7 @@ from suchlike_engine.behaviour.channels import (
     CONTENT,
     GRAPH_CHANNELS,
     GRAPH_COLUMN,
+    PROPAGATED,
     Channel,
 )
 from suchlike_engine.behaviour.features import RecentHistory
@@ -93,7 +94,7 @@ class GraphSignal(Signal):
     @classmethod
     def channels(cls, context: SignalContext) -> list[Channel]:
         return [
-            Channel(channel.name, channel.group, is_input=channel.is_input)
+            Channel(channel.name, channel.group, is_rooted=channel.group != PROPAGATED, is_input=channel.is_input)
             for channel in GRAPH_CHANNELS
         ]
 

@@ -47,6 +47,7 @@ class BehaviourSpace:
         # The same as arrays, for kernels.
         self.inputs = np.flatnonzero([channel.is_input for channel in self.channels])
         self.is_cubed = np.array([channel.is_cubed for channel in self.channels])
+        self.is_rooted = np.array([channel.is_rooted for channel in self.channels])
         self.group_of = np.array([REASON_GROUPS.index(channel.group) for channel in self.channels])
 
         popular = catalog.current[model.items.popular].astype(np.int64)
@@ -155,6 +156,7 @@ class BehaviourSpace:
             pair_scores,
             self.inputs,
             self.is_cubed,
+            self.is_rooted,
             history.pooling_weights,
             item_features,
             history.context,

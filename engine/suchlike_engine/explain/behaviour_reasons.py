@@ -135,7 +135,7 @@ def had_before(reasons: Reasons, row: int, orders: int, signals: dict[str, float
     """Return the reason for an item of the user's own history, which so many of their orders had."""
     because = list(reasons.visibility.ids_by_row([row]).values())
     if not orders:
-        return Why("You chose this before", because, signals, "had_before", {})
+        return Why("From your history", because, signals, "had_before", {})
     text = "You bought this before" if orders == 1 else f"You bought this {orders:,} times"
     return Why(text, because, signals, "buy_again", {"times": orders})
 
@@ -148,11 +148,6 @@ def name_source(why: Why, kind: str, reasons: Reasons, source: int) -> None:
     why.args = {"titles": [title] if reasons.visibility.items.mask[source] else []}
     if kind in _SAID_OF_FEW_ELSEWHERE:
         why.args["often"] = True
-
-
-def same_taste(name: str) -> str:
-    """Return the sentence for behaviour that no crowd of people shows directly."""
-    return _SENTENCES["same_taste"].format(name)
 
 
 def _something_different(signals: dict[str, float]) -> Why:

@@ -5,15 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from suchlike_engine.behaviour.cooccurrence import Sequences
-from suchlike_engine.behaviour.model import BehaviourModel, RankingMethod
-from suchlike_engine.behaviour.network import Network
+from suchlike_engine.behaviour.model import BehaviourModel, Blend, RankingMethod
 from suchlike_engine.behaviour.space import BehaviourSpace
 from suchlike_engine.snapshot import Snapshot
 from suchlike_indexer.behaviour.draws import Keys, uniform
 from suchlike_indexer.behaviour.fitting import Fitter
 from suchlike_indexer.behaviour.folds import Fold, HeldOutEvents, hold_out
 from suchlike_indexer.behaviour.model_selection import select_method
-from suchlike_indexer.behaviour.sampling import make_examples
+from suchlike_indexer.behaviour.sampling import history_examples, single_like_examples
 from suchlike_indexer.behaviour.training import train
 from suchlike_indexer.progress import logger
 
@@ -29,15 +28,15 @@ _DESCRIPTIONS: dict[RankingMethod, str] = {
 
 
 class Blending(NamedTuple):
-    """The method that won, and the network if one could be trained."""
+    """The method that won, and the blend if one could be trained."""
 
     method: RankingMethod
     description: str  # the method, in words
-    network: Network | None = None
+    blend: Blend | None = None
 
 
 def learn_blend(snapshot: Snapshot, events: Sequences, keys: Keys, fitter: Fitter) -> Blending:
-    """Train the network, and choose the method that ranks the items that are new to a user."""
+    """Train the blend, and choose the method that ranks the items that are new to a user."""
     config = fitter.config
     held = hold_out(events, keys, config)
     # Validation takes up to a third of the events, and training the rest.
@@ -49,14 +48,17 @@ def learn_blend(snapshot: Snapshot, events: Sequences, keys: Keys, fitter: Fitte
         logger.info("The log is too small to learn from, so items are ranked by content.")
         return Blending("content", "content, as the log is too small to learn from")
 
-    network = None
+    blend = None
     if can_train:
         training_folds, validation = _make_folds(snapshot, events, held, keys, fitter)
-        network = train(make_examples(training_folds, events, keys), config.network)
+        blend = Blend(
+            of_many=train(history_examples(training_folds, events, keys), config.network),
+            of_one=train(single_like_examples(training_folds, events, keys), config.network),
+        )
     else:
         validation = Fold(_fit(snapshot, events.take(held.training_mask(events)), fitter), held)
 
-    method, ndcgs = select_method(validation, events, network, snapshot.arrays.typicality)
+    method, ndcgs = select_method(validation, events, blend, snapshot.arrays.typicality)
     description = _DESCRIPTIONS[method]
     figures = ", ".join(f"{name} {np.mean(values):.3f}" for name, values in ndcgs.items())
     logger.info(
@@ -65,7 +67,7 @@ def learn_blend(snapshot: Snapshot, events: Sequences, keys: Keys, fitter: Fitte
     )
     if method != "blend":
         description += ", as nothing else did clearly better on held-out events"
-    return Blending(method, description, network)
+    return Blending(method, description, blend)
 
 
 def _make_folds(

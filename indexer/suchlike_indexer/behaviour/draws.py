@@ -5,7 +5,7 @@ draw, and with them the model. Here a draw is a hash of ids, so nearly the same 
 same model.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,7 +38,7 @@ def text_keys(table: StringTable) -> Array:
 
 
 @kernel
-def combine(keys: Array, others: Array) -> Array:
+def combine(keys: Any, others: Any) -> Array:
     """Return a key for each pair of keys. Both are uint64, and either may be a single one."""
     mixed = keys + (others + _INCREMENT) * _INCREMENT
     mixed = (mixed ^ (mixed >> _SHIFTS[0])) * _MULTIPLIERS[0]
@@ -48,7 +48,7 @@ def combine(keys: Array, others: Array) -> Array:
 
 
 @kernel
-def uniform(keys: Array, salt: int) -> Array:
+def uniform(keys: Array | np.uint64, salt: int | np.uint64) -> Array:
     """Return a draw from 0 to 1 for each key. Each salt gives other draws."""
     draws: Array = (combine(keys, np.uint64(salt)) >> _DROPPED_BITS) * _LAST_BIT
     return draws

@@ -24,7 +24,7 @@ from suchlike_indexer.behaviour.sequences import (
 from suchlike_indexer.progress import logger
 
 # Up to this size, counted in events, there is memory for the final fit to run beside the others.
-_PARALLEL_UP_TO = 3_000_000
+_PARALLEL_UP_TO = 1_600_000
 # In that size, an item counts as this many events.
 _EVENTS_PER_ITEM = 40
 
@@ -76,7 +76,7 @@ def learn(
         public=public,
         choice=Choice(blending.method),
         inputs=BlendInputs(input_names(SignalContext(catalog))),
-        blend=blending.network,
+        blend=blending.blend,
         repeats=repeats,
     )
     return learned, blending.description

@@ -9,8 +9,7 @@ from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.behaviour.config import SelectionConfig
 from suchlike_engine.behaviour.cooccurrence import Sequences
 from suchlike_engine.behaviour.items import RECENT
-from suchlike_engine.behaviour.model import RankingMethod
-from suchlike_engine.behaviour.network import Network
+from suchlike_engine.behaviour.model import Blend, RankingMethod
 from suchlike_engine.behaviour.query import BehaviourQuery
 from suchlike_engine.behaviour.space import BehaviourSpace
 from suchlike_engine.content.profile import ContentProfile
@@ -31,7 +30,7 @@ Ndcgs = Mapping[RankingMethod, Array]
 def select_method(
     validation: Fold,
     events: Sequences,
-    network: Network | None,
+    blend: Blend | None,
     typicality: Floats,
 ) -> tuple[RankingMethod, Ndcgs]:
     """Return the method, and the figures that it was chosen by.
@@ -50,7 +49,7 @@ def select_method(
         for start, cut in zip(batch.starts.tolist(), batch.cuts.tolist(), strict=True):
             history = history_between(events, start, cut).merged()
             scope = everything.without(history.rows)
-            for method, rankers in _rankers(space, history, popular, network).items():
+            for method, rankers in _rankers(space, history, popular, blend).items():
                 lists[method].append(retrieve_and_score(rankers, scope, config.k).rows)
 
         targets = events.rows[held.targets[: first + config.round_size]]
@@ -65,7 +64,7 @@ def _rankers(
     space: BehaviourSpace,
     history: History,
     popular: PopularRanker,
-    network: Network | None,
+    blend: Blend | None,
 ) -> dict[RankingMethod, Rankers]:
     """Return the rankers of each method that can be tried, from the simplest to the richest."""
     profile = ContentProfile(space.catalog.content, history.rows, history.weights)
@@ -73,8 +72,8 @@ def _rankers(
     rankers: dict[RankingMethod, Rankers] = {"content": plan.content_rankers(profile)}
     rankers["popular"] = plan.popular_rankers(popular, profile)
     rankers["links"] = plan.graph_rankers(query)
-    if network:
-        rankers["blend"] = plan.blend_rankers(query, network)
+    if blend:
+        rankers["blend"] = plan.blend_rankers(query, blend)
     return rankers
 
 

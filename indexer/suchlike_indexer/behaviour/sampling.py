@@ -3,6 +3,7 @@
 They are for a sampled softmax with the log-Q correction (Bengio and Senécal 2008).
 """
 
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -15,9 +16,9 @@ from suchlike_engine.behaviour.space import BehaviourSpace
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.filtering.scope import Allowed, Scope
 from suchlike_engine.users.histories import History
-from suchlike_indexer.behaviour.draws import Keys, combine, uniform
+from suchlike_indexer.behaviour.draws import Keys, uniform
 from suchlike_indexer.behaviour.examples import Examples, ExampleWriter
-from suchlike_indexer.behaviour.folds import Fold
+from suchlike_indexer.behaviour.folds import Fold, HeldOutEvents
 from suchlike_indexer.behaviour.sequences import as_likes, event_keys, history_between
 
 # Where the true item is, among the items of an example.
@@ -38,38 +39,55 @@ def whole_catalog(space: BehaviourSpace) -> Scope:
     return Scope(Allowed(space.catalog.alive, space.catalog.size))
 
 
-def make_examples(folds: list[Fold], events: Sequences, keys: Keys) -> Examples:
-    """Return the examples of all the training folds.
-
-    Some held-out events give a second example, whose history is the item before it alone. A page
-    about one item asks that, and a log of long histories would otherwise never teach it.
-    """
+def history_examples(folds: list[Fold], events: Sequences, keys: Keys) -> Examples:
+    """Return an example for each held-out event, whose history is all that came before its step."""
     config = folds[0].space.model.config.sampling
-    lengths = np.concatenate([held.cuts - held.starts for _, held in folds])
-    missing_singles = config.single_likes - np.count_nonzero(lengths == 1)
-    single_share = missing_singles / max(1, int(np.count_nonzero(lengths > 1)))
-    writer = ExampleWriter(
-        max_items=2 * len(lengths) * _most_items(config),
-        features=len(feature_names(folds[0].space.channels)),
-    )
+    writer = _writer(folds)
     for space, held in folds:
         sampler = _Sampler(space, events, keys, writer)
-        example_keys = event_keys(events.take(held.targets), keys)
-        augmenting_draws = uniform(example_keys, _SALT_OF_AUGMENTING).tolist()
-        gives_single = uniform(example_keys, _SALT_OF_SINGLE_LIKE) < single_share
-        single_keys = combine(example_keys, example_keys)
-        places = zip(*(column.tolist() for column in held), strict=True)
-        for at, (target, start, cut, end) in enumerate(places):
-            history = history_between(events, start, cut).merged()
-            row = int(events.rows[target])
-            # What the user goes on to have is no wrong answer.
-            later = events.rows[cut:end].astype(np.int64)
-            shown = _augment(history, augmenting_draws[at], config)
-            sampler.add(example_keys[at], shown, history.rows, row, later)
-            if gives_single[at] and cut - start > 1:
-                single = as_likes(history.take(slice(-1, None)))
-                sampler.add(single_keys[at], single, single.rows, row, later)
+        for key, history, target, later in _cases(held, events, keys):
+            shown = _augment(history, float(uniform(key, _SALT_OF_AUGMENTING)), config)
+            sampler.add(key, shown, history.rows, target, later)
     return writer.finish()
+
+
+def single_like_examples(folds: list[Fold], events: Sequences, keys: Keys) -> Examples:
+    """Return examples whose history is one item: the last before the held-out event's step.
+
+    Histories that really have only one come first, and longer ones make up the number.
+    """
+    most = folds[0].space.model.config.sampling.single_likes // len(folds)
+    chosen = []
+    for space, held in folds:
+        draws = uniform(event_keys(events.take(held.targets), keys), _SALT_OF_SINGLE_LIKE)
+        is_longer = held.cuts - held.starts > 1
+        chosen.append(Fold(space, held.take(np.lexsort((draws, is_longer))[:most])))
+    writer = _writer(chosen)
+    for space, held in chosen:
+        sampler = _Sampler(space, events, keys, writer)
+        last_only = held._replace(starts=held.cuts - 1)
+        for key, history, target, later in _cases(last_only, events, keys):
+            sampler.add(key, as_likes(history), history.rows, target, later)
+    return writer.finish()
+
+
+def _cases(
+    held: HeldOutEvents, events: Sequences, keys: Keys
+) -> Iterator[tuple[np.uint64, History, int, Rows]]:
+    """Yield each held-out event's key, history and row, and the rows from its step onward."""
+    example_keys = event_keys(events.take(held.targets), keys)
+    places = zip(example_keys, *(column.tolist() for column in held), strict=True)
+    for key, target, start, cut, end in places:
+        history = history_between(events, start, cut).merged()
+        yield key, history, int(events.rows[target]), events.rows[cut:end].astype(np.int64)
+
+
+def _writer(folds: list[Fold]) -> ExampleWriter:
+    """Return a writer with room for an example of each held-out event."""
+    space = folds[0].space
+    examples = sum(len(held.targets) for _, held in folds)
+    max_items = examples * _most_items(space.model.config.sampling)
+    return ExampleWriter(max_items, features=len(feature_names(space.channels)))
 
 
 def _most_items(config: SamplingConfig) -> int:
@@ -79,7 +97,7 @@ def _most_items(config: SamplingConfig) -> int:
 def _augment(history: History, draw: float, config: SamplingConfig) -> History:
     """Make some histories look like a stranger's likes, by a draw from 0 to 1."""
     if draw < config.shortened_share:
-        length = 1 + int(config.shortened_length * draw / config.shortened_share)
+        length = 2 + int((config.shortened_length - 1) * draw / config.shortened_share)
         history = history.take(slice(-length, None))
     if draw < config.untimed_share:
         return as_likes(history)
@@ -105,7 +123,10 @@ class _Sampler:
         self._labels[_POSITIVE] = 1
 
     def add(self, key: np.uint64, history: History, seen: Rows, target: int, later: Rows) -> None:
-        """Write the example in which a request that leaves out `seen` is to find the target."""
+        """Write the example in which a request that leaves out `seen` is to find the target.
+
+        What the user has `later` is no wrong answer, so it is never a negative.
+        """
         space = self._space
         config = self._config.sampling
         recent = space.recent_history(history)

@@ -11,7 +11,7 @@ import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.behaviour.config import NetworkConfig
-from suchlike_engine.behaviour.network import Network
+from suchlike_engine.behaviour.network import BEND, Network, smooth_relu
 from suchlike_engine.compute.jit import kernel
 from suchlike_indexer.behaviour.draws import uniform
 from suchlike_indexer.behaviour.examples import Examples
@@ -28,6 +28,11 @@ _FIRST_OUTPUT_DEVIATION = 0.1
 _MIN_RANGE = 1e-4
 # A feature that seldom varies is scaled up to a range of this at most.
 _MAX_STANDARD_RANGE = 30
+
+# Added to the variance of each direction before it is whitened, so that noise is not blown up.
+_WHITENING_FLOOR = 0.1
+# The items that are whitened at once, which bounds the memory that it takes.
+_WHITENED_AT_ONCE = 10_000
 
 # Each epoch draws its batches with a salt of its own, which making the examples did not use.
 _FIRST_SALT_OF_BATCHES = 1_000
@@ -48,16 +53,17 @@ class _Parameters(NamedTuple):
 
 
 def train(examples: Examples, config: NetworkConfig, has_outside: bool = False) -> Network:
-    """Return a trained network. The examples are standardised in place.
+    """Return a trained network. The examples are standardised and whitened in place.
 
     With `has_outside`, each example has one more choice, whose logit is 0: none of its items. That
     gets what its labels leave of 1.
     """
     mean, scale, lowest, highest = _standardise(examples.features)
+    whitening = _whiten(examples.features)
     parameters = _optimise(examples, config, has_outside)
 
-    # The standardisation is folded into the first layer, so that requests need not do it.
-    first = parameters.first.T * scale
+    # Both are folded into the first layer, so that requests need not do them.
+    first = (whitening @ parameters.first).T * scale
     return Network(
         first=np.ascontiguousarray(first),
         first_bias=parameters.first_bias - first @ mean,
@@ -99,6 +105,21 @@ def _standardise(features: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         for column in range(width):
             features[at, column] = (features[at, column] - mean[column]) * scale[column]
     return mean, scale, lowest, highest
+
+
+def _whiten(features: Floats) -> Floats:
+    """Multiply standardised features by a matrix that decorrelates them, in place, and return it.
+
+    Many features say nearly the same, and gradient descent is slow to learn from how they differ.
+    This is ZCA whitening, which unlike PCA changes little when the features do.
+    """
+    variances, directions = np.linalg.eigh((features.T @ features).astype(np.float64) / len(features))
+    scaled = directions / np.sqrt(variances + _WHITENING_FLOOR)
+    whitening: Floats = (scaled @ directions.T).astype(np.float32)
+    for start in range(0, len(features), _WHITENED_AT_ONCE):
+        chunk = features[start : start + _WHITENED_AT_ONCE]
+        chunk[:] = chunk @ whitening
+    return whitening
 
 
 def _optimise(examples: Examples, config: NetworkConfig, has_outside: bool) -> _Parameters:
@@ -177,15 +198,15 @@ def _gradients(
 ) -> _Parameters:
     """Return the gradients of a batch's mean loss, by backpropagation."""
     inputs = batch.features
-    lower = _add_bias_and_relu(inputs @ parameters.first, parameters.first_bias)
-    upper = _add_bias_and_relu(lower @ parameters.second, parameters.second_bias)
+    lower = _add_bias_and_activate(inputs @ parameters.first, parameters.first_bias)
+    upper = _add_bias_and_activate(lower @ parameters.second, parameters.second_bias)
     logits = upper @ parameters.output + parameters.output_bias + batch.offsets
 
     errors = _logit_gradients(logits, batch.starts, batch.labels, z_loss, has_outside)
     upper_errors = np.outer(errors, parameters.output)
-    second_bias = _backpropagate_relu(upper_errors, upper)
+    second_bias = _backpropagate(upper_errors, upper)
     lower_errors = upper_errors @ parameters.second.T
-    first_bias = _backpropagate_relu(lower_errors, lower)
+    first_bias = _backpropagate(lower_errors, lower)
     return _Parameters(
         first=inputs.T @ lower_errors,
         first_bias=first_bias,
@@ -219,21 +240,21 @@ def _logit_gradients(
 
 
 @kernel
-def _add_bias_and_relu(sums: Floats, bias: Floats) -> Floats:
+def _add_bias_and_activate(sums: Floats, bias: Floats) -> Floats:
     """Work in place on `sums`, which is (items, units): the transpose of what a request has."""
     for at in range(len(sums)):
         for unit in range(len(bias)):
-            sums[at, unit] = max(sums[at, unit] + bias[unit], np.float32(0))
+            sums[at, unit] = smooth_relu(sums[at, unit] + bias[unit])
     return sums
 
 
 @kernel
-def _backpropagate_relu(errors: Floats, outputs: Floats) -> Floats:
-    """Zero the errors of the units that were off. Return their sums, the gradient of the bias."""
+def _backpropagate(errors: Floats, outputs: Floats) -> Floats:
+    """Multiply the errors by their units' slopes. Return their sums, the gradient of the bias."""
     sums = np.zeros(errors.shape[1], np.float32)
     for at in range(len(errors)):
         for unit in range(len(sums)):
-            slope = np.float32(1) if outputs[at, unit] > 0 else np.float32(0)
+            slope = np.sqrt(min(outputs[at, unit] / BEND, np.float32(1)))
             errors[at, unit] *= slope
             sums[unit] += errors[at, unit]
     return sums

@@ -6,13 +6,13 @@ from suchlike_engine.arrays import Rows
 from suchlike_engine.behaviour.channels import LATER, PROPAGATED_TO, TOGETHER, TWO_STEPS
 from suchlike_engine.behaviour.config import RepeatConfig
 from suchlike_engine.behaviour.items import UNSEEN
-from suchlike_engine.behaviour.network import Network
+from suchlike_engine.behaviour.model import Blend
 from suchlike_engine.behaviour.query import BehaviourQuery
 from suchlike_engine.behaviour.repeats import RepeatModel
 from suchlike_engine.content.profile import ContentProfile
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.plans.base import Plan, Rankers, RowScorer
-from suchlike_engine.pipeline.rankers.alpha import AlphaRanker
+from suchlike_engine.pipeline.rankers.alpha import alpha_ranker, alpha_rankers
 from suchlike_engine.pipeline.rankers.base import Ranker
 from suchlike_engine.pipeline.rankers.blend import BlendRanker
 from suchlike_engine.pipeline.rankers.content import ContentRanker
@@ -20,7 +20,6 @@ from suchlike_engine.pipeline.rankers.graph import ChannelRanker, GraphRanker
 from suchlike_engine.pipeline.rankers.popular import PersonalisedPopularRanker, PopularRanker
 from suchlike_engine.pipeline.rankers.repeats import NewOrRepeatRanker, RepeatRanker
 from suchlike_engine.users.histories import History
-from suchlike_schemas.errors import InvalidRequest
 from suchlike_schemas.queries import HistoryMode
 
 # What an evaluation calls the channels of the item graph that it scores alone.
@@ -67,23 +66,23 @@ def plan_recommend(
         liked = history.take((history.weights > 0) & np.isin(history.rows, liked_rows))
     behaviour = context.snapshot.behaviour
     model = behaviour.repeats(context.visibility.is_public) if behaviour else _UNTRAINED_REPEATS
-    first, *backfill = plan.rankers
+    repeats = RepeatRanker.of(model, context.catalog, liked)
     if mode == "only":
-        return plan._replace(rankers=(RepeatRanker(model, context.catalog, liked),))
+        # "Buy again" must not lead with what was only looked at.
+        return plan._replace(rankers=(repeats.bought(), repeats))
+    first, *backfill = plan.rankers
     if isinstance(first, BlendRanker):
-        both = NewOrRepeatRanker(first, RepeatRanker(model, context.catalog, liked))
-        return plan._replace(rankers=(both, *backfill))
+        return plan._replace(rankers=(NewOrRepeatRanker(first, repeats), *backfill))
     if model.network is None and model.odds <= _UNTRAINED_REPEATS.odds:
         return plan  # nothing shows that people come back, so these items rank as any others do
-    likely = RepeatRanker(model, context.catalog, liked, _LIKELY_REPEAT)
-    return plan._replace(rankers=(likely, *plan.rankers))
+    return plan._replace(rankers=(repeats.from_score(_LIKELY_REPEAT), *plan.rankers))
 
 
 def _plan_by_taste(context: RequestContext, merged: History, alpha: float | None) -> Plan:
     """Return the plan that ranks items as if all were new to the user."""
     profile = content_profile(context, merged)
     has_likes = len(merged.rows) > 0 and merged.weights.max() > 0
-    by_behaviour = behaviour_rankers(context, "", merged, profile, alpha) if has_likes else ()
+    by_behaviour = _behaviour_rankers(context, merged, profile, alpha) if has_likes else ()
     # With only dislikes and no log, there is no popularity either, so content ranks what is least
     # like them.
     if not profile.is_empty and (has_likes or not context.snapshot.manifest.events):
@@ -108,23 +107,18 @@ def seen_rows(context: RequestContext, merged: History, mode: HistoryMode | None
     return merged.rows[merged.weights < 0]
 
 
-def behaviour_rankers(
+def _behaviour_rankers(
     context: RequestContext,
-    task: str,
     merged: History,
     profile: ContentProfile,
     alpha: float | None,
 ) -> Rankers:
     """Return the rankers of `alpha` or of the method that the build chose, or none for content."""
+    if alpha:
+        return alpha_rankers(context, profile, alpha)
     behaviour = context.snapshot.behaviour
-    if behaviour is None and alpha:
-        raise InvalidRequest(
-            f"alpha is {alpha}, but this index knows no behaviour. Build it with --events, or leave alpha out."
-        )
     if behaviour is None or alpha == 0:
         return ()
-    if alpha is not None:
-        return (alpha_ranker(context, profile, alpha), ContentRanker(profile))
     method = behaviour.method
     if method == "content":
         return ()
@@ -154,9 +148,9 @@ def graph_rankers(query: BehaviourQuery) -> Rankers:
     return (GraphRanker(query), ContentRanker(query.profile))
 
 
-def blend_rankers(query: BehaviourQuery, network: Network) -> Rankers:
+def blend_rankers(query: BehaviourQuery, blend: Blend) -> Rankers:
     """Return the rankers of the method "blend"."""
-    return (BlendRanker(query, network), ContentRanker(query.profile))
+    return (BlendRanker(query, blend), ContentRanker(query.profile))
 
 
 def single_signal_ranker(context: RequestContext, history: History, name: str) -> Ranker:
@@ -178,6 +172,7 @@ def popular_ranker(
 
 
 def content_profile(context: RequestContext, merged: History) -> ContentProfile:
+    """Return the content profile of a history that has each item once."""
     return ContentProfile(context.catalog.content, merged.rows, merged.weights)
 
 
@@ -187,16 +182,6 @@ def behaviour_query(
     """Return a history, which has each item once, as the behaviour rankers need it."""
     return BehaviourQuery(
         context.snapshot.behaviour_space(context.visibility.is_public), merged, profile
-    )
-
-
-def alpha_ranker(context: RequestContext, profile: ContentProfile, alpha: float) -> AlphaRanker:
-    """Return the ranker that mixes the content and behaviour cosines. The index has a log."""
-    behaviour = context.snapshot.behaviour
-    assert behaviour is not None
-    is_public = context.visibility.is_public
-    return AlphaRanker(
-        context.snapshot.behaviour_space(is_public), behaviour.index(is_public), profile, alpha
     )
 
 

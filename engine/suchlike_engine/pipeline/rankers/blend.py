@@ -11,7 +11,7 @@ from suchlike_engine.behaviour.channels import GRAPH_COLUMN, MAX_PEOPLE, PEOPLE
 from suchlike_engine.behaviour.features import SHORT
 from suchlike_engine.behaviour.glances import averaged, readings
 from suchlike_engine.behaviour.items import COUNT, LIFT, LIVE, ItemBatch
-from suchlike_engine.behaviour.network import Network
+from suchlike_engine.behaviour.model import Blend
 from suchlike_engine.behaviour.query import BehaviourQuery
 from suchlike_engine.compute.top_k import distinct
 from suchlike_engine.explain.attribution import ScoreDeltas, ablate
@@ -45,11 +45,11 @@ class _BlendEvidence(NamedTuple):
 class BlendRanker:
     """Scores from 0 to 1, rising with the chance that an item is the next one in the history."""
 
-    def __init__(self, query: BehaviourQuery, network: Network) -> None:
+    def __init__(self, query: BehaviourQuery, blend: Blend) -> None:
         self._query = query
         self._space = query.space
         self._config = query.space.model.config
-        self._network = network
+        self._network = blend.network(len(query.liked.rows))
         self._readings = readings(query.space, query.liked, query.recent)
         self._history = averaged(self._readings)
 

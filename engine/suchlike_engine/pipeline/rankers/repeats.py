@@ -18,16 +18,29 @@ from suchlike_schemas.results import Why
 class RepeatRanker:
     """Scores the items of a history from 0 to 1, on the blend's scale. It drops all other rows."""
 
-    def __init__(
-        self, model: RepeatModel, catalog: Catalog, liked: History, min_score: float = 0.0
-    ) -> None:
-        """`liked` has one or more events. An item that scores below `min_score` is dropped too."""
+    def __init__(self, rows: Rows, scores: Array, orders: Array) -> None:
+        """The arrays are (items,), by rising row. `orders` counts the user's that had each item."""
+        self.rows = rows
+        self._scores = scores
+        self._orders = orders
+
+    @classmethod
+    def of(cls, model: RepeatModel, catalog: Catalog, liked: History) -> "RepeatRanker":
+        """Return the ranker for a history of one or more liked events."""
         tally = tally_history(liked)
         scores = to_scores(model.logits(tally, catalog.origin[tally.rows]))
-        is_kept = scores >= min_score
-        self.rows: Rows = tally.rows[is_kept]  # rising
-        self._scores = scores[is_kept]
-        self._orders = tally.orders[is_kept]
+        return cls(tally.rows, scores, tally.orders)
+
+    def bought(self) -> "RepeatRanker":
+        """Return a ranker of only those items that the user has bought."""
+        return self._take(self._orders > 0)
+
+    def from_score(self, least: float) -> "RepeatRanker":
+        """Return a ranker of only those items that score this much or more."""
+        return self._take(self._scores >= least)
+
+    def _take(self, is_kept: Mask) -> "RepeatRanker":
+        return RepeatRanker(self.rows[is_kept], self._scores[is_kept], self._orders[is_kept])
 
     def has(self, rows: Rows) -> Mask:
         """Return which of the rows it scores."""
