@@ -72,7 +72,7 @@ def test_alpha_mixes_the_two_cosines(index, folder, alpha):
 
 
 def test_a_glance_shares_the_list_with_the_taste_before_it(own):
-    """The log has no stray views, so the blend alone would follow the last event."""
+    """The log has no stray views, so the blend alone would follow only one of the two."""
     kept = []
     followed = []
     for topic in range(0, 20, 2):

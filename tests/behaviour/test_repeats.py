@@ -44,7 +44,9 @@ def order_lines():
                 items.append(refill(customer))
             if customer % 4 == 0 and week in (1, 3):
                 items += PAIR
-            lines += [(f"c{customer}", item, 1e9 + week * WEEK, f"{customer}/{week}") for item in items]
+            lines += [
+                (f"c{customer}", item, 1e9 + week * WEEK, f"{customer}/{week}") for item in items
+            ]
     return pd.DataFrame(lines, columns=["user_id", "item_id", "timestamp", "order_id"])
 
 
@@ -134,7 +136,9 @@ def test_went_on_to_is_not_said_of_what_is_bought_together(shop):
     row, other = map(space.catalog.find, PAIR)
     recent = space.recent_history(History.of([row], 1.0))
     scores = space.pair_scores(recent, space.items(np.array([other])))[:, 0, 0]
-    people = {channel.name: 100 * score for channel, score in zip(space.channels, scores, strict=True)}
+    people = {
+        channel.name: 100 * score for channel, score in zip(space.channels, scores, strict=True)
+    }
     assert people["people in one order"] == pytest.approx(CUSTOMERS / 4, abs=1)
 
     orders = LINES.groupby("order_id").item_id.agg(set)
@@ -155,7 +159,9 @@ def test_long_standing_taste_survives_a_stray_view(shop, mode):
         user = f"c{customer}"
         before = [topic_of(item) for item in ids(shop.recommend(user=user, history=mode))]
         home = customer % TOPICS
-        shop.add_events([{"user_id": user, "item_id": name((home + 3) % TOPICS, 5), "type": "view"}])
+        shop.add_events(
+            [{"user_id": user, "item_id": name((home + 3) % TOPICS, 5), "type": "view"}]
+        )
         after = [topic_of(item) for item in ids(shop.recommend(user=user, history=mode))]
         kept.append(after.count(home) / max(1, before.count(home)))
     assert np.mean(kept) > 0.7
@@ -164,15 +170,17 @@ def test_long_standing_taste_survives_a_stray_view(shop, mode):
 def test_the_order_of_an_orders_lines_changes_nothing(shop):
     backwards = build(LINES[::-1].sort_values(["timestamp", "user_id"], kind="stable"))
     for customer in SAMPLE:
-        one, other = (index.recommend(user=f"c{customer}", history="include") for index in (shop, backwards))
+        one, other = (
+            index.recommend(user=f"c{customer}", history="include") for index in (shop, backwards)
+        )
         assert [hit.score for hit in one] == pytest.approx([hit.score for hit in other], abs=0.02)
 
 
 def test_orders_that_each_have_a_customer_of_their_own_still_teach_links():
-    kit = ["0-0", "5-5", "9-9", "14-3", "18-2"]
-    log = log_of([(2 * kit)[at % 5 :][:3] for at in range(60)])
+    kits = np.reshape(SEEN, (20, 20)).T[:, :15:3].tolist()  # five items each, of five topics
+    log = log_of((2 * kits[at % 20])[at // 20 % 5 :][:3] for at in range(500))
     hit = build(log.assign(order_id=log.user_id)).recommend(likes=["0-0"])[0]
-    assert hit.id in kit
+    assert hit.id in kits[0]
     assert (hit.why.kind, hit.why.args["titles"]) == ("bought_together", ["Item 0-0"])
 
 

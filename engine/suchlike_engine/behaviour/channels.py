@@ -40,6 +40,7 @@ class CountedChannel(NamedTuple):
     backward: bool = True  # it links an item to earlier ones
     timed_share: float = 0.0  # the share of a pair's count that fades with the time between
     counts_people: bool = False  # it counts the people who have such a pair, and not the pairs
+    links_one_order: bool = True  # if not, the lines of one order are no pair
     within_order: bool = False  # it links only the lines of one order
     is_input: bool = True  # as in `Channel`
     group: str = BEHAVIOUR

@@ -143,7 +143,7 @@ class FoldInCache:
         version = live.catalog.live.get(item_id)
         growth = self.model.config.cold_start.audience_growth
         with self._lock:
-            people = live.audience.size(item_id)
+            people = live.audience.size(item_id, self.model.is_public)
             if people < MIN_PEOPLE:
                 people = 0
             withdrawals = live.audience.withdrawals_from[item_id]

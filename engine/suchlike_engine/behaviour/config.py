@@ -206,8 +206,12 @@ class ColdStartConfig(Struct, frozen=True):
 class FoldConfig(Struct, frozen=True):
     """How events are held out, to train the blend on and to validate it."""
 
-    # This share of a history is held out, from its end.
-    held_out_share: float = 0.2
+    # Of a history's steps past the first few, this share is held out, from its end.
+    held_out_share: float = 0.4
+    # Those first few, which spare the fit most of a log of short histories.
+    spared_steps: int = 5
+    # No more steps of one user than this are held out, so that the busiest users do not rule.
+    max_steps: int = 25
     # No more events than this are held out.
     max_held_out: int = 48_000
     # No more lines of one order than this are predicted, so that a few huge orders do not rule.

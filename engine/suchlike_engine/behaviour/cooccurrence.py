@@ -106,7 +106,7 @@ def count_links(
     """
     reach = 0 if channel.within_order else int(_DECAYS_COUNTED * channel.decay) + 1
     fading = np.exp((1 - np.arange(reach + 1)) / channel.decay).astype(np.float32)
-    fading[0] = 1 if channel.forward and channel.backward else 0
+    fading[0] = 1 if channel.forward and channel.backward and channel.links_one_order else 0
     directions = np.array([1, -1])[[channel.forward, channel.backward]]
     links = Neighbours.empty(len(starts) - 1, width)
     _count(

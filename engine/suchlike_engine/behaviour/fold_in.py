@@ -82,7 +82,7 @@ class _Links(NamedTuple):
 def fold_in(live: LiveData, model: BehaviourModel, row: int, people: int) -> FoldedItem:
     """Fold in an item whose live audience has this many people. With 0, only its content counts."""
     origin = int(live.catalog.origin[row])
-    histories = _latest_histories(live, row, model.config.cold_start.people) if people else []
+    histories = _latest_histories(live, model, row) if people else []
     links = _counted_links(live.catalog, model, row, histories)
     if origin < 0:
         links[ALIKE] = _content_links(live.catalog, row, model.config.graph)
@@ -97,10 +97,11 @@ def fold_in(live: LiveData, model: BehaviourModel, row: int, people: int) -> Fol
     )
 
 
-def _latest_histories(live: LiveData, row: int, count: int) -> list[History]:
+def _latest_histories(live: LiveData, model: BehaviourModel, row: int) -> list[History]:
     """Return the liked events of the latest people who had the item."""
     histories = []
-    for user in live.audience.latest(live.catalog.id(row), count):
+    count = model.config.cold_start.people
+    for user in live.audience.latest(live.catalog.id(row), count, model.is_public):
         history = live.history(user).merged()
         liked = history.take(history.weights > 0)
         if row in liked.rows:

@@ -24,32 +24,37 @@ class Reading(NamedTuple):
 
     history: RecentHistory
     share: float
+    items: int  # how many of the history's it has
 
 
 def readings(space: BehaviourSpace, liked: History, recent: RecentHistory) -> list[Reading]:
     """Return one or two readings of a history, whose end is `recent`. They share its items."""
     config = space.model.config.glances
+    size = len(liked.rows)
+    whole = Reading(recent, 1.0, size)
     views = _last_views(liked, config)
     if not views or liked.weights[:-views].sum() < config.min_weight:
-        return [Reading(recent, 1.0)]
+        return [whole]
     vectors = recent.items.vectors
     if (vectors[views:] @ vectors[0]).max() >= config.max_cosine:
-        return [Reading(recent, 1.0)]
+        return [whole]
 
-    # If the views are a real interest, they count for as much as the events before them.
-    weights = liked.weights.copy()
-    weights[-views:] = weights[:-views].mean()
-    as_interest = space.weigh(liked._replace(weights=weights), recent.items.features)
-    interest = RecentHistory(recent.items, *as_interest)
+    def reading(events: slice, ages: slice, share: float) -> Reading:
+        part = liked.take(events)
+        pooling_weights = np.zeros_like(recent.pooling_weights)
+        candidate_weights = np.zeros_like(recent.candidate_weights)
+        pooling_weights[:, ages], candidate_weights[ages], context = space.weigh(
+            part, recent.items.features[ages]
+        )
+        history = RecentHistory(recent.items, pooling_weights, candidate_weights, context)
+        return Reading(history, share, len(part.rows))
 
-    pooling_weights = np.zeros_like(recent.pooling_weights)
-    candidate_weights = np.zeros_like(recent.candidate_weights)
-    pooling_weights[:, views:], candidate_weights[views:], context = space.weigh(
-        liked.take(slice(-views)), recent.items.features[views:]
-    )
-    earlier = RecentHistory(recent.items, pooling_weights, candidate_weights, context)
     odds = config.odds_per_view * views
-    return [Reading(interest, odds / (1 + odds)), Reading(earlier, 1 / (1 + odds))]
+    earlier = reading(slice(-views), slice(views, None), 1 / (1 + odds))
+    # After other views, the blend has learned what a view means. After purchases it may not have.
+    if liked.weights.max() <= _VIEW:
+        return [whole._replace(share=1 - earlier.share), earlier]
+    return [reading(slice(-views, None), slice(views), 1 - earlier.share), earlier]
 
 
 def averaged(found: list[Reading]) -> RecentHistory:
@@ -57,8 +62,8 @@ def averaged(found: list[Reading]) -> RecentHistory:
     if len(found) == 1:
         return found[0].history
     return found[0].history._replace(
-        pooling_weights=np.mean([history.pooling_weights for history, _ in found], axis=0),
-        candidate_weights=np.mean([history.candidate_weights for history, _ in found], axis=0),
+        pooling_weights=np.mean([each.history.pooling_weights for each in found], axis=0),
+        candidate_weights=np.mean([each.history.candidate_weights for each in found], axis=0),
     )
 
 

@@ -7,7 +7,6 @@ import numpy as np
 from suchlike_engine.arrays import Floats
 from suchlike_engine.compute.jit import kernel
 
-
 # A unit bends from flat to straight over this distance on each side of 0.
 BEND = np.float32(2)
 

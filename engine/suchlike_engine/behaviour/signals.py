@@ -94,7 +94,12 @@ class GraphSignal(Signal):
     @classmethod
     def channels(cls, context: SignalContext) -> list[Channel]:
         return [
-            Channel(channel.name, channel.group, is_rooted=channel.group != PROPAGATED, is_input=channel.is_input)
+            Channel(
+                channel.name,
+                channel.group,
+                is_rooted=channel.group != PROPAGATED,
+                is_input=channel.is_input,
+            )
             for channel in GRAPH_CHANNELS
         ]
 

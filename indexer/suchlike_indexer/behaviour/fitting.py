@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from suchlike_engine.arrays import Array, Floats
+from suchlike_engine.arrays import Floats, Mask
 from suchlike_engine.behaviour.channels import TOGETHER
 from suchlike_engine.behaviour.config import BehaviourConfig
 from suchlike_engine.behaviour.cooccurrence import Neighbours, Sequences
 from suchlike_engine.behaviour.model import FittedArrays
 from suchlike_engine.behaviour.signals import GraphSignal
-from suchlike_engine.users.audience import MIN_PEOPLE
+from suchlike_engine.users.privacy import may_be_public
 from suchlike_indexer.behaviour.cooccurrence import count_channels, merge_channels
 from suchlike_indexer.behaviour.item_features import item_statistics
 from suchlike_indexer.behaviour.repeats import repeat_statistics
@@ -58,15 +58,17 @@ class Fitter:
             repeat_statistics=repeat_statistics(events, items, config) if has_repeats else None,
         )
 
-    def fit_for_serving(self, events: Sequences) -> tuple[FittedArrays, FittedArrays | None]:
+    def fit_for_serving(
+        self, events: Sequences, is_minted: Mask
+    ) -> tuple[FittedArrays, FittedArrays | None]:
         """Return the fit on all these events, and one for public keys if that would differ.
 
         The links of an item that few people had are their histories. They also reach other items,
         through paths and vectors, so they cannot be masked afterwards. The public fit therefore
-        never sees those items' events.
+        never sees those items' events. `is_minted` is (users,).
         """
         whole = self.fit(events)
-        is_common = _count_people(events, len(self.content_vectors))[events.rows] >= MIN_PEOPLE
+        is_common = may_be_public(events.users, events.rows, is_minted)
         if is_common.all():
             return whole, None
         return whole, with_index(self.fit(events.take(is_common)))
@@ -76,9 +78,3 @@ def with_index(fit: FittedArrays) -> FittedArrays:
     """Return a fit with the FAISS index of its vectors, which serving needs."""
     indexed = fit_vector_index(fit.vectors.vectors)
     return replace(fit, vectors=replace(fit.vectors, index=indexed.index, tuning=indexed.tuning))
-
-
-def _count_people(events: Sequences, items: int) -> Array:
-    """Count the different people who had each item: (items,)."""
-    pairs = np.unique(events.users.astype(np.int64) * items + events.rows)
-    return np.bincount(pairs % items, minlength=items)

@@ -56,7 +56,8 @@ def hold_out(events: Sequences, keys: Keys, config: BehaviourConfig) -> HeldOutE
     _, first_lines, numbers = np.unique(steps[new], return_index=True, return_inverse=True)
     steps_by_user = np.bincount(users[first_lines])
     from_end = np.cumsum(steps_by_user)[users] - 1 - numbers
-    quotas = np.maximum(1, (folds.held_out_share * steps_by_user).astype(int))
+    quotas = (folds.held_out_share * (steps_by_user - folds.spared_steps)).astype(int)
+    quotas = np.clip(quotas, 1, folds.max_steps)
     is_held = from_end < np.minimum(quotas, steps_by_user - 1)[users]
     is_held &= np.arange(len(new)) - first_lines[numbers] < folds.max_lines
     targets = new[is_held]

@@ -10,6 +10,7 @@ from suchlike_engine.behaviour.model import BehaviourArrays, BlendInputs, Choice
 from suchlike_engine.behaviour.serving import input_names
 from suchlike_engine.behaviour.signals import SignalContext
 from suchlike_engine.snapshot import Snapshot
+from suchlike_engine.users.privacy import minted_users
 from suchlike_indexer.behaviour.blending import Blending, learn_blend
 from suchlike_indexer.behaviour.content_neighbours import find_content_neighbours
 from suchlike_indexer.behaviour.cooccurrence import channel_width
@@ -48,6 +49,7 @@ def learn(
     keys = Keys(text_keys(snapshot.histories.users), text_keys(catalog.built.ids))
     events = liked_sequences(snapshot.histories, catalog.size, repeat=True, config=config.sequences)
     events = with_orders_as_sets(without_false_order(events, catalog.id, keys, config), keys)
+    is_minted = minted_users(snapshot.histories.users)
     vector_method = settings.behaviour  # how the behaviour vectors are found
     fitter = Fitter(catalog.content.index.vectors, content_neighbours, vector_method, config)
 
@@ -55,12 +57,12 @@ def learn(
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as background:
         final = None
         if len(events.rows) + _EVENTS_PER_ITEM * catalog.size <= _PARALLEL_UP_TO:
-            final = background.submit(fitter.fit_for_serving, events)
+            final = background.submit(fitter.fit_for_serving, events, is_minted)
         if settings.encoder == "auto":
             blending = learn_blend(snapshot, events, keys, fitter)
         else:
             blending = Blending("content", "content")
-        whole, public = final.result() if final else fitter.fit_for_serving(events)
+        whole, public = final.result() if final else fitter.fit_for_serving(events, is_minted)
         repeats = learn_repeats(events, whole.vectors.vectors, keys, config)
 
     if not catalog.content.config.has_content:

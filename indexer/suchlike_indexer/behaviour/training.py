@@ -113,7 +113,9 @@ def _whiten(features: Floats) -> Floats:
     Many features say nearly the same, and gradient descent is slow to learn from how they differ.
     This is ZCA whitening, which unlike PCA changes little when the features do.
     """
-    variances, directions = np.linalg.eigh((features.T @ features).astype(np.float64) / len(features))
+    variances, directions = np.linalg.eigh(
+        (features.T @ features).astype(np.float64) / len(features)
+    )
     scaled = directions / np.sqrt(variances + _WHITENING_FLOOR)
     whitening: Floats = (scaled @ directions.T).astype(np.float32)
     for start in range(0, len(features), _WHITENED_AT_ONCE):

@@ -69,7 +69,8 @@ def plan_recommend(
     repeats = RepeatRanker.of(model, context.catalog, liked)
     if mode == "only":
         # "Buy again" must not lead with what was only looked at.
-        return plan._replace(rankers=(repeats.bought(), repeats))
+        bought = repeats.bought()
+        return plan._replace(rankers=(bought, repeats) if len(bought.rows) else (repeats,))
     first, *backfill = plan.rankers
     if isinstance(first, BlendRanker):
         return plan._replace(rankers=(NewOrRepeatRanker(first, repeats), *backfill))

@@ -9,7 +9,7 @@ import numpy as np
 from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.behaviour.channels import GRAPH_COLUMN, MAX_PEOPLE, PEOPLE
 from suchlike_engine.behaviour.features import SHORT
-from suchlike_engine.behaviour.glances import averaged, readings
+from suchlike_engine.behaviour.glances import Reading, averaged, readings
 from suchlike_engine.behaviour.items import COUNT, LIFT, LIVE, ItemBatch
 from suchlike_engine.behaviour.model import Blend
 from suchlike_engine.behaviour.query import BehaviourQuery
@@ -25,6 +25,11 @@ from suchlike_schemas.results import Why
 _SCORED_AT_ONCE = 500
 # Each hit has several ablations, so fewer are explained at once.
 _EXPLAINED_AT_ONCE = 50
+
+# A reading's chances are summed over this many items.
+_NORMALISED_OVER = 50
+# Chances that sum to less than this are scaled up no further, as they are mere guesses.
+_MIN_TOTAL = 0.1
 
 # A score is the sigmoid of logit / _TEMPERATURE + _SHIFT. That spreads unlikely items out, so that
 # they still differ: a chance of 1 in 55 scores 0.5.
@@ -49,9 +54,27 @@ class BlendRanker:
         self._query = query
         self._space = query.space
         self._config = query.space.model.config
-        self._network = blend.network(len(query.liked.rows))
+        self._blend = blend
         self._readings = readings(query.space, query.liked, query.recent)
         self._history = averaged(self._readings)
+        if len(self._readings) > 1:
+            self._readings = [self._normalised(reading) for reading in self._readings]
+
+    def _normalised(self, reading: Reading) -> Reading:
+        """Divide a reading's share by the sum of its chances, so that neither can drown the other.
+
+        The sum is over its likeliest items whatever the filter, so no score depends on the others.
+        """
+        space = self._space
+        unseen = Scope(space.catalog.allowed(), np.sort(self._history.items.rows))
+        rows = space.linked(reading.history, unseen, _NORMALISED_OVER).rows
+        if not len(rows):
+            return reading
+        items = space.items(rows)
+        pair_scores = space.pair_scores(reading.history, items)
+        logits = self._read(reading._replace(share=1.0), pair_scores, items.features)
+        total = np.exp(logits, dtype=np.float64).sum()
+        return reading._replace(share=reading.share / max(total, _MIN_TOTAL))
 
     def retrieve(self, scope: Scope, count: int) -> Rows:
         config = self._config.retrieval
@@ -80,16 +103,19 @@ class BlendRanker:
 
     def _logits(self, pair_scores: Floats, item_features: Floats) -> Floats:
         """Return the log of each candidate's chance of coming next, before dislikes."""
-        by_reading = []
-        for history, share in self._readings:
-            history = history._replace(context=self._network.clip(history.context))
-            features = self._space.features(history, pair_scores, item_features)
-            by_reading.append(self._network.logits(features) + math.log(share))
+        by_reading = (self._read(each, pair_scores, item_features) for each in self._readings)
         logits: Floats = reduce(np.logaddexp, by_reading) + item_features[:, LIFT]
         if self._space.cold_start and item_features[:, LIVE].any():
             chances = item_features[:, LIVE] * self._observed_chances(pair_scores)
             logits = np.logaddexp(logits, np.log(chances + _MIN_CHANCE))
         return logits
+
+    def _read(self, reading: Reading, pair_scores: Floats, item_features: Floats) -> Floats:
+        """Return the log of a reading's share times each candidate's chance under it."""
+        network = self._blend.network(reading.items)
+        history = reading.history._replace(context=network.clip(reading.history.context))
+        features = self._space.features(history, pair_scores, item_features)
+        return network.logits(features) + math.log(reading.share)
 
     def _observed_chances(self, pair_scores: Floats) -> Floats:
         """Estimate each candidate's chance from the share of people who had it with the history.
@@ -120,7 +146,8 @@ class BlendRanker:
             items = space.items(rows)
             pair_scores = space.pair_scores(self._history, items)
             places = np.arange(len(rows))
-        ablations = ablate(space, self._history, self._network, pair_scores, items.features, places)
+        network = self._blend.network(len(self._query.liked.rows))
+        ablations = ablate(space, self._history, network, pair_scores, items.features, places)
         logits = self._logits(ablations.pair_scores, ablations.item_features)
         # A run for each hit, which starts with the hit itself.
         logits = logits.reshape(len(rows), -1)
