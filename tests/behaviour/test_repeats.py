@@ -176,7 +176,7 @@ def test_the_order_of_an_orders_lines_changes_nothing(shop):
         assert [hit.score for hit in one] == pytest.approx([hit.score for hit in other], abs=0.02)
 
 
-def test_orders_that_each_have_a_customer_of_their_own_still_teach_links():
+def test_orders_that_each_have_a_customer_of_their_own_still_teach():
     kits = np.reshape(SEEN, (20, 20)).T[:, :15:3].tolist()  # five items each, of five topics
     log = log_of((2 * kits[at % 20])[at // 20 % 5 :][:3] for at in range(500))
     hit = build(log.assign(order_id=log.user_id)).recommend(likes=["0-0"])[0]

@@ -40,16 +40,17 @@ def learn_blend(snapshot: Snapshot, events: Sequences, keys: Keys, fitter: Fitte
     config = fitter.config
     held = hold_out(events, keys, config)
     # Validation takes up to a third of the events, and training the rest.
-    can_train = len(held.targets) * 2 // 3 >= config.folds.min_training
-    if not can_train and events.orders.any():
-        # Hardly anyone ordered twice. Whether links beat content can still be told within orders.
+    needed = config.folds.min_training * 3 // 2
+    if len(held.targets) < needed and events.orders.any():
+        # Hardly anyone ordered twice, as where every order is a guest's. The rest of an order is
+        # then the only thing that there is to predict.
         held = hold_out(events._replace(orders=np.zeros_like(events.orders)), keys, config)
     if len(held.targets) < config.folds.min_held_out:
         logger.info("The log is too small to learn from, so items are ranked by content.")
         return Blending("content", "content, as the log is too small to learn from")
 
     blend = None
-    if can_train:
+    if len(held.targets) >= needed:
         training_folds, validation = _make_folds(snapshot, events, held, keys, fitter)
         blend = Blend(
             of_many=train(history_examples(training_folds, events, keys), config.network),

@@ -26,10 +26,12 @@ _SCORED_AT_ONCE = 500
 # Each hit has several ablations, so fewer are explained at once.
 _EXPLAINED_AT_ONCE = 50
 
-# A reading's chances are summed over this many items.
-_NORMALISED_OVER = 50
-# Chances that sum to less than this are scaled up no further, as they are mere guesses.
-_MIN_TOTAL = 0.1
+# Two readings of a history are levelled at their results of this rank.
+_LEVELLED_RANK = 5
+# That result is sought among this many items.
+_LEVELLED_AMONG = 50
+# With no such items, its logit is taken to be this.
+_USUAL_LEVEL = -4.0
 
 # A score is the sigmoid of logit / _TEMPERATURE + _SHIFT. That spreads unlikely items out, so that
 # they still differ: a chance of 1 in 55 scores 0.5.
@@ -57,24 +59,24 @@ class BlendRanker:
         self._blend = blend
         self._readings = readings(query.space, query.liked, query.recent)
         self._history = averaged(self._readings)
-        if len(self._readings) > 1:
-            self._readings = [self._normalised(reading) for reading in self._readings]
+        if self._readings[0].items < len(query.liked.rows):
+            # A few views alone can seem far surer than a long history, or far less sure. Once they
+            # are levelled, the reading with the larger share fills at least half of a top 10.
+            views, earlier = self._readings
+            factor = math.exp(self._level(earlier) - self._level(views))
+            self._readings = [views._replace(share=views.share * factor), earlier]
 
-    def _normalised(self, reading: Reading) -> Reading:
-        """Divide a reading's share by the sum of its chances, so that neither can drown the other.
-
-        The sum is over its likeliest items whatever the filter, so no score depends on the others.
-        """
+    def _level(self, reading: Reading) -> float:
+        """Return the logit of a reading's result at _LEVELLED_RANK, whatever the request's filter."""
         space = self._space
         unseen = Scope(space.catalog.allowed(), np.sort(self._history.items.rows))
-        rows = space.linked(reading.history, unseen, _NORMALISED_OVER).rows
+        rows = space.linked(reading.history, unseen, _LEVELLED_AMONG).rows
         if not len(rows):
-            return reading
+            return _USUAL_LEVEL
         items = space.items(rows)
         pair_scores = space.pair_scores(reading.history, items)
         logits = self._read(reading._replace(share=1.0), pair_scores, items.features)
-        total = np.exp(logits, dtype=np.float64).sum()
-        return reading._replace(share=reading.share / max(total, _MIN_TOTAL))
+        return float(np.sort(logits)[-_LEVELLED_RANK:][0])
 
     def retrieve(self, scope: Scope, count: int) -> Rows:
         config = self._config.retrieval
