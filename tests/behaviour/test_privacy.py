@@ -6,7 +6,7 @@ import pytest
 
 from behaviour.planted import build, log_of
 from suchlike_engine.behaviour.channels import GRAPH_COLUMN, PEOPLE
-from suchlike_engine.users.privacy import may_be_public
+from suchlike_indexer.behaviour.crowds import may_be_public
 from suchlike_schemas.visitor_ids import new_visitor_id
 
 
@@ -24,7 +24,7 @@ from suchlike_schemas.visitor_ids import new_visitor_id
 def test_whose_events_on_an_item_are_public(known, minted, expected):
     is_minted = np.array([False] * known + [True] * minted)
     users = np.tile(np.arange(len(is_minted)), 3)  # to have it again makes no one two people
-    is_public = may_be_public(users, np.full(len(users), 2), is_minted)
+    is_public = may_be_public(users, np.full(len(users), 2), 3, is_minted)
     assert set(is_minted[users[is_public]].tolist()) == expected
 
 

@@ -10,8 +10,8 @@ from suchlike_engine.behaviour.config import BehaviourConfig
 from suchlike_engine.behaviour.cooccurrence import Neighbours, Sequences
 from suchlike_engine.behaviour.model import FittedArrays
 from suchlike_engine.behaviour.signals import GraphSignal
-from suchlike_engine.users.privacy import may_be_public
 from suchlike_indexer.behaviour.cooccurrence import count_channels, merge_channels
+from suchlike_indexer.behaviour.crowds import may_be_public
 from suchlike_indexer.behaviour.item_features import item_statistics
 from suchlike_indexer.behaviour.repeats import repeat_statistics
 from suchlike_indexer.behaviour.sequences import log_scales
@@ -68,7 +68,7 @@ class Fitter:
         never sees those items' events. `is_minted` is (users,).
         """
         whole = self.fit(events)
-        is_common = may_be_public(events.users, events.rows, is_minted)
+        is_common = may_be_public(events.users, events.rows, len(self.content_vectors), is_minted)
         if is_common.all():
             return whole, None
         return whole, with_index(self.fit(events.take(is_common)))

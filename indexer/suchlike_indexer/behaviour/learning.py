@@ -10,10 +10,10 @@ from suchlike_engine.behaviour.model import BehaviourArrays, BlendInputs, Choice
 from suchlike_engine.behaviour.serving import input_names
 from suchlike_engine.behaviour.signals import SignalContext
 from suchlike_engine.snapshot import Snapshot
-from suchlike_engine.users.privacy import minted_users
 from suchlike_indexer.behaviour.blending import Blending, learn_blend
 from suchlike_indexer.behaviour.content_neighbours import find_content_neighbours
 from suchlike_indexer.behaviour.cooccurrence import channel_width
+from suchlike_indexer.behaviour.crowds import minted_users
 from suchlike_indexer.behaviour.draws import Keys, text_keys
 from suchlike_indexer.behaviour.fitting import Fitter, with_index
 from suchlike_indexer.behaviour.repeats import learn_repeats
@@ -49,7 +49,7 @@ def learn(
     keys = Keys(text_keys(snapshot.histories.users), text_keys(catalog.built.ids))
     events = liked_sequences(snapshot.histories, catalog.size, repeat=True, config=config.sequences)
     events = with_orders_as_sets(without_false_order(events, catalog.id, keys, config), keys)
-    is_minted = minted_users(snapshot.histories.users)
+    is_minted = minted_users(snapshot.histories)
     vector_method = settings.behaviour  # how the behaviour vectors are found
     fitter = Fitter(catalog.content.index.vectors, content_neighbours, vector_method, config)
 
