@@ -146,7 +146,7 @@ class GlanceConfig(Struct, frozen=True):
     visit_seconds: float = 1_800.0
     # A taste is long-standing if the events before the visit weigh this much, where a view weighs 1.
     min_weight: float = 10.0
-    # A view is in keeping with it if its behaviour cosine with one of those reaches this.
+    # After views alone, one is no stray if its behaviour cosine with an earlier one reaches this.
     max_cosine: float = 0.5
     # Each view adds this to the odds that the visit is what the user now wants.
     odds_per_view: float = 0.5

@@ -1,7 +1,7 @@
 """Keep a long-standing taste in the list when its user glances at something else.
 
 A next-item model leans on the last event, and a log of purchases never shows it a stray view. So a
-history that ends in a few unusual views is read in two ways: as a new interest, and as if they had
+history that ends in a few views is read in two ways: as a new interest, and as if they had
 not happened. An item's chance is a weighted mean of its chances under the two.
 """
 
@@ -35,8 +35,10 @@ def readings(space: BehaviourSpace, liked: History, recent: RecentHistory) -> li
     views = _last_views(liked, config)
     if not views or liked.weights[:-views].sum() < config.min_weight:
         return [whole]
+    # From a log of views, the blend has learned what one means. From purchases it may not have.
+    has_only_views = liked.weights.max() <= _VIEW
     vectors = recent.items.vectors
-    if (vectors[views:] @ vectors[0]).max() >= config.max_cosine:
+    if has_only_views and (vectors[views:] @ vectors[0]).max() >= config.max_cosine:
         return [whole]
 
     def reading(events: slice, ages: slice, share: float) -> Reading:
@@ -51,8 +53,7 @@ def readings(space: BehaviourSpace, liked: History, recent: RecentHistory) -> li
 
     odds = config.odds_per_view * views
     earlier = reading(slice(-views), slice(views, None), 1 / (1 + odds))
-    # After other views, the blend has learned what a view means. After purchases it may not have.
-    if liked.weights.max() <= _VIEW:
+    if has_only_views:
         return [whole._replace(share=1 - earlier.share), earlier]
     return [reading(slice(-views, None), slice(views), 1 - earlier.share), earlier]
 
