@@ -53,7 +53,8 @@ def test_nothing_public_is_learned_from_who_had_a_rare_item(seed):
         ]
         events = sequences(histories)
         fitter = Fitter(dense, alike, "svd", BehaviourConfig())
-        return fitter.fit_for_serving(events._replace(times=np.full(len(events.rows), np.nan)))
+        untimed = events._replace(times=np.full(len(events.rows), np.nan))
+        return fitter.fit_for_serving(untimed, is_minted=np.zeros(60, bool))
 
     one, one_public = fitted(rng.choice(60, MIN_PEOPLE - 1, replace=False))
     other, other_public = fitted(rng.choice(60, MIN_PEOPLE - 1, replace=False))
