@@ -1,6 +1,6 @@
-"""Follow docs/shop-guide.md: run its commands and load its snippets, in order and as written.
+"""Follow the two guides: run their commands and load their snippets, in order and as written.
 
-Its commands are in `bash` blocks, where tests/test_docs.py runs `sh` ones beside the film demo.
+Their commands are in `bash` blocks, where tests/test_docs.py runs `sh` ones beside the film demo.
 """
 
 import json
@@ -11,6 +11,7 @@ import subprocess
 from contextlib import ExitStack
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -18,12 +19,14 @@ from serving import eventually, serving
 from suchlike.cli import main
 from suchlike.commands.demo import SHOP_FILES
 
-GUIDE = (Path(__file__).parents[2] / "docs" / "shop-guide.md").read_text("utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+GUIDE = (DOCS / "shop-guide.md").read_text("utf-8")
+PUBLISHER_GUIDE = (DOCS / "publisher-guide.md").read_text("utf-8")
 ADDRESS = "http://127.0.0.1:8000"
 
 
-def blocks(step, language):
-    [section] = re.findall(rf"^## {step}\. .*?(?=^## |\Z)", GUIDE, re.DOTALL | re.MULTILINE)
+def blocks(step, language, guide=GUIDE):
+    [section] = re.findall(rf"^## {step}\. .*?(?=^## |\Z)", guide, re.DOTALL | re.MULTILINE)
     return re.findall(rf"^```{language}\n(.*?)^```", section, re.DOTALL | re.MULTILINE)
 
 
@@ -41,9 +44,9 @@ class Reader:
             text = text.replace(placeholder, value)
         return text
 
-    def run(self, step):
+    def run(self, step, guide=GUIDE):
         """Run a step's commands, and return what each printed."""
-        lines = [line for block in blocks(step, "bash") for line in block.splitlines()]
+        lines = [line for block in blocks(step, "bash", guide) for line in block.splitlines()]
         return [self._run(shlex.split(self.adapt(line))) for line in lines]
 
     def _run(self, words):
@@ -119,3 +122,41 @@ def test_the_guide_leads_to_a_shop_with_an_experiment(reader, shopper, site):
         return sum(variant["people"] for variant in variants.values())
 
     assert eventually(people, seconds=30) == 1
+
+
+POSTS = {
+    "sourdough-starter": (
+        "Feeding a sourdough starter",
+        "bread",
+        "Flour and water keep wild yeast alive.",
+    ),
+    "rye": ("A dark rye loaf", "bread", "A sour dough of rye flour, left to rise overnight."),
+    "baguettes": (
+        "Baguettes at home",
+        "bread",
+        "Shape the dough, and bake it with steam for a crust.",
+    ),
+    "flatbread": ("Quick flatbread", "bread", "A dough with no yeast, baked in a pan."),
+    "tomatoes": ("Staking tomatoes", "garden", "Tie the stems to canes as the plants grow."),
+    "compost": ("A compost heap", "garden", "Turn leaves and peelings into soil."),
+    "secret": ("My secret sourdough", "bread", "Flour, water and wild yeast, not ready to tell."),
+}
+
+
+def test_the_publishers_guide_leads_to_related_posts(reader, shopper, site):
+    posts = Path("my-site/content/posts")
+    posts.mkdir(parents=True)
+    for day, (slug, (title, tag, body)) in enumerate(POSTS.items(), 1):
+        front = f"title: {title}\ntags: [{tag}]\ndate: 2024-01-0{day}\ndraft: {slug == 'secret'}"
+        (posts / f"{slug}.md").write_text(f"---\n{front}\n---\n{body}\n")
+    assert re.findall(r"^## (\d+)\. ", PUBLISHER_GUIDE, re.MULTILINE) == list("1234")
+    for step in (1, 2, 3):
+        reader.run(step, PUBLISHER_GUIDE)
+    related = pd.read_csv("related.csv").query("item == 'sourdough-starter'")
+    assert set(related.id) == {"rye", "baguettes", "flatbread"}
+
+    key, address = reader.run(4, PUBLISHER_GUIDE)
+    reader.own = {"BROWSER_KEY": key, ADDRESS: address}
+    site.html = reader.adapt("".join(["<!doctype html>", *blocks(4, "html", PUBLISHER_GUIDE)]))
+    shopper.visit(site.address)
+    expect(shopper.page.get_by_role("link")).to_have_text(related.title.tolist())
