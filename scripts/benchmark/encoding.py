@@ -1,32 +1,34 @@
 """Time text encoding beside sentence-transformers.
 
-Run as `python scripts/benchmark/encoding.py CATALOG COLUMN`.
 Each side runs on its defaults in a process of its own, and they take turns.
 """
 
-import argparse
-import json
 import multiprocessing
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from scripts.benchmark.inputs import BenchmarkInputs, synopses_of
+from scripts.benchmark.report import Figure
 from suchlike_engine.arrays import Floats
 from suchlike_engine.embedding.model_card import ModelCard
 from suchlike_engine.embedding.text_model import TextModel
-from suchlike_indexer.embedding.models import DEFAULT_MODEL, prepare_model
+from suchlike_indexer.embedding.models import prepare_model
 
+TEXTS = 2_000
+LEAST_RATIO = 4
 ROUNDS = 3
 QUERIES = 200
-QUERY_WORDS = 6
+QUERY_WORDS = 4
 NEIGHBOURS = 10
 WARM_UP_TEXTS = 64
+PEER = "sentence-transformers"
 SIDES = ("ours", "peer")
 
 
@@ -38,8 +40,11 @@ class TimedRound(NamedTuple):
     vectors: Floats  # (texts, dimension)
 
 
-def measure(texts: list[str], model: str = DEFAULT_MODEL) -> dict[str, Any]:
-    """Return medians of wall-clock time. Give distinct texts, since copies tie as neighbours."""
+def measure(inputs: BenchmarkInputs, size: int) -> Iterator[Figure]:
+    """Yield the medians of wall-clock time, for many texts and for one query."""
+    model = inputs.model
+    # They are distinct, since copies would tie as neighbours.
+    texts = synopses_of(inputs.text_files[-1])[: min(size, TEXTS)]
     queries = [" ".join(text.split()[:QUERY_WORDS]) for text in texts[:QUERIES]]
     runtime = TextModel(prepare_model(model)).runtime
     rounds: dict[str, list[TimedRound]] = {side: [] for side in SIDES}
@@ -53,17 +58,19 @@ def measure(texts: list[str], model: str = DEFAULT_MODEL) -> dict[str, Any]:
     peer = _median(rounds["peer"])
     cosines = (ours.vectors * peer.vectors).sum(axis=1)
     is_readable = ours.vectors.any(axis=1)
-    return {
-        "texts": len(texts),
-        "runtime": runtime,
-        "texts_per_second": round(ours.texts_per_second, 1),
-        "peer_texts_per_second": round(peer.texts_per_second, 1),
-        "ratio": round(ours.texts_per_second / peer.texts_per_second, 2),
-        "query_ms": round(ours.query_ms, 2),
-        "peer_query_ms": round(peer.query_ms, 2),
-        "neighbours_kept": round(neighbours_kept(ours.vectors, peer.vectors), 4),
-        "least_cosine": round(float(cosines[is_readable].min()), 6),
-    }
+    kept = neighbours_kept(ours.vectors, peer.vectors)
+    yield Figure(
+        f"encode {len(texts):,} synopses",
+        ours.texts_per_second,
+        "/s",
+        peer=PEER,
+        theirs=peer.texts_per_second,
+        ratio=ours.texts_per_second / peer.texts_per_second,
+        at_least=LEAST_RATIO if size == TEXTS else None,
+        note=f"{runtime}; {kept:.1%} of neighbours kept; least cosine {cosines[is_readable].min():.5f}",
+    )
+    ratio = peer.query_ms / ours.query_ms
+    yield Figure("encode one query", ours.query_ms, "ms", PEER, peer.query_ms, ratio)
 
 
 def neighbours_kept(ours: Floats, peer: Floats) -> float:
@@ -115,25 +122,3 @@ def _encoders(
     peer = SentenceTransformer(model)
     prompt = ModelCard.read(folder).document.text or None
     return partial(peer.encode, prompt=prompt, normalize_embeddings=True), peer.encode
-
-
-def main() -> None:
-    """Measure one column of a catalog, and print the figures as JSON."""
-    from suchlike_indexer.reading import read
-    from suchlike_schemas.settings import Settings
-
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("catalog")
-    parser.add_argument("column")
-    parser.add_argument("--texts", type=int, default=2000, help="how many distinct texts to take")
-    parser.add_argument("--model", default=DEFAULT_MODEL)
-    given = parser.parse_args()
-    columns = read(given.catalog, None, Settings()).catalog.values
-    if given.column not in columns:
-        parser.error(f"choose a column from: {', '.join(columns)}")
-    texts = list(dict.fromkeys(str(value) for value in columns[given.column] if value))
-    print(json.dumps(measure(texts[: given.texts], given.model), indent=2))
-
-
-if __name__ == "__main__":
-    main()

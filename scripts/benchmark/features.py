@@ -1,184 +1,214 @@
 """The time of every feature through Python, HTTP and the command line."""
 
-import json
-import shutil
 import sys
-import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from http.client import HTTPConnection
+from contextlib import closing
+from functools import partial
 from pathlib import Path
-from typing import Any
-
-import numpy as np
+from typing import Any, NamedTuple
 
 import suchlike
-from scripts.benchmark.inputs import BenchmarkInputs
-from scripts.benchmark.timing import SUCHLIKE, free_port, median_ms, median_seconds, run, serve
+from scripts.benchmark import servers
+from scripts.benchmark.inputs import ENCODED_UP_TO, IN_STOCK, BenchmarkInputs
+from scripts.benchmark.report import Figure
+from scripts.benchmark.servers import BROWSER_KEY, SECRET_KEY, Client
+from scripts.benchmark.timing import SUCHLIKE, median_ms, run
+from scripts.benchmark.workloads import FACETS, Query, Workloads, with_options
 
-_CALLS = 300
-_CHANGED_ITEMS = 10_000
-_LIVE_EVENTS = 1_000_000
-_SLOW_UP_TO = 20_000  # export and evaluate are timed on catalogs up to this size
-_OPTIONS = {
-    "": {},
-    ", 10% allowed": {"filter": "percentile < 10"},
-    ", diversity": {"diversity": 0.5},
-    ", distinct": {"distinct": "brand"},
+# A feature is timed for this many calls, or until this long has passed.
+_CALLS = 100
+_SECONDS = 0.1
+_WRITES = 20
+_BATCH = 50
+_BOOST = [{"filter": "price < 10", "by": 2}]
+_SCENARIO = {"filter": IN_STOCK, "variants": {"plain": {}, "cheap": {"boost": _BOOST}}}
+# The options that every kind of query is timed with.
+_OPTIONS: dict[str, Query] = {
+    "10% allowed": {"filter": "percentile < 10"},
+    "diversity": {"diversity": 0.5},
+    "distinct": {"distinct": "brand"},
+    "boost": {"boost": _BOOST},
+    "pin": {"pin": [{"id": 3, "at": 2}]},
+    "scenario": {"scenario": "page"},
+}
+# The arguments of a command for each feature, with the index's folder to go after the first.
+_COMMANDS = {
+    "similar": ["similar", "7"],
+    "similar, boost": ["similar", "7", "--boost", "price < 10", "2"],
+    "similar, pin": ["similar", "7", "--pin", "3", "2"],
+    "similar, seed()": ["similar", "7", "--filter", "price < seed(price)"],
+    "similar, scenario": ["similar", "7", "--scenario", "page"],
+    "together": ["together", "7", "8", "9"],
+    "recommend": ["recommend", "--like", "7", "--like", "8"],
+    "recommend, history only": ["recommend", "--user", "0", "--history", "only"],
+    "search": ["search", "soft red hair brush"],
+    "search, typo": ["search", "soft red hair bursh"],
+    "search, facets": ["search", "soft red hair brush", "--facets", ",".join(FACETS)],
+    "search, sort": ["search", "soft red hair brush", "--sort", "price"],
+    "search, offset 100": ["search", "soft red hair brush", "--offset", "100"],
+    "suggest": ["suggest", "hair bru"],
+    "results": ["results", "page"],
 }
 
-# By label: a method of the index, and its varied arguments.
-Requests = dict[str, tuple[str, list[dict[str, Any]]]]
+
+class Feature(NamedTuple):
+    """Some queries of one kind."""
+
+    kind: str
+    queries: list[Query]
 
 
-def measure(inputs: BenchmarkInputs, size: int) -> dict[str, Any]:
-    index = inputs.index(size, log=True)
-    requests = _requests(inputs, index, size)
-    figures = {"python_ms": _timed(requests, _python(index)), "cli_s": _commands(inputs, size)}
-    with _writable_copy(index.path) as folder, _http(folder) as (post, start_up):
-        figures["http_ms"] = _timed(requests, lambda kind: lambda body: post(f"/v1/{kind}", body))
-        queries = [{"recommend": body} for body in requests["recommend, 20 likes"][1]]
-        batches = ({"queries": queries[at : at + 50]} for at in range(0, _CALLS, 50))
-        figures["http_ms"]["batch of 50"] = median_ms(lambda body: post("/v1/batch", body), batches)
-        figures["http_ms"] |= _writes(
-            lambda kind, records: post(f"/v1/{kind}", {kind: records}), size
+class Writer(NamedTuple):
+    """The writes of one interface."""
+
+    add_events: Callable[[list[Any]], object]
+    upsert: Callable[[list[Any]], object]
+    merge: Callable[[str, str], object]
+    forget: Callable[[str], object]
+    results: Callable[[str], object]
+
+
+def measure_python(inputs: BenchmarkInputs, size: int) -> Iterator[Figure]:
+    """Yield the median time of each feature through the Python API."""
+    with servers.writable_copy(inputs.built(size)) as folder, suchlike.open(folder) as index:
+        index.set_scenario("page", **_SCENARIO)
+
+        def ask(kind: str, query: Query) -> Any:
+            return getattr(index, kind)(**query)
+
+        features = _features(Workloads(inputs, size), lambda *asked: ask(*asked).next)
+        yield from _time_queries(features, ask)
+        writer = Writer(
+            index.add_events, index.upsert, index.merge_users, index.forget, index.results
         )
-        figures["cli_s"]["serve, until ready"] = start_up
-    with _writable_copy(index.path) as folder, suchlike.open(folder) as live:
-        figures["python_ms"] |= _writes(
-            lambda kind, records: (live.upsert if kind == "items" else live.add_events)(records),
-            size,
-        )
-        _fill(live, size)
-        plain = {
-            label: request
-            for label, request in requests.items()
-            if label in ("similar", "recommend, user", "search")
-        }
-        figures["python_ms_with_live_writes"] = _timed(plain, _python(live))
-    return figures
+        yield from _time_writes(writer, size)
 
 
-def _requests(inputs: BenchmarkInputs, index: suchlike.Index, size: int) -> Requests:
-    random = np.random.default_rng(3)
-    users = index._engine.snapshot().histories.users
-    base = {
-        "similar": [{"item": item} for item in random.integers(size, size=_CALLS).tolist()],
-        "recommend, user": [
-            {"user": users[at]} for at in random.integers(len(users), size=_CALLS).tolist()
-        ],
-        "search": [{"q": text} for text in inputs.queries(size)[:_CALLS]],
-    }
-    requests: Requests = {}
-    for label, bodies in base.items():
-        kind = label.partition(",")[0]
-        requests |= {
-            label + suffix: (kind, [body | more for body in bodies])
-            for suffix, more in _OPTIONS.items()
-        }
-        requests[f"{label}, page 2"] = (
-            kind,
-            [body | {"cursor": getattr(index, kind)(**body).next} for body in bodies[:50]],
-        )
-    for count in (1, 20, 2_000):
-        likes = random.integers(size, size=(_CALLS, count)).tolist()
-        label = "recommend, 1 like" if count == 1 else f"recommend, {count:,} likes"
-        requests[label] = ("recommend", [{"likes": liked} for liked in likes])
-    return requests | {"recommend, popular": ("recommend", [{}] * _CALLS)}
+def measure_http(inputs: BenchmarkInputs, size: int) -> Iterator[Figure]:
+    """Yield the median time of each feature through a POST."""
+    workloads = Workloads(inputs, size)
+    with servers.serving(inputs.built(size)) as server:
+        yield Figure("serve, until ready", server.start_seconds, "s")
+        users = workloads.users(_CALLS)
+        with closing(Client(server.port, SECRET_KEY)) as client:
+            client.send("/v1/scenarios/page", _SCENARIO, "PUT")
 
+            def ask(kind: str, query: Query) -> Any:
+                return client.send(f"/v1/{kind}", query)
 
-def _timed(
-    requests: Requests, caller: Callable[[str], Callable[[Any], object]]
-) -> dict[str, float]:
-    return {
-        label: median_ms(caller(kind), bodies, 0.4) for label, (kind, bodies) in requests.items()
-    }
-
-
-def _python(index: suchlike.Index) -> Callable[[str], Callable[[Any], object]]:
-    return lambda kind: lambda body: getattr(index, kind)(**body)
-
-
-def _writes(write: Callable[[str, list[Any]], object], size: int) -> dict[str, float]:
-    def events(count: int) -> Iterator[list[Any]]:
-        return (
-            [{"user_id": f"new-{n}-{at}", "item_id": at % size} for at in range(count)]
-            for n in range(20)
-        )
-
-    items = ([{"id": f"new-{n}", "title": f"A new thing, number {n}"}] for n in range(20))
-    prices = ([{"id": n, "percentile": 50}] for n in range(20))
-    return {
-        "write 1 event": median_ms(lambda batch: write("events", batch), events(1)),
-        "write 1,000 events": median_ms(lambda batch: write("events", batch), events(1_000)),
-        "change a number": median_ms(lambda batch: write("items", batch), prices),
-        **(
-            {"add an item": median_ms(lambda batch: write("items", batch), items)}
-            if size <= 100_000
-            else {}
-        ),
-    }
-
-
-def _fill(index: suchlike.Index, size: int) -> None:
-    random = np.random.default_rng(4)
-    for start in range(0, min(size, _CHANGED_ITEMS), 1_000):
-        index.upsert(
-            [
-                {"id": item, "percentile": item % 100}
-                for item in range(start, min(size, start + 1_000))
+            features = _features(workloads, lambda *asked: ask(*asked)["next"])
+            batches = [
+                {"queries": [{"recommend": query} for query in workloads.recommend(_BATCH)]}
+                for _ in range(_WRITES)
             ]
-        )
-    for _ in range(_LIVE_EVENTS // 10_000):
-        pairs = random.integers((100_000, size), size=(10_000, 2)).tolist()
-        index.add_events([{"user_id": user, "item_id": item} for user, item in pairs])
+            features[f"batch of {_BATCH}"] = Feature("batch", batches)
+            features["token, issue one"] = Feature("tokens", [{"user_id": user} for user in users])
+            yield from _time_queries(features, ask)
 
-
-def _commands(inputs: BenchmarkInputs, size: int) -> dict[str, float]:
-    folder = str(inputs.folder(size, log=True))
-    catalog, log, _ = inputs.files(size)
-    figures = {
-        "import pandas, faiss": median_seconds([sys.executable, "-c", "import pandas, faiss"]),
-        "--help": median_seconds([*SUCHLIKE, "--help"]),
-        "inspect": run([*SUCHLIKE, "inspect", str(catalog), "--events", str(log)])["seconds"],
-        "similar": median_seconds([*SUCHLIKE, "similar", folder, "7"]),
-        "recommend": median_seconds([*SUCHLIKE, "recommend", folder, "--like", "7", "--like", "8"]),
-        "search": median_seconds([*SUCHLIKE, "search", folder, "soft red brush"]),
-    }
-    if size <= _SLOW_UP_TO:
-        for kind in ("similar", "recommend"):
-            figures[f"export {kind}"] = run(
-                [*SUCHLIKE, "export", folder, kind, "--out", f"{folder}.csv"]
-            )["seconds"]
-        figures["evaluate"] = run([*SUCHLIKE, "evaluate", folder])["seconds"]
-    return figures
-
-
-@contextmanager
-def _writable_copy(folder: Path) -> Iterator[Path]:
-    """Generations never change, so the copy links to them."""
-    copy = folder.with_suffix(".copy")
-    shutil.rmtree(copy, ignore_errors=True)
-    shutil.copytree(folder, copy, ignore=shutil.ignore_patterns("generations"))
-    (copy / "generations").symlink_to(folder.absolute() / "generations")
-    try:
-        yield copy
-    finally:
-        shutil.rmtree(copy)
-
-
-@contextmanager
-def _http(folder: Path) -> Iterator[tuple[Callable[[str, Any], None], float]]:
-    port = free_port()
-    start = time.perf_counter()
-    with serve(folder, port), closing(HTTPConnection("127.0.0.1", port)) as connection:
-
-        def post(path: str, body: Any) -> None:
-            connection.request(
-                "POST", path, json.dumps(body).encode(), {"Content-Type": "application/json"}
+            tokens = [{"token": ask("tokens", {"user_id": user})["token"]} for user in users]
+            with closing(Client(server.port, BROWSER_KEY)) as page:
+                yield _timed("recommend, token", partial(page.send, "/v1/recommend"), tokens)
+            writer = Writer(
+                add_events=lambda events: ask("events", {"events": events}),
+                upsert=lambda items: ask("items", {"items": items}),
+                merge=lambda source, target: ask("users/merge", {"from": source, "to": target}),
+                forget=lambda user: client.send(f"/v1/users?id={user}", method="DELETE"),
+                results=lambda name: client.send(f"/v1/results?scenario={name}", method="GET"),
             )
-            response = connection.getresponse()
-            if (answer := response.read()) and response.status >= 300:
-                raise SystemExit(f"{path} failed: {answer!r}")
+            yield from _time_writes(writer, size)
 
-        yield post, round(time.perf_counter() - start, 2)
+
+def measure_commands(inputs: BenchmarkInputs, size: int) -> Iterator[Figure]:
+    """Yield the time of one run of each command that answers a query or makes a write."""
+    yield _command(
+        "import pandas and faiss, for scale", sys.executable, "-c", "import pandas, faiss"
+    )
+    yield _command("--help", *SUCHLIKE, "--help")
+    with servers.writable_copy(inputs.built(size)) as folder:
+        with suchlike.open(folder) as index:
+            index.set_scenario("page", **_SCENARIO)
+        for label, (name, *arguments) in _COMMANDS.items():
+            yield _command(label, *SUCHLIKE, name, folder, *arguments)
+        yield _command("merge", *SUCHLIKE, "users", "merge", folder, "visitor", "0")
+
+
+def measure_jobs(inputs: BenchmarkInputs, size: int) -> Iterator[Figure]:
+    """Yield the time of each command that goes through a whole catalog or log."""
+    catalog, log, _ = inputs.files(size)
+    yield _command("inspect", *SUCHLIKE, "inspect", catalog, "--events", log)
+    with servers.writable_copy(inputs.built(size)) as folder:
+        for kind in ("similar", "together", "recommend"):
+            out = folder.with_suffix(".csv")
+            yield _command(f"export {kind}", *SUCHLIKE, "export", folder, kind, "--out", out)
+        yield _command("evaluate", *SUCHLIKE, "evaluate", folder)
+
+
+def _features(
+    workloads: Workloads, next_cursor: Callable[[str, Query], str | None]
+) -> dict[str, Feature]:
+    """Return the queries of each feature, by its label."""
+    users = [{"user": user} for user in workloads.users(_CALLS)]
+    similar = workloads.similar(_CALLS)
+    searches = workloads.search(_CALLS)
+    plain = {
+        "similar": similar,
+        "together": workloads.together(_CALLS),
+        "recommend": users,
+        "search": searches,
+    }
+    features = {}
+    for kind, queries in plain.items():
+        features[kind] = Feature(kind, queries)
+        for label, options in _OPTIONS.items():
+            features[f"{kind}, {label}"] = Feature(kind, with_options(queries, options))
+        second_pages = [query | {"cursor": next_cursor(kind, query)} for query in queries[:_WRITES]]
+        features[f"{kind}, page 2"] = Feature(kind, second_pages)
+    varied = [
+        ("similar", "seed()", with_options(similar, {"filter": "price < seed(price)"})),
+        ("recommend", "history included", with_options(users, {"history": "include"})),
+        ("recommend", "history only", with_options(users, {"history": "only"})),
+        ("recommend", "1 like", workloads.recommend(_CALLS, likes=1)),
+        ("recommend", "20 likes", workloads.recommend(_CALLS, likes=20)),
+        ("recommend", "2,000 likes", workloads.recommend(_CALLS, likes=2_000)),
+        ("recommend", "popular", [{}] * _CALLS),
+        ("search", "typo", workloads.misspelt(_CALLS)),
+        ("search", "facets", with_options(searches, {"facets": FACETS})),
+        ("search", "sort", with_options(searches, {"sort": "price"})),
+        ("search", "offset 100", with_options(searches, {"offset": 100})),
+        ("search", "no text, sorted", [{"sort": "price", "offset": at} for at in range(_CALLS)]),
+    ]
+    features |= {f"{kind}, {label}": Feature(kind, queries) for kind, label, queries in varied}
+    return features | {"suggest": Feature("suggest", workloads.suggest(_CALLS))}
+
+
+def _time_queries(
+    features: dict[str, Feature], ask: Callable[[str, Query], object]
+) -> Iterator[Figure]:
+    for label, (kind, queries) in features.items():
+        yield _timed(label, partial(ask, kind), queries)
+
+
+def _time_writes(writer: Writer, size: int) -> Iterator[Figure]:
+    numbers = range(_WRITES)
+    for label, count in (("write 1 event", 1), ("write 1,000 events", 1_000)):
+        batches = [
+            [{"user_id": f"new-{number}-{at}", "item_id": at % size} for at in range(count)]
+            for number in numbers
+        ]
+        yield _timed(label, writer.add_events, batches)
+    yield _timed("change a price", writer.upsert, [[{"id": item, "price": 5}] for item in numbers])
+    # With vectors of its own, an index cannot encode a new item.
+    if size <= ENCODED_UP_TO:
+        items = [[{"id": f"new-{number}", "title": f"A new thing, {number}"}] for number in numbers]
+        yield _timed("add an item", writer.upsert, items)
+    yield _timed("results", writer.results, ["page"] * _WRITES)
+    yield _timed("merge", lambda number: writer.merge(f"new-{number}-0", str(number)), numbers)
+    yield _timed("forget", writer.forget, [f"new-{number}-1" for number in numbers])
+
+
+def _timed(label: str, call: Callable[[Any], object], arguments: Any) -> Figure:
+    return Figure(label, median_ms(call, arguments, _SECONDS), "ms")
+
+
+def _command(label: str, *command: str | Path) -> Figure:
+    return Figure(label, run([str(word) for word in command]).seconds, "s")

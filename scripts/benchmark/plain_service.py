@@ -21,7 +21,7 @@ app = Flask(__name__)
 
 def nearest(vector: np.ndarray, seen: list[int]) -> dict:
     """Return the k items nearest to a vector, without the rows in `seen`."""
-    k = int(request.args["k"])
+    k = request.args.get("k", 10, int)
     scores, found = index.search(vector[None], k + len(seen))
     pairs = zip(scores[0].tolist(), found[0].tolist(), strict=True)
     results = [{"score": score, "item": items[row]} for score, row in pairs if row not in seen]
@@ -36,7 +36,8 @@ def health() -> dict:
 @app.get("/v1/similar")
 def similar() -> dict:
     row = rows[request.args["item"]]
-    return nearest(vectors[row], [row])
+    excluded = [rows[item] for item in request.args.getlist("exclude")]
+    return nearest(vectors[row], [row, *excluded])
 
 
 @app.get("/v1/recommend")

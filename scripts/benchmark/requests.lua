@@ -1,4 +1,4 @@
--- wrk sends the lines of a file in turn, as paths.
+-- wrk sends the lines of a file in turn, as paths, and starts again if they run out.
 local requests, at = {}, 0
 
 function init(arguments)

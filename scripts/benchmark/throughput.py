@@ -1,109 +1,106 @@
-"""Requests a second over HTTP, beside the plain service. Two workers, `wrk -c8`, reasons on."""
+"""Requests a second over HTTP, on a quiet day and a busy one, beside the plain service."""
 
-import re
-import statistics
-import subprocess
+import itertools
 import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
-from typing import Any
-from urllib.parse import urlencode
 
 import numpy as np
 
-from scripts.benchmark.inputs import ENCODED_UP_TO, BenchmarkInputs
-from scripts.benchmark.timing import WORKERS, free_port, memory_gb, serve, server
+from scripts.benchmark import busy_day, load, servers
+from scripts.benchmark.inputs import ENCODED_UP_TO, IN_STOCK, BenchmarkInputs
+from scripts.benchmark.report import Figure
+from scripts.benchmark.servers import PUBLIC_KEY, SECRET_KEY, Client
+from scripts.benchmark.workloads import Query, Workloads
 
-# How long a round lasts, and how many count after the one that warms up.
-_SECONDS = 2
-_ROUNDS = 3
-# How many different requests for similar items are made ready. Recommend gets half as many.
-_REQUESTS = 120_000
-# Requests for similar items vary their k, so that there are enough different ones.
-_K_VALUES = range(5, 16)
-# How many liked items a request for recommendations has.
-_LIKES = 10
+_LABELS = {
+    "similar": "similar, one id excluded",
+    "recommend": "recommend from 10 likes",
+    "together": "together, from 3 items",
+    "search": "search, four words",
+}
+# The least ratios to the plain service, by the catalog's size.
+_QUIET_MUSTS = {
+    12_000: {"similar": 4, "recommend": 2, "together": 2, "search": 5},
+    100_000: {"similar": 10, "recommend": 10, "together": 10, "search": 6},
+}
+_BUSY_MUSTS = {
+    12_000: {"similar": 3, "recommend": 1.5, "together": 2, "search": 4},
+    100_000: _QUIET_MUSTS[100_000],
+}
+_MOST_GB = {1_000_000: 4}
+# Each way of asking on a busy day, with its options and its key. The scenario holds the filter.
+_BUSY_CALLERS: dict[str, tuple[Query, str]] = {
+    "busy": ({"filter": IN_STOCK}, SECRET_KEY),
+    "busy, public, scenario": ({"scenario": "page"}, PUBLIC_KEY),
+}
 
 
-def measure(inputs: BenchmarkInputs, size: int) -> dict[str, Any]:
-    """Return the memory and the request rates at one size, with the peer's where it can run."""
-    index = inputs.index(size, log=True)
-    port = free_port()
-    paths = _paths(inputs, size)
-    with serve(index.path, port) as process:
-        ours = _rates(paths, port, inputs.work)
-        figures: dict[str, Any] = {"serving_gb": memory_gb(process.pid)}
-    if size > ENCODED_UP_TO:
-        return figures | ours
-    np.save(inputs.work / "plain.npy", index.vectors())
-    command = [
-        sys.executable,
-        "-m",
-        "gunicorn",
-        "-w",
-        str(WORKERS),
-        "-t",
-        "300",
-        "-b",
-        f"127.0.0.1:{port}",
-    ]
-    # One thread a worker is the peer's fastest setting, as it is ours.
-    env = {
-        "PLAIN_VECTORS": str(inputs.work / "plain.npy"),
-        "PLAIN_CATALOG": str(inputs.files(size)[0]),
+def measure(inputs: BenchmarkInputs, size: int) -> Iterator[Figure]:
+    """Yield the rate of each kind of query, and then the memory of the workers."""
+    workloads = Workloads(inputs, size)
+    paths = {
+        kind: load.as_paths(f"/v1/{kind}", getattr(workloads, kind)(load.QUERIES))
+        for kind in _LABELS
     }
-    with server(
-        [*command, "scripts.benchmark.plain_service:app"], port, env | {"OMP_NUM_THREADS": "1"}
-    ):
-        plain = _rates(paths, port, inputs.work)
-    return figures | {
-        name: {"ours": rate, "plain": plain[name], "ratio": round(rate / plain[name], 2)}
-        for name, rate in ours.items()
-    }
+    users = workloads.users(load.QUERIES)
+    plain = _plain_rates(inputs, size, paths) if size <= ENCODED_UP_TO else {}
+
+    def compared(kind: str, day: str, rate: load.Rate, note: str = "") -> Figure:
+        musts = _QUIET_MUSTS if day == "quiet" else _BUSY_MUSTS
+        theirs = plain.get(kind)
+        return Figure(
+            f"{_LABELS[kind]}: {day}",
+            rate.per_second,
+            "/s",
+            peer="plain",
+            theirs=theirs,
+            ratio=rate.per_second / theirs if theirs else None,
+            at_least=musts.get(size, {}).get(kind),
+            note="; ".join(filter(None, [note, rate.note])),
+        )
+
+    with servers.serving(inputs.built(size)) as server:
+        for kind, asked in paths.items():
+            yield compared(kind, "quiet", load.rate(server.port, asked, SECRET_KEY))
+
+        busy_day.change_items(server.port, inputs.items(size))
+        with closing(Client(server.port, SECRET_KEY)) as client:
+            client.send("/v1/scenarios/page", {"filter": IN_STOCK}, "PUT")
+        seeds = itertools.count()
+        for day, (options, key) in _BUSY_CALLERS.items():
+            for kind, asked in paths.items():
+                busy_paths = load.with_parameters(asked, options)
+                with busy_day.stream_of_writes(server.port, size, users, next(seeds)) as writes:
+                    rate = load.rate(server.port, busy_paths, key)
+                note = f"{writes.events:.0f} events and {writes.prices:.1f} prices a second"
+                yield compared(kind, day, rate, note)
+        memory = servers.memory_gb(server.pid)
+        yield Figure("memory of two workers", memory, "GB", at_most=_MOST_GB.get(size))
 
 
-def _paths(inputs: BenchmarkInputs, size: int) -> dict[str, list[str]]:
-    """Return the requests of each kind. The smallest catalog runs out of different ones."""
-    random = np.random.default_rng(2)
-    similar = []
-    for pair in random.permutation(len(_K_VALUES) * size)[:_REQUESTS].tolist():
-        item, k_position = divmod(pair, len(_K_VALUES))
-        similar.append(f"/v1/similar?item={item}&k={_K_VALUES[k_position]}")
-    histories = random.integers(size, size=(_REQUESTS // 2, _LIKES)).tolist()
-    return {
-        "similar": similar,
-        "recommend": [
-            f"/v1/recommend?k=10&{urlencode({'likes': likes}, doseq=True)}" for likes in histories
-        ],
-        "search": [f"/v1/search?k=10&{urlencode({'q': text})}" for text in inputs.queries(size)],
-    }
-
-
-def _rates(paths: dict[str, list[str]], port: int, work: Path) -> dict[str, int]:
-    """Return the median requests a second for each kind. Each round has requests of its own."""
-    shares = _ROUNDS + 1
-    medians = {}
-    for kind, requests in paths.items():
-        _warm_up, *rates = [_wrk(requests[first::shares], port, work) for first in range(shares)]
-        medians[kind] = round(statistics.median(rates))
-    return medians
-
-
-def _wrk(paths: list[str], port: int, work: Path) -> float:
-    """Send these requests for one round, and return the requests a second."""
-    (work / "paths.txt").write_text("\n".join(paths))
-    script = Path(__file__).with_name("requests.lua")
-    command = [
-        "wrk",
-        "-t1",
-        "-c8",
-        f"-d{_SECONDS}s",
-        "-s",
-        script,
-        f"http://127.0.0.1:{port}",
-        "--",
-        work / "paths.txt",
-    ]
-    report = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    if "Non-2xx" in report:
-        raise SystemExit(f"Some requests failed:\n{report}")
-    return float(re.findall(r"Requests/sec:\s+([\d.]+)", report)[0])
+def _plain_rates(
+    inputs: BenchmarkInputs, size: int, paths: dict[str, list[str]]
+) -> dict[str, float]:
+    """Return the plain service's requests a second. It answers a cart as it does some likes."""
+    port = servers.free_port()
+    command = [sys.executable, "-m", "gunicorn", "--workers", str(servers.WORKERS)]
+    command += ["--timeout", "300", "--bind", f"{servers.HOST}:{port}"]
+    command += ["scripts.benchmark.plain_service:app"]
+    with tempfile.TemporaryDirectory(dir=inputs.work) as folder, inputs.index(size) as index:
+        vectors = Path(folder) / "vectors.npy"
+        np.save(vectors, index.vectors())
+        environment = {
+            "PLAIN_VECTORS": str(vectors),
+            "PLAIN_CATALOG": str(inputs.files(size)[0]),
+            # One thread a worker is the peer's fastest setting, as it is ours.
+            "OMP_NUM_THREADS": "1",
+        }
+        with servers.running(command, port, "/healthz", environment):
+            rates = {
+                kind: load.rate(port, paths[kind]).per_second
+                for kind in ("similar", "recommend", "search")
+            }
+    return rates | {"together": rates["recommend"]}

@@ -3,10 +3,12 @@
 Qdrant uses HNSW over int8 codes with rescoring, and its `ef` is raised until it has our recall.
 """
 
-import tempfile
+import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import faiss
@@ -14,7 +16,9 @@ import numpy as np
 import qdrant_edge as qdrant
 
 from scripts.benchmark.inputs import ENCODED_UP_TO, BenchmarkInputs, mixed
+from scripts.benchmark.report import Figure
 from scripts.benchmark.timing import median_ms
+from scripts.benchmark.workloads import Workloads
 from suchlike_engine.content.space import QueryVector
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.index import Engine
@@ -22,7 +26,12 @@ from suchlike_indexer.content.vector_indexes import RECALL, fit_vector_index
 
 _QUERIES = 300
 _NEIGHBOURS = 10
-_ALLOWED_PERCENTS = (100, 10, 1)
+# At this many items we must be this much quicker, by the percentage of the items that is allowed.
+_MUST_ITEMS = 1_000_000
+_LEAST_RATIOS = {100: 2, 10: 1.5, 1: 1}
+_BUILD_LEAST = 15
+# It is written last, so it also marks a shard as whole.
+_SECONDS_FILE = "build-seconds.txt"
 _POINTS_PER_UPSERT = 5_000
 # How far two float32 computations of one inner product may differ.
 _TOLERANCE = 1e-5
@@ -32,61 +41,69 @@ _EFS = (16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 2048)
 Search = Callable[[np.ndarray], list[int]]
 
 
-def measure(inputs: BenchmarkInputs, size: int) -> dict[str, Any]:
-    """Return both sides' build times, and their recall and latency under each filter.
+def measure(inputs: BenchmarkInputs, size: int) -> Iterator[Figure]:
+    """Yield both sides' build times, and their latency under each filter.
 
     Both return ids and scores on one thread. The queries are not in the catalog.
     """
-    catalog = Engine(inputs.index(size, log=size > ENCODED_UP_TO).path).snapshot().catalog
+    catalog = Engine(inputs.built(size)).snapshot().catalog
     vectors = np.array(catalog.content.index.vectors)
-    percentiles = catalog.field("percentile").keys
     queries = _queries(inputs, size)
+    has_musts = size == _MUST_ITEMS
     start = time.perf_counter()
     fit_vector_index(vectors)
-    ours_built = time.perf_counter() - start
-    with tempfile.TemporaryDirectory(dir=inputs.work) as folder:
-        shard, peer_built = _shard(folder, vectors, percentiles)
-        figures = {
-            "build_s": {
-                "ours": round(ours_built, 1),
-                "qdrant": round(peer_built, 1),
-                "ratio": round(peer_built / ours_built, 1),
-            }
-        }
-        for percent in _ALLOWED_PERCENTS:
+    seconds = time.perf_counter() - start
+    folder = inputs.work / f"{size}-qdrant"
+    note = "Qdrant's time is from an earlier run" if (folder / _SECONDS_FILE).exists() else ""
+    shard, peer_seconds = _kept_shard(folder, vectors, inputs.items(size)["percentile"].to_numpy())
+    with closing(shard):
+        yield Figure(
+            "build the vector index",
+            seconds,
+            "s",
+            peer="Qdrant",
+            theirs=peer_seconds,
+            ratio=peer_seconds / seconds,
+            at_least=_BUILD_LEAST if has_musts else None,
+            note=note,
+        )
+        for percent, least in _LEAST_RATIOS.items():
             scope = Scope(catalog.allowed(f"percentile < {percent}"))
             rows = scope.allowed.rows
             scores, _ = faiss.knn(queries, vectors[rows], _NEIGHBOURS, faiss.METRIC_INNER_PRODUCT)
             recall = partial(_recall, vectors, queries, scores[:, -1])
             for ef in _EFS:
                 peer = partial(_search_shard, shard, *_shard_options(percent, ef))
-                if recall(peer) >= RECALL:
+                peer_recall = recall(peer)
+                if peer_recall >= RECALL:
                     break
-            figures[f"{percent}% allowed"] = _compared(
-                partial(_search, catalog.content, scope), peer, queries, recall
-            )
-        shard.close()
-    return figures
+            ours = partial(_search, catalog.content, scope)
+            with _one_faiss_thread():
+                our_recall = recall(ours)
+                ms = median_ms(ours, queries)
+            peer_ms = median_ms(peer, queries)
+            work = f"vector query, {percent}% allowed"
+            bound = least if has_musts else None
+            yield Figure(work, ms, "ms", "Qdrant", peer_ms, peer_ms / ms, at_least=bound)
+            yield Figure("its recall@10", our_recall, "", "Qdrant", peer_recall, at_least=RECALL)
 
 
 def _queries(inputs: BenchmarkInputs, size: int) -> np.ndarray:
     """Return query vectors that are made in the same way as the catalog's."""
-    encoded = inputs.index(min(size, ENCODED_UP_TO), log=False)
     if size > ENCODED_UP_TO:
-        return mixed(encoded.vectors(), _QUERIES, seed=1)
-    return Engine(encoded.path).snapshot().model.encode(inputs.queries(size)[:_QUERIES])
+        return mixed(inputs.index(ENCODED_UP_TO).vectors(), _QUERIES, seed=1)
+    texts = [query["q"] for query in Workloads(inputs, size).search(_QUERIES)]
+    return Engine(inputs.built(size)).snapshot().model.encode(texts)
 
 
-def _compared(
-    ours: Search, peer: Search, queries: np.ndarray, recall: Callable[[Search], float]
-) -> dict[str, float]:
-    """Return each side's recall and median latency, with FAISS on one thread."""
+@contextmanager
+def _one_faiss_thread() -> Iterator[None]:
     threads = faiss.omp_get_max_threads()
     faiss.omp_set_num_threads(1)
-    figures = {"recall": recall(ours), "ms": median_ms(ours, queries)}
-    figures |= {"qdrant_recall": recall(peer), "qdrant_ms": median_ms(peer, queries)}
-    faiss.omp_set_num_threads(threads)
-    return figures | {"ratio": round(figures["qdrant_ms"] / figures["ms"], 2)}
+    try:
+        yield
+    finally:
+        faiss.omp_set_num_threads(threads)
 
 
 def _recall(vectors: np.ndarray, queries: np.ndarray, cutoffs: np.ndarray, search: Search) -> float:
@@ -102,7 +119,19 @@ def _search(content: Any, scope: Scope, query: np.ndarray) -> list[int]:
     return content.nearest(QueryVector.of_dense(query), scope, _NEIGHBOURS).rows.tolist()
 
 
-def _shard(folder: str, vectors: np.ndarray, percentiles: np.ndarray) -> tuple[Any, float]:
+def _kept_shard(folder: Path, vectors: np.ndarray, percentiles: np.ndarray) -> tuple[Any, float]:
+    """Return a Qdrant shard with its build time. It is slow to make, so it is kept between runs."""
+    shard_folder = folder / "shard"
+    if not (folder / _SECONDS_FILE).exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        shard_folder.mkdir(parents=True)
+        shard, seconds = _new_shard(str(shard_folder), vectors, percentiles)
+        shard.close()
+        (folder / _SECONDS_FILE).write_text(str(seconds))
+    return qdrant.EdgeShard.load(str(shard_folder)), float((folder / _SECONDS_FILE).read_text())
+
+
+def _new_shard(folder: str, vectors: np.ndarray, percentiles: np.ndarray) -> tuple[Any, float]:
     """Fill a Qdrant shard, and return it with the seconds that its indexing alone took."""
     int8 = qdrant.ScalarQuantizationConfig(qdrant.ScalarType.Int8, always_ram=True)
     config = qdrant.EdgeConfig(
