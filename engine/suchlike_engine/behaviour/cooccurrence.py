@@ -43,7 +43,8 @@ class Sequences(NamedTuple):
         is_new_step = np.ones(len(self.rows), bool)
         is_new_step[1:] = (self.orders[1:] == NO_ID) | (self.orders[1:] != self.orders[:-1])
         is_new_step[1:] |= self.users[1:] != self.users[:-1]
-        return np.cumsum(is_new_step) - 1
+        steps: Rows = np.cumsum(is_new_step) - 1
+        return steps
 
     def user_bounds(self) -> tuple[Rows, Rows]:
         """Return where the events of each event's user start, and where they end."""

@@ -102,7 +102,8 @@ class RepeatModel(NamedTuple):
         `origins` are the items' built rows, or -1.
         """
         if self.network is None or self.statistics is None or self.vectors is None:
-            return np.log(np.float32(self.odds) * plain_shares(tally))
+            plain: Floats = np.log(np.float32(self.odds) * plain_shares(tally))
+            return plain
         features = repeat_features(tally, origins, self.statistics, self.vectors)
         return self.network.logits(self.network.clip(features).T)
 
@@ -199,7 +200,7 @@ def repeat_features(tally: Tally, origins: Array, statistics: Floats, vectors: F
     hours = tally.hours
     is_timed = not np.isnan(history.times[-1])
     step_count = ages[0] + 1
-    last_step_size = np.count_nonzero(ages == 0)
+    last_step_size = int(np.count_nonzero(ages == 0))
     usual_gap = hours.max() / max(1, step_count - 1)
     facts = (  # in the order of _HISTORY_FACTS
         1.0 if is_timed else 0.0,

@@ -66,7 +66,7 @@ def train(examples: Examples, config: NetworkConfig, has_outside: bool = False) 
     first = (whitening @ parameters.first).T * scale
     return Network(
         first=np.ascontiguousarray(first),
-        first_bias=parameters.first_bias - first @ mean,
+        first_bias=(parameters.first_bias - first @ mean).astype(np.float32),
         second=np.ascontiguousarray(parameters.second.T),
         second_bias=parameters.second_bias,
         output=parameters.output,

@@ -8,7 +8,7 @@ import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.behaviour.channels import GRAPH_COLUMN, MAX_PEOPLE, PEOPLE
-from suchlike_engine.behaviour.features import SHORT
+from suchlike_engine.behaviour.features import SHORT, RecentHistory
 from suchlike_engine.behaviour.glances import Reading, averaged, readings
 from suchlike_engine.behaviour.items import COUNT, LIFT, LIVE, ItemBatch
 from suchlike_engine.behaviour.model import Blend
@@ -28,9 +28,7 @@ _EXPLAINED_AT_ONCE = 50
 
 # Two readings of a history are levelled at their results of this rank.
 _LEVELLED_RANK = 5
-# That result is sought among this many items.
-_LEVELLED_AMONG = 50
-# With no such items, its logit is taken to be this.
+# With no results at all, its logit is taken to be this.
 _USUAL_LEVEL = -4.0
 
 # A score is the sigmoid of logit / _TEMPERATURE + _SHIFT. That spreads unlikely items out, so that
@@ -70,7 +68,7 @@ class BlendRanker:
         """Return the logit of a reading's result at _LEVELLED_RANK, whatever the request's filter."""
         space = self._space
         unseen = Scope(space.catalog.allowed(), np.sort(self._history.items.rows))
-        rows = space.linked(reading.history, unseen, _LEVELLED_AMONG).rows
+        rows = self._candidates(reading.history, unseen, _LEVELLED_RANK)
         if not len(rows):
             return _USUAL_LEVEL
         items = space.items(rows)
@@ -79,12 +77,15 @@ class BlendRanker:
         return float(np.sort(logits)[-_LEVELLED_RANK:][0])
 
     def retrieve(self, scope: Scope, count: int) -> Rows:
+        return self._candidates(self._history, scope, count)
+
+    def _candidates(self, history: RecentHistory, scope: Scope, count: int) -> Rows:
         config = self._config.retrieval
         if scope.allowed.count <= config.score_all_up_to:
             return scope.rows()
         wanted = max(config.linked, count)
-        linked = self._space.linked(self._history, scope, wanted).rows
-        found = [linked, self._space.other_candidates(self._history, scope)]
+        linked = self._space.linked(history, scope, wanted).rows
+        found = [linked, self._space.other_candidates(history, scope)]
         # A narrow filter may turn down most links, and content then makes up the number.
         is_narrow = scope.allowed.count < len(scope.allowed.mask) / 2
         if len(linked) < wanted and is_narrow:
