@@ -1,6 +1,7 @@
 """Train the network to pick the rest of a basket from the shortlist of a part of it."""
 
 import numpy as np
+from msgspec.structs import replace
 
 from suchlike_engine.arrays import Rows
 from suchlike_engine.behaviour.config import NetworkConfig
@@ -25,6 +26,11 @@ _SPARE = 16
 _PERSONAL_SHARE = 0.4
 
 _NETWORK = NetworkConfig(examples_seen=120_000, min_epochs=3, first_logit=-5.0)
+# From so many examples on, a network is less likely to memorise them than to fit them too loosely.
+_MANY_EXAMPLES = 8_000
+_NETWORK_FOR_MANY = replace(
+    _NETWORK, examples_seen=200_000, learning_rate=0.02, weight_decay=0.02, z_loss=0.005
+)
 
 
 class TrainingSet:
@@ -84,4 +90,5 @@ class TrainingSet:
 
     def train(self) -> Network:
         """Return a network that is trained on the examples, which are spent."""
-        return train(self._writer.finish(), _NETWORK, has_outside=True)
+        config = _NETWORK_FOR_MANY if self.size >= _MANY_EXAMPLES else _NETWORK
+        return train(self._writer.finish(), config, has_outside=True)
