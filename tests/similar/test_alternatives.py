@@ -16,7 +16,7 @@ IDS = [f"{kind}-{number}" for kind in range(KINDS) for number in range(SIZE)]
 BESTSELLER = "5-0"
 
 
-def build(histories, orders=False):
+def build(histories, orders=False, users=None):
     """All items are a little alike, and those of one kind more so."""
     rng = np.random.default_rng(0)
     centres = np.repeat(rng.normal(size=(KINDS, WIDTH)), SIZE, 0)
@@ -26,6 +26,8 @@ def build(histories, orders=False):
         [(f"u{user}", item) for user, history in enumerate(histories) for item in history],
         columns=["user_id", "item_id"],
     )
+    if users:
+        events["user_id"] = events.user_id.map(lambda user: users(int(user[1:])))
     if orders:
         events["order_id"] = events.user_id
     return suchlike.build(items, events if histories else None, vectors=vectors, use="category")
@@ -86,7 +88,17 @@ def test_a_log_that_predicts_nothing_changes_nothing(plain):
 
 def test_the_lines_of_one_order_are_no_alternatives(plain):
     with build([[item, rival(item), accessory(item)] for item in IDS * 3], orders=True) as index:
+        assert not len(index._engine.snapshot().similar.refinements.behaviour.values)
         assert all(ids(index.similar(item)) == ids(plain.similar(item)) for item in IDS[::7])
+
+
+def test_visitors_cannot_open_one_customers_history():
+    """One customer has had 0-0 and 0-7. Five visitors, whom anyone can make, have had each alone."""
+    crowd = [[item, rival(item)] for item in IDS[SIZE:] * 6]
+    histories = [*[["0-0"], ["0-7"]] * 5, ["0-0", "0-7"], *crowd]
+    with build(histories, users=lambda n: f"visitor-{n:032x}" if n < 10 else f"u{n}") as index:
+        assert "behaviour" in index.similar("1-0")[0].why.signals
+        assert "behaviour" not in index.similar("0-0", among=["0-7"])[0].why.signals
 
 
 def test_no_item_is_in_every_list():

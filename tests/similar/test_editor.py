@@ -126,7 +126,7 @@ def test_the_national_schemes(band):
         ("Freigabe", ["FSK 0", "FSK 12", "FSK 18"], True),
         ("minAge", [3, 8, 18], True),
         ("for", ["3+", "8+", "18+"], True),
-        ("rating", ["U", "12", "18"], True),
+        ("rating", ["U", "U", "18"], True),
         ("size", ["L", "M", "S"], False),
         ("size", ["L", "M", "M"], False),
         ("size", [6, 12, 18], False),

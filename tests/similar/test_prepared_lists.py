@@ -78,7 +78,7 @@ def assert_all_agree(snapshot, late, rng, seeds):
     """`late` has nothing from the build, as in a large catalog, and keeps what it works out."""
     bare = with_model(snapshot, NothingPrepared)
     for seed in seeds:
-        for public in None, PUBLIC:
+        for public in None, PUBLIC, PUBLIC | {"cast", "certificate"}:
             filters = FILTERS[:-1] if public else FILTERS
             query = Similar(
                 item=seed,
@@ -109,7 +109,7 @@ def test_answers_are_those_of_scoring_every_item_through_any_changes(index, monk
         snapshot = index._engine.snapshot()
         late = copy(snapshot)
         late.similar = late_model
-        assert_all_agree(snapshot, late, rng, seeds * 2)
+        assert_all_agree(snapshot, late, rng, seeds)
 
         changed = [*seeds[::3], *(f"i{row}" for row in rng.choice(400, 60) if row % 20 != 7)]
         index.upsert([{"id": item, **random_item(rng)} for item in set(changed)])

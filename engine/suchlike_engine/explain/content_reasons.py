@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from suchlike_engine.arrays import Floats, Mask, Rows
-from suchlike_engine.catalog.visibility import PublicFields, Visibility
+from suchlike_engine.catalog.visibility import Visibility
 from suchlike_engine.content.config import Block
 from suchlike_engine.content.evidence import ContentEvidence, gather_evidence
 from suchlike_engine.content.mentions import mentions
@@ -64,11 +64,6 @@ class Reasons:
         self._names: dict[int, str] = {}
         self._wordings: dict[int, _Wording] = {}
 
-    @property
-    def fields(self) -> PublicFields:
-        """The fields that a reason may speak of. Callers with the same ones get the same reasons."""
-        return frozenset(self.visibility.columns) if self.visibility.is_public else None
-
     def name(self, row: int) -> str:
         """Return what to call an item in a sentence. A long name is cut between words."""
         if row not in self._names:
@@ -125,7 +120,7 @@ class Reasons:
             evidence.closeness.tolist(),
             strict=True,
         )
-        is_public = self.visibility.is_public
+        has_hidden = not self._is_nameable.all()
         sentences = []
         for row, source, columns, blocks, closeness in hits:
             if source < 0:
@@ -134,7 +129,7 @@ class Reasons:
                 sentences.append(Sentence("had_before", "From your history", {}))
             else:
                 shared = self._shared(source, row, columns, blocks, closeness)
-                sentence = compared_with(self.name(source), shared, closeness, is_public)
+                sentence = compared_with(self.name(source), shared, closeness, has_hidden)
                 sentence.args["titles"] = self._titles([source])
                 sentences.append(sentence)
         return sentences

@@ -80,13 +80,13 @@ def is_fit_to_cite(word: str, language: str) -> bool:
 
 
 def compared_with(
-    title: str, shared: SharedFeatures, closeness: float, is_public: bool
+    title: str, shared: SharedFeatures, closeness: float, has_hidden: bool
 ) -> Sentence:
     """Say the most specific thing that ties a hit to the item with this title."""
     found = _by_what_is_shared(title, shared, closeness) or _by_degree(title, shared, closeness)
     if found is not None:
         return found
-    if is_public:  # the two may have much in common in hidden fields
+    if has_hidden:  # the two may have much in common in hidden fields
         return Sentence("comparable", f"Comparable to {title}", {})
     return Sentence("little_in_common", f"Has only a little in common with {title}", {})
 

@@ -48,12 +48,12 @@ def _signal_names(scorer: SimilarScorer, reasons: Reasons) -> list[str]:
     """Return each term's name in a reason. One that may come from a hidden field has none."""
     assert scorer.refinements is not None
     hidden = set()
-    if reasons.fields is not None:
+    if reasons.visibility.is_public:
         blocks = scorer.catalog.content.config.blocks
         if not all(map(reasons.visibility.sees_block, blocks)):
             hidden |= {"shared_people", "named_work"}
         ratings = scorer.refinements.ratings
-        if ratings and not reasons.fields >= {ratings.scheme.column, *ratings.scheme.tag_columns}:
+        if ratings and not ratings.scheme.columns <= reasons.visibility.columns.keys():
             hidden.add("audience_gap")
     return [HIDDEN_SIGNAL if name in hidden else name for name in Terms._fields]
 
@@ -76,7 +76,11 @@ def _word_as_named(why: Why, reasons: Reasons, seed: int, row: int) -> bool:
 
 def _readable_text(visibility: Visibility, row: int) -> str:
     item = visibility.catalog.item(row)
-    columns = [column for column in visibility.columns.values() if column.role in ("title", "text")]
+    columns = [
+        column
+        for column in visibility.columns.values()
+        if column.encoded and column.role in ("title", "text")
+    ]
     return "\n".join(cell_text(column, item[column.name]) for column in columns)
 
 

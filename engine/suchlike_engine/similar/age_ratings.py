@@ -78,6 +78,11 @@ class RatingScheme(Struct, frozen=True):
     # Labels that mean all ages here, though they mean an older audience in other countries.
     all_ages: tuple[str, ...] = ()
 
+    @property
+    def columns(self) -> set[str]:
+        """The columns that an item's band comes from."""
+        return {self.column, *self.tag_columns}
+
     def band(self, item: Mapping[str, Value]) -> int:
         """Return the band of an item."""
         value = item[self.column]

@@ -12,10 +12,10 @@ import msgspec
 import numpy as np
 
 from suchlike_engine.catalog.items import Catalog
-from suchlike_engine.catalog.visibility import PublicFields
+from suchlike_engine.catalog.visibility import Visibility
 from suchlike_engine.filtering.scope import Allowed, Scope
 from suchlike_engine.similar.scoring import Alternatives, SimilarScorer
-from suchlike_engine.similar.stored import SimilarArrays
+from suchlike_engine.similar.stored import Refinements, SimilarArrays
 from suchlike_schemas.columns import Item
 
 # A list that is made on first use is this long. A longer one would slow that request down.
@@ -26,6 +26,7 @@ _MAX_KEPT = 20_000
 MAX_REASONS = 32
 
 ReasonsJson = dict[int, msgspec.Raw]  # each result's `Why`, by its built row
+Hidden = frozenset[str]  # the columns that reasons draw on, and that a caller may not see
 
 _read_reasons = msgspec.json.Decoder(ReasonsJson).decode
 
@@ -43,7 +44,7 @@ class _Kept:
 
     version: Item | None  # the live item that it was worked out for, or None for a built one
     neighbours: Neighbours | None = None
-    reasons: dict[PublicFields, ReasonsJson] = field(default_factory=dict)
+    reasons: dict[Hidden, ReasonsJson] = field(default_factory=dict)
 
 
 class SimilarModel:
@@ -53,8 +54,17 @@ class SimilarModel:
         stored = stored or SimilarArrays()
         self.refinements = stored.refinements
         self._prepared = stored.prepared
+        self._read_columns: frozenset[str] | None = None  # worked out on first use
         # By built row, or by id for a live item, oldest first. Threads that race only repeat work.
         self._kept: dict[int | str, _Kept] = {}
+
+    def hidden_from(self, visibility: Visibility) -> Hidden:
+        """Return what a caller's reasons must do without. With nothing, they are the stored ones."""
+        if not visibility.is_public:
+            return frozenset()
+        if self._read_columns is None:
+            self._read_columns = _read_columns(visibility.catalog, self.refinements)
+        return self._read_columns.difference(visibility.columns)
 
     def neighbours(self, catalog: Catalog, seed: int) -> Neighbours | None:
         """Return the seed's list, if it has been made."""
@@ -75,20 +85,20 @@ class SimilarModel:
         self._find_or_add(scorer.catalog, scorer.seed).neighbours = neighbours
         return neighbours
 
-    def reasons(self, catalog: Catalog, seed: int, fields: PublicFields) -> ReasonsJson:
-        """Return the seed's reasons so far, for keys that see these fields. Do not change them."""
+    def reasons(self, catalog: Catalog, seed: int, hidden: Hidden) -> ReasonsJson:
+        """Return the seed's reasons so far, for keys that these fields are hidden from. Do not change them."""
         kept = self._find(catalog, seed)
-        if kept and fields in kept.reasons:
-            return kept.reasons[fields]
-        if fields is None and self._prepared is not None and seed < catalog.built.size:
+        if kept and hidden in kept.reasons:
+            return kept.reasons[hidden]
+        if not hidden and self._prepared is not None and seed < catalog.built.size:
             return _read_reasons(self._prepared.reasons.raw(seed))
         return {}
 
     def keep_reasons(
-        self, catalog: Catalog, seed: int, fields: PublicFields, reasons: ReasonsJson
+        self, catalog: Catalog, seed: int, hidden: Hidden, reasons: ReasonsJson
     ) -> None:
         """Keep these as the seed's reasons."""
-        self._find_or_add(catalog, seed).reasons[fields] = reasons
+        self._find_or_add(catalog, seed).reasons[hidden] = reasons
 
     def _find(self, catalog: Catalog, seed: int) -> _Kept | None:
         """Return what is kept for the seed, unless it has changed since."""
@@ -107,6 +117,16 @@ class SimilarModel:
             kept = _Kept(version)
             self._kept[key] = kept
         return kept
+
+
+def _read_columns(catalog: Catalog, refinements: Refinements | None) -> frozenset[str]:
+    """Return every column that a reason may draw on."""
+    columns = {name for block in catalog.content.config.blocks for name in block.columns}
+    if catalog.built.title_column:
+        columns.add(catalog.built.title_column)
+    if refinements and refinements.ratings:
+        columns |= refinements.ratings.scheme.columns
+    return frozenset(columns)
 
 
 def _key_and_version(catalog: Catalog, seed: int) -> tuple[int | str, Item | None]:

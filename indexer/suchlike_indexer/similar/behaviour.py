@@ -18,9 +18,9 @@ from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.similar.duplicates import NO_HASH
 from suchlike_engine.similar.scoring import SimilarScorer
 from suchlike_engine.similar.stored import Refinements
-from suchlike_engine.users.audience import MIN_PEOPLE
 from suchlike_engine.users.event_table import NO_ID
 from suchlike_engine.users.histories import Histories
+from suchlike_indexer.behaviour.crowds import may_be_public, minted_users
 from suchlike_indexer.behaviour.draws import text_keys
 from suchlike_indexer.behaviour.sequences import liked_sequences, log_scales
 from suchlike_indexer.evaluation.metrics import lead
@@ -28,7 +28,10 @@ from suchlike_indexer.similar.kinds import weaken_across_kinds
 from suchlike_indexer.similar.links import affordable_width, sorted_links
 
 # Events count as a pair by how few others lie between them, and in part by how little time.
-_CHANNEL = CountedChannel("similar", mirror="similar", weight=0.0, decay=8, timed_share=0.5)
+# The lines of one order go with each other, so they are no pair.
+_CHANNEL = CountedChannel(
+    "similar", mirror="similar", weight=0.0, decay=8, timed_share=0.5, links_one_order=False
+)
 # The timed part counts half at this share of the log's usual gap between events.
 _SESSION_GAP = 0.25
 # Added to an item's count before a pair is divided by it, so that chance pairs stay weak.
@@ -79,22 +82,21 @@ def _comparing_events(histories: Histories, items: int) -> Sequences:
 
     People look at several tents, and then order one with its pegs. So a log that is mostly browsing
     is read without its orders.
+
+    The links of an item that few people had are their histories, so its events are left out. One
+    set of links then serves public and secret keys alike.
     """
     events = liked_sequences(histories, items, repeat=True)
     is_browsing = events.orders == NO_ID
     if np.count_nonzero(is_browsing) >= _MIN_BROWSING_SHARE * len(is_browsing):
         events = events.take(is_browsing)
     _, firsts = np.unique(events.users.astype(np.int64) * items + events.rows, return_index=True)
-    return events.take(np.sort(firsts))
+    events = events.take(np.sort(firsts))
+    return events.take(may_be_public(events.users, events.rows, items, minted_users(histories)))
 
 
 def count_strengths(events: Sequences, catalog: Catalog) -> Csr:
-    """Return each item's strongest links, from 0 to 1. `events` has a person's item only once.
-
-    The links of an item that few people had are their histories, so its events are left out. One
-    set of links then serves public and secret keys alike.
-    """
-    events = events.take(np.bincount(events.rows)[events.rows] >= MIN_PEOPLE)
+    """Return each item's strongest links, from 0 to 1."""
     if not len(events.rows):
         return Csr.empty()
     counts = np.bincount(events.rows, minlength=catalog.size)

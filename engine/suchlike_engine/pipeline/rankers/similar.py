@@ -83,7 +83,8 @@ class SimilarRanker:
         # A draft has another name in its reasons, and time alone may publish it.
         if not visibility.items.mask[self._seed]:
             return similar_reasons(self._scorer, reasons, rows)
-        known = self._model.reasons(self._catalog, self._seed, reasons.fields)
+        hidden = self._model.hidden_from(visibility)
+        known = self._model.reasons(self._catalog, self._seed, hidden)
         listed = rows.tolist()
         missing = [row for row in listed if row not in known]
         if not missing:
@@ -95,7 +96,7 @@ class SimilarRanker:
         if built and len(known) + len(built) <= MAX_REASONS:
             # A stored reason is a view of mapped memory, so keeping it copies nothing.
             more = {row: msgspec.Raw(_encode(fresh[row])) for row in built}
-            self._model.keep_reasons(self._catalog, self._seed, reasons.fields, known | more)
+            self._model.keep_reasons(self._catalog, self._seed, hidden, known | more)
         return [fresh.get(row) or _read_why(known[row]) for row in listed]
 
 
