@@ -8,6 +8,7 @@ from suchlike_engine.pipeline.answer import run_stages
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.search.warm_up import compile_search
 from suchlike_engine.snapshot import Snapshot
+from suchlike_schemas import limits
 from suchlike_schemas.queries import Recommend, Search, Similar, Together
 
 
@@ -37,5 +38,8 @@ def warm_up(snapshot: Snapshot) -> None:
     run_each_kind_of_query(snapshot)
     run_each_kind_of_query(snapshot, frozenset(catalog.columns))
     run_stages(RequestContext(snapshot), Recommend(diversity=0.5, distinct=id_column))
+    # A best seller has links, and a long list also reaches the rankers that fill it up.
+    best_seller = catalog.built.ids[int(snapshot.arrays.popularity.argmax())]
+    run_stages(RequestContext(snapshot), Together(items=[best_seller], k=limits.K))
     catalog.field(id_column).sharing(NO_ROWS, catalog.size)
     catalog.field(id_column).tally(np.zeros(catalog.size, bool))
