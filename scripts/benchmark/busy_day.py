@@ -16,8 +16,10 @@ from scripts.benchmark.servers import SECRET_KEY, Client
 _CHANGED_ITEMS = 1_000
 # Of the changed items, one in this many has new text, and as many have a new stock level.
 _ONE_IN = 10
-_EVENTS_PER_SECOND = 50
-_PRICES_PER_SECOND = 5
+# Each writer has a connection and sends this often, so that one slow answer holds up few others.
+_WRITES_PER_SECOND = 5
+_EVENT_WRITERS = 10
+_PRICE_WRITERS = 1
 # Half of the events are from users of the log, and the others from this many visitors.
 _VISITORS = 500
 
@@ -46,30 +48,33 @@ def change_items(port: int, items: pd.DataFrame) -> None:
 
 @contextmanager
 def stream_of_writes(port: int, size: int, users: list[str], seed: int) -> Iterator[WriteRates]:
-    """Send events and price changes, one to a request, until the block ends."""
+    """Send 50 events and 5 price changes a second, one to a request, until the block ends."""
     people = users[:_VISITORS] + [f"visitor-{number}" for number in range(_VISITORS)]
-    event_random, price_random = np.random.default_rng(seed).spawn(2)
 
-    def send_event(client: Client) -> None:
-        user = people[event_random.integers(len(people))]
-        event = {"user_id": user, "item_id": int(event_random.integers(size))}
+    def send_event(client: Client, random: np.random.Generator) -> None:
+        user = people[random.integers(len(people))]
+        event = {"user_id": user, "item_id": int(random.integers(size))}
         client.send("/v1/events", {"events": [event]})
 
-    def send_price(client: Client) -> None:
-        record = _new_price(int(price_random.integers(size)), price_random)
-        client.send("/v1/items", {"items": [record]})
+    def send_price(client: Client, random: np.random.Generator) -> None:
+        client.send("/v1/items", {"items": [_new_price(int(random.integers(size)), random)]})
 
-    reached = WriteRates()
     stop = threading.Event()
-    with ThreadPoolExecutor(2) as pool:
-        events = pool.submit(_steadily, port, send_event, _EVENTS_PER_SECOND, stop)
-        prices = pool.submit(_steadily, port, send_price, _PRICES_PER_SECOND, stop)
+    sends = [send_event] * _EVENT_WRITERS + [send_price] * _PRICE_WRITERS
+    randoms = np.random.default_rng(seed).spawn(len(sends))
+    reached = WriteRates()
+    with ThreadPoolExecutor(len(sends)) as pool:
+        writers = [
+            pool.submit(_steadily, port, send, random, stop)
+            for send, random in zip(sends, randoms, strict=True)
+        ]
         try:
             yield reached
         finally:
             stop.set()
-    reached.events = events.result()
-    reached.prices = prices.result()
+    rates = [writer.result() for writer in writers]
+    reached.events = sum(rates[:_EVENT_WRITERS])
+    reached.prices = sum(rates[_EVENT_WRITERS:])
 
 
 def _new_price(item: int, random: np.random.Generator) -> dict[str, Any]:
@@ -77,13 +82,18 @@ def _new_price(item: int, random: np.random.Generator) -> dict[str, Any]:
 
 
 def _steadily(
-    port: int, send: Callable[[Client], None], per_second: float, stop: threading.Event
+    port: int,
+    send: Callable[[Client, np.random.Generator], None],
+    random: np.random.Generator,
+    stop: threading.Event,
 ) -> float:
-    """Send at a rate until told to stop, catching up after a delay. Return the rate reached."""
+    """Send until told to stop, catching up after a delay, and return the rate that was reached."""
     start = time.perf_counter()
+    # Each writer starts at a moment of its own, so that they do not all send at once.
+    first = start + random.random() / _WRITES_PER_SECOND
     sent = 0
     with closing(Client(port, SECRET_KEY)) as client:
-        while not stop.wait(start + sent / per_second - time.perf_counter()):
-            send(client)
+        while not stop.wait(first + sent / _WRITES_PER_SECOND - time.perf_counter()):
+            send(client, random)
             sent += 1
     return sent / (time.perf_counter() - start)

@@ -70,6 +70,8 @@ def measure(inputs: BenchmarkInputs, size: int) -> Iterator[Figure]:
         for percent, least in _LEAST_RATIOS.items():
             scope = Scope(catalog.allowed(f"percentile < {percent}"))
             rows = scope.allowed.rows
+            if len(rows) < _NEIGHBOURS:
+                continue
             scores, _ = faiss.knn(queries, vectors[rows], _NEIGHBOURS, faiss.METRIC_INNER_PRODUCT)
             recall = partial(_recall, vectors, queries, scores[:, -1])
             for ef in _EFS:
