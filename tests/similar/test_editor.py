@@ -6,7 +6,7 @@ import pytest
 import suchlike
 from catalogs import ids
 from suchlike.commands.demo import FILES
-from suchlike_engine.explain.content_sentences import is_fit_to_cite
+from suchlike_engine.explain.citable_words import is_fit_to_cite
 from suchlike_engine.similar.age_ratings import ADULT, CHILD, GUIDED, TEEN, UNRATED, band_of
 from suchlike_engine.similar.works import named_phrases
 from suchlike_schemas.queries import Similar
@@ -158,5 +158,5 @@ def test_a_childrens_genre_shows_whom_a_milder_rating_is_for():
 
 
 def test_titles_are_found_in_quotes_and_after_cues():
-    text = "It's Jo's \"big\" sequel to Toy Story, like “Up” and 'Iron Man.' Don't miss it."
+    text = "It's Jo's \"big\" sequel to Toy Story, like “Up” and 'Iron Man.' Don't miss Al \"Rock\" Lee."
     assert [phrases[-1] for phrases in named_phrases(text)] == ["Up", "Iron Man", "Toy Story"]

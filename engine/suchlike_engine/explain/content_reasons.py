@@ -1,55 +1,29 @@
 """Give each hit a reason from its content evidence."""
 
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from suchlike_engine.arrays import Floats, Mask, Rows
 from suchlike_engine.catalog.visibility import Visibility
-from suchlike_engine.content.config import Block
 from suchlike_engine.content.evidence import ContentEvidence, gather_evidence
-from suchlike_engine.content.mentions import mentions
 from suchlike_engine.content.space import QueryVector
 from suchlike_engine.explain.content_sentences import (
-    RELATED_COSINE,
     Sentence,
-    SharedFeatures,
     compared_with,
-    is_fit_to_cite,
 )
 from suchlike_engine.explain.phrases import listed
+from suchlike_engine.explain.shared_features import SourceFeatures
 from suchlike_schemas.results import Why
 
 # What `why.signals` calls a signal that comes from a field that the caller may not see.
 HIDDEN_SIGNAL = "other"
 
-# A category that weighs less, such as a language that all share, is named only as a last resort.
-_MIN_CATEGORY_WEIGHT = 0.05
-# So is one that more than this share of the items have.
-_BROAD_SHARE = 0.3
-# One that weighs this much, and that no more than this share have, says what kind of thing it is.
-_MIN_KIND_WEIGHT = 0.15
-_NARROW_SHARE = 0.12
-_MIN_ITEMS_FOR_SHARES = 50
 # A sentence names at most this many disliked items.
 _MAX_DISLIKES_NAMED = 2
 _MAX_NAME_CHARACTERS = 80
 # Signals are rounded to four decimal places.
 _SIGNAL_SCALE = np.float64(10**4)
-
-
-class _Category(NamedTuple):
-    label: str
-    weight: float  # of its block
-    share: float  # of the items that have it
-
-
-class _Wording(NamedTuple):
-    """How one item's text writes its words."""
-
-    spellings: dict[str, str]  # by stem, a word in lower case
-    names: dict[str, str]  # by word, the proper name of several words that it is only a part of
 
 
 class Reasons:
@@ -62,7 +36,7 @@ class Reasons:
         self._blocks = self._content.config.blocks
         # The hits of a page mostly have the same few sources, so what is read of them is kept.
         self._names: dict[int, str] = {}
-        self._wordings: dict[int, _Wording] = {}
+        self._features: dict[int, SourceFeatures] = {}
 
     def name(self, row: int) -> str:
         """Return what to call an item in a sentence. A long name is cut between words."""
@@ -116,21 +90,24 @@ class Reasons:
             rows.tolist(),
             evidence.sources[:, 0].tolist(),
             evidence.shared.tolist(),
-            self._content.block_of[evidence.shared].tolist(),
             evidence.closeness.tolist(),
             strict=True,
         )
         has_hidden = not self._is_nameable.all()
+        may_name = self.visibility.items.mask
         sentences = []
-        for row, source, columns, blocks, closeness in hits:
+        for row, source, columns, closeness in hits:
             if source < 0:
                 sentences.append(self._unrelated(history, weights))
             elif source == row:
                 sentences.append(Sentence("had_before", "From your history", {}))
             else:
-                shared = self._shared(source, row, columns, blocks, closeness)
-                sentence = compared_with(self.name(source), shared, closeness, has_hidden)
-                sentence.args["titles"] = self._titles([source])
+                title = self.name(source)
+                if source not in self._features:
+                    self._features[source] = SourceFeatures(self._catalog, source, title)
+                shared = self._features[source].shared_with(row, columns, closeness)
+                sentence = compared_with(title, shared, closeness, has_hidden)
+                sentence.args["titles"] = [title] if may_name[source] else []
                 sentences.append(sentence)
         return sentences
 
@@ -143,110 +120,10 @@ class Reasons:
             )
         named = (liked if len(liked) else history[-_MAX_DISLIKES_NAMED:]).tolist()
         names = listed([self.name(row) for row in named])
-        args = {"titles": self._titles(named)}
+        args = {"titles": [self.name(row) for row in named if self.visibility.items.mask[row]]}
         if len(liked):
             return Sentence("unrelated", f"Has nothing in common with {names}", args)
         return Sentence("unlike_disliked", f"Among the least like the disliked {names}", args)
-
-    def _titles(self, rows: list[int]) -> list[str]:
-        return [self.name(row) for row in rows if self.visibility.items.mask[row]]
-
-    def _shared(
-        self, source: int, row: int, columns: list[int], blocks: list[int], closeness: float
-    ) -> SharedFeatures:
-        """Label the sparse columns that a hit shares with its source. `blocks` has their blocks."""
-        shared = SharedFeatures()
-        categories = []
-        words = []
-        for column, position in zip(columns, blocks, strict=True):
-            if column < 0:
-                break
-            block = self._blocks[position]
-            if block.kind == "closeness":
-                shared.numbers.append(block.columns[0])
-                continue
-            if block.kind in ("words", "plain"):
-                words.append((block, column))
-                continue
-            label = self._content.vocabulary.label(column)
-            if block.kind == "mentions":
-                shared.names.append(label)
-            elif block.kind == "name":
-                shared.series.append(label)
-            elif not any(map(str.isalpha, label)):
-                shared.codes.append(block.columns[0])
-            elif block.category:
-                categories.append(_Category(label, block.weight, self._share_with(column)))
-            elif block.maker:
-                shared.makers.append(label)
-            else:
-                shared.tags.append(label)
-        self._add_categories(shared, categories, source, closeness)
-        if shared.needs_words():  # to spell them, the source's text must be read
-            for block, column in words:
-                self._add_word(shared, source, row, block, self._content.vocabulary.label(column))
-        return shared
-
-    def _share_with(self, column: int) -> float:
-        """Return the share of the items that have a column, which in a tiny catalog says little."""
-        frequencies = self._content.frequencies
-        items = int(frequencies[column]) if column < len(frequencies) else 0
-        return items / max(self._content.config.items, _MIN_ITEMS_FOR_SHARES)
-
-    def _add_categories(
-        self, shared: SharedFeatures, categories: list[_Category], source: int, closeness: float
-    ) -> None:
-        """Name those of the block that weighs most, since a genre says more than a country."""
-        if closeness >= RELATED_COSINE:
-            categories = [
-                category
-                for category in categories
-                if category.weight >= _MIN_CATEGORY_WEIGHT and category.share <= _BROAD_SHARE
-            ]
-        categories = [category for category in categories if category.label != self.name(source)]
-        heaviest = max((category.weight for category in categories), default=0.0)
-        for category in categories:
-            if category.weight == heaviest:
-                shared.categories.append(category.label)
-                if heaviest >= _MIN_KIND_WEIGHT and category.share <= _NARROW_SHARE:
-                    shared.are_one_kind = True
-
-    def _add_word(
-        self, shared: SharedFeatures, source: int, row: int, block: Block, term: str
-    ) -> None:
-        """Add a word as the source spells it. A piece of a name, such as "kong", gives the name."""
-        word = term
-        if block.kind == "words":
-            wording = self._wording(source, block)
-            word = wording.spellings.get(term, term).removesuffix("'s")
-            name = wording.names.get(word)
-            if name is not None:
-                if name in self._text(row, block.columns):
-                    shared.names.append(name)
-                return
-        if is_fit_to_cite(word, self._content.config.language):
-            shared.words.append(word)
-
-    def _wording(self, source: int, block: Block) -> _Wording:
-        if source not in self._wordings:
-            analyser = self._content.analyser
-            columns = self._catalog.columns
-            prose = self._text(
-                source, [name for name in block.columns if columns[name].role == "text"]
-            )
-            names = {
-                word: name
-                for name in mentions(prose, "", analyser)
-                for word in name.lower().split()
-                if word not in prose  # in lower case, where it is an ordinary word too
-            }
-            spellings = analyser.spellings(self._text(source, block.columns))
-            self._wordings[source] = _Wording(spellings, names)
-        return self._wordings[source]
-
-    def _text(self, row: int, columns: list[str]) -> str:
-        item = self._catalog.item(row)
-        return "\n".join([str(item[name] or "") for name in columns])
 
 
 def _signals(names: list[str], amounts: list[float]) -> dict[str, float]:

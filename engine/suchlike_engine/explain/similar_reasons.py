@@ -8,13 +8,14 @@ from suchlike_engine.content.config import cell_text
 from suchlike_engine.explain.behaviour_reasons import name_source
 from suchlike_engine.explain.content_reasons import HIDDEN_SIGNAL, Reasons
 from suchlike_engine.explain.content_sentences import VAGUE_KINDS
-from suchlike_engine.similar.scoring import SimilarScorer, Terms
+from suchlike_engine.similar.scoring import BEHAVIOUR, NAMED_WORK, TERMS, SimilarScorer
 from suchlike_engine.similar.works import names_work
 from suchlike_schemas.results import Why
 
 # Behaviour is the reason if it earned this share of what content did, and content says little.
 _MIN_BEHAVIOUR_SHARE = 0.2
 _DECIMALS = 4
+_LEAST_SHOWN = 10.0**-_DECIMALS
 
 _UNIT_WEIGHT = np.ones(1, np.float32)
 
@@ -27,18 +28,20 @@ def similar_reasons(scorer: SimilarScorer, reasons: Reasons, rows: Rows) -> list
         return whys
     cosines = scorer.cosines(rows)
     terms = scorer.terms(rows, cosines)
-    amounts = np.array(terms, np.float64).round(_DECIMALS)  # (terms, rows)
     names = _signal_names(scorer, reasons)
-    for hit in np.flatnonzero(amounts.any(axis=0)).tolist():
-        why = whys[hit]
-        for name, amount in zip(names, amounts[:, hit].tolist(), strict=True):
-            if amount:
+    for why, row, cosine, amounts in zip(
+        whys, rows.tolist(), cosines.tolist(), terms.T.tolist(), strict=True
+    ):
+        if not any(amounts):
+            continue
+        for name, amount in zip(names, amounts, strict=True):
+            if abs(amount) >= _LEAST_SHOWN:
                 why.signals[name] = round(why.signals.get(name, 0) + amount, _DECIMALS)
         # A sequel has the first one's title in its own, and the name that they share says more.
-        is_named = terms.named_work[hit] > 0 and why.kind != "shared_name"
-        if is_named and _word_as_named(why, reasons, seed, int(rows[hit])):
+        is_named = amounts[NAMED_WORK] > 0 and why.kind != "shared_name"
+        if is_named and _word_as_named(why, reasons, seed, row):
             continue
-        if why.kind in VAGUE_KINDS and terms.behaviour[hit] > _MIN_BEHAVIOUR_SHARE * cosines[hit]:
+        if why.kind in VAGUE_KINDS and amounts[BEHAVIOUR] > _MIN_BEHAVIOUR_SHARE * max(cosine, 0):
             name_source(why, "same_taste", reasons, seed)
             why.because = list(reasons.visibility.ids_by_row([seed]).values())
     return whys
@@ -55,7 +58,7 @@ def _signal_names(scorer: SimilarScorer, reasons: Reasons) -> list[str]:
         ratings = scorer.refinements.ratings
         if ratings and not ratings.scheme.columns <= reasons.visibility.columns.keys():
             hidden.add("audience_gap")
-    return [HIDDEN_SIGNAL if name in hidden else name for name in Terms._fields]
+    return [HIDDEN_SIGNAL if name in hidden else name for name in TERMS]
 
 
 def _word_as_named(why: Why, reasons: Reasons, seed: int, row: int) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from suchlike_engine.arrays import NO_FLOATS, NO_ROWS, Array, Floats, Rows
 from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.compute.jit import kernel
-from suchlike_engine.compute.sparse import Csr, first_entry, top_allowed
+from suchlike_engine.compute.sparse import first_entry, top_allowed
 from suchlike_engine.compute.top_k import Ranked, distinct, rounded, top_places
 from suchlike_engine.content.space import QueryVector
 from suchlike_engine.filtering.scope import Scope
@@ -45,14 +45,14 @@ class Alternatives(NamedTuple):
         return self.take(places)
 
 
-class Terms(NamedTuple):
-    """What is added to each item's cosine. Every array is (items,)."""
-
-    behaviour: Floats
-    shared_people: Floats
-    named_work: Floats
-    audience_gap: Floats  # 0 or less; minus infinity keeps the item out
-    overexposure: Floats  # 0 or less
+# What is added to a cosine, in the order of the sum and by the names in `why.signals`. The last two
+# are 0 or less, and an audience gap of minus infinity keeps the item out.
+TERMS = ("behaviour", "shared_people", "named_work", "audience_gap", "overexposure")
+BEHAVIOUR = TERMS.index("behaviour")
+SHARED_PEOPLE = TERMS.index("shared_people")
+NAMED_WORK = TERMS.index("named_work")
+AUDIENCE_GAP = TERMS.index("audience_gap")
+OVEREXPOSURE = TERMS.index("overexposure")
 
 
 class SimilarScorer:
@@ -72,32 +72,29 @@ class SimilarScorer:
         """Return each row's content cosine with the seed."""
         return self.catalog.content.cosines(self.query_vector, rows)
 
-    def terms(self, rows: Rows, cosines: Floats) -> Terms:
-        """Return what the refinements add to these rows' cosines."""
+    def terms(self, rows: Rows, cosines: Floats) -> Floats:
+        """Return what the refinements add to these rows' cosines: (TERMS, rows)."""
         refinements = self.refinements
         assert refinements is not None
         origins = self.catalog.origin[rows]
         source = self.catalog.origin[self.seed]
-        behaviour = link_values(refinements.behaviour, source, origins)
-        # Behaviour multiplies the cosine, so it cannot make an unlike item an alternative. For a
-        # seed with no content, it is all that there is.
-        if self.query_vector.length:
-            behaviour *= np.maximum(cosines, 0)
-        zeros = np.zeros(len(rows), np.float32)
-        audience_gap = zeros
+        terms = np.zeros((len(TERMS), len(rows)), np.float32)
+        if len(refinements.behaviour.values):
+            link_values(*refinements.behaviour, source, origins, terms[BEHAVIOUR])
+            # Behaviour multiplies the cosine, so it cannot make an unlike item an alternative. For
+            # a seed with no content, it is all that there is.
+            if self.query_vector.length:
+                terms[BEHAVIOUR] *= np.maximum(cosines, 0)
+        if len(refinements.people.values):
+            link_values(*refinements.people, source, origins, terms[SHARED_PEOPLE])
+        if len(refinements.works.values):
+            link_values(*refinements.works, source, origins, terms[NAMED_WORK])
         if refinements.ratings is not None:
             bands = self._bands(refinements.ratings, rows)
-            audience_gap = -self._losses(refinements.ratings)[bands]
-        overexposure = zeros
+            terms[AUDIENCE_GAP] -= self._losses(refinements.ratings)[bands]
         if refinements.overexposure is not None:
-            overexposure = -refinements.overexposure[origins]
-        return Terms(
-            behaviour=behaviour,
-            shared_people=link_values(refinements.people, source, origins),
-            named_work=link_values(refinements.works, source, origins),
-            audience_gap=audience_gap,
-            overexposure=overexposure,
-        )
+            terms[OVEREXPOSURE] -= refinements.overexposure[origins]
+        return terms
 
     def _losses(self, ratings: AgeRatings) -> Floats:
         """Return what an item of each band loses beside the seed: (bands,)."""
@@ -120,10 +117,10 @@ class SimilarScorer:
             return Alternatives(rows, cosines, cosines)
         terms = self.terms(rows, cosines)
         # Overexposure is the last term, so the build gets the same sum by taking it off later.
-        scores = sum(terms, cosines)
+        scores = cosines + terms[:OVEREXPOSURE].sum(axis=0) + terms[OVEREXPOSURE]
         is_result = np.isfinite(scores)
         if not self.query_vector.length:
-            is_result &= terms.behaviour > 0
+            is_result &= terms[BEHAVIOUR] > 0
         hashes = self.refinements.title_hashes
         is_result[duplicates_of(self.catalog, hashes, self.seed, rows, cosines)] = False
         return Alternatives(rows, scores, cosines).take(is_result)
@@ -134,8 +131,11 @@ class SimilarScorer:
         if refinements is None:
             return NO_ROWS
         source = self.catalog.origin[self.seed]
-        kinds = (refinements.behaviour, refinements.people, refinements.works)
-        return np.concatenate([NO_ROWS, *(_targets(links, source) for links in kinds)])
+        targets = [NO_ROWS]
+        for links in (refinements.behaviour, refinements.people, refinements.works):
+            if source >= 0 and len(links.values):
+                targets.append(links.columns[links.starts[source] : links.starts[source + 1]])
+        return np.concatenate(targets)
 
     def search(self, scope: Scope, count: int) -> Alternatives:
         """Return the `count` best rows in scope, best first.
@@ -199,22 +199,15 @@ class SimilarScorer:
         return np.concatenate([built_rows, current[current >= self.catalog.built.size]])
 
 
-def _targets(links: Csr, source: int) -> Array:
-    if not 0 <= source < len(links.starts) - 1:
-        return NO_ROWS
-    targets: Array = links.columns[links.starts[source] : links.starts[source + 1]]
-    return targets
-
-
 @kernel
-def link_values(links: Csr, source: int, targets: Array) -> Floats:
-    """Return the value of the link from a built row to each of others, or 0. A row may be -1."""
-    values = np.zeros(len(targets), np.float32)
-    if 0 <= source < len(links.starts) - 1:
-        start = links.starts[source]
-        end = links.starts[source + 1]
-        for at, target in enumerate(targets):
-            entry = first_entry(links.columns, start, end, target)
-            if entry < end and links.columns[entry] == target:
-                values[at] = links.values[entry]
-    return values
+def link_values(
+    starts: Rows, columns: Array, values: Floats, source: int, targets: Array, out: Floats
+) -> None:
+    """Write the value of the link from a built row to each of others, if any. A row may be -1."""
+    if source < 0:
+        return
+    end = starts[source + 1]
+    for at, target in enumerate(targets):
+        entry = first_entry(columns, starts[source], end, target)
+        if entry < end and columns[entry] == target:
+            out[at] = values[entry]

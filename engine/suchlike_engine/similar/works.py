@@ -3,15 +3,24 @@
 import re
 from collections.abc import Iterator
 
-# A phrase in quotation marks. A straight single one must not be an apostrophe.
-_QUOTED = re.compile(
-    r"""["“„«]\s?([^"“”„«»\n]{2,80}?)\s?["”“»]|(?<!\w)['‘]([^'‘’\n]{2,80})['’](?!\w)"""
+# A phrase in double quotation marks, and in single ones that are no apostrophes. The second group
+# is the first letter of a word that follows it directly.
+_QUOTED = (
+    re.compile(r"""["“„«]\s?([^"“”„«»\n]{2,80}?)\s?["”“»](?= (\w)|)"""),
+    re.compile(r"['‘](?<!\w.)([^'‘’\n]{2,80})['’](?!\w)(?= (\w)|)"),
 )
-# Words after which a title follows, with no quotation marks.
-_AFTER_CUE = re.compile(
-    r"\b(?:(?:[Ss]equel|[Pp]requel|[Ff]ollow-up|[Cc]ompanion) to|(?:[Ss]pin-?off|[Rr]emake) "
-    r"(?:of|from)) (?:the \d{4} \w+ |\d{4}['’]s )?(?=([^\n.;(]{2,80}))"
+# Words after which a title follows, with no quotation marks. A plain search for each is far quicker
+# than one pattern for all, and the first letter, which may be a capital, is left off.
+_CUES = (
+    "equel to ",
+    "ollow-up to ",
+    "ompanion to ",
+    "pin-off of ",
+    "pin-off from ",
+    "pinoff of ",
+    "emake of ",
 )
+_AFTER_CUE = re.compile(r"(?:the \d{4} \w+ |\d{4}['’]s )?([^\n.;(]{2,80})")
 # A title that follows a cue has at most this many words.
 _MAX_TITLE_WORDS = 8
 # What a title has after its name proper: a year, or a subtitle.
@@ -22,12 +31,21 @@ _TRAILING = " ,.;:!?"
 
 def named_phrases(text: str) -> Iterator[list[str]]:
     """Yield, for each place where a text seems to name a work, its likely titles, longest first."""
-    for double, single in _QUOTED.findall(text):
-        phrase = (double or single).rstrip(_TRAILING)
-        if phrase and not phrase[0].islower():
-            yield [phrase]
-    for following in _AFTER_CUE.findall(text):
-        words = following.split()[:_MAX_TITLE_WORDS]
+    for pattern in _QUOTED:
+        for quoted, next_letter in pattern.findall(text):
+            phrase = quoted.rstrip(_TRAILING)
+            # A nickname has a name right after it, as in: Dwayne "The Rock" Johnson.
+            is_nickname = phrase == quoted and next_letter.isupper()
+            if phrase and not phrase[0].islower() and not is_nickname:
+                yield [phrase]
+    for cue in _CUES:
+        if cue in text:
+            yield from _after_cue(text.split(cue)[1:])
+
+
+def _after_cue(rests: list[str]) -> Iterator[list[str]]:
+    for found in filter(None, map(_AFTER_CUE.match, rests)):
+        words = found[1].split()[:_MAX_TITLE_WORDS]
         if words and not words[0][0].islower():
             # A title ends with the clause, or before a word in lower case.
             ends = [

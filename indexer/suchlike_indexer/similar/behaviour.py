@@ -16,7 +16,7 @@ from suchlike_engine.compute.sparse import Csr
 from suchlike_engine.compute.top_k import distinct, top_places
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.similar.duplicates import NO_HASH
-from suchlike_engine.similar.scoring import SimilarScorer
+from suchlike_engine.similar.scoring import BEHAVIOUR, SimilarScorer
 from suchlike_engine.similar.stored import Refinements
 from suchlike_engine.users.event_table import NO_ID
 from suchlike_engine.users.histories import Histories
@@ -154,7 +154,7 @@ def _fill_lists(scorer: SimilarScorer, out: Rows) -> Array:
         rows = np.concatenate([rows, scorer.nearest(scope, _K).rows])
     rows = distinct(rows)
     cosines: Floats = scorer.cosines(rows)
-    gains = scorer.terms(rows, cosines).behaviour
+    gains = scorer.terms(rows, cosines)[BEHAVIOUR]
     likeness = np.zeros(len(_LIFTS))
     for at, lift in enumerate(_LIFTS):
         places, _ = top_places(rows, cosines + lift * gains, _K)

@@ -14,7 +14,7 @@ from suchlike_engine.similar.works import main_title, named_phrases, short_title
 
 # What the two items gain. It takes an item with little else in common to the top of a list.
 _GAIN = 0.3
-# A title of one word is often quoted for other reasons, so it gains less.
+# A title of one word, beside its article, is often quoted for other reasons, so it gains less.
 _ONE_WORD_GAIN = 0.1
 # A phrase that is the title of more items than this names none of them.
 _MAX_NAMESAKES = 3
@@ -45,6 +45,8 @@ def work_links(catalog: Catalog, people: Csr) -> Csr:
             colleagues = people.columns[people.starts[row] : people.starts[row + 1]].tolist()
             whole = f"{own_title}\n{text}"
             named += [other for other in colleagues if _has_title(whole, titles.short[other])]
+        if not named:
+            continue
         # An item that quotes its own title does not mean a namesake.
         own_key = title_key(titles.short[row])
         pairs.update((row, other) for other in named if title_key(titles.short[other]) != own_key)
@@ -78,10 +80,14 @@ class _TitleFinder:
 
 
 def _has_title(text: str, title: str) -> bool:
-    """Return whether a text has a title of several words beside its article, with the same capitals."""
-    if title not in text or " " not in _ARTICLE.sub("", title):
+    """Return whether a text has a title of several words, with the same capitals."""
+    if title not in text or not _has_several_words(title):
         return False
     return bool(re.search(rf"(?<!\w){re.escape(title)}(?!\w)", text))
+
+
+def _has_several_words(title: str) -> bool:
+    return " " in _ARTICLE.sub("", title)
 
 
 def _matrix(pairs: set[tuple[int, int]], titles: list[str]) -> Csr:
@@ -90,7 +96,10 @@ def _matrix(pairs: set[tuple[int, int]], titles: list[str]) -> Csr:
     kept = [pair for pair in pairs if mentions[pair[1]] <= _MAX_MENTIONS]
     if not kept:
         return Csr.empty()
-    gains = [_GAIN if " " in main_title(titles[named]) else _ONE_WORD_GAIN for _, named in kept]
+    gains = [
+        _GAIN if _has_several_words(main_title(titles[named])) else _ONE_WORD_GAIN
+        for _, named in kept
+    ]
     one_way = coo_array((gains, tuple(np.array(kept).T)), shape=(len(titles), len(titles))).tocsr()
     both_ways = one_way.maximum(one_way.T)
     both_ways.sort_indices()
