@@ -7,6 +7,8 @@ import pytest
 from suchlike_engine.behaviour.channels import COUNTED
 from suchlike_engine.behaviour.config import BehaviourConfig, EaseConfig, FoldConfig, NetworkConfig
 from suchlike_engine.behaviour.cooccurrence import Sequences, count_links
+from suchlike_engine.behaviour.features import CONTEXT, POOLINGS, pool_features
+from suchlike_engine.behaviour.items import INPUT_ITEM_FEATURES, ITEM_FEATURES
 from suchlike_engine.behaviour.network import BEND
 from suchlike_indexer.behaviour import training
 from suchlike_indexer.behaviour.draws import Keys, uniform
@@ -155,3 +157,46 @@ def test_gradients_match_finite_differences(has_outside):
         step = 1e-7 * rng.normal(size=weights.shape)
         weights += step
         assert loss() - before == pytest.approx((gradient * step).sum(), rel=1e-3)
+
+
+def test_a_trained_network_scores_raw_features_as_plain_layers_do():
+    """Training standardises and whitens the features, which the network must then do by itself."""
+    rng = np.random.default_rng(0)
+    features = (100 + rng.normal(size=(4_000, 3)) @ rng.normal(size=(3, 6))).astype(np.float32)
+    best = features[:, 0].reshape(-1, 4).argmax(axis=1)
+    labels = np.eye(4, dtype=np.float32)[best].ravel()
+    keys = np.arange(1_000, dtype=np.uint64)
+    examples = Examples(keys, np.arange(0, 4_001, 4), features.copy(), 0 * labels, labels)
+    network = training.train(examples, NetworkConfig())
+
+    logits = network.logits(features.T, 0.5)
+    assert np.mean(logits.reshape(-1, 4).argmax(axis=1) == best) > 0.95
+    lower = smelu(features @ network.first.T + network.first_bias)
+    upper = smelu(lower @ network.second.T + network.second_bias)
+    assert logits == pytest.approx(upper @ network.output + network.output_bias + 0.5, abs=0.02)
+    far = np.array([[0, 1e3], [1e3, 0]], np.float32)
+    assert network.clip(far) == pytest.approx(far.clip(features.min(0)[-2:], features.max(0)[-2:]))
+
+
+def test_features_are_pooled_as_defined():
+    rng = np.random.default_rng(0)
+    pairs = rng.random((4, 6, 9), np.float32)  # plain, cubed, rooted, and one that is no input
+    pooling = rng.random((len(POOLINGS), 6), np.float32)
+    item_features = rng.random((9, len(ITEM_FEATURES)), np.float32)
+    context = rng.random(len(CONTEXT), np.float32)
+    channels = np.arange(4)
+    found = pool_features(
+        pairs, channels[:3], channels == 1, channels == 2, pooling, item_features, context
+    )
+
+    def pooled(values):
+        return np.vstack([pooling[:-1] @ values, (pooling[-1, :, None] * values).max(axis=0)])
+
+    expected = [
+        np.sqrt(pooled(pairs[0])),
+        np.sqrt(pooled(pairs[1] ** 3)),
+        pooled(np.sqrt(pairs[2])),
+        item_features.T[: len(INPUT_ITEM_FEATURES)],
+        np.tile(context[:, None], 9),
+    ]
+    assert found == pytest.approx(np.vstack(expected), rel=1e-5)

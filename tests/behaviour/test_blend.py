@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 
 from behaviour.planted import IDS, SEEN, UNSEEN, VECTORS, follower, ids, partner, topic_of
+from suchlike_engine.content.profile import ContentProfile
+from suchlike_engine.filtering.scope import Scope
+from suchlike_engine.users.histories import History
 
 SAMPLE = SEEN[::7]
 
@@ -87,3 +90,22 @@ def test_a_glance_shares_the_list_with_the_taste_before_it(own):
         followed.append(follower(f"{topic + 1}-0") in found)
     assert min(kept) >= 4
     assert np.mean(followed) > 0.8
+
+
+def test_a_filter_that_turns_down_every_link_is_met_by_a_second_step(index, configure, monkeypatch):
+    configure("retrieval", "linked", 5)
+    configure("retrieval", "min_linked", 0)
+    space = index._engine.snapshot().behaviour_space()
+    graph = space.model.graph
+    row = IDS.index("0-0")
+    linked = set(graph.targets[graph.starts[row] : graph.starts[row + 1]].tolist())
+    among = [item for at, item in enumerate(IDS) if at not in linked and at != row][:200]
+    monkeypatch.delattr(ContentProfile, "nearest")
+    assert len(index.recommend(likes=["0-0"], among=among, k=3)) == 3
+    scope = Scope(space.catalog.allowed()).narrowed(np.isin(IDS, among))
+    found = space.linked_in_two_steps(space.recent_history(History.of([row], 1.0)), scope, 5)
+    second = {
+        target for at in linked for target in graph.targets[graph.starts[at] : graph.starts[at + 1]]
+    }
+    assert len(found) == 5
+    assert set(found) <= second - linked

@@ -157,6 +157,10 @@ class RetrievalConfig(Struct, frozen=True):
 
     # The item graph proposes this many.
     linked: int = 160
+    # Where a narrow filter turns most of those down, links are followed on from this many items.
+    relays: int = 64
+    # If two steps find fewer than this, a search by content makes up the number.
+    min_linked: int = 40
     # This many of the most popular are always candidates, and as many of the trending.
     popular: int = 20
     # This many cold-start items are proposed by their vectors.

@@ -30,15 +30,39 @@ class Network(NamedTuple):
         So a history far longer than any in the log is treated as the longest. The last axis of
         `features` has all of the network's, or only its last few.
         """
-        given = slice(-features.shape[-1], None)
-        return np.minimum(np.maximum(features, self.lowest[given]), self.highest[given])
+        clipped = _clip(features.reshape(-1, features.shape[-1]), self.lowest, self.highest)
+        return clipped.reshape(features.shape)
 
-    def logits(self, features: Floats) -> Floats:
-        """Return (candidates,) logits for (features, candidates) inputs."""
+    def logits(self, features: Floats, shift: float = 0.0) -> Floats:
+        """Return (candidates,) logits for (features, candidates) inputs, each plus `shift`."""
         hidden = _add_bias_and_activate(self.first @ features, self.first_bias)
-        hidden = _add_bias_and_activate(self.second @ hidden, self.second_bias)
-        logits: Floats = self.output @ hidden + self.output_bias
-        return logits
+        return _output(self.second @ hidden, self.second_bias, self.output, self.output_bias, shift)
+
+
+@kernel
+def _clip(features: Floats, lowest: Floats, highest: Floats) -> Floats:
+    """Clip (items, the last few features) to the bounds of all the features."""
+    skipped = len(lowest) - features.shape[1]
+    clipped = np.empty_like(features)
+    for at in range(len(features)):
+        for column in range(features.shape[1]):
+            raised = max(features[at, column], lowest[skipped + column])
+            clipped[at, column] = min(raised, highest[skipped + column])
+    return clipped
+
+
+@kernel
+def _output(
+    sums: Floats, bias: Floats, output: Floats, output_bias: Floats, shift: float
+) -> Floats:
+    """Activate the last hidden layer's `sums`, (units, candidates), and weigh them into logits."""
+    logits = np.full(sums.shape[1], output_bias[0] + shift, np.float32)
+    for unit in range(len(sums)):
+        unit_bias = bias[unit]
+        weight = output[unit]
+        for at in range(len(logits)):
+            logits[at] += weight * smooth_relu(sums[unit, at] + unit_bias)
+    return logits
 
 
 @kernel

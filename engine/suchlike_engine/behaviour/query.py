@@ -28,6 +28,7 @@ class BehaviourQuery:
             disliked = merged.take(merged.weights < 0)
             if len(disliked.rows):
                 self._disliked = disliked.take(slice(-space.model.config.pooling.window, None))
+        self.has_dislikes = self._disliked is not None
 
     @cached_property
     def recent(self) -> RecentHistory:

@@ -99,6 +99,14 @@ class BehaviourSpace:
             count,
         )
 
+    def linked_in_two_steps(self, history: RecentHistory, scope: Scope, count: int) -> Rows:
+        """Return the rows in scope that are linked to the history's best links, in scope or not."""
+        anywhere = Scope(self.catalog.allowed())
+        relays = self.linked(history, anywhere, self.model.config.retrieval.relays)
+        order = np.argsort(-relays.scores, kind="stable")
+        sources = self.catalog.origin[relays.rows[order]]
+        return self._linked(self.model.graph, sources, relays.scores[order], scope, count).rows
+
     def _linked(
         self, graph: ItemGraph, sources: Array, weights: Floats, scope: Scope, count: int
     ) -> Ranked:

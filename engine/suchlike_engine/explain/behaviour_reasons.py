@@ -18,6 +18,7 @@ from suchlike_engine.behaviour.channels import (
     REASON_GROUPS,
 )
 from suchlike_engine.behaviour.query import BehaviourQuery
+from suchlike_engine.compute.jit import kernel
 from suchlike_engine.explain.attribution import ScoreDeltas
 from suchlike_engine.explain.content_reasons import Reasons
 from suchlike_engine.users.audience import MIN_PEOPLE
@@ -34,7 +35,7 @@ _DECIMALS = 4
 
 # The channels that count people, in the order of `_Crowd`.
 _CROWD_COLUMNS = np.array(
-    [[GRAPH_COLUMN[name]] for name in (PEOPLE, PEOPLE_AFTER, PEOPLE_IN_ONE_ORDER)]
+    [GRAPH_COLUMN[name] for name in (PEOPLE, PEOPLE_AFTER, PEOPLE_IN_ONE_ORDER)]
 )
 
 # The sentence of each kind of reason that names a history item.
@@ -75,14 +76,12 @@ def word_reasons(
     `graph_scores` is (graph channels, history items, candidates), and `places` says where among
     those candidates the rows are.
     """
-    hits = np.arange(len(rows))[:, None]
-    order = np.argsort(-deltas.by_source, axis=1, kind="stable")
-    ages = deltas.source_ages[hits, order]
-    has_earned = deltas.by_source[hits, order] > _NEGLIGIBLE
-    # For each hit, the history rows that earned it, most first, and then -1.
-    sources_by_hit = np.where(has_earned, query.recent.items.rows[ages], -1).tolist()
+    ranked, crowd_values = _rank_sources(
+        deltas.source_ages, deltas.by_source, query.recent.items.rows, graph_scores, places
+    )
+    sources_by_hit = ranked.tolist()
     ids = reasons.visibility.ids_by_row(set().union(*sources_by_hit))
-    crowds = graph_scores[_CROWD_COLUMNS, ages[:, 0], places].T.tolist()
+    crowds = crowd_values.tolist()
     amounts_by_hit = deltas.by_group.round(_DECIMALS).tolist()
 
     whys = []
@@ -111,6 +110,29 @@ def word_reasons(
     if for_content:
         _word_by_content(query, reasons, rows, whys, for_content)
     return whys
+
+
+@kernel
+def _rank_sources(
+    source_ages: Rows, by_source: Array, history_rows: Rows, graph_scores: Floats, places: Rows
+) -> tuple[Rows, Floats]:
+    """Return the history rows that earned each hit, and the `_Crowd` that links it to the first.
+
+    The rows are (hits, sources): those that earned most come first, and -1 fills the rest.
+    """
+    sources = np.full(source_ages.shape, -1)
+    crowds = np.empty((len(places), len(_CROWD_COLUMNS)), np.float32)
+    for hit, at in enumerate(places):
+        left = by_source[hit].copy()
+        main_age = source_ages[hit, left.argmax()]
+        for column, channel in enumerate(_CROWD_COLUMNS):
+            crowds[hit, column] = graph_scores[channel, main_age, at]
+        for rank in range(len(left)):
+            best = left.argmax()
+            if left[best] > _NEGLIGIBLE:
+                sources[hit, rank] = history_rows[source_ages[hit, best]]
+            left[best] = -np.inf
+    return sources, crowds
 
 
 def note_dislikes(whys: list[Why], changes: Array) -> None:

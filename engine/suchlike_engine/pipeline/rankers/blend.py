@@ -12,7 +12,9 @@ from suchlike_engine.behaviour.features import SHORT, RecentHistory
 from suchlike_engine.behaviour.glances import Reading, averaged, readings
 from suchlike_engine.behaviour.items import COUNT, LIFT, LIVE, ItemBatch
 from suchlike_engine.behaviour.model import Blend
+from suchlike_engine.behaviour.network import Network
 from suchlike_engine.behaviour.query import BehaviourQuery
+from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.top_k import distinct
 from suchlike_engine.explain.attribution import ScoreDeltas, ablate
 from suchlike_engine.explain.behaviour_reasons import note_dislikes, word_reasons
@@ -47,6 +49,20 @@ class _BlendEvidence(NamedTuple):
     pair_scores: Floats  # (channels, history items, items)
 
 
+class _Reader(NamedTuple):
+    """One reading of the history, ready to be scored."""
+
+    history: RecentHistory  # with its context clipped for the network
+    network: Network
+    log_share: float
+
+    @classmethod
+    def of(cls, reading: Reading, blend: Blend) -> "_Reader":
+        network = blend.network(reading.items)
+        history = reading.history._replace(context=network.clip(reading.history.context))
+        return cls(history, network, math.log(reading.share))
+
+
 class BlendRanker:
     """Scores from 0 to 1, rising with the chance that an item is the next one in the history."""
 
@@ -54,26 +70,26 @@ class BlendRanker:
         self._query = query
         self._space = query.space
         self._config = query.space.model.config
-        self._blend = blend
-        self._readings = readings(query.space, query.liked, query.recent)
-        self._history = averaged(self._readings)
-        if self._readings[0].items < len(query.liked.rows):
+        found = readings(query.space, query.liked, query.recent)
+        self._history = averaged(found)
+        self._readers = [_Reader.of(reading, blend) for reading in found]
+        if found[0].items < len(query.liked.rows):
             # A few views alone can seem far surer than a long history, or far less sure. Once they
             # are levelled, the reading with the larger share fills at least half of a top 10.
-            views, earlier = self._readings
-            factor = math.exp(self._level(earlier) - self._level(views))
-            self._readings = [views._replace(share=views.share * factor), earlier]
+            views, earlier = self._readers
+            shift = self._level(earlier) - self._level(views)
+            self._readers = [views._replace(log_share=views.log_share + shift), earlier]
 
-    def _level(self, reading: Reading) -> float:
+    def _level(self, reader: _Reader) -> float:
         """Return the logit of a reading's result at _LEVELLED_RANK, whatever the request's filter."""
         space = self._space
         unseen = Scope(space.catalog.allowed(), np.sort(self._history.items.rows))
-        rows = self._candidates(reading.history, unseen, _LEVELLED_RANK)
+        rows = self._candidates(reader.history, unseen, _LEVELLED_RANK)
         if not len(rows):
             return _USUAL_LEVEL
         items = space.items(rows)
-        pair_scores = space.pair_scores(reading.history, items)
-        logits = self._read(reading._replace(share=1.0), pair_scores, items.features)
+        pair_scores = space.pair_scores(reader.history, items)
+        logits = reader.network.logits(space.features(reader.history, pair_scores, items.features))
         return float(np.sort(logits)[-_LEVELLED_RANK:][0])
 
     def retrieve(self, scope: Scope, count: int) -> Rows:
@@ -85,12 +101,15 @@ class BlendRanker:
             return scope.rows()
         wanted = max(config.linked, count)
         linked = self._space.linked(history, scope, wanted).rows
-        found = [linked, self._space.other_candidates(history, scope)]
-        # A narrow filter may turn down most links, and content then makes up the number.
         is_narrow = scope.allowed.count < len(scope.allowed.mask) / 2
         if len(linked) < wanted and is_narrow:
-            found.append(self._query.profile.nearest(scope, wanted))
-        return distinct(np.concatenate(found))
+            # The filter has turned down most links. To search a large catalog by content under it
+            # is slow, so that is the last resort.
+            further = self._space.linked_in_two_steps(history, scope, wanted)
+            linked = distinct(np.concatenate([linked, further]))
+            if len(linked) < max(config.min_linked, count):
+                linked = np.concatenate([linked, self._query.profile.nearest(scope, wanted)])
+        return distinct(np.concatenate([linked, self._space.other_candidates(history, scope)]))
 
     def score(self, rows: Rows) -> Scored:
         if len(rows) > _SCORED_AT_ONCE:
@@ -101,24 +120,22 @@ class BlendRanker:
             return Scored(rows, np.concatenate(chunks))
         items = self._space.items(rows)
         pair_scores = self._space.pair_scores(self._history, items)
-        logits = self._logits(pair_scores, items.features) - self._query.dislike_penalties(items)
+        logits = self._logits(pair_scores, items.features)
+        if self._query.has_dislikes:
+            logits -= self._query.dislike_penalties(items)
         return Scored(rows, to_scores(logits), _BlendEvidence(items, pair_scores))
 
     def _logits(self, pair_scores: Floats, item_features: Floats) -> Floats:
         """Return the log of each candidate's chance of coming next, before dislikes."""
-        by_reading = (self._read(each, pair_scores, item_features) for each in self._readings)
+        by_reading = []
+        for history, network, log_share in self._readers:
+            features = self._space.features(history, pair_scores, item_features)
+            by_reading.append(network.logits(features, log_share))
         logits: Floats = reduce(np.logaddexp, by_reading) + item_features[:, LIFT]
         if self._space.cold_start and item_features[:, LIVE].any():
             chances = item_features[:, LIVE] * self._observed_chances(pair_scores)
             logits = np.logaddexp(logits, np.log(chances + _MIN_CHANCE))
         return logits
-
-    def _read(self, reading: Reading, pair_scores: Floats, item_features: Floats) -> Floats:
-        """Return the log of a reading's share times each candidate's chance under it."""
-        network = self._blend.network(reading.items)
-        history = reading.history._replace(context=network.clip(reading.history.context))
-        features = self._space.features(history, pair_scores, item_features)
-        return network.logits(features) + math.log(reading.share)
 
     def _observed_chances(self, pair_scores: Floats) -> Floats:
         """Estimate each candidate's chance from the share of people who had it with the history.
@@ -149,23 +166,28 @@ class BlendRanker:
             items = space.items(rows)
             pair_scores = space.pair_scores(self._history, items)
             places = np.arange(len(rows))
-        network = self._blend.network(len(self._query.liked.rows))
+        network = self._readers[-1].network
         ablations = ablate(space, self._history, network, pair_scores, items.features, places)
         logits = self._logits(ablations.pair_scores, ablations.item_features)
         # A run for each hit, which starts with the hit itself.
-        logits = logits.reshape(len(rows), -1)
-        penalties = self._query.dislike_penalties(items)[places, None]
-        scores = to_scores(logits - penalties)
+        runs = (len(rows), -1)
+        scores = to_scores(logits).reshape(runs)
+        undisliked = scores[:, 0]
+        if self._query.has_dislikes:
+            penalties = self._query.dislike_penalties(items)[places, None]
+            scores = to_scores((logits.reshape(runs) - penalties).ravel()).reshape(runs)
         deltas = ScoreDeltas.of(ablations, scores)
         graph_scores = space.graph_scores(pair_scores)
         whys = word_reasons(self._query, reasons, rows, deltas, graph_scores, places)
-        if penalties.any():
-            note_dislikes(whys, scores[:, 0] - to_scores(logits[:, 0]))
+        if self._query.has_dislikes:
+            note_dislikes(whys, scores[:, 0] - undisliked)
         return whys
 
 
+@kernel
 def to_scores(logits: Floats) -> Array:
-    """Return scores from 0 to 1 for the logs of some chances."""
-    bounded = np.maximum(logits, _MIN_LOGIT, dtype=np.float64)
-    scores: Array = 1 / (1 + np.exp(-_SHIFT - bounded / _TEMPERATURE))
+    """Return scores from 0 to 1 for the logs of some chances: (items,)."""
+    scores = np.empty(len(logits))
+    for at, logit in enumerate(logits):
+        scores[at] = 1 / (1 + np.exp(-_SHIFT - max(logit, _MIN_LOGIT) / _TEMPERATURE))
     return scores
