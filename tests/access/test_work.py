@@ -7,7 +7,7 @@ import pytest
 import suchlike
 from access.shop import public_client
 from suchlike_engine.pipeline.cursor import next_cursor
-from suchlike_engine.pipeline.rankers.content import ContentRanker
+from suchlike_engine.pipeline.rankers.similar import SimilarRanker
 from suchlike_schemas import limits
 
 SIZE, BRAND = 1_200, 60
@@ -161,9 +161,9 @@ def test_large_items_are_bounded(client, index):
 def test_a_public_distinct_page_takes_two_rounds_and_is_the_same_page(client, index, monkeypatch):
     expected = [hit.id for hit in index.similar("0", distinct="brand", k=15, fields=[])]
     rounds = []
-    top = ContentRanker.retrieve
+    top = SimilarRanker.retrieve
     monkeypatch.setattr(
-        ContentRanker, "retrieve", lambda *arguments: rounds.append(1) or top(*arguments)
+        SimilarRanker, "retrieve", lambda *arguments: rounds.append(1) or top(*arguments)
     )
     found = client.get("/v1/similar?item=0&distinct=brand&k=15&fields=").json["results"]
     assert [hit["id"] for hit in found] == expected

@@ -55,7 +55,7 @@ def test_json_scores_are_those_of_python(folder, capsys):
         (["similar", "DIR", "Gaya"], "Nearest:\n  koi-mil-gaya"),
         (["similar", "DIR", "war", "-k", "many"], "k is 'many'"),
         (["similar", "DIR", "\udcff"], "Unicode"),
-        (["search", "DIR"], "either some text"),
+        (["search", "DIR", "mug", "--vector", "1"], "either some text"),
         (["similar", "nowhere", "war"], "suchlike build"),
         (["build", "nothing.csv", "--out", "DIR"], "nothing.csv"),
         (["export", "DIR", "similar", "--out", "x.txt"], ".csv"),

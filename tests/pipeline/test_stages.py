@@ -8,6 +8,7 @@ from suchlike_engine.compute.top_k import top_k
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.explanation import explain
+from suchlike_engine.pipeline.ordering import Ordering
 from suchlike_engine.pipeline.plans.base import Plan
 from suchlike_engine.pipeline.rankers.base import Scored
 from suchlike_engine.pipeline.ranking import retrieve_and_score
@@ -51,7 +52,9 @@ def test_personalisation_moves_a_score_in_proportion_to_itself(context):
     ranker = Given("text", {0: 0.8, 1: 0.6, 2: 0.0})
     plan = Plan((ranker,), np.zeros_like, np.zeros_like, affinity=affinities.__getitem__)
     scope = Scope(context.catalog.allowed())
-    found = Reranker(context, Query(), plan).select(scope, np.zeros(0, np.int64), 3)
+    found = Reranker(context, Query(), plan, Ordering([], {}, None, None)).select(
+        scope, np.zeros(0, np.int64), 3
+    )
     assert (found.rows.tolist(), found.scores.tolist()) == ([1, 0, 2], [0.75, 0.6, 0])
     signals = [why.signals for why in explain(context, found)]
     assert signals == [{"taste": 0.15}, {"taste": -0.2}, {}]
