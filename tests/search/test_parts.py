@@ -1,13 +1,16 @@
 """The parser and the index's structures, against plain Python."""
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 
+from suchlike_engine.search import memo
 from suchlike_engine.search.analyser import Analyser
 from suchlike_engine.search.keys import KeyIndex
 from suchlike_engine.search.lexicon import Lexicon
+from suchlike_engine.search.places import DOCUMENT_SHIFT, POSITION_SHIFT, followed_by
 from suchlike_engine.search.syntax import MAX_CHARACTERS, MAX_WORDS, parse_query
 from suchlike_schemas import limits
 
@@ -106,3 +109,39 @@ def test_the_filter_by_letters_loses_no_near_word(stored, key, edits):
         assert set(lexicon.near_starts(key)) == {
             start for start in starts if OSA.distance(key, start) <= 1
         }
+
+
+@seeded
+@given(st.lists(keys), keys, keys)
+def test_a_key_is_cut_wherever_both_halves_are_stored(stored, start, end):
+    stored = [*stored, start, end]
+    key = start + end
+    pairs = [(key[:cut], key[cut:]) for cut in range(1, len(key))]
+    index = KeyIndex.of((each, 0) for each in stored)
+    assert index.halves(key) == [pair for pair in pairs if set(pair) <= set(stored)]
+
+
+spots = st.lists(st.tuples(st.integers(0, 4), st.integers(0, 5)), unique=True)
+
+
+@seeded
+@given(spots, spots, st.integers(1, 2))
+def test_a_phrase_goes_on_where_the_word_comes_next(phrase, word, length):
+    def as_places(spots):
+        places = [document << DOCUMENT_SHIFT | at << POSITION_SHIFT for document, at in spots]
+        return np.array(places, np.int64)
+
+    expected = [(document, at) for document, at in phrase if (document, at + length) in word]
+    longer = followed_by(as_places(phrase), length, as_places(word))
+    assert longer.tolist() == as_places(expected).tolist()
+
+
+def test_a_memo_stays_within_its_bytes(monkeypatch):
+    monkeypatch.setattr(memo, "_MAX_BYTES", 50_000)
+    monkeypatch.setattr(memo, "_MAX_VALUE_BYTES", 10_000)
+    kept = memo.Memo()
+    for number in range(100):
+        kept.keep((number,), np.zeros(500))
+        assert (number,) in kept and sum(each.nbytes for each in kept.values()) <= 50_000
+    kept.keep(("large",), np.zeros(2_000))
+    assert ("large",) not in kept

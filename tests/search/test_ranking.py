@@ -3,6 +3,10 @@ import pandas as pd
 import pytest
 
 from search.samples import by_words, ids
+from suchlike_engine.catalog.visibility import Visibility
+from suchlike_engine.content.space import Content
+from suchlike_engine.search import signals
+from suchlike_engine.search.matching import WordMatches
 
 
 def test_popularity_breaks_near_ties_and_no_more():
@@ -55,3 +59,35 @@ def test_many_matches_are_ranked_as_if_all_were_scored():
         among = [ids(whole)[start : start + 40] for start in range(0, len(whole), 40)]
         scores = [hit.score for part in among for hit in index.search("red mug", among=part, k=40)]
         assert [hit.score for hit in whole] == sorted(scores, reverse=True)
+
+
+def test_words_and_popularity_follow_their_formulas():
+    titles = ["red mug", "mug red red", "red bowl of the mug", "large mug", "red", "stone bowl"]
+    people = np.array([0, 3, 40, 9, 1, 7], np.float32)
+    with by_words(pd.DataFrame({"id": titles, "title": titles}), title="title") as index:
+        catalog = index._engine.snapshot().catalog
+        matches = WordMatches(
+            Visibility(catalog).corpus(), "red large mug", catalog.text.synonyms(()), None
+        )
+    has = np.array([[word in title for word in ("red", "large", "mug")] for title in titles[:5]])
+    idf = np.log(1 + (6 - has.sum(axis=0) + 0.5) / (has.sum(axis=0) + 0.5))
+    coverage = has @ idf / idf.sum()
+    lengths = np.array([2, 3, 3, 2, 1, 2])
+    bm25 = coverage * 2 / (2 + 1.2 * (0.25 + 0.75 * lengths[:5] / lengths.mean()))
+    adjacent = coverage * [0, 0, 0, 1, 0]
+    words = 0.5 * bm25 / bm25.max() + 0.15 * coverage / coverage.max() + 0.2 * (coverage + adjacent)
+    fading = (words / words.max()) ** 4
+    popularity = 0.3 * fading * np.sqrt(people[:5] / ((people[:5] * fading**2).max() + 5))
+
+    found = signals.word_signals(matches, people)
+    assert found[:, signals.WORDS] == pytest.approx(words, abs=1e-5)
+    assert found[:, signals.POPULARITY] == pytest.approx(popularity, abs=1e-5)
+
+
+def test_only_a_query_in_other_words_than_the_catalogs_scans_the_vectors(films, monkeypatch):
+    scans = []
+    scan = Content.roughly_nearest
+    monkeypatch.setattr(Content, "roughly_nearest", lambda *given: scans.append(1) or scan(*given))
+    quoted = films.search("herr müller's round")[0]
+    assert (quoted.id, scans) == ("mueller", []) and quoted.why.signals["meaning"] > 0.3
+    assert (ids(films.search("deadly epidemic outbreak")), scans) == (["fever"], [1])

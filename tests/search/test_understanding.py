@@ -225,3 +225,45 @@ def test_every_encoder_understands(encoder):
         assert first(index, "orchard14") == "orchard14"
         if encoder != "onehot":
             assert all(hit.score == hit.similarity for hit in index.search("a widow's trees"))
+
+
+@pytest.fixture(scope="module")
+def sequels():
+    rows = [
+        ("Boxer", "Canada", "Two brothers fight."),
+        ("Boxer II", "Canada", "A rematch."),
+        ("Boxer III", "Canada", "Another rematch."),
+        ("12 Lessons", "Canada", "A school year."),
+        ("Harbour Eleven", "Canada", "A heist."),
+        ("WWII at Sea", "Canada", "Convoys."),
+        ("Last Train", "South Korea", "A zombie is on board, and the doors are locked."),
+        ("Zombie Beach", "Canada", "A postcard from Korea."),
+        ("Seven Doors Down: Behind the Doors", "Canada", "How it was made."),
+        ("Seven Doors Down", "Canada", "How it all began."),
+    ]
+    items = pd.DataFrame(rows, columns=["title", "country", "plot"])
+    return by_words(items.assign(id=items.title), title="title", tags="country", text="plot")
+
+
+@pytest.mark.parametrize(
+    ("query", "item"),
+    [
+        ("boxer 2", "Boxer II"),
+        ("boxer three", "Boxer III"),
+        ("twelve lessons", "12 Lessons"),
+        ("harbour 11", "Harbour Eleven"),
+        ("ww2", "WWII at Sea"),
+        ("korean zombie", "Last Train"),
+        ("korean", "Last Train"),
+        ("seven doors", "Seven Doors Down"),
+    ],
+)
+def test_numbers_countries_and_sequels(sequels, query, item):
+    hits = sequels.search(query)
+    assert (hits[0].id, hits.corrected) == (item, None)
+
+
+def test_a_number_or_a_country_in_a_description_is_a_chance_word(sequels):
+    assert ids(sequels.search("2")) == ["Boxer II"]
+    assert ids(sequels.search("korean")) == ["Last Train"]
+    assert ids(sequels.search('"boxer 2"')) == []

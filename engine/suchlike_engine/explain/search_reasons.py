@@ -1,28 +1,27 @@
 """Say why an item is a result of a search."""
 
+from collections.abc import Iterable
+from itertools import compress
 from typing import Any
 
 from suchlike_engine.arrays import Rows
 from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.content.config import cell_tags
 from suchlike_engine.explain.phrases import listed, the_words
-from suchlike_engine.search.matching import WordMatches
+from suchlike_engine.search.matching import WordMatches, take_or_zeros
 from suchlike_engine.search.places import (
     FIELD_SHIFT,
     LAST,
     MAX_FIELDS,
     MAX_POSITION,
-    MAX_READINGS,
     POSITION_SHIFT,
 )
-from suchlike_engine.search.scan import COVERAGE, NAME, TITLE_START, Reading
+from suchlike_engine.search.scan import ALL, COVERAGE, NAME, TITLE_START, Reading
 from suchlike_engine.search.words import split_words
 from suchlike_schemas.results import Why
 
 # A reason names at most this many words.
 _MAX_WORDS = 4
-# All of the query, but for rounding.
-_WHOLE = 0.99
 
 Sentence = tuple[str, str, dict[str, Any]]  # a reason's text, kind and arguments
 
@@ -36,32 +35,36 @@ def search_reasons(
 ) -> list[Why]:
     """Return each row's reason. `is_close` tells which are close to the query in meaning."""
     positions = matches.positions(rows)
-    found = iter(matches.scan.places_in(matches.scan.documents[positions[positions >= 0]]))
-    titled = set(matches.titled.tolist())
-    features = matches.features(rows)[:, [COVERAGE, NAME, TITLE_START]]
-    coverages, names, starts = features.T.tolist()
+    features = take_or_zeros(matches.scan.features, positions).tolist()
+    readings = map(tuple, matches.scan.readings_at(positions).tolist())
     idf = matches.scan.idf.tolist()
+    # Most results have the same readings as another, and so the same words.
+    words_of: dict[tuple[bool, ...], list[str]] = {}
     whys = []
-    for at, (row, position) in enumerate(zip(rows.tolist(), positions.tolist(), strict=True)):
-        places = next(found) if position >= 0 else []
-        words = _words_at(places, matches.scan.readings, idf)
+    for at, (row, has_reading) in enumerate(zip(rows.tolist(), readings, strict=True)):
+        has_all = features[at][COVERAGE] >= ALL
         sentence: Sentence | None = None
-        if row in titled:
+        if row in matches.titled:
             sentence = "Has this title", "exact_title", {}
-        elif row in matches.codes and (matches.is_code or coverages[at] < _WHOLE):
+        elif row in matches.codes and (matches.is_code or not has_all):
             sentence = "Has this code", "code", {}
-        elif names[at] >= _WHOLE:
+        elif features[at][NAME] >= ALL:
+            places = matches.scan.places_in(matches.scan.documents[positions[at]])
             sentence = _tag_sentence(catalog, matches, row, places)
-        elif starts[at] and coverages[at] < _WHOLE:
+        elif features[at][TITLE_START] and not has_all:
             sentence = "Its title starts much like the query", "title_start", {}
-        text, kind, args = sentence or _words_sentence(words, is_close[at], matches)
+        if sentence is None:
+            if has_reading not in words_of:
+                present = compress(matches.scan.readings, has_reading)
+                words_of[has_reading] = _rarest_words(present, idf)
+            sentence = _words_sentence(list(words_of[has_reading]), is_close[at], matches)
+        text, kind, args = sentence
         whys.append(Why(text, [], signals[at], kind, args))
     return whys
 
 
-def _words_at(places: list[int], readings: list[Reading], idf: list[float]) -> list[str]:
-    """Return the few rarest words at these places, in the query's order."""
-    present = [readings[at] for at in sorted({place % MAX_READINGS for place in places})]
+def _rarest_words(present: Iterable[Reading], idf: list[float]) -> list[str]:
+    """Return the few rarest words among an item's readings, in the query's order."""
     by_term: dict[int, Reading] = {}
     for reading in sorted(present, key=lambda each: each.weight):
         if reading.weight and any(idf[reading.start : reading.end]):

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from suchlike_engine.arrays import Mask, Rows
+from suchlike_engine.arrays import Array, Floats, Mask, Rows
+from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.top_k import top_k
 from suchlike_engine.content.config import cell_tags
 from suchlike_engine.pipeline.context import RequestContext
@@ -63,17 +64,29 @@ def _most_popular(context: RequestContext, rows: Rows, results: Mask, count: int
 def _ranked(context: RequestContext, corpus: Corpus, typed: Typed, count: int) -> Rows:
     """Return the best rows, best first."""
     rows = corpus.rows_of(typed.documents)
-    scores = np.log1p(context.snapshot.popularity[rows])
-    scores += _SHORTNESS_BONUS / (1 + corpus.title_lengths[typed.documents])
-    scores += _GRADE_BONUSES.take(typed.grades)
+    popularity = context.snapshot.popularity[rows]
+    scores = _scores(typed.documents, typed.grades, popularity, corpus.title_lengths)
     return top_k(rows, scores, count).rows
+
+
+@kernel
+def _scores(documents: Rows, grades: Array, popularity: Floats, title_lengths: Floats) -> Floats:
+    scores = np.empty(len(documents), np.float32)
+    for at, document in enumerate(documents):
+        shortness = _SHORTNESS_BONUS / (1 + title_lengths[document])
+        scores[at] = np.log1p(popularity[at]) + shortness + _GRADE_BONUSES[grades[at]]
+    return scores
 
 
 def _as_value(context: RequestContext, corpus: Corpus, tag: FoundTag) -> SuggestedValue:
     """Spell a tag as an item that the caller may see does."""
     name = corpus.fields[tag.field].name
-    row = int(corpus.rows_of(np.array([tag.document]))[0])
-    cell = context.catalog.cells(row, [name])[name]
-    tags = cell_tags(context.catalog.columns[name], cell)
-    value = next(each for each in tags if tag_name(name, each) == tag.name)
+    key = _as_value, tag.name, tag.document
+    value = corpus.memo.get(key)
+    if value is None:
+        row = int(corpus.rows_of(np.array([tag.document]))[0])
+        cell = context.catalog.cells(row, [name])[name]
+        tags = cell_tags(context.catalog.columns[name], cell)
+        value = next(each for each in tags if tag_name(name, each) == tag.name)
+        corpus.memo.keep(key, value)
     return SuggestedValue(name, value, tag.items)

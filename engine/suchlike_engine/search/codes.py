@@ -10,7 +10,7 @@ _BARCODE = 8
 
 def code_key(code: str) -> str:
     """Return a code without case, accents, spaces or punctuation."""
-    keys = [key_of(word) for word in split_words(code)]
+    keys = list(map(key_of, split_words(code)))
     key = "".join(keys).replace(".", "")
     if not key.isdigit():
         return key or code.strip()

@@ -19,6 +19,7 @@ from suchlike_engine.search.codes import code_key
 from suchlike_engine.search.keys import KeyIndex
 from suchlike_engine.search.lexicon import Lexicon
 from suchlike_engine.search.live import TextIndex
+from suchlike_engine.search.memo import Memo, remembered
 from suchlike_engine.search.places import (
     DOCUMENT_SHIFT,
     FIELD_SHIFT,
@@ -39,7 +40,7 @@ _NO_LIMIT = np.iinfo(np.int64).max
 
 
 class Corpus:
-    """The visible fields of the visible items. It is kept until an item changes."""
+    """The visible fields of the visible items. It is kept until text or visibility changes."""
 
     def __init__(
         self, index: TextIndex, rows: Array | None, allowed: Mask, columns: Collection[str]
@@ -54,6 +55,7 @@ class Corpus:
         self.allowed = allowed
         self._index = index
         self._rows = rows
+        self.memo = Memo()
         self.visible = self.in_documents(allowed)  # (documents,)
         self.size = int(np.count_nonzero(self.visible))
         segments = index.segments()
@@ -98,34 +100,54 @@ class Corpus:
         """Return the row of each visible document."""
         return documents if self._rows is None else self._rows[documents].astype(np.int64)
 
+    def documents_of(self, rows: Rows) -> Rows:
+        """Return the document of each row, or -1."""
+        return rows if self._rows is None else self._documents[rows]
+
+    @cached_property
+    def _documents(self) -> Rows:
+        assert self._rows is not None
+        documents = np.full(len(self.allowed), -1, np.int64)
+        current = np.flatnonzero(self._rows >= 0)
+        documents[self._rows[current]] = current
+        return documents
+
     def rows_at(self, places: Places) -> Rows:
         """Return the row of each place."""
         return self.rows_of(places >> DOCUMENT_SHIFT)
 
+    @remembered
     def word(self, word: str, where: Where = "anywhere") -> Places:
         """Return the places of a word in any of its inflections."""
         return self._places(_BY_STEM, stems_of(word, self.analyser), False, where)
 
+    @remembered
     def spelled(self, word: str, where: Where = "anywhere") -> Places:
         """Return the places of a word, whatever its accents and punctuation."""
         return self._places(_BY_SPELLING, keys_of(word), False, where)
 
+    @remembered
     def starting(self, start: str, where: Where = "anywhere") -> Places:
         """Return the places of the words that start with some letters."""
         return self._places(_BY_SPELLING, keys_of(start), True, where)
 
+    @remembered
     def has(self, word: str) -> bool:
         """Return whether a word is anywhere, whatever its accents and punctuation."""
         return len(self._places(_BY_SPELLING, keys_of(word), False, "anywhere", limit=1)) > 0
 
-    def phrase(self, words: Sequence[str], find: Callable[[str], Places] | None = None) -> Places:
-        """Return the places of some words in a row. `find` looks up one, by default as `word`."""
-        find = find or self.word
-        places = find(words[0])
-        for length, word in enumerate(words[1:], 1):
-            if len(places):
-                places = followed_by(places, length, find(word))
-        return places
+    @remembered
+    def has_start(self, start: str) -> bool:
+        """Return whether any word starts with some letters."""
+        return len(self._places(_BY_SPELLING, keys_of(start), True, "anywhere", limit=1)) > 0
+
+    def phrase(self, words: Sequence[str], where: Where = "anywhere") -> Places:
+        """Return the places of some words in a row, in any of their inflections."""
+        return _in_a_row(self.word(word, where) for word in words)
+
+    def quoted(self, words: Sequence[str]) -> Places:
+        """Return the places of some words in a row, whatever their accents and punctuation."""
+        return _in_a_row(map(self.spelled, words))
 
     def commonest(self, key: str, prefix: bool = False, among: Mask | None = None) -> str:
         """Return how the catalog most often writes a key, or a word that starts with it, or "".
@@ -199,6 +221,16 @@ class Corpus:
         return np.concatenate(parts) if parts else NOWHERE
 
 
+def _in_a_row(words: Iterator[Places]) -> Places:
+    """Return the places of a phrase from those of its words, of which it reads only enough."""
+    places = next(words)
+    length = 1
+    while len(places) and (word := next(words, None)) is not None:
+        places = followed_by(places, length, word)
+        length += 1
+    return places
+
+
 @kernel
 def _gather(
     words: Array,
@@ -224,7 +256,8 @@ def _gather(
                 size += 1
                 if size == limit:
                     return found
-    return found[:size]
+    # A copy lets go of the spare room, which the memo would not count.
+    return found if size == len(found) else found[:size].copy()
 
 
 @kernel

@@ -13,7 +13,7 @@ import numpy as np
 
 from suchlike_engine.arrays import Rows
 from suchlike_engine.search.corpus import Corpus
-from suchlike_engine.search.places import FIELD_SHIFT, MAX_FIELDS, documents_of, followed_by
+from suchlike_engine.search.places import documents_of, fields_of, followed_by
 from suchlike_engine.search.real_words import LanguageModel, is_real_word, mean_the_same
 from suchlike_engine.search.scan import ADJACENT, COVERAGE, WHOLE_TITLE, Reading, Scan, scan
 from suchlike_engine.search.spelling import Guess, loosely_together, run_together, slips
@@ -181,9 +181,7 @@ class _Chooser:
         return self._scan.documents.searchsorted(documents_of(guess.places))
 
     def _log_odds(self, guess: Guess) -> float:
-        in_titles = np.count_nonzero(
-            self._corpus.is_title[(guess.places >> FIELD_SHIFT) % MAX_FIELDS]
-        )
+        in_titles = np.count_nonzero(self._corpus.is_title[fields_of(guess.places)])
         prior = math.log(len(guess.places)) + _TITLE_COUNT_WEIGHT * math.log1p(in_titles)
         return prior + _PER_EDIT * guess.cost + float(self._context[self._found(guess)].max())
 

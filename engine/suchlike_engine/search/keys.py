@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 
-from suchlike_engine.arrays import Array
+from suchlike_engine.arrays import Array, Rows
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.strings import Strings, pack_strings
+
+_KEY = itemgetter(0)
+_TARGET = itemgetter(1)
 
 
 @dataclass(eq=False, repr=False)
@@ -19,15 +23,21 @@ class KeyIndex(Strings):
     @classmethod
     def of(cls, entries: Iterable[tuple[str, int]]) -> "KeyIndex":
         """Index pairs of a key and its target. Equal keys keep their order."""
-        ordered = sorted(entries, key=lambda entry: entry[0])
-        keys = pack_strings(key for key, _ in ordered)
-        targets = np.array([target for _, target in ordered], np.int32)
+        ordered = sorted(entries, key=_KEY)
+        keys = pack_strings(map(_KEY, ordered))
+        targets = np.fromiter(map(_TARGET, ordered), np.int32, len(ordered))
         return cls(read_only(keys.bytes), read_only(keys.starts), read_only(targets))
 
     def find(self, key: str, prefix: bool = False) -> Array:
         """Return the targets of this key or, with `prefix`, of every key that starts with it."""
         start, end = _span(self.bytes, self.starts, key.encode(), prefix)
         return self.targets[start:end]
+
+    def halves(self, key: str) -> list[tuple[str, str]]:
+        """Return the ways to cut a key into two that are both here."""
+        encoded = key.encode()
+        cuts = _cuts(self.bytes, self.starts, np.frombuffer(encoded, np.uint8)).tolist()
+        return [(encoded[:cut].decode(), encoded[cut:].decode()) for cut in cuts]
 
 
 def read_only(array: Array) -> Array:
@@ -37,14 +47,31 @@ def read_only(array: Array) -> Array:
 
 
 @kernel
-def _span(keys: Array, starts: Array, wanted: bytes, prefix: bool) -> tuple[int, int]:
+def _cuts(keys: Array, starts: Array, wanted: Array) -> Rows:
+    cuts = np.empty(len(wanted), np.int64)
+    size = 0
+    for cut in range(1, len(wanted)):
+        if _has(keys, starts, wanted[cut:]) and _has(keys, starts, wanted[:cut]):
+            cuts[size] = cut
+            size += 1
+    return cuts[:size]
+
+
+@kernel
+def _has(keys: Array, starts: Array, wanted: Array) -> bool:
+    first, after = _span(keys, starts, wanted, False)
+    return first < after
+
+
+@kernel
+def _span(keys: Array, starts: Array, wanted: bytes | Array, prefix: bool) -> tuple[int, int]:
     """Return the first key that is not before `wanted`, and the first that is after it."""
     first = _first_from(keys, starts, wanted, prefix, 0)
     return first, _first_from(keys, starts, wanted, prefix, 1)
 
 
 @kernel
-def _first_from(keys: Array, starts: Array, wanted: bytes, prefix: bool, least: int) -> int:
+def _first_from(keys: Array, starts: Array, wanted: bytes | Array, prefix: bool, least: int) -> int:
     """Return the first key whose comparison with `wanted` is at least `least`.
 
     UTF-8 sorts as its code points do, so bytes can be compared.

@@ -12,7 +12,7 @@ from jellyfish import metaphone
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import extract
 
-from suchlike_engine.arrays import Array
+from suchlike_engine.arrays import Array, Rows
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.strings import Strings, pack_strings
 from suchlike_engine.search.analyser import Analyser
@@ -55,8 +55,8 @@ class Lexicon:
             spellings=spellings,
             stems=stems,
             sounds=KeyIndex.of(entry for entry in sounds if entry[0]),
-            bags=bags,
-            heads=heads,
+            bags=read_only(bags),
+            heads=read_only(heads),
         )
 
     def near(self, key: str, edits: int) -> list[str]:
@@ -64,29 +64,20 @@ class Lexicon:
 
         An edit takes away at most one letter and adds at most one, so bags rule out nearly all.
         """
-        bag, head = _letter_sets_of(key)
-        close = np.flatnonzero(np.bitwise_count(self.bags ^ bag) <= 2 * edits)
-        close = close[np.bitwise_count(self.bags[close] & ~bag) <= edits]
-        choices = self._having(close, bag, head, edits)
-        return _within(key, choices, edits)
+        close = _with_like_letters(self.bags, self.heads, _as_bytes(key), edits, True)
+        return _within(key, [self.spellings[at] for at in close.tolist()], edits)
 
     def near_starts(self, key: str) -> list[str]:
         """Return the beginnings of spellings that are one edit from a key."""
-        bag, head = _letter_sets_of(key)
-        close = np.flatnonzero(np.bitwise_count(head & ~self.heads) <= 1)
+        close = _with_like_letters(self.bags, self.heads, _as_bytes(key), 1, False)
+        spellings = [self.spellings[at] for at in close.tolist()]
         lengths = (len(key) - 1, len(key), len(key) + 1)
-        starts = {found[:end] for found in self._having(close, bag, head, 1) for end in lengths}
+        starts = {spelling[:end] for spelling in spellings for end in lengths}
         return _within(key, list(starts), 1)
 
     def sounding(self, sound: str) -> list[str]:
         """Return the spellings that have this sound."""
         return [key_of(self.words[word]) for word in self.sounds.find(sound).tolist()]
-
-    def _having(self, spellings: Array, bag: Array, head: Array, edits: int) -> list[str]:
-        """Return those spellings that lack at most `edits` letters of this bag and of this head."""
-        is_close = np.bitwise_count(bag & ~self.bags[spellings]) <= edits
-        is_close &= np.bitwise_count(head & ~self.heads[spellings]) <= edits
-        return [self.spellings[at] for at in spellings[is_close].tolist()]
 
 
 def sound_of(key: str, analyser: Analyser) -> str:
@@ -100,10 +91,42 @@ def _within(key: str, choices: list[str], edits: int) -> list[str]:
     return [choice for choice, _, _ in found]
 
 
-def _letter_sets_of(key: str) -> tuple[Array, Array]:
-    """Return one key's bag and head, each of shape (1,)."""
-    encoded = np.frombuffer(key.encode(), np.uint8)
-    return _letter_sets(encoded, read_only(np.array([0, len(encoded)])))
+def _as_bytes(key: str) -> Array:
+    return np.frombuffer(key.encode(), np.uint8)
+
+
+@kernel
+def _with_like_letters(bags: Array, heads: Array, key: Array, edits: int, is_whole: bool) -> Rows:
+    """Return the spellings that lack at most `edits` letters of a key's bag, and of its head.
+
+    If the key is a whole word, they also have no more than that many other letters.
+    """
+    key_bags, key_heads = _letter_sets(key, np.array([0, len(key)]))
+    bag = key_bags[0]
+    head = key_heads[0]
+    # This pass rules out nearly all. It has no branch, so the processor does many words at once.
+    may_be_close = np.empty(len(bags), np.bool_)
+    for at in range(len(bags)):
+        may_be_close[at] = _count_bits(bag & ~bags[at]) <= edits
+    close = np.empty(len(bags), np.int64)
+    size = 0
+    for at in range(len(bags)):
+        if not may_be_close[at] or _count_bits(np.uint64(head & ~heads[at])) > edits:
+            continue
+        if not is_whole or _count_bits(bags[at] & ~bag) <= edits:
+            close[size] = at
+            size += 1
+    return close[:size]
+
+
+@kernel
+def _count_bits(bits: np.uint64) -> int:
+    """Count the bits that are set. The compiler makes one instruction of this loop."""
+    count = 0
+    while bits:
+        bits &= bits - np.uint64(1)
+        count += 1
+    return count
 
 
 @kernel

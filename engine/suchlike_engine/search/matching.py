@@ -4,10 +4,21 @@ import re
 
 import numpy as np
 
-from suchlike_engine.arrays import NO_ROWS, Floats, Mask, Rows
+from suchlike_engine.arrays import Floats, Mask, Rows
+from suchlike_engine.compute.jit import kernel
+from suchlike_engine.compute.sparse import top_allowed
 from suchlike_engine.search.corpus import Corpus
 from suchlike_engine.search.real_words import LanguageModel
-from suchlike_engine.search.scan import BM25, COVERAGE, FEATURES, TITLE_START, Reading, scan
+from suchlike_engine.search.scan import (
+    ADJACENT,
+    ALL,
+    BM25,
+    COVERAGE,
+    IN_TITLE,
+    TITLE_START,
+    Reading,
+    scan,
+)
 from suchlike_engine.search.spelling import neighbours_in_titles
 from suchlike_engine.search.synonyms import Synonyms
 from suchlike_engine.search.syntax import MAX_CHARACTERS, MAX_WORDS, parse_query, rewritten
@@ -19,7 +30,11 @@ _MIN_COVERAGE = 0.6
 # Where this many items have all of it, the others must have nearly all.
 _ENOUGH = 5
 _MIN_COVERAGE_BESIDE_ENOUGH = 0.8
-_ALL = 0.999  # 1, but for rounding
+# A query is in the catalog's own words if this many items have them all.
+_PLENTY = 40
+# It also is if a title has them side by side, and they are this many. A stop word counts for less.
+_MIN_TELLING_WORDS = 3
+_STOP_WORD_SHARE = 0.5
 # In a query of up to this many terms, a word that the catalog has may still be a slip in a title.
 _MAX_SLIPPED_TERMS = 4
 _SLIPPED_FIT = 0.7
@@ -63,27 +78,21 @@ class WordMatches:
             query = query._replace(terms=[term._replace(is_fixed=True) for term in query.terms])
         self.meant = understand(corpus, query, synonyms, model)
         self.scan = scan(corpus, self.meant.readings, self.meant.importance)
-        self._try_a_slip()
+        # How many items have every word, and how many have them side by side in their titles.
+        self._complete, self._quoting = _count_complete(self.scan.features)
+        if not self._complete:
+            self._try_a_slip()
         self.rows = corpus.rows_of(self.scan.documents)  # (found,)
-        # Each row's position in `rows`, counted from 1, or 0: (rows of the catalog,).
-        self._positions = np.zeros(len(corpus.allowed), np.int32)
-        self._positions[self.rows] = np.arange(1, len(self.rows) + 1)
-        self._features = np.concatenate([np.zeros((1, FEATURES), np.float32), self.scan.features])
         self.permitted = self._permitted()
         self.titled = self._find_titled()
 
     def positions(self, rows: Rows) -> Rows:
         """Return each row's position in `rows` and in the scan, or -1."""
-        return self._positions[rows].astype(np.int64) - 1
-
-    def features(self, rows: Rows) -> Floats:
-        """Return the scan's features, which are 0 for an item with no word: (rows, FEATURES)."""
-        return self._features.take(self._positions[rows], axis=0)
+        return positions_in(self.scan.documents, self.corpus.documents_of(rows))
 
     def bm25(self, rows: Rows) -> Floats:
         """Return BM25 as a share of the highest possible."""
-        shares: Floats = self._features[self._positions[rows], BM25]
-        return shares
+        return take_or_zeros(self.scan.features, self.positions(rows))[:, BM25]
 
     def prefer(self, row: int) -> None:
         """Put a row first among those whose codes differ only in case or punctuation."""
@@ -92,32 +101,37 @@ class WordMatches:
 
     def sufficiency(self) -> float:
         """Return how near there are to enough items with all the words, from 0 for none to 1."""
-        complete = int(np.count_nonzero(self.scan.features[:, COVERAGE] >= _ALL))
-        return min(1.0, complete / _ENOUGH)
+        return min(1.0, self._complete / _ENOUGH)
+
+    def best(self, count: int) -> Rows:
+        """Return the `count` permitted items with the highest BM25, in no order."""
+        bm25 = self.scan.features[:, BM25].copy()
+        return self.rows[top_allowed(bm25, self.permitted[self.rows], count, -np.inf)]
+
+    def are_the_catalogs(self) -> bool:
+        """Return whether the catalog plainly calls the thing by the words that were typed."""
+        if self.permitted is not self.corpus.allowed:
+            return False  # the items that were counted may be excluded
+        length = sum(_STOP_WORD_SHARE if each.is_stop_word else 1 for each in self.meant.terms)
+        return self._complete >= _PLENTY or (self._quoting > 0 and length >= _MIN_TELLING_WORDS)
 
     def mask(self) -> Mask:
         """Return the items that match by words, title or code: (rows of the catalog,)."""
         if not self.query.terms and self.query.excluded:
             return self.permitted.copy()
-        features = self.scan.features
-        coverage = features[self.permitted[self.rows], COVERAGE]
-        least = _MIN_COVERAGE * coverage.max(initial=0)
-        if np.count_nonzero(coverage >= _ALL) >= _ENOUGH:
-            least = _MIN_COVERAGE_BESIDE_ENOUGH
-        matches = np.zeros(len(self.permitted), bool)
-        matches[self.rows] = (features[:, COVERAGE] >= least) | (features[:, TITLE_START] > 0)
-        matches[self.titled] = True
-        matches[list(self.codes)] = True
-        matches &= self.permitted
+        matches = _with_enough_words(self.rows, self.scan.features, self.permitted)
+        if self.titled or self.codes:
+            named = [*self.titled, *self.codes]
+            matches[named] = self.permitted[named]
         return matches
 
     def _try_a_slip(self) -> None:
-        """If no item has all the words, let the rarest be a slip that made another word.
+        """Let the rarest word be a slip that made another word.
 
         That finds the title "Breaking Bad" for "braking bad". The query stays as it was typed.
         """
         meant = self.meant
-        if not 1 < len(meant.terms) <= _MAX_SLIPPED_TERMS or self.sufficiency() > 0:
+        if not 1 < len(meant.terms) <= _MAX_SLIPPED_TERMS:
             return
         at = int(self.scan.idf.argmax())
         rarest = meant.terms[at]
@@ -134,7 +148,7 @@ class WordMatches:
         permitted = corpus.allowed
         for words in self.query.phrases:
             having = np.zeros(len(permitted), bool)
-            having[corpus.rows_at(corpus.phrase(words, corpus.spelled))] = True
+            having[corpus.rows_at(corpus.quoted(words))] = True
             permitted = permitted & having
         if self.query.excluded:
             permitted = permitted.copy()
@@ -155,18 +169,69 @@ class WordMatches:
         words = filter(looks_like_a_code, typed.split()[:MAX_WORDS])
         return {row: _CODE_AMONG_WORDS for word in words for row in corpus.coded(word).tolist()}
 
-    def _find_titled(self) -> Rows:
+    def _find_titled(self) -> set[int]:
         """Return the items whose title is the query, or is the query without their year."""
         meant = self.meant
         plain = rewritten(self.query.text, dict.fromkeys(self.query.operators, ""))
         texts = dict.fromkeys([plain, meant.text] if meant.corrected else [plain])
-        found = [NO_ROWS, *(self.corpus.titled(text) for text in texts if text)]
-        years = [each.text for each in meant.terms if _YEAR.fullmatch(each.text)]
+        found = {row for text in texts if text for row in self.corpus.titled(text).tolist()}
+        years = [each.text for each in meant.terms if not each.word and _YEAR.fullmatch(each.text)]
         if years and len(meant.terms) > 1:
             before, _, after = meant.text.rpartition(years[-1])
             rows = self.corpus.titled(before + after)
             of_year = self.corpus.rows_at(self.corpus.word(years[-1], "names"))
             is_of_year = np.isin(rows, of_year)
             # People misremember a year, so with none that fits, the title alone will do.
-            found.append(rows[is_of_year] if is_of_year.any() or any(map(len, found)) else rows)
-        return np.concatenate(found)
+            found.update((rows[is_of_year] if is_of_year.any() or found else rows).tolist())
+        return found
+
+
+@kernel
+def _count_complete(features: Floats) -> tuple[int, int]:
+    complete = 0
+    quoting = 0
+    for at in range(len(features)):
+        if features[at, COVERAGE] >= ALL:
+            complete += 1
+            if features[at, IN_TITLE] >= ALL and features[at, ADJACENT] >= ALL:
+                quoting += 1
+    return complete, quoting
+
+
+@kernel
+def _with_enough_words(rows: Rows, features: Floats, permitted: Mask) -> Mask:
+    """Return the permitted items that have enough of the query, or a title that starts with it."""
+    best = 0.0
+    complete = 0
+    for at, row in enumerate(rows):
+        if permitted[row]:
+            best = max(best, features[at, COVERAGE])
+            if features[at, COVERAGE] >= ALL:
+                complete += 1
+    least = _MIN_COVERAGE_BESIDE_ENOUGH if complete >= _ENOUGH else _MIN_COVERAGE * best
+    matches = np.zeros(len(permitted), np.bool_)
+    for at, row in enumerate(rows):
+        if features[at, COVERAGE] >= least or features[at, TITLE_START] > 0:
+            matches[row] = permitted[row]
+    return matches
+
+
+@kernel
+def positions_in(ordered: Rows, wanted: Rows) -> Rows:
+    """Return where a sorted array has each wanted value, or -1."""
+    positions = np.searchsorted(ordered, wanted)
+    for at, position in enumerate(positions):
+        if position == len(ordered) or ordered[position] != wanted[at]:
+            positions[at] = -1
+    return positions
+
+
+@kernel
+def take_or_zeros(table: Floats, positions: Rows) -> Floats:
+    """Return these rows of a table, with zeros for a position of -1."""
+    taken = np.zeros((len(positions), table.shape[1]), np.float32)
+    for at, position in enumerate(positions):
+        if position >= 0:
+            for column in range(table.shape[1]):
+                taken[at, column] = table[position, column]
+    return taken

@@ -9,6 +9,7 @@ which part of the query the place was found for.
 import numpy as np
 
 from suchlike_engine.arrays import NO_ROWS, Array
+from suchlike_engine.compute.jit import kernel
 
 Places = Array  # (occurrences,) int64
 
@@ -31,12 +32,22 @@ def followed_by(phrase: Places, length: int, word: Places) -> Places:
     """
     if not len(phrase) or not len(word):
         return NOWHERE
-    word = np.sort(word)
-    wanted = (phrase >> POSITION_SHIFT) + length
-    nearest = word.take(word.searchsorted(wanted << POSITION_SHIFT), mode="clip")
-    is_next = nearest >> POSITION_SHIFT == wanted
-    longer: Places = phrase[is_next] | (nearest[is_next] & LAST)
-    return longer
+    word = in_documents_of(word, phrase)
+    word.sort()
+    return _followed_by(phrase, length, word)
+
+
+@kernel
+def _followed_by(phrase: Places, length: int, sorted_word: Places) -> Places:
+    longer = np.empty(len(phrase), np.int64)
+    size = 0
+    for place in phrase:
+        wanted = (place >> POSITION_SHIFT) + length
+        at = np.searchsorted(sorted_word, wanted << POSITION_SHIFT)
+        if at < len(sorted_word) and sorted_word[at] >> POSITION_SHIFT == wanted:
+            longer[size] = place | (sorted_word[at] & LAST)
+            size += 1
+    return longer[:size].copy()
 
 
 def documents_of(places: Places) -> Array:
@@ -44,7 +55,25 @@ def documents_of(places: Places) -> Array:
     return places >> DOCUMENT_SHIFT
 
 
+def fields_of(places: Places) -> Array:
+    """Return the field of each place."""
+    return (places >> FIELD_SHIFT) % MAX_FIELDS
+
+
+@kernel
 def in_documents_of(places: Places, others: Places) -> Places:
     """Return those places whose documents have one of the others too."""
-    shared: Places = places[np.isin(documents_of(places), documents_of(others), kind="table")]
-    return shared
+    last = 0
+    for place in others:
+        last = max(last, place >> DOCUMENT_SHIFT)
+    has_other = np.zeros(last + 1, np.bool_)
+    for place in others:
+        has_other[place >> DOCUMENT_SHIFT] = True
+    shared = np.empty(len(places), np.int64)
+    size = 0
+    for place in places:
+        document = place >> DOCUMENT_SHIFT
+        if document <= last and has_other[document]:
+            shared[size] = place
+            size += 1
+    return shared[:size]

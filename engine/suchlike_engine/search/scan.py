@@ -7,13 +7,15 @@ BM25 is that of Robertson and Zaragoza, "The Probabilistic Relevance Framework: 
 
 As in their BM25F, a term's frequency `tf` and a document's length are sums over the searched fields,
 each times its boost. All readings of a term add to one `tf` and share one `idf`, so that a rare
-synonym or inflection counts for no more than the word itself.
+synonym or inflection counts for no more than the word itself. A title counts a term once, however
+often it repeats it.
 
 A run is a stretch of the query that a title, tag or text has in the same order, with nothing
 between. Runs tell of words side by side, of a title that starts with the query, and of a full name.
 """
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -49,6 +51,7 @@ TITLE_START = 4  # how well the whole query fits the start of its title
 WHOLE_TITLE = 5  # and how well it fits the whole of it
 NAME = 6  # the square of the largest share that is one whole tag
 FEATURES = 7
+ALL = 0.999  # a share of 1, but for rounding
 
 
 class Reading(NamedTuple):
@@ -72,84 +75,146 @@ class Scan(NamedTuple):
     readings: list[Reading]
     places: Places  # all of them in order, each with its position in `readings`
 
-    def places_in(self, documents: Rows) -> list[list[int]]:
-        """Return the places in each of some documents."""
-        starts = self.places.searchsorted(documents << DOCUMENT_SHIFT).tolist()
-        ends = self.places.searchsorted((documents + 1) << DOCUMENT_SHIFT).tolist()
-        return [self.places[start:end].tolist() for start, end in zip(starts, ends, strict=True)]
+    def places_in(self, document: int) -> list[int]:
+        """Return the places in one document."""
+        bounds = [document << DOCUMENT_SHIFT, (document + 1) << DOCUMENT_SHIFT]
+        start, end = self.places.searchsorted(bounds)
+        return list(self.places[start:end].tolist())
+
+    def readings_at(self, positions: Rows) -> Mask:
+        """Return which readings the documents at these positions have: (positions, readings).
+
+        A position of -1 has none.
+        """
+        return _readings_at(self.places, self.documents, positions, len(self.readings))
+
+
+# A `Reading`, as the kernels get it. `size` is the number of its places.
+_READING = np.dtype(
+    [
+        ("size", np.int64),
+        ("start", np.int64),
+        ("end", np.int64),
+        ("length", np.int64),
+        ("weight", np.float32),
+        ("fit", np.float32),
+    ]
+)
 
 
 def scan(corpus: Corpus, readings: Sequence[Reading], importance: Floats) -> Scan:
     """Measure every document that has a reading. `importance` is (terms,), and 0 for a stop word."""
     readings = [each for each in readings if len(each.places)][:MAX_READINGS]
     # Where a word is two terms, as in "bang bang", the later must take up its run first.
-    readings.sort(key=lambda each: -each.start)
-    places = np.concatenate([NOWHERE, *(each.places | at for at, each in enumerate(readings))])
+    readings.sort(key=attrgetter("start"), reverse=True)
+    table = np.array(
+        [
+            (len(each.places), each.start, each.end, each.length, each.weight, each.fit)
+            for each in readings
+        ],
+        _READING,
+    )
+    places = np.concatenate([NOWHERE, *(each.places for each in readings)])
+    places = _numbered(places, table, importance, len(corpus.visible))
     places.sort()
-    spans = np.array([(each.start, each.end, each.length) for each in readings], np.int64)
-    worth = np.array([(each.weight, each.fit) for each in readings], np.float32)
-    spans = spans.reshape(-1, 3)
-    worth = worth.reshape(-1, 2)
-
-    frequencies, found = _document_frequencies(places, spans, worth, len(importance))
-    # The 1, as in Lucene, keeps an idf above 0.
-    idf = np.log(1 + (corpus.size - frequencies + 0.5) / (frequencies + 0.5))
-    idf = (idf * importance).astype(np.float32)
-    documents = np.empty(found, np.int64)
-    features = np.zeros((found, FEATURES), np.float32)
-    size = _measure(
+    idf, found = _weigh_terms(places, table, importance, corpus.size)
+    documents, features = _measure(
         places,
-        spans,
-        worth,
+        table,
         idf,
         corpus.boosts,
         corpus.is_title,
         corpus.is_tags,
         corpus.lengths,
         corpus.mean_length,
-        documents,
-        features,
+        found,
     )
-    return Scan(documents[:size], features[:size], idf, readings, places)
+    return Scan(documents, features, idf, readings, places)
 
 
 @kernel
-def _document_frequencies(
-    places: Places, spans: Array, worth: Floats, terms: int
-) -> tuple[Rows, int]:
-    """Return how many documents have each term, and how many have any place."""
-    frequencies = np.zeros(terms, np.int64)
-    last_counted = np.full(terms, -1, np.int64)
+def _numbered(places: Places, readings: Array, importance: Floats, documents: int) -> Places:
+    """Return the readings' places, which are laid end to end, each with its reading's number.
+
+    Those of stop words, which are most of them, are kept only in documents with another term.
+    """
+    kept = np.empty(len(places), np.int64)
+    has_term = np.zeros(documents, np.bool_)
+    size = 0
+    for takes_stop_words in (False, True):
+        end = 0
+        for number in range(len(readings)):
+            reading = readings[number]
+            start = end
+            end += reading["size"]
+            is_stop_word = not importance[reading["start"] : reading["end"]].any()
+            if is_stop_word != takes_stop_words:
+                continue
+            for place in places[start:end]:
+                document = place >> DOCUMENT_SHIFT
+                if not is_stop_word:
+                    has_term[document] = True
+                if has_term[document]:
+                    kept[size] = place | number
+                    size += 1
+    return kept[:size]
+
+
+@kernel
+def _weigh_terms(
+    places: Places, readings: Array, importance: Floats, documents: int
+) -> tuple[Floats, int]:
+    """Return each term's idf times its importance, and how many documents have any place."""
+    frequencies = np.zeros(len(importance), np.int64)
+    last_counted = np.full(len(importance), -1, np.int64)
     found = 0
     previous = -1
     for place in places:
         document = place >> DOCUMENT_SHIFT
-        reading = place % MAX_READINGS
+        reading = readings[place % MAX_READINGS]
         if document != previous:
             found += 1
             previous = document
-        for term in range(spans[reading, 0], spans[reading, 1]):
-            if worth[reading, 0] > 0 and last_counted[term] != document:
+        for term in range(reading["start"], reading["end"]):
+            if reading["weight"] > 0 and last_counted[term] != document:
                 frequencies[term] += 1
                 last_counted[term] = document
-    return frequencies, found
+    idf = np.empty(len(importance), np.float32)
+    for term, frequency in enumerate(frequencies):
+        # The 1, as in Lucene, keeps an idf above 0.
+        idf[term] = importance[term] * np.log(1 + (documents - frequency + 0.5) / (frequency + 0.5))
+    return idf, found
+
+
+@kernel
+def _readings_at(places: Places, documents: Rows, positions: Rows, readings: int) -> Mask:
+    has_reading = np.zeros((len(positions), readings), np.bool_)
+    for at, position in enumerate(positions):
+        if position < 0:
+            continue
+        document = documents[position]
+        for place in places[np.searchsorted(places, document << DOCUMENT_SHIFT) :]:
+            if place >> DOCUMENT_SHIFT != document:
+                break
+            has_reading[at, place % MAX_READINGS] = True
+    return has_reading
 
 
 @kernel
 def _measure(
     places: Places,
-    spans: Array,  # (readings, 3): start, end and length
-    worth: Floats,  # (readings, 2): weight and fit
+    readings: Array,
     idf: Floats,
     boosts: Floats,
     is_title: Mask,
     is_tags: Mask,
     lengths: Floats,
     mean_length: float,
-    documents: Rows,
-    features: Floats,
-) -> int:
-    """Fill in `documents` and the zeros of `features`, and return how many rows were used."""
+    found: int,
+) -> tuple[Rows, Floats]:
+    """Return the documents that have something of the query, at most `found`, and their features."""
+    documents = np.empty(found, np.int64)
+    features = np.zeros((found, FEATURES), np.float32)
     terms = len(idf)
     shares = np.zeros(terms + 1)  # of the query, before each term
     meaningful = np.zeros(terms + 1, np.int64)  # the terms before each that are not stop words
@@ -160,7 +225,7 @@ def _measure(
 
     # By term, in the present document.
     tf = np.zeros(terms, np.float32)
-    in_title = np.zeros(terms, np.bool_)
+    title_tf = np.zeros(terms, np.float32)
     adjacent = np.zeros(terms, np.float32)
     # The latest run that ends before each term: the position that it goes on at, its first term,
     # its fit, and whether it starts its title or tag.
@@ -174,17 +239,18 @@ def _measure(
         document = place >> DOCUMENT_SHIFT
         field = (place >> FIELD_SHIFT) % MAX_FIELDS
         position = place >> POSITION_SHIFT
-        reading = place % MAX_READINGS
-        start = spans[reading, 0]
-        end = spans[reading, 1]
-        weight = worth[reading, 0]
-        if weight > 0:
-            for term in range(start, end):
+        reading = readings[place % MAX_READINGS]
+        start = reading["start"]
+        end = reading["end"]
+        weight = reading["weight"]
+        for term in range(start, end):
+            if is_title[field]:
+                title_tf[term] = max(title_tf[term], weight * boosts[field])
+            else:
                 tf[term] += weight * boosts[field]
-                in_title[term] |= is_title[field]
 
         first = start
-        fit = worth[reading, 1]
+        fit = reading["fit"]
         opens = place & FIRST != 0
         if run_next[start] == position and (run_opens[start] or not opens):
             first = run_start[start]
@@ -203,7 +269,7 @@ def _measure(
             if place & LAST:
                 features[size, WHOLE_TITLE] = max(features[size, WHOLE_TITLE], full_fit)
 
-        following = position + spans[reading, 2]
+        following = position + reading["length"]
         while True:
             is_longer = first < run_start[end] or (first == run_start[end] and fit > run_fit[end])
             if run_next[end] != following or is_longer:
@@ -221,18 +287,19 @@ def _measure(
         norm = K1 * (1 - B + B * lengths[document] / mean_length)
         for term in range(terms):
             share = shares[term + 1] - shares[term]
+            tf[term] += title_tf[term]
             if tf[term] > 0:
                 features[size, BM25] += share * tf[term] / (tf[term] + norm)
                 features[size, COVERAGE] += share
-            if in_title[term]:
+            if title_tf[term] > 0:
                 features[size, IN_TITLE] += share
             features[size, ADJACENT] += share * adjacent[term]
             tf[term] = 0
-            in_title[term] = False
+            title_tf[term] = 0
             adjacent[term] = 0
         if features[size, COVERAGE] > 0 or features[size, TITLE_START] > 0:
             documents[size] = document
             size += 1
         else:
             features[size] = 0
-    return size
+    return documents[:size], features[:size]

@@ -7,8 +7,10 @@ from rapidfuzz.distance import OSA
 
 from suchlike_engine.search.corpus import Corpus, Where
 from suchlike_engine.search.lexicon import sound_of
+from suchlike_engine.search.memo import remembered
 from suchlike_engine.search.places import NOWHERE, Places, followed_by, in_documents_of
-from suchlike_engine.search.words import is_number
+from suchlike_engine.search.real_words import LanguageModel, is_real_word
+from suchlike_engine.search.words import is_number, key_of
 
 # A word of this many letters may have one slip, and of this many, two.
 _ONE_SLIP_FROM = 4
@@ -72,15 +74,17 @@ def slips(corpus: Corpus, key: str, where: Where = "anywhere") -> list[Guess]:
     return guesses
 
 
-def usual_spelling(corpus: Corpus, key: str, count: int) -> str:
-    """Return the word that one of the catalog's own, which has `count` places, misspells, or "".
+@remembered
+def usual_spelling(corpus: Corpus, spelling: str, model: LanguageModel | None) -> str:
+    """Return the word that one of the catalog's own misspells, or "".
 
     It must be far commoner, and differ only in one of the commonest kinds of slip.
     """
+    key = key_of(spelling)
     if not _MIN_MISSPELT_LENGTH <= len(key) <= _MAX_LENGTH:
         return ""
-    sound = sound_of(key, corpus.analyser)
-    near = {word for lexicon in corpus.lexicons() for word in lexicon.near(key, 1)} - {key}
+    near = _one_edit_away(corpus, key)
+    sound = sound_of(key, corpus.analyser) if near else ""
     counts = {
         word: len(corpus.word(word))
         for word in sorted(near)
@@ -88,14 +92,22 @@ def usual_spelling(corpus: Corpus, key: str, count: int) -> str:
         if corpus.has(word)
     }
     usual = max(counts, key=counts.__getitem__, default="")
-    return usual if usual and counts[usual] >= _USUAL_ODDS * count else ""
+    if not usual or counts[usual] < _USUAL_ODDS * len(corpus.word(spelling)):
+        return ""
+    return "" if is_real_word(model, spelling) else usual
 
 
+def _one_edit_away(corpus: Corpus, key: str) -> set[str]:
+    """Return the spellings that are one edit from a key. They include hidden ones."""
+    return {word for lexicon in corpus.lexicons() for word in lexicon.near(key, 1)} - {key}
+
+
+@remembered
 def neighbours_in_titles(corpus: Corpus, key: str) -> Places:
     """Return the places in titles of the words that are one slip from a key."""
     if not _ONE_SLIP_FROM <= len(key) <= _MAX_LENGTH:
         return NOWHERE
-    near = {word for lexicon in corpus.lexicons() for word in lexicon.near(key, 1)} - {key}
+    near = _one_edit_away(corpus, key)
     return np.concatenate([NOWHERE, *(corpus.spelled(word, "title") for word in near)])
 
 
@@ -167,16 +179,27 @@ def _space_cost(last: str) -> float:
     return _SPACE_COST if len(last) >= _MIN_LOOSE_PIECE else _SPACE_BEFORE_SCRAP_COST
 
 
-def halves(corpus: Corpus, key: str, shortest: int) -> list[tuple[str, str]]:
-    """Return the ways to cut a key into two visible words that are not stop words."""
-    cuts = range(shortest, min(len(key), _MAX_LENGTH) - max(shortest, 2) + 1)
-    pairs = ((key[:cut], key[cut:]) for cut in cuts)
+@remembered
+def halves(corpus: Corpus, word: str, shortest: int) -> list[tuple[str, str]]:
+    """Return the ways to cut a word into two visible ones that are not stop words."""
+    key = key_of(word)
+    if len(key) > _MAX_LENGTH:
+        return []
+    # The halves are of use only where one item has both, so only within a segment.
+    pairs = {pair for lexicon in corpus.lexicons() for pair in lexicon.spellings.halves(key)}
     return [
-        pair
-        for pair in pairs
-        if corpus.has(pair[1]) and corpus.has(pair[0])
-        if not any(map(corpus.analyser.is_stop_word, pair))
+        (first, second)
+        for first, second in sorted(pairs)
+        if len(first) >= shortest and len(second) >= max(shortest, 2)
+        if not (corpus.analyser.is_stop_word(first) or corpus.analyser.is_stop_word(second))
+        if corpus.has(first) and corpus.has(second)
     ]
+
+
+@remembered
+def side_by_side(corpus: Corpus, first: str, second: str) -> Places:
+    """Return the places of two words in a row."""
+    return corpus.phrase((first, second))
 
 
 def loosely_together(corpus: Corpus, key: str) -> list[Guess]:

@@ -13,10 +13,10 @@ _MAX_REPEATS = 3
 # Beside a number and a hyphen, this many letters or fewer are part of a code, as in "TN-2420".
 _MAX_CODE_LETTERS = 3
 
-_QUOTES = str.maketrans(dict.fromkeys("“”„«»「」", '"'))
+_QUOTES = '"“”„«»「」'
 # A quote opens only at the start of a word, so that 27" is a size. A minus before a digit is a sign.
 _OPERATOR = re.compile(
-    r'(?<![^\s(])(?:(?P<minus>-?)"(?P<quoted>[^"]+)"|-(?P<excluded>[^\W\d_]\S*))'
+    rf"(?<![^\s(])(?:(?P<minus>-?)[{_QUOTES}][^{_QUOTES}]+[{_QUOTES}]|-(?P<excluded>[^\W\d_]\S*))"
 )
 
 
@@ -45,7 +45,7 @@ def parse_query(typed: str) -> ParsedQuery:
     spans = word_spans(text)[:MAX_WORDS]
     query = ParsedQuery(text, [], [], [], [])
     quoted: set[tuple[int, int]] = set()
-    for operator in _OPERATOR.finditer(text.translate(_QUOTES)):
+    for operator in _OPERATOR.finditer(text):
         opening, closing = operator.span()
         inside = [span for span in spans if opening <= span[0] < closing]
         if not inside:
@@ -67,6 +67,8 @@ def parse_query(typed: str) -> ParsedQuery:
             query.terms[-1] = Term((*before.words, word), before.start, end, before.is_fixed)
         else:
             query.terms.append(Term((word,), start, end, (start, end) in quoted))
+    if len({term.words for term in query.terms}) == len(query.terms):
+        return query
     return query._replace(terms=_without_many_repeats(query.terms))
 
 

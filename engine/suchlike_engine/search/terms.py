@@ -6,6 +6,7 @@ import numpy as np
 
 from suchlike_engine.arrays import Floats
 from suchlike_engine.search.corpus import Corpus
+from suchlike_engine.search.equivalents import ROMAN_NUMERALS
 from suchlike_engine.search.places import NOWHERE, Places, followed_by
 from suchlike_engine.search.scan import Reading
 from suchlike_engine.search.spelling import run_together
@@ -31,17 +32,18 @@ class FoundTerm:
     is_corrected: bool = False
     # The other ways to have it. Their `start` and `end` are not set until the terms are final.
     others: list[Reading] = field(default_factory=list)
+    # Its one word of letters, or "" if it is a number, a code or a lone character.
+    word: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        words = self.term.words
+        is_word = len(words) == 1 and not is_number(words[0]) and not is_unspaced(words[0])
+        self.word = words[0] if is_word else ""
 
     @property
     def is_code(self) -> bool:
         """Whether it is a number or has one."""
         return any(map(is_number, self.term.words))
-
-    @property
-    def word(self) -> str:
-        """The term's one word of letters, or "" if it is a number, a code or a lone character."""
-        word, *more = self.term.words
-        return "" if more or is_number(word) or is_unspaced(word) else word
 
     def reading(self, at: int) -> Reading:
         """Return the plain reading of the term, as the query's term number `at`."""
@@ -80,7 +82,8 @@ def with_something_to_go_on(corpus: Corpus, terms: list[FoundTerm]) -> list[Foun
 
 def find_word(corpus: Corpus, term: Term, word: str) -> FoundTerm:
     """Look up a word that stands for a term, or for a part of one."""
-    term = term._replace(words=(word,))
+    if term.words != (word,):
+        term = term._replace(words=(word,))
     if corpus.analyser.is_stop_word(word):
         return FoundTerm(term, word, corpus.word(word, "names"), is_stop_word=True)
     places = corpus.word(word)
@@ -101,6 +104,10 @@ def _find_code(corpus: Corpus, query: ParsedQuery, term: Term) -> list[FoundTerm
     key = "".join(map(key_of, term.words))
     for pieces in run_together(corpus, key) if len(key) >= _MIN_RESPACED_CODE else ():
         return [FoundTerm(term, text, pieces.places, len(pieces.words))]
+    if last in ROMAN_NUMERALS and len(opening) == 1 and len(opening[0]) > 1:
+        in_letters = opening[0] + ROMAN_NUMERALS[last]  # "ww2" is "WWII"
+        if corpus.has(in_letters):
+            return [FoundTerm(term, in_letters, corpus.spelled(in_letters))]
     if len(started) and term is query.terms[-1] and not term.is_fixed:
         places = followed_by(started, len(opening), corpus.starting(last))
         if len(places):

@@ -10,12 +10,14 @@ _YEAR = re.compile(r"(?<=\S)\s*\(\d{4}\)\s*$")
 _ARTICLE_LAST = re.compile(r"(.+), (the|an?)")
 _ARTICLE_FIRST = re.compile(r"^(the|an?) ")
 _PUNCTUATION = regex.compile(r"[^\p{L}\p{M}\p{N}+#]+")
+_ASCII_PUNCTUATION = re.compile(r"[^a-z0-9+#]+")  # the same, and several times as quick
 
 
 def title_key(title: str) -> str:
     """Return a title without case, accents or punctuation, unless punctuation is all it has."""
     folded = fold(title)
-    return _PUNCTUATION.sub(" ", folded.replace("'", "")).strip() or folded
+    punctuation = _ASCII_PUNCTUATION if folded.isascii() else _PUNCTUATION
+    return punctuation.sub(" ", folded.replace("'", "")).strip() or folded
 
 
 def title_keys(title: str) -> set[str]:

@@ -5,10 +5,11 @@ from typing import NamedTuple
 from suchlike_engine.arrays import Floats
 from suchlike_engine.search.corpus import Corpus
 from suchlike_engine.search.correction import correct
+from suchlike_engine.search.equivalents import equivalents
 from suchlike_engine.search.places import followed_by
 from suchlike_engine.search.real_words import LanguageModel, is_real_word
 from suchlike_engine.search.scan import Reading
-from suchlike_engine.search.spelling import halves, usual_spelling
+from suchlike_engine.search.spelling import halves, side_by_side, usual_spelling
 from suchlike_engine.search.synonyms import Synonyms
 from suchlike_engine.search.syntax import ParsedQuery, rewritten
 from suchlike_engine.search.terms import (
@@ -18,7 +19,7 @@ from suchlike_engine.search.terms import (
     with_something_to_go_on,
 )
 from suchlike_engine.search.unwanted import Unwanted, split_unwanted
-from suchlike_engine.search.words import is_ideograph, is_unspaced, key_of
+from suchlike_engine.search.words import is_ideograph, is_unspaced
 
 # What a place counts for, beside one of the word as it was typed.
 _RESPACED_WEIGHT = 0.9
@@ -42,6 +43,8 @@ _RARE_SHARE = 0.002
 _MAX_RARE_WORDS = 4
 # Only so many synonyms of a query are looked up.
 _MAX_SYNONYMS = 32
+# A longer query is a sentence, whose numbers are counts and not parts of a title.
+_MAX_EQUIVALENT_TERMS = 8
 
 
 class Understood(NamedTuple):
@@ -60,12 +63,12 @@ def understand(
 ) -> Understood:
     """Correct a query, and find the readings of its terms."""
     terms = find_terms(corpus, query)
-    wider = _joined(corpus, terms) + _synonyms(corpus, terms, synonyms)
+    wider = _in_other_words(corpus, terms, synonyms)
     settled = {at for reading in wider for at in range(reading.start, reading.end)}
     corrected = correct(corpus, terms, settled, model)
     terms, unwanted = split_unwanted(corpus, with_something_to_go_on(corpus, corrected.terms))
     if corrected.edits or unwanted:
-        wider = _joined(corpus, terms) + _synonyms(corpus, terms, synonyms)
+        wider = _in_other_words(corpus, terms, synonyms)
     if terms and not unwanted and not any(each.weight for each in terms[-1].others):
         _add_completions(corpus, terms, model)
 
@@ -74,7 +77,9 @@ def understand(
     for at, each in enumerate(terms):
         _add_halves(corpus, each)
         readings += [other._replace(start=at, end=at + 1) for other in each.others]
-    readings += _bigrams(terms) + wider
+    if not query.text.isascii():
+        readings += _bigrams(terms)
+    readings += wider
 
     edits = (
         corrected.edits | dict.fromkeys(query.operators, "") | respelled | _stand_ins(terms, wider)
@@ -117,6 +122,11 @@ def _bigrams(terms: list[FoundTerm]) -> list[Reading]:
     return readings
 
 
+def _in_other_words(corpus: Corpus, terms: list[FoundTerm], synonyms: Synonyms) -> list[Reading]:
+    """Return the readings that stand in for terms, which then need no correction."""
+    return _joined(corpus, terms) + _synonyms(corpus, terms, synonyms) + _equivalents(corpus, terms)
+
+
 def _joined(corpus: Corpus, terms: list[FoundTerm]) -> list[Reading]:
     """Return the words that several terms make without their spaces: "door mat" as "doormat"."""
     readings = []
@@ -125,6 +135,8 @@ def _joined(corpus: Corpus, terms: list[FoundTerm]) -> list[Reading]:
         for end in range(start + 2, min(start + _MAX_SPELLED_OUT, len(words)) + 1):
             is_spelled_out = len(joined) == end - start - 1 and len(words[end - 1]) == 1
             if not (joined and words[end - 1] and (end - start <= _MAX_JOINED or is_spelled_out)):
+                break
+            if not corpus.has_start(joined + words[end - 1][0]):
                 break
             joined += words[end - 1]
             places = corpus.word(joined)
@@ -135,8 +147,10 @@ def _joined(corpus: Corpus, terms: list[FoundTerm]) -> list[Reading]:
 
 def _add_halves(corpus: Corpus, found: FoundTerm) -> None:
     """Let a word be two that the catalog has side by side: "doormat" as "door mat"."""
-    for pair in halves(corpus, key_of(found.word), 1) if found.word else ():
-        found.add(corpus.phrase(pair), 2, " ".join(pair), _RESPACED_WEIGHT, 1.0)
+    for pair in halves(corpus, found.word, 1) if found.word else ():
+        places = side_by_side(corpus, *pair)
+        if len(places):
+            found.add(places, 2, " ".join(pair), _RESPACED_WEIGHT, 1.0)
 
 
 def _synonyms(corpus: Corpus, terms: list[FoundTerm], synonyms: Synonyms) -> list[Reading]:
@@ -145,6 +159,18 @@ def _synonyms(corpus: Corpus, terms: list[FoundTerm], synonyms: Synonyms) -> lis
     return [
         Reading(corpus.phrase(words), start, end, len(words), " ".join(words), _SYNONYM_WEIGHT)
         for start, end, words in found
+    ]
+
+
+def _equivalents(corpus: Corpus, terms: list[FoundTerm]) -> list[Reading]:
+    """Return "13" for "thirteen", "II" for "2", and "Korea" for "korean"."""
+    if len(terms) > _MAX_EQUIVALENT_TERMS:
+        return []
+    return [
+        Reading(places, at, at + 1, len(words), " ".join(words), _SYNONYM_WEIGHT)
+        for at, each in enumerate(terms)
+        for words, places in equivalents(corpus, each.text)
+        if len(places) and not each.term.is_fixed
     ]
 
 
@@ -182,9 +208,7 @@ def _add_usual_spellings(
     for each in rare[:_MAX_RARE_WORDS]:
         if each.is_stop_word or each.is_corrected or each.term.is_fixed:
             continue
-        if is_real_word(model, each.word):
-            continue
-        usual = usual_spelling(corpus, key_of(each.word), len(each.places))
+        usual = usual_spelling(corpus, each.word, model)
         if usual:
             each.add(corpus.word(usual), 1, usual, _USUAL_SPELLING_WEIGHT, 1.0)
             edits[each.term.start, each.term.end] = usual

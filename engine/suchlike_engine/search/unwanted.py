@@ -49,11 +49,9 @@ def split_unwanted(
     while end < min(len(terms), first + _MAX_UNWANTED_TERMS) and not terms[end].is_stop_word:
         end += 1
 
-    def in_title(words: list[str]) -> Places:
-        return corpus.phrase(words, lambda word: corpus.word(word, "title"))
-
     has_subject = not all(each.is_stop_word for each in terms[:start])
-    is_title = bool((in_title(texts[: start + 1]) & FIRST).any())  # "Rebel Without a Cause"
+    in_titles = corpus.phrase(texts[: start + 1], "title")
+    is_title = bool((in_titles & FIRST).any())  # "Rebel Without a Cause"
     if end == first or terms[start].term.is_fixed or is_title or not has_subject:
         return terms, None
 
@@ -63,4 +61,5 @@ def split_unwanted(
         for form in dict.fromkeys([word, corpus.analyser.stem(word)]):
             denials += [wording.format(form).split() for wording in (f"{without} {{}}", *others)]
     denied = np.concatenate([corpus.phrase(denial) for denial in denials])
-    return terms[:start] + terms[end:], Unwanted(denied, in_title(words), corpus.phrase(words))
+    unwanted = Unwanted(denied, corpus.phrase(words, "title"), corpus.phrase(words))
+    return terms[:start] + terms[end:], unwanted

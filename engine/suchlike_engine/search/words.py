@@ -87,6 +87,8 @@ def is_ideograph(word: str) -> bool:
 
 def stems_of(word: str, analyser: Analyser) -> list[str]:
     """Return the stems that a word is found by: "james's" by those of "jamess" and "james"."""
+    if word.isascii() and word.isalnum():
+        return [analyser.stem(word)]
     keys = keys_of(word)
     if word.endswith("'s"):
         keys += keys_of(word.removesuffix("'s"))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from suchlike_engine.arrays import NO_ROWS, Mask
+from suchlike_engine.arrays import NO_ROWS, Mask, Rows
 from suchlike_engine.compute.top_k import rounded, top_k
 from suchlike_engine.content.space import QueryVector
 from suchlike_engine.content.user_vectors import unit_vector
@@ -27,6 +27,8 @@ from suchlike_schemas.queries import Search
 
 # At most this many items match by meaning alone.
 _MAX_CLOSE = 40
+# If they are looked for by their words, it is among this many.
+_CLOSE_POOL = 80
 # Each must be this far from the cosine of unrelated texts toward 1.
 _CLOSE = 0.3
 # And this far, if neither the catalog nor the model's vocabulary has any word of the query.
@@ -57,7 +59,7 @@ def plan_search(context: RequestContext, query: Search) -> Plan:
         matches = _reaching(ranker, words.permitted, query.min_score)
     else:
         matches = words.mask()
-        if meaning:
+        if meaning and len(meaning.close):
             matches[meaning.close] = True
     corrected = words.meant.corrected
     return Plan((ranker,), ranker.similarities, ranker.scores, matches=matches, corrected=corrected)
@@ -88,7 +90,7 @@ def _meaning(context: RequestContext, words: WordMatches, is_required: bool) -> 
     if model is None or not _is_readable(context):
         return None
     closeness = _closeness(model, words)
-    has_matches = len(words.rows) > 0 or bool(words.codes) or len(words.titled) > 0
+    has_matches = len(words.rows) > 0 or bool(words.codes) or bool(words.titled)
     if closeness is None and not (has_matches or is_required):
         return None
     vector = QueryVector.of_dense(model.encode_query(words.meant.text))
@@ -97,17 +99,26 @@ def _meaning(context: RequestContext, words: WordMatches, is_required: bool) -> 
     if closeness is None:
         return Meaning(vector, NO_ROWS, np.inf)
     close_cosine = above_chance(model, closeness)
-
-    content = context.catalog.content
-    allowed = context.catalog.allowed()
-    if words.permitted is not allowed.mask:
-        allowed = allowed.narrowed(words.permitted)
-    rows = content.roughly_nearest(vector, Scope(allowed), _MAX_CLOSE)
-    nearest = top_k(rows, content.cosines(vector, rows), _MAX_CLOSE)
+    rows = _perhaps_close(context, words, vector)
+    nearest = top_k(rows, context.catalog.content.cosines(vector, rows), _MAX_CLOSE)
     lead = nearest.scores.max(initial=0) - model.chance_cosine
     share = _SHARE_OF_NEAREST + words.sufficiency() * (_SHARE_BESIDE_WORDS - _SHARE_OF_NEAREST)
     least = max(close_cosine, model.chance_cosine + share * lead)
     return Meaning(vector, nearest.rows[nearest.scores >= least], close_cosine)
+
+
+def _perhaps_close(context: RequestContext, words: WordMatches, vector: QueryVector) -> Rows:
+    """Return the permitted items among which to look for the nearest.
+
+    Where the query is in the catalog's own words, the nearest have some of those too. That spares
+    a scan of all vectors, which is the one step of a search that must grow with the catalog.
+    """
+    if words.are_the_catalogs():
+        return words.best(_CLOSE_POOL)
+    allowed = context.catalog.allowed()
+    if words.permitted is not allowed.mask:
+        allowed = allowed.narrowed(words.permitted)
+    return context.catalog.content.roughly_nearest(vector, Scope(allowed), _MAX_CLOSE)
 
 
 def _closeness(model: LanguageModel, words: WordMatches) -> float | None:
