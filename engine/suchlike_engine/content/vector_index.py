@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from suchlike_engine.arrays import Array, FaissFile, Floats, Rows
 from suchlike_engine.compute.jit import kernel
+from suchlike_engine.content.filtered_codes import FilteredCodes
 
 # Up to this many results, the candidates grow in proportion. Beyond it they grow with the square
 # root, since a long list needs fewer to spare.
@@ -58,6 +59,7 @@ class VectorIndex:
         # FAISS's type stubs lack this reader, and the index's `search_c`.
         reader = cast(Any, faiss).ZeroCopyIOReader(faiss.swig_ptr(self._file), self._file.size)
         self.faiss: Any = faiss.read_index(reader)
+        self._filtered_codes = FilteredCodes(self.faiss)
 
     def __len__(self) -> int:
         return len(self.vectors)
@@ -67,27 +69,33 @@ class VectorIndex:
 
         `query` is (dimensions,). `bits` is the mask of allowed rows, packed eight to a byte.
         """
+        if not self.tuning.exact:
+            # Short codes correct each score by an amount that suits a query of length 1.
+            query = query / (float(query @ query) ** 0.5 or 1.0)
         widened = int(self.tuning.widen * (count * min(count, _FULLY_WIDENED)) ** 0.5)
-        parameters = None
-        if bits is not None:
-            widened *= _FILTERED_WIDENING
-            selector = faiss.IDSelectorBitmap(len(bits), faiss.swig_ptr(bits))
-            parameters = faiss.SearchParameters()
-            parameters.sel = selector
-        wanted = min(max(count, widened), len(self.vectors))
-        query = padded(query, self.faiss.d)
-        scores = np.empty(wanted, np.float32)
-        rows = np.empty(wanted, np.int64)
-        self.faiss.search_c(
-            1,
-            faiss.swig_ptr(query),
-            wanted,
-            faiss.swig_ptr(scores),
-            faiss.swig_ptr(rows),
-            parameters,
-        )
-        # FAISS pads with -1 when too few rows are allowed.
-        return rows if rows[-1] >= 0 else rows[rows >= 0]
+        if bits is None:
+            return _search(self.faiss, query, max(count, widened))
+        wanted = max(count, _FILTERED_WIDENING * widened)
+        copy = None if self.tuning.exact else self._filtered_codes.copy_for(bits)
+        if copy is not None:
+            return copy.rows[_search(copy.index, query, wanted)]
+        selector = faiss.IDSelectorBitmap(len(bits), faiss.swig_ptr(bits))
+        parameters = faiss.SearchParameters()
+        parameters.sel = selector
+        return _search(self.faiss, query, wanted, parameters)
+
+
+def _search(index: Any, query: Floats, count: int, parameters: Any = None) -> Rows:
+    """Return up to `count` rows of a FAISS index, nearest first."""
+    count = min(count, index.ntotal)
+    query = padded(query, index.d)
+    scores = np.empty(count, np.float32)
+    rows = np.empty(count, np.int64)
+    index.search_c(
+        1, faiss.swig_ptr(query), count, faiss.swig_ptr(scores), faiss.swig_ptr(rows), parameters
+    )
+    # FAISS pads with -1 when too few rows are allowed.
+    return rows if rows[-1] >= 0 else rows[rows >= 0]
 
 
 def padded(vectors: Floats, width: int) -> Floats:

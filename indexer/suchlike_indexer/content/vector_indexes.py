@@ -14,6 +14,7 @@ import numpy as np
 
 from suchlike_engine.arrays import Floats
 from suchlike_engine.content.vector_index import Tuning, VectorIndex, VectorIndexArrays, padded
+from suchlike_indexer.content.short_codes import WIDTH_PER_CODE, short_code_index
 
 # Up to this many items, the index is flat.
 EXACT_UP_TO = 20_000
@@ -42,9 +43,8 @@ _TRAINING_VECTORS_PER_LIST = 40
 _POINTS_PER_CENTROID = 128
 _KMEANS_ITERATIONS = 10
 
-# The reduced index keeps half of the dimensions, and is tried only on vectors this wide.
+# Short codes are tried only on vectors this wide, and are trained on this many.
 _MIN_WIDTH_TO_REDUCE = 192
-_REDUCED_DIMENSIONS_PER_CODE = 3
 _REDUCED_TRAINING_VECTORS = 10_000
 
 # Vectors are added this many at a time, which bounds the memory of their padded copy.
@@ -67,8 +67,7 @@ def fit_compressed_index(vectors: Floats) -> VectorIndexArrays:
     # Each query is one of the vectors, so it finds itself as well as its neighbours.
     scores, _ = faiss.knn(queries, vectors, _NEIGHBOURS + 1, faiss.METRIC_INNER_PRODUCT)
     cutoffs = scores[:, -1]
-    for index in _trained_indexes(vectors):
-        add_vectors(index, vectors)
+    for index in _compressed_indexes(vectors):
         tuning = Tuning(exact=False, widen=_MIN_WIDEN)
         stored = VectorIndexArrays(vectors, faiss.serialize_index(index), tuning)
         _tune(VectorIndex(stored), queries, cutoffs)
@@ -89,13 +88,14 @@ def add_vectors(index: Any, vectors: Floats) -> None:
         index.add(padded(vectors[start : start + _CHUNK], index.d))
 
 
-def _trained_indexes(vectors: Floats) -> Iterator[Any]:
-    """Yield empty indexes to try, each with longer codes than the last."""
+def _compressed_indexes(vectors: Floats) -> Iterator[Any]:
+    """Yield indexes of the vectors to try, each with longer codes than the last."""
     count, width = vectors.shape
-    max_width = 2 * _REDUCED_DIMENSIONS_PER_CODE * _MAX_CODES
-    if count > FULL_WIDTH_UP_TO and _MIN_WIDTH_TO_REDUCE <= width <= max_width:
-        yield _reduced_index(_sample(vectors, _REDUCED_TRAINING_VECTORS))
-    yield fast_scan_index(vectors)
+    if count > FULL_WIDTH_UP_TO and _MIN_WIDTH_TO_REDUCE <= width <= WIDTH_PER_CODE * _MAX_CODES:
+        yield short_code_index(vectors, _sample(vectors, _REDUCED_TRAINING_VECTORS))
+    index = fast_scan_index(vectors)
+    add_vectors(index, vectors)
+    yield index
 
 
 def fast_scan_index(vectors: Floats, lists: int = 0) -> Any:
@@ -114,27 +114,6 @@ def fast_scan_index(vectors: Floats, lists: int = 0) -> Any:
     index.pq.cp.niter = _KMEANS_ITERATIONS
     sample = _sample(vectors, max(_TRAINING_VECTORS, _TRAINING_VECTORS_PER_LIST * lists))
     index.train(padded(sample, index.d))
-    return index
-
-
-def _reduced_index(sample: Floats) -> Any:
-    """Return a trained, empty index of the leading half of the sample's principal components.
-
-    They are not centred, since that would change inner products. A random rotation then spreads
-    their variance evenly over the codes.
-    """
-    width = sample.shape[1]
-    codes = width // 2 // _REDUCED_DIMENSIONS_PER_CODE
-    kept = codes * _REDUCED_DIMENSIONS_PER_CODE
-    _, eigenvectors = np.linalg.eigh((sample.T @ sample).astype(np.float64))
-    components = eigenvectors[:, -kept:]  # (width, kept)
-    rotation, _ = np.linalg.qr(np.random.default_rng(0).normal(size=(kept, kept)))
-    transform = faiss.LinearTransform(width, kept, False)
-    faiss.copy_array_to_vector((components @ rotation).T.astype(np.float32).ravel(), transform.A)
-    transform.is_trained = True
-    quantised = faiss.IndexPQFastScan(kept, codes, _BITS_PER_CODE, faiss.METRIC_INNER_PRODUCT)
-    index = faiss.IndexPreTransform(transform, quantised)
-    index.train(sample)
     return index
 
 
