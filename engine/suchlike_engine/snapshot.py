@@ -13,7 +13,8 @@ from suchlike_engine.arrays import Arrays, Floats, Rows, load, under
 from suchlike_engine.behaviour.serving import Behaviour, load_behaviour
 from suchlike_engine.behaviour.signals import SignalContext
 from suchlike_engine.behaviour.space import BehaviourSpace
-from suchlike_engine.catalog.items import Built, Catalog
+from suchlike_engine.catalog.built import Built
+from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.catalog.live_changes import Overlay
 from suchlike_engine.content.space import Content
 from suchlike_engine.embedding.text_model import TextModel
@@ -51,12 +52,19 @@ class Snapshot:
         self.offsets = manifest.offsets
         self.model = TextModel(model_folder, threads) if model_folder else None
         built = Built(manifest, arrays.catalog)
-        self.overlay = Overlay.start(built, Content(arrays.content), arrays.search, self.model)
+        self.similar = SimilarModel(arrays.similar)
+        ratings = self.similar.refinements.ratings if self.similar.refinements else None
+        self.overlay = Overlay.start(
+            built,
+            Content(arrays.content),
+            arrays.search,
+            self.model,
+            also_indexed=ratings.scheme.columns if ratings else [],
+        )
         self.catalog: Catalog = self.overlay.catalog
         self.histories = arrays.users.histories
         self.visitors = self._new_visitors()
         self.saved = Saved().after(store.settings(0, self.offsets.settings) if store else {})
-        self.similar = SimilarModel(arrays.similar)
         self.behaviour: Behaviour | None = None
         if arrays.behaviour is not None:
             self.behaviour = Behaviour(arrays.behaviour)

@@ -1,173 +1,179 @@
-"""The items that one request sees: the built ones, then those changed since.
+"""The items that one request sees: a layout of rows, with the cells that were patched since.
 
-Ids become rows here. A changed item's built row is dead, and it has a new row after the built ones.
+Ids become rows here. So that a write costs no more than it changes, whatever is worked out from a
+catalog is kept by `derived`, which outlasts a patch.
 """
 
 import time
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from functools import cached_property, lru_cache
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from copy import copy
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import msgspec
 import numpy as np
+from rpds import HashTrieMap
 from xxhash import xxh3_64_hexdigest
 
-from suchlike_engine.arrays import Array, Mask, Rows
-from suchlike_engine.catalog.variants import VariantArrays, Variants
-from suchlike_engine.compute.strings import Strings, StringTable, hash_text
-from suchlike_engine.content.space import Content
-from suchlike_engine.filtering.evaluate import evaluate, moves_with_time
+from suchlike_engine.arrays import Array, Rows
+from suchlike_engine.catalog.layout import Layout
+from suchlike_engine.catalog.live_fields import LiveField
+from suchlike_engine.catalog.masks import Masks
 from suchlike_engine.filtering.fields import Field
 from suchlike_engine.filtering.scope import Allowed
-from suchlike_engine.filtering.syntax import parse_filter, tested_fields
+from suchlike_engine.filtering.seeds import split_by_seed, with_seeds
+from suchlike_engine.filtering.syntax import parse_filter
 from suchlike_engine.search.corpus import Corpus
-from suchlike_engine.search.live import TextIndex
-from suchlike_schemas.columns import Column, Item
-from suchlike_schemas.manifest import Manifest
+from suchlike_schemas.columns import Column, Item, Value
 
 T = TypeVar("T")
 
 # The masks of this many recent filters are kept. Each holds a byte or more for every item.
 _FILTERS_KEPT = 64
+# And as many as this of those that have a seed's values in them, which seldom repeat.
+_SEEDED_FILTERS_KEPT = 32
 
-_split_item = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
-
-
-class CatalogArrays(NamedTuple):
-    """What a generation stores about its items, by built row."""
-
-    ids: StringTable
-    items: Strings  # each item's fields, as a JSON object
-    variants: VariantArrays
-    fields: list[Field]  # one for each of the manifest's columns, in that order
+Patches: TypeAlias = (
+    "HashTrieMap[int, Item]"  # by row, the cells that have changed since it was encoded
+)
 
 
-class Built:
-    """A generation's items, without the live changes."""
+class _Served(NamedTuple):
+    """The items that may be named, and those that may be results, in one second."""
 
-    def __init__(self, manifest: Manifest, stored: CatalogArrays) -> None:
-        self.columns = {column.name: column for column in manifest.columns}
-        self.id_column = next(column.name for column in manifest.columns if column.role == "id")
-        self.title_column = next(
-            (column.name for column in manifest.columns if column.role == "title"), None
-        )
-        self.standing_filter = manifest.settings.filter
-        self.published_filter = manifest.published
-        self.moves_with_time = is_moving(self.standing_filter) or is_moving(self.published_filter)
-        self.ids = stored.ids
-        self.size = len(self.ids)
-        self.json = stored.items
-        self.variants = Variants(stored.variants)
-        self.fields = dict(zip(self.columns, stored.fields, strict=True))
+    published: Allowed
+    standing: Allowed
+    second: int
 
-    @cached_property
-    def draft_columns(self) -> set[str]:
-        """The columns that can mark an item as a draft."""
-        if not self.published_filter:
-            return set()
-        return tested_fields(parse_filter(self.published_filter))
 
-    def item(self, row: int) -> Item:
-        """Decode the fields of the item in a built row."""
-        item: Item = msgspec.json.decode(self.json.raw(row))
-        return item
+class _Shared:
+    """What the catalogs of one layout have worked out."""
 
-    def title_of(self, item: Item) -> str:
-        """Return an item's title, or "" if it has none."""
-        return str(item.get(self.title_column or "") or "")
+    def __init__(self, layout: Layout) -> None:
+        self.living = Allowed(layout.alive, layout.built.size)
+        self.published = Masks(1)
+        self.standing = Masks(1)
+        self.filters = Masks(_FILTERS_KEPT)
+        self.seeded = Masks(_SEEDED_FILTERS_KEPT)
+        self.derived: dict[Hashable, tuple[object, Any]] = {}  # each with what it was made from
 
 
 class Catalog:
     """The built items with the live changes up to one moment. It never changes."""
 
-    def __init__(
-        self,
-        built: Built,
-        content: Content,
-        text: TextIndex,
-        live: Mapping[str, Item],
-        origins: Rows,
-        replaced: Rows,
-    ) -> None:
-        """`live` holds the changed and the new items by id, in the order of their rows.
+    def __init__(self, layout: Layout, patches: Patches, fields: dict[str, LiveField]) -> None:
+        self.layout = layout
+        self.built = layout.built
+        self.content = layout.content
+        self.text = layout.text
+        self.columns = layout.built.columns
+        self.live: Mapping[str, Item] = layout.live
+        self.alive = layout.alive
+        self.size = layout.size
+        self._patches = patches
+        self._fields = fields
+        self._shared = _Shared(layout)
+        self._served: _Served | None = None
+        # Whether any item has left its built row, or come since the build.
+        self.is_changed = not len(self) == self.size == self.built.size
 
-        `origins` (live items,) has each one's built row, or -1. `replaced` has the built rows that
-        are deleted or changed.
-        """
-        self.built = built
-        self.content = content
-        self.text = text
-        self.columns = built.columns
-        self.live = live
-        self.size = built.size + len(live)
-        self.is_changed = bool(live) or bool(len(replaced))
-        self.alive: Mask = np.ones(self.size, bool)
-        self.alive[replaced] = False
-        self._origins = origins
-        self._replaced = replaced
-        self._live_ids = list(live)
-        self._live_rows = dict(zip(live, range(built.size, self.size), strict=True))
-        self._is_alive = self.alive.data
-        self._fields: dict[str, Field] = {}
-        self._filters: dict[Hashable, Allowed] = {}  # of requests, the latest last
-        self._derived: dict[Hashable, Any] = {}
-        self._derived_at = 0
+    @classmethod
+    def of(cls, layout: Layout) -> "Catalog":
+        """Return the catalog of a layout that has only built rows."""
+        fields = {
+            name: LiveField.of(column, layout.built.fields[name], layout.size)
+            for name, column in layout.built.columns.items()
+        }
+        return cls(layout, HashTrieMap(), fields)
+
+    def patched(self, cells: Mapping[int, Item]) -> "Catalog":
+        """Return the catalog with these cells, by row, in place of its own."""
+        catalog = copy(self)
+        catalog._served = None
+        catalog._patches = self._patches.update(
+            {row: self._patches.get(row, {}) | changed for row, changed in cells.items()}
+        )
+        catalog._fields = dict(self._fields)
+        for name in set().union(*cells.values()):
+            rows = [row for row, changed in cells.items() if name in changed]
+            catalog._fields[name] = self._fields[name].patched(rows)
+        return catalog
+
+    def extended(self, layout: Layout) -> "Catalog":
+        """Return the catalog over a layout that has all of its rows, and perhaps more."""
+        fields = {name: field.changed_from(self.size) for name, field in self._fields.items()}
+        return Catalog(layout, self._patches, fields)
+
+    def compacted(self, layout: Layout, live_rows: Rows) -> "Catalog":
+        """Return the catalog over a layout that has only these live rows, which count from 0."""
+        first = self.built.size
+        patches = self._patches
+        for row in range(first, self.size):
+            patches = patches.discard(row)
+        for row, earlier in enumerate((live_rows + first).tolist(), first):
+            if earlier in self._patches:
+                patches = patches.insert(row, self._patches[earlier])
+        fields = {name: field.changed_from(first) for name, field in self._fields.items()}
+        return Catalog(layout, patches, fields)
 
     def __len__(self) -> int:
-        return self.size - len(self._replaced)
+        return self._shared.living.count
 
     def find(self, item_id: str) -> int:
         """Return the row of the item that has this id, or a variant with this code, or -1."""
-        row = self.built.ids.find(item_id)
-        if row >= 0 and self._is_alive[row]:
+        row = self.layout.row_of(item_id)
+        if row >= 0 or self.built.ids.find(item_id) >= 0:
             return row
-        if row >= 0 or item_id in self._live_rows:
-            return self._live_rows.get(item_id, -1)
         product = self.built.variants.product(item_id)
         return int(self.current[product]) if product >= 0 else -1
 
     def find_hashed(self, hashed: int) -> list[int]:
         """Return the rows, dead ones too, whose ids have this hash."""
-        return self.built.ids.with_hash(hashed) + self._live_hashes.get(hashed, [])
+        return self.layout.rows_hashed(hashed)
 
-    @cached_property
-    def _live_hashes(self) -> dict[int, list[int]]:
-        return {hash_text(item_id): [row] for item_id, row in self._live_rows.items()}
-
-    @cached_property
+    @property
     def origin(self) -> Array:
         """Each row's built row (rows,), where its behaviour is; -1 for an item that is new."""
-        return np.concatenate(
-            [np.arange(self.built.size, dtype=np.int32), self._origins.astype(np.int32)]
-        )
+        return self.layout.origin
 
-    @cached_property
+    @property
     def current(self) -> Array:
         """Each built row's row now (built rows,); -1 for a deleted item."""
-        current = np.arange(self.built.size, dtype=np.int32)
-        current[self._replaced] = -1
-        moved = np.flatnonzero(self._origins >= 0)
-        current[self._origins[moved]] = moved + self.built.size
-        return current
+        return self.layout.current
 
     def id(self, row: int) -> str:
         """Return the id of the item in a row."""
-        if row < self.built.size:
-            return self.built.ids[row]
-        return self._live_ids[row - self.built.size]
+        return self.layout.id(row)
 
     def item(self, row: int) -> Item:
         """Return an item's fields. A live item's are shared, and must not be changed."""
-        if row < self.built.size:
-            return self.built.item(row)
-        return self.live[self.id(row)]
+        item = self.layout.item(row)
+        patch = self._patches.get(row)
+        return item | patch if patch else item
+
+    def is_patched(self, row: int, name: str) -> bool:
+        """Return whether a cell has changed since its row's vector was made."""
+        return name in self._patches.get(row, {})
+
+    def item_json(self, row: int) -> msgspec.Raw:
+        """Return an item as JSON. What the build stored goes out without being decoded."""
+        if row >= self.built.size:
+            return _as_json(self.item(row))
+        patch = self._patches.get(row)
+        if patch:
+            return _as_json({**self.built.cells_json(row), **patch})
+        return msgspec.Raw(self.built.json.raw(row))
 
     def cells_json(self, row: int, names: Sequence[str]) -> dict[str, msgspec.Raw]:
         """Return some of an item's fields as JSON, without decoding the others."""
+        if not names:
+            return {}
         if row >= self.built.size:
             item = self.item(row)
-            return {name: msgspec.Raw(msgspec.json.encode(item[name])) for name in names}
-        cells = _split_item(self.built.json.raw(row)) if names else {}
+            return {name: _as_json(item[name]) for name in names}
+        cells = self.built.cells_json(row)
+        patch = self._patches.get(row)
+        if patch:
+            cells |= {name: _as_json(value) for name, value in patch.items()}
         return {name: cells[name] for name in names}
 
     def cells(self, row: int, names: Sequence[str]) -> Item:
@@ -176,56 +182,46 @@ class Catalog:
             name: msgspec.json.decode(cell) for name, cell in self.cells_json(row, names).items()
         }
 
+    def _cell(self, row: int, name: str) -> Value:
+        patch = self._patches.get(row, {})
+        return patch[name] if name in patch else self.layout.item(row)[name]
+
     def name(self, row: int) -> str:
         """Return an item's title, or else its id."""
         if row < self.built.size:
             return self.text.built_titles[row] or self.id(row)
-        return self.built.title_of(self.item(row)) or self.id(row)
+        return self.built.title_of(self.layout.item(row)) or self.id(row)
 
     def titled(self, title: str) -> Rows:
         """Return the rows of the living items that have this title, drafts too."""
-        return Corpus(self.text, self.document_rows, self.alive, self.columns).titled(title)
-
-    @cached_property
-    def document_rows(self) -> Array | None:
-        """The row of each of search's documents, or -1: (documents,). None if nothing has moved."""
-        if not self.is_changed:
-            return None
-        live = [-1 if name is None else self._live_rows[name] for name in self.text.live_ids()]
-        rows = np.concatenate([self.current, np.array(live, np.int32)])
-        # The built document of an item whose text has changed is out of date.
-        origins = self._origins[[row - self.built.size for row in live if row >= 0]]
-        rows[origins[origins >= 0]] = -1
-        return rows
+        return Corpus(self.text, None, self.alive, self.columns).titled(title)
 
     def field(self, name: str) -> Field:
         """Return a column's values as filters see them, for the built and the live rows."""
-        if not self.live:
-            return self.built.fields[name]
-        if name not in self._fields:
-            live = Field.of(self.columns[name], [item[name] for item in self.live.values()])
-            self._fields[name] = self.built.fields[name].joined(live, self.built.size)
-        return self._fields[name]
+        return self._fields[name].field(self.size, self._cell)
 
-    def derived(self, key: Hashable, make: Callable[[], T]) -> T:
-        """Return what `make` works out from the published or allowed items.
+    def versions(self, names: Iterable[str]) -> list[int]:
+        """Return numbers that change whenever a value in one of these columns does."""
+        return [self._fields[name].version for name in names]
 
-        It is kept while those stay the same. Nothing is pushed out, so `key` must not come from a
-        request.
+    def derived(self, key: Hashable, make: Callable[[], T], columns: Iterable[str] = ()) -> T:
+        """Return what `make` works out from the layout and the published or allowed items.
+
+        It is kept while those stay the same, and so through patches, unless to the `columns` that
+        it reads. Nothing is pushed out, so `key` must not come from a request.
         """
-        second = int(time.time()) if self.built.moves_with_time else 0
-        if second != self._derived_at:
-            self._derived_at = second
-            self._derived = {}
-        derived = self._derived
-        if key not in derived:
-            derived[key] = make()
-        value: T = derived[key]
+        published, standing, _ = self._served_now()
+        sources = published, standing, self.versions(columns)
+        kept = self._shared.derived.get(key)
+        if kept is None or kept[0] != sources:
+            kept = sources, make()
+            self._shared.derived[key] = kept
+        value: T = kept[1]
         return value
 
     def published(self) -> Allowed:
         """Return the living items that are not drafts."""
-        return self.derived("published", self._published)
+        return self._served_now().published
 
     def drafts_digest(self) -> str:
         """Return a hash of the drafts, which changes when an item is published or unpublished."""
@@ -238,36 +234,43 @@ class Catalog:
     ) -> Allowed:
         """Return the published items that pass the standing filter and this one.
 
-        The filter may use only `columns`, if they are given.
+        The filter may use only `columns`, if they are given. The result is the same object for as
+        long as the layout and its rows are the same, so a cache may be keyed on it.
         """
+        standing = self._served_now().standing
+        return self._passing(self._shared.filters, standing, text, columns or self.columns)
+
+    def allowed_beside(self, seeds: Rows, text: str, columns: Mapping[str, Column]) -> Allowed:
+        """Return what `allowed` does, for a filter that has `seed(…)` in it."""
+        fixed, seeded = split_by_seed(text)
+        among = self.allowed()
+        if fixed is not None:
+            among = self._shared.filters.meeting(self, among, fixed, columns)
+        condition = with_seeds(seeded, [self.item(row) for row in seeds.tolist()], columns)
+        return self._shared.seeded.meeting(self, among, condition, columns)
+
+    def _served_now(self) -> _Served:
+        built = self.built
+        second = int(time.time()) if built.moves_with_time else 0
+        served = self._served
+        if served is None or served.second != second:
+            shared = self._shared
+            columns = self.columns
+            published = self._passing(
+                shared.published, shared.living, built.published_filter, columns
+            )
+            standing = self._passing(shared.standing, published, built.standing_filter, columns)
+            served = _Served(published, standing, second)
+            self._served = served
+        return served
+
+    def _passing(
+        self, masks: Masks, among: Allowed, text: str | None, columns: Mapping[str, Column]
+    ) -> Allowed:
         if not text or text.isspace():
-            return self.derived("standing", self._standing)
-        second = int(time.time()) if self.built.moves_with_time or is_moving(text) else 0
-        key = text, None if columns is None else tuple(columns), second
-        allowed = self._filters.pop(key, None)
-        if allowed is None:
-            allowed = self._narrowed(self.allowed(), text, columns or self.columns)
-        self._filters[key] = allowed
-        if len(self._filters) > _FILTERS_KEPT:
-            oldest = next(iter(self._filters.copy()))  # a copy, as other threads change it
-            self._filters.pop(oldest, None)
-        return allowed
-
-    def _published(self) -> Allowed:
-        return self._narrowed(
-            Allowed(self.alive, self.built.size), self.built.published_filter, self.columns
-        )
-
-    def _standing(self) -> Allowed:
-        return self._narrowed(self.published(), self.built.standing_filter, self.columns)
-
-    def _narrowed(self, items: Allowed, text: str | None, columns: Mapping[str, Column]) -> Allowed:
-        if not text:
-            return items
-        return items.narrowed(evaluate(parse_filter(text), columns, self.field, self.size))
+            return among
+        return masks.meeting(self, among, parse_filter(text), columns)
 
 
-@lru_cache(256)
-def is_moving(text: str | None) -> bool:
-    """Return whether a filter compares with `now`."""
-    return bool(text and text.strip() and moves_with_time(parse_filter(text)))
+def _as_json(value: object) -> msgspec.Raw:
+    return msgspec.Raw(msgspec.json.encode(value))

@@ -12,12 +12,13 @@ from suchlike_schemas.results import FieldSummary, ValueCount
 
 
 def field_summaries(visibility: Visibility) -> list[FieldSummary]:
-    """Summarise every visible field. A summary is kept until an item changes."""
+    """Summarise every visible field. A summary is kept until its column changes."""
     catalog = visibility.catalog
     return [
         catalog.derived(
             ("summary", column.name, visibility.is_public),
             partial(_summary, catalog, column, visibility.items.mask),
+            [column.name],
         )
         for column in visibility.columns.values()
     ]

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from suchlike_engine.catalog.built import Built
 from suchlike_engine.catalog.edits import KIND, Product
-from suchlike_engine.catalog.items import Built
 from suchlike_engine.catalog.variants import variant_named
 from suchlike_engine.filtering.evaluate import evaluate
 from suchlike_engine.filtering.fields import Field

@@ -57,8 +57,15 @@ def moves_with_time(condition: Condition) -> bool:
 
 def _test(test: Test, column: Column, field: Field, size: int) -> Mask:
     """Return which rows (size,) pass one test. A row with no value passes none."""
+
+    def owning(entries: Mask) -> Mask:
+        # Where each row has one value, an entry's number is its row's.
+        if len(entries) == size and not column.many:
+            return entries
+        return field.mask(entries, size)
+
     if test.operator == "exists":
-        return field.mask(slice(None), size)
+        return owning(np.ones(len(field.keys), bool))
     if test.seed_values:
         raise InvalidFilter(
             f"seed({test.seed_values[0].field}) needs an item to start from, and there is none here. "
@@ -66,10 +73,10 @@ def _test(test: Test, column: Column, field: Field, size: int) -> Mask:
         )
     spans = [_span(column, value) for value in test.values]
     if test.operator in ("=", "!="):
-        equal = field.mask(_within(field.keys, spans), size)
+        equal = owning(_within(field.keys, spans))
         if test.operator == "=":
             return equal
-        return field.mask(slice(None), size) & ~equal
+        return owning(np.ones(len(field.keys), bool)) & ~equal
     if column.role not in ("number", "date"):
         raise InvalidFilter(
             f"{test.operator} compares numbers and dates, and {column.name!r} holds neither. Use =, != or IN, "
@@ -80,11 +87,14 @@ def _test(test: Test, column: Column, field: Field, size: int) -> Mask:
     # Several seeds give several values, and the comparison must hold for each.
     bounds = [low if test.operator in ("<", ">=") else high for low, high in spans]
     bound = min(bounds) if test.operator in ("<", "<=") else max(bounds)
-    return field.mask(_COMPARISONS[test.operator](field.keys, bound), size)
+    return owning(_COMPARISONS[test.operator](field.keys, bound))
 
 
 def _within(keys: Array, spans: list[Span]) -> Mask:
     """Return which keys (entries,) lie in any of the spans, which may overlap."""
+    if len(spans) == 1:
+        low, high = spans[0]
+        return keys == low if low == high else (keys >= low) & (keys <= high)
     if all(low == high for low, high in spans):
         return np.isin(keys, [low for low, _ in spans])
     lows, highs = np.array(sorted(spans)).T

@@ -32,19 +32,40 @@ class Field(NamedTuple):
         if column.role in ("tags", "date"):
             key = cache(key)  # these repeat, and are slow to work out
         keys = map(key, chain.from_iterable(cells))
-        return cls(owners, np.fromiter(keys, np.float64, len(owners)))
+        return _read_only(owners, np.fromiter(keys, np.float64, len(owners)))
 
-    def mask(self, entries: Mask | slice, size: int) -> Mask:
-        """Return which rows (size,) own any of those entries."""
-        mask = np.zeros(size, bool)
-        mask[self.owners[entries]] = True
-        return mask
+    def mask(self, entries: Mask, size: int) -> Mask:
+        """Return which rows (size,) own any of the entries under a mask (entries,)."""
+        return _owning(self.owners, entries, size)
+
+    def has_rows_from(self, row: int) -> bool:
+        """Return whether this row or a later one has a value."""
+        return len(self.owners) > 0 and bool(self.owners[-1] >= row)
 
     def joined(self, later: "Field", first: int) -> "Field":
-        """Return this field followed by another, whose rows start at `first`."""
-        return Field(
-            np.concatenate([self.owners, later.owners + first]),
-            np.concatenate([self.keys, later.keys]),
+        """Return this field's rows before `first`, followed by those of another."""
+        end = self.owners.searchsorted(np.int32(first))
+        return _read_only(
+            np.concatenate([self.owners[:end], later.owners + np.int32(first)]),
+            np.concatenate([self.keys[:end], later.keys]),
+        )
+
+    def replaced(self, rows: Array, other: "Field") -> "Field":
+        """Return this field with the values of another in these rows, which are int32 and rise."""
+        starts = self.owners.searchsorted(rows)
+        sizes = self.owners.searchsorted(rows, "right") - starts
+        # Each row's run of entries, laid end to end.
+        entries = np.repeat(starts - sizes.cumsum() + sizes, sizes) + np.arange(sizes.sum())
+        new_owners = rows[other.owners]
+        if np.array_equal(self.owners[entries], new_owners):
+            keys = self.keys.copy()
+            keys[entries] = other.keys
+            return _read_only(self.owners, keys)
+        owners = np.delete(self.owners, entries)
+        places = owners.searchsorted(new_owners)
+        return _read_only(
+            np.insert(owners, places, new_owners),
+            np.insert(np.delete(self.keys, entries), places, other.keys),
         )
 
     def sharing(self, rows: Rows, size: int) -> Mask:
@@ -67,11 +88,26 @@ class Field(NamedTuple):
         return _tally(self, visible)
 
 
+def _read_only(owners: Array, keys: Array) -> Field:
+    """Return a field that is like a stored one, so that no kernel is compiled again for it."""
+    owners.flags.writeable = False
+    keys.flags.writeable = False
+    return Field(owners, keys)
+
+
 def cell_values(value: Value) -> Sequence[str | float]:
     """Return what a cell holds as a list, which is empty if the value is missing."""
     if value is None:
         return []
     return value if isinstance(value, list) else [value]
+
+
+@kernel
+def _owning(owners: Array, entries: Mask, size: int) -> Mask:
+    mask = np.zeros(size, np.bool_)
+    for entry in range(len(owners)):
+        mask[np.uint32(owners[entry])] |= entries[entry]
+    return mask
 
 
 @kernel

@@ -12,7 +12,27 @@ from suchlike_schemas.errors import InvalidFilter
 @lru_cache(256)
 def uses_seed(text: str) -> bool:
     """Return whether a filter has `seed(…)` anywhere."""
-    return any(test.seed_values for test in leaves(parse_filter(text)))
+    return _has_seed(parse_filter(text))
+
+
+@lru_cache(256)
+def split_by_seed(text: str) -> tuple[Condition | None, Condition]:
+    """Split a filter that has `seed(…)` into two conditions that must both hold.
+
+    The first, if there is one, is the same for every seed, so its mask can be kept.
+    """
+    condition = parse_filter(text)
+    if isinstance(condition, Test) or condition.operator != "and":
+        return None, condition
+    fixed = tuple(member for member in condition.members if not _has_seed(member))
+    seeded = tuple(filter(_has_seed, condition.members))
+    if not fixed:
+        return None, condition
+    return condition._replace(members=fixed), condition._replace(members=seeded)
+
+
+def _has_seed(condition: Condition) -> bool:
+    return any(test.seed_values for test in leaves(condition))
 
 
 def with_seeds(

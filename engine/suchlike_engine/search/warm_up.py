@@ -17,7 +17,7 @@ def compile_search() -> None:
     config = SearchConfig("english", [SearchedField("tags", "tags", 1.0)], [])
     document = Document([["warm"]], [])
     built = SearchArrays(config, make_segment([document], config), pack_strings([""]))
-    index = TextIndex(built).after({"live": document})
+    index = TextIndex(built).appended([document])
     corpus = Corpus(index, None, np.ones(2, bool), ["tags"])
     WordMatches(corpus, "wram", index.synonyms(()), None)
     find_typed(corpus, "wa", corpus.visible)

@@ -16,7 +16,8 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from suchlike_engine.arrays import NO_ROWS, Floats
-from suchlike_engine.catalog.items import Built, Catalog
+from suchlike_engine.catalog.built import Built
+from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.storage.live.store import Store, user_key
 from suchlike_engine.users.histories import History
 from suchlike_engine.users.stored import UserArrays
