@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from suchlike_engine.arrays import Array, Floats, JsonFile
 from suchlike_engine.behaviour.model import BehaviourArrays
-from suchlike_engine.catalog.items import CatalogArrays
+from suchlike_engine.catalog.built import CatalogArrays
 from suchlike_engine.content.stored import ContentArrays
 from suchlike_engine.search.segment import SearchArrays
 from suchlike_engine.similar.stored import SimilarArrays

@@ -172,8 +172,8 @@ class ColdStartItems:
         # The model keeps this object, and a cycle would keep the generation mapped after a swap.
         self._live = live.without_behaviour()
         catalog = live.catalog
-        added = np.flatnonzero(catalog.origin[catalog.built.size :] < 0)  # among the live rows
-        added_rows = added + catalog.built.size
+        added_rows = catalog.layout.added
+        added = added_rows - catalog.built.size  # among the live rows
         moved_by_row = {}
         for item_id, vector in moved.items():
             row = catalog.find(item_id)

@@ -72,9 +72,9 @@ class _ServedFit:
         self._latest: tuple[object, BehaviourSpace] | None = None
 
     def space(self, live: LiveData) -> BehaviourSpace:
-        """Return the last space again, unless an item has been written, or folded in again, since."""
+        """Return the last space again, unless the rows that may be results or a folded item differ."""
         latest = self._latest
-        state = (self._cache.catch_up(live), live.catalog, live.has_live_events)
+        state = (self._cache.catch_up(live), live.catalog.allowed(), live.has_live_events)
         if latest is not None:
             latest_state, latest_space = latest
             if latest_state == state:

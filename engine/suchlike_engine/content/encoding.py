@@ -9,7 +9,7 @@ items is a weighted mean of their blocks' cosines.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
 from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.compute.sparse import Csr
@@ -40,15 +40,6 @@ class EncodedItems:
             scale=self.scale[rows],
             norms=self.norms[rows],
             sparse=self.sparse[rows],
-        )
-
-    def joined(self, other: "EncodedItems") -> "EncodedItems":
-        """Return these items followed by the other's."""
-        return EncodedItems(
-            dense=np.concatenate([self.dense, other.dense]),
-            scale=np.concatenate([self.scale, other.scale]),
-            norms=np.concatenate([self.norms, other.norms]),
-            sparse=vstack([self.sparse, other.sparse]),
         )
 
     def segment(self) -> SegmentArrays:

@@ -111,10 +111,10 @@ class Content:
                 VectorIndexArrays(self.index.vectors, codes.index, codes.tuning)
             )
 
-    def with_live(self, live: SegmentArrays, dense: Floats, block_of: Array) -> "Content":
+    def with_live(self, live: Segment, block_of: Array) -> "Content":
         """Return a copy with these live items in place of its own."""
         content = copy(self)
-        content.live = Segment.of(live, dense)
+        content.live = live
         content.block_of = block_of
         return content
 
@@ -198,10 +198,11 @@ class Content:
         It scans compressed codes if there are any, since the vectors would not fit in the
         processor's cache beside the weights of the model that has just run.
         """
-        if self._search_index is None or self.live.size or scope.is_few(count):
+        if self._search_index is None or scope.is_few(count):
             return self.nearest(query_vector, scope, count).rows
         wanted = count + len(scope.skip)
-        return self._search_index.propose(query_vector.probe, wanted, scope.allowed.bits)
+        rows = self._search_index.propose(query_vector.probe, wanted, scope.allowed.bits)
+        return self._with_live_rows(rows, query_vector, scope, count)
 
     def candidates(self, query_vector: QueryVector, scope: Scope, count: int) -> Rows:
         """Return distinct rows in scope, with the `count` nearest. A zero vector has none."""
@@ -213,6 +214,12 @@ class Content:
         if scope.is_few(count):
             return scope.rows()
         rows = self._retrieve_built(query_vector, scope, count)
+        return self._with_live_rows(rows, query_vector, scope, count)
+
+    def _with_live_rows(
+        self, rows: Rows, query_vector: QueryVector, scope: Scope, count: int
+    ) -> Rows:
+        """Add the `count` nearest live rows in scope to some built ones."""
         if not self.live.size:
             return rows
         is_allowed = scope.allowed.mask[self.built.size :]

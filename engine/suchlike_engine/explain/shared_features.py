@@ -78,6 +78,8 @@ class SourceFeatures:
             feature = self._features.get(column) or self._read_feature(column)
             if feature.group == "words":
                 word_columns.append(column)
+            elif feature.group == "numbers" and self._has_changed(row, feature.label):
+                continue
             elif feature.group != "categories":
                 getattr(shared, feature.group).append(feature.label)
             elif feature.label != self._title and not (
@@ -90,6 +92,10 @@ class SourceFeatures:
         if not (shared.series or shared.makers or shared.tags or shared.are_one_kind):
             self._add_words(shared, row, word_columns)
         return shared
+
+    def _has_changed(self, row: int, name: str) -> bool:
+        """Return whether the hit's or the source's number is no longer the one in its vector."""
+        return self._catalog.is_patched(row, name) or self._catalog.is_patched(self._source, name)
 
     def _read_feature(self, column: int) -> _Feature:
         content = self._content

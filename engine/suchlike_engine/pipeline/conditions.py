@@ -4,10 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from suchlike_engine.arrays import Rows
-from suchlike_engine.filtering.evaluate import evaluate
 from suchlike_engine.filtering.scope import Allowed
-from suchlike_engine.filtering.seeds import uses_seed, with_seeds
-from suchlike_engine.filtering.syntax import parse_filter
+from suchlike_engine.filtering.seeds import uses_seed
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_schemas.errors import InvalidRequest
 
@@ -23,9 +21,7 @@ def passing(
     if seeds is None or not text or text.isspace() or not uses_seed(text):
         return catalog.allowed(text) if is_saved else context.visibility.results(text)
     columns = catalog.columns if is_saved else context.visibility.columns
-    items = [catalog.item(row) for row in seeds.tolist()]
-    condition = with_seeds(parse_filter(text), items, columns)
-    return catalog.allowed().narrowed(evaluate(condition, columns, catalog.field, catalog.size))
+    return catalog.allowed_beside(seeds, text, columns)
 
 
 @contextmanager

@@ -63,7 +63,7 @@ def make_answer(
     rows = [entry[0] for entry in page.entries]
     ids = [catalog.id(row) for row in rows]
     items = (
-        _whole_items(catalog, rows)
+        [catalog.item_json(row) for row in rows]
         if fields is None
         else _chosen_fields(catalog, rows, fields, max_bytes)
     )
@@ -80,17 +80,6 @@ def make_answer(
     if context.serving:
         results.variant, results.list_id = context.serving
     return Answer(results)
-
-
-def _whole_items(catalog: Catalog, rows: list[int]) -> list[Any]:
-    """Return the items as JSON. A built one's is what the build stored."""
-    built = catalog.built
-    return [
-        msgspec.Raw(built.json.raw(row))
-        if row < built.size
-        else msgspec.Raw(_encode(catalog.item(row)))
-        for row in rows
-    ]
 
 
 def _chosen_fields(

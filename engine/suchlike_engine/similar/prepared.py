@@ -133,7 +133,7 @@ def _key_and_version(catalog: Catalog, seed: int) -> tuple[int | str, Item | Non
     """A live item's row changes with other items' writes, so it is known by its id."""
     if seed < catalog.built.size:
         return seed, None
-    return catalog.id(seed), catalog.item(seed)
+    return catalog.id(seed), catalog.layout.item(seed)
 
 
 def find_neighbours(scorer: SimilarScorer, depth: int) -> Neighbours:

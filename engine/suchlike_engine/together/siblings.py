@@ -112,8 +112,7 @@ def find_siblings(catalog: Catalog, built: Families, cart: Rows, bought_with: Li
 def _new_families(catalog: Catalog) -> dict[int, list[int]]:
     """Return the rows of the items that were added since the build, by family."""
     rows: dict[int, list[int]] = defaultdict(list)
-    first = catalog.built.size
-    for row in (first + np.flatnonzero(catalog.origin[first:] < 0)).tolist():
+    for row in catalog.layout.added.tolist():
         rows[_live_keys(catalog, row).family].append(row)
     return {family: found for family, found in rows.items() if len(found) <= _MAX_FAMILY}
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import msgspec
 import numpy as np
 
-from suchlike_engine.catalog.items import CatalogArrays
+from suchlike_engine.catalog.built import CatalogArrays
 from suchlike_engine.catalog.variants import VariantArrays, Variants
 from suchlike_engine.compute.strings import Strings, pack_bytes, pack_table
 from suchlike_engine.filtering.fields import Field

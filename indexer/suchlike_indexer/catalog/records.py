@@ -3,8 +3,8 @@
 import msgspec
 
 from suchlike_engine.arrays import from_json_array, load
+from suchlike_engine.catalog.built import Built
 from suchlike_engine.catalog.edits import Edit, Product
-from suchlike_engine.catalog.items import Built
 from suchlike_engine.storage.generations.generation import Generation
 from suchlike_engine.stored import DENSE_VECTORS, SourceArrays
 from suchlike_indexer.catalog.digests import Digests, digests

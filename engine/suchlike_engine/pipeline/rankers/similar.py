@@ -86,9 +86,12 @@ class SimilarRanker:
         hidden = self._model.hidden_from(visibility)
         known = self._model.reasons(self._catalog, self._seed, hidden)
         listed = rows.tolist()
-        missing = [row for row in listed if row not in known]
+        standing = {row: _read_why(known[row]) for row in listed if row in known}
+        missing = [
+            row for row in listed if row not in standing or self._is_outdated(row, standing[row])
+        ]
         if not missing:
-            return [_read_why(known[row]) for row in listed]
+            return [standing[row] for row in listed]
 
         whys = similar_reasons(self._scorer, reasons, np.array(missing))
         fresh = dict(zip(missing, whys, strict=True))
@@ -97,7 +100,13 @@ class SimilarRanker:
             # A stored reason is a view of mapped memory, so keeping it copies nothing.
             more = {row: msgspec.Raw(_encode(fresh[row])) for row in built}
             self._model.keep_reasons(self._catalog, self._seed, hidden, known | more)
-        return [fresh.get(row) or _read_why(known[row]) for row in listed]
+        return [fresh.get(row) or standing[row] for row in listed]
+
+    def _is_outdated(self, row: int, why: Why) -> bool:
+        """Return whether a kept reason rests on a number that has changed since."""
+        if why.kind != "close_in_field":
+            return False
+        return any(self._catalog.is_patched(each, why.args["field"]) for each in (self._seed, row))
 
 
 @kernel
