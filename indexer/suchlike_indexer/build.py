@@ -3,7 +3,9 @@
 import math
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,7 +24,7 @@ from suchlike_indexer.assembly import embed_items, with_behaviour, with_content
 from suchlike_indexer.catalog.packing import catalog_arrays
 from suchlike_indexer.catalog.standing_edits import Past, apply_edits
 from suchlike_indexer.content.blocks import text_columns
-from suchlike_indexer.content.language import detect_language
+from suchlike_indexer.content.language import detect_language, load_identifier
 from suchlike_indexer.content.own_vectors import read_vectors
 from suchlike_indexer.embedding.encode import PreparedModel, choose_model
 from suchlike_indexer.events.histories import user_arrays
@@ -31,8 +33,10 @@ from suchlike_indexer.migration.run import migrated
 from suchlike_indexer.progress import logger
 from suchlike_indexer.publish import building, publish
 from suchlike_indexer.reading import Dataset, ParsedCatalog, describe, read
+from suchlike_indexer.search.indexing import index_text
 from suchlike_indexer.similar.preparing import with_similar
 from suchlike_indexer.source_digest import source_digest
+from suchlike_indexer.workers.background import in_background
 from suchlike_schemas.errors import BuildRefused, DamagedIndex, FormatTooNew, NotAnIndex
 from suchlike_schemas.manifest import FORMAT, Manifest, Offsets, Sources
 from suchlike_schemas.settings import Settings
@@ -90,6 +94,7 @@ def build(
     sources = inputs.sources()
     # Before reading, so that a file that changes meanwhile counts as changed.
     sources.digest = source_digest(sources)
+    identifier = in_background(load_identifier)
     dataset = read(inputs.catalog, inputs.logs() or None, settings)
     logger.info(describe(dataset).to_text())
     checks.check_standing_filter(dataset, settings)
@@ -109,6 +114,7 @@ def build(
         catalog, vectors, edits = apply_edits(
             dataset.catalog, vectors, past, store, offsets, prefer_file
         )
+        identifier.result()  # or the next step would load it a second time
         manifest = _manifest(sources, dataset, catalog, offsets)
         events = merge_events(dataset, store, offsets.events, expiry)
         users = user_arrays(events, catalog.ids, manifest)
@@ -118,14 +124,19 @@ def build(
 
         model = _model(catalog, manifest, previous) if vectors is None else None
         source = SourceArrays(catalog=catalog_arrays(catalog), users=users, edits=edits)
+        search = in_background(index_text, manifest, catalog)
         embeddings = embed_items(manifest, catalog, model, vectors, previous)
-        arrays = with_content(manifest, source, catalog, embeddings)
+        # An executor finishes the load before an exit, which its native code needs.
+        with ThreadPoolExecutor(1) as loader:
+            loading = loader.submit(checks.query_model, model.folder) if model else None
+            arrays = with_content(manifest, source, catalog, embeddings, search.result())
         del catalog, embeddings, previous
 
         arrays = with_behaviour(manifest, arrays)
         arrays = with_similar(manifest, arrays)
         model_folder = model.folder if model else None
-        manifest = publish(folder, manifest, save(arrays), model_folder, checks.check_answers)
+        check = partial(checks.check_answers, model=loading.result() if loading else None)
+        manifest = publish(folder, manifest, save(arrays), model_folder, check)
 
         expired = 0
         if settings.expire_events:

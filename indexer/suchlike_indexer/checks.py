@@ -1,8 +1,11 @@
 """Refuse to build, or to publish, where the result would be wrong."""
 
+from pathlib import Path
+
 import msgspec
 
 from suchlike_engine.arrays import load
+from suchlike_engine.embedding.text_model import TextModel
 from suchlike_engine.filtering.evaluate import evaluate
 from suchlike_engine.filtering.fields import Field
 from suchlike_engine.filtering.syntax import parse_filter
@@ -78,9 +81,20 @@ def _now_variants(previous: Generation, dataset: Dataset) -> int:
     return len(products) - len(set(products))
 
 
-def check_answers(generation: Generation) -> None:
-    """Check that a generation has all its items, and answers each kind of query."""
+def query_model(folder: Path) -> TextModel:
+    """Load a text model as a search does, so that `check_answers` need not wait for that."""
+    model = TextModel(folder, threads=1)
+    model.encode_query("warm up")
+    return model
+
+
+def check_answers(generation: Generation, model: TextModel | None = None) -> None:
+    """Check that a generation has all its items, and answers each kind of query.
+
+    `model` is the generation's text model, if the caller has it loaded from the same files.
+    """
     snapshot = Snapshot.load(generation.manifest, generation.arrays, generation.model_folder)
+    snapshot.model = model or snapshot.model
     if len(snapshot.catalog) != generation.manifest.items:
         raise BuildRefused(
             f"The new generation has {len(snapshot.catalog):,} of its {generation.manifest.items:,} items."

@@ -68,9 +68,10 @@ def _with_losses(vectors: Floats, projection: Floats, quantiser: Any) -> Floats:
 
 def _query_transform(projection: Floats) -> Any:
     """Return the transform that projects a unit query, and gives it its weight on the loss."""
-    bias = np.zeros(projection.shape[1], np.float32)
+    width, components = projection.shape
+    bias = np.zeros(components, np.float32)
     bias[-1] = _LOSS_SHARE
-    transform = faiss.LinearTransform(*projection.shape, True)
+    transform = faiss.LinearTransform(width, components, True)
     faiss.copy_array_to_vector(projection.T.ravel(), transform.A)
     faiss.copy_array_to_vector(bias, transform.b)
     transform.is_trained = True
