@@ -13,6 +13,7 @@ from suchlike_engine.behaviour.config import BehaviourConfig
 from suchlike_engine.content.config import EncoderConfig
 from suchlike_engine.content.space import Content
 from suchlike_engine.content.stored import ContentArrays
+from suchlike_engine.search.segment import SearchArrays
 from suchlike_engine.snapshot import Snapshot
 from suchlike_engine.storage.generations.generation import Generation
 from suchlike_engine.stored import GenerationArrays, SourceArrays
@@ -64,9 +65,16 @@ def embed_items(
 
 
 def with_content(
-    manifest: Manifest, source: SourceArrays, catalog: ParsedCatalog, embeddings: Embeddings
+    manifest: Manifest,
+    source: SourceArrays,
+    catalog: ParsedCatalog,
+    embeddings: Embeddings,
+    search: SearchArrays | None = None,
 ) -> GenerationArrays:
-    """Return a generation that ranks by content and popularity. `catalog` is the source's."""
+    """Return a generation that ranks by content and popularity.
+
+    `catalog` is the source's, and `search` is its `index_text` if the caller already has that.
+    """
     histories = source.users.histories
     content = _content(manifest, catalog, embeddings, histories)
     return GenerationArrays(
@@ -74,7 +82,7 @@ def with_content(
         users=source.users,
         edits=source.edits,
         content=content,
-        search=index_text(manifest, catalog),
+        search=search or index_text(manifest, catalog),
         text_keys=embeddings.text_keys,
         typicality=_typicality(Content(content)),
         popularity=popularity(histories, manifest.items),

@@ -1,5 +1,6 @@
 """`suchlike build` and `suchlike rebuild`."""
 
+import gc
 import shlex
 from typing import Any
 
@@ -8,6 +9,9 @@ import click
 from suchlike.commands.base import Subcommand
 from suchlike.commands.flags import events_option, folder_argument, settings_flags, store_option
 from suchlike.settings import build_settings
+
+# A build makes many objects and few cycles, so it looks for cycles only after this many new ones.
+_GC_THRESHOLD = 100_000
 
 _force_option = click.option(
     "--force", is_flag=True, help="build although the catalog or the log has shrunk by over half"
@@ -46,6 +50,7 @@ def build(
     CATALOG is a table, a feed, order lines or a folder of posts. A server on the index folder
     moves to the new build by itself.
     """
+    gc.set_threshold(_GC_THRESHOLD)
     from suchlike_indexer.build import Inputs
     from suchlike_indexer.build import build as build_index
     from suchlike_indexer.progress import logger
@@ -62,6 +67,7 @@ def build(
 @store_option
 def rebuild(folder: str, force: bool, prefer_file: bool, store: str | None) -> None:
     """Build again, from the files and settings of last time."""
+    gc.set_threshold(_GC_THRESHOLD)
     from suchlike_indexer.build import rebuild as rebuild_index
 
     rebuild_index(folder, store, force, prefer_file)

@@ -1,6 +1,7 @@
 """The people, places and works that a text names, such as a director who has no column."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
 from itertools import groupby
 
 import regex
@@ -16,6 +17,7 @@ _NAME = regex.compile(
 _ALSO_NAMES = frozenset({"May", "Will"})  # stop words that people are called
 _MAX_NAMES = 8  # the first names in a text are those that it is about
 _MAX_WORDS = 4  # a longer run of capitalised words is a heading
+_CACHED_WORDS = 50_000
 
 
 def mentions(text: str, known: str, analyser: Analyser) -> list[str]:
@@ -34,11 +36,19 @@ def _names_in(run: str, analyser: Analyser) -> Iterator[str]:
     A stop word with a capital opens a sentence, as in "When Ann Lee" or, where a paragraph had no
     full stop, in "Pure Cycles The". So it is part of no name, and it ends the name before it.
     """
-
-    def is_in_a_name(word: str) -> bool:
-        return "." in word or word.isupper() or word in _ALSO_NAMES or bool(analyser.terms(word))
-
-    for is_name, grouped in groupby(run.split(" "), is_in_a_name):
+    for is_name, grouped in groupby(run.split(" "), _name_test(analyser.language)):
         words = list(grouped)
         if is_name and 1 < len(words) <= _MAX_WORDS:
             yield " ".join(words)
+
+
+@cache
+def _name_test(language: str) -> Callable[[str], bool]:
+    """Return a function that tells whether a capitalised word can be part of a name."""
+    analyser = Analyser(language)
+
+    @lru_cache(_CACHED_WORDS)
+    def is_in_a_name(word: str) -> bool:
+        return "." in word or word.isupper() or word in _ALSO_NAMES or bool(analyser.terms(word))
+
+    return is_in_a_name

@@ -211,7 +211,7 @@ class Content:
         return self._retrieve(query_vector, scope, count)
 
     def _retrieve(self, query_vector: QueryVector, scope: Scope, count: int) -> Rows:
-        if scope.is_few(count):
+        if scope.is_few(count, is_dense=not (query_vector.mixed and self._has_sparse)):
             return scope.rows()
         rows = self._retrieve_built(query_vector, scope, count)
         return self._with_live_rows(rows, query_vector, scope, count)

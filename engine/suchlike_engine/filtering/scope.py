@@ -11,7 +11,7 @@ from suchlike_engine.compute.sparse import first_entry
 
 # To score this many rows one by one is quicker than any index.
 _FEW = 1_000
-# So is this share of the catalog.
+# So is this share of the catalog, but for a dense search, which reads only the allowed codes.
 _FEW_SHARE = 0.015
 # So is this many times the number of rows that an index would be asked for.
 _FEW_MULTIPLE = 4
@@ -48,10 +48,14 @@ class Scope(NamedTuple):
     allowed: Allowed
     skip: Rows = NO_ROWS  # sorted; what this request has seen, excluded or been served
 
-    def is_few(self, count: int) -> bool:
-        """Return whether to score every allowed row, rather than search for `count` of them."""
-        wanted = count + len(self.skip)
-        limit = max(_FEW, _FEW_SHARE * len(self.allowed.mask), _FEW_MULTIPLE * wanted)
+    def is_few(self, count: int, is_dense: bool = False) -> bool:
+        """Return whether to score every allowed row, rather than search for `count` of them.
+
+        `is_dense` says that the search is by dense vectors alone.
+        """
+        limit: float = max(_FEW, _FEW_MULTIPLE * (count + len(self.skip)))
+        if not is_dense:
+            limit = max(limit, _FEW_SHARE * len(self.allowed.mask))
         return self.allowed.count <= limit
 
     def rows(self) -> Rows:

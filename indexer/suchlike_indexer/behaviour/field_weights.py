@@ -4,7 +4,6 @@ The loss is a softmax over in-batch negatives, with an L2 penalty on leaving the
 """
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from suchlike_engine.arrays import Array
@@ -50,6 +49,8 @@ def learn_field_weights(
     cosines = np.hstack(
         [_batch_cosines(content, events.rows[batch], events.rows[batch + 1]) for batch in batches]
     )
+
+    from scipy.optimize import minimize  # slow to import, and only a build with a log needs it
 
     furthest = np.log(config.max_factor)
     found = minimize(

@@ -67,7 +67,7 @@ def _sample(texts: Sequence[str]) -> str:
 
 def _vote(passage: str) -> str:
     """Return the code of a passage's language, or "en" if that is in doubt."""
-    scores: dict[str, float] = dict(_identifier().rank(passage))
+    scores: dict[str, float] = dict(load_identifier().rank(passage))
     best = max(scores, key=scores.__getitem__)
     if _LATIN.search(passage):
         min_lead = max(_MIN_LEAD, len(passage) * _MIN_LEAD_PER_CHARACTER)
@@ -78,7 +78,7 @@ def _vote(passage: str) -> str:
 
 
 @cache
-def _identifier() -> Any:
+def load_identifier() -> Any:
     """Load langid's naive Bayes classifier (Lui and Baldwin, 2012)."""
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 

@@ -1,5 +1,7 @@
 """Build the content space of a catalog: its item vectors and their indexes."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 
 from suchlike_engine.arrays import Floats
@@ -12,7 +14,7 @@ from suchlike_engine.content.encoding import (
 )
 from suchlike_engine.content.sketch import sketch_width
 from suchlike_engine.content.stored import ContentArrays
-from suchlike_engine.content.vector_index import CodeArrays
+from suchlike_engine.content.vector_index import CodeArrays, VectorIndexArrays
 from suchlike_engine.content.vocabulary import Vocabulary
 from suchlike_engine.search.analyser import Analyser
 from suchlike_indexer.content.blocks import set_default_weights
@@ -43,7 +45,12 @@ class ContentBuilder:
         vocabulary = Vocabulary()
         columns = {column.name: column for column in catalog.columns}
         self._counter = TokenCounter(catalog.values, columns, vocabulary, Analyser(config.language))
-        self._counts = count_blocks(config, self._counter)
+        # Embeddings do not depend on the weights, so they are indexed once. Sketches do. FAISS
+        # leaves Python's lock free, so the tokens are counted meanwhile.
+        with ThreadPoolExecutor(1) as pool:
+            indexing = pool.submit(_index_meaning, config.uses_model, meaning)
+            self._counts = count_blocks(config, self._counter)
+        self._meaning_index, self._search_codes = indexing.result()
 
         config.width = len(vocabulary)
         config.sketch = sketch_width(config.items, config.width) if meaning is None else 0
@@ -53,15 +60,6 @@ class ContentBuilder:
         self._frequencies = np.bincount(used_columns, minlength=config.width).astype(np.int32)
         self._block_of = blocks_of_columns(np.zeros(0), self._counts, len(vocabulary))
         self._vocabulary = vocabulary.pack()
-
-        # Embeddings do not depend on the weights, so they are indexed once. Sketches do.
-        self._meaning_index = None
-        self._search_codes = None
-        if meaning is not None:
-            self._meaning_index = fit_vector_index(meaning)
-            if config.uses_model and _SEARCH_CODES_ABOVE < config.items <= EXACT_UP_TO:
-                compressed = fit_compressed_index(meaning)
-                self._search_codes = CodeArrays(compressed.index, compressed.tuning)
 
     def arrays(self) -> ContentArrays:
         """Encode the items with the config's present weights."""
@@ -81,3 +79,16 @@ class ContentBuilder:
             index=index,
             search_codes=self._search_codes,
         )
+
+
+def _index_meaning(
+    uses_model: bool, meaning: Floats | None
+) -> tuple[VectorIndexArrays | None, CodeArrays | None]:
+    """Return the index of the embeddings, and the codes for text search if it needs its own."""
+    if meaning is None:
+        return None, None
+    codes = None
+    if uses_model and _SEARCH_CODES_ABOVE < len(meaning) <= EXACT_UP_TO:
+        compressed = fit_compressed_index(meaning)
+        codes = CodeArrays(compressed.index, compressed.tuning)
+    return fit_vector_index(meaning), codes
