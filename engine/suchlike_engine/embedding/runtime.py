@@ -134,7 +134,8 @@ class OpenVinoNetwork:
     """Runs a network with OpenVINO, in bfloat16 or float32."""
 
     def __init__(self, core: Any, file: Path, threads: int, in_bfloat16: bool) -> None:
-        self._compile = partial(_CompiledModel, core, file, threads, in_bfloat16)
+        # It is read once, so that the compiled models share the file's weights.
+        self._compile = partial(_CompiledModel, core, core.read_model(file), threads, in_bfloat16)
         self._any_shape = self._compile()
         self._short_query: _CompiledModel | None = None
         self.name = "OpenVINO, bfloat16" if in_bfloat16 else "OpenVINO, float32"
@@ -164,7 +165,7 @@ class _CompiledModel:
     """A network that OpenVINO has compiled for any batch, or for one text of a fixed length."""
 
     def __init__(
-        self, core: Any, file: Path, threads: int, in_bfloat16: bool, length: int | None = None
+        self, core: Any, model: Any, threads: int, in_bfloat16: bool, length: int | None = None
     ) -> None:
         options = {
             "INFERENCE_PRECISION_HINT": "bf16" if in_bfloat16 else "f32",
@@ -173,10 +174,10 @@ class _CompiledModel:
             "ENABLE_CPU_PINNING": False,  # or every worker would pin itself to the first core
             "CPU_RUNTIME_CACHE_CAPACITY": str(_CACHED_KERNELS // threads),
         }
-        model = core.read_model(file)
         self.inputs = [port.any_name for port in model.inputs]
         self.gives_tokens = len(model.outputs[0].partial_shape) == 3  # (texts, tokens, dimensions)
         if length:
+            model = model.clone()
             model.reshape({name: [1, length] for name in self.inputs})
         self._model = core.compile_model(model, "CPU", options)
         self._idle_requests: SimpleQueue[Any] = SimpleQueue()
