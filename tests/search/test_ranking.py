@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import suchlike
 from search.samples import by_words, ids
 from suchlike_engine.catalog.visibility import Visibility
 from suchlike_engine.content.space import Content
@@ -91,3 +92,19 @@ def test_only_a_query_in_other_words_than_the_catalogs_scans_the_vectors(films, 
     quoted = films.search("herr müller's round")[0]
     assert (quoted.id, scans) == ("mueller", []) and quoted.why.signals["meaning"] > 0.3
     assert (ids(films.search("deadly epidemic outbreak")), scans) == (["fever"], [1])
+
+
+@pytest.mark.parametrize("encoder", ["tfidf", "counts"])
+def test_a_plain_cosine_shows_no_draft_to_a_secret_key(encoder):
+    titles = {"mug": "Star mug", "tin": "Bread tin", "cap": "Wool cap", "DR4471": "Zorblax mug"}
+    items = pd.DataFrame({"id": list(titles), "title": list(titles.values())})
+    items["published"] = items.id != "DR4471"
+    with suchlike.build(items, title="title", encoder=encoder) as index:
+        for query in "zorblax", "zorblx", "zorb", '"zorblax mug"', "DR4471":
+            hits = index.search(query)
+            assert (hits.total, hits.corrected, ids(index.suggest(query))) == (0, None, []), query
+        assert ids(index.search("zorblax", min_score=-1)) == ["mug", "tin", "cap"]
+        assert ids(index.search("-tin")) == ["mug", "cap"]
+        assert list(index.search("zorblax mug")) == list(index.search("qwrtzp mug"))
+        index.upsert({"id": "mug", "published": False})
+        assert ids(index.search("mug")) == []

@@ -263,7 +263,8 @@ def test_numbers_countries_and_sequels(sequels, query, item):
     assert (hits[0].id, hits.corrected) == (item, None)
 
 
-def test_a_number_or_a_country_in_a_description_is_a_chance_word(sequels):
+def test_a_number_or_a_country_out_of_place_is_a_chance_word(sequels):
     assert ids(sequels.search("2")) == ["Boxer II"]
+    assert ids(sequels.search("twelve convoys")) == ["WWII at Sea"]
     assert ids(sequels.search("korean")) == ["Last Train"]
     assert ids(sequels.search('"boxer 2"')) == []

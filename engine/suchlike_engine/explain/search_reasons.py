@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable
 from itertools import compress
+from operator import attrgetter
 from typing import Any
 
 from suchlike_engine.arrays import Rows
 from suchlike_engine.catalog.items import Catalog
+from suchlike_engine.compute.positions import take_or_zeros
 from suchlike_engine.content.config import cell_tags
 from suchlike_engine.explain.phrases import listed, the_words
-from suchlike_engine.search.matching import WordMatches, take_or_zeros
+from suchlike_engine.search.matching import WordMatches
 from suchlike_engine.search.places import (
     FIELD_SHIFT,
     LAST,
@@ -65,12 +67,13 @@ def search_reasons(
 
 def _rarest_words(present: Iterable[Reading], idf: list[float]) -> list[str]:
     """Return the few rarest words among an item's readings, in the query's order."""
-    by_term: dict[int, Reading] = {}
-    for reading in sorted(present, key=lambda each: each.weight):
-        if reading.weight and any(idf[reading.start : reading.end]):
-            by_term |= dict.fromkeys(range(reading.start, reading.end), reading)
-    rarest = sorted(by_term, key=lambda term: -idf[term])[:_MAX_WORDS]
-    return list(dict.fromkeys(by_term[term].label for term in sorted(rarest)))
+    labels: dict[int, str] = {}  # by term, that of its weightiest reading
+    for reading in sorted(present, key=attrgetter("weight")):
+        for term in range(reading.start, reading.end):
+            if reading.weight and idf[term]:
+                labels[term] = reading.label
+    rarest = sorted(labels, key=idf.__getitem__, reverse=True)[:_MAX_WORDS]
+    return list(dict.fromkeys([labels[term] for term in sorted(rarest)]))
 
 
 def _tag_sentence(

@@ -1,7 +1,5 @@
 """Other words for one thing, which any catalog may use: numbers in letters, and countries."""
 
-from typing import NamedTuple
-
 from suchlike_engine.search.corpus import Corpus
 from suchlike_engine.search.places import Places, fields_of
 
@@ -29,13 +27,6 @@ _ENGLISH_COUNTRIES = """
 """
 
 
-class Equivalent(NamedTuple):
-    """Words that stand for one of the query's, and where the catalog has them."""
-
-    words: tuple[str, ...]
-    places: Places
-
-
 def _other_forms(groups: list[list[str]]) -> dict[str, list[str]]:
     """Return each member of a group with the rest of that group."""
     return {word: [other for other in group if other != word] for group in groups for word in group}
@@ -58,17 +49,25 @@ def _countries_by_adjective() -> dict[str, list[tuple[str, ...]]]:
 _NUMBERS_IN_ANY_LANGUAGE = _other_forms([list(pair) for pair in ROMAN_NUMERALS.items()])
 _NUMBERS_IN_ENGLISH = _other_forms(_english_number_forms())
 _COUNTRIES = _countries_by_adjective()
+# No other word has an equivalent in any language.
+WITH_EQUIVALENTS = frozenset([*_NUMBERS_IN_ENGLISH, *_COUNTRIES])
 
 
-def equivalents(corpus: Corpus, word: str) -> list[Equivalent]:
-    """Return a number's other forms in titles, and an adjective's country in tags.
-
-    Elsewhere they are mostly chance words, as in "two brothers" or "roast turkey".
-    """
+def other_numerals(corpus: Corpus, word: str) -> list[tuple[str, Places]]:
+    """Return the other ways to write a number, each with its places in titles."""
     is_english = corpus.analyser.language == "english"
-    numbers = _NUMBERS_IN_ENGLISH if is_english else _NUMBERS_IN_ANY_LANGUAGE
-    found = [Equivalent((form,), corpus.spelled(form, "title")) for form in numbers.get(word, ())]
-    for country in _COUNTRIES.get(word, ()) if is_english else ():
-        places = corpus.quoted(country)
-        found.append(Equivalent(country, places[corpus.is_tags[fields_of(places)]]))
+    forms = (_NUMBERS_IN_ENGLISH if is_english else _NUMBERS_IN_ANY_LANGUAGE).get(word, ())
+    return [(form, corpus.spelled(form, "title")) for form in forms]
+
+
+def countries(corpus: Corpus, adjective: str) -> list[tuple[tuple[str, ...], Places]]:
+    """Return the names of an adjective's country, each with its places in tags.
+
+    Elsewhere they are mostly chance words, as in "roast turkey".
+    """
+    names = _COUNTRIES.get(adjective, ()) if corpus.analyser.language == "english" else ()
+    found = []
+    for name in names:
+        places = corpus.quoted(name)
+        found.append((name, places[corpus.is_tags[fields_of(places)]]))
     return found

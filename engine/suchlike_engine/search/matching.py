@@ -6,6 +6,7 @@ import numpy as np
 
 from suchlike_engine.arrays import Floats, Mask, Rows
 from suchlike_engine.compute.jit import kernel
+from suchlike_engine.compute.positions import positions_in, take_or_zeros
 from suchlike_engine.compute.sparse import top_allowed
 from suchlike_engine.search.corpus import Corpus
 from suchlike_engine.search.real_words import LanguageModel
@@ -108,7 +109,7 @@ class WordMatches:
         bm25 = self.scan.features[:, BM25].copy()
         return self.rows[top_allowed(bm25, self.permitted[self.rows], count, -np.inf)]
 
-    def are_the_catalogs(self) -> bool:
+    def is_in_catalogs_words(self) -> bool:
         """Return whether the catalog plainly calls the thing by the words that were typed."""
         if self.permitted is not self.corpus.allowed:
             return False  # the items that were counted may be excluded
@@ -214,24 +215,3 @@ def _with_enough_words(rows: Rows, features: Floats, permitted: Mask) -> Mask:
         if features[at, COVERAGE] >= least or features[at, TITLE_START] > 0:
             matches[row] = permitted[row]
     return matches
-
-
-@kernel
-def positions_in(ordered: Rows, wanted: Rows) -> Rows:
-    """Return where a sorted array has each wanted value, or -1."""
-    positions = np.searchsorted(ordered, wanted)
-    for at, position in enumerate(positions):
-        if position == len(ordered) or ordered[position] != wanted[at]:
-            positions[at] = -1
-    return positions
-
-
-@kernel
-def take_or_zeros(table: Floats, positions: Rows) -> Floats:
-    """Return these rows of a table, with zeros for a position of -1."""
-    taken = np.zeros((len(positions), table.shape[1]), np.float32)
-    for at, position in enumerate(positions):
-        if position >= 0:
-            for column in range(table.shape[1]):
-                taken[at, column] = table[position, column]
-    return taken

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from suchlike_engine.arrays import Floats
 from suchlike_engine.search.corpus import Corpus
 from suchlike_engine.search.correction import correct
-from suchlike_engine.search.equivalents import equivalents
+from suchlike_engine.search.equivalents import WITH_EQUIVALENTS, countries, other_numerals
 from suchlike_engine.search.places import followed_by
 from suchlike_engine.search.real_words import LanguageModel, is_real_word
 from suchlike_engine.search.scan import Reading
@@ -43,8 +43,6 @@ _RARE_SHARE = 0.002
 _MAX_RARE_WORDS = 4
 # Only so many synonyms of a query are looked up.
 _MAX_SYNONYMS = 32
-# A longer query is a sentence, whose numbers are counts and not parts of a title.
-_MAX_EQUIVALENT_TERMS = 8
 
 
 class Understood(NamedTuple):
@@ -163,14 +161,37 @@ def _synonyms(corpus: Corpus, terms: list[FoundTerm], synonyms: Synonyms) -> lis
 
 
 def _equivalents(corpus: Corpus, terms: list[FoundTerm]) -> list[Reading]:
-    """Return "13" for "thirteen", "II" for "2", and "Korea" for "korean"."""
-    if len(terms) > _MAX_EQUIVALENT_TERMS:
-        return []
+    """Return "13 reasons" for "thirteen reasons", and "Korea" for "korean"."""
+    readings = []
+    for at, each in enumerate(terms):
+        if each.term.is_fixed or each.text not in WITH_EQUIVALENTS:
+            continue
+        for name, places in countries(corpus, each.text):
+            label = " ".join(name)
+            readings.append(Reading(places, at, at + 1, len(name), label, _SYNONYM_WEIGHT))
+        for numeral, places in other_numerals(corpus, each.text):
+            number = Reading(places, at, at + 1, 1, numeral, _SYNONYM_WEIGHT)
+            readings += [number] if len(terms) == 1 else _with_a_neighbour(terms, number)
+    return [reading for reading in readings if len(reading.places)]
+
+
+def _with_a_neighbour(terms: list[FoundTerm], number: Reading) -> list[Reading]:
+    """Return a number's readings with the term before it or after it. Alone it is a chance word."""
+    pairs = []
+    if number.start > 0:
+        pairs.append((terms[number.start - 1].reading(number.start - 1), number))
+    if number.end < len(terms):
+        pairs.append((number, terms[number.end].reading(number.end)))
     return [
-        Reading(places, at, at + 1, len(words), " ".join(words), _SYNONYM_WEIGHT)
-        for at, each in enumerate(terms)
-        for words, places in equivalents(corpus, each.text)
-        if len(places) and not each.term.is_fixed
+        Reading(
+            followed_by(first.places, first.length, second.places),
+            first.start,
+            second.end,
+            first.length + second.length,
+            f"{first.label} {second.label}",
+            number.weight,
+        )
+        for first, second in pairs
     ]
 
 

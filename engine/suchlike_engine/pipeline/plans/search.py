@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from suchlike_engine.arrays import NO_ROWS, Mask, Rows
-from suchlike_engine.compute.top_k import rounded, top_k
+from suchlike_engine.arrays import Mask
+from suchlike_engine.compute.top_k import rounded, top_places
 from suchlike_engine.content.space import QueryVector
 from suchlike_engine.content.user_vectors import unit_vector
 from suchlike_engine.filtering.scope import Scope
@@ -27,8 +27,6 @@ from suchlike_schemas.queries import Search
 
 # At most this many items match by meaning alone.
 _MAX_CLOSE = 40
-# If they are looked for by their words, it is among this many.
-_CLOSE_POOL = 80
 # Each must be this far from the cosine of unrelated texts toward 1.
 _CLOSE = 0.3
 # And this far, if neither the catalog nor the model's vocabulary has any word of the query.
@@ -59,7 +57,7 @@ def plan_search(context: RequestContext, query: Search) -> Plan:
         matches = _reaching(ranker, words.permitted, query.min_score)
     else:
         matches = words.mask()
-        if meaning and len(meaning.close):
+        if meaning and meaning.close:
             matches[meaning.close] = True
     corrected = words.meant.corrected
     return Plan((ranker,), ranker.similarities, ranker.scores, matches=matches, corrected=corrected)
@@ -97,28 +95,33 @@ def _meaning(context: RequestContext, words: WordMatches, is_required: bool) -> 
     if not vector.length:
         return None
     if closeness is None:
-        return Meaning(vector, NO_ROWS, np.inf)
+        return Meaning(vector, [], np.inf, {})
     close_cosine = above_chance(model, closeness)
-    rows = _perhaps_close(context, words, vector)
-    nearest = top_k(rows, context.catalog.content.cosines(vector, rows), _MAX_CLOSE)
-    lead = nearest.scores.max(initial=0) - model.chance_cosine
+    nearest = _nearest(context, words, vector)
+    lead = max(nearest.values(), default=0) - model.chance_cosine
     share = _SHARE_OF_NEAREST + words.sufficiency() * (_SHARE_BESIDE_WORDS - _SHARE_OF_NEAREST)
     least = max(close_cosine, model.chance_cosine + share * lead)
-    return Meaning(vector, nearest.rows[nearest.scores >= least], close_cosine)
+    close = [row for row, cosine in nearest.items() if cosine >= least]
+    return Meaning(vector, close, close_cosine, nearest)
 
 
-def _perhaps_close(context: RequestContext, words: WordMatches, vector: QueryVector) -> Rows:
-    """Return the permitted items among which to look for the nearest.
+def _nearest(context: RequestContext, words: WordMatches, vector: QueryVector) -> dict[int, float]:
+    """Return the permitted items that may match by meaning, with their cosines.
 
     Where the query is in the catalog's own words, the nearest have some of those too. That spares
     a scan of all vectors, which is the one step of a search that must grow with the catalog.
     """
-    if words.are_the_catalogs():
-        return words.best(_CLOSE_POOL)
+    content = context.catalog.content
+    if words.is_in_catalogs_words():
+        rows = words.best(_MAX_CLOSE)
+        return dict(zip(rows.tolist(), content.cosines(vector, rows).tolist(), strict=True))
     allowed = context.catalog.allowed()
     if words.permitted is not allowed.mask:
         allowed = allowed.narrowed(words.permitted)
-    return context.catalog.content.roughly_nearest(vector, Scope(allowed), _MAX_CLOSE)
+    rows = content.roughly_nearest(vector, Scope(allowed), _MAX_CLOSE)
+    cosines = content.cosines(vector, rows)
+    places, _ = top_places(rows, cosines, _MAX_CLOSE)
+    return dict(zip(rows[places].tolist(), cosines[places].tolist(), strict=True))
 
 
 def _closeness(model: LanguageModel, words: WordMatches) -> float | None:

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.arrays import NO_ROWS, Floats, Rows
+from suchlike_engine.arrays import Floats, Rows
 from suchlike_engine.catalog.items import Catalog
+from suchlike_engine.compute.positions import positions_in, take_or_zeros
 from suchlike_engine.compute.sparse import top_allowed
 from suchlike_engine.compute.top_k import distinct
 from suchlike_engine.content.space import QueryVector
@@ -14,7 +15,7 @@ from suchlike_engine.explain.content_reasons import Reasons
 from suchlike_engine.explain.search_reasons import search_reasons
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.pipeline.rankers.base import Scored
-from suchlike_engine.search.matching import WordMatches, positions_in, take_or_zeros
+from suchlike_engine.search.matching import WordMatches
 from suchlike_engine.search.signals import CODE, MEANING, SIGNALS, TITLE, WITHOUT, word_signals
 from suchlike_schemas.results import Why
 
@@ -44,8 +45,9 @@ class Meaning(NamedTuple):
     """A query's embedding, and the items that it finds."""
 
     vector: QueryVector
-    close: Rows  # the visible items that match by meaning alone
+    close: list[int]  # the visible items that match by meaning alone
     close_cosine: float  # from this on, a reason calls an item close
+    cosines: dict[int, float]  # by row, those that are known already
 
 
 class TextRanker:
@@ -63,9 +65,12 @@ class TextRanker:
 
     def similarities(self, rows: Rows) -> Floats:
         """Return the model's cosines or, with no model, BM25 as a share of the highest possible."""
-        if self._meaning:
-            return self._catalog.content.cosines(self._meaning.vector, rows)
-        return self._matches.bm25(rows)
+        if not self._meaning:
+            return self._matches.bm25(rows)
+        known = self._meaning.cosines
+        if len(rows) <= len(known) and all(row in known for row in rows.tolist()):
+            return np.array([known[row] for row in rows.tolist()], np.float32)
+        return self._catalog.content.cosines(self._meaning.vector, rows)
 
     def retrieve(self, scope: Scope, count: int) -> Rows:
         wanted = count + len(scope.skip) + _SPARE
@@ -77,9 +82,9 @@ class TextRanker:
             by_words += self._without[matches.rows]
         is_allowed = scope.allowed.mask[matches.rows]
         best = matches.rows[top_allowed(by_words, is_allowed, wanted, -np.inf)]
-        close = self._meaning.close if self._meaning else NO_ROWS
-        named = np.array([*matches.titled, *islice(matches.codes, wanted)], np.int64)
-        found = scope.keep(distinct(np.concatenate([best, named, close])))
+        close = self._meaning.close if self._meaning else []
+        also = np.array([*matches.titled, *islice(matches.codes, wanted), *close], np.int64)
+        found = scope.keep(distinct(np.concatenate([best, also])))
         if len(best) == wanted:
             return found
         # A low `min_score`, or a query that only excludes, lets in items with none of the words.
