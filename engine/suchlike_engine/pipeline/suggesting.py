@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from suchlike_engine.arrays import Array, Floats, Mask, Rows
-from suchlike_engine.compute.jit import kernel
-from suchlike_engine.compute.top_k import top_k
+from suchlike_engine.arrays import Mask, Rows
 from suchlike_engine.content.config import cell_tags
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.resolve import resolve_fields
@@ -13,17 +11,12 @@ from suchlike_engine.search.matching import looks_like_a_code
 from suchlike_engine.search.syntax import MAX_CHARACTERS
 from suchlike_engine.search.tag_index import tag_name
 from suchlike_engine.search.tag_lookup import FoundTag, find_tags
-from suchlike_engine.search.typeahead import Typed, find_typed
+from suchlike_engine.search.typeahead import best_rows, find_typed
 from suchlike_schemas.queries import Suggest
 from suchlike_schemas.results import SuggestedValue, Suggestion, Suggestions
 
 # At most this many brands and categories are offered.
 _MAX_VALUES = 5
-# A score is the logarithm of the item's popularity, plus this for its grade. A step of 30 is more
-# than any such logarithm, while the start of a title settles only a near-tie.
-_GRADE_BONUSES = np.array([-90, -60, -30, 0, 0.3], np.float32)
-# Of titles that are otherwise equal, the shorter comes first.
-_SHORTNESS_BONUS = 0.1
 
 
 def suggest(context: RequestContext, query: Suggest) -> Suggestions:
@@ -42,7 +35,7 @@ def suggest(context: RequestContext, query: Suggest) -> Suggestions:
     if looks_like_a_code(text):
         exact += [corpus.coded(text), corpus.coded(text, prefix=True)]
     rows = [row for found in exact for row in _most_popular(context, found, results, query.k)]
-    rows += _ranked(context, corpus, typed, query.k).tolist()
+    rows += best_rows(corpus, typed, context.snapshot.popularity, query.k).tolist()
     suggestions = [
         Suggestion(
             catalog.id(row), visibility.name(row), catalog.cells(row, fields) if fields else {}
@@ -59,23 +52,6 @@ def _most_popular(context: RequestContext, rows: Rows, results: Mask, count: int
     rows = np.unique(rows[results[rows]])
     order = np.argsort(-context.snapshot.popularity[rows], kind="stable")
     return list(rows[order[:count]].tolist())
-
-
-def _ranked(context: RequestContext, corpus: Corpus, typed: Typed, count: int) -> Rows:
-    """Return the best rows, best first."""
-    rows = corpus.rows_of(typed.documents)
-    popularity = context.snapshot.popularity[rows]
-    scores = _scores(typed.documents, typed.grades, popularity, corpus.title_lengths)
-    return top_k(rows, scores, count).rows
-
-
-@kernel
-def _scores(documents: Rows, grades: Array, popularity: Floats, title_lengths: Floats) -> Floats:
-    scores = np.empty(len(documents), np.float32)
-    for at, document in enumerate(documents):
-        shortness = _SHORTNESS_BONUS / (1 + title_lengths[document])
-        scores[at] = np.log1p(popularity[at]) + shortness + _GRADE_BONUSES[grades[at]]
-    return scores
 
 
 def _as_value(context: RequestContext, corpus: Corpus, tag: FoundTag) -> SuggestedValue:

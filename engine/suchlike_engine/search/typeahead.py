@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.arrays import NO_ROWS, Array, Mask, Rows
+from suchlike_engine.arrays import NO_ROWS, Array, Floats, Mask, Rows
 from suchlike_engine.compute.jit import kernel
+from suchlike_engine.compute.top_k import top_k
 from suchlike_engine.search.corpus import Corpus
 from suchlike_engine.search.places import (
     DOCUMENT_SHIFT,
@@ -34,6 +35,11 @@ _LATEST_OUTSIDE = 0x20  # the word being counted has not been seen in its title 
 
 # The grades of a document, from worst to best.
 SCATTERED, IN_TITLE, TOGETHER_IN_TAG, TOGETHER_IN_TITLE, OPENS_TITLE = range(5)
+# A score is the logarithm of the item's popularity, plus this for its grade. A step of 30 is more
+# than any such logarithm, while the start of a title settles only a near-tie.
+_GRADE_BONUSES = np.array([-90, -60, -30, 0, 0.3], np.float32)
+# Of titles that are otherwise equal, the shorter comes first.
+_SHORTNESS_BONUS = 0.1
 
 
 class Typed(NamedTuple):
@@ -79,6 +85,22 @@ def find_typed(corpus: Corpus, text: str, allowed: Mask) -> Typed:
         others = [places for places in lists if len(places)]
         keys[at], lists[at] = _mended(corpus, keys[at], at == len(keys) - 1, others)
     return _having_all(corpus, lists, keys, allowed)
+
+
+def best_rows(corpus: Corpus, typed: Typed, popularity: Floats, count: int) -> Rows:
+    """Return the rows of the `count` best documents, best first. `popularity` is (rows,)."""
+    rows = corpus.rows_of(typed.documents)
+    scores = _scores(typed.documents, typed.grades, popularity[rows], corpus.title_lengths)
+    return top_k(rows, scores, count).rows
+
+
+@kernel
+def _scores(documents: Rows, grades: Array, popularity: Floats, title_lengths: Floats) -> Floats:
+    scores = np.empty(len(documents), np.float32)
+    for at, document in enumerate(documents):
+        shortness = _SHORTNESS_BONUS / (1 + title_lengths[document])
+        scores[at] = np.log1p(popularity[at]) + shortness + _GRADE_BONUSES[grades[at]]
+    return scores
 
 
 def _mended(corpus: Corpus, key: str, is_last: bool, others: list[Places]) -> tuple[str, Places]:

@@ -9,7 +9,7 @@ from suchlike_engine.search.live import TextIndex
 from suchlike_engine.search.matching import WordMatches
 from suchlike_engine.search.segment import SearchArrays, make_segment
 from suchlike_engine.search.tag_lookup import find_tags
-from suchlike_engine.search.typeahead import find_typed
+from suchlike_engine.search.typeahead import best_rows, find_typed
 
 
 def compile_search() -> None:
@@ -19,6 +19,10 @@ def compile_search() -> None:
     built = SearchArrays(config, make_segment([document], config), pack_strings([""]))
     index = TextIndex(built).appended([document])
     corpus = Corpus(index, None, np.ones(2, bool), ["tags"])
-    WordMatches(corpus, "wram", index.synonyms(()), None)
-    find_typed(corpus, "wa", corpus.visible)
+    matches = WordMatches(corpus, "wram", index.synonyms(()), None)
+    matches.mask()
+    matches.bm25(matches.best(1))
+    matches.scan.readings_at(matches.positions(matches.rows))
+    corpus.phrase(["warm", "warm"])
+    best_rows(corpus, find_typed(corpus, "wa", corpus.visible), np.ones(2, np.float32), 1)
     find_tags(corpus, "wa", corpus.visible, 1)
