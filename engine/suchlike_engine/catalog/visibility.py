@@ -126,4 +126,4 @@ class Visibility:
 
     def _corpus(self) -> Corpus:
         catalog = self.catalog
-        return Corpus(catalog.text, None, catalog.allowed().mask, self.columns)
+        return Corpus(catalog.text, catalog.allowed().mask, self.columns)

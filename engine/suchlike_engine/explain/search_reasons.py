@@ -51,7 +51,7 @@ def search_reasons(
         elif row in matches.codes and (matches.is_code or not has_all):
             sentence = "Has this code", "code", {}
         elif features[at][NAME] >= ALL:
-            places = matches.scan.places_in(matches.scan.documents[positions[at]])
+            places = matches.scan.places_in(row)
             sentence = _tag_sentence(catalog, matches, row, places)
         elif features[at][TITLE_START] and not has_all:
             sentence = "Its title starts much like the query", "title_start", {}

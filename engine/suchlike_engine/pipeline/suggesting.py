@@ -26,9 +26,8 @@ def suggest(context: RequestContext, query: Suggest) -> Suggestions:
     fields = resolve_fields(context, query.fields) if query.fields else None
     corpus = visibility.corpus()
     results = visibility.results(query.filter).mask
-    allowed = corpus.visible if results is corpus.allowed else corpus.in_documents(results)
     text = query.q.strip()[:MAX_CHARACTERS]
-    typed = find_typed(corpus, text, allowed)
+    typed = find_typed(corpus, text, results)
 
     # A whole title or a code comes first.
     exact = [corpus.titled(text)] if text else []
@@ -42,7 +41,7 @@ def suggest(context: RequestContext, query: Suggest) -> Suggestions:
         )
         for row in list(dict.fromkeys(rows))[: query.k]
     ]
-    tags = find_tags(corpus, "".join(typed.keys), allowed, _MAX_VALUES) if typed.keys else []
+    tags = find_tags(corpus, "".join(typed.keys), results, _MAX_VALUES) if typed.keys else []
     return Suggestions(suggestions, [_as_value(context, corpus, tag) for tag in tags])
 
 
@@ -60,8 +59,7 @@ def _as_value(context: RequestContext, corpus: Corpus, tag: FoundTag) -> Suggest
     key = _as_value, tag.name, tag.document
     value = corpus.memo.get(key)
     if value is None:
-        row = int(corpus.rows_of(np.array([tag.document]))[0])
-        cell = context.catalog.cells(row, [name])[name]
+        cell = context.catalog.cells(tag.document, [name])[name]
         tags = cell_tags(context.catalog.columns[name], cell)
         value = next(each for each in tags if tag_name(name, each) == tag.name)
         corpus.memo.keep(key, value)

@@ -42,21 +42,14 @@ _NO_LIMIT = np.iinfo(np.int64).max
 class Corpus:
     """The visible fields of the visible items. It is kept until text or visibility changes."""
 
-    def __init__(
-        self, index: TextIndex, rows: Array | None, allowed: Mask, columns: Collection[str]
-    ) -> None:
-        """`rows` (documents,) has each one's row or -1, and is None if document i is row i.
-
-        `allowed` (rows,) and `columns` are what the caller may see.
-        """
+    def __init__(self, index: TextIndex, visible: Mask, columns: Collection[str]) -> None:
+        """`visible` (rows,) and `columns` are what the caller may see."""
         config = index.config
         self.analyser = index.analyser
         self.fields = config.fields
-        self.allowed = allowed
+        self.visible = visible
         self._index = index
-        self._rows = rows
         self.memo = Memo()
-        self.visible = self.in_documents(allowed)  # (documents,)
         self.size = int(np.count_nonzero(self.visible))
         segments = index.segments()
         firsts = accumulate((segment.size for segment in segments[:-1]), initial=0)
@@ -88,33 +81,6 @@ class Corpus:
         """The mean length of the visible documents."""
         total = self.lengths[self.visible].sum(dtype=np.float64)
         return float(total) / max(1, self.size) or 1.0
-
-    def in_documents(self, rows: Mask) -> Mask:
-        """Turn a mask of rows into one of documents."""
-        if self._rows is None:
-            return rows
-        mask: Mask = rows[self._rows] & (self._rows >= 0)
-        return mask
-
-    def rows_of(self, documents: Array) -> Rows:
-        """Return the row of each visible document."""
-        return documents if self._rows is None else self._rows[documents].astype(np.int64)
-
-    def documents_of(self, rows: Rows) -> Rows:
-        """Return the document of each row, or -1."""
-        return rows if self._rows is None else self._documents[rows]
-
-    @cached_property
-    def _documents(self) -> Rows:
-        assert self._rows is not None
-        documents = np.full(len(self.allowed), -1, np.int64)
-        current = np.flatnonzero(self._rows >= 0)
-        documents[self._rows[current]] = current
-        return documents
-
-    def rows_at(self, places: Places) -> Rows:
-        """Return the row of each place."""
-        return self.rows_of(places >> DOCUMENT_SHIFT)
 
     @remembered
     def word(self, word: str, where: Where = "anywhere") -> Places:
@@ -189,7 +155,8 @@ class Corpus:
         if not any(map(len, parts)):
             return NO_ROWS
         documents = np.concatenate(parts, dtype=np.int64)
-        return self.rows_of(documents[self.visible[documents]])
+        rows: Rows = documents[self.visible[documents]]
+        return rows
 
     def _places(
         self,
@@ -208,7 +175,6 @@ class Corpus:
             words = index.find(keys[0], prefix)
             for key in keys[1:]:
                 words = np.union1d(words, index.find(key, prefix))
-                words.flags.writeable = False  # as `find` gives them, so that one kernel serves
             if len(words):
                 starts = segment.starts
                 parts.append(

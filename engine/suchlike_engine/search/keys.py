@@ -26,7 +26,7 @@ class KeyIndex(Strings):
         ordered = sorted(entries, key=_KEY)
         keys = pack_strings(map(_KEY, ordered))
         targets = np.fromiter(map(_TARGET, ordered), np.int32, len(ordered))
-        return cls(read_only(keys.bytes), read_only(keys.starts), read_only(targets))
+        return cls(keys.bytes, keys.starts, targets)
 
     def find(self, key: str, prefix: bool = False) -> Array:
         """Return the targets of this key or, with `prefix`, of every key that starts with it."""
@@ -38,12 +38,6 @@ class KeyIndex(Strings):
         encoded = key.encode()
         cuts = _cuts(self.bytes, self.starts, np.frombuffer(encoded, np.uint8)).tolist()
         return [(encoded[:cut].decode(), encoded[cut:].decode()) for cut in cuts]
-
-
-def read_only(array: Array) -> Array:
-    """Mark an array as a mapped one is, so that one compiled kernel serves both."""
-    array.flags.writeable = False
-    return array
 
 
 @kernel

@@ -16,7 +16,7 @@ from suchlike_engine.arrays import Array, Rows
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.strings import Strings, pack_strings
 from suchlike_engine.search.analyser import Analyser
-from suchlike_engine.search.keys import KeyIndex, read_only
+from suchlike_engine.search.keys import KeyIndex
 from suchlike_engine.search.words import key_of, keys_of, stems_of
 
 # Shorter words than this share their sound with too many others.
@@ -55,8 +55,8 @@ class Lexicon:
             spellings=spellings,
             stems=stems,
             sounds=KeyIndex.of(entry for entry in sounds if entry[0]),
-            bags=read_only(bags),
-            heads=read_only(heads),
+            bags=bags,
+            heads=heads,
         )
 
     def near(self, key: str, edits: int) -> list[str]:

@@ -9,6 +9,7 @@ from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.positions import positions_in, take_or_zeros
 from suchlike_engine.compute.sparse import top_allowed
 from suchlike_engine.search.corpus import Corpus
+from suchlike_engine.search.places import documents_of
 from suchlike_engine.search.real_words import LanguageModel
 from suchlike_engine.search.scan import (
     ADJACENT,
@@ -83,13 +84,13 @@ class WordMatches:
         self._complete, self._quoting = _count_complete(self.scan.features)
         if not self._complete:
             self._try_a_slip()
-        self.rows = corpus.rows_of(self.scan.documents)  # (found,)
+        self.rows = self.scan.documents  # (found,)
         self.permitted = self._permitted()
         self.titled = self._find_titled()
 
     def positions(self, rows: Rows) -> Rows:
         """Return each row's position in `rows` and in the scan, or -1."""
-        return positions_in(self.scan.documents, self.corpus.documents_of(rows))
+        return positions_in(self.rows, rows)
 
     def bm25(self, rows: Rows) -> Floats:
         """Return BM25 as a share of the highest possible."""
@@ -111,7 +112,7 @@ class WordMatches:
 
     def is_in_catalogs_words(self) -> bool:
         """Return whether the catalog plainly calls the thing by the words that were typed."""
-        if self.permitted is not self.corpus.allowed:
+        if self.permitted is not self.corpus.visible:
             return False  # the items that were counted may be excluded
         length = sum(_STOP_WORD_SHARE if each.is_stop_word else 1 for each in self.meant.terms)
         return self._complete >= _PLENTY or (self._quoting > 0 and length >= _MIN_TELLING_WORDS)
@@ -146,15 +147,15 @@ class WordMatches:
     def _permitted(self) -> Mask:
         """Return the visible items that have each quoted phrase and no excluded word."""
         corpus = self.corpus
-        permitted = corpus.allowed
+        permitted = corpus.visible
         for words in self.query.phrases:
             having = np.zeros(len(permitted), bool)
-            having[corpus.rows_at(corpus.quoted(words))] = True
+            having[documents_of(corpus.quoted(words))] = True
             permitted = permitted & having
         if self.query.excluded:
             permitted = permitted.copy()
         for words in self.query.excluded:
-            permitted[corpus.rows_at(corpus.phrase(words))] = False
+            permitted[documents_of(corpus.phrase(words))] = False
         return permitted
 
     def _find_codes(self) -> dict[int, float]:
@@ -180,7 +181,7 @@ class WordMatches:
         if years and len(meant.terms) > 1:
             before, _, after = meant.text.rpartition(years[-1])
             rows = self.corpus.titled(before + after)
-            of_year = self.corpus.rows_at(self.corpus.word(years[-1], "names"))
+            of_year = documents_of(self.corpus.word(years[-1], "names"))
             is_of_year = np.isin(rows, of_year)
             # People misremember a year, so with none that fits, the title alone will do.
             found.update((rows[is_of_year] if is_of_year.any() or found else rows).tolist())

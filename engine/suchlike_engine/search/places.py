@@ -2,8 +2,9 @@
 
     document (26 bits) | field (9) | position (16) | LAST | FIRST | reading (10)
 
-A document is an item's text in one segment. The reading is 0 in the index; `scan.py` puts there
-which part of the query the place was found for.
+A document is the text of one row of the catalog, and has that row's number, but within a segment
+it counts from the segment's first. The reading is 0 in the index; `scan.py` puts there which part
+of the query the place was found for.
 """
 
 import numpy as np

@@ -13,7 +13,7 @@ from suchlike_engine.compute.strings import Strings
 from suchlike_engine.search.analyser import Analyser
 from suchlike_engine.search.codes import code_key
 from suchlike_engine.search.config import NAMING_KINDS, Document, SearchConfig
-from suchlike_engine.search.keys import KeyIndex, read_only
+from suchlike_engine.search.keys import KeyIndex
 from suchlike_engine.search.lexicon import Lexicon
 from suchlike_engine.search.places import (
     DOCUMENT_SHIFT,
@@ -132,8 +132,8 @@ class _SegmentBuilder:
         )
         return Segment(
             lexicon=Lexicon.of(words, analyser),
-            starts=read_only(starts),
-            places=read_only(places),
+            starts=starts,
+            places=places,
             lengths=lengths,
             titles=KeyIndex.of(self._titles),
             codes=KeyIndex.of((code, at) for at, code in enumerate(self._codes)),

@@ -56,7 +56,7 @@ def word_signals(matches: WordMatches, popularity: Floats) -> Floats:
     _add_titles(
         signals,
         matches.scan.features,
-        matches.scan.documents,
+        matches.rows,
         title_lengths,
         len(terms),
         stop_words,

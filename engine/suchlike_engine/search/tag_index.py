@@ -9,7 +9,7 @@ import numpy as np
 from suchlike_engine.arrays import Array, Mask, Rows
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.strings import StringTable, pack_table
-from suchlike_engine.search.keys import KeyIndex, read_only
+from suchlike_engine.search.keys import KeyIndex
 from suchlike_engine.search.words import key_of, split_words
 from suchlike_engine.values.cells import tag_key
 
@@ -76,10 +76,10 @@ class TagCollector:
             starts.append(len(documents))
         return TagIndex(
             names=pack_table([name for name, _ in tags]),
-            fields=read_only(np.array([field for _, field in tags], np.int32)),
+            fields=np.array([field for _, field in tags], np.int32),
             endings=KeyIndex.of(endings),
-            starts=read_only(np.array(starts, np.int64)),
-            documents=read_only(np.array(documents, np.int32)),
+            starts=np.array(starts, np.int64),
+            documents=np.array(documents, np.int32),
         )
 
 

@@ -89,8 +89,8 @@ def find_typed(corpus: Corpus, text: str, allowed: Mask) -> Typed:
 
 def best_rows(corpus: Corpus, typed: Typed, popularity: Floats, count: int) -> Rows:
     """Return the rows of the `count` best documents, best first. `popularity` is (rows,)."""
-    rows = corpus.rows_of(typed.documents)
-    scores = _scores(typed.documents, typed.grades, popularity[rows], corpus.title_lengths)
+    rows = typed.documents
+    scores = _scores(rows, typed.grades, popularity[rows], corpus.title_lengths)
     return top_k(rows, scores, count).rows
 
 

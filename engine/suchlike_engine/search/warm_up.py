@@ -18,7 +18,7 @@ def compile_search() -> None:
     document = Document([["warm"]], [])
     built = SearchArrays(config, make_segment([document], config), pack_strings([""]))
     index = TextIndex(built).appended([document])
-    corpus = Corpus(index, None, np.ones(2, bool), ["tags"])
+    corpus = Corpus(index, np.ones(2, bool), ["tags"])
     matches = WordMatches(corpus, "wram", index.synonyms(()), None)
     matches.mask()
     matches.bm25(matches.best(1))

@@ -16,6 +16,7 @@ from suchlike_engine.explain.search_reasons import search_reasons
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.pipeline.rankers.base import Scored
 from suchlike_engine.search.matching import WordMatches
+from suchlike_engine.search.places import documents_of
 from suchlike_engine.search.signals import CODE, MEANING, SIGNALS, TITLE, WITHOUT, word_signals
 from suchlike_schemas.results import Why
 
@@ -136,11 +137,10 @@ def _without_scores(matches: WordMatches) -> Floats | None:
     unwanted = matches.meant.unwanted
     if unwanted is None:
         return None
-    corpus = matches.corpus
-    scores = np.zeros(len(corpus.allowed), np.float32)
-    scores[corpus.rows_at(unwanted.anywhere)] = _UNWANTED_ELSEWHERE
-    scores[corpus.rows_at(unwanted.in_title)] = _UNWANTED_IN_TITLE
-    scores[corpus.rows_at(unwanted.denied)] = _DENIED_BONUS
+    scores = np.zeros(len(matches.permitted), np.float32)
+    scores[documents_of(unwanted.anywhere)] = _UNWANTED_ELSEWHERE
+    scores[documents_of(unwanted.in_title)] = _UNWANTED_IN_TITLE
+    scores[documents_of(unwanted.denied)] = _DENIED_BONUS
     return scores
 
 
