@@ -194,7 +194,7 @@ class Catalog:
 
     def titled(self, title: str) -> Rows:
         """Return the rows of the living items that have this title, drafts too."""
-        return Corpus(self.text, None, self.alive, self.columns).titled(title)
+        return Corpus(self.text, self.alive, self.columns).titled(title)
 
     def field(self, name: str) -> Field:
         """Return a column's values as filters see them, for the built and the live rows."""
