@@ -11,7 +11,7 @@ from suchlike_engine.index import Engine
 from suchlike_explorer.maps import cached_map
 from suchlike_schemas.evaluation import Evaluation
 from suchlike_schemas.maps import Map, MapMethod
-from suchlike_schemas.queries import Similar
+from suchlike_schemas.queries import Query, Similar, Together
 from suchlike_schemas.results import FieldSummary, Results, Status
 
 # How many items have their neighbours listed, and how many neighbours each list has.
@@ -25,11 +25,11 @@ _SHOWN_ROLES = ("title", "tags", "number", "date")
 
 
 class SampleItem(Struct):
-    """An item, and its neighbours by content, by the blend and by behaviour."""
+    """An item, and its lists: "similar" and, with a log, "together" and "content"."""
 
     id: str
     title: str
-    ways: dict[str, Results]
+    lists: dict[str, Results]
 
 
 class Report(Struct):
@@ -40,7 +40,8 @@ class Report(Struct):
     fields: list[FieldSummary]
     evaluation: Evaluation | str  # or why there is none
     maps: dict[str, Map]  # by method
-    neighbours: dict[str, list[str]]  # of the most popular items, to mark on the maps
+    # Of the most popular items, to mark on the maps: by id, then by the name of the space.
+    neighbours: dict[str, dict[str, list[str]]]
     samples: list[SampleItem]
 
 
@@ -72,19 +73,24 @@ def _sample_rows(by_popularity: Rows) -> list[int]:
     return rows
 
 
-def _neighbour_ids(index: Engine, item: str) -> list[str]:
-    query = Similar(item=item, k=_MARKED_NEIGHBOURS, fields=[])
-    return [hit.id for hit in index.ask(query).results]
+def _neighbour_ids(index: Engine, item: str) -> dict[str, list[str]]:
+    """Return an item's nearest items in each space that has a map."""
+    alphas = {"content": 0.0}
+    if index.snapshot().behaviour:
+        alphas["behaviour"] = 1.0
+    neighbours = {}
+    for space, alpha in alphas.items():
+        query = Similar(item=item, k=_MARKED_NEIGHBOURS, alpha=alpha, fields=[])
+        neighbours[space] = [hit.id for hit in index.ask(query).results]
+    return neighbours
 
 
 def _sample_item(index: Engine, row: int, fields: list[str]) -> SampleItem:
     snapshot = index.snapshot()
     item = snapshot.catalog.id(row)
-    alphas = {"content": 0.0, "blend": None}
+    queries: dict[str, Query] = {"similar": Similar(item=item, k=_SAMPLE_NEIGHBOURS, fields=fields)}
     if snapshot.behaviour:
-        alphas["behaviour"] = 1.0
-    ways = {
-        way: index.ask(Similar(item=item, k=_SAMPLE_NEIGHBOURS, alpha=alpha, fields=fields))
-        for way, alpha in alphas.items()
-    }
-    return SampleItem(item, snapshot.catalog.name(row), ways)
+        queries["together"] = Together(items=[item], k=_SAMPLE_NEIGHBOURS, fields=fields)
+        queries["content"] = Similar(item=item, k=_SAMPLE_NEIGHBOURS, alpha=0.0, fields=fields)
+    lists = {name: index.ask(query) for name, query in queries.items()}
+    return SampleItem(item, snapshot.catalog.name(row), lists)

@@ -8,6 +8,7 @@ from suchlike_engine.pipeline.answer import answer_in
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.scenarios import check_scenario, variant_options, with_defaults
 from suchlike_engine.snapshot import Snapshot
+from suchlike_engine.storage.saved import synonym_groups
 from suchlike_schemas.queries import Query
 from suchlike_schemas.scenarios import Scenario
 
@@ -25,7 +26,7 @@ def preview(
     check_scenario(snapshot, scenario)
     if synonyms is not None:
         snapshot = copy(snapshot)
-        snapshot.saved = replace(snapshot.saved, synonyms=tuple(map(tuple, synonyms)))
+        snapshot.saved = replace(snapshot.saved, synonyms=synonym_groups(synonyms))
     variants: list[str | None] = [*scenario.variants] or [None]
     answers = {}
     for variant in variants:

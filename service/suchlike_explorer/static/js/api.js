@@ -4,7 +4,7 @@ const KEY = "suchlike.key";
 
 export const key = {
   get: () => sessionStorage.getItem(KEY),
-  set: (value) => (value ? sessionStorage.setItem(KEY, value) : sessionStorage.removeItem(KEY)),
+  set: (value) => sessionStorage.setItem(KEY, value),
 };
 
 export class Problem extends Error {
@@ -32,21 +32,25 @@ export function address(path, parameters = {}) {
 /** Asks again for as long as the server answers 202. */
 export async function get(path, parameters, { signal, onWait } = {}) {
   for (let pause = 300; ; pause = Math.min(1.3 * pause, 3000)) {
-    const response = await send(address(path, parameters), signal);
-    const body = await response.json().catch(() => null);
-    signal?.throwIfAborted();
-    if (!response.ok || !body) throw new Problem({ detail: `The server answered ${response.status}.`, ...body });
-    if (response.status !== 202) return body;
-    onWait?.(body.detail);
+    const { status, answer } = await exchange(address(path, parameters), { signal });
+    if (status !== 202) return answer;
+    onWait?.(answer.detail);
     await new Promise((resume) => setTimeout(resume, pause));
   }
 }
 
-async function send(url, signal) {
-  try {
-    return await fetch(url, { signal, headers: key.get() ? { Authorization: `Bearer ${key.get()}` } : {} });
-  } catch {
-    signal?.throwIfAborted();
-    throw new Problem({ detail: "The server cannot be reached. Is it still running?" });
-  }
+/** A POST, a PUT or a DELETE. */
+export async function send(method, path, body, signal) {
+  const { answer } = await exchange(address(path), { method, body: JSON.stringify(body), signal });
+  return answer;
+}
+
+async function exchange(url, options) {
+  const headers = key.get() ? { Authorization: `Bearer ${key.get()}` } : {};
+  const response = await fetch(url, { ...options, headers }).catch(() => null);
+  const answer = await response?.json().catch(() => null);
+  options.signal?.throwIfAborted();
+  if (!response) throw new Problem({ detail: "The server cannot be reached. Is it still running?" });
+  if (!response.ok || !answer) throw new Problem({ detail: `The server answered ${response.status}.`, ...answer });
+  return { status: response.status, answer };
 }

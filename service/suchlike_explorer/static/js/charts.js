@@ -1,4 +1,4 @@
-// The charts of an evaluation, by Observable Plot.
+// The charts of an evaluation and of an experiment, by Observable Plot.
 import { fill, h } from "./dom.js";
 import { percent } from "./format.js";
 
@@ -104,6 +104,33 @@ export function bars(description, rows) {
         textAnchor: "start",
         dx: 6,
         fill: () => "var(--ink)",
+      }),
+    ],
+  });
+}
+
+/** `rows` are { name, text, mean, low, high }. Each is drawn against 0, under its name and text. */
+export function intervals(description, rows) {
+  const reach = d3.max(rows, ({ low, high }) => Math.max(-low, high)) || 1;
+  const accent = () => "var(--accent)";
+  return plot(description, {
+    height: 44 + 48 * rows.length,
+    marginTop: 14,
+    marginLeft: 14,
+    marginRight: 14,
+    x: { domain: [-reach, reach], label: null, ticks: 5, tickSize: 0, grid: true, nice: true },
+    y: { axis: null, domain: rows.map(({ name }) => name), padding: 0.6 },
+    marks: [
+      Plot.ruleX([0], { stroke: () => "var(--ink)" }),
+      Plot.ruleY(rows, { y: "name", x1: "low", x2: "high", stroke: accent, strokeWidth: 3 }),
+      Plot.dot(rows, { y: "name", x: "mean", fill: accent, r: 5 }),
+      Plot.text(rows, {
+        y: "name",
+        text: ({ name, text }) => `${name}: ${text}`,
+        frameAnchor: "left",
+        dy: -16,
+        fill: () => "var(--ink)",
+        stroke: () => "var(--card)",
       }),
     ],
   });

@@ -35,3 +35,27 @@ export function debounced(action, milliseconds = 140) {
     timer = setTimeout(action, milliseconds);
   };
 }
+
+// A browser counts a mouse's clicks, but not always taps. Two this close, in milliseconds and pixels, are a pair.
+const DOUBLE_TAP_TIME = 400;
+const DOUBLE_CLICK_REACH = 24;
+
+/** A button may change the page, and then the second half of a double click must not press what took its place. */
+export function ignoreStrayClicks(element) {
+  let first;
+  function check(event) {
+    const button = event.target.closest("button");
+    const { timeStamp, clientX, clientY, detail } = event;
+    const isNear = first && Math.hypot(clientX - first.clientX, clientY - first.clientY) < DOUBLE_CLICK_REACH;
+    const isQuickTap = isNear && event.pointerType !== "mouse" && timeStamp - first.timeStamp < DOUBLE_TAP_TIME;
+    const isSecond = isQuickTap || (isNear && detail > 1);
+    if (isSecond && button !== first.button) {
+      event.preventDefault();
+      event.stopPropagation();
+    } else {
+      // A press from the keyboard has a `detail` of 0.
+      first = button && detail > 0 && { button, timeStamp, clientX, clientY };
+    }
+  }
+  element.addEventListener("click", check, { capture: true });
+}

@@ -7,6 +7,11 @@ export function drawDots(pen, spots, radius, round) {
   }
 }
 
+export function drawRings(pen, spots, radius) {
+  pen.lineWidth = radius / 3;
+  for (const [x, y] of spots) circle(pen, x, y, radius).stroke();
+}
+
 function circle(pen, x, y, radius) {
   pen.beginPath();
   pen.arc(x, y, radius, 0, 2 * Math.PI);

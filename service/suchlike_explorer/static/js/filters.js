@@ -1,8 +1,9 @@
-// Filter controls made from the catalog's own fields. Their state is URLSearchParams: is.NAME, min.NAME, max.NAME, where.
+// The filters in a search's address, which are is.FIELD, min.FIELD, max.FIELD and where.
 import { h } from "./dom.js";
-import { count, label } from "./format.js";
+import { label } from "./format.js";
+import { chip } from "./layout.js";
 
-const SHOWN = 6;
+const BOUNDS = { min: "from", max: "to" };
 
 const quoted = (text) => (/^\w+$/.test(text) && !/^(and|or|not|in|exists)$/i.test(text) ? text : escaped(text));
 const escaped = (text) => `"${text.replace(/["\\]/g, "\\$&")}"`;
@@ -15,58 +16,36 @@ function tests({ name, role }, state) {
     chosen.length > 1 && `${quoted(name)} IN [${chosen.join(", ")}]`,
     low && `${quoted(name)} >= ${quoted(low)}`,
     high && `${quoted(name)} <= ${quoted(role === "date" ? `${high}T23:59:59` : high)}`,
-  ];
+  ].filter(Boolean);
 }
 
-export function expression(catalog, state) {
-  const all = catalog.fields.flatMap((field) => tests(field, state)).filter(Boolean);
+export const isFiltered = (field, state) => tests(field, state).length > 0;
+
+/** The filter of a request. The tests on the field `except` are left out. */
+export function expression(catalog, state, except) {
+  const all = catalog.fields.filter((field) => field !== except).flatMap((field) => tests(field, state));
   const where = state.get("where")?.trim();
   if (where) all.push(all.length ? `(${where})` : where);
   return all.join(" AND ");
 }
 
-function choices({ name, role, values = [] }, state, changed) {
-  const key = `is.${name}`;
-  const offered = role === "flag" ? [{ value: "true" }, { value: "false" }] : values;
-  const extra = state.getAll(key).filter((value) => !offered.some((option) => option.value === value));
-  const boxes = [...extra.map((value) => ({ value })), ...offered].map(({ value, count: items }) => {
-    const onchange = ({ target }) => changed(target.checked ? state.append(key, value) : state.delete(key, value));
-    const box = h("input", { type: "checkbox", checked: state.has(key, value), onchange });
-    return h("label.choice", box, h("span", value), items && h("small", count(items)));
+const active = (state) => [...state].filter(([key]) => /^(is\.|min\.|max\.|where$)/.test(key));
+
+export function clearFilters(state) {
+  for (const [key] of active(state)) state.delete(key);
+}
+
+function inWords(key, value) {
+  const [, kind, name] = key.match(/^(\w+)\.(.*)/s) ?? [];
+  if (!kind) return value;
+  return kind === "is" ? `${label(name)}: ${value}` : `${label(name)} ${BOUNDS[kind]} ${value}`;
+}
+
+/** A chip that removes each filter, and a button that removes them all. */
+export function filterChips(state, changed) {
+  const chips = active(state).map(([key, value]) => {
+    const text = inWords(key, value);
+    return chip(text, `Remove the filter ${text}`, () => changed(state.delete(key, value)));
   });
-  const rest = boxes.slice(SHOWN);
-  const open = rest.some((box) => box.firstChild.checked);
-  return (
-    boxes.length > 1 && [boxes.slice(0, SHOWN), rest.length > 0 && h("details", { open }, h("summary", "More"), rest)]
-  );
-}
-
-function box(key, attributes, state, changed) {
-  const oninput = ({ target }) => changed(target.value ? state.set(key, target.value) : state.delete(key));
-  return h("input", { value: state.get(key), oninput, ...attributes });
-}
-
-function range({ name, role, low, high }, state, changed) {
-  const end = (side, word, limit) =>
-    box(
-      `${side}.${name}`,
-      { type: role, step: "any", placeholder: limit, "aria-label": `${name} ${word}` },
-      state,
-      changed,
-    );
-  return low !== high && h(`.range.${role}`, end("min", "from", low), h("span", "to"), end("max", "to", high));
-}
-
-export function filterControls(catalog, state, changed) {
-  const group = (name, body) => body && h("fieldset", h("legend", name), body);
-  const of = (control) => (field) => group(label(field.name), control(field, state, changed));
-  const [first, ...others] = catalog.tagFields.map(of(choices));
-  const free = { placeholder: "a = b OR NOT c > 5", "aria-label": "Filter expression", spellcheck: "false" };
-  return [
-    first,
-    catalog.withRole("number", "date").map(of(range)),
-    catalog.withRole("flag").map(of(choices)),
-    others,
-    group("Expression", box("where", free, state, changed)),
-  ];
+  return chips.length > 0 && [chips, h("button.quiet", { onclick: () => changed(clearFilters(state)) }, "Clear all")];
 }

@@ -1,69 +1,99 @@
-import { link, remember } from "./address.js";
+import { lastLink, link, lists, parseAddress, remember, reopen } from "./address.js";
 import { callsPanel } from "./calls.js";
-import { cards, fact, picture } from "./card.js";
+import { offer } from "./card.js";
+import { entries } from "./catalog.js";
 import { h, webAddress } from "./dom.js";
-import { label } from "./format.js";
-import { itemLink, itemPicker } from "./items.js";
+import { fact, label, plural } from "./format.js";
+import { itemLink, itemPicker, someItems } from "./items.js";
 import { notice } from "./layout.js";
-import { WAYS, needsLog, neighbourColumns } from "./neighbours.js";
+import { neighbourColumns, whatALogWouldShow } from "./neighbours.js";
+import { picture, siteForm } from "./pictures.js";
 import { loaded } from "./states.js";
 
 const NEIGHBOURS = 8;
-const TAGS = 10;
+const TAGS = 6;
+// How many fields show before the others are opened.
+const LEADING_FIELDS = 5;
+
+const goToItem = () => itemPicker("Go to another item", ({ id }) => (location.hash = itemLink(id)));
 
 export function itemView({ catalog, parameters, leaving }) {
-  return loaded(".item", leaving, async (get) => {
-    const id = parameters.get("id") ?? (await get("v1/recommend", { k: 1 })).results[0]?.id;
+  async function render(get) {
+    const id = parameters.get("id") || (await someItems(get, 1))[0]?.id;
     if (id == null) return notice("The catalog is empty");
-    remember("item", { id });
     const item = await get("v1/items", { id });
-    const call = ({ alpha }) => ["v1/similar", { item: id, k: NEIGHBOURS, alpha }];
-    const possible = (way) => !(way.name === "behaviour" && catalog.lacksBehaviour);
-    const list = (way) => loaded(".results", leaving, async (get) => neighbours(catalog, await get(...call(way))));
-    const calls = callsPanel();
-    calls.show(...WAYS.filter(possible).map(call));
+    remember("item", { id });
+    const asked = Object.entries(listCalls(catalog, id));
+    const answers = await Promise.all(asked.map(async ([name, call]) => [name, await get(...call)]));
+    const calls = callsPanel(catalog);
+    calls.show(...asked.map(([, call]) => call));
     return [
       details(catalog, id, item),
-      neighbourColumns((way) => (possible(way) ? list(way) : needsLog())),
+      neighbourColumns(catalog, Object.fromEntries(answers), itemLink),
+      !catalog.hasBehaviour && !catalog.isPublic && whatALogWouldShow(),
+      siteForm(catalog, [item], reopen),
       calls.element,
     ];
-  });
+  }
+  return loaded(".item", leaving, render, goToItem);
 }
 
-function neighbours(catalog, answer) {
-  const note = answer.fallback && h("p.caption", `Nothing to go on here, so these are by: ${answer.fallback}.`);
-  return [note, cards(catalog, answer, { href: itemLink, brief: true, empty: "Nothing is like this item." })];
+function listCalls(catalog, item) {
+  const similar = ["v1/similar", { item, k: NEIGHBOURS }];
+  if (!catalog.hasBehaviour) return { similar };
+  return {
+    similar,
+    together: ["v1/together", { items: [item], k: NEIGHBOURS }],
+    content: ["v1/similar", { item, k: NEIGHBOURS, alpha: 0 }],
+  };
+}
+
+/** The taste as it was left, with this item liked. */
+function tasteLink(id) {
+  const { parameters } = parseAddress(lastLink("taste"));
+  for (const list of ["likes", "dislikes"]) parameters.delete(list, id);
+  parameters.append("likes", id);
+  return link("taste", lists(parameters));
 }
 
 function details(catalog, id, item) {
   const prose = catalog.prose(item);
-  const rows = (roles, show) =>
-    catalog.entries(item, ...roles).map(([name, value]) => h("div", h("dt", label(name)), h("dd", show(value, name))));
+  const inOffer = [catalog.price, catalog.brand];
+  const leading = catalog.useful.filter((field) => !inOffer.includes(field)).slice(0, LEADING_FIELDS);
+  const isOther = (field) => !leading.includes(field) && !["title", "image"].includes(field.role);
+  const others = entries(item, catalog.fields.filter(isOther)).filter(([, value]) => value !== prose);
   return h(
     "header.hero",
     picture(catalog, id, item),
     h(
       ".about",
-      h("h1", { dir: "auto" }, catalog.title(id, item)),
+      h(".name", h("h1", { dir: "auto" }, catalog.title(id, item)), offer(catalog, item)),
       prose && h("p.prose", { dir: "auto" }, prose),
-      h("dl", rows(["number", "date", "flag", "code"], fact), rows(["tags"], tagLinks), rows(["link"], outLink)),
+      fieldList(entries(item, leading), TAGS),
+      h("details.aside", h("summary", plural(others.length, "more field")), fieldList(others, Infinity)),
     ),
     h(
       ".next",
-      itemPicker("Go to another item", (picked) => (location.hash = itemLink(picked.id))),
-      h("a.button", { href: link("taste", { likes: id }) }, "Start a taste"),
+      goToItem(),
+      h("a.button", { href: tasteLink(id) }, "Add to the taste"),
       !catalog.isPublic && h("a.button", { href: link("map", { item: id }) }, "See on the map"),
     ),
   );
 }
 
-function tagLinks(value, name) {
-  const tags = [value].flat();
-  const links = tags.slice(0, TAGS).map((tag) => h("a.tag", { href: link("search", { [`is.${name}`]: tag }) }, tag));
-  return h("span.tags", links, tags.length > TAGS && h("small", `and ${tags.length - TAGS} more`));
+function fieldList(shown, mostTags) {
+  function content({ name, role }, value) {
+    if (role === "tags") return tagLinks(name, [value].flat(), mostTags);
+    const href = role === "link" && webAddress(value);
+    return href ? h("a", { href, rel: "noopener noreferrer", target: "_blank" }, value) : fact(value);
+  }
+  const row = ([field, value]) => h("div", h("dt", label(field.name)), h("dd", content(field, value)));
+  return shown.length > 0 && h("dl", shown.map(row));
 }
 
-function outLink(value) {
-  const href = webAddress(value);
-  return href ? h("a", { href, rel: "noopener noreferrer", target: "_blank" }, value) : value;
+function tagLinks(name, tags, most) {
+  const links = tags.map((tag) => h("a.tag", { href: link("search", { [`is.${name}`]: tag }) }, tag));
+  const showAll = () => more.replaceWith(...links.slice(most));
+  const more = links.length > most && h("button.tag", { onclick: showAll }, `${links.length - most} more`);
+  return h("span.tags", links.slice(0, most), more);
 }

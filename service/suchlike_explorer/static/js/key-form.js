@@ -1,5 +1,6 @@
 import { key } from "./api.js";
 import { h } from "./dom.js";
+import { withCode } from "./layout.js";
 
 export function keyForm(problem, onKey) {
   const input = h("input", { type: "password", "aria-label": "Key", autocomplete: "off", autofocus: true });
@@ -12,11 +13,7 @@ export function keyForm(problem, onKey) {
   return h(
     ".notice.gate",
     h("h1", "This server needs a key"),
-    h(
-      "p",
-      { role: "alert" },
-      problem.message.split("`").map((part, at) => (at % 2 ? h("code", part) : part)),
-    ),
+    h("p", { role: "alert" }, withCode(problem.message)),
     h("form.joined", { onsubmit }, input, h("button.primary", "Open")),
     h("small", "The key is kept in this tab only, until you close it."),
   );

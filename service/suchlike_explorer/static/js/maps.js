@@ -1,8 +1,7 @@
 // The content map and the behaviour map, side by side, with their controls. The explorer and the report share them.
 import { fill, h } from "./dom.js";
-import { colour, count, label, percent } from "./format.js";
+import { colour, count, label, percent, plural } from "./format.js";
 import { select } from "./layout.js";
-import { needsLog } from "./neighbours.js";
 import { Scatter } from "./scatter.js";
 
 export const METHODS = [
@@ -15,40 +14,38 @@ export class Maps {
   constructor(data, onPick) {
     this.data = data;
     this.points = new Map(data.ids.map((id, point) => [id, point]));
-    this.scatters = [];
+    this.scatters = new Map(); // by the name of the space
     this.legend = h(".legend");
-    const pane = (title, space) => {
-      if (!space) return h("section.pane", h("header", h("h2", title)), needsLog());
-      const scatter = new Scatter(space, data.titles, `Map of ${title}`, (point) => onPick(data.ids[point] ?? null));
-      this.scatters.push(scatter);
-      return h("section.pane", h("header", h("h2", title), h("p", describe(space))), scatter.element);
+    const pane = (name) => {
+      const estimated = name === "behaviour" ? data.estimated : [];
+      const pick = (point) => onPick(data.ids[point] ?? null);
+      const scatter = new Scatter({ ...data[name], estimated }, data.titles, `Map by ${name}`, pick);
+      this.scatters.set(name, scatter);
+      const header = h("header", h("h2", label(name)), h("p", describe(data[name])));
+      return h("section.pane", header, scatter.element, describeEstimates(estimated));
     };
     const sampled =
       data.ids.length < data.items &&
       h("p.caption", `A sample: ${count(data.ids.length)} of ${count(data.items)} items.`);
-    this.element = h(
-      ".maps",
-      this.legend,
-      h(".panes", pane("Content", data.content), pane("Behaviour", data.behaviour)),
-      sampled,
-    );
+    const panes = ["content", "behaviour"].filter((name) => data[name]).map(pane);
+    const hint = h("p.caption.for-touch", "Move or zoom a map with two fingers.");
+    this.element = h(".maps", this.legend, h(".panes", panes), hint, sampled);
   }
 
-  /** A menu of the tag fields, which also colours the maps for the first time. */
-  colourMenu(name, onChange) {
-    const names = this.data.tags.map(({ field }) => field);
+  /** Whether the item's place by behaviour comes from its content alone. */
+  isEstimated(id) {
+    return this.data.estimated[this.points.get(id)] ?? false;
+  }
+
+  /** A menu of the tag fields, the useful ones first, which also colours the maps for the first time. */
+  colourMenu(catalog, name, onChange) {
+    const all = this.data.tags.map(({ field }) => field);
+    const useful = catalog.tagFields.map(({ name }) => name).filter((field) => all.includes(field));
+    const names = [...new Set([...useful, ...all])];
     const start = names.includes(name) ? name : names[0];
     this.colourBy(start);
-    const changed = (field) => onChange(field, this.colourBy(field));
-    return (
-      names.length > 0 &&
-      select(
-        "Colour by",
-        names.map((field) => [field, label(field)]),
-        start,
-        changed,
-      )
-    );
+    const options = names.map((field) => [field, label(field)]);
+    return names.length > 0 && select("Colour by", options, start, (field) => onChange(field, this.colourBy(field)));
   }
 
   /** An item with several of the listed tags takes the colour of the rarest. `only` lights up one tag. */
@@ -70,14 +67,16 @@ export class Maps {
     this.update({ groups });
   }
 
-  /** Marks an item and its neighbours on both maps. */
-  mark(id, neighbours = []) {
-    const marked = this.points.has(id) ? [id, ...neighbours].map((one) => this.points.get(one)) : [];
-    this.update({ marked: marked.filter((point) => point !== undefined) });
+  /** Marks an item, and on each map the ids that `neighbours` has under that space's name. */
+  mark(id, neighbours = {}) {
+    for (const [name, scatter] of this.scatters) {
+      const ids = this.points.has(id) ? [id, ...(neighbours[name] ?? [])] : [];
+      scatter.mark(ids.filter((one) => this.points.has(one)).map((one) => this.points.get(one)));
+    }
   }
 
   update(changes = {}) {
-    for (const scatter of this.scatters) Object.assign(scatter, changes).redraw();
+    for (const scatter of this.scatters.values()) Object.assign(scatter, changes).redraw();
   }
 
   /** A canvas does not follow the theme by itself. */
@@ -90,4 +89,11 @@ export class Maps {
 function describe({ variance }) {
   if (!variance) return "Close points are alike; long distances mean little";
   return `The axes explain ${percent(variance[0], 1)} and ${percent(variance[1], 1)} of the variance`;
+}
+
+function describeEstimates(estimated) {
+  const items = estimated.filter(Boolean).length;
+  return (
+    items > 0 && h("p.rings", `Rings are estimates from content: ${plural(items, "item")} that nobody has chosen.`)
+  );
 }

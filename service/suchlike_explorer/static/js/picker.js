@@ -10,6 +10,7 @@ export function picker(name, suggest, onPick) {
   const input = h("input", { type: "search", role: "combobox", placeholder: name, autocomplete: "off" });
   const aria = (values) => Object.entries(values).forEach(([key, value]) => input.setAttribute(`aria-${key}`, value));
   let found = [];
+  let foundFor = ""; // the text that `found` answers, which may be behind what is typed
   let active = 0;
 
   function show(open, message = "No title matches") {
@@ -24,7 +25,8 @@ export function picker(name, suggest, onPick) {
   }
 
   function pick(item) {
-    [input.value, found] = ["", []];
+    input.value = "";
+    found = [];
     show(false);
     onPick(item);
   }
@@ -33,14 +35,23 @@ export function picker(name, suggest, onPick) {
     const text = input.value.trim();
     const answer = text ? await suggest(text).catch((error) => error) : [];
     if (text !== input.value.trim()) return;
-    [found, active] = [Array.isArray(answer) ? answer : [], 0];
+    if (text !== foundFor) active = 0;
+    found = Array.isArray(answer) ? answer : [];
+    foundFor = text;
     show(text !== "" && document.activeElement === input, answer.message);
+  }
+
+  /** Enter may come before the suggestions for what was typed, and then it waits for them. */
+  async function confirm() {
+    const text = input.value.trim();
+    if (text !== foundFor || !found.length) await look();
+    if (text === foundFor && found.length) pick(found[active] ?? found[0]);
   }
 
   function press(event) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (event.key === "Escape") show(false);
-    else if (event.key === "Enter" && !list.hidden && found.length) pick(found[active]);
+    else if (event.key === "Enter" && !event.isComposing) confirm();
     else if (step && found.length) {
       event.preventDefault();
       active = (active + step + found.length) % found.length;

@@ -1,20 +1,19 @@
 // The page that `suchlike report` writes. It asks no server: its data is in the file.
-import { cards } from "./card.js";
 import { Catalog } from "./catalog.js";
 import { fill, h } from "./dom.js";
 import { plural } from "./format.js";
 import { heading, notice, select } from "./layout.js";
 import { METHODS, Maps } from "./maps.js";
-import { needsLog, neighbourColumns } from "./neighbours.js";
+import { neighbourColumns } from "./neighbours.js";
 import { picker } from "./picker.js";
 import { quality, whatALogAdds } from "./quality.js";
 
 const SUGGESTIONS = 8;
 const report = JSON.parse(document.getElementById("report").textContent);
-const catalog = new Catalog(report.fields, report.status);
+const catalog = new Catalog({ fields: report.fields, has_behaviour: report.status.has_behaviour }, report.status);
 
 function qualitySection() {
-  if (catalog.lacksLog) return whatALogAdds();
+  if (!report.status.events) return whatALogAdds(report.status);
   return typeof report.evaluation === "string"
     ? notice("Not measured", h("p", report.evaluation))
     : quality(report.evaluation);
@@ -25,21 +24,23 @@ function mapSection() {
   let [maps, colour, item] = [];
   function pick(id) {
     item = id;
-    maps.mark(id, Object.hasOwn(report.neighbours, id) ? report.neighbours[id] : []);
+    maps.mark(id, Object.hasOwn(report.neighbours, id) ? report.neighbours[id] : {});
   }
   function show(method) {
     maps = new Maps(report.maps[method], pick);
     maps.followTheme();
     fill(
       colours,
-      maps.colourMenu(colour, (field) => (colour = field)),
+      maps.colourMenu(catalog, colour, (field) => (colour = field)),
     );
     fill(body, maps.element);
     pick(item);
   }
   async function suggest(text) {
     const items = maps.data.ids.map((id, point) => ({ id, title: maps.data.titles[point] }));
-    return items.filter(({ title }) => title.toLowerCase().includes(text.toLowerCase())).slice(0, SUGGESTIONS);
+    const holding = items.filter(({ title }) => title.toLowerCase().includes(text.toLowerCase()));
+    // The shortest is the nearest to what was typed.
+    return holding.sort((a, b) => a.title.length - b.title.length).slice(0, SUGGESTIONS);
   }
   show("tsne");
   return [
@@ -53,9 +54,8 @@ function mapSection() {
   ];
 }
 
-function sample({ title, ways }, at) {
-  const list = ({ name }) => (ways[name] ? cards(catalog, ways[name], { brief: true }) : needsLog());
-  return h("details.sample", { open: at < 2 }, h("summary", title), neighbourColumns(list));
+function sample({ title, lists }, at) {
+  return h("details.sample", { open: at < 2 }, h("summary", title), neighbourColumns(catalog, lists));
 }
 
 const { items, users, events, built, encoder, ranking } = report.status;

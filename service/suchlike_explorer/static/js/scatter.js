@@ -1,6 +1,6 @@
 // One zoomable map. It is a canvas, as tens of thousands of SVG circles would not be smooth.
 import { fill, h } from "./dom.js";
-import { drawDots, drawLabels, drawMarks } from "./drawing.js";
+import { drawDots, drawLabels, drawMarks, drawRings } from "./drawing.js";
 
 const MARGIN = 22;
 const REACH = 14;
@@ -12,9 +12,9 @@ export class Scatter {
   marked = []; // the picked point, then its neighbours
   view = d3.zoomIdentity;
 
-  /** `space` has x and y between 0 and 1, null for an item with no place. */
+  /** `space` has x and y between 0 and 1, null for an item with no place, and says which are `estimated`. */
   constructor(space, titles, name, onPick) {
-    Object.assign(this, { x: space.x, y: space.y, titles });
+    Object.assign(this, { x: space.x, y: space.y, estimated: space.estimated, titles, name });
     const placed = d3.range(titles.length).filter((point) => this.x[point] !== null);
     this.tree = d3.quadtree(
       placed,
@@ -25,7 +25,7 @@ export class Scatter {
     this.canvas = h("canvas", {
       tabindex: 0,
       role: "img",
-      "aria-label": `${name}. Arrow keys move the map; plus and minus zoom.`,
+      "aria-label": name,
       onpointermove: (event) => this.hover(event),
       onpointerleave: () => (this.tip.hidden = true),
       onclick: (event) => onPick(this.pointAt(event)),
@@ -35,8 +35,9 @@ export class Scatter {
     this.zoom = d3
       .zoom()
       .scaleExtent([1, 200])
+      .filter(movesMap)
       .on("zoom", ({ transform }) => this.redraw((this.view = transform)));
-    this.selection = d3.select(this.canvas).call(this.zoom);
+    this.selection = d3.select(this.canvas).call(this.zoom.touchable(true));
     const button = (text, title, onclick) => h("button", { onclick, title, "aria-label": title }, text);
     const buttons = [
       button("+", "Zoom in", () => this.scale(1.6)),
@@ -45,6 +46,26 @@ export class Scatter {
     ];
     this.element = h(".scatter", this.canvas, this.tip, h(".zoom", buttons));
     new ResizeObserver(() => this.redraw()).observe(this.canvas);
+  }
+
+  /** Marks a point and its neighbours, and moves the map if any of them is out of view. */
+  mark(points) {
+    this.marked = this.x[points[0]] == null ? [] : points.filter((point) => this.x[point] !== null);
+    if (!this.marked.every((point) => this.isInView(point, this.frame()))) this.showMarked();
+    this.redraw();
+  }
+
+  showMarked() {
+    const { width, height, side } = this.frame();
+    if (!width) return;
+    const [left, right] = d3.extent(this.marked, (point) => this.x[point] * side);
+    const [top, bottom] = d3.extent(this.marked, (point) => this.y[point] * side);
+    const fitting = Math.min((width - 4 * MARGIN) / (right - left), (height - 4 * MARGIN) / (bottom - top));
+    const view = d3.zoomIdentity
+      .translate(width / 2, height / 2)
+      .scale(Math.max(1, Math.min(this.view.k, fitting)))
+      .translate(-(width - side + left + right) / 2, -(height - side + top + bottom) / 2);
+    this.zoom.transform(this.selection, view);
   }
 
   scale(factor) {
@@ -69,7 +90,20 @@ export class Scatter {
     const { clientWidth: width, clientHeight: height } = this.canvas;
     const side = Math.min(width, height) - 2 * MARGIN;
     const [left, top] = this.view.apply([(width - side) / 2, (height - side) / 2]);
-    return { width, height, left, top, size: side * this.view.k };
+    return { width, height, side, left, top, size: side * this.view.k };
+  }
+
+  pixel(point, { left, top, size }) {
+    return [left + this.x[point] * size, top + this.y[point] * size];
+  }
+
+  isInView(point, frame) {
+    const [x, y] = this.pixel(point, frame);
+    return this.x[point] !== null && x > 0 && y > 0 && x < frame.width && y < frame.height;
+  }
+
+  title(point) {
+    return this.titles[point] + (this.estimated[point] ? " (estimate)" : "");
   }
 
   pointAt({ offsetX, offsetY }) {
@@ -83,7 +117,7 @@ export class Scatter {
     if (point === undefined) return;
     const onRight = event.offsetX > this.canvas.clientWidth / 2;
     const translate = `${onRight ? "calc(-100% - 10px)" : "10px"} -120%`;
-    Object.assign(fill(this.tip, this.titles[point]).style, {
+    Object.assign(fill(this.tip, this.title(point)).style, {
       left: `${event.offsetX}px`,
       top: `${event.offsetY}px`,
       translate,
@@ -107,29 +141,32 @@ export class Scatter {
       this.canvas.style.color = colour;
       return getComputedStyle(this.canvas).color;
     };
-    const at = (point) => [frame.left + this.x[point] * frame.size, frame.top + this.y[point] * frame.size];
-    const inView = (point) => {
-      const [x, y] = [frame.left + this.x[point] * frame.size, frame.top + this.y[point] * frame.size];
-      return this.x[point] !== null && x > 0 && y > 0 && x < frame.width && y < frame.height;
-    };
+    const at = (point) => this.pixel(point, frame);
+    const inView = (point) => this.isInView(point, frame);
     const groups = this.groups.map((group) => ({ ...group, points: group.points.filter(inView) }));
-    const marked = this.x[this.marked[0]] == null ? [] : this.marked.filter((point) => this.x[point] !== null);
-    const seen = d3.sum(groups, ({ points }) => points.length);
+    const { marked } = this;
+    const radius = Math.min(6, this.radius * this.view.k ** 0.4);
+    const isRound = d3.sum(groups, ({ points }) => points.length) <= ROUND_UP_TO;
     for (const { colour, points, dim } of groups) {
-      pen.fillStyle = paint(colour);
+      pen.fillStyle = pen.strokeStyle = paint(colour);
       pen.globalAlpha = dim ? 0.12 : marked.length ? 0.45 : 0.85;
-      drawDots(pen, points.map(at), Math.min(6, this.radius * this.view.k ** 0.4), seen <= ROUND_UP_TO);
+      drawDots(pen, points.filter((point) => !this.estimated[point]).map(at), radius, isRound);
+      drawRings(pen, points.filter((point) => this.estimated[point]).map(at), radius);
     }
     const colours = { ink: paint("var(--ink)"), paper: paint("var(--card)"), accent: paint("var(--accent)") };
     drawMarks(pen, marked.map(at), colours);
     const named = marked.length ? marked.filter(inView) : landmarks(groups, at);
-    drawLabels(
-      pen,
-      named.map((point) => [this.titles[point], ...at(point)]),
-      frame.width,
-      colours,
-    );
+    const labels = named.map((point) => [this.titles[point], ...at(point)]);
+    drawLabels(pen, labels, frame.width, colours);
+    const marks = marked.length ? `Marked in view: ${named.map((point) => this.title(point)).join("; ")}. ` : "";
+    this.canvas.setAttribute("aria-label", `${this.name}. ${marks}Arrow keys move the map; plus and minus zoom.`);
   }
+}
+
+/** One finger is left to scroll the page. The rest is d3's own rule. */
+function movesMap(event) {
+  if (event.type === "touchstart") return event.touches.length > 1;
+  return (!event.ctrlKey || event.type === "wheel") && !event.button;
 }
 
 /** In each cell of a grid, the most popular point that is lit, which is the one with the lowest number. */

@@ -1,18 +1,14 @@
-import { remember } from "./address.js";
+import { link, remember } from "./address.js";
 import { callsPanel } from "./calls.js";
 import { cards } from "./card.js";
 import { debounced, fill, h } from "./dom.js";
 import { itemLink, itemPicker } from "./items.js";
-import { heading } from "./layout.js";
-import { profileSummary, userHistory } from "./profile.js";
+import { chip, heading, isNarrow } from "./layout.js";
+import { profileBars, profileWords, userHistory } from "./profile.js";
 import { refresher } from "./states.js";
 
 const PAGE = 12;
-
-function share(text) {
-  const number = Number.parseFloat(text);
-  return number >= 0 && number <= 1 ? number : null;
-}
+const LISTS = ["likes", "dislikes"];
 
 export function tasteView({ catalog, parameters, leaving }) {
   const taste = {
@@ -20,16 +16,16 @@ export function tasteView({ catalog, parameters, leaving }) {
     likes: parameters.getAll("likes"),
     dislikes: parameters.getAll("dislikes"),
   };
-  const options = { diversity: share(parameters.get("diversity")), alpha: share(parameters.get("alpha")) };
-  const [calls, results, chosen, summary] = [
-    callsPanel(),
-    h(".results", { tabindex: -1 }),
-    h(".chosen"),
-    h(".profile"),
-  ];
+  const share = (name) => (parameters.get(name) ? Number(parameters.get(name)) : null);
+  const options = { diversity: share("diversity"), alpha: share("alpha") };
+  const calls = callsPanel(catalog);
+  const results = h(".results", { tabindex: -1 });
+  const chosen = h(".chosen");
+  const words = h("div");
+  const bars = h(".profile");
 
   function mark(id, list) {
-    for (const name of ["likes", "dislikes"]) taste[name] = taste[name].filter((other) => other !== id);
+    for (const name of LISTS) taste[name] = taste[name].filter((other) => other !== id);
     if (list) taste[list].push(id);
     if (!document.activeElement.matches("input")) results.focus({ preventScroll: true });
     refresh();
@@ -40,46 +36,66 @@ export function tasteView({ catalog, parameters, leaving }) {
     h("button.dislike", { onclick: () => mark(id, "dislikes"), "aria-label": `Dislike ${title}` }, "Not for me"),
   ];
 
-  const refresh = refresher(results, leaving, async (get) => {
+  async function render(get) {
     remember("taste", { ...taste, ...options });
+    const { user } = taste;
     const call = ["v1/recommend", { ...taste, ...options, k: PAGE }];
     calls.show(call);
-    const [answer, profile] = await Promise.all([get(...call), get("v1/profile", taste)]);
-    fill(chosen, chips(taste, profile, mark), userHistory(taste, profile));
-    fill(summary, profileSummary(catalog, profile));
+    const asked = [get(...call), get("v1/profile", taste), user && get("v1/profile", { user })];
+    const [answer, profile, stored] = await Promise.all(asked);
+    const isBegun = Boolean(user) || LISTS.some((list) => taste[list].length);
+    fill(chosen, chips(taste, profile, mark), isBegun && startAgain(), Boolean(user) && userHistory(user, stored));
+    fill(words, profileWords(profile));
+    fill(bars, profileBars(catalog, profile));
     const empty = "There is nothing left to recommend.";
-    return [caption(taste, answer), cards(catalog, answer, { href: itemLink, actions, empty })];
-  });
+    return [
+      caption(answer, profile),
+      cards(catalog, answer, { href: itemLink, actions, empty, plain: answer.fallback }),
+    ];
+  }
 
+  const refresh = refresher(results, leaving, render, startAgain);
   const changed = debounced(refresh);
   const panel = h(
     "aside.panel",
     itemPicker("Add an item you like", ({ id }) => mark(id, "likes")),
-    !catalog.isPublic && userBox(taste, refresh),
+    catalog.hasUsers && userBox(taste, refresh),
     chosen,
-    summary,
-    slider(options, "diversity", ["Closest", "Most varied"], changed),
-    !catalog.lacksBehaviour && alphaControl(options, changed),
+    words,
+    h(
+      "details.tuning",
+      { open: !isNarrow() },
+      h("summary", "Profile and tuning"),
+      bars,
+      slider(options, "diversity", ["Closest", "Most varied"], changed),
+      catalog.hasBehaviour && alphaControl(options, changed),
+    ),
   );
   refresh();
-  const top = heading("Taste", "Like or dislike a few items, and watch the list change. Nothing here is stored.");
+  const top = heading("Taste", "Like or dislike a few items, and watch the list change. No event is recorded.");
   return [top, h(".taste", panel, h("section", results, calls.element))];
 }
 
-function caption({ user }, { fallback }) {
+const startAgain = () => h("a.button.quiet", { href: link("taste") }, "Start again");
+
+function caption({ fallback }, { likes, dislikes }) {
   const start = fallback === "popular" ? "Popular now" : "From the catalog";
-  const text = user ? `${start}, as nothing is known of the user “${user}”` : `${start}. Like something to begin.`;
-  return h("h2.caption", { role: "status" }, fallback ? text : "Recommended for this taste");
+  let text = `${start}. Like something to begin.`;
+  if (!fallback) text = "Recommended for this taste";
+  else if (likes.length) text = `${start}, as the liked items give nothing to go on`;
+  else if (dislikes.length) text = `${start}, away from what is disliked`;
+  return h("h2.caption", { role: "status" }, text);
 }
 
 function chips(taste, profile, mark) {
   const titles = new Map([...profile.likes, ...profile.dislikes].map(({ id, title }) => [id, title]));
-  const chip = (list) => (id) => {
-    const title = titles.get(id) ?? `${id} (unknown)`;
-    const name = `Remove ${title} from ${list}`;
-    return h(`button.chip.${list}`, { onclick: () => mark(id), "aria-label": name }, h("span", title));
-  };
-  return ["likes", "dislikes"].map((list) => taste[list].map(chip(list)));
+  function remover(list, id) {
+    const title = profile.unknown.includes(id) ? `${id} (unknown)` : (titles.get(id) ?? id);
+    const button = chip(title, `Remove ${title} from ${list}`, () => mark(id));
+    button.classList.add(list);
+    return button;
+  }
+  return LISTS.map((list) => taste[list].map((id) => remover(list, id)));
 }
 
 function userBox(taste, refresh) {
