@@ -442,7 +442,8 @@ def test_a_scenario_is_previewed_without_a_trace_and_then_saved(page, shop):
     expect(variant.get_by_label("Position of lamp-1")).to_be_visible()
     button(variant, "Add a boost").click()
     variant.get_by_label("Items to boost").fill("Type = Saddle")
-    variant.get_by_label("Factor").fill("1000000")
+    variant.get_by_label("Factor").press("ControlOrMeta+a")
+    page.keyboard.type("1000000")
     own = {"pin": [{"id": "lamp-1", "at": 1}], "boost": [{"filter": "Type = Saddle", "by": 1e6}]}
     query = {"item": "helmet-0", "k": 3, "filter": "Vendor = Birch"}
     expect_cards(column(page, "own"), shop.post("/v1/similar", query | own).ids)
