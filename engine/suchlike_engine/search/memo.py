@@ -10,7 +10,7 @@ import numpy as np
 F = TypeVar("F", bound=Callable[..., Any])
 
 # A memo is emptied when it holds this much. The common words are soon back in it.
-_MAX_BYTES = 24_000_000
+_MAX_BYTES = 40_000_000
 # A larger value is not kept, since it would push out thousands of others.
 _MAX_VALUE_BYTES = 1_000_000
 # About what a key's tuple and a dict's slot take.
