@@ -84,8 +84,8 @@ def locate(built: ItemVectors, live: ItemVectors, row: int) -> tuple[ItemVectors
 @kernel
 def weighted_sum(
     built: ItemVectors, live: ItemVectors, rows: Rows, weights: Floats
-) -> tuple[Floats, Floats, SparseTable]:
-    """Add up items, and return the sum's dense part, its FAISS probe and its sparse part.
+) -> tuple[Floats, Floats, Array, Floats]:
+    """Add up items, and return the sum's dense part, its FAISS probe and its table's two arrays.
 
     The probe sums the dense vectors without their scales, which are 0 where they are sketches.
     """
@@ -100,10 +100,23 @@ def weighted_sum(
         vectors, local = locate(built, live, row)
         weight = weights[at] * vectors.norms[local]
         add_row(table, vectors.sparse, local, weight)
+        vector = vectors.dense[local]
+        scaled_weight = weight * vectors.scale[local]
         for dimension in range(len(dense)):
-            dense[dimension] += weight * vectors.scale[local] * vectors.dense[local, dimension]
-            probe[dimension] += weight * vectors.dense[local, dimension]
-    return dense, probe, table
+            dense[dimension] += scaled_weight * vector[dimension]
+            probe[dimension] += weight * vector[dimension]
+    return dense, probe, table.columns, table.weights
+
+
+@kernel
+def normalise(dense: Floats, sparse: Floats, min_length: float) -> float:
+    """Return the length of [dense, sparse], and scale both to 1 unless it is under `min_length`."""
+    length = float(np.sqrt(dot(dense, dense) + dot(sparse, sparse)))
+    if length >= min_length:
+        for part in (dense, sparse):
+            for at in range(len(part)):
+                part[at] /= length
+    return length
 
 
 @kernel

@@ -14,6 +14,7 @@ from suchlike_engine.arrays import NO_FLOATS, NO_ROWS, Array, Floats, Rows
 from suchlike_engine.compute.sparse import Csr, add_rows, top_allowed
 from suchlike_engine.compute.top_k import Ranked, top_k
 from suchlike_engine.content import kernels
+from suchlike_engine.content.contenders import TOLERANCE, nearest_with_contenders
 from suchlike_engine.content.kernels import EMPTY_SLOT, ItemVectors, SparseTable
 from suchlike_engine.content.stored import ContentArrays, SegmentArrays
 from suchlike_engine.content.vector_index import VectorIndex, VectorIndexArrays
@@ -32,8 +33,6 @@ _MIN_QUERY_WEIGHT = 0.01
 _MIN_ROWS_TO_SCORE_ALL = 20_000
 # A query vector shorter than this is zero: it has no items, or its likes and dislikes cancel.
 _MIN_LENGTH = 1e-6
-# How far two float32 computations of one cosine may differ.
-_TOLERANCE = 1e-5
 
 _EMPTY_TABLE = SparseTable(np.full(1, EMPTY_SLOT, np.int32), np.zeros(1, np.float32))
 
@@ -142,10 +141,10 @@ class Content:
 
     def query_vector(self, rows: Rows, weights: Floats) -> QueryVector:
         """Return the weighted sum of some items, normalised."""
-        dense, probe, table = kernels.weighted_sum(
+        dense, probe, columns, values = kernels.weighted_sum(
             self.built.vectors, self.live.vectors, rows, weights
         )
-        return self._normalised(dense, probe, table)
+        return self._normalised(dense, probe, SparseTable(columns, values))
 
     def sparse_query_vector(self, columns: Array, weights: Array) -> QueryVector:
         """Return a sparse vector, normalised. A column of -1 adds only to its length."""
@@ -161,11 +160,9 @@ class Content:
 
     def _normalised(self, dense: Floats, probe: Floats, table: SparseTable) -> QueryVector:
         """Scale `dense` and `table` in place, so that together they have length 1."""
-        length = float(dense @ dense + table.weights @ table.weights) ** 0.5
+        length = kernels.normalise(dense, table.weights, _MIN_LENGTH)
         if length < _MIN_LENGTH:
             return QueryVector(dense * 0, probe, _EMPTY_TABLE, 0.0)
-        dense /= length
-        np.divide(table.weights, length, out=table.weights)
         if self.config.has_meaning:
             probe = dense
         return QueryVector(dense, probe, table, length)
@@ -239,35 +236,49 @@ class Content:
         if len(rows) < count:
             scores = self.built.scores(query_vector)
             return scope.keep(top_allowed(scores, scope.allowed.mask, wanted, -np.inf))
-        if uses_sparse or is_exact:
-            return self._with_contenders(query_vector, scope, count, proposed, rows)
+        if uses_sparse:
+            return self._with_contenders(query_vector, scope, count, proposed)
+        if is_exact:
+            return self._with_ties(query_vector, scope, count, proposed, rows)
         return rows
 
     def _with_contenders(
-        self, query_vector: QueryVector, scope: Scope, count: int, proposed: Rows, rows: Rows
+        self, query_vector: QueryVector, scope: Scope, count: int, proposed: Rows
     ) -> Rows:
-        """Add the items whose upper bound reaches the `count`th best cosine among `rows`.
-
-        `proposed` is what FAISS gave, and `rows` is those of them in scope. The bound is that of
-        the threshold algorithm (Fagin, Lotem and Naor, 2001): by its dense part, no other item is
-        nearer than the last one proposed.
-        """
+        """Return the nearest of what FAISS proposed and of what the sparse part lifts as high."""
         is_exact = self.index.tuning.exact
-        cosines = self.cosines(query_vector, rows)
-        threshold = float(np.partition(cosines, -count)[-count]) - _TOLERANCE
-        dense_bound = float(self.index.vectors[proposed[-1]] @ query_vector.dense)
-        if query_vector.mixed and self._has_sparse:
-            min_weight = 0.0 if is_exact else _MIN_QUERY_WEIGHT
-            bounds = self.built.sparse_scores(query_vector.table, min_weight)
-            bounds += dense_bound * self.built.vectors.scale
-        elif dense_bound > threshold:  # a tie across the cut, which FAISS breaks at random
-            bounds = self.built.scores(query_vector)
-        else:
-            return rows
-        bounds[proposed] = -np.inf
         limit = count + len(scope.skip)
         # Without a dense part the bounds are the scores themselves, so none is needed to spare.
         if query_vector.dense.any():
             limit += self.built.size if is_exact else _MAX_CONTENDERS
-        contenders = top_allowed(bounds, scope.allowed.mask, limit, threshold)
-        return np.concatenate([rows, scope.keep(contenders)])
+        return nearest_with_contenders(
+            self.built.vectors,
+            self.built.postings,
+            query_vector.dense,
+            query_vector.table,
+            0.0 if is_exact else _MIN_QUERY_WEIGHT,
+            proposed,
+            scope.allowed.mask,
+            scope.skip,
+            count,
+            limit,
+        )
+
+    def _with_ties(
+        self, query_vector: QueryVector, scope: Scope, count: int, proposed: Rows, rows: Rows
+    ) -> Rows:
+        """Add the items that tie across the cut, where FAISS chooses at random.
+
+        `proposed` is what FAISS gave, and `rows` is those of them in scope.
+        """
+        cosines = self.cosines(query_vector, rows)
+        threshold = float(np.partition(cosines, -count)[-count]) - TOLERANCE
+        if float(self.index.vectors[proposed[-1]] @ query_vector.dense) <= threshold:
+            return rows
+        scores = self.built.scores(query_vector)
+        scores[proposed] = -np.inf
+        limit = count + len(scope.skip)
+        if query_vector.dense.any():
+            limit += self.built.size
+        ties = top_allowed(scores, scope.allowed.mask, limit, threshold)
+        return np.concatenate([rows, scope.keep(ties)])

@@ -8,7 +8,8 @@ from suchlike_engine.content.config import cell_text
 from suchlike_engine.explain.behaviour_reasons import name_source
 from suchlike_engine.explain.content_reasons import HIDDEN_SIGNAL, Reasons
 from suchlike_engine.explain.content_sentences import VAGUE_KINDS
-from suchlike_engine.similar.scoring import BEHAVIOUR, NAMED_WORK, TERMS, SimilarScorer
+from suchlike_engine.similar.scoring import SimilarScorer
+from suchlike_engine.similar.terms import BEHAVIOUR, NAMED_WORK, TERMS
 from suchlike_engine.similar.works import names_work
 from suchlike_schemas.results import Why
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.catalog.items import Catalog
+from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.strings import hash_text
 from suchlike_engine.content.config import cell_tags, cell_text
 from suchlike_engine.search.titles import title_key
@@ -63,14 +64,23 @@ def duplicates_of(
     catalog: Catalog, hashes: Array, seed: int, rows: Rows, cosines: Floats
 ) -> list[int]:
     """Return the places in `rows` of the seed's duplicates. `hashes` is from `title_hashes`."""
-    close = np.flatnonzero(cosines >= _MIN_COSINE)
-    if not len(close):
+    own = int(hashes[seed]) if seed < len(hashes) else _title_hash(catalog, seed)
+    if own == NO_HASH:
         return []
-    own = hashes[seed] if seed < len(hashes) else _title_hash(catalog, seed)
-    is_live = rows[close] >= len(hashes)  # its title may have changed
-    may_match = is_live | (hashes[np.where(is_live, 0, rows[close])] == own)
-    suspects = close[may_match].tolist() if own != NO_HASH else []
+    suspects = _suspects(hashes, own, rows, cosines).tolist()
     return [place for place in suspects if is_duplicate(catalog, seed, int(rows[place]))]
+
+
+@kernel
+def _suspects(hashes: Array, own: int, rows: Rows, cosines: Floats) -> Rows:
+    """Return the places of the close rows that have this hash, or whose title may have changed."""
+    places = np.empty(len(rows), np.int64)
+    size = 0
+    for at, row in enumerate(rows):
+        if cosines[at] >= np.float32(_MIN_COSINE) and (row >= len(hashes) or hashes[row] == own):
+            places[size] = at
+            size += 1
+    return places[:size]
 
 
 def _title_hash(catalog: Catalog, row: int) -> int:

@@ -7,14 +7,14 @@ import numpy as np
 
 from suchlike_engine.arrays import NO_FLOATS, NO_ROWS, Array, Floats, Rows
 from suchlike_engine.catalog.items import Catalog
-from suchlike_engine.compute.jit import kernel
-from suchlike_engine.compute.sparse import first_entry, top_allowed
+from suchlike_engine.compute.sparse import top_allowed
 from suchlike_engine.compute.top_k import Ranked, distinct, rounded, top_places
 from suchlike_engine.content.space import QueryVector
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.similar.age_ratings import LOSSES
 from suchlike_engine.similar.duplicates import duplicates_of
 from suchlike_engine.similar.stored import AgeRatings, Refinements
+from suchlike_engine.similar.terms import AUDIENCE_GAP, link_targets, summed, term_values
 
 # A search takes this many more of the nearest items than it wants, since some will lose places.
 _SPARE = 24
@@ -45,16 +45,6 @@ class Alternatives(NamedTuple):
         return self.take(places)
 
 
-# What is added to a cosine, in the order of the sum and by the names in `why.signals`. The last two
-# are 0 or less, and an audience gap of minus infinity keeps the item out.
-TERMS = ("behaviour", "shared_people", "named_work", "audience_gap", "overexposure")
-BEHAVIOUR = TERMS.index("behaviour")
-SHARED_PEOPLE = TERMS.index("shared_people")
-NAMED_WORK = TERMS.index("named_work")
-AUDIENCE_GAP = TERMS.index("audience_gap")
-OVEREXPOSURE = TERMS.index("overexposure")
-
-
 class SimilarScorer:
     """Scores the items of one catalog as alternatives to one of them, the seed."""
 
@@ -76,25 +66,21 @@ class SimilarScorer:
         """Return what the refinements add to these rows' cosines: (TERMS, rows)."""
         refinements = self.refinements
         assert refinements is not None
-        origins = self.catalog.origin[rows]
-        source = self.catalog.origin[self.seed]
-        terms = np.zeros((len(TERMS), len(rows)), np.float32)
-        if len(refinements.behaviour.values):
-            link_values(*refinements.behaviour, source, origins, terms[BEHAVIOUR])
-            # Behaviour multiplies the cosine, so it cannot make an unlike item an alternative. For
-            # a seed with no content, it is all that there is.
-            if self.query_vector.length:
-                terms[BEHAVIOUR] *= np.maximum(cosines, 0)
-        if len(refinements.people.values):
-            link_values(*refinements.people, source, origins, terms[SHARED_PEOPLE])
-        if len(refinements.works.values):
-            link_values(*refinements.works, source, origins, terms[NAMED_WORK])
+        losses = NO_FLOATS
         if refinements.ratings is not None:
-            bands = self._bands(refinements.ratings, rows)
-            terms[AUDIENCE_GAP] -= self._losses(refinements.ratings)[bands]
-        if refinements.overexposure is not None:
-            terms[OVEREXPOSURE] -= refinements.overexposure[origins]
-        return terms
+            losses = self._losses(refinements.ratings)[self._bands(refinements.ratings, rows)]
+        return term_values(
+            refinements.behaviour,
+            refinements.people,
+            refinements.works,
+            NO_FLOATS if refinements.overexposure is None else refinements.overexposure,
+            self.catalog.origin,
+            self.seed,
+            self.query_vector.length > 0,
+            rows,
+            cosines,
+            losses,
+        )
 
     def _losses(self, ratings: AgeRatings) -> Floats:
         """Return what an item of each band loses beside the seed: (bands,)."""
@@ -116,26 +102,18 @@ class SimilarScorer:
         if self.refinements is None:
             return Alternatives(rows, cosines, cosines)
         terms = self.terms(rows, cosines)
-        # Overexposure is the last term, so the build gets the same sum by taking it off later.
-        scores = cosines + terms[:OVEREXPOSURE].sum(axis=0) + terms[OVEREXPOSURE]
-        is_result = np.isfinite(scores)
-        if not self.query_vector.length:
-            is_result &= terms[BEHAVIOUR] > 0
         hashes = self.refinements.title_hashes
-        is_result[duplicates_of(self.catalog, hashes, self.seed, rows, cosines)] = False
-        return Alternatives(rows, scores, cosines).take(is_result)
+        for place in duplicates_of(self.catalog, hashes, self.seed, rows, cosines):
+            terms[AUDIENCE_GAP, place] = -np.inf  # which keeps any item out
+        return Alternatives(*summed(rows, cosines, terms, self.query_vector.length > 0))
 
     def linked(self) -> Rows:
         """Return the built rows that the seed has a link to. Some may come twice."""
         refinements = self.refinements
         if refinements is None:
             return NO_ROWS
-        source = self.catalog.origin[self.seed]
-        targets = [NO_ROWS]
-        for links in (refinements.behaviour, refinements.people, refinements.works):
-            if source >= 0 and len(links.values):
-                targets.append(links.columns[links.starts[source] : links.starts[source + 1]])
-        return np.concatenate(targets)
+        source = int(self.catalog.origin[self.seed])
+        return link_targets(refinements.behaviour, refinements.people, refinements.works, source)
 
     def search(self, scope: Scope, count: int) -> Alternatives:
         """Return the `count` best rows in scope, best first.
@@ -149,7 +127,8 @@ class SimilarScorer:
         width = count + self._spare()
         while True:
             nearest = self.nearest(scope, width)
-            found = self.score(distinct(np.concatenate([nearest.rows, linked]))).best(count)
+            rows = distinct(np.concatenate([nearest.rows, linked])) if len(linked) else nearest.rows
+            found = self.score(rows).best(count)
             if len(nearest.rows) < width:
                 return found
             if len(found.rows) == count and rounded(found.scores[-1]) >= nearest.scores[-1]:
@@ -197,17 +176,3 @@ class SimilarScorer:
             return built_rows
         current = self.catalog.current[built_rows]
         return np.concatenate([built_rows, current[current >= self.catalog.built.size]])
-
-
-@kernel
-def link_values(
-    starts: Rows, columns: Array, values: Floats, source: int, targets: Array, out: Floats
-) -> None:
-    """Write the value of the link from a built row to each of others, if any. A row may be -1."""
-    if source < 0:
-        return
-    end = starts[source + 1]
-    for at, target in enumerate(targets):
-        entry = first_entry(columns, starts[source], end, target)
-        if entry < end and columns[entry] == target:
-            out[at] = values[entry]

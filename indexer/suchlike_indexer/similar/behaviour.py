@@ -16,8 +16,9 @@ from suchlike_engine.compute.sparse import Csr
 from suchlike_engine.compute.top_k import distinct, top_places
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.similar.duplicates import NO_HASH
-from suchlike_engine.similar.scoring import BEHAVIOUR, SimilarScorer
+from suchlike_engine.similar.scoring import SimilarScorer
 from suchlike_engine.similar.stored import Refinements
+from suchlike_engine.similar.terms import BEHAVIOUR
 from suchlike_engine.users.event_table import NO_ID
 from suchlike_engine.users.histories import Histories
 from suchlike_indexer.behaviour.crowds import may_be_public, minted_users
