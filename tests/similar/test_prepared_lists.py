@@ -124,3 +124,19 @@ def test_a_filtered_request_needs_no_search(index, monkeypatch):
     monkeypatch.setattr(SimilarScorer, "search", None)
     hits = index.similar("i1010", filter="price < 90", exclude=["i1011"], k=5)
     assert len(hits) == 5 and all(hit.item["price"] < 90 for hit in hits)
+
+
+def test_a_merged_list_outlasts_a_new_price_but_not_new_content(index, monkeypatch):
+    def ids():
+        return [hit.id for hit in index.similar("i1020", k=5)]
+
+    twin = index.item("i1020") | {"id": "twin", "title": "Twin"}
+    vector = index._engine.snapshot().catalog.content.dense(1020).tolist()
+    index.upsert([{"id": "i1001", "title": "Renamed"}])
+    before = ids()
+    with monkeypatch.context() as patch:
+        patch.setattr(SimilarScorer, "live_contenders", None)
+        index.upsert([{"id": before[0], "price": 2}])
+        assert ids() == before
+    index.upsert([twin | {"vector": vector}])
+    assert ids() == ["twin", *before[:4]]

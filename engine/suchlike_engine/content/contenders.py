@@ -30,11 +30,13 @@ def nearest_with_contenders(
     skip: Rows,
     count: int,
     limit: int,
+    slack: float,
 ) -> Rows:
     """Return the `count` rows in scope that are nearest to [dense, table], and any that tie.
 
     `proposed` is what FAISS gave, with at least `count` in scope. At most `limit` others are
     scored. A column with no more than `min_weight` in the table is left out of their bounds.
+    `slack` is how far a cosine is expected to pass its bound, which is 0 for an exact index.
     """
     rows = np.empty(len(proposed) + limit, np.int64)
     cosines = np.empty(len(rows), np.float32)
@@ -47,7 +49,7 @@ def nearest_with_contenders(
     bounds = bounds[contenders]
     is_waiting = np.ones(len(contenders), np.bool_)
     for batch in (count, limit):
-        places = top_allowed(bounds, is_waiting, batch, floor)
+        places = top_allowed(bounds, is_waiting, batch, floor - slack)
         for place in places:
             is_waiting[place] = False
         size = _append(vectors, dense, table, contenders[places], mask, skip, rows, cosines, size)

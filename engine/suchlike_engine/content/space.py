@@ -29,6 +29,8 @@ _SPARE_NEIGHBOURS = 60
 _MAX_CONTENDERS = 250
 # In an approximate search, a column with no more weight than this in the query proposes nothing.
 _MIN_QUERY_WEIGHT = 0.01
+# Codes put the neighbours only roughly in order, so a cosine may pass its bound by about this much.
+_BOUND_SLACK = 0.03
 # Past this many rows and half of the catalog, scoring every item at once beats going row by row.
 _MIN_ROWS_TO_SCORE_ALL = 20_000
 # A query vector shorter than this is zero: it has no items, or its likes and dislikes cancel.
@@ -262,6 +264,7 @@ class Content:
             scope.skip,
             count,
             limit,
+            0.0 if is_exact else _BOUND_SLACK,
         )
 
     def _with_ties(

@@ -104,6 +104,16 @@ def is_duplicate(catalog: Catalog, row: int, other: int) -> bool:
     return _have_one_text(columns, left, right)
 
 
+def telling_columns(catalog: Catalog) -> list[str]:
+    """Return the columns whose values may tell two items apart."""
+    return [name for name, column in catalog.columns.items() if _may_tell(column)]
+
+
+def _may_tell(column: Column) -> bool:
+    is_price = column.role == "number" and bool(_PRICE.search(column.name))
+    return (column.encoded or _is_option(column)) and not is_price
+
+
 def _bare_title(title: str) -> str:
     return _ARTICLE.sub("", title_key(_COPY_MARK.sub("", title))).replace(" ", "")
 
@@ -115,13 +125,11 @@ def _is_option(column: Column) -> bool:
 
 def _conflict(column: Column, left: Value, right: Value) -> bool:
     """Return whether two cells of a column show that their items are different things."""
-    is_option = _is_option(column)
-    if left is None or right is None or left == right or not (column.encoded or is_option):
+    if left is None or right is None or left == right or not _may_tell(column):
         return False
     if isinstance(left, int | float) and isinstance(right, int | float):
-        is_price = bool(_PRICE.search(column.name))
-        return not is_price and not math.isclose(left, right, rel_tol=_NUMBER_TOLERANCE)
-    if is_option and column.role in ("tags", "text"):
+        return not math.isclose(left, right, rel_tol=_NUMBER_TOLERANCE)
+    if _is_option(column) and column.role in ("tags", "text"):
         return _keys(column, left) != _keys(column, right)
     if column.role != "tags":
         return False

@@ -14,6 +14,7 @@ import numpy as np
 from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.catalog.visibility import Visibility
 from suchlike_engine.filtering.scope import Allowed, Scope
+from suchlike_engine.similar.duplicates import telling_columns
 from suchlike_engine.similar.scoring import Alternatives, SimilarScorer
 from suchlike_engine.similar.stored import Refinements, SimilarArrays
 from suchlike_schemas.columns import Item
@@ -54,7 +55,9 @@ class SimilarModel:
         stored = stored or SimilarArrays()
         self.refinements = stored.refinements
         self._prepared = stored.prepared
-        self._read_columns: frozenset[str] | None = None  # worked out on first use
+        # Both are worked out on first use.
+        self._read_columns: frozenset[str] | None = None
+        self._telling_columns: list[str] | None = None
         # By built row, or by id for a live item, oldest first. Threads that race only repeat work.
         self._kept: dict[int | str, _Kept] = {}
 
@@ -65,6 +68,12 @@ class SimilarModel:
         if self._read_columns is None:
             self._read_columns = _read_columns(visibility.catalog, self.refinements)
         return self._read_columns.difference(visibility.columns)
+
+    def telling_columns(self, catalog: Catalog) -> list[str]:
+        """Return the columns in which a new value may make or unmake a duplicate."""
+        if self._telling_columns is None:
+            self._telling_columns = telling_columns(catalog)
+        return self._telling_columns
 
     def neighbours(self, catalog: Catalog, seed: int) -> Neighbours | None:
         """Return the seed's list, if it has been made."""
@@ -79,9 +88,6 @@ class SimilarModel:
     def keep_neighbours(self, scorer: SimilarScorer) -> Neighbours:
         """Make the list of a seed that has none, and keep it."""
         neighbours = find_neighbours(scorer, LATE_DEPTH)
-        # Stored lists are read-only, and a kernel would be compiled again for any that is not.
-        for array in neighbours.best:
-            array.flags.writeable = False
         self._find_or_add(scorer.catalog, scorer.seed).neighbours = neighbours
         return neighbours
 
@@ -145,4 +151,4 @@ def find_neighbours(scorer: SimilarScorer, depth: int) -> Neighbours:
 
     scope = Scope(catalog.derived("built rows", built_rows), np.array([scorer.seed]))
     best = scorer.search(scope, depth)
-    return Neighbours(best._replace(rows=best.rows.astype(np.int32)), len(best.rows) < depth)
+    return Neighbours(best.as_stored(), len(best.rows) < depth)

@@ -14,7 +14,13 @@ from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.similar.age_ratings import LOSSES
 from suchlike_engine.similar.duplicates import duplicates_of
 from suchlike_engine.similar.stored import AgeRatings, Refinements
-from suchlike_engine.similar.terms import AUDIENCE_GAP, link_targets, summed, term_values
+from suchlike_engine.similar.terms import (
+    AUDIENCE_GAP,
+    add_live_gains,
+    link_targets,
+    summed,
+    term_values,
+)
 
 # A search takes this many more of the nearest items than it wants, since some will lose places.
 _SPARE = 24
@@ -43,6 +49,13 @@ class Alternatives(NamedTuple):
         """Return the `count` best, in the order in which they are served."""
         places, _ = top_places(self.rows, self.scores, count)
         return self.take(places)
+
+    def as_stored(self) -> "Alternatives":
+        """Return read-only arrays of a stored list's types, so that no kernel is compiled again."""
+        stored = self._replace(rows=self.rows.astype(np.int32))
+        for array in stored:
+            array.flags.writeable = False
+        return stored
 
 
 class SimilarScorer:
@@ -159,16 +172,19 @@ class SimilarScorer:
         """Return the `count` rows in scope with the highest cosines, best first."""
         return self.catalog.content.nearest(self.query_vector, scope, count)
 
-    def live_contenders(self, scope: Scope, floor: float) -> Rows:
-        """Return the live rows in scope that may score above `floor`."""
-        built = self.catalog.built.size
-        linked = self.catalog.current[self.linked()].astype(np.int64)
-        rows = linked[linked >= built]
-        if self.query_vector.length:
-            cosines = self.catalog.content.live.scores(self.query_vector)
-            near = top_allowed(cosines, scope.allowed.mask[built:], len(cosines), floor)
-            rows = np.concatenate([rows, near + built])
-        return scope.keep(distinct(rows))
+    def live_contenders(self, floor: float) -> Rows:
+        """Return the living live rows that may score above `floor`."""
+        catalog = self.catalog
+        has_content = self.query_vector.length > 0
+        # A live item gains no more than its links give it, since the other terms only take away.
+        bounds = catalog.content.live.scores(self.query_vector)
+        refinements = self.refinements
+        if refinements is not None:
+            links = (refinements.behaviour, refinements.people, refinements.works)
+            source = int(catalog.origin[self.seed])
+            add_live_gains(*links, source, has_content, catalog.current, bounds)
+        built = catalog.built.size
+        return built + top_allowed(bounds, catalog.alive[built:], len(bounds), floor)
 
     def _with_live_rows(self, built_rows: Rows) -> Rows:
         """Add the present row of each item that has changed since the build."""

@@ -83,6 +83,35 @@ def link_targets(behaviour: Csr, people: Csr, works: Csr, source: int) -> Rows:
 
 
 @kernel
+def add_live_gains(
+    behaviour: Csr,
+    people: Csr,
+    works: Csr,
+    source: int,
+    has_content: bool,
+    current: Array,
+    cosines: Floats,
+) -> None:
+    """Add what a built row's links are worth to the cosines of the live rows, (live rows,).
+
+    `current` has each built row's row now.
+    """
+    _add_to_live(behaviour, source, has_content, current, cosines)
+    _add_to_live(people, source, False, current, cosines)
+    _add_to_live(works, source, False, current, cosines)
+
+
+@kernel
+def _add_to_live(links: Csr, source: int, multiplies: bool, current: Array, out: Floats) -> None:
+    start, end = _span(links, source)
+    for entry in range(start, end):
+        local = current[links.columns[entry]] - len(current)
+        if local >= 0:
+            factor = max(out[local], 0.0) if multiplies else 1.0
+            out[local] += factor * links.values[entry]
+
+
+@kernel
 def _targets(links: Csr, source: int) -> Rows:
     start, end = _span(links, source)
     return links.columns[start:end].astype(np.int64)

@@ -1,5 +1,7 @@
 """Rank alternatives to one item: correct its prepared list, or search where that is too short."""
 
+from collections.abc import Iterator
+
 import msgspec
 import numpy as np
 
@@ -10,14 +12,22 @@ from suchlike_engine.explain.content_reasons import Reasons
 from suchlike_engine.explain.similar_reasons import similar_reasons
 from suchlike_engine.filtering.scope import Scope, holds
 from suchlike_engine.pipeline.rankers.base import Scored
-from suchlike_engine.similar.prepared import LATE_DEPTH, MAX_REASONS, Neighbours, SimilarModel
+from suchlike_engine.similar.changes import Merged, with_live_items
+from suchlike_engine.similar.prepared import (
+    LATE_DEPTH,
+    MAX_REASONS,
+    Hidden,
+    Neighbours,
+    ReasonsJson,
+    SimilarModel,
+)
 from suchlike_engine.similar.scoring import Alternatives, SimilarScorer
 from suchlike_schemas.results import Why
 
 # More rows than this are scored afresh, since few of them can be in a prepared list.
 _MAX_LOOKED_UP = 256
-# A live item this far below the last result may tie with it once both are rounded.
-_TOLERANCE = 1e-5
+# Live items are first merged into this many more of a list than are wanted, as most filters are wide.
+_SPARE = 5
 
 _encode = msgspec.json.Encoder().encode
 _read_why = msgspec.json.Decoder(Why).decode
@@ -31,31 +41,37 @@ class SimilarRanker:
         self._catalog = catalog
         self._seed = seed
         self._scorer = SimilarScorer(catalog, model.refinements, seed)
-        self._neighbours = model.neighbours(catalog, seed)
+        self._built = model.neighbours(catalog, seed)
+        self._merged: Merged | None = None
+        self._neighbours: Neighbours | None = None  # the list that `retrieve` last read
 
     def retrieve(self, scope: Scope, count: int) -> Rows:
-        neighbours = self._neighbours or self._first_use(scope, count)
-        if neighbours is not None:
-            best = neighbours.best
-            rows, floor = _first_in_scope(
-                best.rows, best.scores, scope.allowed.mask, scope.skip, count
-            )
-            is_full = len(rows) == count
-            # Where a list falls short, the index is quicker than a score for every live item.
-            if not self._catalog.live and (is_full or neighbours.is_whole):
+        self._built = self._built or self._first_use(scope, count)
+        for neighbours in self._lists(count):
+            self._neighbours = neighbours
+            rows = _first_in_scope(neighbours.best.rows, scope.allowed.mask, scope.skip, count)
+            if len(rows) == count or neighbours.is_whole:
                 return rows
-            if is_full:
-                live = self._scorer.live_contenders(scope, floor - _TOLERANCE)
-                return np.concatenate([rows, live])
         return self._scorer.search(scope, count).rows
+
+    def _lists(self, count: int) -> Iterator[Neighbours]:
+        """Yield starts of the seed's ranking of all items, each longer than the last."""
+        built = self._built
+        if built is None:
+            return
+        if not self._catalog.live:
+            yield built
+            return
+        for depth in (count + _SPARE, len(built.best.rows)):
+            self._merged = with_live_items(self._model, self._scorer, built.best, depth)
+            yield self._merged.neighbours
 
     def _first_use(self, scope: Scope, count: int) -> Neighbours | None:
         """Make the seed's list, unless too little of it is likely to be in scope."""
         expected = LATE_DEPTH * scope.allowed.count / self._catalog.size
         if expected < count + len(scope.skip):
             return None
-        self._neighbours = self._model.keep_neighbours(self._scorer)
-        return self._neighbours
+        return self._model.keep_neighbours(self._scorer)
 
     def score(self, rows: Rows) -> Scored:
         known, others = self._look_up(rows)
@@ -84,45 +100,55 @@ class SimilarRanker:
         if not visibility.items.mask[self._seed]:
             return similar_reasons(self._scorer, reasons, rows)
         hidden = self._model.hidden_from(visibility)
-        known = self._model.reasons(self._catalog, self._seed, hidden)
+        of_built = self._model.reasons(self._catalog, self._seed, hidden)
+        of_live = self._merged.reasons.get(hidden, {}) if self._merged else {}
+        known = of_built | of_live if of_live else of_built
         listed = rows.tolist()
-        standing = {row: _read_why(known[row]) for row in listed if row in known}
-        missing = [
-            row for row in listed if row not in standing or self._is_outdated(row, standing[row])
+        whys = {row: _read_why(known[row]) for row in listed if row in known}
+        missing = [row for row in listed if row not in whys]
+        missing += [
+            row
+            for row, why in whys.items()
+            if why.kind == "close_in_field" and self._has_changed(row, why.args["field"])
         ]
-        if not missing:
-            return [standing[row] for row in listed]
+        if missing:
+            made = similar_reasons(self._scorer, reasons, np.array(missing))
+            fresh = dict(zip(missing, made, strict=True))
+            whys |= fresh
+            if len(known) + len(fresh) <= MAX_REASONS:
+                self._keep(fresh, hidden, of_built, of_live)
+        return [whys[row] for row in listed]
 
-        whys = similar_reasons(self._scorer, reasons, np.array(missing))
-        fresh = dict(zip(missing, whys, strict=True))
-        built = [row for row in missing if row < self._catalog.built.size]
-        if built and len(known) + len(built) <= MAX_REASONS:
+    def _has_changed(self, row: int, name: str) -> bool:
+        """Return whether a number that a kept reason rests on has changed since."""
+        return self._catalog.is_patched(row, name) or self._catalog.is_patched(self._seed, name)
+
+    def _keep(
+        self, fresh: dict[int, Why], hidden: Hidden, of_built: ReasonsJson, of_live: ReasonsJson
+    ) -> None:
+        """Keep new reasons with the earlier ones. A live item's last as long as its row does."""
+        first_live = self._catalog.built.size
+        built: ReasonsJson = {}
+        live: ReasonsJson = {}
+        for row, why in fresh.items():
+            (built if row < first_live else live)[row] = msgspec.Raw(_encode(why))
+        if built:
             # A stored reason is a view of mapped memory, so keeping it copies nothing.
-            more = {row: msgspec.Raw(_encode(fresh[row])) for row in built}
-            self._model.keep_reasons(self._catalog, self._seed, hidden, known | more)
-        return [fresh.get(row) or standing[row] for row in listed]
-
-    def _is_outdated(self, row: int, why: Why) -> bool:
-        """Return whether a kept reason rests on a number that has changed since."""
-        if why.kind != "close_in_field":
-            return False
-        return any(self._catalog.is_patched(each, why.args["field"]) for each in (self._seed, row))
+            self._model.keep_reasons(self._catalog, self._seed, hidden, of_built | built)
+        if live and self._merged:
+            self._merged.reasons[hidden] = of_live | live
 
 
 @kernel
-def _first_in_scope(
-    rows: Array, scores: Floats, mask: Mask, skip: Rows, count: int
-) -> tuple[Rows, float]:
-    """Return the first `count` rows of a list that are in scope, and the score of the last."""
+def _first_in_scope(rows: Array, mask: Mask, skip: Rows, count: int) -> Rows:
+    """Return the first `count` rows of a list that are in scope."""
     kept = np.empty(min(count, len(rows)), np.int64)
     size = 0
-    floor = -np.inf
-    for at, row in enumerate(rows):
+    for row in rows:
         if size < count and mask[row] and not holds(skip, np.int64(row)):  # type: ignore[arg-type]
             kept[size] = row
-            floor = scores[at]
             size += 1
-    return kept[:size], floor
+    return kept[:size]
 
 
 @kernel
