@@ -29,14 +29,14 @@ export function stateBox(state, name, title, changed) {
 }
 
 /** `render(get, post)` resolves to { caption, lists }. Call `changed` after each edit. */
-export function previewPanel(controls, leaving, render, wayOut) {
+export function previewPanel(controls, leaving, render) {
   const results = h(".results");
   const chosen = {};
   async function draw(get, post) {
     const { caption, lists } = await render(get, post);
     return [caption && h("p.caption", caption), columns(lists, chosen)];
   }
-  const refresh = refresher(results, leaving, draw, wayOut);
+  const refresh = refresher(results, leaving, draw);
   refresh();
   const about = h("p", "It saves nothing, and counts in no results.");
   const element = h("section.preview", h("header", h("h2", "Preview"), about), h(".toolbar", controls), results);
@@ -53,8 +53,8 @@ export function scenarioPreview({ catalog, leaving }, state, moved, scenario) {
       search: () => stateBox(state, "q", "Words to search for", changed),
       recommend: () => null,
     };
-    const picker = () => itemPicker("Start from another item", ({ id }) => changed((state.item = id)));
-    const user = (catalog.hasUsers || state.ask === "recommend") && stateBox(state, "user", "A user’s id", changed);
+    const picker = () => itemPicker("Another item", ({ id }) => changed((state.item = id)));
+    const user = catalog.hasUsers && stateBox(state, "user", "A user’s id", changed);
     fill(inputs, (controls[state.ask] ?? picker)(), user);
   }
 
