@@ -36,6 +36,7 @@ class Reasons:
         self._blocks = self._content.config.blocks
         # The hits of a page mostly have the same few sources, so what is read of them is kept.
         self._names: dict[int, str] = {}
+        self._ids: dict[int, list[str]] = {}
         self._features: dict[int, SourceFeatures] = {}
 
     def name(self, row: int) -> str:
@@ -46,6 +47,12 @@ class Reasons:
                 name = name[:_MAX_NAME_CHARACTERS].rsplit(" ", 1)[0] + "…"
             self._names[row] = name
         return self._names[row]
+
+    def because(self, row: int) -> list[str]:
+        """Return a new list with an item's id, or an empty one if the item may not be named."""
+        if row not in self._ids:
+            self._ids[row] = list(self.visibility.ids_by_row([row]).values())
+        return self._ids[row].copy()
 
     def by_content(
         self, query_vector: QueryVector, history: Rows, weights: Floats, rows: Rows

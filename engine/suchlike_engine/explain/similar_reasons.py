@@ -44,7 +44,7 @@ def similar_reasons(scorer: SimilarScorer, reasons: Reasons, rows: Rows) -> list
             continue
         if why.kind in VAGUE_KINDS and amounts[BEHAVIOUR] > _MIN_BEHAVIOUR_SHARE * max(cosine, 0):
             name_source(why, "same_taste", reasons, seed)
-            why.because = list(reasons.visibility.ids_by_row([seed]).values())
+            why.because = reasons.because(seed)
     return whys
 
 
@@ -92,4 +92,4 @@ def _reword(why: Why, reasons: Reasons, seed: int, kind: str, text: str) -> None
     why.text = text
     why.kind = kind
     why.args = {"titles": [reasons.name(seed)]}
-    why.because = list(reasons.visibility.ids_by_row([seed]).values())
+    why.because = reasons.because(seed)

@@ -55,6 +55,6 @@ def _guess(reasons: Reasons, source: int) -> Why:
 
 def _naming(reasons: Reasons, source: int, kind: str, sentence: str) -> Why:
     title = reasons.name(source)
-    because = list(reasons.visibility.ids_by_row([source]).values())
+    because = reasons.because(source)
     titles = [title] if because else []
     return Why(sentence.format(title), because, {}, kind, {"titles": titles})
