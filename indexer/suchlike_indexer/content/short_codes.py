@@ -2,11 +2,10 @@
 
 It quantises the leading half of the principal components. What that loses differs from one vector
 to the next, and a vector that loses much scores too low for the very queries that are near it. So
-the last code holds each vector's loss, and every query adds a share of it back. That finds the
-neighbours among less than half as many candidates.
+the last code holds each vector's loss, and every query adds a share of it back.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import faiss
 import numpy as np
@@ -17,52 +16,74 @@ from suchlike_engine.arrays import Floats
 WIDTH_PER_CODE = 8
 _COMPONENTS_PER_CODE = 4
 _BITS_PER_CODE = 4
-_KMEANS_ITERATIONS = 10
-# The share of its loss that is added to a vector's score. The best share is somewhat under the
-# cosine of a query with its neighbours, and any up to twice the best does better than none.
-_LOSS_SHARE = 0.4
+# A poor start costs much in a strong component's code, so k-means runs longer than for full codes.
+_KMEANS_ITERATIONS = 50
+# The share of its loss that is added to a vector's score. It suits texts, items and sums of items.
+_LOSS_SHARE = 0.3
+# Queries lie mostly along the strong components, so an error there matters more. Each component is
+# stretched by its energy to this power before it is quantised, and shrunk as much in the query.
+_STRETCH_POWER = 0.25
+# As a share of the strongest one's. It keeps a component that no vector has from dividing by 0.
+_MIN_ENERGY = 1e-6
 # Vectors are added this many at a time, which bounds the memory of their copies.
 _CHUNK = 20_000
+
+
+class _Projections(NamedTuple):
+    """Two matrices (width, components) that together keep inner products in the components' span.
+
+    The columns of the last code are zero.
+    """
+
+    items: Floats
+    queries: Floats
 
 
 def short_code_index(vectors: Floats, sample: Floats) -> Any:
     """Return an index of the vectors, trained on a sample of them. Both are (items, width)."""
     width = vectors.shape[1]
     codes = width // WIDTH_PER_CODE
-    projection = _projection(sample, codes)
+    projections = _projections(sample, codes)
     # FAISS's type stubs lack the quantiser.
     quantised: Any = faiss.IndexPQFastScan(
-        projection.shape[1], codes, _BITS_PER_CODE, faiss.METRIC_INNER_PRODUCT
+        codes * _COMPONENTS_PER_CODE, codes, _BITS_PER_CODE, faiss.METRIC_INNER_PRODUCT
     )
     quantised.pq.cp.niter = _KMEANS_ITERATIONS
     # The losses are known only after one training. Each subvector is trained by itself from a fixed
     # seed, so the second training changes only the last code.
-    quantised.pq.train(sample @ projection)
-    quantised.train(_with_losses(sample, projection, quantised.pq))
+    quantised.pq.train(sample @ projections.items)
+    quantised.train(_with_losses(sample, projections, quantised.pq))
     for start in range(0, len(vectors), _CHUNK):
-        quantised.add(_with_losses(vectors[start : start + _CHUNK], projection, quantised.pq))
-    return faiss.IndexPreTransform(_query_transform(projection), quantised)
+        quantised.add(_with_losses(vectors[start : start + _CHUNK], projections, quantised.pq))
+    return faiss.IndexPreTransform(_query_transform(projections.queries), quantised)
 
 
-def _projection(sample: Floats, codes: int) -> Floats:
-    """Return a matrix (width, components) onto the sample's leading principal components.
+def _projections(sample: Floats, codes: int) -> _Projections:
+    """Return the projections onto the sample's leading principal components.
 
-    They are not centred, since that would change inner products. A random rotation spreads their
-    variance evenly over the codes. The columns of the last code are zero.
+    They are not centred, since that would change inner products. They are dealt out to the codes
+    back and forth, so that each code has strong and weak ones, much as in the eigenvalue allocation
+    of Ge and others (2013).
     """
     kept = (codes - 1) * _COMPONENTS_PER_CODE
-    _, eigenvectors = np.linalg.eigh((sample.T @ sample).astype(np.float64))
-    rotation, _ = np.linalg.qr(np.random.default_rng(0).normal(size=(kept, kept)))
-    projection = np.zeros((sample.shape[1], codes * _COMPONENTS_PER_CODE), np.float32)
-    projection[:, :kept] = eigenvectors[:, -kept:] @ rotation
-    return projection
+    energies, components = np.linalg.eigh((sample.T @ sample).astype(np.float64))  # weakest first
+    deal = np.arange(len(energies) - kept, len(energies)).reshape(_COMPONENTS_PER_CODE, codes - 1)
+    deal[1::2] = deal[1::2, ::-1]
+    order = deal.T.ravel()
+    stretch = np.maximum(energies[order] / energies[-1], _MIN_ENERGY) ** _STRETCH_POWER
+    last_code = ((0, 0), (0, _COMPONENTS_PER_CODE))
+    return _Projections(
+        items=np.pad(components[:, order] * stretch, last_code).astype(np.float32),
+        queries=np.pad(components[:, order] / stretch, last_code).astype(np.float32),
+    )
 
 
-def _with_losses(vectors: Floats, projection: Floats, quantiser: Any) -> Floats:
+def _with_losses(vectors: Floats, projections: _Projections, quantiser: Any) -> Floats:
     """Project the vectors, and put in the last column how far each falls short of its own score."""
-    projected: Floats = vectors @ projection
+    projected: Floats = vectors @ projections.items
     decoded = quantiser.decode(quantiser.compute_codes(projected))
-    projected[:, -1] = np.vecdot(vectors, vectors) - np.vecdot(projected, decoded)
+    own_scores = np.vecdot(vectors @ projections.queries, decoded)
+    projected[:, -1] = np.vecdot(vectors, vectors) - own_scores
     return projected
 
 

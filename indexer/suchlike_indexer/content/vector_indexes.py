@@ -132,7 +132,7 @@ def _tune(index: VectorIndex, queries: Floats, cutoffs: Floats) -> None:
         tuning.recall = _recall(index, queries, cutoffs)
         if tuning.recall >= RECALL + _RECALL_MARGIN or tuning.widen >= _MAX_WIDEN:
             return
-        tuning.widen = tuning.widen * 5 // 3  # two thirds more each time
+        tuning.widen += tuning.widen // 3  # a third more each time
 
 
 def _recall(index: VectorIndex, queries: Floats, cutoffs: Floats) -> float:
