@@ -16,6 +16,8 @@ from suchlike_schemas.manifest import Offsets
 
 # A generation that could not be opened during an outage is tried again after this long.
 _RETRY_SECONDS = 10.0
+# A server looks for a new generation this often. It takes longer than that to load one.
+_LOOK_SECONDS = 0.05
 
 log = logging.getLogger("suchlike")
 
@@ -36,7 +38,7 @@ class Reloader:
         self._lock = threading.Lock()  # held to replace the snapshot
         self._loading = threading.Lock()  # held to load a generation
         self._tried = folder.current()  # the last generation that was loaded, or failed to be
-        self._not_before = 0.0
+        self._not_before = 0.0  # when next to look for a new generation
         self._generation = folder.load_servable()  # held, so that its model outlasts pruning
         self._snapshot = self._open(self._generation)
 
@@ -61,8 +63,13 @@ class Reloader:
             return self._snapshot
 
     def _has_new_generation(self) -> bool:
+        now = time.monotonic()
+        if now < self._not_before:
+            return False
+        if self._warm_up:
+            self._not_before = now + _LOOK_SECONDS
         try:
-            return self._folder.current() != self._tried and time.monotonic() >= self._not_before
+            return self._folder.current() != self._tried
         except Error:  # the folder is gone or unreadable, but what is loaded still answers
             return False
 

@@ -10,6 +10,8 @@ import pytest
 import suchlike
 from suchlike_engine.compute.growing import Growing, Runs
 from suchlike_engine.index import Engine
+from suchlike_engine.storage.live import sqlite_store
+from suchlike_indexer.content import vector_indexes
 
 WORDS = ["anchor", "bridge", "candle", "dragon", "engine", "forest", "garden", "harbor"]
 VALUES = {
@@ -147,6 +149,32 @@ def test_where_numbers_are_all_there_is_a_new_one_moves_the_item(tmp_path):
     index = suchlike.build(frame, out=tmp_path / "index", use="price")
     index.upsert({"id": "harbor", "price": 10})
     assert index.similar("anchor")[0].id == "harbor"
+
+
+def test_many_live_rows_are_found_through_compressed_codes(tmp_path, monkeypatch):
+    monkeypatch.setattr(vector_indexes, "EXACT_UP_TO", 100)
+    vectors = np.random.default_rng(0).normal(size=(3_200, 32)).astype(np.float32)
+    frame = pd.DataFrame({"id": range(2_500)})
+    index = suchlike.build(frame, out=tmp_path / "index", vectors=vectors[:2_500])
+    index.upsert([{"id": row, "vector": vectors[row].tolist()} for row in range(2_500, 3_200)])
+    index.delete(["3000"])
+    for row in range(2_400, 3_200, 50):
+        (nearest,) = index.search(vector=vectors[row].tolist(), k=1)
+        assert (nearest.id == str(row)) == (row != 3_000)
+
+
+def test_a_quiet_store_is_not_read_and_a_write_is_seen_at_once(tmp_path, monkeypatch):
+    index, _ = build_shop(random.Random(0), tmp_path / "index", size=5)
+    engine = Engine(index.path)
+    monkeypatch.setattr(sqlite_store, "_TRUSTED_SECONDS", 3_600)
+    index.upsert({"id": "p0", "price": 1})
+    engine.store._heard = engine.store._heard._replace(until=0.0)
+    snapshot = engine.snapshot()
+    with monkeypatch.context() as patch:
+        patch.setattr(engine.store.file, "read", None)
+        assert engine.snapshot() is snapshot
+    index.upsert({"id": "p0", "price": 2})
+    assert engine.item("p0")["price"] == 2
 
 
 def test_arrays_that_grow_from_the_same_one_do_not_share_their_ends():

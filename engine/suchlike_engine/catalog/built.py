@@ -10,7 +10,7 @@ from suchlike_engine.compute.strings import Strings, StringTable
 from suchlike_engine.filtering.evaluate import moves_with_time
 from suchlike_engine.filtering.fields import Field
 from suchlike_engine.filtering.syntax import parse_filter, tested_fields
-from suchlike_schemas.columns import Item
+from suchlike_schemas.columns import Item, Value
 from suchlike_schemas.manifest import Manifest
 
 _split_item = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
@@ -58,6 +58,11 @@ class Built:
     def cells_json(self, row: int) -> dict[str, msgspec.Raw]:
         """Return each field of the item in a built row as JSON."""
         return _split_item(self.json.raw(row))
+
+    def cell(self, row: int, name: str) -> Value:
+        """Decode one field of the item in a built row."""
+        value: Value = msgspec.json.decode(self.cells_json(row)[name])
+        return value
 
     def title_of(self, item: Item) -> str:
         """Return an item's title, or "" if it has none."""

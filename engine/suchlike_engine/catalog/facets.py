@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from suchlike_engine.arrays import Mask
+from suchlike_engine.arrays import Rows
 from suchlike_engine.catalog.items import Catalog
 from suchlike_schemas import limits
 from suchlike_schemas.columns import Column
@@ -24,42 +24,43 @@ def check_facet(column: Column) -> None:
         )
 
 
-def facet(catalog: Catalog, column: Column, items: Mask) -> Facet:
-    """Return what a results page shows of one field, over these items (rows,)."""
+def facet(catalog: Catalog, column: Column, rows: Rows) -> Facet:
+    """Return what a results page shows of one field, over these rows, which rise."""
     if column.role in RANGED_ROLES:
-        low, high = value_range(catalog, column, items)
+        low, high = value_range(catalog, column, rows)
         return {"min": low, "max": high}
-    counted = commonest(catalog, column, items)
+    counted = commonest(catalog, column, rows)
     return [{"value": value, "count": count} for value, count in counted]
 
 
-def commonest(catalog: Catalog, column: Column, items: Mask) -> list[tuple[Any, int]]:
+def commonest(catalog: Catalog, column: Column, rows: Rows) -> list[tuple[Any, int]]:
     """Return the commonest values, told apart as a filter does, and how many items have each.
 
     Each is spelled as in the first of the items that has it.
     """
-    firsts, counts = catalog.field(column.name).tally(items)
+    firsts, counts = catalog.field(column.name).tally(rows)
     top = np.argsort(-counts, kind="stable")[: limits.FACET_VALUES]
-    values = [value_at(catalog, column, entry) for entry in firsts[top].tolist()]
+    values = values_at(catalog, column, firsts[top])
     return list(zip(values, counts[top].tolist(), strict=True))
 
 
-def value_range(catalog: Catalog, column: Column, items: Mask) -> tuple[Any, Any]:
+def value_range(catalog: Catalog, column: Column, rows: Rows) -> tuple[Any, Any]:
     """Return the lowest and the highest value, or None for both if no item has one."""
     field = catalog.field(column.name)
-    entries = np.flatnonzero(items[field.owners])
+    entries = field.entries_of(rows)
     if not len(entries):
         return None, None
     keys = field.keys[entries]
-    return (
-        value_at(catalog, column, entries[keys.argmin()]),
-        value_at(catalog, column, entries[keys.argmax()]),
-    )
+    low, high = values_at(catalog, column, entries[[keys.argmin(), keys.argmax()]])
+    return low, high
 
 
-def value_at(catalog: Catalog, column: Column, entry: int) -> Any:
-    """Read the value behind one of a field's entries, which holds only its key."""
+def values_at(catalog: Catalog, column: Column, entries: Rows) -> list[Any]:
+    """Read the values behind some of a field's entries, which hold only their keys."""
     owners = catalog.field(column.name).owners
-    row = owners[entry]
-    cell = catalog.cells(int(row), [column.name])[column.name]
-    return cell[entry - owners.searchsorted(row)] if isinstance(cell, list) else cell
+    rows = owners[entries]
+    cells: list[Any] = [catalog.cell(row, column.name) for row in rows.tolist()]
+    if not column.many:
+        return cells
+    places = entries - owners.searchsorted(rows)
+    return [cell[place] for cell, place in zip(cells, places.tolist(), strict=True)]

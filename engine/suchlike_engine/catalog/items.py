@@ -182,9 +182,14 @@ class Catalog:
             name: msgspec.json.decode(cell) for name, cell in self.cells_json(row, names).items()
         }
 
-    def _cell(self, row: int, name: str) -> Value:
-        patch = self._patches.get(row, {})
-        return patch[name] if name in patch else self.layout.item(row)[name]
+    def cell(self, row: int, name: str) -> Value:
+        """Return one of an item's fields. A list must not be changed."""
+        patch = self._patches.get(row)
+        if patch and name in patch:
+            return patch[name]
+        if row < self.built.size:
+            return self.built.cell(row, name)
+        return self.layout.item(row)[name]
 
     def name(self, row: int) -> str:
         """Return an item's title, or else its id."""
@@ -198,7 +203,7 @@ class Catalog:
 
     def field(self, name: str) -> Field:
         """Return a column's values as filters see them, for the built and the live rows."""
-        return self._fields[name].field(self.size, self._cell)
+        return self._fields[name].field(self.size, self.cell)
 
     def versions(self, names: Iterable[str]) -> list[int]:
         """Return numbers that change whenever a value in one of these columns does."""

@@ -116,7 +116,10 @@ class Overlay:
         items = {item_id: product.item for item_id, product in products.items()}
         if items:
             encoded, block_of = self._encode(items)
-            segment = segment.appended(encoded) if segment else LiveSegment.of_items(encoded)
+            if segment is None:
+                segment = LiveSegment.of_items(encoded, content.compressed_index)
+            else:
+                segment = segment.appended(encoded)
             content = content.with_live(segment, block_of)
         read = DocumentReader(catalog.text.config, catalog.columns).read
         text = catalog.text.appended([read(product) for product in products.values()])

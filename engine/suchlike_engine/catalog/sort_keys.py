@@ -9,7 +9,7 @@ import numpy as np
 
 from suchlike_engine.arrays import Array
 from suchlike_engine.catalog.built import Built
-from suchlike_engine.catalog.facets import value_at
+from suchlike_engine.catalog.facets import values_at
 from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.catalog.layout import Layout
 from suchlike_engine.values.folding import fold
@@ -75,7 +75,7 @@ def _alphabetical_places(catalog: Catalog, column: Column) -> Array:
     places[:common] = built_places[:common]
     others = np.flatnonzero(~is_built)
     _, firsts, which = np.unique(keys[others], return_index=True, return_inverse=True)
-    live_texts = [fold(value_at(catalog, column, entry)) for entry in others[firsts].tolist()]
+    live_texts = list(map(fold, values_at(catalog, column, others[firsts])))
     places[others] = _places_among(texts, live_texts)[which]
     return places
 
@@ -96,7 +96,7 @@ def _alphabet(catalog: Catalog, column: Column) -> _Alphabet:
     """Return the alphabet of a catalog that has no live changes."""
     keys = catalog.field(column.name).keys
     _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
-    folded = [fold(value_at(catalog, column, entry)) for entry in firsts.tolist()]
+    folded = list(map(fold, values_at(catalog, column, firsts)))
     texts = sorted(set(folded))
     place_of = {text: place for place, text in enumerate(texts)}
     return _Alphabet(texts, np.array([place_of[text] for text in folded], np.int32)[which])

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from suchlike_engine.arrays import Mask
+from suchlike_engine.arrays import Rows
 from suchlike_engine.catalog.facets import COUNTED_ROLES, RANGED_ROLES, commonest, value_range
 from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.catalog.visibility import Visibility
@@ -17,14 +17,14 @@ def field_summaries(visibility: Visibility) -> list[FieldSummary]:
     return [
         catalog.derived(
             ("summary", column.name, visibility.is_public),
-            partial(_summary, catalog, column, visibility.items.mask),
+            partial(_summary, catalog, column, visibility.items.rows),
             [column.name],
         )
         for column in visibility.columns.values()
     ]
 
 
-def _summary(catalog: Catalog, column: Column, visible: Mask) -> FieldSummary:
+def _summary(catalog: Catalog, column: Column, visible: Rows) -> FieldSummary:
     summary = FieldSummary(column.name, column.role, encoded=column.encoded)
     if column.role in RANGED_ROLES:
         summary.low, summary.high = value_range(catalog, column, visible)

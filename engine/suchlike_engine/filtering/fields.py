@@ -9,11 +9,15 @@ import numpy as np
 
 from suchlike_engine.arrays import Array, Mask, Rows
 from suchlike_engine.compute.jit import kernel
+from suchlike_engine.compute.sparse import first_entry
 from suchlike_engine.compute.strings import hash_text
 from suchlike_engine.values.cells import tag_key, to_seconds
 from suchlike_engine.values.folding import fold
 from suchlike_schemas.columns import Column, Value
 from suchlike_schemas.errors import UnknownField, shown, suggest
+
+# A tally finds this many keys without a dictionary. Most facets have fewer values.
+_RECENT_KEYS = 2_048
 
 
 class Field(NamedTuple):
@@ -80,12 +84,16 @@ class Field(NamedTuple):
         """
         return _one_each(self, rows, earlier, count)
 
-    def tally(self, visible: Mask) -> tuple[Rows, Rows]:
-        """Return each distinct value's first entry and its number of entries, in visible rows.
+    def entries_of(self, rows: Rows) -> Rows:
+        """Return the entries of these rows, which rise."""
+        return _entries_of(self.owners, rows)
+
+    def tally(self, rows: Rows) -> tuple[Rows, Rows]:
+        """Return each distinct value's first entry and its number of entries, in rows that rise.
 
         Both have the shape (values,), and are in the order of the first entries.
         """
-        return _tally(self, visible)
+        return _tally(self.keys, self.entries_of(rows))
 
 
 def _read_only(owners: Array, keys: Array) -> Field:
@@ -159,19 +167,52 @@ def _one_each(field: Field, rows: Rows, earlier: Rows, count: int) -> Rows:
 
 
 @kernel
-def _tally(field: Field, visible: Mask) -> tuple[Rows, Rows]:
+def _entries_of(owners: Array, rows: Rows) -> Rows:
+    """Find each row's entries by a galloping search from the last one's."""
+    entries = np.empty(len(owners), np.int64)
+    size = 0
+    entry = 0
+    last_row = -1
+    for row in rows:
+        # Where every row has one value, this is the row's entry.
+        guess = entry + row - last_row - 1
+        last_row = row
+        if 0 < guess < len(owners) and owners[guess] == row and owners[guess - 1] < row:
+            entry = guess
+        else:
+            step = 1
+            while entry + step < len(owners) and owners[entry + step] < row:
+                entry += step
+                step *= 2
+            entry = first_entry(owners, entry, min(entry + step, len(owners)), row)
+        while entry < len(owners) and owners[entry] == row:
+            entries[size] = entry
+            size += 1
+            entry += 1
+    return entries[:size]
+
+
+@kernel
+def _tally(keys: Array, entries: Rows) -> tuple[Rows, Rows]:
     # Each key's position in the result. No key is infinite, so this only gives Numba the types.
     positions = {np.inf: 0}
-    firsts = np.empty(len(field.keys), np.int64)
-    counts = np.zeros(len(field.keys), np.int64)
+    firsts = np.empty(len(entries), np.int64)
+    counts = np.empty(len(entries), np.int64)
+    # A look-up there is slow, so the latest position of each key is also kept by its low bits.
+    recent_keys = np.full(_RECENT_KEYS, np.inf)
+    recent_positions = np.empty(_RECENT_KEYS, np.int64)
     size = 0
-    for entry, key in enumerate(field.keys):
-        if visible[field.owners[entry]]:
-            if key not in positions:
-                positions[key] = size
+    for entry in entries:
+        key = keys[entry]
+        slot = np.uint64(key) % np.uint64(_RECENT_KEYS)
+        if recent_keys[slot] != key:
+            recent_keys[slot] = key
+            recent_positions[slot] = positions.setdefault(key, size)
+            if recent_positions[slot] == size:
                 firsts[size] = entry
+                counts[size] = 0
                 size += 1
-            counts[positions[key]] += 1
+        counts[recent_positions[slot]] += 1
     return firsts[:size], counts[:size]
 
 

@@ -18,6 +18,7 @@ import numpy as np
 from suchlike_engine.arrays import NO_ROWS, Floats
 from suchlike_engine.catalog.built import Built
 from suchlike_engine.catalog.items import Catalog
+from suchlike_engine.catalog.layout import Layout
 from suchlike_engine.storage.live.store import Store, user_key
 from suchlike_engine.users.histories import History
 from suchlike_engine.users.stored import UserArrays
@@ -95,6 +96,7 @@ class Audience:
         self._built_popularity = popularity  # (built items,)
         self._popularity = popularity
         self._stale: set[str] = set()  # the items that have changed since that array was made
+        self._added: tuple[Layout, Floats] | None = None  # what `_added_sizes` last gave
         self._lock = threading.Lock()
         self._counted = _Position.of(manifest.offsets)
         self._checkpoints: WeakValueDictionary[_Position, Checkpoint] = WeakValueDictionary()
@@ -143,19 +145,29 @@ class Audience:
         The audience must have caught up with the checkpoint's offsets.
         """
         origins = catalog.origin[catalog.built.size :]  # (live rows,)
-        added = np.flatnonzero(origins < 0)
-        added_ids = [catalog.id(row) for row in (added + catalog.built.size).tolist()]
         with self._lock:
+            added = self._added_sizes(catalog.layout)
             self._popularity = self._with_sizes({item: self.size(item) for item in self._stale})
             self._stale.clear()
             earlier = checkpoint.sizes
             built = self._with_sizes(earlier)
-            sizes = [earlier.get(item_id, self.size(item_id)) for item_id in added_ids]
+            added = _with_added_sizes(added, catalog.layout, earlier)
         if not len(origins):
             return built
-        live = built[origins]
-        live[added] = sizes
-        return np.concatenate([built, live])
+        return np.concatenate([built, np.where(origins < 0, added, built[origins])])
+
+    def _added_sizes(self, layout: Layout) -> Floats:
+        """Return the people so far (live rows,) of each item that the build did not have."""
+        if self._added is not None and self._added[0] is layout:
+            sizes = self._added[1]
+            item_ids: Iterable[str] = self._stale
+        else:
+            sizes = np.zeros(layout.size - layout.built.size, np.float32)
+            has_fewer_added = len(layout.added) < len(self._users_of)
+            item_ids = map(layout.id, layout.added.tolist()) if has_fewer_added else self._users_of
+        sizes = _with_added_sizes(sizes, layout, {item: self.size(item) for item in item_ids})
+        self._added = layout, sizes
+        return sizes
 
     def size(self, item_id: str, is_public: bool = False) -> int:
         """Count the people who have shown interest in an item since the build.
@@ -382,3 +394,12 @@ class Audience:
             if row >= 0:
                 popularity[row] = self._built_popularity[row] + size
         return popularity
+
+
+def _with_added_sizes(known: Floats, layout: Layout, sizes: Mapping[str, int]) -> Floats:
+    """Return a copy of the people of the live rows, with these sizes by item id."""
+    updated = known.copy()
+    for item_id, size in sizes.items():
+        if item_id in layout.live:
+            updated[layout.row_of(item_id) - layout.built.size] = size
+    return updated

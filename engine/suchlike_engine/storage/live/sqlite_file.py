@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from suchlike_engine.storage import disk
+from suchlike_engine.storage.live.doorbell import Doorbell
 from suchlike_schemas.errors import NOT_UNICODE, Error, InvalidRequest, StoreUnavailable
 
 PATIENCE = 30.0  # seconds to wait for other writers
@@ -53,6 +54,7 @@ class SqliteFile:
         self._reading = threading.RLock()
         self._writing = threading.RLock()
         self._is_held = False
+        self.doorbell = Doorbell(self.path.with_suffix(".bell"))  # rung after every write
         self._frozen_at: _State | None = None  # set while the reader takes the file as immutable
         with _fork_lock:
             _files.add(self)
@@ -99,6 +101,7 @@ class SqliteFile:
                     stack.enter_context(disk.locked(self.path.with_suffix(".lock"), patience))
                     stack.callback(setattr, self, "_is_held", False)
                     self._is_held = True
+                stack.callback(self.doorbell.ring)
                 self._writer = self._writer or self._open_writer()
                 yield self._writer
         except FAILURES as problem:
@@ -140,6 +143,7 @@ class SqliteFile:
                     connection.close()
             self._reader = None
             self._writer = None
+            self.doorbell.close()
 
     def __del__(self) -> None:
         self.close()

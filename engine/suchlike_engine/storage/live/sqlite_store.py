@@ -6,7 +6,7 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from suchlike_engine.storage.formats import check_format
 from suchlike_engine.storage.live import migrations
@@ -39,6 +39,17 @@ SELECT_OFFSETS = f"SELECT {', '.join(_LAST_POSITIONS)}, identity FROM store"
 SELECT_MERGES = "SELECT position, source, target FROM merges"
 SELECT_EVENTS = f"SELECT {', '.join(EVENT_FIELDS)} FROM events"
 
+# The offsets are read again after this long even if no bell has rung, as after a writer's crash.
+_TRUSTED_SECONDS = 0.1
+
+
+class _Heard(NamedTuple):
+    """The offsets as they were last read."""
+
+    offsets: Offsets
+    token: bytes | None  # the doorbell's, from before they were read
+    until: float  # on the monotonic clock
+
 
 class SqliteStore:
     """A `Store` in one SQLite file. That protocol says what each of its methods promises."""
@@ -50,6 +61,7 @@ class SqliteStore:
         self.file = SqliteFile(path)
         self._scrubber = Scrubber(self.file)
         self._forgets_seen = 0
+        self._heard = _Heard(Offsets(), None, 0.0)
         self._list_counter = ListCounter(self.file)
         self._flusher = Poller(self.flush_lists, FLUSH_SECONDS, f"The live store {path}")
         if not path.exists() or self._format() < FORMAT:
@@ -59,7 +71,19 @@ class SqliteStore:
         self._scrubber.resume()
 
     def offsets(self) -> Offsets:
+        heard = self._heard
+        doorbell = self.file.doorbell
+        now = time.monotonic()
+        until = heard.until
+        if now >= until:
+            doorbell.listen()
+            until = now + _TRUSTED_SECONDS
+        token = doorbell.token()
+        if token is not None and token == heard.token and now < heard.until:
+            return heard.offsets
+
         offsets = Offsets(*self.file.read(SELECT_OFFSETS)[0])
+        self._heard = _Heard(offsets, token, until)
         if offsets.forgotten != self._forgets_seen:
             # The process that forgot may end before the log can be emptied.
             self._forgets_seen = offsets.forgotten
