@@ -91,16 +91,22 @@ def copy_rows(index: Any, rows: Rows) -> CodeCopy:
     if isinstance(index, faiss.IndexPreTransform):
         inner = copy_rows(faiss.downcast_index(index.index), rows)
         return CodeCopy(faiss.IndexPreTransform(index.chain.at(0), inner.index), rows)
-    # FAISS's type stubs lack the fields that hold the codes.
-    copy: Any = faiss.IndexPQFastScan(index.d, index.M, index.nbits, index.metric_type)
-    copy.pq = index.pq
-    copy.is_trained = True
+    copy = empty_like(index)
     blocks = (len(rows) + _BLOCK_ROWS - 1) // _BLOCK_ROWS
     copy.ntotal = len(rows)
     copy.ntotal2 = blocks * _BLOCK_ROWS
     copy.codes.resize(blocks * copy.M2 * _BLOCK_BYTES)
     _gather(_blocks(index), rows, _blocks(copy))
     return CodeCopy(copy, rows)
+
+
+def empty_like(index: Any) -> Any:
+    """Return a fast-scan index with the quantiser of this one, and no rows."""
+    # FAISS's type stubs lack the fields that hold the codes.
+    empty: Any = faiss.IndexPQFastScan(index.d, index.M, index.nbits, index.metric_type)
+    empty.pq = index.pq
+    empty.is_trained = True
+    return empty
 
 
 def _blocks(index: Any) -> Array:

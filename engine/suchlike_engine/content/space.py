@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.arrays import NO_FLOATS, NO_ROWS, Array, Floats, Rows
+from suchlike_engine.arrays import NO_FLOATS, NO_ROWS, Array, Floats, Mask, Rows
 from suchlike_engine.compute.sparse import Csr, add_rows, top_allowed
 from suchlike_engine.compute.top_k import Ranked, top_k
 from suchlike_engine.content import kernels
@@ -81,6 +81,10 @@ class Segment:
         add_rows(self.postings, table.columns[is_used], table.weights[is_used], out)
         return out
 
+    def roughly_nearest(self, dense: Floats, is_allowed: Mask, count: int) -> Rows:
+        """Return allowed rows among which the `count` nearest to an embedding should be."""
+        return top_allowed(self.vectors.dense @ dense, is_allowed, count, -np.inf)
+
     def scores(self, query_vector: QueryVector) -> Floats:
         """Return every item's cosine: (items,)."""
         if not query_vector.mixed:
@@ -111,6 +115,11 @@ class Content:
             self._search_index = VectorIndex(
                 VectorIndexArrays(self.index.vectors, codes.index, codes.tuning)
             )
+
+    @property
+    def compressed_index(self) -> VectorIndex | None:
+        """The index of compressed codes that a search text's embedding is looked up in, if any."""
+        return self._search_index if self.index.tuning.exact else self.index
 
     def with_live(self, live: Segment, block_of: Array) -> "Content":
         """Return a copy with these live items in place of its own."""
@@ -201,7 +210,7 @@ class Content:
             return self.nearest(query_vector, scope, count).rows
         wanted = count + len(scope.skip)
         rows = self._search_index.propose(query_vector.probe, wanted, scope.allowed.bits)
-        return self._with_live_rows(rows, query_vector, scope, count)
+        return self._with_live_rows(rows, query_vector, scope, count, is_rough=True)
 
     def candidates(self, query_vector: QueryVector, scope: Scope, count: int) -> Rows:
         """Return distinct rows in scope, with the `count` nearest. A zero vector has none."""
@@ -213,17 +222,21 @@ class Content:
         if scope.is_few(count, is_dense=not (query_vector.mixed and self._has_sparse)):
             return scope.rows()
         rows = self._retrieve_built(query_vector, scope, count)
-        return self._with_live_rows(rows, query_vector, scope, count)
+        is_rough = not (self.index.tuning.exact or query_vector.mixed)
+        return self._with_live_rows(rows, query_vector, scope, count, is_rough)
 
     def _with_live_rows(
-        self, rows: Rows, query_vector: QueryVector, scope: Scope, count: int
+        self, rows: Rows, query_vector: QueryVector, scope: Scope, count: int, is_rough: bool
     ) -> Rows:
         """Add the `count` nearest live rows in scope to some built ones."""
         if not self.live.size:
             return rows
         is_allowed = scope.allowed.mask[self.built.size :]
         wanted = count + len(scope.skip)
-        live = top_allowed(self.live.scores(query_vector), is_allowed, wanted, -np.inf)
+        if is_rough:
+            live = self.live.roughly_nearest(query_vector.dense, is_allowed, wanted)
+        else:
+            live = top_allowed(self.live.scores(query_vector), is_allowed, wanted, -np.inf)
         return np.concatenate([rows, scope.keep(live + self.built.size)])
 
     def _retrieve_built(self, query_vector: QueryVector, scope: Scope, count: int) -> Rows:

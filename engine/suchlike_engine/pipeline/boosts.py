@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.arrays import Array, Mask
+from suchlike_engine.arrays import Array, Floats, Mask, Rows
 from suchlike_engine.compute.top_k import top_places
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.pipeline.candidates import Candidates
@@ -42,23 +42,35 @@ def boosted(
     if not pool.size:
         return pool
     slope = _slope(pool.scores[:_MEASURED_DEPTH])
-    log_factors = np.zeros(len(scope.allowed.mask), np.float32)
-    for rule in rules:
-        log_factors += rule.items * np.float32(rule.log_factor)
 
     # An item that reaches the page is among the `count` best of those with at least its factor.
-    levels = _levels(log_factors[scope.allowed.rows]) if pool.size == depth else []
-    for level in levels:
-        favoured = log_factors >= level
+    for favoured in _favoured(rules, scope) if pool.size == depth else []:
         missing = count - np.count_nonzero(favoured[pool.rows])
         if missing > 0:
             others = scope.narrowed(favoured).without(pool.rows)
             more = retrieve_and_score(rankers, others, int(missing))
             pool = followed_by(pool, more, pool.scores[depth - 1])
 
-    lifts = slope * log_factors[pool.rows].astype(np.float64)
+    lifts = slope * _log_factors(rules, pool.rows).astype(np.float64)
     places, scores = top_places(pool.rows, pool.scores + lifts, count)
     return pool._replace(lifts=lifts).take(places)._replace(scores=scores)
+
+
+def _log_factors(rules: Sequence[BoostRule], rows: Rows | slice) -> Floats:
+    """Return the logarithm of all the factors that apply to each of these rows."""
+    first, *others = (rule.items[rows] * np.float32(rule.log_factor) for rule in rules)
+    total: Floats = sum(others, first)
+    return total
+
+
+def _favoured(rules: Sequence[BoostRule], scope: Scope) -> list[Mask]:
+    """Return, for each level of factor above the lowest, the items (rows,) that reach it."""
+    if len(rules) == 1:
+        # The rule's own mask parts the two levels, which spares all passes over the catalog.
+        items, log_factor = rules[0]
+        return [items if log_factor > 0 else ~items] if log_factor else []
+    log_factors = _log_factors(rules, slice(None))
+    return [log_factors >= level for level in _levels(log_factors[scope.allowed.rows])]
 
 
 def _slope(scores: Array) -> float:

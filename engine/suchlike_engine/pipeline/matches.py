@@ -46,17 +46,15 @@ def _reaching(plan: Plan, scope: Scope, min_score: float) -> Mask:
 
 def overview(context: RequestContext, query: Search, ordering: Ordering, scope: Scope) -> Overview:
     """Count the matches, which `scope` holds, and work out the facets that the query names."""
-    mask = scope.allowed.mask
-    total = scope.allowed.count
-    if len(scope.skip):
-        mask = mask.copy()
-        mask[scope.skip] = False
-        total = int(np.count_nonzero(mask))
+    if not (len(scope.skip) or ordering.distinct or query.facets):
+        return Overview(scope.allowed.count, {})
+    rows = scope.rows() if len(scope.skip) else scope.allowed.rows
+    total = len(rows)
     if ordering.distinct:
-        total = len(ordering.distinct.one_each(np.flatnonzero(mask), NO_ROWS, total))
+        total = len(ordering.distinct.one_each(rows, NO_ROWS, total))
     facets = {}
     for name in dict.fromkeys(query.facets or ()):
         column = find_column(name, context.visibility.columns)
         check_facet(column)
-        facets[name] = facet(context.catalog, column, mask)
+        facets[name] = facet(context.catalog, column, rows)
     return Overview(total, facets)

@@ -62,7 +62,7 @@ def make_answer(
     catalog = context.catalog
     rows = [entry[0] for entry in page.entries]
     ids = [catalog.id(row) for row in rows]
-    items = (
+    items: list[Any] = (
         [catalog.item_json(row) for row in rows]
         if fields is None
         else _chosen_fields(catalog, rows, fields, max_bytes)

@@ -42,4 +42,5 @@ def warm_up(snapshot: Snapshot) -> None:
     best_seller = catalog.built.ids[int(snapshot.arrays.popularity.argmax())]
     run_stages(RequestContext(snapshot), Together(items=[best_seller], k=limits.K))
     catalog.field(id_column).sharing(NO_ROWS, catalog.size)
-    catalog.field(id_column).tally(np.zeros(catalog.size, bool))
+    catalog.field(id_column).tally(NO_ROWS)
+    catalog.field(id_column).mask(np.zeros(len(catalog.field(id_column).keys), bool), catalog.size)
