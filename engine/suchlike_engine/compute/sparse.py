@@ -9,6 +9,8 @@ from suchlike_engine.compute.jit import kernel
 
 # `top_allowed` buffers twice as many positions as are wanted, and this many more.
 _SPARE_BUFFER = 64
+# It passes over this many scores at a time if none is above its floor, as is true of most.
+_CHUNK = 64
 
 
 class Csr(NamedTuple):
@@ -58,16 +60,29 @@ def top_allowed(scores: Floats, mask: Mask, count: int, floor: float) -> Rows:
     """
     kept = np.empty(2 * count + _SPARE_BUFFER, np.int64)
     size = 0
-    for position in range(len(scores)):
-        if scores[position] > floor and mask[position]:
-            kept[size] = position
-            size += 1
-            if size == len(kept):
-                floor = _keep_best(scores, kept, count)
-                size = count
+    for start in range(0, len(scores), _CHUNK):
+        end = min(start + _CHUNK, len(scores))
+        if not _any_above(scores[start:end], floor):
+            continue
+        for position in range(start, end):
+            if scores[position] > floor and mask[position]:
+                kept[size] = position
+                size += 1
+                if size == len(kept):
+                    floor = _keep_best(scores, kept, count)
+                    size = count
     if size > count:
         _keep_best(scores, kept[:size], count)
     return kept[: min(size, count)]
+
+
+@kernel
+def _any_above(scores: Floats, floor: float) -> bool:
+    """Return whether any score is above the floor. With no early exit, the loop is vectorised."""
+    found = False
+    for at in range(len(scores)):
+        found |= scores[at] > floor
+    return found
 
 
 @kernel

@@ -7,6 +7,7 @@ from suchlike_engine.catalog.visibility import PublicFields
 from suchlike_engine.pipeline.answer import run_stages
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.search.warm_up import compile_search
+from suchlike_engine.similar.warm_up import compile_similar
 from suchlike_engine.snapshot import Snapshot
 from suchlike_schemas import limits
 from suchlike_schemas.queries import Recommend, Search, Similar, Together
@@ -35,6 +36,7 @@ def warm_up(snapshot: Snapshot) -> None:
     catalog = snapshot.catalog
     id_column = catalog.built.id_column
     compile_search()
+    compile_similar(snapshot.similar, catalog)
     run_each_kind_of_query(snapshot)
     run_each_kind_of_query(snapshot, frozenset(catalog.columns))
     run_stages(RequestContext(snapshot), Recommend(diversity=0.5, distinct=id_column))
