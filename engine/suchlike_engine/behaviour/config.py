@@ -146,6 +146,8 @@ class GlanceConfig(Struct, frozen=True):
     visit_seconds: float = 1_800.0
     # A taste is long-standing if the events before the visit weigh this much, where a view weighs 1.
     min_weight: float = 10.0
+    # A taste that is known from views alone takes this many.
+    min_earlier_views: int = 25
     # After views alone, one is no stray if its behaviour cosine with an earlier one reaches this.
     max_cosine: float = 0.5
     # Each view adds this to the odds that the visit is what the user now wants.
@@ -232,10 +234,10 @@ class FoldConfig(Struct, frozen=True):
     validation_one_in: int = 20
     # A fold is fitted without this share of the items, so that the blend meets cold-start items.
     erased_share: float = 0.05
-    # A small log gets up to this many folds, so that the blend memorises no one fit.
+    # A log gets up to this many folds, so that each fit lacks little and the blend memorises none.
     max_folds: int = 4
     # Together, the folds do about this much work, counted in events.
-    fold_budget: int = 400_000
+    fold_budget: int = 900_000
 
 
 class SamplingConfig(Struct, frozen=True):
@@ -250,13 +252,13 @@ class SamplingConfig(Struct, frozen=True):
     # The candidate at rank r is drawn in proportion to 1 / (r + this).
     rank_offset: int = 15
     # This share of the histories lose their times, to look like a stranger's likes.
-    untimed_share: float = 0.15
+    untimed_share: float = 0.25
     # This share, which is among those, are also cut short.
     shortened_share: float = 0.07
     # A history that is cut short keeps from two to this many events.
     shortened_length: int = 4
     # The network for a single like is trained on no more examples than this.
-    single_likes: int = 18_000
+    single_likes: int = 24_000
 
 
 class NetworkConfig(Struct, frozen=True):

@@ -38,8 +38,10 @@ def readings(space: BehaviourSpace, liked: History, recent: RecentHistory) -> li
     # From a log of views, the blend has learned what one means. From purchases it may not have.
     has_only_views = liked.weights.max() <= _VIEW
     vectors = recent.items.vectors
-    if has_only_views and (vectors[views:] @ vectors[0]).max() >= config.max_cosine:
-        return [whole]
+    if has_only_views:
+        is_in_keeping = (vectors[views:] @ vectors[0]).max() >= config.max_cosine
+        if is_in_keeping or size - views < config.min_earlier_views:
+            return [whole]
 
     def reading(events: slice, ages: slice, share: float) -> Reading:
         part = liked.take(events)

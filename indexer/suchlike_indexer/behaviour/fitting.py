@@ -33,9 +33,7 @@ class Fitter:
         """Learn from these events."""
         config = self.config
         items = len(self.content_vectors)
-        has_repeats = events.repeats.any()
-        firsts = events.take(events.repeats == 0) if has_repeats else events
-        counts = np.bincount(firsts.rows, minlength=items)
+        counts = np.bincount(events.rows[events.repeats == 0], minlength=items)
         scales = log_scales(events, config)
 
         links = count_channels(events, counts, self.content_neighbours, scales, config.graph)
@@ -43,6 +41,8 @@ class Fitter:
         together = links[TOGETHER]
         del links  # they are large, and so is what follows
 
+        has_repeats = events.repeats.any()
+        firsts = events.take(events.repeats == 0) if has_repeats else events
         if self.vector_method == "item2vec":
             own_vectors = item2vec_vectors(firsts, items)
         else:
