@@ -21,7 +21,7 @@ class Channel(NamedTuple):
     name: str
     group: str  # one of REASON_GROUPS
     is_cubed: bool = False  # before pooling. It suits cosines, of which only the high say much
-    is_rooted: bool = False  # before pooling, so that many weak links outweigh one strong one
+    is_rooted: bool = False  # before pooling, in a log for which `roots_links` is set
     is_input: bool = True  # of the blend. A channel that is not serves only to word reasons
 
 

@@ -135,6 +135,12 @@ class PoolingConfig(Struct, frozen=True):
     long_decay: float = 45.0
     # In the session's pooling, an event that is n usual gaps old is divided by 1 + this × n.
     session_fading: float = 4.0
+    # In a log whose users have this many items on average, agreement among many links says more
+    # than one strong link does, so links are pooled by their square roots. In a sparser one it is
+    # the other way round.
+    dense_history: int = 25
+    # Whether they are. The build sets this, so that all of its fits agree.
+    roots_links: bool = False
 
 
 class GlanceConfig(Struct, frozen=True):
@@ -286,6 +292,10 @@ class NetworkConfig(Struct, frozen=True):
     warm_up_steps: int = 30
     # AdamW's weight decay, for the hidden layers' matrices.
     weight_decay: float = 0.2
+    # With fewer examples than this, the blend's weight decay rises in proportion, or it overfits.
+    ample_examples: int = 60_000
+    # It rises no further than this.
+    max_weight_decay: float = 0.8
     # The weight of the z-loss. It holds the chances to a sum near 1, so that scores compare.
     z_loss: float = 0.02
 

@@ -48,6 +48,7 @@ class BehaviourSpace:
         self.inputs = np.flatnonzero([channel.is_input for channel in self.channels])
         self.is_cubed = np.array([channel.is_cubed for channel in self.channels])
         self.is_rooted = np.array([channel.is_rooted for channel in self.channels])
+        self.is_rooted &= model.config.pooling.roots_links
         self.group_of = np.array([REASON_GROUPS.index(channel.group) for channel in self.channels])
 
         popular = catalog.current[model.items.popular].astype(np.int64)

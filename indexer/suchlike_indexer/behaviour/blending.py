@@ -3,12 +3,16 @@
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
+from suchlike_engine.behaviour.config import NetworkConfig
 from suchlike_engine.behaviour.cooccurrence import Sequences
 from suchlike_engine.behaviour.model import BehaviourModel, Blend, RankingMethod
+from suchlike_engine.behaviour.network import Network
 from suchlike_engine.behaviour.space import BehaviourSpace
 from suchlike_engine.snapshot import Snapshot
 from suchlike_indexer.behaviour.draws import Keys, uniform
+from suchlike_indexer.behaviour.examples import Examples
 from suchlike_indexer.behaviour.fitting import Fitter
 from suchlike_indexer.behaviour.folds import Fold, HeldOutEvents, hold_out
 from suchlike_indexer.behaviour.model_selection import select_method
@@ -53,8 +57,8 @@ def learn_blend(snapshot: Snapshot, events: Sequences, keys: Keys, fitter: Fitte
     if len(held.targets) >= needed:
         training_folds, validation = _make_folds(snapshot, events, held, keys, fitter)
         blend = Blend(
-            of_many=train(history_examples(training_folds, events, keys), config.network),
-            of_one=train(single_like_examples(training_folds, events, keys), config.network),
+            of_many=_train(history_examples(training_folds, events, keys), config.network),
+            of_one=_train(single_like_examples(training_folds, events, keys), config.network),
         )
     else:
         validation = Fold(_fit(snapshot, events.take(held.training_mask(events)), fitter), held)
@@ -69,6 +73,13 @@ def learn_blend(snapshot: Snapshot, events: Sequences, keys: Keys, fitter: Fitte
     if method != "blend":
         description += ", as nothing else did clearly better on held-out events"
     return Blending(method, description, blend)
+
+
+def _train(examples: Examples, config: NetworkConfig) -> Network:
+    """Train one of the blend's networks, with more weight decay the fewer examples there are."""
+    shortage = max(1, config.ample_examples / len(examples.keys))
+    decay = min(config.weight_decay * shortage, config.max_weight_decay)
+    return train(examples, replace(config, weight_decay=decay))
 
 
 def _make_folds(

@@ -2,10 +2,12 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
+from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
 from suchlike_engine.behaviour.config import BehaviourConfig
-from suchlike_engine.behaviour.cooccurrence import Neighbours
+from suchlike_engine.behaviour.cooccurrence import Neighbours, Sequences
 from suchlike_engine.behaviour.model import BehaviourArrays, BlendInputs, Choice
 from suchlike_engine.behaviour.serving import input_names
 from suchlike_engine.behaviour.signals import SignalContext
@@ -49,6 +51,7 @@ def learn(
     keys = Keys(text_keys(snapshot.histories.users), text_keys(catalog.built.ids))
     events = liked_sequences(snapshot.histories, catalog.size, repeat=True, config=config.sequences)
     events = with_orders_as_sets(without_false_order(events, catalog.id, keys, config), keys)
+    config = _suited_to(events, config)
     is_minted = minted_users(snapshot.histories)
     vector_method = settings.behaviour  # how the behaviour vectors are found
     fitter = Fitter(catalog.content.index.vectors, content_neighbours, vector_method, config)
@@ -82,6 +85,13 @@ def learn(
         repeats=repeats,
     )
     return learned, blending.description
+
+
+def _suited_to(events: Sequences, config: BehaviourConfig) -> BehaviourConfig:
+    """Return the config with the pooling that suits the length of the log's histories."""
+    users = np.count_nonzero(np.bincount(events.users))
+    is_dense = np.count_nonzero(events.repeats == 0) >= config.pooling.dense_history * users
+    return replace(config, pooling=replace(config.pooling, roots_links=bool(is_dense)))
 
 
 def _without_content(blending: Blending) -> Blending:
