@@ -24,7 +24,7 @@ from explorer.looking import (
     sign_in,
     visit,
 )
-from explorer.touching import is_firefox, swipe, tap
+from explorer.touching import double_click, is_firefox, swipe, tap
 from suchlike.cli import main
 
 # Search
@@ -249,9 +249,9 @@ def test_enter_picks_what_was_typed_and_a_double_click_likes_once(page, server):
 
     first = page.locator(".card").first
     liked = first.locator("h3").text_content()
-    # It is slow, so that its second click comes after the list has changed under it.
-    first.locator(".like").dblclick(delay=150)
-    expect(first.locator("h3")).not_to_have_text(liked)
+    # The second click comes after the list has changed under it.
+    with double_click(first.locator(".like")):
+        expect(first.locator("h3")).not_to_have_text(liked)
     settle(page)
     expect(page.locator(".chip")).to_have_text(["Bread 13", liked])
 

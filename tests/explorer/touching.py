@@ -1,4 +1,6 @@
-"""Fingers. Chromium takes real touches. Playwright sends none to Firefox, which gets their events."""
+"""Touches and double clicks. Playwright sends none to Firefox, so it gets their events by script."""
+
+from contextlib import contextmanager
 
 # How far a finger moves up the screen in one swipe, in pixels, and in how many steps.
 DISTANCE = 100
@@ -11,6 +13,8 @@ DISPATCH = """(target, steps) => steps.map(([type, points]) => {
     const options = { touches: down, changedTouches: touches, bubbles: true, cancelable: true };
     return !target.dispatchEvent(new TouchEvent(type, options)) || getComputedStyle(target).touchAction === "none";
 }).includes(true)"""
+SECOND_CLICK = """([clientX, clientY]) => document.elementFromPoint(clientX, clientY)
+    .dispatchEvent(new MouseEvent("click", { clientX, clientY, detail: 2, bubbles: true, cancelable: true }))"""
 
 
 def is_firefox(page):
@@ -24,12 +28,29 @@ def tap(element):
         element.tap()
 
 
+def middle(element):
+    box = element.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+@contextmanager
+def double_click(element):
+    """Click before the block, and finish the double click after it, on whatever is there then."""
+    page = element.page
+    x, y = middle(element)
+    page.mouse.click(x, y)
+    yield
+    if is_firefox(page):
+        page.evaluate(SECOND_CLICK, [x, y])
+    else:
+        page.mouse.down(click_count=2)
+        page.mouse.up(click_count=2)
+
+
 def swipe(element, fingers):
     """Swipe upward from an element's middle, and return what took that: "page" or "element"."""
     page = element.page
-    box = element.bounding_box()
-    x = box["x"] + box["width"] / 2
-    y = box["y"] + box["height"] / 2
+    x, y = middle(element)
     path = [
         [{"id": n, "x": x + 50 * n, "y": y - DISTANCE * step / STEPS} for n in range(fingers)]
         for step in range(STEPS + 1)
