@@ -4,11 +4,12 @@ import re
 import statistics
 import subprocess
 import tempfile
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-from scripts.benchmark.servers import HOST
+from scripts.benchmark.servers import HOST, Client
 from scripts.benchmark.workloads import Query
 
 _CONNECTIONS = 8
@@ -54,6 +55,10 @@ def rate(port: int, paths: list[str], key: str | None = None) -> Rate:
         answered, per_second = _round(port, ahead, key)
         # One request on each connection was under way at the end.
         sent += answered + _CONNECTIONS
+        if not rates:
+            # A first use may compile a kernel for longer than the warm-up lasts, so wait for that.
+            with closing(Client(port, key)) as client:
+                client.send(paths[0], method="GET")
         rates.append(per_second)
     return Rate(statistics.median(rates[1:]), sent > len(paths))
 
