@@ -51,7 +51,7 @@ def check_work(queries: Sequence[Query], scenarios: Mapping[str, Scenario]) -> N
         work["`fields`"] += _NAME_CHARACTER * sum(len(name) + 1 for name in query.fields or ())
         work["`distinct`"] += _NAME_CHARACTER * len(query.distinct or "")
         # The owner chose what a scenario costs, but not how often a batch repeats it.
-        if len(queries) > 1 and query.scenario in scenarios:
+        if len(queries) > 1 and query.scenario and query.scenario in scenarios:
             work["`scenario`"] += _scenario_work(scenarios[query.scenario])
     texts = [query.q for query in queries if isinstance(query, Search) and query.q]
     work["`q`"] = _QUERY_CHARACTER * sum(map(len, texts))
