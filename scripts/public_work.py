@@ -96,6 +96,8 @@ def starts(items: int, width: int) -> dict[str, tuple[str, dict]]:
         "long history": ("recommend", history),
         "history of twins": ("recommend", history | {"likes": twins}),
         "dislikes alone": ("recommend", {"dislikes": history["dislikes"]}),
+        "large cart": ("together", {"items": history["likes"]}),
+        "browsing": ("search", {}),
         "popular": ("recommend", {}),
         "common words": ("search", {"q": "word1 word2 word3"}),
         "vector": ("search", {"vector": [1.0] * width}),
@@ -111,6 +113,17 @@ OPTIONS = {
     "distinct": {"distinct": "department"},
     "distinct and diversity": {"distinct": "department", "diversity": 0.9},
     "all three": {"distinct": "price", "min_score": 0.1, "diversity": 0.9},
+    "boosts": {"boost": [{"filter": f"price < {price}", "by": 9} for price in (3, 12, 200, 900)]},
+}
+# These are for a search alone.
+PAGE_OPTIONS = {
+    "plain": {},
+    "facets": {"facets": ["tags", "brand", "price"]},
+    "sort": {"sort": "-price"},
+    "sort with ties": {"sort": "stock"},
+    "diversity": OPTIONS["diversity"],
+    "distinct": OPTIONS["distinct"],
+    "boosts": OPTIONS["boosts"],
 }
 
 
@@ -154,6 +167,8 @@ def shapes(items: int, width: int) -> dict[str, tuple[Callable[[int], Batch], in
         "long q of words": (lambda n: [("search", {"q": " ".join(words[:n])})], len(words)),
         "many q of 250 tokens": (lambda n: [("search", {"q": "a" + "." * 249})] * n, batch),
         "many q of 20 tokens": (lambda n: [("search", {"q": "a" + "." * 19, "k": 1})] * n, batch),
+        "many q of typos": (lambda n: [("search", {"q": "wrod wordd owrd wotd " * 2})] * n, batch),
+        "many seeds": (lambda n: similar(filter="tags != seed(tags)") * n, batch),
         "field names": (
             lambda n: similar(fields=["TITLE" + " " * spaces for spaces in range(n)]),
             1_000,
@@ -167,6 +182,17 @@ def shapes(items: int, width: int) -> dict[str, tuple[Callable[[int], Batch], in
                 limits.K,
             )
             found[f"{start}, {option}: batch"] = (lambda n, q=asked: [q] * n, batch)
+        for option, options in PAGE_OPTIONS.items() if kind == "search" else ():
+            deepest = limits.PAGING_DEPTH - 10 if option == "diversity" else limits.OFFSET
+            found[f"{start}, {option}: offset"] = (
+                lambda n, q=query | options: [("search", q | {"offset": n})],
+                deepest,
+            )
+            for offset in (0, 240, 990):
+                found[f"{start}, {option}, offset {offset}: batch"] = (
+                    lambda n, q=query | options | {"offset": offset}: [("search", q)] * n,
+                    batch,
+                )
         for option in "alpha", "diversity":
             asked = kind, query | OPTIONS[option]
             found[f"{start}, {option}: cursors"] = (
@@ -234,6 +260,8 @@ def measure(index: Engine) -> list[tuple[float, str]]:
     times.append((timed("/v1/fields"), "fields, after a write"))
     for name, (make, most) in shapes(catalog.size, catalog.content.index.vectors.shape[1]).items():
         size = largest(make, most)
+        if not size:
+            continue
         # The quicker of two, since the first may load compiled code or pages of the index.
         times.append((min(timed("/v1/batch", make(size)) for _ in range(2)), f"{name} = {size:,}"))
     return times
