@@ -12,7 +12,7 @@ import msgspec
 from suchlike_engine.catalog.summaries import field_summaries
 from suchlike_engine.catalog.visibility import PublicFields, Visibility
 from suchlike_engine.experiments import reporting
-from suchlike_engine.pipeline import browsing
+from suchlike_engine.pipeline import profiles
 from suchlike_engine.pipeline.answer import answer
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.page import Answer
@@ -124,7 +124,7 @@ class Engine:
         """Describe the history that a query would recommend from."""
         _admit(self.snapshot(), [query], public_fields)
         with unicode_checked():
-            return browsing.profile(RequestContext(self.snapshot(), public_fields), query)
+            return profiles.profile(RequestContext(self.snapshot(), public_fields), query)
 
     def status(self) -> Status:
         """Describe the generation, and count the writes since it was built."""
