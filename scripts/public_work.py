@@ -37,9 +37,15 @@ SHOWN = 15  # of the slowest requests
 EVENTS_AN_ITEM = 8
 DESCRIPTION_WORDS = 80
 TAGS_AN_ITEM = 5
+LETTERS = "bcfhkmpvwz"
 # Neighbouring items that share a department, which is the hardest case for `distinct`.
 DEPARTMENT = 1_000
 TWINS = 3_000  # the last items are all the same, which is the hardest case for `diversity`
+
+
+def word(rank: int) -> str:
+    """Return a made-up word. It has no digit, since search would read that as a word of its own."""
+    return "word" + "".join(LETTERS[int(digit)] for digit in str(rank))
 
 
 def build(folder: Path, items: int, with_model: bool) -> None:
@@ -49,8 +55,9 @@ def build(folder: Path, items: int, with_model: bool) -> None:
     words = rng.zipf(1.2, (items, DESCRIPTION_WORDS)) % 50_000
     tags = rng.zipf(1.3, (items, TAGS_AN_ITEM)) % 5_000
     rows = np.arange(items)
+    spellings = [word(rank) for rank in range(50_000)]
     catalog = catalog.assign(
-        description=[" ".join(f"word{word}" for word in text) for text in words],
+        description=[" ".join(spellings[rank] for rank in text) for text in words],
         tags=[[f"tag{tag}" for tag in own] for own in tags],
         brand=[f"brand{row // ITEMS_PER_TOPIC}" for row in rows],
         department=[f"department{row // DEPARTMENT}" for row in rows],
@@ -99,7 +106,7 @@ def starts(items: int, width: int) -> dict[str, tuple[str, dict]]:
         "large cart": ("together", {"items": history["likes"]}),
         "browsing": ("search", {}),
         "popular": ("recommend", {}),
-        "common words": ("search", {"q": "word1 word2 word3"}),
+        "common words": ("search", {"q": f"{word(1)} {word(2)} {word(3)}"}),
         "vector": ("search", {"vector": [1.0] * width}),
     }
 
@@ -142,7 +149,7 @@ def shapes(items: int, width: int) -> dict[str, tuple[Callable[[int], Batch], in
         return [("similar", {"item": "51", **options})]
 
     tags = [f"tag{number}" for number in range(5_000)]
-    words = [f"word{number}" for number in range(1, 1_000)]
+    words = [word(rank) for rank in range(1, 1_000)]
     cursor = next_cursor([], ids(limits.PAGING_DEPTH - 1, items))
     batch = limits.BATCH_QUERIES
     found = {
@@ -168,6 +175,10 @@ def shapes(items: int, width: int) -> dict[str, tuple[Callable[[int], Batch], in
         "many q of 250 tokens": (lambda n: [("search", {"q": "a" + "." * 249})] * n, batch),
         "many q of 20 tokens": (lambda n: [("search", {"q": "a" + "." * 19, "k": 1})] * n, batch),
         "many q of typos": (lambda n: [("search", {"q": "wrod wordd owrd wotd " * 2})] * n, batch),
+        "many phrases": (
+            lambda n: [("search", {"q": f'"{word(1)} {word(2)} {word(1)}"'})] * n,
+            batch,
+        ),
         "many seeds": (lambda n: similar(filter="tags != seed(tags)") * n, batch),
         "field names": (
             lambda n: similar(fields=["TITLE" + " " * spaces for spaces in range(n)]),

@@ -25,6 +25,9 @@ DOCUMENT_SHIFT = 37
 
 NOWHERE: Places = NO_ROWS
 
+# Up to this many steps along a list are quicker than a binary search of it.
+_MAX_STEPS = 16
+
 
 def followed_by(phrase: Places, length: int, word: Places) -> Places:
     """Return the places of a phrase of `length` words that a word comes straight after.
@@ -42,9 +45,18 @@ def followed_by(phrase: Places, length: int, word: Places) -> Places:
 def _followed_by(phrase: Places, length: int, sorted_word: Places) -> Places:
     longer = np.empty(len(phrase), np.int64)
     size = 0
+    at = 0
+    previous = np.iinfo(np.int64).max
     for place in phrase:
         wanted = (place >> POSITION_SHIFT) + length
-        at = np.searchsorted(sorted_word, wanted << POSITION_SHIFT)
+        least = wanted << POSITION_SHIFT
+        # Places mostly rise, so the one that is wanted is often a few steps on from the last.
+        is_far = at + _MAX_STEPS < len(sorted_word) and sorted_word[at + _MAX_STEPS] < least
+        if least < previous or is_far:
+            at = int(np.searchsorted(sorted_word, least))
+        while at < len(sorted_word) and sorted_word[at] < least:
+            at += 1
+        previous = least
         if at < len(sorted_word) and sorted_word[at] >> POSITION_SHIFT == wanted:
             longer[size] = place | (sorted_word[at] & LAST)
             size += 1
