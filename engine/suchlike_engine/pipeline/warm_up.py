@@ -43,6 +43,7 @@ def warm_up(snapshot: Snapshot) -> None:
     # A best seller has links, and a long list also reaches the rankers that fill it up.
     best_seller = catalog.built.ids[int(snapshot.arrays.popularity.argmax())]
     run_stages(RequestContext(snapshot), Together(items=[best_seller], k=limits.K))
+    run_stages(RequestContext(snapshot), Recommend(likes=[best_seller] * 2, history="include"))
     catalog.field(id_column).sharing(NO_ROWS, catalog.size)
     catalog.field(id_column).tally(NO_ROWS)
     catalog.field(id_column).mask(np.zeros(len(catalog.field(id_column).keys), bool), catalog.size)
