@@ -164,7 +164,7 @@ class RetrievalConfig(Struct, frozen=True):
     """Which items become candidates."""
 
     # The item graph proposes this many.
-    linked: int = 160
+    linked: int = 220
     # Where a narrow filter turns most of those down, links are followed on from this many items.
     relays: int = 64
     # If two steps find fewer than this, a search by content makes up the number.

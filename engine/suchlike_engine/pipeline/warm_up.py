@@ -3,11 +3,15 @@
 import numpy as np
 
 from suchlike_engine.arrays import NO_ROWS
-from suchlike_engine.catalog.visibility import PublicFields
+from suchlike_engine.catalog.items import Catalog
+from suchlike_engine.catalog.visibility import PublicFields, Visibility
+from suchlike_engine.explain.content_reasons import Reasons
+from suchlike_engine.explain.similar_reasons import similar_reasons
 from suchlike_engine.pipeline.answer import run_stages
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.search.warm_up import compile_search
-from suchlike_engine.similar.warm_up import compile_similar
+from suchlike_engine.similar.prepared import LATE_DEPTH, SimilarModel, find_neighbours
+from suchlike_engine.similar.scoring import SimilarScorer
 from suchlike_engine.snapshot import Snapshot
 from suchlike_schemas import limits
 from suchlike_schemas.queries import Recommend, Search, Similar, Together
@@ -36,7 +40,7 @@ def warm_up(snapshot: Snapshot) -> None:
     catalog = snapshot.catalog
     id_column = catalog.built.id_column
     compile_search()
-    compile_similar(snapshot.similar, catalog)
+    _compile_similar(snapshot.similar, catalog)
     run_each_kind_of_query(snapshot)
     run_each_kind_of_query(snapshot, frozenset(catalog.columns))
     run_stages(RequestContext(snapshot), Recommend(diversity=0.5, distinct=id_column))
@@ -47,3 +51,12 @@ def warm_up(snapshot: Snapshot) -> None:
     catalog.field(id_column).sharing(NO_ROWS, catalog.size)
     catalog.field(id_column).tally(NO_ROWS)
     catalog.field(id_column).mask(np.zeros(len(catalog.field(id_column).keys), bool), catalog.size)
+
+
+def _compile_similar(model: SimilarModel, catalog: Catalog) -> None:
+    """Search for one item's alternatives, as is done once it or its neighbours have changed."""
+    for seed in catalog.allowed().rows[:1].tolist():
+        scorer = SimilarScorer(catalog, model.refinements, seed)
+        rows = find_neighbours(scorer, LATE_DEPTH).best.rows.astype(np.int64)
+        similar_reasons(scorer, Reasons(Visibility(catalog)), rows)
+        scorer.live_contenders(0.0)
