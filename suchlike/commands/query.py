@@ -30,8 +30,13 @@ if TYPE_CHECKING:
 # The options that list items, each by its id or its title.
 _ITEM_LISTS = ("items", "likes", "dislikes", "among", "exclude")
 _FALLBACK_NOTES = {
-    "popular": "There is no liked item to go on, so these are popular now.",
-    "typical": "There is no liked item to go on and no log, so these are typical of the catalog.",
+    "popular": "There is nothing to go on, so these are popular now.",
+    "typical": "There is nothing to go on and no log, so these are typical of the catalog.",
+    "neighbours": "Nothing was had with these, so this is what goes with the items most like them.",
+    "sessions": "No order has these with anything else, so this is what was seen in the same visits.",
+    "histories": "No order has these with anything else, so this is what the same people chose.",
+    "content": "No log says what goes with these, so these are the items most like them.",
+    "recommend": "The cart has no known item, so these are the user's recommendations.",
 }
 # A field's value is cut to this many characters. Ids and reasons are shown whole.
 _FIELD_LENGTH = 44

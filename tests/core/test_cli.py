@@ -1,7 +1,9 @@
 import csv
 import json
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ import pytest
 import suchlike
 from catalogs import films, log
 from suchlike.cli import main
+from suchlike.commands.query import _FALLBACK_NOTES
 from suchlike_indexer.text_tables import format_table, printable
 
 
@@ -160,3 +163,17 @@ def test_a_query_imports_nothing_heavy(folder):
         "openvino",
         "flask",
     }
+
+
+def test_together_says_what_stood_in_for_a_log(folder, capsys):
+    item = suchlike.open(folder).ids()[0]
+    fallback = suchlike.open(folder).together(item).fallback
+    assert main(["together", folder, item]) == 0
+    assert capsys.readouterr().err.strip() == _FALLBACK_NOTES[fallback]
+
+
+def test_each_documented_fallback_has_a_note():
+    manual = (Path(__file__).parents[2] / "docs" / "together.md").read_text("utf-8")
+    table = manual.partition("| `fallback` |")[2].partition("\n\n")[0]
+    cells = re.findall(r"^\| (`.*?) \|", table, re.MULTILINE)
+    assert set(re.findall(r"\w+", " ".join(cells))) == set(_FALLBACK_NOTES)
