@@ -167,7 +167,7 @@ class Index:
         return self._engine.status()
 
     def ids(self) -> list[str]:
-        """Return the id of every item, in catalog order, with upserted items last."""
+        """Return every id in catalog order. New items, and those with new text, come last."""
         catalog = self._engine.snapshot().catalog
         return [catalog.id(row) for row in catalog.alive.nonzero()[0].tolist()]
 

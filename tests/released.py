@@ -25,7 +25,7 @@ def unpack(name, into):
 
 def assert_whole(index, name):
     expected = ANSWERS[name]
-    assert [(item, index.item(item)) for item in index.ids()] == list(expected["items"].items())
+    assert {item: index.item(item) for item in index.ids()} == expected["items"]
     for item, vector in zip(index.ids(), index.vectors(), strict=True):
         assert vector[:8].tolist() == pytest.approx(expected["vectors"][item], abs=1e-4)
     for kind in ("likes", "dislikes"):

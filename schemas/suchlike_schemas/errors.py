@@ -137,7 +137,11 @@ def suggest(name: str, known: Iterable[str]) -> str:
     if not names:
         return "There are none."
     typed = name.casefold()[:_COMPARED_LENGTH]
-    close = get_close_matches(typed, names, n=1, cutoff=_SLIP_RATIO) or _sharing_words(typed, names)
+    close = (
+        get_close_matches(typed, names, n=1, cutoff=_SLIP_RATIO)
+        or [option for option in names if sorted(option) == sorted(typed)]
+        or _sharing_words(typed, names)
+    )
     if close:
         return f"Did you mean {names[close[0]]!r}?"
     listed = list(names.values())[:_NAMES_LISTED]

@@ -165,11 +165,9 @@ def test_a_query_imports_nothing_heavy(folder):
     }
 
 
-def test_together_says_what_stood_in_for_a_log(folder, capsys):
-    item = suchlike.open(folder).ids()[0]
-    fallback = suchlike.open(folder).together(item).fallback
-    assert main(["together", folder, item]) == 0
-    assert capsys.readouterr().err.strip() == _FALLBACK_NOTES[fallback]
+def test_together_says_what_stood_in_for_an_item_with_no_events(folder, capsys):
+    assert main(["together", folder, "pathaan"]) == 0
+    assert "what goes with the items most like them" in capsys.readouterr().err
 
 
 def test_each_documented_fallback_has_a_note():

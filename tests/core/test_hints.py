@@ -2,12 +2,27 @@ import pytest
 
 from suchlike_schemas.errors import suggest
 
-NAMES = ["cursor", "year", "likes", "filter", "Variant Price", "Option1 Value", "Option2 Value"]
+NAMES = [
+    "cursor",
+    "year",
+    "id",
+    "likes",
+    "filter",
+    "Variant Price",
+    "Option1 Value",
+    "Option2 Value",
+]
 
 
 @pytest.mark.parametrize(
     ("typed", "meant"),
-    [("yaer", "year"), ("like", "likes"), ("FILTERS", "filter"), ("price", "Variant Price")],
+    [
+        ("yaer", "year"),
+        ("di", "id"),
+        ("like", "likes"),
+        ("FILTERS", "filter"),
+        ("price", "Variant Price"),
+    ],
 )
 def test_a_slip_gets_the_name_that_was_meant(typed, meant):
     assert suggest(typed, NAMES) == f"Did you mean {meant!r}?"

@@ -101,7 +101,7 @@ def test_a_shop_loses_a_worker_and_its_database_and_nothing_else(
             == 200
         )
         assert one.get("/v1/search", q="zebra").ids[0] == "fresh"
-        eventually(lambda: two.get("/v1/search", q="zebra").ids[0] == "fresh")
+        eventually(lambda: two.get("/v1/search", q="zebra").ids == ["fresh"])
 
         with traffic.on(one, two, pause=0.1):
             eventually(lambda: traffic.writes[200] > 10)

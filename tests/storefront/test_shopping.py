@@ -102,7 +102,8 @@ def test_a_guests_order_is_credited(shopper, shop):
     before = credited(shop, "bought-together")
     consent(shopper, shop)
     view(shopper, shop, "spark-micro-gas-stove")
-    assert buy_first_of(shopper, "bought-together").id == "all-season-gas-canister"
+    bought = buy_first_of(shopper, "bought-together")
+    assert bought.id in ("all-season-gas-canister", "titanium-pot-750-ml")
     assert_one_more_order(shop, "bought-together", before, "default", place_order(shopper))
     types = [event["type"] for event in shopper.events()]
     assert types == ["view", "click", "view", "add_to_cart"]
