@@ -195,3 +195,9 @@ def test_diversity_is_maximal_marginal_relevance(diversity):
             }
             picks.append(max(values, key=values.get))
     assert [hit.id for hit in (*first, *second)] == picks
+
+
+def test_a_deep_diverse_page_is_priced_by_the_results_that_it_picks(client):
+    query = {"offset": 900, "k": 5}
+    assert batch(client, "search", query, 4).status_code == 200
+    assert batch(client, "search", query | {"diversity": 0.5}, 4).json["code"] == "over_limit"

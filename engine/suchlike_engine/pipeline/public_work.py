@@ -26,6 +26,9 @@ _QUERY = 3.0  # a scan of the vector index, and a pool of candidates
 _RESULT = 0.06  # scoring it, and its reason
 _RANKED = 0.008  # a result that is scored and then skipped
 _PERSONAL = 10  # times as much, where each is compared with a user's history
+_DIVERSE = (
+    0.04  # more for each such result, where it is compared with all that are picked before it
+)
 _FACET = 4.0  # counting a field's values
 _HISTORY_ITEM = 0.1  # each is compared with every candidate
 _HISTORY_READ = 100  # of the likes, and of the dislikes; the blend reads no more
@@ -91,6 +94,8 @@ def _ranking_work(query: Query) -> Work:
     if isinstance(query, Search):
         ranked = sum(block_sizes(query.offset + query.page_size + 1)[1:])
         work["`offset`"] = _RANKED * ranked * (_PERSONAL if query.user is not None else 1)
+        if query.diversity:
+            work["`offset`"] += _DIVERSE * ranked
     # The best are retrieved again for each factor, of which n rules make up to 2 ** n.
     if query.boost:
         work["`boost`"] = sum(work.values()) * min(2 ** len(query.boost) - 1, MAX_LEVELS)
