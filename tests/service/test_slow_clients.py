@@ -6,6 +6,7 @@ import signal
 import socket
 import sqlite3
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection
@@ -14,6 +15,7 @@ import pytest
 
 import serving as harness
 from serving import serving
+from suchlike_engine.reload import _LOOK_SECONDS
 from suchlike_schemas import limits
 from suchlike_service.server import IDLE_SECONDS
 
@@ -130,11 +132,12 @@ def test_a_write_that_waits_delays_no_query(served, send):
 
 
 def test_health_is_answered_while_a_query_is_stuck(served):
-    """Each query reads the name of the current generation, and here has to wait for it to come down a pipe."""
+    """A query reads the name of the current generation, and here has to wait for it to come down a pipe."""
     pointer = served.folder / "current"
     name = pointer.read_bytes()
     kept = pointer.rename(pointer.with_name("kept"))
     os.mkfifo(pointer)
+    time.sleep(2 * _LOOK_SECONDS)  # a query that comes sooner after the last does not look
     with ThreadPoolExecutor(1) as client:
         query = client.submit(served.get, "/v1/similar", item="A")
         with pointer.open("wb") as pipe:  # opens once the query is reading
