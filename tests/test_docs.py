@@ -33,7 +33,8 @@ def parse_only(command, words):
     """Raise if a command line is not valid, without running it."""
     while isinstance(command, click.Group):
         command, words = command.commands[words[0]], words[1:]
-    command.make_context(command.name, words)
+    # A command keeps the help option of its first context, so that must have the real settings.
+    command.make_context(command.name, words, **cli.context_settings)
 
 
 def pages_with(find):
@@ -97,7 +98,7 @@ def test_links_lead_somewhere(page):
 
 def test_flags_exist():
     def flags(command):
-        for parameter in command.get_params(click.Context(command)):
+        for parameter in command.get_params(click.Context(command, **cli.context_settings)):
             yield from parameter.opts + parameter.secondary_opts
         for subcommand in getattr(command, "commands", {}).values():
             yield from flags(subcommand)
