@@ -2,16 +2,13 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from suchlike_engine.arrays import NO_ROWS, Mask
+from suchlike_engine.arrays import NO_ROWS
 from suchlike_engine.catalog.facets import check_facet, facet
-from suchlike_engine.compute.top_k import rounded
 from suchlike_engine.filtering.fields import find_column
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.ordering import Ordering
-from suchlike_engine.pipeline.plans.base import Plan
+from suchlike_engine.pipeline.plans.base import Plan, reaching
 from suchlike_schemas.queries import Query, Search
 from suchlike_schemas.results import Facet
 
@@ -29,19 +26,12 @@ def matching(query: Query, plan: Plan, ordering: Ordering, scope: Scope) -> Scop
     matches = plan.matches
     if isinstance(query, Search):
         if matches is None and query.min_score is not None:
-            matches = _reaching(plan, scope, query.min_score)
+            matches = reaching(plan.similarity, scope.allowed.mask, query.min_score)
         if matches is not None and ordering.pins:
             # A pin is the site's own answer to the search.
             matches = matches.copy()
             matches[list(ordering.pins)] = True
     return scope if matches is None else scope.narrowed(matches)
-
-
-def _reaching(plan: Plan, scope: Scope, min_score: float) -> Mask:
-    rows = scope.allowed.rows
-    matches = np.zeros(len(scope.allowed.mask), bool)
-    matches[rows] = rounded(plan.similarity(rows)) >= min_score
-    return matches
 
 
 def overview(context: RequestContext, query: Search, ordering: Ordering, scope: Scope) -> Overview:

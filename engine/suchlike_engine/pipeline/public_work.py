@@ -26,9 +26,8 @@ _QUERY = 3.0  # a scan of the vector index, and a pool of candidates
 _RESULT = 0.06  # scoring it, and its reason
 _RANKED = 0.008  # a result that is scored and then skipped
 _PERSONAL = 10  # times as much, where each is compared with a user's history
-_DIVERSE = (
-    0.04  # more for each such result, where it is compared with all that are picked before it
-)
+# With `diversity`, a skipped result is also compared with all that are picked before it.
+_DIVERSE = 0.04
 _FACET = 4.0  # counting a field's values
 _HISTORY_ITEM = 0.1  # each is compared with every candidate
 _HISTORY_READ = 100  # of the likes, and of the dislikes; the blend reads no more

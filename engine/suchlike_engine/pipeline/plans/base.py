@@ -3,7 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from suchlike_engine.arrays import NO_ROWS, Floats, Mask, Rows
+from suchlike_engine.compute.top_k import rounded
 from suchlike_engine.pipeline.rankers.base import Ranker
 
 RowScorer = Callable[[Rows], Floats]
@@ -28,3 +31,11 @@ class Plan(NamedTuple):
     matches: Mask | None = None
     # The text that was searched for, if its spelling was corrected.
     corrected: str | None = None
+
+
+def reaching(similarity: RowScorer, permitted: Mask, min_score: float) -> Mask:
+    """Return the permitted items (rows,) whose similarity, as a response shows it, is high enough."""
+    rows = np.flatnonzero(permitted)
+    matches = np.zeros(len(permitted), bool)
+    matches[rows] = rounded(similarity(rows)) >= min_score
+    return matches

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from suchlike_engine.arrays import Mask
-from suchlike_engine.compute.top_k import rounded, top_places
+from suchlike_engine.compute.top_k import top_places
 from suchlike_engine.content.space import QueryVector
 from suchlike_engine.content.user_vectors import unit_vector
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.pipeline.context import RequestContext
-from suchlike_engine.pipeline.plans.base import Plan
+from suchlike_engine.pipeline.plans.base import Plan, reaching
 from suchlike_engine.pipeline.rankers.cosine import (
     ClassicTextRanker,
     VectorRanker,
@@ -54,7 +53,7 @@ def plan_search(context: RequestContext, query: Search) -> Plan:
     meaning = _meaning(context, words, is_required=query.min_score is not None)
     ranker = _text_ranker(context, words, meaning)
     if query.min_score is not None:
-        matches = _reaching(ranker, words.permitted, query.min_score)
+        matches = reaching(ranker.similarities, words.permitted, query.min_score)
     else:
         matches = words.mask()
         if meaning and meaning.close:
@@ -136,14 +135,6 @@ def _closeness(model: LanguageModel, words: WordMatches) -> float | None:
         return None
     # A model's vocabulary has few whole words of other scripts.
     return _CLOSE_TO_UNKNOWN if all(map(str.isascii, readable)) else _CLOSE
-
-
-def _reaching(ranker: TextRanker | ClassicTextRanker, permitted: Mask, min_score: float) -> Mask:
-    """Return the permitted items whose similarity reaches `min_score`."""
-    rows = np.flatnonzero(permitted)
-    matches = np.zeros(len(permitted), bool)
-    matches[rows] = rounded(ranker.similarities(rows)) >= min_score
-    return matches
 
 
 def _vector_ranker(context: RequestContext, numbers: list[float]) -> VectorRanker:
