@@ -5,7 +5,7 @@ from copy import copy
 import numpy as np
 
 from suchlike_engine.arrays import Array, Mask, Rows
-from suchlike_engine.compute.one_thread import one_thread
+from suchlike_engine.compute.one_thread import on_one_thread
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.plans.recommend import seen_rows
@@ -144,7 +144,7 @@ class _SplitScorer:
         self._is_new = people[self._hidden] == 0
         self._is_rare = ~self._is_new & (people[self._hidden] <= _RARE_PEOPLE)
 
-    @one_thread()
+    @on_one_thread
     def score(self) -> Split:
         """Return the split's part of the evaluation."""
         compared = compared_methods(self._snapshot) if self._histories else []

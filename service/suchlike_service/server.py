@@ -20,7 +20,7 @@ from granian.http import HTTP1Settings
 from granian.log import LogLevels
 from granian.server.mp import MPServer
 
-from suchlike_engine.compute.cores import usable_cores
+from suchlike_engine.compute.cores import ONE_THREAD_VARIABLES, usable_cores
 from suchlike_schemas.errors import Error, InvalidInput, shown
 from suchlike_service import logs
 from suchlike_service.metrics import SHARED_FOLDER
@@ -29,8 +29,6 @@ from suchlike_service.settings import ServiceSettings
 from suchlike_service.worker import load_app
 
 _MOST_DEFAULT_WORKERS = 4
-# The workers already share out the cores, so more threads in each would only compete.
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 # Longer than the 60 s of common load balancers, which would otherwise send a request on a
 # connection as it closes. Granian has one timeout for idle connections and unfinished headers.
@@ -80,7 +78,8 @@ def serve(
         watcher = _Watcher(server, reports, ready)
         loader = partial(load_app, path, settings, evaluate, shared, report_to_parent)
         try:
-            with _environment({SHARED_FOLDER: scratch} | _ONE_THREAD):
+            # The workers already share out the cores, so more threads in each would only compete.
+            with _environment({SHARED_FOLDER: scratch} | ONE_THREAD_VARIABLES):
                 watcher.start()
                 server.serve(target_loader=loader, wrap_loader=False)
         finally:

@@ -7,7 +7,8 @@ import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Mask, Rows
 from suchlike_engine.compute.jit import kernel
-from suchlike_engine.compute.sparse import top_allowed
+from suchlike_engine.compute.prefetch import prefetch
+from suchlike_engine.compute.sparse import top_positive
 
 # A walk follows _BASE_LINKS + _EXTRA_LINKS // (1 + age) links from a history item. Older items
 # weigh less, so only their strongest links can matter.
@@ -74,15 +75,16 @@ def most_linked(
     touched = _walk(graph, sources, source_weights, totals)
     rows = np.empty(len(touched), np.int64)
     scores = np.empty(len(touched), np.float32)
-    is_allowed = np.empty(len(touched), np.bool_)
-    for at, row in enumerate(touched):
-        rows[at] = current[row]
-        scores[at] = totals[row] * priors[row]
+    for at in range(len(touched)):
+        row = touched[at]
+        now = current[row]
+        rows[at] = now
+        is_allowed = (now >= 0) & allowed[now]
+        scores[at] = totals[row] * priors[row] * is_allowed
         totals[row] = 0
-        is_allowed[at] = current[row] >= 0 and allowed[current[row]]
     for row in skipped:
         totals[max(row, 0)] = 0
-    kept = top_allowed(scores, is_allowed, count, 0.0)
+    kept = top_positive(scores, count)
     return rows[kept], scores[kept]
 
 
@@ -94,6 +96,10 @@ def _walk(graph: ItemGraph, sources: Array, source_weights: Floats, totals: Floa
     extra = int(_EXTRA_LINKS * (2 + np.log(len(sources) + 1)))
     touched = np.empty(_BASE_LINKS * len(sources) + extra, np.uint32)
     size = 0
+    for source in sources:
+        if source >= 0:
+            prefetch(targets, starts[source], starts[source + 1])
+            prefetch(strengths, starts[source], starts[source + 1])
     for age, source in enumerate(sources):
         if source < 0:
             continue
@@ -104,15 +110,14 @@ def _walk(graph: ItemGraph, sources: Array, source_weights: Floats, totals: Floa
             row = np.uint32(targets[link])
             strength = np.float32(strengths[link])
             touched[size] = row
-            if totals[row] == 0:
-                size += 1
+            size += totals[row] == 0
             totals[row] += weight * strength * strength
     return touched[:size]
 
 
 @kernel
 def link_values(graph: ItemGraph, sources: Array, rows: Array, places: Floats, out: Floats) -> None:
-    """Raise `out`, (graph channels, sources, rows), to the values of the links between them.
+    """Fill the zeros `out`, (graph channels, sources, rows), with the links between them.
 
     `sources` and `rows` are built rows, or -1. `places` is `scratch`.
     """
@@ -120,15 +125,28 @@ def link_values(graph: ItemGraph, sources: Array, rows: Array, places: Floats, o
     for at, row in enumerate(rows):
         if row >= 0:
             places[row] = at + 1  # counted from 1, since 0 marks a row that is not wanted
+
+    # The wanted links are listed first, with no branch to mispredict. Their values then load
+    # while the rest are listed.
+    total = 0
+    for source in sources:
+        total += starts[source + 1] - starts[source] if source >= 0 else 0
+    links = np.empty(total, np.uint64)
+    ends = np.zeros(len(sources) + 1, np.int64)  # where each source's end in `links`, after a 0
+    size = 0
     for age, source in enumerate(sources):
-        if source < 0:
-            continue
-        for link in range(np.uint64(starts[source]), np.uint64(starts[source + 1])):
-            place = places[np.uint32(targets[link])]
-            if place:
-                column = np.uint32(place - 1)
-                for channel in range(values.shape[1]):
-                    value = DEQUANTISED[values[link, channel]]
-                    out[channel, age, column] = max(out[channel, age, column], value)
+        if source >= 0:
+            for link in range(np.uint64(starts[source]), np.uint64(starts[source + 1])):
+                links[size] = link
+                size += places[np.uint32(targets[link])] != 0
+            for link in links[ends[age] : size]:
+                prefetch(values, np.int64(link), np.int64(link) + 1)
+        ends[age + 1] = size
+
+    for age in range(len(sources)):
+        for link in links[ends[age] : ends[age + 1]]:
+            column = np.uint32(places[np.uint32(targets[link])] - 1)
+            for channel in range(values.shape[1]):
+                out[channel, age, column] = DEQUANTISED[values[link, channel]]
     for row in rows:
         places[max(row, 0)] = 0

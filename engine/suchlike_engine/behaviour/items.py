@@ -7,7 +7,8 @@ import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.behaviour.item_graph import ItemGraph
-from suchlike_engine.content.gathering import GatheredVectors
+from suchlike_engine.compute.jit import kernel
+from suchlike_engine.compute.prefetch import prefetch
 
 # The item features that the blend network sees. A count is stored as log(1 + count).
 INPUT_ITEM_FEATURES = (
@@ -46,8 +47,29 @@ class ItemBatch(NamedTuple):
 
     rows: Rows  # (items,), in the catalog as it is now
     origins: Array  # (items,), the built rows; -1 for an item that is new since the build
-    content: GatheredVectors
     vectors: Floats  # (items, rank), the behaviour vectors
     features: Floats  # (items, ITEM_FEATURES)
     # For each item that was folded in, its place in `rows` and a graph of its own links.
     live_links: Sequence[tuple[int, ItemGraph]] = ()
+
+
+@kernel
+def gather_items(
+    rows: Rows, origin: Array, vectors: Floats, features: Floats
+) -> tuple[Array, Floats, Floats]:
+    """Return the origins, vectors and features of an `ItemBatch`, from those of all rows."""
+    origins = origin[rows]
+    for built_row in origins:
+        prefetch(vectors, built_row, built_row + 1)
+        prefetch(features, built_row, built_row + 1)
+    return origins, _take(vectors, origins), _take(features, origins)
+
+
+@kernel
+def _take(matrix: Floats, rows: Array) -> Floats:
+    """Return matrix[rows], several times as quickly as Numba's own indexing does."""
+    taken = np.empty((len(rows), matrix.shape[1]), np.float32)
+    for at, row in enumerate(rows):
+        for column in range(matrix.shape[1]):
+            taken[at, column] = matrix[row, column]
+    return taken

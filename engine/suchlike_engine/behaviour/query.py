@@ -8,7 +8,7 @@ from suchlike_engine.arrays import Floats
 from suchlike_engine.behaviour.features import RecentHistory
 from suchlike_engine.behaviour.items import ItemBatch
 from suchlike_engine.behaviour.space import BehaviourSpace
-from suchlike_engine.content.gathering import block_cosines
+from suchlike_engine.content.pairs import block_cosines
 from suchlike_engine.content.profile import ContentProfile
 from suchlike_engine.users.histories import History
 from suchlike_engine.values.event_types import DISLIKE
@@ -47,7 +47,7 @@ class BehaviourQuery:
         disliked = self.space.items(self._disliked.rows)
         # With room for one block, all blocks are summed into it.
         by_block = np.zeros((1, len(disliked.rows), len(candidates.rows)), np.float32)
-        block_cosines(self.space.catalog.content, disliked.content, candidates.content, by_block)
+        block_cosines(self.space.catalog.content, disliked.rows, candidates.rows, by_block)
         by_content = np.maximum(by_block[0], 0)
         by_behaviour = np.maximum(disliked.vectors @ candidates.vectors.T, 0)
         closeness = (by_content + by_behaviour) / 2

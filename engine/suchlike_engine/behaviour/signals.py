@@ -38,7 +38,7 @@ from suchlike_engine.behaviour.item_graph import ONLY_SOURCE, ItemGraph, link_va
 from suchlike_engine.behaviour.items import ItemBatch
 from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.compute.jit import kernel
-from suchlike_engine.content.gathering import block_cosines
+from suchlike_engine.content.pairs import block_cosines
 
 # For each column of the graph, the column that has the same link from its other end.
 _MIRROR_COLUMNS = [GRAPH_COLUMN[channel.mirror] for channel in GRAPH_CHANNELS]
@@ -61,7 +61,7 @@ class Signal(ABC):
     Learned arrays go by built row, which is `ItemBatch.origins`. An item that is new since the
     build has -1 there, and folding it in changes no signal's arrays. So give an array one more
     entry at its end, which scores 0 for all such items. To cover them too, score from the
-    `vectors`, `features` or `content` of an `ItemBatch`.
+    `vectors` or `features` of an `ItemBatch`, or from the catalog by its `rows`.
     """
 
     @classmethod
@@ -144,16 +144,16 @@ def _look_up_weights(
     weights: Array, places: Array, sources: Array, rows: Array, out: Floats
 ) -> None:
     step = np.float32(1 / MAX_WEIGHT_CODE)
+    rights = places[rows]
+    popular = np.flatnonzero(rights >= 0)
     for age, source in enumerate(sources):
         left = places[source]
         if left < 0:
             continue
-        for at, row in enumerate(rows):
-            right = places[row]
-            if right >= 0:
-                for channel in range(len(out)):
-                    root = np.float32(weights[left, right, channel]) * step
-                    out[channel, age, at] = root * abs(root)
+        for at in popular:
+            for channel in range(len(out)):
+                root = np.float32(weights[left, rights[at], channel]) * step
+                out[channel, age, at] = root * abs(root)
 
 
 @dataclass(frozen=True)
@@ -167,7 +167,8 @@ class VectorSignal(Signal):
     def score(
         self, context: SignalContext, history: ItemBatch, candidates: ItemBatch, out: Floats
     ) -> None:
-        np.matmul(history.vectors, candidates.vectors.T, out=out[0])
+        # BLAS is quickest this way round.
+        out[0] = (candidates.vectors @ np.ascontiguousarray(history.vectors.T)).T
 
 
 @dataclass(frozen=True)
@@ -182,7 +183,7 @@ class ContentSignal(Signal):
     def score(
         self, context: SignalContext, history: ItemBatch, candidates: ItemBatch, out: Floats
     ) -> None:
-        block_cosines(context.catalog.content, history.content, candidates.content, out)
+        block_cosines(context.catalog.content, history.rows, candidates.rows, out)
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,11 @@ from suchlike_engine.behaviour.channels import REASON_GROUPS, Channel
 from suchlike_engine.behaviour.cold_start import ColdStartItems
 from suchlike_engine.behaviour.features import RecentHistory, pool_features, weigh_history
 from suchlike_engine.behaviour.item_graph import ONLY_SOURCE, ItemGraph, most_linked, scratch
-from suchlike_engine.behaviour.items import ItemBatch
+from suchlike_engine.behaviour.items import ItemBatch, gather_items
 from suchlike_engine.behaviour.model import BehaviourModel
 from suchlike_engine.behaviour.signals import Signal, SignalContext
 from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.compute.top_k import Ranked
-from suchlike_engine.content.gathering import gather_vectors
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.users.histories import History
 
@@ -63,14 +62,9 @@ class BehaviourSpace:
 
     def items(self, rows: Rows) -> ItemBatch:
         """Return all that the signals need to know of these rows."""
-        origins = self.catalog.origin[rows]
-        items = ItemBatch(
-            rows,
-            origins,
-            gather_vectors(self.catalog.content, rows),
-            self.model.vectors.take(origins, 0),
-            self.model.items.features.take(origins, 0),
-        )
+        model = self.model
+        gathered = gather_items(rows, self.catalog.origin, model.vectors, model.items.features)
+        items = ItemBatch(rows, *gathered)
         if self.cold_start:
             return self.cold_start.fold_into(items)
         return items

@@ -1,7 +1,7 @@
 """A generation's items as they were built."""
 
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -42,6 +42,8 @@ class Built:
         self.json = stored.items
         self.variants = Variants(stored.variants)
         self.fields = dict(zip(self.columns, stored.fields, strict=True))
+        # What `visibility` has worked out for each set of public fields. Only keys name those.
+        self.by_public_fields: dict[frozenset[str] | None, Any] = {}
 
     @cached_property
     def draft_columns(self) -> set[str]:

@@ -9,7 +9,7 @@ So for a public key, either kind is exactly like an item that does not exist.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,31 @@ PublicFields = frozenset[str] | None
 _UNNAMED = "an unpublished item"
 
 
+class VisibleFields(NamedTuple):
+    """The fields that one kind of key sees, and what follows from them."""
+
+    columns: Mapping[str, Column]  # the id is always one
+    sees_blocks: Mask  # (blocks,), whether all that went into each block of the vectors is visible
+    has_hidden_block: bool
+
+    @classmethod
+    def of(cls, catalog: Catalog, public_fields: PublicFields) -> "VisibleFields":
+        """Return them. No write changes them, so the generation keeps them."""
+        kept = catalog.built.by_public_fields
+        fields: VisibleFields | None = kept.get(public_fields)
+        if fields is None:
+            columns = {
+                name: column
+                for name, column in catalog.columns.items()
+                if public_fields is None or name in public_fields or column.role == "id"
+            }
+            blocks = catalog.content.config.blocks
+            sees_blocks = np.array([block.is_within(public_fields) for block in blocks], bool)
+            fields = cls(columns, sees_blocks, not sees_blocks.all())
+            kept[public_fields] = fields
+        return fields
+
+
 class Visibility:
     """What one caller may see of one catalog. It is made for each request."""
 
@@ -37,23 +62,11 @@ class Visibility:
         self._public_fields = public_fields
         # The items that may be named.
         self.items: Allowed = catalog.allowed() if self.is_public else catalog.published()
-
-    @cached_property
-    def columns(self) -> Mapping[str, Column]:
-        """The columns that may be read, searched and filtered on. The id is always one."""
-        if self._public_fields is None:
-            return self.catalog.columns
-        columns = self.catalog.columns.items()
-        return {
-            name: column
-            for name, column in columns
-            if name in self._public_fields or column.role == "id"
-        }
-
-    @property
-    def sees_titles(self) -> bool:
-        """Whether the catalog has titles, and the caller may read them."""
-        return self.catalog.built.title_column in self.columns
+        self.fields = VisibleFields.of(catalog, public_fields)
+        # The columns that may be read, searched and filtered on.
+        self.columns = self.fields.columns
+        # Whether the catalog has titles, and the caller may read them.
+        self.sees_titles = catalog.built.title_column in self.columns
 
     def sees_block(self, block: Block) -> bool:
         """Return whether every field that went into this block of the item vectors is visible."""
@@ -77,7 +90,7 @@ class Visibility:
 
     def find_all(self, ids: Sequence[Id], unknown: list[str]) -> list[int]:
         """Return the rows of those ids that exist, and add the others to `unknown`."""
-        rows = [self.find(item_id) for item_id in ids]
+        rows = list(map(self.find, ids))
         if -1 not in rows:
             return rows
         unknown += (str(item_id) for item_id, row in zip(ids, rows, strict=True) if row < 0)
@@ -103,7 +116,9 @@ class Visibility:
 
     def ids_by_row(self, rows: Iterable[int]) -> dict[int, str]:
         """Return the ids of those rows that may be named. A row of -1 is left out."""
-        return {row: self.catalog.id(row) for row in rows if row >= 0 and self.items.mask[row]}
+        mask = self.items.mask
+        id_of = self.catalog.layout.id
+        return {row: id_of(row) for row in rows if row >= 0 and mask[row]}
 
     def name(self, row: int) -> str:
         """Return what to call an item in a sentence."""

@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 QUOTA_FILE = Path("/sys/fs/cgroup/cpu.max")
+# These hold FAISS and BLAS to one thread, if they are set before those are imported.
+ONE_THREAD_VARIABLES = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
 
 def usable_cores() -> int:

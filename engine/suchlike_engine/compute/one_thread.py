@@ -4,19 +4,31 @@ A query's matrices are too small to gain from more threads, and on a busy machin
 library's pool takes many milliseconds.
 """
 
+import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import faiss
 from threadpoolctl import ThreadpoolController
+
+from suchlike_engine.compute.cores import ONE_THREAD_VARIABLES
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 _lock = threading.Lock()
 _running_queries = 0
 # Each BLAS library that is being held to one thread, with the count that it had.
 _limited: list[tuple[Any, int]] = []
+
+
+def on_one_thread(function: F) -> F:
+    """Run a function inside `one_thread`, unless the process has no more, as a server's workers do."""
+    if ONE_THREAD_VARIABLES.items() <= os.environ.items():
+        return function
+    return one_thread()(function)
 
 
 @contextmanager

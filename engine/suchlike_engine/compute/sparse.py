@@ -11,6 +11,10 @@ from suchlike_engine.compute.jit import kernel
 _SPARE_BUFFER = 64
 # It passes over this many scores at a time if none is above its floor, as is true of most.
 _CHUNK = 64
+# The high bits of a positive float32 rise with it. Without this many low bits, they tell apart
+# numbers that differ by an eighth.
+_LOW_BITS = 20
+_BINS = 2 ** (31 - _LOW_BITS)
 
 
 class Csr(NamedTuple):
@@ -71,6 +75,33 @@ def top_allowed(scores: Floats, mask: Mask, count: int, floor: float) -> Rows:
                 if size == len(kept):
                     floor = _keep_best(scores, kept, count)
                     size = count
+    if size > count:
+        _keep_best(scores, kept[:size], count)
+    return kept[: min(size, count)]
+
+
+@kernel
+def top_positive(scores: Floats, count: int) -> Rows:
+    """Return what `top_allowed` does for all scores above 0, where a large share of them is wanted.
+
+    A histogram finds about where the cut lies, so few beyond the best have to be compared.
+    """
+    bins = scores.view(np.int32) >> _LOW_BITS
+    sizes = np.zeros(_BINS, np.int32)
+    highest = 0
+    for each in bins:
+        sizes[np.uint32(max(each, 0))] += 1
+        highest = max(highest, each)
+    lowest = highest
+    size = sizes[lowest]
+    while size < count and lowest > 0:
+        lowest -= 1
+        size += sizes[lowest]
+    kept = np.empty(size + 1, np.int64)
+    size = 0
+    for position in range(len(scores)):
+        kept[size] = position
+        size += (bins[position] >= lowest) & (scores[position] > 0)
     if size > count:
         _keep_best(scores, kept[:size], count)
     return kept[: min(size, count)]

@@ -10,11 +10,12 @@ from xxhash import xxh3_64_intdigest
 from suchlike_engine.arrays import Array
 
 HASH_BYTES = 6  # short enough for a cursor, and exact in a float64
+_DROPPED_BITS = 64 - 8 * HASH_BYTES
 
 
 def hash_text(text: str) -> int:
     """Return a hash that is the same in every process and release."""
-    return xxh3_64_intdigest(text.encode()) >> (64 - 8 * HASH_BYTES)
+    return xxh3_64_intdigest(text.encode()) >> _DROPPED_BITS
 
 
 @dataclass(eq=False, repr=False)
@@ -57,9 +58,16 @@ class StringTable(Strings):
 
     def find(self, text: str) -> int:
         """Return the position of a string, or -1."""
-        for position in self.with_hash(hash_text(text)):
-            if self[position] == text:
+        encoded = text.encode()
+        hashed = xxh3_64_intdigest(encoded) >> _DROPPED_BITS
+        hashes = self._hashes
+        starts = self._starts
+        at = bisect_left(hashes, hashed)
+        while at < len(hashes) and hashes[at] == hashed:
+            position = self._order[at]
+            if self._bytes[starts[position] : starts[position + 1]] == encoded:
                 return position
+            at += 1
         return -1
 
     def with_hash(self, hashed: int) -> list[int]:

@@ -10,8 +10,8 @@ DIGITS = 6  # float32 holds no more, and rounding makes equal scores equal
 
 # Sorting everything is quicker than partitioning first, up to this many rows for each that is
 # wanted, plus this many.
-_SORTED_PER_RESULT = 8
-_SORTED_ANYWAY = 200
+_SORTED_PER_RESULT = 2
+_SORTED_ANYWAY = 60
 
 
 class Ranked(NamedTuple):

@@ -8,7 +8,6 @@ from suchlike_engine.arrays import Array, Floats, Mask, Rows
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.sparse import Csr
 from suchlike_engine.content.kernels import (
-    EMPTY_SLOT,
     ItemVectors,
     SparseTable,
     add_row,
@@ -27,67 +26,89 @@ _MAX_SHARED = 12
 _TIE = 1e-7
 
 
-class ContentEvidence(NamedTuple):
+class Comparison(NamedTuple):
     """One row for each hit. Lists are best first, and padded with -1.
 
     A hit's sources are the history items that add most to its cosine.
     """
 
-    by_block: Floats  # (hits, blocks), what each block adds to the cosine
     sources: Rows  # (hits, _MAX_SOURCES)
     shared: Rows  # (hits, _MAX_SHARED), the sparse columns in common with the first source
     # (hits,), the cosine of its embedding with the first source's, or else of its words and tags
     closeness: Floats
 
 
-def gather_evidence(
-    content: Content,
-    query_vector: QueryVector,
-    history: Rows,
-    weights: Floats,
-    rows: Rows,
-    is_nameable: Mask,
-) -> ContentEvidence:
-    """Return the evidence for `rows`, where `query_vector` is the weighted sum of `history`.
-
-    `is_nameable` is (blocks,), and marks those whose columns may be listed as shared.
-    """
-    evidence = ContentEvidence(
-        by_block=np.zeros((len(rows), len(is_nameable)), np.float32),
-        sources=np.full((len(rows), _MAX_SOURCES), -1),
-        shared=np.full((len(rows), _MAX_SHARED), -1),
-        closeness=np.zeros(len(rows), np.float32),
-    )
-    _gather(
+def cosines_by_block(content: Content, query_vector: QueryVector, rows: Rows) -> Floats:
+    """Return what each block adds to each row's cosine: (rows, blocks)."""
+    return _by_block(
         content.built.vectors,
         content.live.vectors,
         content.block_of,
-        is_nameable,
-        content.is_telling,
+        len(content.config.blocks),
         query_vector.dense,
         query_vector.table,
-        history,
-        weights,
         rows,
-        evidence,
     )
-    return evidence
 
 
 @kernel
-def _gather(
+def _by_block(
+    built: ItemVectors,
+    live: ItemVectors,
+    block_of: Array,
+    blocks: int,
+    dense: Floats,
+    table: SparseTable,
+    rows: Rows,
+) -> Floats:
+    out = np.zeros((len(rows), blocks), np.float32)
+    for hit, row in enumerate(rows):
+        vectors, local = locate(built, live, row)
+        if vectors.scale[local]:  # then the meaning block is first
+            out[hit, 0] = vectors.scale[local] * dot(vectors.dense[local], dense)
+        starts, columns, values = vectors.sparse
+        for entry in range(starts[local], starts[local + 1]):
+            in_query = table.weights[slot_of(table.columns, columns[entry])]
+            out[hit, block_of[columns[entry]]] += values[entry] * in_query
+    return out
+
+
+def compare(
+    content: Content, histories: Rows, weights: Floats, rows: Rows, is_nameable: Mask
+) -> Comparison:
+    """Compare each of `rows` with the items of a history.
+
+    `histories` is (1, items), or (hits, items) if each hit has its own, padded with -1. `weights` is
+    (items,). `is_nameable` is (blocks,), and marks those whose columns may be listed as shared.
+    """
+    return Comparison(
+        *_compare(
+            content.built.vectors,
+            content.live.vectors,
+            content.block_of,
+            is_nameable,
+            content.is_telling,
+            histories,
+            weights,
+            rows,
+        )
+    )
+
+
+@kernel
+def _compare(
     built: ItemVectors,
     live: ItemVectors,
     block_of: Array,
     is_nameable: Mask,
     is_telling: Mask,
-    query_dense: Floats,
-    query_table: SparseTable,
-    history: Rows,
+    histories: Rows,
     weights: Floats,
     rows: Rows,
-    out: ContentEvidence,
-) -> None:
+) -> tuple[Rows, Rows, Floats]:
+    sources = np.full((len(rows), _MAX_SOURCES), -1)
+    shared = np.full((len(rows), _MAX_SHARED), -1)
+    closeness = np.zeros(len(rows), np.float32)
     for hit, row in enumerate(rows):
         vectors, local = locate(built, live, row)
         dense = vectors.dense[local]
@@ -95,24 +116,17 @@ def _gather(
         table = new_table(vectors.sparse.starts[local + 1] - vectors.sparse.starts[local])
         add_row(table, vectors.sparse, local, np.float32(1))
 
-        # The meaning block is first. Without one the scale is 0, so this adds nothing.
-        out.by_block[hit, 0] = scale * dot(dense, query_dense)
-        for slot, column in enumerate(table.columns):
-            if column != EMPTY_SLOT:
-                in_query = query_table.weights[slot_of(query_table.columns, column)]
-                out.by_block[hit, block_of[column]] += table.weights[slot] * in_query
-
-        _rank_sources(built, live, table, dense, scale, history, weights, out.sources[hit])
-        if out.sources[hit, 0] < 0:
+        history = histories[hit % len(histories)]
+        _rank_sources(built, live, table, dense, scale, history, weights, sources[hit])
+        if sources[hit, 0] < 0:
             continue
-        others, source = locate(built, live, out.sources[hit, 0])
+        others, source = locate(built, live, sources[hit, 0])
         if scale * others.scale[source]:
-            out.closeness[hit] = dot(dense, others.dense[source])
+            closeness[hit] = dot(dense, others.dense[source])
         else:
-            out.closeness[hit] = sparse_dot(table, others.sparse, source)
-        _rank_shared(
-            table, others.sparse, source, block_of, is_nameable, is_telling, out.shared[hit]
-        )
+            closeness[hit] = sparse_dot(table, others.sparse, source)
+        _rank_shared(table, others.sparse, source, block_of, is_nameable, is_telling, shared[hit])
+    return sources, shared, closeness
 
 
 @kernel
@@ -129,7 +143,7 @@ def _rank_sources(
     """List the liked items that add most to the cosine of the item [scale × dense, table]."""
     amounts = np.zeros(len(out))
     for at, row in enumerate(history):
-        if weights[at] > 0:
+        if row >= 0 and weights[at] > 0:
             vectors, local = locate(built, live, row)
             dense_part = scale * vectors.scale[local] * dot(vectors.dense[local], dense)
             cosine = dense_part + sparse_dot(table, vectors.sparse, local)

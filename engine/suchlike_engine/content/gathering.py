@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.arrays import Array, Floats, Rows
+from suchlike_engine.arrays import Floats, Rows
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.sparse import Csr
-from suchlike_engine.content.kernels import ItemVectors, new_table, slot_of
+from suchlike_engine.content.kernels import ItemVectors
 from suchlike_engine.content.space import Content
 
 
@@ -20,24 +20,12 @@ class GatheredVectors(NamedTuple):
 
 def gather_vectors(content: Content, rows: Rows) -> GatheredVectors:
     """Return the vectors of these rows, in their order."""
-    return GatheredVectors(*_gather(content.built.vectors, content.live.vectors, rows))
-
-
-def block_cosines(
-    content: Content, left: GatheredVectors, right: GatheredVectors, out: Floats
-) -> None:
-    """Write what each block adds to each cosine into the zeros `out`, (blocks, left, right).
-
-    If `out` has room for fewer blocks than there are, the rest are added to its last.
-    """
-    if content.config.has_meaning:
-        # The meaning block is the first. BLAS is quickest this way round.
-        out[0] = (right.meaning @ np.ascontiguousarray(left.meaning.T)).T
-    _add_sparse_products(left.sparse, right.sparse, content.block_of, out)
+    return GatheredVectors(*gather(content.built.vectors, content.live.vectors, rows))
 
 
 @kernel
-def _gather(built: ItemVectors, live: ItemVectors, rows: Rows) -> tuple[Floats, Csr]:
+def gather(built: ItemVectors, live: ItemVectors, rows: Rows) -> tuple[Floats, Csr]:
+    """Return the two parts of `GatheredVectors`, to another kernel."""
     first_live = len(built.scale)
     starts = np.zeros(len(rows) + 1, np.int64)
     for at, row in enumerate(rows):
@@ -69,26 +57,3 @@ def _copy(vectors: ItemVectors, rows: Rows, meaning: Floats, out: Csr) -> None:
             for entry in range(np.uint64(starts[row + 1] - starts[row])):
                 out.columns[target + entry] = columns[source + entry]
                 out.values[target + entry] = values[source + entry]
-
-
-@kernel
-def _add_sparse_products(left: Csr, right: Csr, block_of: Array, out: Floats) -> None:
-    """Do a hash join: the left's entries are chained by column, and the right's look them up."""
-    columns = new_table(2 * len(left.columns)).columns
-    heads = np.full(len(columns), -1, np.int32)  # by slot, the last entry of its chain
-    previous = np.empty(len(left.columns), np.int32)  # by entry, the one before it in its chain
-    owners = np.empty(len(left.columns), np.int32)  # by entry, its item
-    for item in range(len(left.starts) - 1):
-        for entry in range(left.starts[item], left.starts[item + 1]):
-            slot = slot_of(columns, left.columns[entry])
-            columns[slot] = left.columns[entry]
-            owners[entry] = item
-            previous[entry] = heads[slot]
-            heads[slot] = entry
-    for item in range(len(right.starts) - 1):
-        for entry in range(np.uint64(right.starts[item]), np.uint64(right.starts[item + 1])):
-            other = heads[slot_of(columns, right.columns[entry])]
-            while other >= 0:
-                block = min(block_of[right.columns[entry]], len(out) - 1)
-                out[block, owners[other], item] += left.values[other] * right.values[entry]
-                other = previous[other]

@@ -10,6 +10,7 @@ import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.compute.jit import kernel
+from suchlike_engine.compute.prefetch import prefetch
 from suchlike_engine.compute.sparse import Csr
 from suchlike_engine.content.vector_index import dot
 
@@ -48,10 +49,17 @@ def new_table(entries: int) -> SparseTable:
 
 
 @kernel
+def hashed(column: int, slots: int) -> int:
+    """Return the slot that a column hashes to. `slots` is a power of two."""
+    slot = (np.uint64(column) * _HASH_MULTIPLIER >> _HASH_SHIFT) & np.uint64(slots - 1)
+    return slot  # type: ignore[return-value]
+
+
+@kernel
 def slot_of(columns: Array, column: int) -> int:
     """Return the slot that holds a column, or else the empty slot where it would go."""
     mask = np.uint64(len(columns) - 1)
-    slot = (np.uint64(column) * _HASH_MULTIPLIER >> _HASH_SHIFT) & mask
+    slot = np.uint64(hashed(column, len(columns)))
     while columns[slot] != column and columns[slot] != EMPTY_SLOT:
         slot = (slot + np.uint64(1)) & mask
     return slot  # type: ignore[return-value]
@@ -93,6 +101,7 @@ def weighted_sum(
     for row in rows:
         vectors, local = locate(built, live, row)
         entries += vectors.sparse.starts[local + 1] - vectors.sparse.starts[local]
+        prefetch(vectors.dense, local, local + 1)
     table = new_table(entries)
     dense = np.zeros(built.dense.shape[1], np.float32)
     probe = np.zeros(built.dense.shape[1], np.float32)

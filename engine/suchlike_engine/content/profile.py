@@ -14,6 +14,8 @@ _DISLIKE_FACTOR = 0.5
 _HALF_LIFE = 20
 # An item this far back counts for a thousandth, and is left out.
 _MAX_ITEMS = 10 * _HALF_LIFE
+# What each of that many items counts, oldest first.
+_FADING = np.exp2(-np.arange(_MAX_ITEMS, dtype=np.float32)[::-1] / _HALF_LIFE)
 
 
 class ContentProfile:
@@ -22,11 +24,10 @@ class ContentProfile:
     def __init__(self, content: Content, rows: Rows, weights: Floats) -> None:
         """`rows` and `weights` are (items,), oldest first, with each item once."""
         if len(rows) > 1:
-            weights = np.where(weights < 0, _DISLIKE_FACTOR * weights, weights)
+            weights = np.maximum(weights, _DISLIKE_FACTOR * weights)  # changes only those below 0
             if content.config.encoder == "auto":
                 rows = rows[-_MAX_ITEMS:]
-                ages = np.arange(len(rows), dtype=np.float32)[::-1]
-                weights = weights[-_MAX_ITEMS:] * np.exp2(-ages / _HALF_LIFE)
+                weights = weights[-_MAX_ITEMS:] * _FADING[-len(rows) :]
         self.content = content
         self.rows = rows
         self.weights = weights

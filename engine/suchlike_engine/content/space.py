@@ -108,6 +108,7 @@ class Content:
         self.index = VectorIndex(stored.index)
         self.built = Segment.of(stored.built, self.index.vectors)
         self.live = Segment.empty(self.index.vectors.shape[1])
+        self.has_meaning = self.config.has_meaning
         self._has_sparse = any(block.kind != "meaning" for block in self.config.blocks)
         self._search_index = None
         if stored.search_codes is not None:
@@ -174,7 +175,7 @@ class Content:
         length = kernels.normalise(dense, table.weights, _MIN_LENGTH)
         if length < _MIN_LENGTH:
             return QueryVector(dense * 0, probe, _EMPTY_TABLE, 0.0)
-        if self.config.has_meaning:
+        if self.has_meaning:
             probe = dense
         return QueryVector(dense, probe, table, length)
 

@@ -13,12 +13,13 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from suchlike_engine.arrays import Floats
+from suchlike_engine.embedding.quantising import with_byte_weights
 from suchlike_schemas.errors import InvalidInput, ModelUnavailable, shown
 
 logger = logging.getLogger("suchlike")
@@ -28,13 +29,18 @@ PRECISION_VARIABLE = "SUCHLIKE_PRECISION"
 _CUDA = "CUDAExecutionProvider"
 _CPU = "CPUExecutionProvider"
 _LOG_ERRORS_ONLY = 3  # one of ONNX Runtime's severity levels
-# Each change of shape costs OpenVINO half a millisecond, so in bfloat16 a query of up to this many
-# tokens, about eight words, is padded to this length.
+# Each change of shape costs OpenVINO half a millisecond, so where it has bfloat16 a query of up to
+# this many tokens, about eight words, is padded to this length.
 _SHORT_QUERY_TOKENS = 12
 _WARM_UP_TOKENS = 4
 # How many kernels OpenVINO's streams may cache between them. Each keeps some for every shape of
 # batch, which by default comes to hundreds of megabytes.
 _CACHED_KERNELS = 512
+# Beside weights of one byte, each run of this many activations is rounded to bytes by a scale of its
+# own. Longer runs are hardly quicker, and twice as far off.
+_ACTIVATIONS_PER_SCALE = 32
+
+Precision = Literal["float32", "bfloat16", "int8"]
 
 Feed = dict[str, NDArray[np.int64]]  # a network's inputs by name, each (texts, tokens)
 
@@ -57,19 +63,19 @@ class TextNetwork(Protocol):
 
 def open_network(file: Path, threads: int, suits_bfloat16: bool) -> TextNetwork:
     """Load an ONNX file in the fastest way that this machine has, for this many threads."""
-    wants_bfloat16 = _wants_bfloat16(suits_bfloat16)
+    query_precision = _query_precision(suits_bfloat16)
     has_onnxruntime = find_spec("onnxruntime") is not None
     has_openvino = find_spec("openvino") is not None
     with _opening:
         network = _open_on_gpu(file) if has_onnxruntime else None
-        if network is None and has_openvino and wants_bfloat16:
-            network = _open_in_bfloat16(file, threads)
+        if network is None and has_openvino and query_precision != "float32":
+            network = _open_in_bfloat16(file, threads, query_precision)
         if network is not None:
             return network
         if has_onnxruntime:
             return OnnxRuntimeNetwork(file, [_CPU])
         try:
-            return OpenVinoNetwork(_import_openvino().Core(), file, threads, in_bfloat16=False)
+            return OpenVinoNetwork(_import_openvino().Core(), file, threads, "float32")
         except (ImportError, RuntimeError) as error:
             reason = " ".join(str(error).split())
             raise ModelUnavailable(
@@ -79,15 +85,19 @@ def open_network(file: Path, threads: int, suits_bfloat16: bool) -> TextNetwork:
             ) from error
 
 
-def _wants_bfloat16(by_default: bool) -> bool:
-    precision = os.environ.get(PRECISION_VARIABLE) or "auto"
-    if precision not in ("auto", "float32", "bfloat16"):
+def _query_precision(suits_bfloat16: bool) -> Precision:
+    """Return the precision for short queries. Below float32, other texts run in bfloat16."""
+    setting = os.environ.get(PRECISION_VARIABLE) or "auto"
+    precisions: dict[str, Precision] = {
+        "auto": "int8" if suits_bfloat16 else "float32",
+        "float32": "float32",
+        "bfloat16": "bfloat16",
+    }
+    if setting not in precisions:
         raise InvalidInput(
-            f"{PRECISION_VARIABLE} is {shown(precision)}. Set it to auto, float32 or bfloat16."
+            f"{PRECISION_VARIABLE} is {shown(setting)}. Set it to auto, float32 or bfloat16."
         )
-    if precision == "auto":
-        return by_default
-    return precision == "bfloat16"
+    return precisions[setting]
 
 
 class OnnxRuntimeNetwork:
@@ -131,44 +141,43 @@ def _import_onnxruntime() -> Any:
 
 
 class OpenVinoNetwork:
-    """Runs a network with OpenVINO, in bfloat16 or float32."""
+    """Runs a network with OpenVINO, in bfloat16 or float32, and short queries perhaps in int8."""
 
-    def __init__(self, core: Any, file: Path, threads: int, in_bfloat16: bool) -> None:
+    def __init__(self, core: Any, file: Path, threads: int, query_precision: Precision) -> None:
         # It is read once, so that the compiled models share the file's weights.
-        self._compile = partial(_CompiledModel, core, core.read_model(file), threads, in_bfloat16)
-        self._any_shape = self._compile()
+        self._compile = partial(_CompiledModel, core, core.read_model(file), threads)
+        precision: Precision = "float32" if query_precision == "float32" else "bfloat16"
+        self._any_shape = self._compile(precision)
         self._short_query: _CompiledModel | None = None
-        self.name = "OpenVINO, bfloat16" if in_bfloat16 else "OpenVINO, float32"
+        self._query_precision = query_precision
+        self.name = f"OpenVINO, {precision}"
         self.inputs = self._any_shape.inputs
         can_pad = "attention_mask" in self.inputs and self._any_shape.gives_tokens
         # In float32 padding gains little or nothing, and a second compiled model costs memory.
-        self._pads_queries = in_bfloat16 and can_pad
+        self._pads_queries = precision != "float32" and can_pad
 
     def run(self, feed: Feed) -> Floats:
         return self._any_shape.run(feed)
 
     def run_query(self, feed: Feed) -> Floats:
-        length = feed["input_ids"].shape[1]
-        if not self._pads_queries or length > _SHORT_QUERY_TOKENS:
+        if not self._pads_queries or feed["input_ids"].shape[1] > _SHORT_QUERY_TOKENS:
             return self.run(feed)
         if self._short_query is None:
             with _opening:
                 if self._short_query is None:  # another thread may have held the lock
-                    self._short_query = self._compile(_SHORT_QUERY_TOKENS)
-        padded = np.zeros((len(feed), 1, _SHORT_QUERY_TOKENS), np.int64)
-        padded[..., :length] = list(feed.values())
-        output = self._short_query.run(dict(zip(feed, padded, strict=True)))
-        return output[:, :length]
+                    self._short_query = self._compile(self._query_precision, _SHORT_QUERY_TOKENS)
+        return self._short_query.run_padded(feed)
 
 
 class _CompiledModel:
     """A network that OpenVINO has compiled for any batch, or for one text of a fixed length."""
 
     def __init__(
-        self, core: Any, model: Any, threads: int, in_bfloat16: bool, length: int | None = None
+        self, core: Any, model: Any, threads: int, precision: Precision, length: int | None = None
     ) -> None:
         options = {
-            "INFERENCE_PRECISION_HINT": "bf16" if in_bfloat16 else "f32",
+            "INFERENCE_PRECISION_HINT": "bf16" if precision == "bfloat16" else "f32",
+            "DYNAMIC_QUANTIZATION_GROUP_SIZE": str(_ACTIVATIONS_PER_SCALE),
             "NUM_STREAMS": threads,
             "INFERENCE_NUM_THREADS": threads,
             "ENABLE_CPU_PINNING": False,  # or every worker would pin itself to the first core
@@ -179,13 +188,17 @@ class _CompiledModel:
         if length:
             model = model.clone()
             model.reshape({name: [1, length] for name in self.inputs})
+        if precision == "int8":
+            model = with_byte_weights(model)
         self._model = core.compile_model(model, "CPU", options)
         self._idle_requests: SimpleQueue[Any] = SimpleQueue()
+        self._idle_padded: SimpleQueue[_PaddedRequest] = SimpleQueue()
         # Two threads that both make a process's first run deadlock in OpenVINO's bindings, so that
         # run is made here, under the caller's lock.
-        zeros = np.zeros((1, length or _WARM_UP_TOKENS), np.int64)
+        zeros = np.zeros((1, _WARM_UP_TOKENS), np.int64)
         ones = np.ones_like(zeros)
-        self.run({name: ones if "mask" in name else zeros for name in self.inputs})
+        run = self.run_padded if length else self.run
+        run({name: ones if "mask" in name else zeros for name in self.inputs})
 
     def run(self, feed: Feed) -> Floats:
         try:
@@ -196,13 +209,40 @@ class _CompiledModel:
         self._idle_requests.put(request)
         return output
 
+    def run_padded(self, feed: Feed) -> Floats:
+        """Run one text that is no longer than the fixed length."""
+        try:
+            request = self._idle_padded.get_nowait()
+        except Empty:
+            request = _PaddedRequest(self._model.create_infer_request(), self.inputs)
+        output = request.run(feed)
+        self._idle_padded.put(request)
+        return output
 
-def _open_in_bfloat16(file: Path, threads: int) -> TextNetwork | None:
+
+class _PaddedRequest:
+    """Writes into a request's own tensors. To hand OpenVINO new ones takes a fifth as long again."""
+
+    def __init__(self, request: Any, inputs: list[str]) -> None:
+        self._request = request
+        self._inputs = {name: request.get_tensor(name).data for name in inputs}
+        self._output = request.get_output_tensor(0).data
+
+    def run(self, feed: Feed) -> Floats:
+        length = feed["input_ids"].shape[1]
+        for name, padded in self._inputs.items():
+            padded.fill(0)
+            padded[:, :length] = feed[name]
+        self._request.infer(share_outputs=True)
+        return np.array(self._output[:, :length], np.float32)
+
+
+def _open_in_bfloat16(file: Path, threads: int, query_precision: Precision) -> TextNetwork | None:
     """Load the file in bfloat16, or return None if the processor or OpenVINO cannot run it so."""
     try:
         core = _import_openvino().Core()
         if "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
-            return OpenVinoNetwork(core, file, threads, in_bfloat16=True)
+            return OpenVinoNetwork(core, file, threads, query_precision)
     except (ImportError, RuntimeError) as error:
         logger.info("OpenVINO cannot run %s in bfloat16: %s", file, error)
     return None

@@ -1,8 +1,7 @@
 """Put what earned a behaviour ranker's score into a sentence that a shopper can be shown."""
 
-from typing import NamedTuple
-
 import numpy as np
+from msgspec import Struct
 
 from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.behaviour.channels import (
@@ -21,6 +20,7 @@ from suchlike_engine.behaviour.query import BehaviourQuery
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.explain.attribution import ScoreDeltas
 from suchlike_engine.explain.content_reasons import Reasons
+from suchlike_engine.explain.content_sentences import Sentence
 from suchlike_engine.users.audience import MIN_PEOPLE
 from suchlike_schemas.results import Why
 
@@ -55,7 +55,7 @@ _CONTENT = REASON_GROUPS.index(CONTENT)
 _POPULARITY = REASON_GROUPS.index(POPULARITY)
 
 
-class _Crowd(NamedTuple):
+class _Crowd(Struct):
     """The link values of the people who had both a history item and a hit."""
 
     people: float
@@ -85,7 +85,7 @@ def word_reasons(
     amounts_by_hit = deltas.by_group.round(_DECIMALS).tolist()
 
     whys = []
-    for_content = {}  # the hits that content is to word, each with its main history row
+    for_content = []  # the hits that content is to word
     for hit, row in enumerate(rows.tolist()):
         sources = sources_by_hit[hit]
         amounts = amounts_by_hit[hit]
@@ -103,12 +103,14 @@ def word_reasons(
         if sources[0] == row:
             why = had_before(reasons, row, orders=0, signals=signals)
         elif kind is None:
-            for_content[hit] = sources[0]
+            for_content.append(hit)
         else:
             name_source(why, kind, reasons, sources[0])
         whys.append(why)
     if for_content:
-        _word_by_content(query, reasons, rows, whys, for_content)
+        sentences = reasons.like_nearest(ranked[for_content], rows[for_content])
+        for hit, (source, sentence) in zip(for_content, sentences, strict=True):
+            _reword(whys[hit], sentence, ids.get(source))
     return whys
 
 
@@ -155,7 +157,7 @@ def typical(signals: dict[str, float]) -> Why:
 
 def had_before(reasons: Reasons, row: int, orders: int, signals: dict[str, float]) -> Why:
     """Return the reason for an item of the user's own history, which so many of their orders had."""
-    because = list(reasons.visibility.ids_by_row([row]).values())
+    because = reasons.because(row)
     if not orders:
         return Why("From your history", because, signals, "had_before", {})
     text = "You bought this before" if orders == 1 else f"You bought this {orders:,} times"
@@ -192,27 +194,11 @@ def _relation(amounts: list[float], crowd: _Crowd) -> str | None:
     return "like_what_goes_with" if propagated > behaviour else "same_taste"
 
 
-def _word_by_content(
-    query: BehaviourQuery, reasons: Reasons, rows: Rows, whys: list[Why], sources: dict[int, int]
-) -> None:
-    """Give the hits in `sources` a content sentence. It holds each one's main history row.
-
-    One call words them all. Any whose sentence would name an item that did not earn it is worded
-    again, from its own source alone.
-    """
-
-    def by_content(history_rows: list[int], hits: list[int]) -> list[Why]:
-        weights = np.ones(len(history_rows), np.float32)
-        return reasons.by_content(
-            query.profile.query_vector, np.array(history_rows), weights, rows[hits]
-        )
-
-    distinct_sources = list(dict.fromkeys(sources.values()))
-    for hit, found in zip(sources, by_content(distinct_sources, list(sources)), strict=True):
-        why = whys[hit]
-        if not found.because or found.because[0] not in why.because:
-            [found] = by_content([sources[hit]], [hit])
-        why.text = found.text
-        why.kind = found.kind
-        why.args = found.args
-        why.because = list(dict.fromkeys([*found.because[:1], *why.because]))
+def _reword(why: Why, sentence: Sentence, named_id: str | None) -> None:
+    """Give a reason a content sentence, and put the item that it names first in `because`."""
+    why.text = sentence.text
+    why.kind = sentence.kind
+    why.args = sentence.args
+    if named_id is not None:
+        why.because.remove(named_id)
+        why.because.insert(0, named_id)

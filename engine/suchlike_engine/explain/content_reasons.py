@@ -1,17 +1,12 @@
 """Give each hit a reason from its content evidence."""
 
-from functools import cached_property
-
 import numpy as np
 
-from suchlike_engine.arrays import Floats, Mask, Rows
+from suchlike_engine.arrays import Floats, Rows
 from suchlike_engine.catalog.visibility import Visibility
-from suchlike_engine.content.evidence import ContentEvidence, gather_evidence
+from suchlike_engine.content.evidence import Comparison, compare, cosines_by_block
 from suchlike_engine.content.space import QueryVector
-from suchlike_engine.explain.content_sentences import (
-    Sentence,
-    compared_with,
-)
+from suchlike_engine.explain.content_sentences import Sentence, compared_with
 from suchlike_engine.explain.phrases import listed
 from suchlike_engine.explain.shared_features import SourceFeatures
 from suchlike_schemas.results import Why
@@ -33,26 +28,23 @@ class Reasons:
         self.visibility = visibility
         self._catalog = visibility.catalog
         self._content = visibility.catalog.content
-        self._blocks = self._content.config.blocks
         # The hits of a page mostly have the same few sources, so what is read of them is kept.
         self._names: dict[int, str] = {}
-        self._ids: dict[int, list[str]] = {}
         self._features: dict[int, SourceFeatures] = {}
 
     def name(self, row: int) -> str:
         """Return what to call an item in a sentence. A long name is cut between words."""
-        if row not in self._names:
+        name = self._names.get(row)
+        if name is None:
             name = self.visibility.name(row)
             if len(name) > _MAX_NAME_CHARACTERS:
                 name = name[:_MAX_NAME_CHARACTERS].rsplit(" ", 1)[0] + "…"
             self._names[row] = name
-        return self._names[row]
+        return name
 
     def because(self, row: int) -> list[str]:
-        """Return a new list with an item's id, or an empty one if the item may not be named."""
-        if row not in self._ids:
-            self._ids[row] = list(self.visibility.ids_by_row([row]).values())
-        return self._ids[row].copy()
+        """Return a list with an item's id, or an empty one if the item may not be named."""
+        return list(self.visibility.ids_by_row([row]).values())
 
     def by_content(
         self, query_vector: QueryVector, history: Rows, weights: Floats, rows: Rows
@@ -61,60 +53,78 @@ class Reasons:
 
         A reason's signals add up to its cosine.
         """
-        evidence = gather_evidence(
-            self._content, query_vector, history, weights, rows, self._is_nameable
-        )
-        sentences = self._sentences(evidence, history, weights, rows)
-        amounts = np.rint(evidence.by_block * _SIGNAL_SCALE) / _SIGNAL_SCALE
-        ids = self.visibility.ids_by_row(set(evidence.sources.ravel().tolist()))
+        comparison = self._compare(history[None], weights, rows)
+        by_block = cosines_by_block(self._content, query_vector, rows)
+        amounts = np.rint(by_block * _SIGNAL_SCALE) / _SIGNAL_SCALE
+        ids = self.visibility.ids_by_row(set(comparison.sources.ravel().tolist()))
         signal_names = self._signal_names()
         whys = []
-        for sentence, sources, by_block in zip(
-            sentences, evidence.sources.tolist(), amounts.tolist(), strict=True
+        for sentence, sources, hit_amounts in zip(
+            self._sentences(comparison, rows),
+            comparison.sources.tolist(),
+            amounts.tolist(),
+            strict=True,
         ):
+            sentence = sentence or self._unrelated(history, weights)
             because = [ids[source] for source in sources if source in ids]
-            signals = _signals(signal_names, by_block)
+            signals = _signals(signal_names, hit_amounts)
             whys.append(Why(sentence.text, because, signals, sentence.kind, sentence.args))
         return whys
 
-    @cached_property
-    def _is_nameable(self) -> Mask:
-        """For each block, whether the caller may see every field that it reads."""
-        return np.array([self.visibility.sees_block(block) for block in self._blocks])
+    def like_nearest(self, sources: Rows, rows: Rows) -> list[tuple[int, Sentence]]:
+        """Return the nearest of each row's own sources, and a sentence that compares the two.
+
+        `sources` is (rows, sources), padded with -1. Where none is near, the first is named.
+        """
+        weights = np.ones(sources.shape[1], np.float32)
+        comparison = self._compare(sources, weights, rows)
+        nearest = comparison.sources[:, 0].tolist()
+        found = []
+        for hit, sentence in enumerate(self._sentences(comparison, rows)):
+            if sentence is None:
+                first = sources[hit, :1]
+                found.append((int(first[0]), self._unrelated(first, weights[:1])))
+            else:
+                found.append((nearest[hit], sentence))
+        return found
+
+    def _compare(self, histories: Rows, weights: Floats, rows: Rows) -> Comparison:
+        is_nameable = self.visibility.fields.sees_blocks
+        return compare(self._content, histories, weights, rows, is_nameable)
 
     def _signal_names(self) -> list[str]:
         """Return each block's name in a reason. A hidden column's name must not show."""
+        is_nameable = self.visibility.fields.sees_blocks.tolist()
         return [
-            block.name if is_nameable or block.kind == "meaning" else HIDDEN_SIGNAL
-            for block, is_nameable in zip(self._blocks, self._is_nameable.tolist(), strict=True)
+            block.name if is_seen or block.kind == "meaning" else HIDDEN_SIGNAL
+            for block, is_seen in zip(self._content.config.blocks, is_nameable, strict=True)
         ]
 
-    def _sentences(
-        self, evidence: ContentEvidence, history: Rows, weights: Floats, rows: Rows
-    ) -> list[Sentence]:
-        """Compare each hit with its source: the history item that adds most to its cosine."""
+    def _sentences(self, comparison: Comparison, rows: Rows) -> list[Sentence | None]:
+        """Compare each hit with its first source. A hit that has none gets no sentence."""
         hits = zip(
             rows.tolist(),
-            evidence.sources[:, 0].tolist(),
-            evidence.shared.tolist(),
-            evidence.closeness.tolist(),
+            comparison.sources[:, 0].tolist(),
+            comparison.shared.tolist(),
+            comparison.closeness.tolist(),
             strict=True,
         )
-        has_hidden = not self._is_nameable.all()
+        has_hidden = self.visibility.fields.has_hidden_block
         may_name = self.visibility.items.mask
-        sentences = []
+        sentences: list[Sentence | None] = []
         for row, source, columns, closeness in hits:
             if source < 0:
-                sentences.append(self._unrelated(history, weights))
+                sentences.append(None)
             elif source == row:
                 sentences.append(Sentence("had_before", "From your history", {}))
             else:
-                title = self.name(source)
-                if source not in self._features:
-                    self._features[source] = SourceFeatures(self._catalog, source, title)
-                shared = self._features[source].shared_with(row, columns, closeness)
-                sentence = compared_with(title, shared, closeness, has_hidden)
-                sentence.args["titles"] = [title] if may_name[source] else []
+                features = self._features.get(source)
+                if features is None:
+                    features = SourceFeatures(self._catalog, source, self.name(source))
+                    self._features[source] = features
+                shared = features.shared_with(row, columns, closeness)
+                sentence = compared_with(features.title, shared, closeness, has_hidden)
+                sentence.args["titles"] = [features.title] if may_name[source] else []
                 sentences.append(sentence)
         return sentences
 

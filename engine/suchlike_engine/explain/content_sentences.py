@@ -1,6 +1,8 @@
 """Choose the most telling thing that two items have in common, and put it into a sentence."""
 
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from suchlike_engine.explain.phrases import listed
 from suchlike_engine.explain.shared_features import RELATED_COSINE, SharedFeatures
@@ -16,7 +18,7 @@ VAGUE_KINDS = frozenset(
 _MAX_NAMED = 3
 
 
-class Sentence(NamedTuple):
+class Sentence(Struct):
     """The parts of a `Why` that say something."""
 
     kind: str
@@ -53,9 +55,12 @@ def _by_what_is_shared(title: str, shared: SharedFeatures, closeness: float) -> 
         tags = _first(shared.tags)
         return Sentence("shared_tags", f"Shares {listed(tags)} with {title}", {"tags": tags})
 
-    names = _first(shared.names)
-    already_said = " ".join(names).casefold()
-    words = [word for word in shared.words if word not in already_said]
+    names = shared.names
+    words = shared.words
+    if names:
+        names = _first(names)
+        already_said = " ".join(names).casefold()
+        words = [word for word in words if word not in already_said]
     words = words[: _MAX_NAMED - len(names)]
     # One word may be shared by chance, as may any between items that are about different things.
     are_telling = len(words) > 1 and closeness >= RELATED_COSINE

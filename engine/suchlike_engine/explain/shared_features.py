@@ -1,14 +1,12 @@
 """Put names to the sparse columns that other items share with one."""
 
-from functools import cached_property
-from typing import NamedTuple
-
 from msgspec import Struct
 
 from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.content.config import Block
 from suchlike_engine.content.mentions import mentions
 from suchlike_engine.explain.citable_words import is_fit_to_cite
+from suchlike_schemas.columns import Item
 
 # The cosine from which two items are about the same thing, at least somewhat.
 RELATED_COSINE = 0.25
@@ -22,6 +20,8 @@ _MIN_KIND_WEIGHT = 0.15
 _NARROW_SHARE = 0.12
 # A tiny catalog counts as this large, since a share of it says little.
 _MIN_ITEMS_FOR_SHARES = 50
+# An index has one block of these kinds at most.
+_WORD_KINDS = ("words", "plain")
 
 
 class SharedFeatures(Struct):
@@ -38,7 +38,7 @@ class SharedFeatures(Struct):
     numbers: list[str] = []  # the fields in which they are close
 
 
-class _Feature(NamedTuple):
+class _Feature(Struct):
     """One sparse column, as a reader would know it."""
 
     group: str  # the list of SharedFeatures that it goes in
@@ -49,11 +49,18 @@ class _Feature(NamedTuple):
     is_kind: bool = False
 
 
-class _Word(NamedTuple):
+class _Word(Struct):
     """A word as the source has it. Both are empty for one that is not fit to cite."""
 
     spelling: str = ""
     name: str = ""  # the proper name that it is only a part of, as "kong" is
+
+
+class _Prose(Struct):
+    """How the source writes its words."""
+
+    spellings: dict[str, str]  # by stem, the word in lower case
+    names: dict[str, str]  # by word, the proper name that has it, unless it also stands alone
 
 
 class SourceFeatures:
@@ -63,46 +70,49 @@ class SourceFeatures:
         self._catalog = catalog
         self._content = catalog.content
         self._source = source
-        self._title = title
+        self.title = title
         self._features: dict[int, _Feature] = {}
         self._words: dict[int, _Word] = {}
+        self._prose: _Prose | None = None  # read when a word is first needed
 
     def shared_with(self, row: int, columns: list[int], closeness: float) -> SharedFeatures:
         """Label the columns that a hit shares with the source. They are padded with -1."""
         shared = SharedFeatures()
         categories = []
         word_columns = []
+        blocks = self._content.config.blocks
+        block_of = self._content.block_of
         for column in columns:
             if column < 0:
                 break
-            feature = self._features.get(column) or self._read_feature(column)
-            if feature.group == "words":
+            block = blocks[block_of[column]]
+            if block.kind in _WORD_KINDS:
                 word_columns.append(column)
-            elif feature.group == "numbers" and self._has_changed(row, feature.label):
                 continue
-            elif feature.group != "categories":
+            feature = self._features.get(column) or self._read_feature(block, column)
+            if feature.group == "numbers" and self._has_changed(row, feature.label):
+                continue
+            if feature.group != "categories":
                 getattr(shared, feature.group).append(feature.label)
-            elif feature.label != self._title and not (
+            elif feature.label != self.title and not (
                 feature.is_last_resort and closeness >= RELATED_COSINE
             ):
                 categories.append(feature)
         if categories:
             _add_heaviest(shared, categories)
         # To spell words the source's text must be read, so that waits until nothing says more.
-        if not (shared.series or shared.makers or shared.tags or shared.are_one_kind):
-            self._add_words(shared, row, word_columns)
+        says_more = shared.series or shared.makers or shared.tags or shared.are_one_kind
+        if word_columns and not says_more:
+            self._add_words(shared, row, word_columns, blocks[block_of[word_columns[0]]])
         return shared
 
     def _has_changed(self, row: int, name: str) -> bool:
         """Return whether the hit's or the source's number is no longer the one in its vector."""
         return self._catalog.is_patched(row, name) or self._catalog.is_patched(self._source, name)
 
-    def _read_feature(self, column: int) -> _Feature:
+    def _read_feature(self, block: Block, column: int) -> _Feature:
         content = self._content
-        block = content.config.blocks[content.block_of[column]]
-        if block.kind in ("words", "plain"):
-            feature = _Feature("words", "")
-        elif block.kind == "closeness":
+        if block.kind == "closeness":
             feature = _Feature("numbers", block.columns[0])
         elif block.kind == "mentions":
             feature = _Feature("names", content.vocabulary.label(column))
@@ -130,50 +140,47 @@ class SourceFeatures:
             is_kind=block.weight >= _MIN_KIND_WEIGHT and share <= _NARROW_SHARE,
         )
 
-    def _add_words(self, shared: SharedFeatures, row: int, columns: list[int]) -> None:
+    def _add_words(self, shared: SharedFeatures, row: int, columns: list[int], block: Block) -> None:
         """Add each word as the source spells it, or its whole name if the hit has that too."""
         for column in columns:
-            word = self._words.get(column) or self._read_word(column)
+            word = self._words.get(column) or self._read_word(block, column)
             if word.spelling:
                 shared.words.append(word.spelling)
-            elif word.name and word.name in self._text(row, self._words_block.columns):
+            elif word.name and word.name in _text(self._catalog.item(row), block.columns):
                 shared.names.append(word.name)
 
-    def _read_word(self, column: int) -> _Word:
+    def _read_word(self, block: Block, column: int) -> _Word:
         spelling = self._content.vocabulary.label(column)
         name = ""
-        if self._words_block.kind == "words":  # which has stems
-            spelling = self._spellings.get(spelling, spelling).removesuffix("'s")
-            name = self._names.get(spelling, "")
+        if block.kind == "words":  # which has stems
+            self._prose = self._prose or self._read_prose(block)
+            spelling = self._prose.spellings.get(spelling, spelling).removesuffix("'s")
+            name = self._prose.names.get(spelling, "")
         is_cited = not name and is_fit_to_cite(spelling, self._content.config.language)
         word = _Word(spelling if is_cited else "", name)
         self._words[column] = word
         return word
 
-    @cached_property
-    def _words_block(self) -> Block:
-        blocks = self._content.config.blocks
-        return next(block for block in blocks if block.kind in ("words", "plain"))
-
-    @cached_property
-    def _spellings(self) -> dict[str, str]:
-        """By stem, the source's word in lower case."""
-        return self._content.analyser.spellings(self._text(self._source, self._words_block.columns))
-
-    @cached_property
-    def _names(self) -> dict[str, str]:
-        """By word, the proper name in the source's prose that has it, unless it also stands alone."""
+    def _read_prose(self, block: Block) -> _Prose:
+        analyser = self._content.analyser
+        item = self._catalog.item(self._source)
+        spellings = analyser.spellings(_text(item, block.columns))
         columns = self._catalog.columns
-        prose_columns = [name for name in self._words_block.columns if columns[name].role == "text"]
+        prose_columns = [name for name in block.columns if columns[name].role == "text"]
         if not prose_columns:
-            return {}
-        prose = self._text(self._source, prose_columns)
-        names = mentions(prose, "", self._content.analyser)
-        return {word: name for name in names for word in name.lower().split() if word not in prose}
+            return _Prose(spellings, {})
+        prose = _text(item, prose_columns)
+        names = {
+            word: name
+            for name in mentions(prose, "", analyser)
+            for word in name.lower().split()
+            if word not in prose
+        }
+        return _Prose(spellings, names)
 
-    def _text(self, row: int, columns: list[str]) -> str:
-        item = self._catalog.item(row)
-        return "\n".join([str(item[name] or "") for name in columns])
+
+def _text(item: Item, columns: list[str]) -> str:
+    return "\n".join([str(item[name] or "") for name in columns])
 
 
 def _add_heaviest(shared: SharedFeatures, categories: list[_Feature]) -> None:

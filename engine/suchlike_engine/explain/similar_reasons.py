@@ -53,8 +53,7 @@ def _signal_names(scorer: SimilarScorer, reasons: Reasons) -> list[str]:
     assert scorer.refinements is not None
     hidden = set()
     if reasons.visibility.is_public:
-        blocks = scorer.catalog.content.config.blocks
-        if not all(map(reasons.visibility.sees_block, blocks)):
+        if reasons.visibility.fields.has_hidden_block:
             hidden |= {"shared_people", "named_work"}
         ratings = scorer.refinements.ratings
         if ratings and not ratings.scheme.columns <= reasons.visibility.columns.keys():

@@ -4,7 +4,7 @@ This is the whole way of a request; each stage has a module of its own.
 """
 
 from suchlike_engine.catalog.visibility import PublicFields
-from suchlike_engine.compute.one_thread import one_thread
+from suchlike_engine.compute.one_thread import on_one_thread
 from suchlike_engine.compute.top_k import rounded
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.explanation import explain, no_reasons
@@ -37,7 +37,7 @@ def answer_in(context: RequestContext, query: Query, max_bytes: int | None = Non
     return make_answer(context, page, query.cursor, fields, max_bytes)
 
 
-@one_thread()
+@on_one_thread
 def run_stages(context: RequestContext, query: Query) -> Page:
     """Resolve, plan, retrieve, score, rerank and explain."""
     resolved = resolve(context, query)

@@ -80,11 +80,10 @@ class Analyser:
 
     def spellings(self, text: str) -> dict[str, str]:
         """Return each of a text's terms, with the word that it first came from."""
-        found: dict[str, str] = {}
-        for word in _split(text, single_han=True):
-            term = self._term(word)
-            if term:
-                found.setdefault(term, word)
+        # Backwards, so that an earlier word overwrites a later one.
+        words = _split(text, single_han=True)[::-1]
+        found = dict(zip(map(self._term, words), words, strict=True))
+        found.pop("", None)
         return found
 
     def is_stop_word(self, word: str) -> bool:

@@ -9,7 +9,7 @@ from scipy.special import log_softmax
 from suchlike_engine.arrays import Array
 from suchlike_engine.behaviour.config import BehaviourConfig
 from suchlike_engine.behaviour.cooccurrence import Sequences
-from suchlike_engine.content.gathering import block_cosines, gather_vectors
+from suchlike_engine.content.pairs import block_cosines
 from suchlike_engine.content.space import Content
 from suchlike_engine.users.histories import Histories
 from suchlike_indexer.behaviour.draws import combine, text_keys
@@ -86,9 +86,7 @@ def _batch_cosines(content: Content, firsts: Array, seconds: Array) -> Array:
     """
     size = len(firsts)
     cosines = np.zeros((len(content.config.blocks), size, size), np.float32)
-    left = gather_vectors(content, firsts.astype(np.int64))
-    right = gather_vectors(content, seconds.astype(np.int64))
-    block_cosines(content, left, right, cosines)
+    block_cosines(content, firsts.astype(np.int64), seconds.astype(np.int64), cosines)
     cosines[:, firsts[:, None] == seconds] = 0  # an item is no negative for its own successor
     pairs = np.arange(size)[:, None]
     return cosines[:, pairs, (pairs + pairs.T) % size]

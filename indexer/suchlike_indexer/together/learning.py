@@ -12,7 +12,7 @@ from suchlike_engine.arrays import Array, Rows
 from suchlike_engine.behaviour.cooccurrence import Neighbours
 from suchlike_engine.behaviour.network import Network
 from suchlike_engine.catalog.visibility import Visibility
-from suchlike_engine.compute.one_thread import one_thread
+from suchlike_engine.compute.one_thread import on_one_thread
 from suchlike_engine.filtering.scope import Allowed, Scope
 from suchlike_engine.pipeline.rankers.base import Ranker
 from suchlike_engine.pipeline.rankers.popular import PopularRanker
@@ -120,7 +120,7 @@ class _Chooser:
         self._usable = np.flatnonzero(baskets.sizes[self._order] > 1)
         self._fold_size = min(int(_FOLD_SHARE * len(self._usable)), _MAX_FOLD)
 
-    @one_thread()
+    @on_one_thread
     def choose(self) -> _Choice:
         """Return the network if it beats the best of the counts, and else that."""
         if len(self._usable) < _MIN_TO_VALIDATE:

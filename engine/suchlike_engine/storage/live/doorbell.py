@@ -27,7 +27,9 @@ class Doorbell:
                 os.close(descriptor)
 
     def listen(self) -> None:
-        """Map the file that is now at the path, if there is one."""
+        """Map the file that is now at the path. Before the first write, make it if that is allowed."""
+        if not self._path.exists():
+            self.ring()
         try:
             with self._path.open("rb") as file:
                 self._mapped = mmap.mmap(file.fileno(), _TOKEN_BYTES, access=mmap.ACCESS_READ)
