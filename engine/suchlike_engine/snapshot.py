@@ -132,6 +132,12 @@ class Snapshot:
         """The saved groups of synonyms. It is the same object until they change."""
         return self.saved.synonyms
 
+    @cached_property
+    def secret(self) -> bytes:
+        """The store's random bytes. They never change, so later snapshots keep them."""
+        assert self.store is not None
+        return self.store.secret()
+
     def forgotten_at(self, user: str) -> float | None:
         """Return when an id was last forgotten, in epoch seconds, if it ever was."""
         return self.store.forgotten_at(user) if self.store and self.offsets.forgotten else None

@@ -29,6 +29,7 @@ from suchlike_indexer.events.popularity import popularity
 from suchlike_indexer.progress import logger
 from suchlike_indexer.reading import ParsedCatalog
 from suchlike_indexer.search.indexing import index_text
+from suchlike_indexer.similar.preparing import prepare_similar
 from suchlike_indexer.together.learning import learn_together
 from suchlike_schemas.manifest import Manifest
 
@@ -89,20 +90,22 @@ def with_content(
     )
 
 
-def with_behaviour(manifest: Manifest, arrays: GenerationArrays) -> GenerationArrays:
-    """Return the generation with what its histories teach, and set `manifest.ranking`.
+def with_models(manifest: Manifest, arrays: GenerationArrays) -> GenerationArrays:
+    """Return the generation with what `recommend`, `together` and `similar` read.
 
-    It needs no parsed catalog, so the caller can free that first.
+    That sets `manifest.ranking`. It needs no parsed catalog, so the caller can free that first.
     """
     snapshot = Snapshot(manifest, arrays)
     families = Families.of(snapshot.catalog.text.built_titles)
     if not manifest.events:
-        return replace(arrays, together=TogetherArrays(families, []))
+        similar = prepare_similar(snapshot, None)
+        return replace(arrays, together=TogetherArrays(families, []), similar=similar)
     config = BehaviourConfig()
     content_neighbours = content_neighbours_of(snapshot, config)
     behaviour, manifest.ranking = learn(snapshot, config, content_neighbours)
     together = TogetherArrays(families, learn_together(snapshot, content_neighbours))
-    return replace(arrays, behaviour=behaviour, together=together)
+    similar = prepare_similar(snapshot, content_neighbours)
+    return replace(arrays, behaviour=behaviour, together=together, similar=similar)
 
 
 def _content(

@@ -20,7 +20,7 @@ from suchlike_engine.storage.generations.opening import open_folder
 from suchlike_engine.storage.live.store import check_built_from
 from suchlike_engine.stored import SourceArrays
 from suchlike_indexer import checks
-from suchlike_indexer.assembly import embed_items, with_behaviour, with_content
+from suchlike_indexer.assembly import embed_items, with_content, with_models
 from suchlike_indexer.catalog.packing import catalog_arrays
 from suchlike_indexer.catalog.standing_edits import Past, apply_edits
 from suchlike_indexer.content.blocks import text_columns
@@ -34,7 +34,6 @@ from suchlike_indexer.progress import logger
 from suchlike_indexer.publish import building, publish
 from suchlike_indexer.reading import Dataset, ParsedCatalog, describe, read
 from suchlike_indexer.search.indexing import index_text
-from suchlike_indexer.similar.preparing import with_similar
 from suchlike_indexer.source_digest import source_digest
 from suchlike_indexer.workers.background import in_background
 from suchlike_schemas.errors import BuildRefused, DamagedIndex, FormatTooNew, NotAnIndex
@@ -132,8 +131,7 @@ def build(
             arrays = with_content(manifest, source, catalog, embeddings, search.result())
         del catalog, embeddings, previous
 
-        arrays = with_behaviour(manifest, arrays)
-        arrays = with_similar(manifest, arrays)
+        arrays = with_models(manifest, arrays)
         model_folder = model.folder if model else None
         check = partial(checks.check_answers, model=loading.result() if loading else None)
         manifest = publish(folder, manifest, save(arrays), model_folder, check)

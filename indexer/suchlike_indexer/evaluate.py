@@ -12,7 +12,7 @@ from suchlike_engine.pipeline.plans.recommend import seen_rows
 from suchlike_engine.snapshot import Snapshot
 from suchlike_engine.stored import SourceArrays
 from suchlike_engine.users.histories import Histories
-from suchlike_indexer.assembly import Embeddings, with_behaviour, with_content
+from suchlike_indexer.assembly import Embeddings, with_content, with_models
 from suchlike_indexer.catalog.packing import unpacked_catalog
 from suchlike_indexer.content.blocks import choose_config
 from suchlike_indexer.evaluation import metrics, verdicts
@@ -31,7 +31,6 @@ from suchlike_indexer.evaluation.splits import (
 )
 from suchlike_indexer.page_evaluation import measure_pages
 from suchlike_indexer.progress import bar, logger
-from suchlike_indexer.similar.preparing import with_similar
 from suchlike_schemas.errors import InvalidRequest
 from suchlike_schemas.evaluation import AlphaPoint, Estimate, Evaluation, Method, Split
 
@@ -113,7 +112,7 @@ def _retrained(snapshot: Snapshot, training: Mask) -> Snapshot:
     users = arrays.users._replace(histories=histories)
     source = SourceArrays(catalog=stored, users=users, edits=arrays.edits)
     retrained = with_content(manifest, source, catalog, Embeddings(config, meaning, None))
-    return Snapshot(manifest, with_similar(manifest, with_behaviour(manifest, retrained)))
+    return Snapshot(manifest, with_models(manifest, retrained))
 
 
 class _SplitScorer:

@@ -103,6 +103,12 @@ class Layout:
             return self.built.ids[row]
         return self._live_item(row).id
 
+    def ids(self, rows: list[int]) -> list[str]:
+        """Return the ids of the items in some rows."""
+        if max(rows, default=0) < self.built.size:
+            return self.built.ids.take(rows)
+        return list(map(self.id, rows))
+
     def item(self, row: int) -> Item:
         """Return the fields that a row was encoded from. A live row's must not be changed."""
         if row < self.built.size:

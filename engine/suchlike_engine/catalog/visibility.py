@@ -117,8 +117,8 @@ class Visibility:
     def ids_by_row(self, rows: Iterable[int]) -> dict[int, str]:
         """Return the ids of those rows that may be named. A row of -1 is left out."""
         mask = self.items.mask
-        id_of = self.catalog.layout.id
-        return {row: id_of(row) for row in rows if row >= 0 and mask[row]}
+        named = [row for row in rows if row >= 0 and mask[row]]
+        return dict(zip(named, self.catalog.layout.ids(named), strict=True))
 
     def name(self, row: int) -> str:
         """Return what to call an item in a sentence."""

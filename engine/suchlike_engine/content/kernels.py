@@ -51,8 +51,8 @@ def new_table(entries: int) -> SparseTable:
 @kernel
 def hashed(column: int, slots: int) -> int:
     """Return the slot that a column hashes to. `slots` is a power of two."""
-    slot = (np.uint64(column) * _HASH_MULTIPLIER >> _HASH_SHIFT) & np.uint64(slots - 1)
-    return slot  # type: ignore[return-value]
+    mixed = np.uint64(column) * _HASH_MULTIPLIER >> _HASH_SHIFT
+    return mixed & np.uint64(slots - 1)  # type: ignore[return-value]
 
 
 @kernel

@@ -1,6 +1,6 @@
 """Round a network's weight matrices to one byte each, for OpenVINO.
 
-A short query does little arithmetic for each weight that it reads. In bytes the weights stay in the
+A query does little arithmetic for each weight that it reads. In bytes the weights stay in the
 processor's cache between queries, and it multiplies twice as many at once as in bfloat16.
 """
 

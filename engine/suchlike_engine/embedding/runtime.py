@@ -86,7 +86,7 @@ def open_network(file: Path, threads: int, suits_bfloat16: bool) -> TextNetwork:
 
 
 def _query_precision(suits_bfloat16: bool) -> Precision:
-    """Return the precision for short queries. Below float32, other texts run in bfloat16."""
+    """Return the precision for queries. Below float32, other texts run in bfloat16."""
     setting = os.environ.get(PRECISION_VARIABLE) or "auto"
     precisions: dict[str, Precision] = {
         "auto": "int8" if suits_bfloat16 else "float32",
@@ -141,15 +141,18 @@ def _import_onnxruntime() -> Any:
 
 
 class OpenVinoNetwork:
-    """Runs a network with OpenVINO, in bfloat16 or float32, and short queries perhaps in int8."""
+    """Runs a network with OpenVINO, in bfloat16 or float32, and queries perhaps in int8."""
 
     def __init__(self, core: Any, file: Path, threads: int, query_precision: Precision) -> None:
         # It is read once, so that the compiled models share the file's weights.
         self._compile = partial(_CompiledModel, core, core.read_model(file), threads)
         precision: Precision = "float32" if query_precision == "float32" else "bfloat16"
         self._any_shape = self._compile(precision)
-        self._short_query: _CompiledModel | None = None
         self._query_precision = query_precision
+        # The models for queries, by fixed length or None for any. Each is compiled on first use.
+        self._for_queries: dict[int | None, _CompiledModel] = {}
+        if query_precision == precision:
+            self._for_queries[None] = self._any_shape
         self.name = f"OpenVINO, {precision}"
         self.inputs = self._any_shape.inputs
         can_pad = "attention_mask" in self.inputs and self._any_shape.gives_tokens
@@ -160,13 +163,16 @@ class OpenVinoNetwork:
         return self._any_shape.run(feed)
 
     def run_query(self, feed: Feed) -> Floats:
-        if not self._pads_queries or feed["input_ids"].shape[1] > _SHORT_QUERY_TOKENS:
-            return self.run(feed)
-        if self._short_query is None:
+        if self._pads_queries and feed["input_ids"].shape[1] <= _SHORT_QUERY_TOKENS:
+            return self._query_model(_SHORT_QUERY_TOKENS).run_padded(feed)
+        return self._query_model(None).run(feed)
+
+    def _query_model(self, length: int | None) -> "_CompiledModel":
+        if length not in self._for_queries:
             with _opening:
-                if self._short_query is None:  # another thread may have held the lock
-                    self._short_query = self._compile(self._query_precision, _SHORT_QUERY_TOKENS)
-        return self._short_query.run_padded(feed)
+                if length not in self._for_queries:  # another thread may have held the lock
+                    self._for_queries[length] = self._compile(self._query_precision, length)
+        return self._for_queries[length]
 
 
 class _CompiledModel:

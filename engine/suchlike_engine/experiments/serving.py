@@ -33,7 +33,7 @@ def serve(snapshot: Snapshot, name: str, user: str | None) -> Serving:
         user = ids[0]
         variant = _variant_of(store, round_, ids)
         store.count_list(round_.id, variant, user)
-    list_id = new_list_id(store.secret(), round_, variant, user)
+    list_id = new_list_id(snapshot.secret, round_, variant, user)
     return Serving(variant if saved.scenario.variants else None, list_id)
 
 

@@ -44,7 +44,7 @@ class Reasons:
 
     def because(self, row: int) -> list[str]:
         """Return a list with an item's id, or an empty one if the item may not be named."""
-        return list(self.visibility.ids_by_row([row]).values())
+        return [self._catalog.id(row)] if self.visibility.items.mask[row] else []
 
     def by_content(
         self, query_vector: QueryVector, history: Rows, weights: Floats, rows: Rows

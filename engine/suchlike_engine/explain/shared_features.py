@@ -140,7 +140,9 @@ class SourceFeatures:
             is_kind=block.weight >= _MIN_KIND_WEIGHT and share <= _NARROW_SHARE,
         )
 
-    def _add_words(self, shared: SharedFeatures, row: int, columns: list[int], block: Block) -> None:
+    def _add_words(
+        self, shared: SharedFeatures, row: int, columns: list[int], block: Block
+    ) -> None:
         """Add each word as the source spells it, or its whole name if the hit has that too."""
         for column in columns:
             word = self._words.get(column) or self._read_word(block, column)

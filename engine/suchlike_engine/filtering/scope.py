@@ -70,7 +70,9 @@ class Scope(NamedTuple):
         """Return a scope that skips these rows too."""
         if not len(rows):
             return self
-        return Scope(self.allowed, np.sort(np.concatenate([self.skip, rows])))
+        skip = np.concatenate((self.skip, rows))
+        skip.sort()
+        return Scope(self.allowed, skip)
 
     def narrowed(self, mask: Mask) -> "Scope":
         """Return a scope of the rows that are also in this mask (rows,)."""

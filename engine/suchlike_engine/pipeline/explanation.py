@@ -21,7 +21,7 @@ def explain(context: RequestContext, results: Candidates) -> list[Why]:
                 zip(places.tolist(), _by_one_ranker(context, results.take(places)), strict=True)
             )
         whys = [by_place[place] for place in range(results.size)]
-    if results.boosts.any() or results.lifts.any():
+    if np.count_nonzero(results.boosts) or np.count_nonzero(results.lifts):
         adjustments = zip(results.boosts.tolist(), results.lifts.tolist(), strict=True)
         whys = [_adjusted(why, *amounts) for why, amounts in zip(whys, adjustments, strict=True)]
     return whys

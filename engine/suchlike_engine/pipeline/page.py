@@ -61,9 +61,9 @@ def make_answer(
     """
     catalog = context.catalog
     rows = [entry[0] for entry in page.entries]
-    ids = [catalog.id(row) for row in rows]
+    ids = catalog.layout.ids(rows)
     items: list[Any] = (
-        [catalog.item_json(row) for row in rows]
+        list(map(catalog.item_json, rows))
         if fields is None
         else _chosen_fields(catalog, rows, fields, max_bytes)
     )

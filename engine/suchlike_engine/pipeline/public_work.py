@@ -6,7 +6,7 @@ ranker, run scripts/public_work.py.
 """
 
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from msgspec.structs import asdict
@@ -60,15 +60,16 @@ def check_work(queries: Sequence[Query], scenarios: Mapping[str, Scenario]) -> N
     work["`filter`"] = _NAME_CHARACTER * sum(map(len, filters))
     # Reading the texts is work too, so they are first judged by their length.
     _refuse_past_limit(work)
+    if not (texts or filters):
+        return
     work["`q`"] = _QUERY_CHARACTER * sum(len(unicodedata.normalize("NFKD", text)) for text in texts)
     work["`q`"] += _TEXT * len(texts)
-    # A filter that is repeated is evaluated once.
-    work["`filter`"] += sum(map(_filter_work, set(filters)))
-    # One that is relative to the seed is evaluated for each query.
-    repeats = Counter(filters) - Counter(set(filters))
-    work["`filter`"] += sum(
-        _filter_work(text) * count for text, count in repeats.items() if "seed" in text.lower()
-    )
+    # A filter that is repeated is evaluated once, unless it is relative to each query's seed.
+    evaluated = set()
+    for text in filters:
+        if text not in evaluated or _is_relative(text):
+            work["`filter`"] += _filter_work(text)
+        evaluated.add(text)
     _refuse_past_limit(work)
 
 
@@ -122,9 +123,16 @@ def _scenario_work(scenario: Scenario) -> float:
         query = Search(
             **{name: options[name] for name in options if name in Search.__struct_fields__}
         )
-        relative = [text for text in _filters(query) if uses_seed(text)]
+        relative = [text for text in _filters(query) if _is_relative(text)]
         costs.append(sum(_ranking_work(query).values()) + sum(map(_filter_work, relative)))
     return max(costs) - _QUERY
+
+
+def _is_relative(text: str) -> bool:
+    try:
+        return uses_seed(text)
+    except InvalidRequest:
+        return False  # it is that query's own problem
 
 
 def _filter_work(text: str) -> float:

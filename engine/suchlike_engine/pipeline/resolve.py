@@ -9,7 +9,7 @@ from suchlike_engine.compute.top_k import distinct
 from suchlike_engine.filtering.fields import find_column
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.pipeline.conditions import blaming_scenario, passing
-from suchlike_engine.pipeline.context import RequestContext
+from suchlike_engine.pipeline.context import NO_OPTIONS, RequestContext
 from suchlike_engine.pipeline.cursor import read_cursor
 from suchlike_engine.users.histories import History
 from suchlike_engine.values.event_types import DISLIKE, LIKE
@@ -94,6 +94,8 @@ def _scope(context: RequestContext, query: Query, seeds: Rows | None) -> Scope:
             by_scenario = passing(context, saved.filter, seeds, is_saved=True)
         allowed = allowed.narrowed(by_scenario.mask) if query.filter else by_scenario
     scope = _listed(context, Scope(allowed), query, context.unknown)
+    if saved is NO_OPTIONS:
+        return scope
     # The caller did not send the scenario's ids, and is not told of those that are unknown.
     return _listed(context, scope, saved, [])
 

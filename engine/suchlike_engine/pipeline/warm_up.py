@@ -43,6 +43,8 @@ def warm_up(snapshot: Snapshot) -> None:
     _compile_similar(snapshot.similar, catalog)
     run_each_kind_of_query(snapshot)
     run_each_kind_of_query(snapshot, frozenset(catalog.columns))
+    if snapshot.model:
+        snapshot.model.encode_query("a long query has a model of its own " * 2)
     run_stages(RequestContext(snapshot), Recommend(diversity=0.5, distinct=id_column))
     # A best seller has links, and a long list also reaches the rankers that fill it up.
     best_seller = catalog.built.ids[int(snapshot.arrays.popularity.argmax())]

@@ -15,7 +15,7 @@ from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.catalog.visibility import Visibility
 from suchlike_engine.filtering.scope import Allowed, Scope
 from suchlike_engine.similar.duplicates import telling_columns
-from suchlike_engine.similar.scoring import Alternatives, SimilarScorer
+from suchlike_engine.similar.scoring import Alternatives, ListedScorer, SimilarScorer
 from suchlike_engine.similar.stored import Refinements, SimilarArrays
 from suchlike_schemas.columns import Item
 
@@ -55,6 +55,7 @@ class SimilarModel:
         stored = stored or SimilarArrays()
         self.refinements = stored.refinements
         self._prepared = stored.prepared
+        self._nearest = stored.nearest
         # Both are worked out on first use.
         self._read_columns: frozenset[str] | None = None
         self._telling_columns: list[str] | None = None
@@ -87,6 +88,8 @@ class SimilarModel:
 
     def keep_neighbours(self, scorer: SimilarScorer) -> Neighbours:
         """Make the list of a seed that has none, and keep it."""
+        if self._nearest is not None and scorer.seed < len(self._nearest):
+            scorer = ListedScorer(scorer, self._nearest[scorer.seed])
         neighbours = find_neighbours(scorer, LATE_DEPTH)
         self._find_or_add(scorer.catalog, scorer.seed).neighbours = neighbours
         return neighbours

@@ -8,7 +8,7 @@ import numpy as np
 from suchlike_engine.arrays import NO_FLOATS, NO_ROWS, Array, Floats, Rows
 from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.compute.sparse import top_allowed
-from suchlike_engine.compute.top_k import Ranked, distinct, rounded, top_places
+from suchlike_engine.compute.top_k import Ranked, distinct, rounded, top_k, top_places
 from suchlike_engine.content.space import QueryVector
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.similar.age_ratings import LOSSES
@@ -192,3 +192,19 @@ class SimilarScorer:
             return built_rows
         current = self.catalog.current[built_rows]
         return np.concatenate([built_rows, current[current >= self.catalog.built.size]])
+
+
+class ListedScorer(SimilarScorer):
+    """Is given the built items that are nearest to its seed, and searches only for more than those."""
+
+    def __init__(self, plain: SimilarScorer, nearest: Array) -> None:
+        """`nearest` has the nearest first, and is padded with -1."""
+        super().__init__(plain.catalog, plain.refinements, plain.seed)
+        self.query_vector = plain.query_vector
+        self._nearest: Rows = nearest[nearest >= 0].astype(np.int64)
+
+    def nearest(self, scope: Scope, count: int) -> Ranked:
+        rows = scope.keep(self._nearest)[:count]
+        if len(rows) < count:
+            return super().nearest(scope, count)
+        return top_k(rows, self.cosines(rows), count)

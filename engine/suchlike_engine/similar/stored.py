@@ -51,3 +51,6 @@ class SimilarArrays:
 
     refinements: Refinements | None = None  # None where a score is the plain cosine
     prepared: PreparedArrays | None = None  # None in a large catalog
+    # In their place it may have each item's nearest by content: (items, width) int32, nearest
+    # first and padded with -1. A list is then made with no search of the vector index.
+    nearest: Array | None = None

@@ -27,6 +27,8 @@ _SPARE = 30
 _PROBES = 6
 # A word or tag that is on more items than this proposes none of them.
 _MAX_DOCUMENT_FREQUENCY = 1_000
+# Where every item is scanned anyway, one that is on up to this share of them still does.
+_MAX_DOCUMENT_SHARE = 0.05
 # Items with a cosine up to this are not neighbours.
 _MIN_COSINE = 1e-3
 
@@ -74,13 +76,23 @@ def _chunk_neighbours(arrays: Arrays, start: int, width: int) -> Neighbours:
     _, nearest = index.search(queries, wanted)
     neighbours = Neighbours.empty(len(queries), width)
     built = content.built
-    _rescore(built.vectors, built.postings, len(content.block_of), start, nearest, neighbours)
+    max_frequency = _MAX_DOCUMENT_FREQUENCY
+    if built.size <= FULL_WIDTH_UP_TO:
+        max_frequency = max(max_frequency, int(_MAX_DOCUMENT_SHARE * built.size))
+    columns = len(content.block_of)
+    _rescore(built.vectors, built.postings, columns, max_frequency, start, nearest, neighbours)
     return neighbours
 
 
 @kernel
 def _rescore(
-    vectors: ItemVectors, postings: Csr, columns: int, first: int, nearest: Rows, out: Neighbours
+    vectors: ItemVectors,
+    postings: Csr,
+    columns: int,
+    max_frequency: int,
+    first: int,
+    nearest: Rows,
+    out: Neighbours,
 ) -> None:
     """Keep the best by exact cosine of the dense neighbours and those that share most rare terms.
 
@@ -96,7 +108,7 @@ def _rescore(
     for at in range(len(nearest)):
         row = first + at
         sharing = np.zeros(width + 1, np.int32)
-        size = _add_shared_terms(sparse, postings, row, totals, touched)
+        size = _add_shared_terms(sparse, postings, max_frequency, row, totals, touched)
         keep_strongest(totals, touched[:size], sharing, np.zeros(width + 1, np.float32))
 
         for entry in range(sparse.starts[row], sparse.starts[row + 1]):
@@ -118,14 +130,16 @@ def _rescore(
 
 
 @kernel
-def _add_shared_terms(sparse: Csr, postings: Csr, row: int, totals: Floats, touched: Array) -> int:
+def _add_shared_terms(
+    sparse: Csr, postings: Csr, max_frequency: int, row: int, totals: Floats, touched: Array
+) -> int:
     """Add up what an item's rare terms share with each other item. Return how many were touched."""
     size = 0
     for entry in range(sparse.starts[row], sparse.starts[row + 1]):
         column = sparse.columns[entry]
         start = postings.starts[column]
         end = postings.starts[column + 1]
-        if end - start > _MAX_DOCUMENT_FREQUENCY:
+        if end - start > max_frequency:
             continue
         for posting in range(start, end):
             other = postings.columns[posting]

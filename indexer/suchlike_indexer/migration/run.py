@@ -19,14 +19,13 @@ from suchlike_engine.storage.generations.layout import new_name, number
 from suchlike_engine.storage.generations.opening import open_folder
 from suchlike_engine.stored import SourceArrays
 from suchlike_indexer import checks
-from suchlike_indexer.assembly import embed_items, with_behaviour, with_content
+from suchlike_indexer.assembly import embed_items, with_content, with_models
 from suchlike_indexer.catalog.packing import catalog_arrays
 from suchlike_indexer.embedding.encode import PreparedModel
 from suchlike_indexer.migration import format_1
 from suchlike_indexer.migration.stored import Kept, read_kept
 from suchlike_indexer.progress import logger
 from suchlike_indexer.publish import building, switch_to
-from suchlike_indexer.similar.preparing import with_similar
 from suchlike_schemas.errors import BuildRefused, FolderBusy, FormatTooOld, StoreUnavailable
 from suchlike_schemas.manifest import FORMAT
 
@@ -86,8 +85,7 @@ def migrated(folder: IndexFolder, old: Generation) -> Generation:
     embeddings = embed_items(manifest, kept.catalog, model, kept.own_vectors, old)
     arrays = with_content(manifest, source, kept.catalog, embeddings)
     del kept, embeddings  # training needs the memory
-    arrays = with_behaviour(manifest, arrays)
-    arrays = with_similar(manifest, arrays)
+    arrays = with_models(manifest, arrays)
     manifest.settings = settings
 
     switch_to(folder, manifest, save(arrays), old.model_folder, checks.check_answers)

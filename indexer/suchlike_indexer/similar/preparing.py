@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 
 from suchlike_engine.arrays import Array, Floats
+from suchlike_engine.behaviour.cooccurrence import Neighbours as ContentNeighbours
 from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.catalog.visibility import Visibility
 from suchlike_engine.compute.one_thread import one_thread
@@ -19,16 +20,15 @@ from suchlike_engine.similar.prepared import Neighbours
 from suchlike_engine.similar.scoring import SimilarScorer
 from suchlike_engine.similar.stored import PreparedArrays, Refinements, SimilarArrays
 from suchlike_engine.snapshot import Snapshot
-from suchlike_engine.stored import GenerationArrays
 from suchlike_indexer.content.vector_indexes import EXACT_UP_TO
 from suchlike_indexer.progress import logger
 from suchlike_indexer.similar.age_ratings import find_age_ratings
 from suchlike_indexer.similar.all_pairs import find_all_lists
 from suchlike_indexer.similar.behaviour import learn_links
+from suchlike_indexer.similar.nearest import checked_nearest
 from suchlike_indexer.similar.overexposure import overexposure
 from suchlike_indexer.similar.people import people_links
 from suchlike_indexer.similar.works import work_links
-from suchlike_schemas.manifest import Manifest
 
 # To search for every item takes quadratic time, so a larger catalog makes its lists on first use.
 PREPARED_UP_TO = EXACT_UP_TO
@@ -38,21 +38,21 @@ _DEPTH = 64
 _EXPLAINED = 16
 
 
-def with_similar(manifest: Manifest, arrays: GenerationArrays) -> GenerationArrays:
-    """Return the generation with all that `similar` needs."""
-    snapshot = Snapshot(manifest, arrays)
+def prepare_similar(snapshot: Snapshot, by_content: ContentNeighbours | None) -> SimilarArrays:
+    """Return all that `similar` needs. A build with a log has found `by_content` already."""
     catalog = snapshot.catalog
     with one_thread():
         refinements = _refinements(snapshot)
         if catalog.size > PREPARED_UP_TO:
-            return replace(arrays, similar=SimilarArrays(refinements))
+            nearest = checked_nearest(catalog, refinements, by_content) if by_content else None
+            return SimilarArrays(refinements, nearest=nearest)
         lists = find_all_lists(catalog, refinements, _DEPTH)
         if refinements is not None:
             amounts = overexposure(*_padded(lists))
             refinements = replace(refinements, overexposure=amounts)
             lists = [_after_paying(neighbours, amounts) for neighbours in lists]
         prepared = _packed(catalog, refinements, lists)
-    return replace(arrays, similar=SimilarArrays(refinements, prepared))
+    return SimilarArrays(refinements, prepared)
 
 
 def _refinements(snapshot: Snapshot) -> Refinements | None:
