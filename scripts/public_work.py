@@ -172,6 +172,7 @@ def shapes(items: int, width: int) -> dict[str, tuple[Callable[[int], Batch], in
         "one long list": (lambda n: similar(filter=listing("tags", tags[:n])), len(tags)),
         "brackets": (lambda n: similar(filter="(" * n + fresh("price > 1") + ")" * n), 20_000),
         "long q of words": (lambda n: [("search", {"q": " ".join(words[:n])})], len(words)),
+        "one word many times": (lambda n: [("search", {"q": f"{word(1)} " * n})], 100),
         "many q of 250 tokens": (lambda n: [("search", {"q": "a" + "." * 249})] * n, batch),
         "many q of 20 tokens": (lambda n: [("search", {"q": "a" + "." * 19, "k": 1})] * n, batch),
         "many q of typos": (lambda n: [("search", {"q": "wrod wordd owrd wotd " * 2})] * n, batch),
@@ -253,7 +254,9 @@ def measure(index: Engine) -> list[tuple[float, str]]:
         )
         spent = 1000 * (time.process_time() - started)
         assert answer.status_code == status, answer.text
-        assert all("results" in each for each in answer.json.get("answers", ())), answer.text[:500]
+        # The searches of a batch are refused once their words have used up its allowance.
+        for each in answer.json.get("answers", ()):
+            assert "results" in each or "times in the catalog" in each["detail"], each
         return spent
 
     likes = "&".join(f"likes={item}" for item in ids(5_000, catalog.size))

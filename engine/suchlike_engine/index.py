@@ -13,6 +13,7 @@ from suchlike_engine.catalog.summaries import field_summaries
 from suchlike_engine.catalog.visibility import PublicFields, Visibility
 from suchlike_engine.experiments import reporting
 from suchlike_engine.pipeline import profiles
+from suchlike_engine.pipeline.allowance import Allowance
 from suchlike_engine.pipeline.answer import answer
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.page import Answer
@@ -25,7 +26,6 @@ from suchlike_engine.reload import Reloader
 from suchlike_engine.snapshot import Snapshot
 from suchlike_engine.storage.generations.opening import open_folder
 from suchlike_engine.writes import event_writes, item_writes, scenario_writes, user_writes
-from suchlike_schemas import limits
 from suchlike_schemas.columns import Item
 from suchlike_schemas.errors import NOT_UNICODE, Error, InvalidRequest
 from suchlike_schemas.experiments import AllResults, ScenarioResults
@@ -72,8 +72,8 @@ class Engine:
 
     def _answer(self, query: Query, public_fields: PublicFields) -> Answer:
         snapshot = self.snapshot()
-        max_bytes = _admit(snapshot, [query], public_fields)
-        return answer(snapshot, query, public_fields, max_bytes)
+        allowance = _admit(snapshot, [query], public_fields)
+        return answer(snapshot, query, public_fields, allowance)
 
     def ask_batch_json(
         self, queries: Sequence[Query], public_fields: PublicFields = None
@@ -83,12 +83,12 @@ class Engine:
         One that fails gives its error, and the others are still answered.
         """
         snapshot = self.snapshot()
-        max_bytes = _admit(snapshot, queries, public_fields)
+        allowance = _admit(snapshot, queries, public_fields)
         answers: list[bytes | Error] = []
         for query in queries:
             try:
                 with unicode_checked():
-                    answers.append(answer(snapshot, query, public_fields, max_bytes).as_json())
+                    answers.append(answer(snapshot, query, public_fields, allowance).as_json())
             except Error as problem:
                 answers.append(problem)
         return answers
@@ -223,12 +223,14 @@ class Engine:
         self.folder.close()
 
 
-def _admit(snapshot: Snapshot, queries: Sequence[Query], public_fields: PublicFields) -> int | None:
-    """Refuse a public request that is too much work, and return each query's limit in bytes."""
+def _admit(
+    snapshot: Snapshot, queries: Sequence[Query], public_fields: PublicFields
+) -> Allowance | None:
+    """Refuse a public request that is too much work, and return what else it may use."""
     if public_fields is None:
         return None
     check_work(queries, snapshot.scenarios)
-    return limits.PUBLIC_ANSWER_BYTES // max(1, len(queries))
+    return Allowance(len(queries))
 
 
 class unicode_checked(AbstractContextManager[None]):

@@ -34,6 +34,7 @@ ROUND_PEOPLE = 1_000_000  # told apart in one round of a scenario; later lists a
 PUBLIC_BODY_BYTES = 1024 * 1024
 PUBLIC_WORK = 200  # units, each at worst about a millisecond at 100,000 items
 PUBLIC_ANSWER_BYTES = 8 * 1024 * 1024  # of the results' fields
+PUBLIC_WORD_PLACES = 4_000_000  # the occurrences of words that its searches read
 
 # On catalogs and logs, and on the items of a live write
 CELL_LENGTH = 1_000_000  # characters

@@ -201,3 +201,19 @@ def test_a_deep_diverse_page_is_priced_by_the_results_that_it_picks(client):
     query = {"offset": 900, "k": 5}
     assert batch(client, "search", query, 4).status_code == 200
     assert batch(client, "search", query | {"diversity": 0.5}, 4).json["code"] == "over_limit"
+
+
+def test_the_searches_of_a_public_request_share_a_limit_on_the_words_they_read(
+    client, index, monkeypatch
+):
+    monkeypatch.setattr(limits, "PUBLIC_WORD_PLACES", 8 * SIZE)
+    query = {"q": "wool cap"}
+    answers = batch(client, "search", query, 8).json["answers"]
+    assert len(answers[0]["results"]) == 10
+    assert answers[-1]["code"] == "over_limit"
+    assert f"{8 * SIZE:,} times in the catalog" in answers[-1]["detail"]
+    # The next request starts afresh, and a secret key has no such limit.
+    assert "results" in batch(client, "search", query).json["answers"][0]
+    monkeypatch.setattr(limits, "PUBLIC_WORD_PLACES", 1)
+    assert client.get("/v1/search?q=wool+cap").json["code"] == "over_limit"
+    assert len(index.search("wool cap")) == 10

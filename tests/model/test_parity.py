@@ -39,7 +39,10 @@ def assert_same_vectors(model, texts, reference, key):
     with np.load(reference / "vectors.npz") as saved:
         expected = saved[key] / np.linalg.norm(saved[key], axis=2, keepdims=True)
     ours = np.array([model.encode(texts), [model.encode_query(text) for text in texts]])
-    assert (ours * expected).sum(axis=2).min() > 0.9999
+    of_items, of_queries = (ours * expected).sum(axis=2).min(axis=1)
+    assert of_items > 0.9999
+    # Only the default models' queries may run in int8.
+    assert of_queries > (0.997 if key == "default" else 0.9999)
 
 
 @pytest.mark.parametrize(

@@ -45,8 +45,22 @@ def test_any_text_gives_a_unit_or_zero_vector(model, texts):
 def test_a_vector_depends_on_neither_its_batch_nor_its_thread(model, synopses):
     texts = synopses[:40] + [f"film {number}" for number in range(60)]
     with ThreadPoolExecutor(4) as pool:
-        alone = np.stack(list(pool.map(model.encode_query, texts)))
+        alone = np.concatenate(list(pool.map(model.encode, [[text] for text in texts])))
+        queries = np.stack(list(pool.map(model.encode_query, texts)))
     np.testing.assert_allclose(model.encode(texts), alone, atol=1e-6)
+    # Backwards, so that what an earlier query left in the padding would show.
+    np.testing.assert_allclose([*map(model.encode_query, texts[::-1])], queries[::-1], atol=1e-6)
+
+
+def test_a_query_finds_what_it_does_in_float32(model, default_folder, synopses, monkeypatch):
+    queries = [" ".join(text.split()[: 1 + at % 20]) for at, text in enumerate(synopses[:100])]
+    fast = np.array([model.encode_query(query) for query in queries])
+    monkeypatch.setenv("SUCHLIKE_PRECISION", "float32")
+    exact = TextModel(default_folder).encode(queries)
+    assert (fast * exact).sum(axis=1).min() > 0.997
+    items = model.encode(synopses)
+    ours, theirs = (np.argsort(-vectors @ items.T)[:, :10] for vectors in (fast, exact))
+    assert np.mean([len(set(a) & set(b)) for a, b in zip(ours, theirs, strict=True)]) >= 9.6
 
 
 def test_progress_counts_every_text(model):

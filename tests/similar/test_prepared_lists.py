@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import suchlike
+from suchlike_engine.behaviour.cooccurrence import Neighbours
 from suchlike_engine.pipeline.answer import answer
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.resolve import resolve
@@ -15,6 +16,8 @@ from suchlike_engine.similar import prepared
 from suchlike_engine.similar.prepared import SimilarModel
 from suchlike_engine.similar.scoring import SimilarScorer
 from suchlike_engine.similar.stored import SimilarArrays
+from suchlike_engine.snapshot import Snapshot
+from suchlike_indexer.similar.nearest import checked_nearest
 from suchlike_schemas.queries import Similar
 
 SIZE = 1_100  # a search scores a thousand items or fewer without its index
@@ -140,3 +143,40 @@ def test_a_merged_list_outlasts_a_new_price_but_not_new_content(index, monkeypat
         assert ids() == before
     index.upsert([twin | {"vector": vector}])
     assert ids() == ["twin", *before[:4]]
+
+
+def neighbours_by_content(catalog, width):
+    """Return each built item's true nearest, in no order, as learning finds them."""
+    content = catalog.content
+    cosines = np.array(
+        [
+            content.all_cosines(content.query_vector(np.array([row]), np.ones(1, np.float32)))
+            for row in range(SIZE)
+        ]
+    )[:, :SIZE]
+    np.fill_diagonal(cosines, -1)
+    rows = np.argpartition(-cosines, width)[:, :width].astype(np.int32)
+    return Neighbours(rows, np.take_along_axis(cosines, rows, 1))
+
+
+def test_neighbours_from_learning_are_kept_only_if_they_give_the_same_lists(index, monkeypatch):
+    current = index._engine.snapshot()
+    built = Snapshot(current.manifest, current.arrays)
+    refinements = built.similar.refinements
+    true = neighbours_by_content(built.catalog, 400)
+    shifted = Neighbours(np.roll(true.rows, SIZE // 2, axis=0), true.values)
+    assert checked_nearest(built.catalog, refinements, shifted) is None
+
+    listed = copy(built)
+    nearest = checked_nearest(built.catalog, refinements, true)
+    listed.similar = SimilarModel(SimilarArrays(refinements, nearest=nearest))
+    bare = with_model(built, NothingPrepared)
+    queries = [Similar(item=f"i{row}", k=5) for row in range(3, SIZE, 50)]
+    expected = [answer(bare, query).as_json() for query in queries]
+    searched = set()
+    search = SimilarScorer.nearest
+    monkeypatch.setattr(
+        SimilarScorer, "nearest", lambda self, *rest: searched.add(self.seed) or search(self, *rest)
+    )
+    assert [answer(listed, query).as_json() for query in queries] == expected
+    assert len(searched) < len(queries) / 2

@@ -139,8 +139,8 @@ def link_values(graph: ItemGraph, sources: Array, rows: Array, places: Floats, o
             for link in range(np.uint64(starts[source]), np.uint64(starts[source + 1])):
                 links[size] = link
                 size += places[np.uint32(targets[link])] != 0
-            for link in links[ends[age] : size]:
-                prefetch(values, np.int64(link), np.int64(link) + 1)
+            for wanted in links[ends[age] : size].view(np.int64):
+                prefetch(values, wanted, wanted + 1)
         ends[age + 1] = size
 
     for age in range(len(sources)):

@@ -37,4 +37,4 @@ def prefetch(array: Array, start: int, end: int) -> None:
     first = int(array.ctypes.data) + start * array.strides[0]
     last = int(array.ctypes.data) + end * array.strides[0]
     for address in range(first - first % _CACHE_LINE_BYTES, last, _CACHE_LINE_BYTES):
-        _prefetch_address(address)
+        _prefetch_address(address)  # type: ignore[call-arg]  # Numba passes the context

@@ -6,6 +6,7 @@ This is the whole way of a request; each stage has a module of its own.
 from suchlike_engine.catalog.visibility import PublicFields
 from suchlike_engine.compute.one_thread import on_one_thread
 from suchlike_engine.compute.top_k import rounded
+from suchlike_engine.pipeline.allowance import Allowance
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.explanation import explain, no_reasons
 from suchlike_engine.pipeline.matches import matching, overview
@@ -23,18 +24,18 @@ def answer(
     snapshot: Snapshot,
     query: Query,
     public_fields: PublicFields = None,
-    max_bytes: int | None = None,
+    allowance: Allowance | None = None,
 ) -> Answer:
-    """Return a query's results. With `max_bytes`, it is refused if their fields take more."""
-    context = RequestContext(snapshot, public_fields)
-    return answer_in(context, apply_scenario(context, query), max_bytes)
+    """Return a query's results. With an `allowance`, it is refused if it needs more than that."""
+    context = RequestContext(snapshot, public_fields, allowance)
+    return answer_in(context, apply_scenario(context, query))
 
 
-def answer_in(context: RequestContext, query: Query, max_bytes: int | None = None) -> Answer:
+def answer_in(context: RequestContext, query: Query) -> Answer:
     """Return a query's results, once any scenario is in the context."""
     fields = resolve_fields(context, query.fields)
     page = run_stages(context, query)
-    return make_answer(context, page, query.cursor, fields, max_bytes)
+    return make_answer(context, page, query.cursor, fields)
 
 
 @on_one_thread

@@ -3,6 +3,7 @@
 from suchlike_engine.catalog.visibility import PublicFields, Visibility
 from suchlike_engine.experiments.serving import Serving
 from suchlike_engine.explain.content_reasons import Reasons
+from suchlike_engine.pipeline.allowance import Allowance
 from suchlike_engine.snapshot import Snapshot
 from suchlike_schemas.scenarios import ScenarioOptions
 
@@ -12,7 +13,13 @@ NO_OPTIONS = ScenarioOptions()
 class RequestContext:
     """The snapshot that answers, the caller's access to it, and the ids that were unknown."""
 
-    def __init__(self, snapshot: Snapshot, public_fields: PublicFields = None) -> None:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        public_fields: PublicFields = None,
+        allowance: Allowance | None = None,
+    ) -> None:
+        self.allowance = allowance
         self.snapshot = snapshot
         self.catalog = snapshot.catalog
         self.visibility = Visibility(snapshot.catalog, public_fields)

@@ -49,17 +49,14 @@ class Answer:
 
 
 def make_answer(
-    context: RequestContext,
-    page: Page,
-    cursor: str | None,
-    fields: list[str] | None,
-    max_bytes: int | None,
+    context: RequestContext, page: Page, cursor: str | None, fields: list[str] | None
 ) -> Answer:
     """Return the response for the page that follows `cursor`.
 
-    It is refused if its fields take over `max_bytes`.
+    It is refused if its fields take more than the request's allowance.
     """
     catalog = context.catalog
+    max_bytes = context.allowance.max_bytes if context.allowance else None
     rows = [entry[0] for entry in page.entries]
     ids = catalog.layout.ids(rows)
     items: list[Any] = (

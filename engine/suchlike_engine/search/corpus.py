@@ -6,6 +6,7 @@ hidden field, a hidden item, a draft and a deleted item are all as if they had n
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
+from copy import copy
 from functools import cached_property
 from itertools import accumulate
 from operator import attrgetter
@@ -37,6 +38,8 @@ Where = Literal["title", "names", "anywhere"]
 _BY_SPELLING = attrgetter("spellings")
 _BY_STEM = attrgetter("stems")
 _NO_LIMIT = np.iinfo(np.int64).max
+# To look a place up takes this share of the time that it takes to scan it.
+_LOOK_UP_COST = 0.15
 
 
 class Corpus:
@@ -50,6 +53,8 @@ class Corpus:
         self.visible = visible
         self._index = index
         self.memo = Memo()
+        # Is told of the places that are read, and may raise an error to end the search.
+        self.spend: Callable[[float], None] = lambda places: None
         self.size = int(np.count_nonzero(self.visible))
         segments = index.segments()
         firsts = accumulate((segment.size for segment in segments[:-1]), initial=0)
@@ -65,6 +70,13 @@ class Corpus:
 
         sources = [name in columns for name in config.code_columns]
         self._is_readable_source = np.array([*sources, all(sources)])
+
+    def metered(self, spend: Callable[[float], None]) -> "Corpus":
+        """Return the same corpus for one request, with that request's `spend`."""
+        _ = self.mean_length, self.title_lengths  # or each copy would work them out again
+        metered = copy(self)
+        metered.spend = spend
+        return metered
 
     @cached_property
     def lengths(self) -> Array:
@@ -182,9 +194,9 @@ class Corpus:
                         words, lists, starts, segment.places, first, self.visible, fields, limit
                     )
                 )
-        if len(parts) == 1:
-            return parts[0]
-        return np.concatenate(parts) if parts else NOWHERE
+        places = parts[0] if len(parts) == 1 else np.concatenate([NOWHERE, *parts])
+        self.spend(_LOOK_UP_COST * len(places))
+        return places
 
 
 def _in_a_row(words: Iterator[Places]) -> Places:

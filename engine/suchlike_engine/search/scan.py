@@ -105,6 +105,7 @@ _READING = np.dtype(
 def scan(corpus: Corpus, readings: Sequence[Reading], importance: Floats) -> Scan:
     """Measure every document that has a reading. `importance` is (terms,), and 0 for a stop word."""
     readings = [each for each in readings if len(each.places)][:MAX_READINGS]
+    corpus.spend(sum([len(each.places) for each in readings]))
     # Where a word is two terms, as in "bang bang", the later must take up its run first.
     readings.sort(key=attrgetter("start"), reverse=True)
     table = np.array(

@@ -83,6 +83,8 @@ def usual_spelling(corpus: Corpus, spelling: str, model: LanguageModel | None) -
     key = key_of(spelling)
     if not _MIN_MISSPELT_LENGTH <= len(key) <= _MAX_LENGTH:
         return ""
+    if is_real_word(model, spelling):
+        return ""
     near = _one_edit_away(corpus, key)
     sound = sound_of(key, corpus.analyser) if near else ""
     counts = {
@@ -94,7 +96,7 @@ def usual_spelling(corpus: Corpus, spelling: str, model: LanguageModel | None) -
     usual = max(counts, key=counts.__getitem__, default="")
     if not usual or counts[usual] < _USUAL_ODDS * len(corpus.word(spelling)):
         return ""
-    return "" if is_real_word(model, spelling) else usual
+    return usual
 
 
 def _one_edit_away(corpus: Corpus, key: str) -> set[str]:

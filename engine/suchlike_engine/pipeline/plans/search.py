@@ -46,6 +46,8 @@ def plan_search(context: RequestContext, query: Search) -> Plan:
         return Plan((by_vector,), by_vector.similarities, by_vector.scores)
 
     corpus = context.visibility.corpus()
+    if context.allowance:
+        corpus = corpus.metered(context.allowance.spend_places)
     synonyms = context.catalog.text.synonyms(context.snapshot.synonyms)
     words = WordMatches(corpus, text, synonyms, context.snapshot.model)
     if words.codes:

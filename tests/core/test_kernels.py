@@ -1,0 +1,105 @@
+"""Each kernel that the rankers share gives what its plain form in NumPy does."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array, random_array
+
+from suchlike_engine.compute.dots import row_dots
+from suchlike_engine.compute.sparse import Csr, top_positive
+from suchlike_engine.compute.strings import pack_strings
+from suchlike_engine.compute.top_k import DIGITS, distinct, rounded, top_k
+from suchlike_engine.content.kernels import ItemVectors
+from suchlike_engine.content.pairs import block_cosines
+
+SEEDS = range(12)
+COLUMNS = 500
+
+
+@pytest.mark.parametrize("vectors", [0, 1, 2, 5])
+@pytest.mark.parametrize("rows", [0, 1, 4, 11])
+def test_row_dots_are_a_product_with_the_chosen_rows(vectors, rows):
+    rng = np.random.default_rng(rows)
+    few = rng.normal(size=(vectors, 37)).astype(np.float32)
+    matrix = rng.normal(size=(30, 37)).astype(np.float32)
+    chosen = rng.integers(30, size=rows)
+    np.testing.assert_allclose(row_dots(few, matrix, chosen), few @ matrix[chosen].T, atol=1e-4)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("count", [1, 10, 64, 65, 400])
+def test_top_k_is_a_stable_sort_of_rounded_scores(seed, count):
+    rng = np.random.default_rng(seed)
+    size = rng.choice([0, 5, 300, 2_500])
+    rows = rng.permutation(3_000)[:size]
+    # Many scores are equal, and some only once they are rounded.
+    scores = rng.integers(-20, 20, size) / 20 + rng.random(size) * 1e-7
+    plain = np.round(scores, DIGITS)
+    order = np.lexsort((rows, -plain))[:count]
+    found = top_k(rows, scores, count)
+    assert found.rows.tolist() == rows[order].tolist()
+    np.testing.assert_allclose(found.scores, plain[order], atol=1e-12)
+
+
+def test_rounding_leaves_its_input_alone_and_gives_no_negative_zero():
+    scores = np.array([[-1e-9, 0.12345678]])
+    assert str(rounded(scores).tolist()) == "[[0.0, 0.123457]]"
+    assert scores[0, 1] == 0.12345678
+
+
+@pytest.mark.parametrize("size", [0, 1, 2, 200])
+def test_distinct_is_unique(size):
+    rows = np.random.default_rng(size).integers(50, size=size)
+    before = rows.copy()
+    assert distinct(rows).tolist() == np.unique(rows).tolist()
+    assert rows.tolist() == before.tolist()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("count", [1, 30, 1_000])
+def test_top_positive_keeps_the_highest_scores_above_zero(seed, count):
+    rng = np.random.default_rng(seed)
+    size = rng.choice([0, 3, 500])
+    scores = rng.choice([-1, 0, 1, 1], size) * rng.lognormal(0, rng.choice([0, 0.01, 9]), size)
+    scores = scores.astype(np.float32)
+    kept = top_positive(scores, count)
+    assert len(set(kept.tolist())) == len(kept)
+    assert sorted(scores[kept]) == sorted(scores[scores > 0])[-count:]
+
+
+def test_strings_are_taken_as_they_were_packed():
+    texts = ["", "tea", "東京", "crème"]
+    assert pack_strings(texts).take([3, 0, 2, 3]) == ["crème", "", "東京", "crème"]
+
+
+def random_vectors(rng, items):
+    """Return a segment, with its meaning and its sparse part as dense matrices."""
+    dense = rng.normal(size=(items, 9)).astype(np.float32)
+    scale = rng.random(items, np.float32)
+    sparse = csr_array(random_array((items, COLUMNS), density=0.05, rng=rng, dtype=np.float32))
+    vectors = ItemVectors(dense, scale, np.ones(items, np.float32), Csr.of(sparse))
+    return SimpleNamespace(vectors=vectors), dense * scale[:, None], sparse.toarray()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("room", [1, 2, 4])
+def test_block_cosines_are_products_of_each_blocks_columns(seed, room):
+    rng = np.random.default_rng(seed)
+    has_meaning = bool(seed % 2)
+    built, *of_built = random_vectors(rng, 40)
+    live, *of_live = random_vectors(rng, 7)
+    meaning, sparse = map(np.vstack, zip(of_built, of_live, strict=True))
+    block_of = rng.integers(int(has_meaning), 4, COLUMNS).astype(np.uint8)
+    few = rng.integers(47, size=5)
+    many = rng.integers(47, size=30)
+
+    plain = np.array([(sparse[few] * (block_of == block)) @ sparse[many].T for block in range(4)])
+    if has_meaning:
+        plain[0] = meaning[few] @ meaning[many].T
+    plain[room - 1] = plain[room - 1 :].sum(axis=0)
+
+    content = SimpleNamespace(built=built, live=live, block_of=block_of, has_meaning=has_meaning)
+    out = np.zeros((room, len(few), len(many)), np.float32)
+    block_cosines(content, few, many, out)
+    np.testing.assert_allclose(out, plain[:room], atol=1e-4)
