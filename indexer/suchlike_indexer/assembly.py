@@ -61,7 +61,7 @@ def embed_items(
     set_chosen_weights(config, settings.weights)
     if model is None:
         return Embeddings(config, own_vectors, None)
-    vectors, text_keys = embed(catalog, config, model.folder, previous, settings.cluster)
+    vectors, text_keys = embed(catalog, config, model, previous, settings.cluster)
     return Embeddings(config, vectors, text_keys)
 
 

@@ -3,7 +3,6 @@
 import math
 import os
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
@@ -113,6 +112,7 @@ def build(
         catalog, vectors, edits = apply_edits(
             dataset.catalog, vectors, past, store, offsets, prefer_file
         )
+        packed = catalog_arrays(catalog)
         identifier.result()  # or the next step would load it a second time
         manifest = _manifest(sources, dataset, catalog, offsets)
         events = merge_events(dataset, store, offsets.events, expiry)
@@ -122,18 +122,15 @@ def build(
         del dataset, events, past  # each later step needs the memory of those before it
 
         model = _model(catalog, manifest, previous) if vectors is None else None
-        source = SourceArrays(catalog=catalog_arrays(catalog), users=users, edits=edits)
+        source = SourceArrays(catalog=packed, users=users, edits=edits)
         search = in_background(index_text, manifest, catalog)
         embeddings = embed_items(manifest, catalog, model, vectors, previous)
-        # An executor finishes the load before an exit, which its native code needs.
-        with ThreadPoolExecutor(1) as loader:
-            loading = loader.submit(checks.query_model, model.folder) if model else None
-            arrays = with_content(manifest, source, catalog, embeddings, search.result())
+        arrays = with_content(manifest, source, catalog, embeddings, search.result())
         del catalog, embeddings, previous
 
         arrays = with_models(manifest, arrays)
         model_folder = model.folder if model else None
-        check = partial(checks.check_answers, model=loading.result() if loading else None)
+        check = partial(checks.check_answers, model=model.loaded if model else None)
         manifest = publish(folder, manifest, save(arrays), model_folder, check)
 
         expired = 0

@@ -1,7 +1,5 @@
 """Refuse to build, or to publish, where the result would be wrong."""
 
-from pathlib import Path
-
 import msgspec
 
 from suchlike_engine.arrays import load
@@ -79,13 +77,6 @@ def _now_variants(previous: Generation, dataset: Dataset) -> int:
         if item_id in aliases
     ]
     return len(products) - len(set(products))
-
-
-def query_model(folder: Path) -> TextModel:
-    """Load a text model as a search does, so that `check_answers` need not wait for that."""
-    model = TextModel(folder, threads=1)
-    model.encode_query("warm up")
-    return model
 
 
 def check_answers(generation: Generation, model: TextModel | None = None) -> None:

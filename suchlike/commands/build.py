@@ -1,7 +1,9 @@
 """`suchlike build` and `suchlike rebuild`."""
 
+import atexit
 import gc
 import shlex
+import sys
 from typing import Any
 
 import click
@@ -12,6 +14,8 @@ from suchlike.settings import build_settings
 
 # A build makes many objects and few cycles, so it looks for cycles only after this many new ones.
 _GC_THRESHOLD = 100_000
+# Steps in native code run beside steps in Python, and wait this long for its lock after each call.
+_SWITCH_SECONDS = 0.0001
 
 _force_option = click.option(
     "--force", is_flag=True, help="build although the catalog or the log has shrunk by over half"
@@ -50,7 +54,7 @@ def build(
     CATALOG is a table, a feed, order lines or a folder of posts. A server on the index folder
     moves to the new build by itself.
     """
-    gc.set_threshold(_GC_THRESHOLD)
+    _tune_interpreter()
     from suchlike_indexer.build import Inputs
     from suchlike_indexer.build import build as build_index
     from suchlike_indexer.progress import logger
@@ -67,7 +71,14 @@ def build(
 @store_option
 def rebuild(folder: str, force: bool, prefer_file: bool, store: str | None) -> None:
     """Build again, from the files and settings of last time."""
-    gc.set_threshold(_GC_THRESHOLD)
+    _tune_interpreter()
     from suchlike_indexer.build import rebuild as rebuild_index
 
     rebuild_index(folder, store, force, prefer_file)
+
+
+def _tune_interpreter() -> None:
+    """Set Python up for a process that only builds. A program that calls the API keeps its own ways."""
+    gc.set_threshold(_GC_THRESHOLD)
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    atexit.register(gc.freeze)  # or the exit would look for cycles among all that was imported

@@ -6,6 +6,7 @@ import pytest
 from suchlike_engine.behaviour.item_graph import (
     DEQUANTISED,
     ItemGraph,
+    channel_values,
     link_values,
     most_linked,
     scratch,
@@ -13,7 +14,7 @@ from suchlike_engine.behaviour.item_graph import (
 from suchlike_engine.behaviour.items import gather_items
 
 ITEMS = 60
-CHANNELS = 3
+CHANNELS = 19
 
 
 def random_graph(rng):
@@ -23,9 +24,14 @@ def random_graph(rng):
     values = (rng.integers(256, size=(ITEMS, ITEMS, CHANNELS)) * is_linked[..., None]).astype(
         np.uint8
     )
-    starts = np.append(0, is_linked.sum(axis=1).cumsum())
-    targets = is_linked.nonzero()[1].astype(np.int32)
-    return ItemGraph(starts, targets, strengths[is_linked], values[is_linked]), strengths, values
+    values[rng.random(values.shape) < 0.6] = 0
+    parts = []
+    for span in slice(25), slice(25, None):
+        kept = is_linked[span]
+        starts = np.append(0, kept.sum(axis=1).cumsum())
+        targets = kept.nonzero()[1].astype(np.int32)
+        parts.append(ItemGraph.of(starts, targets, strengths[span][kept], values[span][kept]))
+    return ItemGraph.joined(parts), strengths, values
 
 
 def some_rows(rng, count):
@@ -85,3 +91,11 @@ def test_a_new_item_is_gathered_from_the_last_row():
     plain = origin[rows], vectors[origin[rows]], features[origin[rows]]
     for ours, theirs in zip(found, plain, strict=True):
         np.testing.assert_array_equal(ours, theirs)
+
+
+@pytest.mark.parametrize("channel", [0, 7, CHANNELS - 1])
+def test_a_channels_values_are_unpacked_with_their_zeros(channel):
+    graph, strengths, values = random_graph(np.random.default_rng(channel))
+    for first, end in (0, ITEMS), (30, 31), (9, 9):
+        plain = values[first:end, :, channel][strengths[first:end] > 0]
+        assert channel_values(graph, channel, first, end).tolist() == plain.tolist()

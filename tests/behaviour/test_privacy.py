@@ -6,6 +6,7 @@ import pytest
 
 from behaviour.planted import build, log_of
 from suchlike_engine.behaviour.channels import GRAPH_COLUMN, PEOPLE
+from suchlike_engine.behaviour.item_graph import channel_values
 from suchlike_indexer.behaviour.crowds import may_be_public
 from suchlike_schemas.visitor_ids import new_visitor_id
 
@@ -40,7 +41,7 @@ def test_minted_visitors_do_not_open_a_customers_history():
         graph = snapshot.behaviour_space(is_public).model.graph
         row = snapshot.catalog.find(rare)
         links = slice(graph.starts[row], graph.starts[row + 1])
-        is_counted = graph.values[links, GRAPH_COLUMN[PEOPLE]] > 0
+        is_counted = channel_values(graph, GRAPH_COLUMN[PEOPLE], row, row + 1) > 0
         return {snapshot.catalog.id(row) for row in graph.targets[links][is_counted].tolist()}
 
     assert had_with_it(is_public=False) == {"0-0", "2-2"}

@@ -130,7 +130,7 @@ PATHS = (
     ),
 )
 
-# In the order of the columns of `ItemGraph.values`.
+# In the order of the bits of `ItemGraph.channels`.
 GRAPH_CHANNELS: tuple[CountedChannel | ContentChannel | PathChannel, ...] = (
     *COUNTED,
     ContentChannel(ALIKE, mirror=ALIKE, weight=4.0),

@@ -19,7 +19,7 @@ from suchlike_engine.behaviour.channels import (
 )
 from suchlike_engine.behaviour.config import GraphConfig
 from suchlike_engine.behaviour.cooccurrence import Sequences, count_links, damped
-from suchlike_engine.behaviour.item_graph import DEQUANTISED, ItemGraph, quantise
+from suchlike_engine.behaviour.item_graph import DEQUANTISED, ItemGraph, channel_values, quantise
 from suchlike_engine.behaviour.items import (
     ARRIVAL,
     LIFT,
@@ -168,7 +168,7 @@ def _follow(model: BehaviourModel, first: _Links, second: str) -> _Links:
     steps = [_Links()]
     for middle, value in zip(first.rows.tolist(), first.values.tolist(), strict=True):
         span = slice(graph.starts[middle], graph.starts[middle + 1])
-        values = value * scale * DEQUANTISED[graph.values[span, column]]
+        values = value * scale * DEQUANTISED[channel_values(graph, column, middle, middle + 1)]
         steps.append(_Links(graph.targets[span], values).strongest(width))
     targets, places = np.unique(np.concatenate([step.rows for step in steps]), return_inverse=True)
     totals = np.bincount(places, np.concatenate([step.values for step in steps]))
@@ -184,7 +184,7 @@ def _graph(model: BehaviourModel, links: dict[str, _Links]) -> ItemGraph:
     values /= model.signals.graph.scales
     strengths = np.maximum(quantise(np.sqrt(values) @ GRAPH_WEIGHTS / sum(GRAPH_WEIGHTS)), 1)
     order = np.argsort(~strengths, kind="stable")  # inverting a byte reverses its order
-    return ItemGraph(
+    return ItemGraph.of(
         starts=np.array([0, len(order)]),
         targets=targets[order].astype(np.int32),
         strengths=strengths[order],

@@ -1,11 +1,13 @@
 """The item graph: every item's links, in all channels. They propose candidates, then score them."""
 
 import threading
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Mask, Rows
+from suchlike_engine.compute.bits import count_bits, lowest_bit
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.prefetch import prefetch
 from suchlike_engine.compute.sparse import top_positive
@@ -26,12 +28,55 @@ _per_thread = threading.local()
 
 
 class ItemGraph(NamedTuple):
-    """Item i has the links from starts[i] up to starts[i + 1], strongest first."""
+    """Item i has the links from starts[i] up to starts[i + 1], strongest first.
+
+    A link has a value in only a few channels, so the zeros are not stored.
+    """
 
     starts: Rows  # (items + 1,)
     targets: Array  # (links,) int32, built rows
     strengths: Array  # (links,) quantised, of all channels together
-    values: Array  # (links, graph channels) quantised
+    channels: Array  # (links,), with a bit for each channel in which the link has a value
+    value_starts: Rows  # (items + 1,), where the values of each item's links start
+    values: Array  # quantised, link by link and then channel by channel
+
+    @classmethod
+    def of(cls, starts: Rows, targets: Array, strengths: Array, values: Array) -> "ItemGraph":
+        """Pack a graph whose quantised `values` are (links, graph channels)."""
+        has_value = values > 0
+        kind = np.min_scalar_type(2 ** values.shape[1] - 1)
+        bits = (2 ** np.arange(values.shape[1])).astype(kind)
+        value_starts = np.append(0, has_value.sum(axis=1).cumsum())[starts]
+        return cls(starts, targets, strengths, has_value @ bits, value_starts, values[has_value])
+
+    @classmethod
+    def joined(cls, parts: Sequence["ItemGraph"]) -> "ItemGraph":
+        """Return the graph that has the items of each part in turn."""
+        sizes = np.concatenate([np.diff(part.starts) for part in parts])
+        value_sizes = np.concatenate([np.diff(part.value_starts) for part in parts])
+        return cls(
+            starts=np.append(0, np.cumsum(sizes)),
+            targets=np.concatenate([part.targets for part in parts]),
+            strengths=np.concatenate([part.strengths for part in parts]),
+            channels=np.concatenate([part.channels for part in parts]),
+            value_starts=np.append(0, np.cumsum(value_sizes)),
+            values=np.concatenate([part.values for part in parts]),
+        )
+
+
+@kernel
+def channel_values(graph: ItemGraph, channel: int, first: int, end: int) -> Array:
+    """Return one channel's quantised value for each link of the items from `first` up to `end`."""
+    channels = graph.channels[graph.starts[first] : graph.starts[end]]
+    bit = np.uint64(1) << np.uint64(channel)
+    found = np.zeros(len(channels), np.uint8)
+    start = graph.value_starts[first]
+    for link in range(len(channels)):
+        bits = np.uint64(channels[link])
+        if bits & bit:
+            found[link] = graph.values[start + count_bits(bits & (bit - np.uint64(1)))]
+        start += count_bits(bits)
+    return found
 
 
 def quantise(values: Array) -> Array:
@@ -91,7 +136,7 @@ def most_linked(
 @kernel
 def _walk(graph: ItemGraph, sources: Array, source_weights: Floats, totals: Floats) -> Array:
     """Add the sources' links into `totals`, and return the rows that were 0 before."""
-    starts, targets, strengths, _ = graph
+    starts, targets, strengths, _, _, _ = graph
     # The sum of 1 / (1 + age) is below 1 + the log of the number of sources.
     extra = int(_EXTRA_LINKS * (2 + np.log(len(sources) + 1)))
     touched = np.empty(_BASE_LINKS * len(sources) + extra, np.uint32)
@@ -121,32 +166,37 @@ def link_values(graph: ItemGraph, sources: Array, rows: Array, places: Floats, o
 
     `sources` and `rows` are built rows, or -1. `places` is `scratch`.
     """
-    starts, targets, _, values = graph
+    starts, targets, _, channels, value_starts, values = graph
+    longest = 0
+    for source in sources:
+        if source >= 0:
+            longest = max(longest, starts[source + 1] - starts[source])
+            prefetch(channels, starts[source], starts[source + 1])
+            prefetch(values, value_starts[source], value_starts[source + 1])
     for at, row in enumerate(rows):
         if row >= 0:
             places[row] = at + 1  # counted from 1, since 0 marks a row that is not wanted
 
-    # The wanted links are listed first, with no branch to mispredict. Their values then load
-    # while the rest are listed.
-    total = 0
-    for source in sources:
-        total += starts[source + 1] - starts[source] if source >= 0 else 0
-    links = np.empty(total, np.uint64)
-    ends = np.zeros(len(sources) + 1, np.int64)  # where each source's end in `links`, after a 0
-    size = 0
+    wanted = np.empty(longest, np.uint64)
+    wanted_starts = np.empty(longest, np.uint64)
     for age, source in enumerate(sources):
-        if source >= 0:
-            for link in range(np.uint64(starts[source]), np.uint64(starts[source + 1])):
-                links[size] = link
-                size += places[np.uint32(targets[link])] != 0
-            for wanted in links[ends[age] : size].view(np.int64):
-                prefetch(values, wanted, wanted + 1)
-        ends[age + 1] = size
-
-    for age in range(len(sources)):
-        for link in links[ends[age] : ends[age + 1]]:
-            column = np.uint32(places[np.uint32(targets[link])] - 1)
-            for channel in range(values.shape[1]):
-                out[channel, age, column] = DEQUANTISED[values[link, channel]]
+        if source < 0:
+            continue
+        # The wanted links are listed first, with no branch to mispredict.
+        size = 0
+        start = value_starts[source]
+        for link in range(np.uint64(starts[source]), np.uint64(starts[source + 1])):
+            wanted[np.uint64(size)] = link
+            wanted_starts[np.uint64(size)] = start
+            size += places[np.uint32(targets[link])] != 0
+            start += count_bits(np.uint64(channels[link]))
+        for at in range(size):
+            column = np.uint32(places[np.uint32(targets[wanted[at]])] - 1)
+            bits = np.uint64(channels[wanted[at]])
+            value = wanted_starts[at]
+            while bits:
+                out[np.uint64(lowest_bit(bits)), age, column] = DEQUANTISED[values[value]]
+                bits &= bits - np.uint64(1)
+                value += np.uint64(1)
     for row in rows:
         places[max(row, 0)] = 0

@@ -7,8 +7,10 @@ import numpy as np
 from msgspec import Struct
 
 from suchlike_engine.arrays import Array, FaissFile, Floats, Mask
+from suchlike_engine.behaviour.channels import GRAPH_COLUMN
 from suchlike_engine.behaviour.config import BehaviourConfig, VectorConfig
 from suchlike_engine.behaviour.features import AgeWeights
+from suchlike_engine.behaviour.item_graph import ItemGraph, channel_values
 from suchlike_engine.behaviour.network import Network
 from suchlike_engine.behaviour.signals import Signals
 from suchlike_engine.content.sketch import normalise
@@ -113,6 +115,14 @@ class BehaviourModel:
         if is_public:
             # A public fit has counted events only for the items that enough people had.
             self.is_linkable[:-1] = fit.items.counts > 0
+        self._by_channel: dict[str, ItemGraph] = {}
+
+    def graph_of(self, channel: str) -> ItemGraph:
+        """Return the graph with one channel's values as its strengths. Only evaluations need one."""
+        if channel not in self._by_channel:
+            values = channel_values(self.graph, GRAPH_COLUMN[channel], 0, len(self.items.counts))
+            self._by_channel[channel] = self.graph._replace(strengths=values)
+        return self._by_channel[channel]
 
 
 def vectors_from_content(projected: Floats, of_neighbours: Floats) -> Floats:

@@ -21,6 +21,8 @@ _SLOTS_PER_ENTRY = 4
 # Fibonacci hashing: a column is multiplied by 2^64 over the golden ratio, and its high bits kept.
 _HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _HASH_SHIFT = np.uint64(40)
+# While one row is scored, the one this far on is loaded.
+_ROWS_AHEAD = 3
 
 
 class ItemVectors(NamedTuple):
@@ -159,6 +161,9 @@ def _score_segment(
 ) -> None:
     """Write the cosines of those rows that are in this segment."""
     for at in range(len(rows)):
+        ahead = rows[min(at + _ROWS_AHEAD, len(rows) - 1)] - first_row
+        if 0 <= ahead < len(vectors.scale):
+            prefetch(vectors.dense, ahead, ahead + 1)
         local = rows[at] - first_row
         if 0 <= local < len(vectors.scale):
             scale = vectors.scale[local] if mixed else np.float32(1)

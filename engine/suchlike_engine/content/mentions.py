@@ -1,6 +1,6 @@
 """The people, places and works that a text names, such as a director who has no column."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache, lru_cache
 from itertools import groupby
 
@@ -27,19 +27,23 @@ def mentions(text: str, known: str, analyser: Analyser) -> list[str]:
         for name in _names_in(run, analyser):
             if name not in known:
                 names[name] = None
+        if len(names) >= _MAX_NAMES:
+            break
     return list(names)[:_MAX_NAMES]
 
 
-def _names_in(run: str, analyser: Analyser) -> Iterator[str]:
-    """Yield the names in a run of capitalised words.
+def _names_in(run: str, analyser: Analyser) -> list[str]:
+    """Return the names in a run of capitalised words.
 
     A stop word with a capital opens a sentence, as in "When Ann Lee" or, where a paragraph had no
     full stop, in "Pure Cycles The". So it is part of no name, and it ends the name before it.
     """
-    for is_name, grouped in groupby(run.split(" "), _name_test(analyser.language)):
-        words = list(grouped)
-        if is_name and 1 < len(words) <= _MAX_WORDS:
-            yield " ".join(words)
+    is_in_a_name = _name_test(analyser.language)
+    words = run.split(" ")
+    groups = [words]
+    if not all(map(is_in_a_name, words)):
+        groups = [list(group) for is_name, group in groupby(words, is_in_a_name) if is_name]
+    return [" ".join(group) for group in groups if 1 < len(group) <= _MAX_WORDS]
 
 
 @cache

@@ -245,8 +245,10 @@ class Content:
         wanted = count + len(scope.skip)
         is_exact = self.index.tuning.exact
         uses_sparse = query_vector.mixed and self._has_sparse
-        # Even one to spare shows whether there is a tie across the cut.
-        spare = _SPARE_NEIGHBOURS if uses_sparse and is_exact else 1
+        spare = 0  # an approximate search widens itself
+        if is_exact:
+            # Even one to spare shows whether there is a tie across the cut.
+            spare = _SPARE_NEIGHBOURS if uses_sparse else 1
         proposed = self.index.propose(query_vector.probe, wanted + spare, scope.allowed.bits)
         rows = scope.keep(proposed)
         if len(rows) < count:

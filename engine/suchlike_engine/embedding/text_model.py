@@ -37,7 +37,9 @@ class TextModel:
     A text with nothing that the model can read gives a zero vector.
     """
 
-    def __init__(self, folder: Path, threads: int | None = None) -> None:
+    def __init__(self, folder: Path, threads: int | None = None, serves: bool = True) -> None:
+        """Unless it `serves`, a query runs as any text does, which spares compiling for queries."""
+        self._serves = serves
         self._folder = folder
         self._threads = threads or usable_cores()
         self._card = ModelCard.read(folder)
@@ -78,7 +80,8 @@ class TextModel:
         ids = tokenizer.token_ids(text, prompt.text)
         if not ids:
             return np.zeros(self.dimension, np.float32)
-        output = network.run_query(_feed(network, [ids], prompt))
+        run = network.run_query if self._serves else network.run
+        output = run(_feed(network, [ids], prompt))
         return _normalised(self._pool(output)).reshape(-1)
 
     def count_pieces(self, word: str) -> int:

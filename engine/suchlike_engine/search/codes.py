@@ -10,7 +10,8 @@ _BARCODE = 8
 
 def code_key(code: str) -> str:
     """Return a code without case, accents, spaces or punctuation."""
-    keys = list(map(key_of, split_words(code)))
+    is_digits = code.isascii() and code.isdigit()  # as most ids are
+    keys = [code] if is_digits else list(map(key_of, split_words(code)))
     key = "".join(keys).replace(".", "")
     if not key.isdigit():
         return key or code.strip()

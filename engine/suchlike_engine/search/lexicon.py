@@ -13,6 +13,7 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import extract
 
 from suchlike_engine.arrays import Array, Rows
+from suchlike_engine.compute.bits import count_bits
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.strings import Strings, pack_strings
 from suchlike_engine.search.analyser import Analyser
@@ -107,26 +108,16 @@ def _with_like_letters(bags: Array, heads: Array, key: Array, edits: int, is_who
     # This pass rules out nearly all. It has no branch, so the processor does many words at once.
     may_be_close = np.empty(len(bags), np.bool_)
     for at in range(len(bags)):
-        may_be_close[at] = _count_bits(bag & ~bags[at]) <= edits
+        may_be_close[at] = count_bits(bag & ~bags[at]) <= edits
     close = np.empty(len(bags), np.int64)
     size = 0
     for at in range(len(bags)):
-        if not may_be_close[at] or _count_bits(np.uint64(head & ~heads[at])) > edits:
+        if not may_be_close[at] or count_bits(np.uint64(head & ~heads[at])) > edits:
             continue
-        if not is_whole or _count_bits(bags[at] & ~bag) <= edits:
+        if not is_whole or count_bits(bags[at] & ~bag) <= edits:
             close[size] = at
             size += 1
     return close[:size]
-
-
-@kernel
-def _count_bits(bits: np.uint64) -> int:
-    """Count the bits that are set. The compiler makes one instruction of this loop."""
-    count = 0
-    while bits:
-        bits &= bits - np.uint64(1)
-        count += 1
-    return count
 
 
 @kernel

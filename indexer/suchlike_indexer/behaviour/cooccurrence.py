@@ -114,14 +114,7 @@ def merge_channels(links: dict[str, Neighbours], config: GraphConfig) -> tuple[I
         )
         for start in range(0, items, _CHUNK)
     ]
-    sizes = np.concatenate([np.diff(chunk.starts) for chunk in chunks])
-    graph = ItemGraph(
-        starts=np.append(0, np.cumsum(sizes)),
-        targets=np.concatenate([chunk.targets for chunk in chunks]),
-        strengths=np.concatenate([chunk.strengths for chunk in chunks]),
-        values=np.concatenate([chunk.values for chunk in chunks]),
-    )
-    return graph, np.array(scales)
+    return ItemGraph.joined(chunks), np.array(scales)
 
 
 def _best_values(links: Neighbours) -> Array:
@@ -156,7 +149,7 @@ def _merge_chunk(
     codes = quantise(values / scales[channel_of])
     _scatter(rows, codes, channel_of, targets, sizes, items, table)
     is_link = strengths > 0
-    return ItemGraph(np.append(0, np.cumsum(sizes)), targets[is_link], strengths[is_link], table)
+    return ItemGraph.of(np.append(0, np.cumsum(sizes)), targets[is_link], strengths[is_link], table)
 
 
 @kernel

@@ -12,7 +12,8 @@ from typing import Any
 import faiss
 import numpy as np
 
-from suchlike_engine.arrays import Floats
+from suchlike_engine.arrays import Array, Floats
+from suchlike_engine.compute.dots import row_dots
 from suchlike_engine.content.vector_index import Tuning, VectorIndex, VectorIndexArrays, padded
 from suchlike_indexer.content.short_codes import WIDTH_PER_CODE, short_code_index
 
@@ -27,8 +28,9 @@ _NEIGHBOURS = 10
 # Recall is measured on this many items. That is few, so tuning aims higher by a margin.
 _TUNING_QUERIES = 400
 _RECALL_MARGIN = 0.004
-# Tuning widens the search from the first of these, until it has the recall or passes the second.
+# A search is widened by a factor between the first and the last of these. Few need over the second.
 _MIN_WIDEN = 3
+_USUAL_WIDEN = 20
 _MAX_WIDEN = 200
 # How far two float32 computations of one inner product may differ.
 _TOLERANCE = 1e-5
@@ -123,26 +125,32 @@ def _sample(vectors: Floats, size: int, seed: int = 0) -> Floats:
 
 
 def _tune(index: VectorIndex, queries: Floats, cutoffs: Floats) -> None:
-    """Widen the index's search, in place, until the queries find their true neighbours.
+    """Set the narrowest search, in place, with which the queries find their true neighbours.
 
-    `cutoffs` is (queries,): each one's inner product with the last of its true neighbours.
+    `cutoffs` is (queries,): each one's inner product with the last of its true neighbours. A narrow
+    search proposes the first rows of a wider one, so one wide search tells the recall of all.
     """
     tuning = index.tuning
-    while True:
-        tuning.recall = _recall(index, queries, cutoffs)
-        if tuning.recall >= RECALL + _RECALL_MARGIN or tuning.widen >= _MAX_WIDEN:
-            return
-        tuning.widen += tuning.widen // 3  # a third more each time
+    for widest in (_USUAL_WIDEN, _MAX_WIDEN):
+        tuning.widen = widest
+        recalls = _recalls(index, queries, cutoffs)
+        is_enough = recalls >= RECALL + _RECALL_MARGIN
+        if is_enough.any():
+            tuning.widen = max(_MIN_WIDEN, 1 + int(is_enough.argmax()))
+            break
+    tuning.recall = float(recalls[tuning.widen - 1])
 
 
-def _recall(index: VectorIndex, queries: Floats, cutoffs: Floats) -> float:
-    """Return the share of true neighbours that the index proposes.
+def _recalls(index: VectorIndex, queries: Floats, cutoffs: Floats) -> Array:
+    """Return the share of true neighbours that is proposed at each widening from 1: (widen,).
 
     They are counted by score and not by row, since any of several equal vectors is as good.
     """
-    found = []
-    for query, cutoff in zip(queries, cutoffs, strict=True):
-        scores = index.vectors[index.propose(query, _NEIGHBOURS + 1)] @ query
-        others = int(np.count_nonzero(scores >= cutoff - _TOLERANCE)) - 1  # not the query itself
-        found.append(min(_NEIGHBOURS, others))
-    return round(float(np.mean(found)) / _NEIGHBOURS, 4)
+    count = _NEIGHBOURS + 1
+    is_near = np.zeros((len(queries), index.tuning.widen * count), bool)
+    for at, (query, cutoff) in enumerate(zip(queries, cutoffs, strict=True)):
+        scores = row_dots(query[None], index.vectors, index.propose(query, count))[0]
+        is_near[at, : len(scores)] = scores >= cutoff - _TOLERANCE
+    others = is_near.cumsum(axis=1)[:, count - 1 :: count] - 1  # not the query itself
+    recalls: Array = np.minimum(others, _NEIGHBOURS).mean(axis=0) / _NEIGHBOURS
+    return recalls.round(4)

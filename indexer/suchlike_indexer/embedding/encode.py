@@ -3,7 +3,6 @@
 from functools import lru_cache
 from itertools import repeat
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
@@ -30,11 +29,13 @@ _TASK_TEXTS = 512
 _COPIED_ROWS = 20_000
 
 
-class PreparedModel(NamedTuple):
-    """A prepared text model."""
+class PreparedModel:
+    """A prepared text model. A build encodes with it, and then checks its work with it."""
 
-    name: str  # as the user gave it, or the default's
-    folder: Path
+    def __init__(self, name: str, folder: Path) -> None:
+        self.name = name  # as the user gave it, or the default's
+        self.folder = folder
+        self.loaded = TextModel(folder, serves=False)
 
 
 def choose_model(
@@ -69,12 +70,12 @@ def _fetch(name: str, previous: Generation | None) -> PreparedModel:
 def embed(
     catalog: ParsedCatalog,
     config: EncoderConfig,
-    folder: Path,
+    prepared: PreparedModel,
     previous: Generation | None,
     cluster: str | None,
 ) -> tuple[Floats, Array]:
     """Return the items' embeddings, (items, dimension), and their text keys, (items,) uint64."""
-    model = TextModel(folder)
+    model = prepared.loaded
     columns = {column.name: column for column in catalog.columns}
     texts = [config.meaning_text(item, columns) for item in items_of(catalog)]
     keys = _text_keys(texts, model.fingerprint)
@@ -90,7 +91,7 @@ def embed(
     kept = f", and keeping {reused:,} from the last build" if reused else ""
     logger.info(f"Encoding {len(new_texts):,} texts{kept}.")
     if cluster:
-        new_vectors = _encode_on_cluster(cluster, folder, new_texts)
+        new_vectors = _encode_on_cluster(cluster, prepared.folder, new_texts)
     else:
         with bar("Encoding", len(new_texts)) as progress:
             new_vectors = model.encode(new_texts, progress.update)

@@ -10,6 +10,7 @@ from suchlike_engine.similar.age_ratings import ADULT, CHILD, GUIDED, UNRATED, R
 from suchlike_engine.similar.stored import AgeRatings
 from suchlike_schemas.columns import Column, Value
 
+_MAX_MEAN_LENGTH = 150  # characters; a column of longer values is prose
 _SAMPLED_ITEMS = 5_000
 # This share of a column's cells must be ratings, not counting those that say "not rated".
 _MIN_SHARE_RATED = 0.8
@@ -59,6 +60,8 @@ def find_age_ratings(catalog: Catalog) -> AgeRatings | None:
 
 def _holds_ratings(column: Column, values: list[Value]) -> bool:
     if column.role not in ("tags", "number", "code", "text"):
+        return False
+    if sum(len(str(value)) for value in values) > _MAX_MEAN_LENGTH * len(values):
         return False
     values = [value for value in values if not _NOT_RATED.fullmatch(str(value))]
     bands = Counter(map(band_of, values))

@@ -5,7 +5,6 @@ import numpy as np
 from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.behaviour.channels import (
     GRAPH_CHANNELS,
-    GRAPH_COLUMN,
     GRAPH_WEIGHTS,
     REASON_GROUPS,
 )
@@ -78,8 +77,7 @@ class ChannelRanker:
         self._query = query
         self._space = query.space
         self._channel = channel
-        graph = query.space.model.graph
-        self._graph = graph._replace(strengths=graph.values[:, GRAPH_COLUMN[channel]])
+        self._graph = query.space.model.graph_of(channel)
 
     def retrieve(self, scope: Scope, count: int) -> Rows:
         return self._space.linked(self._query.recent, scope, count, self._graph).rows

@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -40,6 +41,8 @@ _MAP_NORESERVE = getattr(mmap, "MAP_NORESERVE", 0x4000)
 
 # NumPy parses a header with `ast`, which in Python 3.11 can fail when two threads use it at once.
 _header_lock = threading.Lock()
+# To write is mostly to copy into the page cache, which is work for the processor.
+_WRITING_THREADS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,10 +70,11 @@ def write_generation(
 ) -> Manifest:
     """Write a generation into a new folder, and return its manifest with the checksums."""
     (path / ARRAYS).mkdir(parents=True)
-    for name, array in arrays.items():
-        _write_array(path / ARRAYS, name, array)
-    if model_folder:
-        _copy_files(model_folder, path / MODEL)
+    with ThreadPoolExecutor(_WRITING_THREADS) as pool:
+        writes = [pool.submit(_copy_files, model_folder, path / MODEL)] if model_folder else []
+        writes += [pool.submit(_write_array, path / ARRAYS, *entry) for entry in arrays.items()]
+    for write in writes:
+        write.result()
     files = sorted(file for file in path.rglob("*") if file.is_file())
     checksums = {file.relative_to(path).as_posix(): checksum(file) for file in files}
     manifest = msgspec.structs.replace(manifest, checksums=checksums)
