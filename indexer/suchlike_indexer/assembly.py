@@ -22,6 +22,7 @@ from suchlike_engine.together.siblings import Families
 from suchlike_engine.users.histories import Histories
 from suchlike_indexer.behaviour.field_weights import learn_field_weights
 from suchlike_indexer.behaviour.learning import content_neighbours_of, learn
+from suchlike_indexer.behaviour.shortlists import with_shortlists
 from suchlike_indexer.content.blocks import choose_config, set_chosen_weights
 from suchlike_indexer.content.vectoriser import ContentBuilder
 from suchlike_indexer.embedding.encode import PreparedModel, embed
@@ -103,6 +104,7 @@ def with_models(manifest: Manifest, arrays: GenerationArrays) -> GenerationArray
     config = BehaviourConfig()
     content_neighbours = content_neighbours_of(snapshot, config)
     behaviour, manifest.ranking = learn(snapshot, config, content_neighbours)
+    behaviour = with_shortlists(snapshot, behaviour)
     together = TogetherArrays(families, learn_together(snapshot, content_neighbours))
     similar = prepare_similar(snapshot, content_neighbours)
     return replace(arrays, behaviour=behaviour, together=together, similar=similar)

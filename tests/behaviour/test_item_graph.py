@@ -73,7 +73,7 @@ def test_the_most_linked_are_the_top_of_a_weighted_sum_of_rows(seed):
 
     totals = scratch(ITEMS)
     rows, scores = most_linked(
-        graph, sources, weights, priors, current, allowed, skipped, 8, totals
+        graph.links, sources, weights, priors, current, allowed, skipped, 8, totals
     )
     order = np.argsort(-scores)
     assert rows[order].tolist() == current[best].tolist()

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from suchlike_engine.search.analyser import Analyser, plain_words
+from suchlike_engine.search.analyser import Analyser, plain_words, words_for_terms
 from suchlike_engine.search.stop_words import STOP_WORDS
 from suchlike_engine.values.folding import fold
 from suchlike_indexer.content.language import detect_language
@@ -45,7 +45,13 @@ def test_a_query_shares_all_its_terms_with_the_text(language, query, text):
 def test_stop_words_are_no_terms():
     analyser = Analyser("english")
     assert analyser.terms("The Who") == []
-    assert analyser.spellings("Dreams of a dream") == {"dream": "dreams"}
+
+
+def test_a_term_is_spelled_as_its_text_has_it():
+    analyser = Analyser("english")
+    text = "Dreams of dying in an Éclair, dreaming"
+    spellings = [analyser.spelling(term, words_for_terms(text)) for term in analyser.terms(text)]
+    assert spellings == ["dreams", "dying", "éclair", "dreams"]
 
 
 def test_stop_words_are_stored_folded():

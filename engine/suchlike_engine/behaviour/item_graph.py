@@ -27,18 +27,28 @@ ONLY_SOURCE = np.zeros(1, np.int32)
 _per_thread = threading.local()
 
 
-class ItemGraph(NamedTuple):
-    """Item i has the links from starts[i] up to starts[i + 1], strongest first.
-
-    A link has a value in only a few channels, so the zeros are not stored.
-    """
+class Links(NamedTuple):
+    """What a walk follows. Item i has the links from starts[i] up to starts[i + 1], best first."""
 
     starts: Rows  # (items + 1,)
     targets: Array  # (links,) int32, built rows
-    strengths: Array  # (links,) quantised, of all channels together
+    strengths: Array  # (links,) quantised
+
+
+class ItemGraph(NamedTuple):
+    """`Links` with their values. A link has one in only a few channels, so no zero is stored."""
+
+    starts: Rows
+    targets: Array
+    strengths: Array  # of all channels together
     channels: Array  # (links,), with a bit for each channel in which the link has a value
     value_starts: Rows  # (items + 1,), where the values of each item's links start
     values: Array  # quantised, link by link and then channel by channel
+
+    @property
+    def links(self) -> Links:
+        """The graph without its values."""
+        return Links(self.starts, self.targets, self.strengths)
 
     @classmethod
     def of(cls, starts: Rows, targets: Array, strengths: Array, values: Array) -> "ItemGraph":
@@ -99,7 +109,7 @@ def scratch(items: int) -> Floats:
 
 @kernel
 def most_linked(
-    graph: ItemGraph,
+    links: Links,
     sources: Array,
     source_weights: Floats,
     priors: Floats,
@@ -117,7 +127,7 @@ def most_linked(
     for row in skipped:
         if row >= 0:
             totals[row] = -np.inf
-    touched = _walk(graph, sources, source_weights, totals)
+    touched = _walk(links, sources, source_weights, totals)
     rows = np.empty(len(touched), np.int64)
     scores = np.empty(len(touched), np.float32)
     for at in range(len(touched)):
@@ -134,9 +144,9 @@ def most_linked(
 
 
 @kernel
-def _walk(graph: ItemGraph, sources: Array, source_weights: Floats, totals: Floats) -> Array:
+def _walk(links: Links, sources: Array, source_weights: Floats, totals: Floats) -> Array:
     """Add the sources' links into `totals`, and return the rows that were 0 before."""
-    starts, targets, strengths, _, _, _ = graph
+    starts, targets, strengths = links
     # The sum of 1 / (1 + age) is below 1 + the log of the number of sources.
     extra = int(_EXTRA_LINKS * (2 + np.log(len(sources) + 1)))
     touched = np.empty(_BASE_LINKS * len(sources) + extra, np.uint32)

@@ -10,7 +10,7 @@ from suchlike_engine.arrays import Array, FaissFile, Floats, Mask
 from suchlike_engine.behaviour.channels import GRAPH_COLUMN
 from suchlike_engine.behaviour.config import BehaviourConfig, VectorConfig
 from suchlike_engine.behaviour.features import AgeWeights
-from suchlike_engine.behaviour.item_graph import ItemGraph, channel_values
+from suchlike_engine.behaviour.item_graph import Links, channel_values
 from suchlike_engine.behaviour.network import Network
 from suchlike_engine.behaviour.signals import Signals
 from suchlike_engine.content.sketch import normalise
@@ -60,6 +60,19 @@ class Blend(NamedTuple):
         return self.of_one if items == 1 else self.of_many
 
 
+class ShortlistUse(Struct):
+    """What a build found of its shortlists."""
+
+    candidates: int  # this many from them hold as much of a top ten as the graph's candidates do
+
+
+class Shortlists(NamedTuple):
+    """Each item's links that the blend scores highest, with strengths that go by those scores."""
+
+    links: Links
+    use: ShortlistUse
+
+
 @dataclass(frozen=True)
 class BehaviourVectors:
     """A unit vector for each item, such that items of the same histories lie close together."""
@@ -80,6 +93,7 @@ class FittedArrays:
     vectors: BehaviourVectors
     signals: Signals
     repeat_statistics: Floats | None  # (items + 1, REPEAT_STATISTICS); None if nobody came back
+    shortlists: Shortlists | None  # None until there is a blend, and where they would gain nothing
 
 
 @dataclass(frozen=True)
@@ -108,6 +122,7 @@ class BehaviourModel:
         self.projection = fit.vectors.projection
         self.signals = fit.signals
         self.graph = fit.signals.graph.links
+        self.shortlists = fit.shortlists
         self.age_weights = AgeWeights.of(config)
         # The built rows that live events may link an item to: (items + 1,), with the last for -1.
         self.is_linkable: Mask = np.ones(len(fit.items.counts) + 1, bool)
@@ -115,13 +130,13 @@ class BehaviourModel:
         if is_public:
             # A public fit has counted events only for the items that enough people had.
             self.is_linkable[:-1] = fit.items.counts > 0
-        self._by_channel: dict[str, ItemGraph] = {}
+        self._by_channel: dict[str, Links] = {}
 
-    def graph_of(self, channel: str) -> ItemGraph:
-        """Return the graph with one channel's values as its strengths. Only evaluations need one."""
+    def links_of(self, channel: str) -> Links:
+        """Return the graph's links with one channel's values as their strengths, for evaluations."""
         if channel not in self._by_channel:
             values = channel_values(self.graph, GRAPH_COLUMN[channel], 0, len(self.items.counts))
-            self._by_channel[channel] = self.graph._replace(strengths=values)
+            self._by_channel[channel] = self.graph.links._replace(strengths=values)
         return self._by_channel[channel]
 
 

@@ -38,6 +38,7 @@ from suchlike_engine.behaviour.item_graph import ONLY_SOURCE, ItemGraph, link_va
 from suchlike_engine.behaviour.items import ItemBatch
 from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.compute.jit import kernel
+from suchlike_engine.compute.prefetch import prefetch
 from suchlike_engine.content.pairs import block_cosines
 
 # For each column of the graph, the column that has the same link from its other end.
@@ -146,6 +147,10 @@ def _look_up_weights(
     step = np.float32(1 / MAX_WEIGHT_CODE)
     rights = places[rows]
     popular = np.flatnonzero(rights >= 0)
+    for source in sources:
+        if places[source] >= 0:
+            for at in popular:
+                prefetch(weights[places[source]], rights[at], rights[at] + 1)
     for age, source in enumerate(sources):
         left = places[source]
         if left < 0:

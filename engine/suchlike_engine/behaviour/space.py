@@ -6,7 +6,7 @@ from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.behaviour.channels import REASON_GROUPS, Channel
 from suchlike_engine.behaviour.cold_start import ColdStartItems
 from suchlike_engine.behaviour.features import RecentHistory, pool_features, weigh_history
-from suchlike_engine.behaviour.item_graph import ONLY_SOURCE, ItemGraph, most_linked, scratch
+from suchlike_engine.behaviour.item_graph import ONLY_SOURCE, Links, most_linked, scratch
 from suchlike_engine.behaviour.items import ItemBatch, gather_items
 from suchlike_engine.behaviour.model import BehaviourModel
 from suchlike_engine.behaviour.signals import Signal, SignalContext
@@ -83,11 +83,14 @@ class BehaviourSpace:
         )
 
     def linked(
-        self, history: RecentHistory, scope: Scope, count: int, graph: ItemGraph | None = None
+        self, history: RecentHistory, scope: Scope, count: int, links: Links | None = None
     ) -> Ranked:
-        """Return the rows in scope that the history leads to most in the graph, in no order."""
+        """Return the rows in scope that the history leads to most, in no order.
+
+        It follows these `links`, or else the graph's.
+        """
         return self._linked(
-            graph or self.model.graph,
+            links or self.model.graph.links,
             history.items.origins,
             history.candidate_weights,
             scope,
@@ -100,14 +103,15 @@ class BehaviourSpace:
         relays = self.linked(history, anywhere, self.model.config.retrieval.relays)
         order = np.argsort(-relays.scores, kind="stable")
         sources = self.catalog.origin[relays.rows[order]]
-        return self._linked(self.model.graph, sources, relays.scores[order], scope, count).rows
+        links = self.model.graph.links
+        return self._linked(links, sources, relays.scores[order], scope, count).rows
 
     def _linked(
-        self, graph: ItemGraph, sources: Array, weights: Floats, scope: Scope, count: int
+        self, links: Links, sources: Array, weights: Floats, scope: Scope, count: int
     ) -> Ranked:
         priors = self.model.items.priors
         rows, scores = most_linked(
-            graph,
+            links,
             sources,
             weights,
             priors,
@@ -134,9 +138,10 @@ class BehaviourSpace:
             config = self.model.config.retrieval
             query_vector = history.candidate_weights @ history.items.vectors
             found.append(self.cold_start.nearest(query_vector, scope, config.cold_start))
-            for age, links in history.items.live_links:
+            for age, graph in history.items.live_links:
                 count = config.linked // (1 + age)
-                found.append(self._linked(links, ONLY_SOURCE, _UNIT_WEIGHT, scope, count).rows)
+                linked = self._linked(graph.links, ONLY_SOURCE, _UNIT_WEIGHT, scope, count)
+                found.append(linked.rows)
         return scope.keep(np.concatenate(found))
 
     def pair_scores(self, history: RecentHistory, candidates: ItemBatch) -> Floats:

@@ -19,9 +19,10 @@ from suchlike_engine.content.kernels import (
 from suchlike_engine.content.space import Content, QueryVector
 from suchlike_engine.content.vector_index import dot
 
-# How many history items, and how many shared columns, are kept for each hit.
+# How many history items, how many shared words and how many other shared columns are kept for each hit.
 _MAX_SOURCES = 3
 _MAX_SHARED = 12
+_MAX_WORDS = 8
 # Amounts closer than this are equal, and the earlier stays ahead.
 _TIE = 1e-7
 
@@ -33,7 +34,8 @@ class Comparison(NamedTuple):
     """
 
     sources: Rows  # (hits, _MAX_SOURCES)
-    shared: Rows  # (hits, _MAX_SHARED), the sparse columns in common with the first source
+    words: Rows  # (hits, _MAX_WORDS), the words' columns that it shares with the first source
+    shared: Rows  # (hits, _MAX_SHARED), the other sparse columns that it shares with that
     # (hits,), the cosine of its embedding with the first source's, or else of its words and tags
     closeness: Floats
 
@@ -87,6 +89,7 @@ def compare(
             content.live.vectors,
             content.block_of,
             is_nameable,
+            content.holds_words,
             content.is_telling,
             histories,
             weights,
@@ -101,14 +104,18 @@ def _compare(
     live: ItemVectors,
     block_of: Array,
     is_nameable: Mask,
+    holds_words: Mask,
     is_telling: Mask,
     histories: Rows,
     weights: Floats,
     rows: Rows,
-) -> tuple[Rows, Rows, Floats]:
+) -> tuple[Rows, Rows, Rows, Floats]:
     sources = np.full((len(rows), _MAX_SOURCES), -1)
+    words = np.full((len(rows), _MAX_WORDS), -1)
     shared = np.full((len(rows), _MAX_SHARED), -1)
     closeness = np.zeros(len(rows), np.float32)
+    word_blocks = is_nameable & holds_words
+    other_blocks = is_nameable & ~holds_words
     for hit, row in enumerate(rows):
         vectors, local = locate(built, live, row)
         dense = vectors.dense[local]
@@ -125,8 +132,9 @@ def _compare(
             closeness[hit] = dot(dense, others.dense[source])
         else:
             closeness[hit] = sparse_dot(table, others.sparse, source)
-        _rank_shared(table, others.sparse, source, block_of, is_nameable, is_telling, shared[hit])
-    return sources, shared, closeness
+        _rank_shared(table, others.sparse, source, block_of, word_blocks, is_telling, words[hit])
+        _rank_shared(table, others.sparse, source, block_of, other_blocks, is_telling, shared[hit])
+    return sources, words, shared, closeness
 
 
 @kernel
@@ -156,17 +164,19 @@ def _rank_shared(
     sparse: Csr,
     row: int,
     block_of: Array,
-    is_nameable: Mask,
+    blocks: Mask,
     is_telling: Mask,
     out: Rows,
 ) -> None:
-    """List the nameable columns that add most to the inner product of the table with a row."""
+    """List the columns of some blocks that add most to the inner product of the table with a row."""
     amounts = np.zeros(len(out), np.float32)
     for entry in range(sparse.starts[row], sparse.starts[row + 1]):
         column = sparse.columns[entry]
+        if not blocks[block_of[column]]:
+            continue
         amount = table.weights[slot_of(table.columns, column)] * sparse.values[entry]
         is_new = column >= len(is_telling)  # nothing is known against a live item's new word
-        if amount > 0 and is_nameable[block_of[column]] and (is_new or is_telling[column]):
+        if amount > 0 and (is_new or is_telling[column]):
             _insert(out, amounts, column, amount)
 
 

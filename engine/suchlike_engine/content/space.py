@@ -109,6 +109,10 @@ class Content:
         self.built = Segment.of(stored.built, self.index.vectors)
         self.live = Segment.empty(self.index.vectors.shape[1])
         self.has_meaning = self.config.has_meaning
+        # (blocks,); an index has one such block at most
+        self.holds_words: Mask = np.array(
+            [block.kind in ("words", "plain") for block in self.config.blocks], bool
+        )
         self._has_sparse = any(block.kind != "meaning" for block in self.config.blocks)
         self._search_index = None
         if stored.search_codes is not None:

@@ -64,24 +64,12 @@ def ablate(
     hits: Rows,
 ) -> Ablations:
     """Return the ablations of some hits, which are places in `pair_scores` and `item_features`."""
-    rows = history.items.rows
     source_ages = _likely_sources(
-        pair_scores,
-        hits,
-        space.inputs,
-        space.is_cubed,
-        network.importance,
-        history.pooling_weights,
-        rows,
+        pair_scores, hits, space.inputs, space.is_cubed, network.importance, history.pooling_weights
     )
+    median_features = space.model.items.median_features
     ablated_scores, ablated_features = _ablated(
-        pair_scores,
-        item_features,
-        hits,
-        source_ages,
-        rows,
-        space.group_of,
-        space.model.items.median_features,
+        pair_scores, item_features, hits, source_ages, space.group_of, median_features
     )
     return Ablations(ablated_scores, ablated_features, source_ages)
 
@@ -94,18 +82,15 @@ def _likely_sources(
     is_cubed: Mask,
     importance: Floats,
     pooling: Floats,
-    rows: Rows,
 ) -> Rows:
-    """Return the ages of the history items that seem to add most to each hit, by a linear estimate.
-
-    Where a history has too few distinct items, the newest fills the rest.
-    """
-    source_ages = np.zeros((len(hits), min(MAX_SOURCES, len(rows))), np.int64)
-    estimates = np.empty(len(rows), np.float32)
+    """Return the ages of the history items that seem to add most to each hit, by a linear estimate."""
+    ages = pair_scores.shape[1]
+    source_ages = np.zeros((len(hits), min(MAX_SOURCES, ages)), np.int64)
+    estimates = np.empty(ages, np.float32)
     by_channel = importance[: len(inputs) * POOLING_COUNT].reshape(len(inputs), POOLING_COUNT)
     channel_weights = np.sqrt(by_channel.sum(axis=1))
     for hit, at in enumerate(hits):
-        for age in range(len(rows)):
+        for age in range(ages):
             total = np.float32(0)
             for place in range(len(inputs)):
                 channel = np.uint64(inputs[place])
@@ -123,9 +108,7 @@ def _likely_sources(
         for rank in range(source_ages.shape[1]):
             chosen = estimates.argmax()
             source_ages[hit, rank] = chosen
-            for age in range(len(rows)):
-                if rows[age] == rows[chosen]:
-                    estimates[age] = -1
+            estimates[chosen] = -1
     return source_ages
 
 
@@ -135,17 +118,17 @@ def _ablated(
     item_features: Floats,
     hits: Rows,
     source_ages: Rows,
-    rows: Rows,
     group_of: Rows,
     median_features: Floats,
 ) -> tuple[Floats, Floats]:
     """Return the pair scores and the item features of `Ablations`."""
+    ages = pair_scores.shape[1]
     first_source = 1
     first_group = first_source + source_ages.shape[1]
     run = first_group + _GROUP_COUNT
-    scores = np.empty((len(pair_scores), len(rows), len(hits) * run), np.float32)
+    scores = np.empty((len(pair_scores), ages, len(hits) * run), np.float32)
     for channel in range(len(pair_scores)):
-        for age in range(len(rows)):
+        for age in range(ages):
             for hit, at in enumerate(hits):
                 value = pair_scores[channel, age, at]
                 for column in range(np.uint64(hit * run), np.uint64(hit * run + run)):
@@ -155,11 +138,9 @@ def _ablated(
     features = np.empty((len(hits) * run, item_features.shape[1]), np.float32)
     for hit, at in enumerate(hits):
         start = hit * run
-        # An item that the history has several times is zeroed in all its places.
         for rank, source_age in enumerate(source_ages[hit]):
-            for age in range(len(rows)):
-                if rows[age] == rows[source_age]:
-                    scores[:, age, start + first_source + rank] = 0
+            for channel in range(len(pair_scores)):
+                scores[channel, source_age, start + first_source + rank] = 0
         for column in range(start, start + run):
             for feature in range(item_features.shape[1]):
                 features[column, feature] = item_features[at, feature]

@@ -1,7 +1,8 @@
 """Put what earned a behaviour ranker's score into a sentence that a shopper can be shown."""
 
+from itertools import compress
+
 import numpy as np
-from msgspec import Struct
 
 from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.behaviour.channels import (
@@ -32,11 +33,11 @@ _NEGLIGIBLE = 1e-3
 _CLOSE_SECOND = 0.5
 # The decimals of an amount in `why.signals`.
 _DECIMALS = 4
+_SCALE = np.float64(10**_DECIMALS)
 
-# The channels that count people, in the order of `_Crowd`.
-_CROWD_COLUMNS = np.array(
-    [GRAPH_COLUMN[name] for name in (PEOPLE, PEOPLE_AFTER, PEOPLE_IN_ONE_ORDER)]
-)
+_PEOPLE = GRAPH_COLUMN[PEOPLE]
+_PEOPLE_AFTER = GRAPH_COLUMN[PEOPLE_AFTER]
+_PEOPLE_IN_ONE_ORDER = GRAPH_COLUMN[PEOPLE_IN_ONE_ORDER]
 
 # The sentence of each kind of reason that names a history item.
 _SENTENCES = {
@@ -54,13 +55,15 @@ _PROPAGATED = REASON_GROUPS.index(PROPAGATED)
 _CONTENT = REASON_GROUPS.index(CONTENT)
 _POPULARITY = REASON_GROUPS.index(POPULARITY)
 
-
-class _Crowd(Struct):
-    """The link values of the people who had both a history item and a hit."""
-
-    people: float
-    later: float  # those who had the hit afterwards
-    in_one_order: float
+# What `_judge` finds of a hit is a place in `_KINDS`, or else one of the two after them.
+_KINDS = tuple(_SENTENCES)
+_BOUGHT_TOGETHER = _KINDS.index("bought_together")
+_WENT_ON_TO = _KINDS.index("went_on_to")
+_ALSO_CHOSEN = _KINDS.index("also_chosen")
+_LIKE_WHAT_GOES_WITH = _KINDS.index("like_what_goes_with")
+_SAME_TASTE = _KINDS.index("same_taste")
+_BY_CONTENT = len(_KINDS)
+_UNRELATED = len(_KINDS) + 1
 
 
 def word_reasons(
@@ -76,65 +79,83 @@ def word_reasons(
     `graph_scores` is (graph channels, history items, candidates), and `places` says where among
     those candidates the rows are.
     """
-    ranked, crowd_values = _rank_sources(
-        deltas.source_ages, deltas.by_source, query.recent.items.rows, graph_scores, places
+    amounts = np.rint(deltas.by_group * _SCALE) / _SCALE
+    history_rows = query.recent.items.rows
+    findings, sources = _judge(
+        deltas.source_ages, deltas.by_source, amounts, history_rows, graph_scores, places
     )
-    sources_by_hit = ranked.tolist()
-    ids = reasons.visibility.ids_by_row(set().union(*sources_by_hit))
-    crowds = crowd_values.tolist()
-    amounts_by_hit = deltas.by_group.round(_DECIMALS).tolist()
+    ids = reasons.visibility.ids_by_row(set(sources.ravel().tolist()))
+    by_content = findings == _BY_CONTENT
+    sentences = iter(reasons.like_nearest(sources[by_content], rows[by_content]))
 
     whys = []
-    for_content = []  # the hits that content is to word
-    for hit, row in enumerate(rows.tolist()):
-        sources = sources_by_hit[hit]
-        amounts = amounts_by_hit[hit]
-        signals = {
-            name: amount for name, amount in zip(REASON_GROUPS, amounts, strict=True) if amount
-        }
-        related = max(amounts[_BEHAVIOUR], amounts[_PROPAGATED], amounts[_CONTENT])
-        if sources[0] < 0 or related <= _NEGLIGIBLE:
-            is_popular = amounts[_POPULARITY] > _NEGLIGIBLE
+    for row, finding, own_sources, own_amounts in zip(
+        rows.tolist(), findings.tolist(), sources.tolist(), amounts.tolist(), strict=True
+    ):
+        signals = dict(compress(zip(REASON_GROUPS, own_amounts, strict=True), own_amounts))
+        why = Why("", list(filter(None, map(ids.get, own_sources))), signals)
+        if finding == _BY_CONTENT:
+            source, sentence = next(sentences)
+            _reword(why, sentence, ids.get(source))
+        elif finding == _UNRELATED:
+            is_popular = own_amounts[_POPULARITY] > _NEGLIGIBLE
             whys.append(popular(signals) if is_popular else _something_different(signals))
             continue
-        because = [ids[source] for source in dict.fromkeys(sources) if source in ids]
-        why = Why("", because, signals)
-        kind = _relation(amounts, _Crowd(*crowds[hit]))
-        if sources[0] == row:
-            why = had_before(reasons, row, orders=0, signals=signals)
-        elif kind is None:
-            for_content.append(hit)
         else:
-            name_source(why, kind, reasons, sources[0])
+            name_source(why, _KINDS[finding], reasons, own_sources[0])
+        if own_sources[0] == row:
+            why = had_before(reasons, row, orders=0, signals=signals)
         whys.append(why)
-    if for_content:
-        sentences = reasons.like_nearest(ranked[for_content], rows[for_content])
-        for hit, (source, sentence) in zip(for_content, sentences, strict=True):
-            _reword(whys[hit], sentence, ids.get(source))
     return whys
 
 
 @kernel
-def _rank_sources(
-    source_ages: Rows, by_source: Array, history_rows: Rows, graph_scores: Floats, places: Rows
-) -> tuple[Rows, Floats]:
-    """Return the history rows that earned each hit, and the `_Crowd` that links it to the first.
+def _judge(
+    source_ages: Rows,
+    by_source: Array,
+    by_group: Array,
+    history_rows: Rows,
+    graph_scores: Floats,
+    places: Rows,
+) -> tuple[Rows, Rows]:
+    """Return what ties each hit to the history (hits,), and the history rows that earned it.
 
-    The rows are (hits, sources): those that earned most come first, and -1 fills the rest.
+    Those are (hits, sources): the ones that earned most come first, and -1 fills the rest.
     """
+    findings = np.full(len(places), _UNRELATED)
     sources = np.full(source_ages.shape, -1)
-    crowds = np.empty((len(places), len(_CROWD_COLUMNS)), np.float32)
     for hit, at in enumerate(places):
         left = by_source[hit].copy()
         main_age = source_ages[hit, left.argmax()]
-        for column, channel in enumerate(_CROWD_COLUMNS):
-            crowds[hit, column] = graph_scores[channel, main_age, at]
         for rank in range(len(left)):
             best = left.argmax()
             if left[best] > _NEGLIGIBLE:
                 sources[hit, rank] = history_rows[source_ages[hit, best]]
             left[best] = -np.inf
-    return sources, crowds
+        if sources[hit, 0] >= 0:
+            findings[hit] = _relation(by_group[hit], graph_scores[:, main_age, at])
+    return findings, sources
+
+
+@kernel
+def _relation(amounts: Array, links: Floats) -> int:
+    """Judge a hit by its amounts (REASON_GROUPS,) and its main source's links (graph channels,)."""
+    behaviour = amounts[_BEHAVIOUR]
+    propagated = amounts[_PROPAGATED]
+    content = amounts[_CONTENT]
+    largest = max(behaviour, propagated, content)
+    if largest <= _NEGLIGIBLE:
+        return _UNRELATED
+    enough = _CLOSE_SECOND * largest
+    if links[_PEOPLE] > _MIN_PEOPLE_VALUE and behaviour >= enough:
+        if links[_PEOPLE_IN_ONE_ORDER] > _MIN_PEOPLE_VALUE:
+            return _BOUGHT_TOGETHER
+        later = links[_PEOPLE_AFTER]
+        is_sequel = later > _MIN_PEOPLE_VALUE and later >= links[_PEOPLE] / 2
+        return _WENT_ON_TO if is_sequel and not links[_PEOPLE_IN_ONE_ORDER] else _ALSO_CHOSEN
+    if content >= enough:
+        return _BY_CONTENT
+    return _LIKE_WHAT_GOES_WITH if propagated > behaviour else _SAME_TASTE
 
 
 def note_dislikes(whys: list[Why], changes: Array) -> None:
@@ -178,27 +199,11 @@ def _something_different(signals: dict[str, float]) -> Why:
     return Why("Something different", [], signals, "something_different", {})
 
 
-def _relation(amounts: list[float], crowd: _Crowd) -> str | None:
-    """Return the kind of reason for a hit that a history row earned, or None if content words it."""
-    behaviour = amounts[_BEHAVIOUR]
-    propagated = amounts[_PROPAGATED]
-    content = amounts[_CONTENT]
-    enough = _CLOSE_SECOND * max(behaviour, propagated, content)
-    if crowd.people > _MIN_PEOPLE_VALUE and behaviour >= enough:
-        if crowd.in_one_order > _MIN_PEOPLE_VALUE:
-            return "bought_together"
-        is_sequel = crowd.later > _MIN_PEOPLE_VALUE and crowd.later >= crowd.people / 2
-        return "went_on_to" if is_sequel and not crowd.in_one_order else "also_chosen"
-    if content >= enough:
-        return None
-    return "like_what_goes_with" if propagated > behaviour else "same_taste"
-
-
 def _reword(why: Why, sentence: Sentence, named_id: str | None) -> None:
     """Give a reason a content sentence, and put the item that it names first in `because`."""
     why.text = sentence.text
     why.kind = sentence.kind
     why.args = sentence.args
-    if named_id is not None:
+    if named_id is not None and why.because[0] != named_id:
         why.because.remove(named_id)
         why.because.insert(0, named_id)

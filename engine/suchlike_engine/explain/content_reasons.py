@@ -76,6 +76,8 @@ class Reasons:
 
         `sources` is (rows, sources), padded with -1. Where none is near, the first is named.
         """
+        if not len(rows):
+            return []
         weights = np.ones(sources.shape[1], np.float32)
         comparison = self._compare(sources, weights, rows)
         nearest = comparison.sources[:, 0].tolist()
@@ -105,6 +107,7 @@ class Reasons:
         hits = zip(
             rows.tolist(),
             comparison.sources[:, 0].tolist(),
+            comparison.words.tolist(),
             comparison.shared.tolist(),
             comparison.closeness.tolist(),
             strict=True,
@@ -112,7 +115,7 @@ class Reasons:
         has_hidden = self.visibility.fields.has_hidden_block
         may_name = self.visibility.items.mask
         sentences: list[Sentence | None] = []
-        for row, source, columns, closeness in hits:
+        for row, source, words, columns, closeness in hits:
             if source < 0:
                 sentences.append(None)
             elif source == row:
@@ -122,7 +125,7 @@ class Reasons:
                 if features is None:
                     features = SourceFeatures(self._catalog, source, self.name(source))
                     self._features[source] = features
-                shared = features.shared_with(row, columns, closeness)
+                shared = features.shared_with(row, words, columns, closeness)
                 sentence = compared_with(features.title, shared, closeness, has_hidden)
                 sentence.args["titles"] = [features.title] if may_name[source] else []
                 sentences.append(sentence)

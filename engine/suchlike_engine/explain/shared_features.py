@@ -6,6 +6,7 @@ from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.content.config import Block
 from suchlike_engine.content.mentions import mentions
 from suchlike_engine.explain.citable_words import is_fit_to_cite
+from suchlike_engine.search.analyser import words_for_terms
 from suchlike_schemas.columns import Item
 
 # The cosine from which two items are about the same thing, at least somewhat.
@@ -20,8 +21,6 @@ _MIN_KIND_WEIGHT = 0.15
 _NARROW_SHARE = 0.12
 # A tiny catalog counts as this large, since a share of it says little.
 _MIN_ITEMS_FOR_SHARES = 50
-# An index has one block of these kinds at most.
-_WORD_KINDS = ("words", "plain")
 
 
 class SharedFeatures(Struct):
@@ -59,7 +58,7 @@ class _Word(Struct):
 class _Prose(Struct):
     """How the source writes its words."""
 
-    spellings: dict[str, str]  # by stem, the word in lower case
+    words: list[str]  # in lower case
     names: dict[str, str]  # by word, the proper name that has it, unless it also stands alone
 
 
@@ -75,21 +74,16 @@ class SourceFeatures:
         self._words: dict[int, _Word] = {}
         self._prose: _Prose | None = None  # read when a word is first needed
 
-    def shared_with(self, row: int, columns: list[int], closeness: float) -> SharedFeatures:
-        """Label the columns that a hit shares with the source. They are padded with -1."""
+    def shared_with(
+        self, row: int, words: list[int], others: list[int], closeness: float
+    ) -> SharedFeatures:
+        """Label the columns that a hit shares with the source. Both lists are padded with -1."""
         shared = SharedFeatures()
         categories = []
-        word_columns = []
-        blocks = self._content.config.blocks
-        block_of = self._content.block_of
-        for column in columns:
+        for column in others:
             if column < 0:
                 break
-            block = blocks[block_of[column]]
-            if block.kind in _WORD_KINDS:
-                word_columns.append(column)
-                continue
-            feature = self._features.get(column) or self._read_feature(block, column)
+            feature = self._features.get(column) or self._read_feature(column)
             if feature.group == "numbers" and self._has_changed(row, feature.label):
                 continue
             if feature.group != "categories":
@@ -102,16 +96,21 @@ class SourceFeatures:
             _add_heaviest(shared, categories)
         # To spell words the source's text must be read, so that waits until nothing says more.
         says_more = shared.series or shared.makers or shared.tags or shared.are_one_kind
-        if word_columns and not says_more:
-            self._add_words(shared, row, word_columns, blocks[block_of[word_columns[0]]])
+        if words[0] >= 0 and not says_more:
+            self._add_words(shared, row, words)
         return shared
 
     def _has_changed(self, row: int, name: str) -> bool:
         """Return whether the hit's or the source's number is no longer the one in its vector."""
         return self._catalog.is_patched(row, name) or self._catalog.is_patched(self._source, name)
 
-    def _read_feature(self, block: Block, column: int) -> _Feature:
+    def _block_of(self, column: int) -> Block:
+        number: int = self._content.block_of.item(column)
+        return self._content.config.blocks[number]
+
+    def _read_feature(self, column: int) -> _Feature:
         content = self._content
+        block = self._block_of(column)
         if block.kind == "closeness":
             feature = _Feature("numbers", block.columns[0])
         elif block.kind == "mentions":
@@ -140,11 +139,12 @@ class SourceFeatures:
             is_kind=block.weight >= _MIN_KIND_WEIGHT and share <= _NARROW_SHARE,
         )
 
-    def _add_words(
-        self, shared: SharedFeatures, row: int, columns: list[int], block: Block
-    ) -> None:
+    def _add_words(self, shared: SharedFeatures, row: int, columns: list[int]) -> None:
         """Add each word as the source spells it, or its whole name if the hit has that too."""
+        block = self._block_of(columns[0])
         for column in columns:
+            if column < 0:
+                break
             word = self._words.get(column) or self._read_word(block, column)
             if word.spelling:
                 shared.words.append(word.spelling)
@@ -156,7 +156,9 @@ class SourceFeatures:
         name = ""
         if block.kind == "words":  # which has stems
             self._prose = self._prose or self._read_prose(block)
-            spelling = self._prose.spellings.get(spelling, spelling).removesuffix("'s")
+            spelling = self._content.analyser.spelling(spelling, self._prose.words).removesuffix(
+                "'s"
+            )
             name = self._prose.names.get(spelling, "")
         is_cited = not name and is_fit_to_cite(spelling, self._content.config.language)
         word = _Word(spelling if is_cited else "", name)
@@ -166,11 +168,11 @@ class SourceFeatures:
     def _read_prose(self, block: Block) -> _Prose:
         analyser = self._content.analyser
         item = self._catalog.item(self._source)
-        spellings = analyser.spellings(_text(item, block.columns))
+        words = words_for_terms(_text(item, block.columns))
         columns = self._catalog.columns
         prose_columns = [name for name in block.columns if columns[name].role == "text"]
         if not prose_columns:
-            return _Prose(spellings, {})
+            return _Prose(words, {})
         prose = _text(item, prose_columns)
         names = {
             word: name
@@ -178,7 +180,7 @@ class SourceFeatures:
             for word in name.lower().split()
             if word not in prose
         }
-        return _Prose(spellings, names)
+        return _Prose(words, names)
 
 
 def _text(item: Item, columns: list[str]) -> str:

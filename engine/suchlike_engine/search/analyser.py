@@ -4,6 +4,7 @@ import re
 import threading
 import unicodedata
 from functools import lru_cache
+from itertools import chain
 
 import regex
 import Stemmer
@@ -34,6 +35,11 @@ HAN = regex.compile(r"\p{Han}")
 def plain_words(text: str) -> list[str]:
     """Return every word, in lower case, with no stemming or stop list."""
     return _split(text, single_han=False)
+
+
+def words_for_terms(text: str) -> list[str]:
+    """Return the words, in lower case, of which an `Analyser` makes terms."""
+    return _split(text, single_han=True)
 
 
 def _split(text: str, single_han: bool) -> list[str]:
@@ -75,16 +81,18 @@ class Analyser:
 
     def terms(self, text: str) -> list[str]:
         """Return a text's terms in order, with repeats."""
-        words = _split(text, single_han=True)
-        return list(filter(None, map(self._term, words)))
+        return list(filter(None, map(self._term, words_for_terms(text))))
 
-    def spellings(self, text: str) -> dict[str, str]:
-        """Return each of a text's terms, with the word that it first came from."""
-        # Backwards, so that an earlier word overwrites a later one.
-        words = _split(text, single_han=True)[::-1]
-        found = dict(zip(map(self._term, words), words, strict=True))
-        found.pop("", None)
-        return found
+    def spelling(self, term: str, words: list[str]) -> str:
+        """Return the word that a term came from, among a text's `words_for_terms`, or else the term."""
+        if term in words:
+            return term
+        # A word nearly always starts as its term does, so few have to be stemmed.
+        likely = [word for word in words if word.startswith(term[:2])]
+        for word in chain(likely, words):
+            if self._term(word) == term:
+                return word
+        return term
 
     def is_stop_word(self, word: str) -> bool:
         """Return whether a word in lower case is one of the language's function words."""

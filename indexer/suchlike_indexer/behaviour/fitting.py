@@ -56,6 +56,7 @@ class Fitter:
             vectors=vectors,
             signals=fit_signals(FitInputs(firsts, counts, graph, config)),
             repeat_statistics=repeat_statistics(events, items, config) if has_repeats else None,
+            shortlists=None,
         )
 
     def fit_for_serving(

@@ -77,6 +77,7 @@ def learn(
         vectors=whole.vectors,
         signals=whole.signals,
         repeat_statistics=whole.repeat_statistics,
+        shortlists=None,
         config=config,
         public=public,
         choice=Choice(blending.method),

@@ -15,6 +15,7 @@ from suchlike_engine.behaviour.model import Blend
 from suchlike_engine.behaviour.network import Network
 from suchlike_engine.behaviour.query import BehaviourQuery
 from suchlike_engine.compute.jit import kernel
+from suchlike_engine.compute.positions import places_of
 from suchlike_engine.compute.top_k import distinct
 from suchlike_engine.explain.attribution import ScoreDeltas, ablate
 from suchlike_engine.explain.behaviour_reasons import note_dislikes, word_reasons
@@ -27,6 +28,10 @@ from suchlike_schemas.results import Why
 _SCORED_AT_ONCE = 500
 # Each hit has several ablations, so fewer are explained at once.
 _EXPLAINED_AT_ONCE = 50
+
+# Shortlists serve up to this many results, if they have this many candidates in scope for each.
+_MAX_SHORTLISTED = 13
+_MIN_SHORTLISTED_EACH = 4
 
 # Two readings of a history are levelled at their results of this rank.
 _LEVELLED_RANK = 5
@@ -99,9 +104,28 @@ class BlendRanker:
         config = self._config.retrieval
         if scope.allowed.count <= config.score_all_up_to:
             return scope.rows()
+        is_narrow = scope.allowed.count < len(scope.allowed.mask) / 2
+        linked = None if is_narrow else self._shortlisted(history, scope, count)
+        if linked is None:
+            linked = self._linked(history, scope, count, is_narrow)
+        return distinct(np.concatenate([linked, self._space.other_candidates(history, scope)]))
+
+    def _shortlisted(self, history: RecentHistory, scope: Scope, count: int) -> Rows | None:
+        """Return candidates from the history's shortlists, or None where those will not do.
+
+        They hold the first page of an ordinary request. They know nothing of dislikes.
+        """
+        shortlists = self._space.model.shortlists
+        if shortlists is None or count > _MAX_SHORTLISTED or self._query.has_dislikes:
+            return None
+        rows = self._space.linked(history, scope, shortlists.use.candidates, shortlists.links).rows
+        return rows if len(rows) >= _MIN_SHORTLISTED_EACH * count else None
+
+    def _linked(self, history: RecentHistory, scope: Scope, count: int, is_narrow: bool) -> Rows:
+        """Return candidates from the whole graph."""
+        config = self._config.retrieval
         wanted = max(config.linked, count)
         linked = self._space.linked(history, scope, wanted).rows
-        is_narrow = scope.allowed.count < len(scope.allowed.mask) / 2
         if len(linked) < wanted and is_narrow:
             # The filter has turned down most links. To search a large catalog by content under it
             # is slow, so that is the last resort.
@@ -109,7 +133,7 @@ class BlendRanker:
             linked = distinct(np.concatenate([linked, further]))
             if len(linked) < max(config.min_linked, count):
                 linked = np.concatenate([linked, self._query.profile.nearest(scope, wanted)])
-        return distinct(np.concatenate([linked, self._space.other_candidates(history, scope)]))
+        return linked
 
     def score(self, rows: Rows) -> Scored:
         if len(rows) > _SCORED_AT_ONCE:
@@ -161,7 +185,7 @@ class BlendRanker:
         space = self._space
         if isinstance(evidence, _BlendEvidence):
             items, pair_scores = evidence
-            places = (rows[:, None] == items.rows).argmax(axis=1)
+            places = places_of(items.rows, rows)
         else:
             items = space.items(rows)
             pair_scores = space.pair_scores(self._history, items)

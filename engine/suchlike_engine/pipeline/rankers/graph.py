@@ -77,17 +77,17 @@ class ChannelRanker:
         self._query = query
         self._space = query.space
         self._channel = channel
-        self._graph = query.space.model.graph_of(channel)
+        self._links = query.space.model.links_of(channel)
 
     def retrieve(self, scope: Scope, count: int) -> Rows:
-        return self._space.linked(self._query.recent, scope, count, self._graph).rows
+        return self._space.linked(self._query.recent, scope, count, self._links).rows
 
     def score(self, rows: Rows) -> Scored:
         catalog = self._space.catalog
         mask = np.zeros(catalog.size, bool)
         mask[rows] = True
         scope = Scope(Allowed(mask, catalog.built.size))
-        linked = self._space.linked(self._query.recent, scope, len(rows), self._graph)
+        linked = self._space.linked(self._query.recent, scope, len(rows), self._links)
         return Scored(linked.rows, linked.scores)
 
     def explain(self, rows: Rows, reasons: Reasons, evidence: object = None) -> list[Why]:

@@ -1,0 +1,153 @@
+"""Let the blend shortlist each item's links, so that a request scores fewer candidates.
+
+The graph's strengths are a rough guide to what the blend will rank first. Its own score for each
+link, from that item alone, is a much better one, and half as many candidates then do as well. That
+is checked on a sample of the log's users, and where it does not hold there are no shortlists.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from suchlike_engine.arrays import Array, Rows
+from suchlike_engine.behaviour.item_graph import Links, quantise
+from suchlike_engine.behaviour.model import (
+    BehaviourArrays,
+    BehaviourModel,
+    FittedArrays,
+    Shortlists,
+    ShortlistUse,
+)
+from suchlike_engine.behaviour.query import BehaviourQuery
+from suchlike_engine.behaviour.space import BehaviourSpace
+from suchlike_engine.compute.one_thread import on_one_thread
+from suchlike_engine.content.profile import ContentProfile
+from suchlike_engine.filtering.scope import Scope
+from suchlike_engine.pipeline.rankers.blend import BlendRanker
+from suchlike_engine.snapshot import Snapshot
+from suchlike_engine.users.histories import History
+from suchlike_engine.values.event_types import LIKE
+
+# A shortlist has this many links. Where items have hardly more, there is nothing to gain.
+_WIDTH = 64
+_MIN_MEAN_LINKS = 1.5 * _WIDTH
+# A link's strength is the odds of its score to this power, which is its chance to the power 0.7.
+_ODDS_POWER = 1.4
+# The link at this quantile gets the highest code, so that a few outliers do not flatten the rest.
+_TOP_QUANTILE = 0.9999
+# These numbers of candidates are tried in turn.
+_CANDIDATES = (70, 90, 110, 140)
+# They may hold this much less of the true top ten than the graph's candidates do.
+_MAX_RECALL_LOST = 0.003
+_TOP = 10
+# The true top ten is taken to be among this many of the graph's.
+_DEEP = 600
+_SAMPLED_USERS = 400
+
+
+class _Case(NamedTuple):
+    """One user's request, with its true top ten."""
+
+    history: History
+    scope: Scope
+    best: Rows
+
+
+@on_one_thread
+def with_shortlists(snapshot: Snapshot, learned: BehaviourArrays) -> BehaviourArrays:
+    """Return what was learned, with shortlists in each fit that gains by them."""
+    is_small = snapshot.catalog.size <= learned.config.retrieval.score_all_up_to
+    if learned.choice.method != "blend" or is_small:
+        return learned
+    maker = _Maker(snapshot, learned)
+    public = learned.public
+    if public is not None:
+        public = replace(public, shortlists=maker.checked(public))
+    return replace(learned, shortlists=maker.checked(learned), public=public)
+
+
+class _Maker:
+    """Makes and checks shortlists with the rankers that a request uses."""
+
+    def __init__(self, snapshot: Snapshot, learned: BehaviourArrays) -> None:
+        assert learned.blend is not None
+        self._snapshot = snapshot
+        self._catalog = snapshot.catalog
+        self._config = learned.config
+        self._blend = learned.blend
+
+    def checked(self, fit: FittedArrays) -> Shortlists | None:
+        """Return a fit's shortlists with the fewest candidates that lose nothing, if any do."""
+        if len(fit.signals.graph.links.targets) < _MIN_MEAN_LINKS * self._catalog.size:
+            return None
+        plain = self._space(fit)
+        cases = self._cases(plain)
+        if not cases:
+            return None
+        needed = self._recall(plain, cases) - _MAX_RECALL_LOST
+        links = self._links(plain)
+        for candidates in _CANDIDATES:
+            shortlists = Shortlists(links, ShortlistUse(candidates))
+            if self._recall(self._space(replace(fit, shortlists=shortlists)), cases) >= needed:
+                return shortlists
+        return None
+
+    def _space(self, fit: FittedArrays) -> BehaviourSpace:
+        return BehaviourSpace(BehaviourModel(fit, self._config), self._catalog)
+
+    def _ranker(self, space: BehaviourSpace, history: History) -> BlendRanker:
+        profile = ContentProfile(self._catalog.content, history.rows, history.weights)
+        return BlendRanker(BehaviourQuery(space, history, profile), self._blend)
+
+    def _links(self, space: BehaviourSpace) -> Links:
+        """Return the links of each item that the blend scores highest, those first."""
+        graph = space.model.graph
+        sizes = np.minimum(np.diff(graph.starts), _WIDTH)
+        starts = np.append(0, sizes.cumsum())
+        targets = np.empty(starts[-1], np.int32)
+        scores = np.empty(starts[-1], np.float32)
+        for item in np.flatnonzero(sizes).tolist():
+            rows = graph.targets[graph.starts[item] : graph.starts[item + 1]].astype(np.int64)
+            found = self._ranker(space, History.of([item], LIKE)).score(rows).scores
+            best = np.argsort(-found, kind="stable")[:_WIDTH]
+            targets[starts[item] : starts[item + 1]] = rows[best]
+            scores[starts[item] : starts[item + 1]] = found[best]
+        return Links(starts, targets, _strengths(scores, space.model.items.priors[targets]))
+
+    def _cases(self, space: BehaviourSpace) -> list[_Case]:
+        """Return the requests of a sample of users, from their likes."""
+        users = self._snapshot.histories.users
+        everything = Scope(self._catalog.allowed())
+        cases = []
+        for user in np.random.default_rng(0).permutation(len(users))[:_SAMPLED_USERS].tolist():
+            merged = self._snapshot.history(users[user]).merged()
+            liked = merged.take(merged.weights > 0)
+            if not len(liked.rows):
+                continue
+            scope = everything.without(liked.rows)
+            ranker = self._ranker(space, liked)
+            rows = ranker.retrieve(scope, _DEEP)
+            if len(rows):
+                best = np.argsort(-ranker.score(rows).scores, kind="stable")[:_TOP]
+                cases.append(_Case(liked, scope, rows[best]))
+        return cases
+
+    def _recall(self, space: BehaviourSpace, cases: list[_Case]) -> float:
+        """Return the share of the true top tens that is among the candidates."""
+        shares = [
+            np.isin(best, self._ranker(space, history).retrieve(scope, _TOP)).mean()
+            for history, scope, best in cases
+        ]
+        return float(np.mean(shares))
+
+
+def _strengths(scores: Array, priors: Array) -> Array:
+    """Return the quantised strength of each link, given its score and its target's prior.
+
+    A walk multiplies by the prior, and the score has counted popularity already.
+    """
+    odds = scores / np.maximum(1 - scores, np.finfo(np.float32).eps)
+    values = odds**_ODDS_POWER / priors
+    strengths: Array = np.maximum(quantise(values / np.quantile(values, _TOP_QUANTILE)), 1)
+    return strengths
