@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     from suchlike_engine.index import Engine
 
 _STATUS_LINES = {status.value: f"{status.value} {status.phrase}" for status in HTTPStatus}
-_QUERY_ROUTES = {(route.method, route.path): route for route in api.QUERY_ROUTES}
 # Stands for the path or method of a request with no route, so that callers cannot add metrics.
 _OTHER = "other"
 _PREFLIGHT = Route("OPTIONS", _OTHER, "open", lambda call, _: Reply(b"", 204))
@@ -45,6 +44,7 @@ class Service(Flask):
         self.url_map.merge_slashes = False
         self.handler = handler
         self._routes: dict[tuple[str, str], Route] = {}
+        self._direct_routes: dict[tuple[str, str], Route] = {}  # the frequent ones
 
     def find_route(self, environ: WSGIEnvironment) -> Route | None:
         """Return the API route that a request is for, if there is one."""
@@ -57,12 +57,12 @@ class Service(Flask):
         return route
 
     def wsgi_app(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        """Dispatch a request. A query goes straight to the handler, unless a Flask hook is set.
+        """Dispatch a request. A query or a write goes straight to the handler, if Flask has no hook.
 
         Flask's request context costs more than a prepared answer does. docs/deployment.md has the
         figures.
         """
-        route = _QUERY_ROUTES.get((environ["REQUEST_METHOD"], environ.get("PATH_INFO", "")))
+        route = self._direct_routes.get((environ["REQUEST_METHOD"], environ.get("PATH_INFO", "")))
         has_hooks = (
             self.before_request_funcs or self.after_request_funcs or self.teardown_request_funcs
         )
@@ -75,6 +75,8 @@ class Service(Flask):
     def add_route(self, route: Route) -> None:
         """Register an API route with Flask."""
         self._routes[route.method, route.path] = route
+        if route in api.QUERY_ROUTES or route.thread == "writes":
+            self._direct_routes[route.method, route.path] = route
         self.add_url_rule(
             route.path.replace(NAME, "<name>"),
             endpoint=f"{route.method} {route.path}",

@@ -26,8 +26,9 @@ def from_query(schema: type[T], environ: WSGIEnvironment) -> T:
         if not pair:
             continue
         name, _, value = pair.partition("=")
-        name = _unquote(name)
-        value = _unquote(value)
+        if "%" in pair or "+" in pair or not pair.isascii():
+            name = _unquote(name)
+            value = _unquote(value)
         if name in lists:
             members = values.setdefault(name, [])
             if value and lists[name]:
@@ -45,8 +46,6 @@ def from_query(schema: type[T], environ: WSGIEnvironment) -> T:
 
 def _unquote(text: str) -> str:
     """Decode one name or value of a query string, which must be UTF-8."""
-    if "%" not in text and text.isascii():
-        return text.replace("+", " ")
     try:
         # WSGI's text is bytes that have been read as Latin-1.
         quoted = text.encode("latin-1").replace(b"+", b" ")

@@ -45,7 +45,8 @@ def _cuts(keys: Array, starts: Array, wanted: Array) -> Rows:
     cuts = np.empty(len(wanted), np.int64)
     size = 0
     for cut in range(1, len(wanted)):
-        if _has(keys, starts, wanted[cut:]) and _has(keys, starts, wanted[:cut]):
+        # The beginnings lie close together, so to look for them reads little memory.
+        if _has(keys, starts, wanted[:cut]) and _has(keys, starts, wanted[cut:]):
             cuts[size] = cut
             size += 1
     return cuts[:size]
@@ -53,36 +54,46 @@ def _cuts(keys: Array, starts: Array, wanted: Array) -> Rows:
 
 @kernel
 def _has(keys: Array, starts: Array, wanted: Array) -> bool:
-    first, after = _span(keys, starts, wanted, False)
-    return first < after
+    size = len(starts) - 1
+    first = _first_from(keys, starts, wanted, False, 0, 0, size)
+    return first < size and _compare(keys, starts, first, wanted, False) == 0
 
 
 @kernel
 def _span(keys: Array, starts: Array, wanted: bytes | Array, prefix: bool) -> tuple[int, int]:
     """Return the first key that is not before `wanted`, and the first that is after it."""
-    first = _first_from(keys, starts, wanted, prefix, 0)
-    return first, _first_from(keys, starts, wanted, prefix, 1)
+    size = len(starts) - 1
+    first = _first_from(keys, starts, wanted, prefix, 0, 0, size)
+    # Few keys match as a rule, so the end is looked for close by, in steps that double.
+    reach = 1
+    while first + reach < size and _compare(keys, starts, first + reach, wanted, prefix) == 0:
+        reach *= 2
+    return first, _first_from(keys, starts, wanted, prefix, 1, first, min(first + reach, size))
 
 
 @kernel
-def _first_from(keys: Array, starts: Array, wanted: bytes | Array, prefix: bool, least: int) -> int:
-    """Return the first key whose comparison with `wanted` is at least `least`.
-
-    UTF-8 sorts as its code points do, so bytes can be compared.
-    """
-    low = 0
-    high = len(starts) - 1
+def _first_from(
+    keys: Array, starts: Array, wanted: bytes | Array, prefix: bool, least: int, low: int, high: int
+) -> int:
+    """Return the first key from `low` up to `high` whose comparison is at least `least`."""
     while low < high:
         middle = (low + high) // 2
-        start = starts[middle]
-        length = starts[middle + 1] - start
-        comparison = min(length - len(wanted), 0) if prefix else length - len(wanted)
-        for at in range(min(length, len(wanted))):
-            if keys[start + at] != wanted[at]:
-                comparison = 1 if keys[start + at] > wanted[at] else -1
-                break
-        if comparison < least:
+        if _compare(keys, starts, middle, wanted, prefix) < least:
             low = middle + 1
         else:
             high = middle
     return low
+
+
+@kernel
+def _compare(keys: Array, starts: Array, key: int, wanted: bytes | Array, prefix: bool) -> int:
+    """Return a number below 0, 0 or above 0 for a key that is before, at or after `wanted`.
+
+    UTF-8 sorts as its code points do, so bytes can be compared.
+    """
+    start = starts[key]
+    length = int(starts[key + 1] - start)
+    for at in range(min(length, len(wanted))):
+        if keys[start + at] != wanted[at]:
+            return 1 if keys[start + at] > wanted[at] else -1
+    return min(length - len(wanted), 0) if prefix else length - len(wanted)

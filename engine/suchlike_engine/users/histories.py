@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -23,6 +24,7 @@ _MIN_CRAWLED = 100
 # It is taken to be at most this many, which is more than anybody looks at.
 _MAX_CRAWLED = 500
 
+_CACHED_SIZES = 64
 _MILLISECONDS = 1_000  # in a second
 
 # What an event has where its source does not say.
@@ -31,7 +33,7 @@ _NO_HASH = np.int64(NO_ID)
 
 
 class History(NamedTuple):
-    """One user's events, oldest first. Every array has the shape (events,)."""
+    """One user's events, oldest first. Every array has the shape (events,), and none is changed."""
 
     rows: Rows = NO_ROWS
     weights: Floats = NO_FLOATS  # below 0 pushes away
@@ -43,15 +45,7 @@ class History(NamedTuple):
     @classmethod
     def of(cls, rows: list[int], weight: float) -> "History":
         """Return stated opinions of one weight on these rows, with no times."""
-        size = len(rows)
-        return cls(
-            np.array(rows, np.int64),
-            np.full(size, weight, np.float32),
-            np.full(size, np.nan),
-            np.ones(size, bool),
-            np.zeros(size, np.int64),
-            np.zeros(size, np.int64),
-        )
+        return cls(np.array(rows, np.int64), *_stated_columns(len(rows), weight))
 
     @classmethod
     def from_events(cls, events: EventTable) -> "History":
@@ -98,6 +92,19 @@ class History(NamedTuple):
         last = np.ones(len(self.rows), bool)
         merge_repeats(self.rows, weights, stated, np.argsort(self.rows, kind="stable"), last)
         return self._replace(weights=weights, stated=stated).take(last)
+
+
+@lru_cache(_CACHED_SIZES)
+def _stated_columns(size: int, weight: float) -> tuple[Floats, Array, Mask, Rows, Rows]:
+    """Return all columns but `rows` of some stated opinions. Requests share them."""
+    no_ids = np.full(size, NO_ID, np.int64)
+    return (
+        np.full(size, weight, np.float32),
+        np.full(size, np.nan),
+        np.ones(size, bool),
+        no_ids,
+        no_ids,
+    )
 
 
 def order_ids(events: EventTable) -> Rows:

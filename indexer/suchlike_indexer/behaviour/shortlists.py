@@ -37,7 +37,7 @@ _ODDS_POWER = 1.4
 # The link at this quantile gets the highest code, so that a few outliers do not flatten the rest.
 _TOP_QUANTILE = 0.9999
 # These numbers of candidates are tried in turn.
-_CANDIDATES = (70, 90, 110, 140)
+_CANDIDATES = (80, 90, 100, 110, 125, 140)
 # They may hold this much less of the true top ten than the graph's candidates do.
 _MAX_RECALL_LOST = 0.003
 _TOP = 10
