@@ -12,6 +12,7 @@ from suchlike_engine.compute.strings import pack_strings
 from suchlike_engine.compute.top_k import DIGITS, distinct, rounded, top_k
 from suchlike_engine.content.kernels import ItemVectors
 from suchlike_engine.content.pairs import block_cosines
+from suchlike_engine.search.keys import KeyIndex
 
 SEEDS = range(12)
 COLUMNS = 500
@@ -103,3 +104,20 @@ def test_block_cosines_are_products_of_each_blocks_columns(seed, room):
     out = np.zeros((room, len(few), len(many)), np.float32)
     block_cosines(content, few, many, out)
     np.testing.assert_allclose(out, plain[:room], atol=1e-4)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_keys_are_found_whole_by_prefix_and_in_halves(seed):
+    rng = np.random.default_rng(seed)
+
+    def word():
+        return "".join(rng.choice(list("abé"), rng.integers(1, 5)))
+
+    keys = [word() for _ in range(rng.choice([0, 1, 150]))]
+    index = KeyIndex.of((key, at) for at, key in enumerate(keys))
+    for wanted in (word() for _ in range(30)):
+        assert index.find(wanted).tolist() == [at for at, key in enumerate(keys) if key == wanted]
+        starting = [at for at, key in enumerate(keys) if key.startswith(wanted)]
+        assert sorted(index.find(wanted, prefix=True).tolist()) == starting
+        cuts = [(wanted[:cut], wanted[cut:]) for cut in range(1, len(wanted))]
+        assert index.halves(wanted) == [pair for pair in cuts if set(pair) <= set(keys)]

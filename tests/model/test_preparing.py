@@ -78,7 +78,7 @@ def test_prompts_go_before_queries_and_items(ready_model, model, monkeypatch):
         prepare_model(ready_model(prompts={"query": "find: ", "document": "item: "}))
     )
     np.testing.assert_allclose(
-        prompted.encode_query("tea"), model.encode_query("find: tea"), atol=1e-6
+        prompted.encode_query("tea"), model.encode(["find: tea"])[0], atol=1e-6
     )
     np.testing.assert_allclose(
         prompted.encode(["tea", "😀"]), model.encode(["item: tea", ""]), atol=1e-6

@@ -22,7 +22,7 @@ _SLOTS_PER_ENTRY = 4
 _HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _HASH_SHIFT = np.uint64(40)
 # While one row is scored, the one this far on is loaded.
-_ROWS_AHEAD = 3
+_ROWS_AHEAD = 8
 
 
 class ItemVectors(NamedTuple):

@@ -2,7 +2,7 @@
 
 The graph's strengths are a rough guide to what the blend will rank first. Its own score for each
 link, from that item alone, is a much better one, and half as many candidates then do as well. That
-is checked on a sample of the log's users, and where it does not hold there are no shortlists.
+is checked on a sample of requests, and where it does not hold there are no shortlists.
 """
 
 from dataclasses import replace
@@ -37,17 +37,18 @@ _ODDS_POWER = 1.4
 # The link at this quantile gets the highest code, so that a few outliers do not flatten the rest.
 _TOP_QUANTILE = 0.9999
 # These numbers of candidates are tried in turn.
-_CANDIDATES = (80, 90, 100, 110, 125, 140)
+_CANDIDATES = range(80, 145, 5)
 # They may hold this much less of the true top ten than the graph's candidates do.
 _MAX_RECALL_LOST = 0.003
 _TOP = 10
 # The true top ten is taken to be among this many of the graph's.
 _DEEP = 600
 _SAMPLED_USERS = 400
+_MAX_STRANGERS_LIKES = 10
 
 
 class _Case(NamedTuple):
-    """One user's request, with its true top ten."""
+    """One request, with its true top ten."""
 
     history: History
     scope: Scope
@@ -82,14 +83,18 @@ class _Maker:
         if len(fit.signals.graph.links.targets) < _MIN_MEAN_LINKS * self._catalog.size:
             return None
         plain = self._space(fit)
-        cases = self._cases(plain)
-        if not cases:
+        histories = self._sampled_histories()
+        # The graph was made from those very histories, so strangers' likes are tried as well.
+        samples = [self._cases(plain, each) for each in (histories, self._strangers(histories))]
+        if not all(samples):
             return None
-        needed = self._recall(plain, cases) - _MAX_RECALL_LOST
+        needed = [self._recall(plain, cases) - _MAX_RECALL_LOST for cases in samples]
         links = self._links(plain)
         for candidates in _CANDIDATES:
             shortlists = Shortlists(links, ShortlistUse(candidates))
-            if self._recall(self._space(replace(fit, shortlists=shortlists)), cases) >= needed:
+            space = self._space(replace(fit, shortlists=shortlists))
+            recalls = (self._recall(space, cases) for cases in samples)
+            if all(recall >= least for recall, least in zip(recalls, needed, strict=True)):
                 return shortlists
         return None
 
@@ -115,22 +120,31 @@ class _Maker:
             scores[starts[item] : starts[item + 1]] = found[best]
         return Links(starts, targets, _strengths(scores, space.model.items.priors[targets]))
 
-    def _cases(self, space: BehaviourSpace) -> list[_Case]:
-        """Return the requests of a sample of users, from their likes."""
+    def _sampled_histories(self) -> list[History]:
+        """Return the likes of a sample of users, with each item once."""
         users = self._snapshot.histories.users
+        sample = np.random.default_rng(0).permutation(len(users))[:_SAMPLED_USERS]
+        merged = (self._snapshot.history(users[user]).merged() for user in sample.tolist())
+        return [each.take(each.weights > 0) for each in merged if (each.weights > 0).any()]
+
+    def _strangers(self, histories: list[History]) -> list[History]:
+        """Return as many short histories, of likes that have nothing to do with each other."""
+        random = np.random.default_rng(0)
+        size = (len(histories), _MAX_STRANGERS_LIKES)
+        drawn = random.integers(self._catalog.size, size=size).tolist()
+        return [History.of(rows[at % len(rows) :], LIKE).merged() for at, rows in enumerate(drawn)]
+
+    def _cases(self, space: BehaviourSpace, histories: list[History]) -> list[_Case]:
+        """Return the request of each history that has any result."""
         everything = Scope(self._catalog.allowed())
         cases = []
-        for user in np.random.default_rng(0).permutation(len(users))[:_SAMPLED_USERS].tolist():
-            merged = self._snapshot.history(users[user]).merged()
-            liked = merged.take(merged.weights > 0)
-            if not len(liked.rows):
-                continue
-            scope = everything.without(liked.rows)
-            ranker = self._ranker(space, liked)
+        for history in histories:
+            scope = everything.without(history.rows)
+            ranker = self._ranker(space, history)
             rows = ranker.retrieve(scope, _DEEP)
             if len(rows):
                 best = np.argsort(-ranker.score(rows).scores, kind="stable")[:_TOP]
-                cases.append(_Case(liked, scope, rows[best]))
+                cases.append(_Case(history, scope, rows[best]))
         return cases
 
     def _recall(self, space: BehaviourSpace, cases: list[_Case]) -> float:
