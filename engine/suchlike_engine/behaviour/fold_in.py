@@ -97,6 +97,12 @@ def fold_in(live: LiveData, model: BehaviourModel, row: int, people: int) -> Fol
     )
 
 
+def compile_fold_in(live: LiveData, model: BehaviourModel, row: int) -> None:
+    """Run the loops that folding an item in does, on a built row and a history that is made up."""
+    _counted_links(live.catalog, model, row, [History.of([row], 1.0)])
+    channel_values(model.graph, 0, 0, 0)
+
+
 def _latest_histories(live: LiveData, model: BehaviourModel, row: int) -> list[History]:
     """Return the liked events of the latest people who had the item."""
     histories = []

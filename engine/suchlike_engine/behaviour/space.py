@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from suchlike_engine.arrays import Array, Floats, Rows
+from suchlike_engine.arrays import NO_ROWS, Array, Floats, Rows
 from suchlike_engine.behaviour.channels import REASON_GROUPS, Channel
 from suchlike_engine.behaviour.cold_start import ColdStartItems
 from suchlike_engine.behaviour.features import RecentHistory, pool_features, weigh_history
@@ -123,13 +123,13 @@ class BehaviourSpace:
         )
         return Ranked(rows, scores)
 
-    def other_candidates(self, history: RecentHistory, scope: Scope) -> Rows:
+    def other_candidates(self, history: RecentHistory, scope: Scope, popular: bool = True) -> Rows:
         """Return the candidates in scope that no built link need lead to. Some may repeat.
 
-        They are the popular items, those that signals propose, cold-start items, and whatever the
+        They are the `popular` items, those that signals propose, cold-start items, and whatever the
         history's own cold-start items link to.
         """
-        found = [self._popular]
+        found = [self._popular if popular else NO_ROWS]
         for signal, _ in self._signals:
             proposed = signal.propose(self._context, history)
             if len(proposed):

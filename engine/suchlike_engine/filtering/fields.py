@@ -36,7 +36,7 @@ class Field(NamedTuple):
         if column.role in ("tags", "date"):
             key = cache(key)  # these repeat, and are slow to work out
         keys = map(key, chain.from_iterable(cells))
-        return _read_only(owners, np.fromiter(keys, np.float64, len(owners)))
+        return Field(owners, np.fromiter(keys, np.float64, len(owners)))
 
     def mask(self, entries: Mask, size: int) -> Mask:
         """Return which rows (size,) own any of the entries under a mask (entries,)."""
@@ -49,7 +49,7 @@ class Field(NamedTuple):
     def joined(self, later: "Field", first: int) -> "Field":
         """Return this field's rows before `first`, followed by those of another."""
         end = self.owners.searchsorted(np.int32(first))
-        return _read_only(
+        return Field(
             np.concatenate([self.owners[:end], later.owners + np.int32(first)]),
             np.concatenate([self.keys[:end], later.keys]),
         )
@@ -64,10 +64,10 @@ class Field(NamedTuple):
         if np.array_equal(self.owners[entries], new_owners):
             keys = self.keys.copy()
             keys[entries] = other.keys
-            return _read_only(self.owners, keys)
+            return Field(self.owners, keys)
         owners = np.delete(self.owners, entries)
         places = owners.searchsorted(new_owners)
-        return _read_only(
+        return Field(
             np.insert(owners, places, new_owners),
             np.insert(np.delete(self.keys, entries), places, other.keys),
         )
@@ -94,13 +94,6 @@ class Field(NamedTuple):
         Both have the shape (values,), and are in the order of the first entries.
         """
         return _tally(self.keys, self.entries_of(rows))
-
-
-def _read_only(owners: Array, keys: Array) -> Field:
-    """Return a field that is like a stored one, so that no kernel is compiled again for it."""
-    owners.flags.writeable = False
-    keys.flags.writeable = False
-    return Field(owners, keys)
 
 
 def cell_values(value: Value) -> Sequence[str | float]:

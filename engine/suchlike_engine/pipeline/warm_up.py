@@ -3,6 +3,7 @@
 import numpy as np
 
 from suchlike_engine.arrays import NO_ROWS
+from suchlike_engine.behaviour.fold_in import compile_fold_in
 from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.catalog.visibility import PublicFields, Visibility
 from suchlike_engine.explain.content_reasons import Reasons
@@ -54,6 +55,8 @@ def warm_up(snapshot: Snapshot) -> None:
     best_seller = catalog.built.ids[int(snapshot.arrays.popularity.argmax())]
     run_stages(RequestContext(snapshot), Together(items=[best_seller], k=limits.K))
     run_stages(RequestContext(snapshot), Recommend(likes=[best_seller] * 2, history="include"))
+    if snapshot.behaviour:
+        compile_fold_in(snapshot, snapshot.behaviour_space().model, 0)
     catalog.field(id_column).sharing(NO_ROWS, catalog.size)
     catalog.field(id_column).tally(NO_ROWS)
     catalog.field(id_column).mask(np.zeros(len(catalog.field(id_column).keys), bool), catalog.size)

@@ -51,11 +51,8 @@ class Alternatives(NamedTuple):
         return self.take(places)
 
     def as_stored(self) -> "Alternatives":
-        """Return read-only arrays of a stored list's types, so that no kernel is compiled again."""
-        stored = self._replace(rows=self.rows.astype(np.int32))
-        for array in stored:
-            array.flags.writeable = False
-        return stored
+        """Return arrays of a stored list's types, so that no kernel is compiled again."""
+        return self._replace(rows=self.rows.astype(np.int32))
 
 
 class SimilarScorer:

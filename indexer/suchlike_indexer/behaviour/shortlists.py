@@ -22,6 +22,7 @@ from suchlike_engine.behaviour.model import (
 from suchlike_engine.behaviour.query import BehaviourQuery
 from suchlike_engine.behaviour.space import BehaviourSpace
 from suchlike_engine.compute.one_thread import on_one_thread
+from suchlike_engine.compute.top_k import distinct
 from suchlike_engine.content.profile import ContentProfile
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.pipeline.rankers.blend import BlendRanker
@@ -32,12 +33,12 @@ from suchlike_engine.values.event_types import LIKE
 # A shortlist has this many links. Where items have hardly more, there is nothing to gain.
 _WIDTH = 64
 _MIN_MEAN_LINKS = 1.5 * _WIDTH
-# A link's strength is the odds of its score to this power, which is its chance to the power 0.7.
-_ODDS_POWER = 1.4
+# A link's strength is the odds of its score to this power, which is in proportion to its chance.
+_ODDS_POWER = 2
 # The link at this quantile gets the highest code, so that a few outliers do not flatten the rest.
 _TOP_QUANTILE = 0.9999
 # These numbers of candidates are tried in turn.
-_CANDIDATES = range(80, 145, 5)
+_CANDIDATES = range(90, 165, 5)
 # They may hold this much less of the true top ten than the graph's candidates do.
 _MAX_RECALL_LOST = 0.003
 _TOP = 10
@@ -106,19 +107,23 @@ class _Maker:
         return BlendRanker(BehaviourQuery(space, history, profile), self._blend)
 
     def _links(self, space: BehaviourSpace) -> Links:
-        """Return the links of each item that the blend scores highest, those first."""
+        """Return the linked or popular items that the blend scores highest after each item."""
         graph = space.model.graph
-        sizes = np.minimum(np.diff(graph.starts), _WIDTH)
-        starts = np.append(0, sizes.cumsum())
-        targets = np.empty(starts[-1], np.int32)
-        scores = np.empty(starts[-1], np.float32)
-        for item in np.flatnonzero(sizes).tolist():
-            rows = graph.targets[graph.starts[item] : graph.starts[item + 1]].astype(np.int64)
+        items = self._catalog.size
+        targets = np.zeros((items, _WIDTH), np.int32)
+        scores = np.zeros((items, _WIDTH), np.float32)  # 0 pads a short list
+        for item in range(items):
+            linked = graph.targets[graph.starts[item] : graph.starts[item + 1]]
+            rows = distinct(np.concatenate([linked, space.model.items.popular]))
+            rows = rows[rows != item]
             found = self._ranker(space, History.of([item], LIKE)).score(rows).scores
             best = np.argsort(-found, kind="stable")[:_WIDTH]
-            targets[starts[item] : starts[item + 1]] = rows[best]
-            scores[starts[item] : starts[item + 1]] = found[best]
-        return Links(starts, targets, _strengths(scores, space.model.items.priors[targets]))
+            targets[item, : len(best)] = rows[best]
+            scores[item, : len(best)] = found[best]
+        is_link = scores > 0
+        starts = np.append(0, is_link.sum(axis=1).cumsum())
+        priors = space.model.items.priors[targets[is_link]]
+        return Links(starts, targets[is_link], _strengths(scores[is_link], priors))
 
     def _sampled_histories(self) -> list[History]:
         """Return the likes of a sample of users, with each item once."""

@@ -106,9 +106,11 @@ class BlendRanker:
             return scope.rows()
         is_narrow = scope.allowed.count < len(scope.allowed.mask) / 2
         linked = None if is_narrow else self._shortlisted(history, scope, count)
+        # A shortlist has the popular items that suit it.
+        others = self._space.other_candidates(history, scope, popular=linked is None)
         if linked is None:
             linked = self._linked(history, scope, count, is_narrow)
-        return distinct(np.concatenate([linked, self._space.other_candidates(history, scope)]))
+        return distinct(np.concatenate([linked, others]))
 
     def _shortlisted(self, history: RecentHistory, scope: Scope, count: int) -> Rows | None:
         """Return candidates from the history's shortlists, or None where those will not do.
