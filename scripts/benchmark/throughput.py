@@ -39,7 +39,7 @@ _BUSY_CALLERS: dict[str, tuple[Query, str]] = {
 
 
 def measure(inputs: BenchmarkInputs, size: int) -> Iterator[Figure]:
-    """Yield the rate of each kind of query, and then the memory of the workers."""
+    """Yield the rate of each kind of query, and the memory of the workers after each busy day."""
     workloads = Workloads(inputs, size)
     paths = {
         kind: load.as_paths(f"/v1/{kind}", getattr(workloads, kind)(load.QUERIES))
@@ -77,8 +77,10 @@ def measure(inputs: BenchmarkInputs, size: int) -> Iterator[Figure]:
                     rate = load.rate(server.port, busy_paths, key)
                 note = f"{writes.events:.0f} events and {writes.prices:.1f} prices a second"
                 yield compared(kind, day, rate, note)
-        memory = servers.memory_gb(server.pid)
-        yield Figure("memory of two workers", memory, "GB", at_most=_MOST_GB.get(size))
+            # A public key may have a behaviour model of its own, which is read from then on.
+            memory = servers.memory_gb(server.pid)
+            work = f"memory of two workers, after: {day}"
+            yield Figure(work, memory, "GB", at_most=_MOST_GB.get(size))
 
 
 def _plain_rates(

@@ -9,8 +9,10 @@ import pytest
 
 import suchlike
 from suchlike_engine.behaviour.cooccurrence import Neighbours
+from suchlike_engine.catalog.visibility import Visibility
 from suchlike_engine.pipeline.answer import answer
 from suchlike_engine.pipeline.context import RequestContext
+from suchlike_engine.pipeline.rankers.together import Lenders
 from suchlike_engine.pipeline.resolve import resolve
 from suchlike_engine.similar import prepared
 from suchlike_engine.similar.prepared import SimilarModel
@@ -180,3 +182,16 @@ def test_neighbours_from_learning_are_kept_only_if_they_give_the_same_lists(inde
     )
     assert [answer(listed, query).as_json() for query in queries] == expected
     assert len(searched) < len(queries) / 2
+
+
+def test_a_cart_borrows_from_the_listed_neighbours_as_from_those_of_a_search(index, monkeypatch):
+    current = index._engine.snapshot()
+    built = Snapshot(current.manifest, current.arrays)
+    nearest = neighbours_by_content(built.catalog, 30).rows
+    visibility = Visibility(built.catalog)
+    cart = np.array([500, 900])
+    searched = Lenders.of(visibility, built.similar, cart)
+    monkeypatch.setattr(built.catalog.content, "nearest", None)
+    listed = Lenders.of(visibility, SimilarModel(SimilarArrays(nearest=nearest)), cart)
+    assert len(listed.rows) > 20
+    np.testing.assert_equal(listed, searched)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from suchlike_engine.arrays import NO_ROWS, Rows
 from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.catalog.visibility import Visibility
 from suchlike_engine.filtering.scope import Allowed, Scope
@@ -86,10 +87,19 @@ class SimilarModel:
         best = Alternatives(prepared.rows[span], prepared.scores[span], prepared.cosines[span])
         return Neighbours(best, bool(prepared.is_whole[seed]))
 
+    def listed_nearest(self, row: int) -> Rows:
+        """Return the built rows that the build found nearest to a row by content, if it kept any."""
+        if self._nearest is None or row >= len(self._nearest):
+            return NO_ROWS
+        padded = self._nearest[row]
+        rows: Rows = padded[padded >= 0].astype(np.int64)
+        return rows
+
     def keep_neighbours(self, scorer: SimilarScorer) -> Neighbours:
         """Make the list of a seed that has none, and keep it."""
-        if self._nearest is not None and scorer.seed < len(self._nearest):
-            scorer = ListedScorer(scorer, self._nearest[scorer.seed])
+        listed = self.listed_nearest(scorer.seed)
+        if len(listed):
+            scorer = ListedScorer(scorer, listed)
         neighbours = find_neighbours(scorer, LATE_DEPTH)
         self._find_or_add(scorer.catalog, scorer.seed).neighbours = neighbours
         return neighbours

@@ -194,11 +194,11 @@ class SimilarScorer:
 class ListedScorer(SimilarScorer):
     """Is given the built items that are nearest to its seed, and searches only for more than those."""
 
-    def __init__(self, plain: SimilarScorer, nearest: Array) -> None:
-        """`nearest` has the nearest first, and is padded with -1."""
+    def __init__(self, plain: SimilarScorer, nearest: Rows) -> None:
+        """`nearest` has the nearest first."""
         super().__init__(plain.catalog, plain.refinements, plain.seed)
         self.query_vector = plain.query_vector
-        self._nearest: Rows = nearest[nearest >= 0].astype(np.int64)
+        self._nearest = nearest
 
     def nearest(self, scope: Scope, count: int) -> Ranked:
         rows = scope.keep(self._nearest)[:count]

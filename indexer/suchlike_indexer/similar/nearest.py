@@ -9,9 +9,9 @@ import numpy as np
 from suchlike_engine.arrays import Array
 from suchlike_engine.behaviour.cooccurrence import Neighbours
 from suchlike_engine.catalog.items import Catalog
-from suchlike_engine.similar.prepared import LATE_DEPTH, find_neighbours
+from suchlike_engine.similar.prepared import LATE_DEPTH, SimilarModel, find_neighbours
 from suchlike_engine.similar.scoring import ListedScorer, SimilarScorer
-from suchlike_engine.similar.stored import Refinements
+from suchlike_engine.similar.stored import Refinements, SimilarArrays
 
 # Of the top ten that a request's own search gives, this share must be found or bettered.
 MIN_RECALL = 0.99
@@ -33,12 +33,14 @@ def checked_nearest(
 
 def recall(catalog: Catalog, refinements: Refinements | None, nearest: Array) -> float:
     """Return the share of the top ten that is as good with `nearest` as without, on a sample."""
+    model = SimilarModel(SimilarArrays(nearest=nearest))
     found = 0
     wanted = 0
     for seed in np.random.default_rng(0).permutation(len(nearest))[:_SAMPLED_SEEDS].tolist():
         scorer = SimilarScorer(catalog, refinements, seed)
         searched = find_neighbours(scorer, LATE_DEPTH).best.scores[:_TOP]
-        listed = find_neighbours(ListedScorer(scorer, nearest[seed]), LATE_DEPTH).best.scores[:_TOP]
+        from_list = ListedScorer(scorer, model.listed_nearest(seed))
+        listed = find_neighbours(from_list, LATE_DEPTH).best.scores[:_TOP]
         if len(searched):
             found += int(np.count_nonzero(listed >= searched[-1] - _TOLERANCE))
             wanted += len(searched)

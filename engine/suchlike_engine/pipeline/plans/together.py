@@ -108,4 +108,4 @@ class _Choice:
 
     @cached_property
     def _lenders(self) -> Lenders:
-        return Lenders.of(self._context.visibility, self._cart)
+        return Lenders.of(self._context.visibility, self._context.snapshot.similar, self._cart)

@@ -6,11 +6,13 @@ import numpy as np
 
 from suchlike_engine.arrays import NO_ROWS, Floats, Rows
 from suchlike_engine.catalog.visibility import Visibility
+from suchlike_engine.compute.top_k import top_k
 from suchlike_engine.explain.behaviour_reasons import popular
 from suchlike_engine.explain.content_reasons import Reasons
 from suchlike_engine.explain.together_reasons import borrowed_reason, linked_reason
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.pipeline.rankers.base import Scored
+from suchlike_engine.similar.prepared import SimilarModel
 from suchlike_engine.together.features import Past, cart_features
 from suchlike_engine.together.hashing import ABSENT
 from suchlike_engine.together.model import BasketModel
@@ -26,6 +28,8 @@ _MAX_SOURCES = 100
 _MAX_BORROWERS = 4
 # Each borrows from so many of its nearest items by content.
 _LENDERS = 20
+# A large catalog is not searched for them, if the build has listed this many.
+_MIN_LISTED_LENDERS = 10
 # An item with a lower cosine is not like it.
 _MIN_LENDER_COSINE = 0.25
 # A lender weighs its cosine to this power, so that the nearest few count most.
@@ -123,7 +127,7 @@ class Lenders(NamedTuple):
     borrowers: Rows  # the cart's row that each is like
 
     @classmethod
-    def of(cls, visibility: Visibility, cart: Rows) -> "Lenders":
+    def of(cls, visibility: Visibility, similar: SimilarModel, cart: Rows) -> "Lenders":
         """Find the nearest items by content to the last few of these rows, which are the newest."""
         catalog = visibility.catalog
         scope = Scope(visibility.items).without(cart)
@@ -132,7 +136,11 @@ class Lenders(NamedTuple):
             vector = catalog.content.query_vector(np.array([row]), np.ones(1, np.float32))
             if not vector.length:
                 continue
-            nearest, cosines = catalog.content.nearest(vector, scope, _LENDERS)
+            listed = scope.keep(similar.listed_nearest(row))
+            if len(listed) >= _MIN_LISTED_LENDERS:
+                nearest, cosines = top_k(listed, catalog.content.cosines(vector, listed), _LENDERS)
+            else:
+                nearest, cosines = catalog.content.nearest(vector, scope, _LENDERS)
             for origin, cosine in zip(catalog.origin[nearest], cosines, strict=True):
                 if origin >= 0 and cosine >= _MIN_LENDER_COSINE:
                     found.append((origin, cosine**_LENDER_POWER, row))
