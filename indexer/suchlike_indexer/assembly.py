@@ -3,6 +3,7 @@
 Builds, migrations and evaluations all do so here.
 """
 
+from concurrent.futures import Future
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -24,7 +25,7 @@ from suchlike_indexer.behaviour.field_weights import learn_field_weights
 from suchlike_indexer.behaviour.learning import content_neighbours_of, learn
 from suchlike_indexer.behaviour.shortlists import with_shortlists
 from suchlike_indexer.content.blocks import choose_config, set_chosen_weights
-from suchlike_indexer.content.vectoriser import ContentBuilder
+from suchlike_indexer.content.vectoriser import ContentBuilder, CountedTokens
 from suchlike_indexer.embedding.encode import PreparedModel, embed
 from suchlike_indexer.events.popularity import popularity
 from suchlike_indexer.progress import logger
@@ -32,10 +33,25 @@ from suchlike_indexer.reading import ParsedCatalog
 from suchlike_indexer.search.indexing import index_text
 from suchlike_indexer.similar.preparing import prepare_similar
 from suchlike_indexer.together.learning import learn_together
+from suchlike_indexer.workers.background import in_background
 from suchlike_schemas.manifest import Manifest
 
 # The catalog's mean vector is taken over this many items.
 _MEAN_SAMPLE = 2_000
+
+
+class Words(NamedTuple):
+    """What a build makes of the items' words and tags, with no model."""
+
+    search: SearchArrays
+    tokens: CountedTokens
+
+
+def read_words(manifest: Manifest, catalog: ParsedCatalog, config: EncoderConfig) -> Future[Words]:
+    """Start to index and count the words. That is Python, so it goes well beside a model or FAISS."""
+    return in_background(
+        lambda: Words(index_text(manifest, catalog), CountedTokens(catalog, config))
+    )
 
 
 class Embeddings(NamedTuple):
@@ -44,6 +60,7 @@ class Embeddings(NamedTuple):
     config: EncoderConfig
     vectors: Floats | None  # (items, width), from the text model or the user
     text_keys: Array | None  # (items,), hashes of the texts that the model read
+    words: Future[Words]
 
 
 def embed_items(
@@ -60,31 +77,25 @@ def embed_items(
     )
     # A wrong name in --weights is refused here, before the long step.
     set_chosen_weights(config, settings.weights)
+    words = read_words(manifest, catalog, config)
     if model is None:
-        return Embeddings(config, own_vectors, None)
+        return Embeddings(config, own_vectors, None, words)
     vectors, text_keys = embed(catalog, config, model, previous, settings.cluster)
-    return Embeddings(config, vectors, text_keys)
+    return Embeddings(config, vectors, text_keys, words)
 
 
 def with_content(
-    manifest: Manifest,
-    source: SourceArrays,
-    catalog: ParsedCatalog,
-    embeddings: Embeddings,
-    search: SearchArrays | None = None,
+    manifest: Manifest, source: SourceArrays, embeddings: Embeddings
 ) -> GenerationArrays:
-    """Return a generation that ranks by content and popularity.
-
-    `catalog` is the source's, and `search` is its `index_text` if the caller already has that.
-    """
+    """Return a generation that ranks by content and popularity."""
     histories = source.users.histories
-    content = _content(manifest, catalog, embeddings, histories)
+    content = _content(manifest, embeddings, histories)
     return GenerationArrays(
         catalog=source.catalog,
         users=source.users,
         edits=source.edits,
         content=content,
-        search=search or index_text(manifest, catalog),
+        search=embeddings.words.result().search,
         text_keys=embeddings.text_keys,
         typicality=_typicality(Content(content)),
         popularity=popularity(histories, manifest.items),
@@ -110,9 +121,7 @@ def with_models(manifest: Manifest, arrays: GenerationArrays) -> GenerationArray
     return replace(arrays, behaviour=behaviour, together=together, similar=similar)
 
 
-def _content(
-    manifest: Manifest, catalog: ParsedCatalog, embeddings: Embeddings, histories: Histories
-) -> ContentArrays:
+def _content(manifest: Manifest, embeddings: Embeddings, histories: Histories) -> ContentArrays:
     """Encode the items. The user's field weights beat the learned ones, which beat the defaults."""
     config = embeddings.config
     if not config.has_content and not manifest.events:
@@ -121,7 +130,7 @@ def _content(
             "like any other yet. Give a log with --events, send live events and rebuild, or name "
             "columns to compare with --use."
         )
-    builder = ContentBuilder(catalog, config, embeddings.vectors)
+    builder = ContentBuilder(config, embeddings.vectors, lambda: embeddings.words.result().tokens)
     if manifest.events and config.encoder == "auto":
         learned = learn_field_weights(Content(builder.arrays()), histories, BehaviourConfig())
         set_chosen_weights(config, learned)

@@ -32,7 +32,6 @@ from suchlike_indexer.migration.run import migrated
 from suchlike_indexer.progress import logger
 from suchlike_indexer.publish import building, publish
 from suchlike_indexer.reading import Dataset, ParsedCatalog, describe, read
-from suchlike_indexer.search.indexing import index_text
 from suchlike_indexer.source_digest import source_digest
 from suchlike_indexer.workers.background import in_background
 from suchlike_schemas.errors import BuildRefused, DamagedIndex, FormatTooNew, NotAnIndex
@@ -123,9 +122,8 @@ def build(
 
         model = _model(catalog, manifest, previous) if vectors is None else None
         source = SourceArrays(catalog=packed, users=users, edits=edits)
-        search = in_background(index_text, manifest, catalog)
         embeddings = embed_items(manifest, catalog, model, vectors, previous)
-        arrays = with_content(manifest, source, catalog, embeddings, search.result())
+        arrays = with_content(manifest, source, embeddings)
         del catalog, embeddings, previous
 
         arrays = with_models(manifest, arrays)

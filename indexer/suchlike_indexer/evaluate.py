@@ -12,7 +12,7 @@ from suchlike_engine.pipeline.plans.recommend import seen_rows
 from suchlike_engine.snapshot import Snapshot
 from suchlike_engine.stored import SourceArrays
 from suchlike_engine.users.histories import Histories
-from suchlike_indexer.assembly import Embeddings, with_content, with_models
+from suchlike_indexer.assembly import Embeddings, read_words, with_content, with_models
 from suchlike_indexer.catalog.packing import unpacked_catalog
 from suchlike_indexer.content.blocks import choose_config
 from suchlike_indexer.evaluation import metrics, verdicts
@@ -111,7 +111,9 @@ def _retrained(snapshot: Snapshot, training: Mask) -> Snapshot:
 
     users = arrays.users._replace(histories=histories)
     source = SourceArrays(catalog=stored, users=users, edits=arrays.edits)
-    retrained = with_content(manifest, source, catalog, Embeddings(config, meaning, None))
+    embeddings = Embeddings(config, meaning, None, read_words(manifest, catalog, config))
+    retrained = with_content(manifest, source, embeddings)
+    del embeddings  # training needs the memory
     return Snapshot(manifest, with_models(manifest, retrained))
 
 

@@ -116,9 +116,10 @@ class BenchmarkInputs:
 
 
 def synopses_of(file: Path) -> list[str]:
-    """Return the distinct texts in a catalog's text columns."""
+    """Return the distinct texts in a catalog's text columns, those of the longest first."""
     catalog = read(file, None, Settings()).catalog
     columns = [catalog.values[column.name] for column in catalog.columns if column.role == "text"]
+    columns.sort(key=lambda column: -sum(len(str(text or "")) for text in column))
     return list(dict.fromkeys(str(text) for column in columns for text in column if text))
 
 

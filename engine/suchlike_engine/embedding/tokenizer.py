@@ -7,6 +7,8 @@ from suchlike_engine.embedding.model_card import TOKENIZER_FILE, ModelCard
 # A text is cut at this many characters for each token that the model reads, so that a huge text
 # costs no more than a long one. Prose has about five.
 _MAX_CHARACTERS_PER_TOKEN = 20
+# So many tokens nearly always show that a text can be read, which spares decoding the rest.
+_FIRST_TOKENS = 4
 
 
 class ModelTokenizer:
@@ -30,14 +32,16 @@ class ModelTokenizer:
         text = text.strip()[: self._max_characters]
         text = text.encode(errors="ignore").decode()  # the tokenizer raises on a lone surrogate
         ids = self._encode(text)
-        known_text = self._tokenizer.decode(ids, skip_special_tokens=True)
-        if not any(map(str.isalnum, known_text)):
+        if not (self._has_letters(ids[:_FIRST_TOKENS]) or self._has_letters(ids)):
             return []
         return self._encode(prompt + text) if prompt else ids
 
     def count_pieces(self, word: str) -> int:
         """Return how many tokens a word is, or 0 if the model cannot read it."""
         return max(0, len(self.token_ids(word, "")) - self._special_tokens)
+
+    def _has_letters(self, ids: list[int]) -> bool:
+        return any(map(str.isalnum, self._tokenizer.decode(ids, skip_special_tokens=True)))
 
     def _encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text).ids)

@@ -1,10 +1,13 @@
 """Build the content space of a catalog: its item vectors and their indexes."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
+import faiss
 import numpy as np
 
 from suchlike_engine.arrays import Floats
+from suchlike_engine.compute.cores import usable_cores
 from suchlike_engine.content.config import EncoderConfig
 from suchlike_engine.content.counting import TokenCounter
 from suchlike_engine.content.encoding import (
@@ -30,27 +33,39 @@ from suchlike_indexer.reading import ParsedCatalog
 _SEARCH_CODES_ABOVE = 3_000
 
 
+class CountedTokens:
+    """The tokens of every item, block by block. They depend on no weight and no embedding."""
+
+    def __init__(self, catalog: ParsedCatalog, config: EncoderConfig) -> None:
+        self.vocabulary = Vocabulary()
+        columns = {column.name: column for column in catalog.columns}
+        analyser = Analyser(config.language)
+        self.counter = TokenCounter(catalog.values, columns, self.vocabulary, analyser)
+        self.counts = count_blocks(config, self.counter)
+
+
 class ContentBuilder:
-    """Counts a catalog's tokens once, so that `arrays` can be called again with other weights."""
+    """Keeps what no weight changes, so that `arrays` can be called again with other weights."""
 
     def __init__(
-        self, catalog: ParsedCatalog, config: EncoderConfig, meaning: Floats | None
+        self, config: EncoderConfig, meaning: Floats | None, tokens: Callable[[], CountedTokens]
     ) -> None:
-        """Count the tokens, and fill in the statistics and default weights of `config`.
+        """Fill in the statistics and default weights of `config`.
 
         `meaning` is the items' embeddings, (items, dimensions), if the config has that block.
+        `tokens` may wait for another thread that is counting them.
         """
         self.config = config
         self._meaning = meaning
-        vocabulary = Vocabulary()
-        columns = {column.name: column for column in catalog.columns}
-        self._counter = TokenCounter(catalog.values, columns, vocabulary, Analyser(config.language))
         # Embeddings do not depend on the weights, so they are indexed once. Sketches do. FAISS
-        # leaves Python's lock free, so the tokens are counted meanwhile.
+        # leaves Python's lock free, so the counting goes on meanwhile.
         with ThreadPoolExecutor(1) as pool:
             indexing = pool.submit(_index_meaning, config.uses_model, meaning)
-            self._counts = count_blocks(config, self._counter)
+            counted = tokens()
         self._meaning_index, self._search_codes = indexing.result()
+        vocabulary = counted.vocabulary
+        self._counter = counted.counter
+        self._counts = counted.counts
 
         config.width = len(vocabulary)
         config.sketch = sketch_width(config.items, config.width) if meaning is None else 0
@@ -87,6 +102,8 @@ def _index_meaning(
     """Return the index of the embeddings, and the codes for text search if it needs its own."""
     if meaning is None:
         return None, None
+    # One core is left for the counting. The number is this thread's own, and ends with it.
+    faiss.omp_set_num_threads(max(1, usable_cores() - 1))
     codes = None
     if uses_model and _SEARCH_CODES_ABOVE < len(meaning) <= EXACT_UP_TO:
         compressed = fit_compressed_index(meaning)

@@ -83,7 +83,7 @@ def migrated(folder: IndexFolder, old: Generation) -> Generation:
         model = PreparedModel(manifest.model, old.model_folder)
     source = SourceArrays(catalog=catalog_arrays(kept.catalog), users=kept.users, edits=kept.edits)
     embeddings = embed_items(manifest, kept.catalog, model, kept.own_vectors, old)
-    arrays = with_content(manifest, source, kept.catalog, embeddings)
+    arrays = with_content(manifest, source, embeddings)
     del kept, embeddings  # training needs the memory
     arrays = with_models(manifest, arrays)
     manifest.settings = settings
