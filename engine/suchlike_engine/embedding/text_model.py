@@ -1,5 +1,6 @@
 """Turn text into unit vectors with a prepared sentence-transformers model."""
 
+import math
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -16,11 +17,15 @@ from suchlike_engine.embedding.runtime import Feed, TextNetwork, open_network
 from suchlike_engine.embedding.tokenizer import ModelTokenizer
 from suchlike_schemas.errors import Error
 
-# A task is what one thread takes at a time. It is run as one or more batches.
-_MAX_TEXTS_PER_TASK = 128
+# A task is what one thread takes at a time, and this many characters take it a few seconds. The
+# more texts it has, the more of them are of one length and can share a batch.
+_CHARACTERS_PER_TASK = 125_000
+# A text costs as much as this many more characters. Past the second number, the model reads no more.
+_CHARACTERS_PER_TEXT = 20
+_CHARACTERS_READ = 1_500
 # A few texts are still cut into this many tasks for each thread, so that all threads have work.
-_MIN_TASKS_PER_THREAD = 4
-_MAX_TOKENS_PER_BATCH = 512
+_MIN_TASKS_PER_THREAD = 2
+_MAX_TOKENS_PER_BATCH = 2_048
 # Keeps a zero vector from being divided by 0.
 _MIN_LENGTH = 1e-12
 _UNRELATED_QUERIES = ["garden hose", "tax law", "violin"]
@@ -141,15 +146,17 @@ class TextModel:
 
 
 def _tasks(texts: Sequence[str], threads: int) -> list[Rows]:
-    """Divide the texts' positions into tasks.
+    """Divide the texts' positions into tasks of about equal work, as many for each thread.
 
-    Texts of like length go together, which fills the batches. The longest go first, so that the
-    threads end together.
+    Texts of like length go together, which fills the batches.
     """
-    rows = np.argsort([-len(text) for text in texts], kind="stable")
-    size = len(rows) // (_MIN_TASKS_PER_THREAD * threads)
-    size = max(1, min(_MAX_TEXTS_PER_TASK, size))
-    return [rows[start : start + size] for start in range(0, len(rows), size)]
+    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+    rows = np.argsort(-lengths, kind="stable")
+    work = np.minimum(lengths[rows], _CHARACTERS_READ) + _CHARACTERS_PER_TEXT
+    total = int(work.sum())
+    tasks = threads * max(_MIN_TASKS_PER_THREAD, math.ceil(total / _CHARACTERS_PER_TASK / threads))
+    cuts = np.searchsorted(work.cumsum(), total * np.arange(1, tasks) / tasks, "right")
+    return [task for task in np.split(rows, cuts) if len(task)]
 
 
 def _batches(ids: list[list[int]]) -> Iterator[list[int]]:
