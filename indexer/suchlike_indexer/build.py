@@ -111,7 +111,7 @@ def build(
         catalog, vectors, edits = apply_edits(
             dataset.catalog, vectors, past, store, offsets, prefer_file
         )
-        packed = catalog_arrays(catalog)
+        packed = catalog_arrays(catalog)  # while the language identifier is still loading
         identifier.result()  # or the next step would load it a second time
         manifest = _manifest(sources, dataset, catalog, offsets)
         events = merge_events(dataset, store, offsets.events, expiry)
@@ -128,7 +128,7 @@ def build(
 
         arrays = with_models(manifest, arrays)
         model_folder = model.folder if model else None
-        check = partial(checks.check_answers, model=model.loaded if model else None)
+        check = partial(checks.check_answers, model=model.text_model if model else None)
         manifest = publish(folder, manifest, save(arrays), model_folder, check)
 
         expired = 0

@@ -14,7 +14,7 @@ from suchlike.settings import build_settings
 
 # A build makes many objects and few cycles, so it looks for cycles only after this many new ones.
 _GC_THRESHOLD = 100_000
-# Steps in native code run beside steps in Python, and wait this long for its lock after each call.
+# A thread that runs native code beside one that runs Python waits this long for the GIL after each call.
 _SWITCH_SECONDS = 0.0001
 
 _force_option = click.option(

@@ -60,17 +60,17 @@ class Blend(NamedTuple):
         return self.of_one if items == 1 else self.of_many
 
 
-class ShortlistUse(Struct):
-    """What a build found of its shortlists."""
+class ShortlistTuning(Struct):
+    """How many candidates a request takes from the shortlists, as chosen at the build."""
 
-    candidates: int  # this many from them hold as much of a top ten as the graph's candidates do
+    candidates: int  # the fewest whose recall@10 matches that of the graph's candidates
 
 
 class Shortlists(NamedTuple):
     """Each item's links that the blend scores highest, with strengths that go by those scores."""
 
     links: Links
-    use: ShortlistUse
+    tuning: ShortlistTuning
 
 
 @dataclass(frozen=True)

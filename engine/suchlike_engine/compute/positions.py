@@ -1,4 +1,4 @@
-"""Look values up in an array, and read a table at the positions that were found."""
+"""Look values up in a sorted array, and read a table at the positions that were found."""
 
 import numpy as np
 
@@ -25,13 +25,3 @@ def take_or_zeros(table: Floats, positions: Rows) -> Floats:
             for column in range(table.shape[1]):
                 taken[at, column] = table[position, column]
     return taken
-
-
-@kernel
-def places_of(values: Rows, wanted: Rows) -> Rows:
-    """Return where a short array, in any order, has each wanted value. It has them all."""
-    places = np.zeros(len(wanted), np.int64)
-    for at, value in enumerate(wanted):
-        while values[places[at]] != value:
-            places[at] += 1
-    return places

@@ -109,7 +109,7 @@ class Content:
         self.built = Segment.of(stored.built, self.index.vectors)
         self.live = Segment.empty(self.index.vectors.shape[1])
         self.has_meaning = self.config.has_meaning
-        # (blocks,); an index has one such block at most
+        # Which blocks count words, and not tags or numbers: (blocks,). An index has one at most.
         self.holds_words: Mask = np.array(
             [block.kind in ("words", "plain") for block in self.config.blocks], bool
         )

@@ -20,8 +20,9 @@ from suchlike_schemas.errors import Error
 # A task is what one thread takes at a time, and this many characters take it a few seconds. The
 # more texts it has, the more of them are of one length and can share a batch.
 _CHARACTERS_PER_TASK = 125_000
-# A text costs as much as this many more characters. Past the second number, the model reads no more.
+# The fixed cost of a text, counted in characters.
 _CHARACTERS_PER_TEXT = 20
+# The model truncates a text at about this length, so a longer one is no more work.
 _CHARACTERS_READ = 1_500
 # A few texts are still cut into this many tasks for each thread, so that all threads have work.
 _MIN_TASKS_PER_THREAD = 2

@@ -1,7 +1,5 @@
 """Put what earned a behaviour ranker's score into a sentence that a shopper can be shown."""
 
-from itertools import compress
-
 import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Rows
@@ -33,7 +31,6 @@ _NEGLIGIBLE = 1e-3
 _CLOSE_SECOND = 0.5
 # The decimals of an amount in `why.signals`.
 _DECIMALS = 4
-_SCALE = np.float64(10**_DECIMALS)
 
 _PEOPLE = GRAPH_COLUMN[PEOPLE]
 _PEOPLE_AFTER = GRAPH_COLUMN[PEOPLE_AFTER]
@@ -55,7 +52,8 @@ _PROPAGATED = REASON_GROUPS.index(PROPAGATED)
 _CONTENT = REASON_GROUPS.index(CONTENT)
 _POPULARITY = REASON_GROUPS.index(POPULARITY)
 
-# What `_judge` finds of a hit is a place in `_KINDS`, or else one of the two after them.
+# A kernel cannot return text, so a hit's relation to the history is a number: an index into `_KINDS`,
+# or one of the two after those, for a hit that content words and for one that no history item earned.
 _KINDS = tuple(_SENTENCES)
 _BOUGHT_TOGETHER = _KINDS.index("bought_together")
 _WENT_ON_TO = _KINDS.index("went_on_to")
@@ -79,30 +77,33 @@ def word_reasons(
     `graph_scores` is (graph channels, history items, candidates), and `places` says where among
     those candidates the rows are.
     """
-    amounts = np.rint(deltas.by_group * _SCALE) / _SCALE
+    amounts = deltas.by_group.round(_DECIMALS)
     history_rows = query.recent.items.rows
-    findings, sources = _judge(
+    relations, sources = _classify(
         deltas.source_ages, deltas.by_source, amounts, history_rows, graph_scores, places
     )
     ids = reasons.visibility.ids_by_row(set(sources.ravel().tolist()))
-    by_content = findings == _BY_CONTENT
+    by_content = relations == _BY_CONTENT
     sentences = iter(reasons.like_nearest(sources[by_content], rows[by_content]))
 
     whys = []
-    for row, finding, own_sources, own_amounts in zip(
-        rows.tolist(), findings.tolist(), sources.tolist(), amounts.tolist(), strict=True
+    for row, relation, own_sources, own_amounts in zip(
+        rows.tolist(), relations.tolist(), sources.tolist(), amounts.tolist(), strict=True
     ):
-        signals = dict(compress(zip(REASON_GROUPS, own_amounts, strict=True), own_amounts))
-        why = Why("", list(filter(None, map(ids.get, own_sources))), signals)
-        if finding == _BY_CONTENT:
-            source, sentence = next(sentences)
-            _reword(why, sentence, ids.get(source))
-        elif finding == _UNRELATED:
+        signals = {
+            name: amount for name, amount in zip(REASON_GROUPS, own_amounts, strict=True) if amount
+        }
+        if relation == _UNRELATED:
             is_popular = own_amounts[_POPULARITY] > _NEGLIGIBLE
             whys.append(popular(signals) if is_popular else _something_different(signals))
             continue
+        because = [ids[source] for source in own_sources if source in ids]
+        why = Why("", because, signals)
+        if relation == _BY_CONTENT:
+            source, sentence = next(sentences)
+            _reword(why, sentence, ids.get(source))
         else:
-            name_source(why, _KINDS[finding], reasons, own_sources[0])
+            name_source(why, _KINDS[relation], reasons, own_sources[0])
         if own_sources[0] == row:
             why = had_before(reasons, row, orders=0, signals=signals)
         whys.append(why)
@@ -110,7 +111,7 @@ def word_reasons(
 
 
 @kernel
-def _judge(
+def _classify(
     source_ages: Rows,
     by_source: Array,
     by_group: Array,
@@ -118,11 +119,11 @@ def _judge(
     graph_scores: Floats,
     places: Rows,
 ) -> tuple[Rows, Rows]:
-    """Return what ties each hit to the history (hits,), and the history rows that earned it.
+    """Return each hit's relation to the history (hits,), and the history rows that earned it.
 
     Those are (hits, sources): the ones that earned most come first, and -1 fills the rest.
     """
-    findings = np.full(len(places), _UNRELATED)
+    relations = np.full(len(places), _UNRELATED)
     sources = np.full(source_ages.shape, -1)
     for hit, at in enumerate(places):
         left = by_source[hit].copy()
@@ -133,13 +134,13 @@ def _judge(
                 sources[hit, rank] = history_rows[source_ages[hit, best]]
             left[best] = -np.inf
         if sources[hit, 0] >= 0:
-            findings[hit] = _relation(by_group[hit], graph_scores[:, main_age, at])
-    return findings, sources
+            relations[hit] = _relation(by_group[hit], graph_scores[:, main_age, at])
+    return relations, sources
 
 
 @kernel
 def _relation(amounts: Array, links: Floats) -> int:
-    """Judge a hit by its amounts (REASON_GROUPS,) and its main source's links (graph channels,)."""
+    """Classify a hit by its amounts (REASON_GROUPS,) and its main source's links (graph channels,)."""
     behaviour = amounts[_BEHAVIOUR]
     propagated = amounts[_PROPAGATED]
     content = amounts[_CONTENT]
@@ -204,6 +205,6 @@ def _reword(why: Why, sentence: Sentence, named_id: str | None) -> None:
     why.text = sentence.text
     why.kind = sentence.kind
     why.args = sentence.args
-    if named_id is not None and why.because[0] != named_id:
+    if named_id is not None:
         why.because.remove(named_id)
         why.because.insert(0, named_id)

@@ -6,7 +6,6 @@ from suchlike_engine.arrays import Floats, Rows
 from suchlike_engine.catalog.visibility import Visibility
 from suchlike_engine.content.evidence import Comparison, compare, cosines_by_block
 from suchlike_engine.content.space import QueryVector
-from suchlike_engine.explain.attribution import MAX_SOURCES
 from suchlike_engine.explain.content_sentences import Sentence, compared_with
 from suchlike_engine.explain.phrases import listed
 from suchlike_engine.explain.shared_features import SourceFeatures
@@ -20,7 +19,6 @@ _MAX_DISLIKES_NAMED = 2
 _MAX_NAME_CHARACTERS = 80
 # Signals are rounded to four decimal places.
 _SIGNAL_SCALE = np.float64(10**4)
-_UNIT_WEIGHTS = np.ones(MAX_SOURCES, np.float32)
 
 
 class Reasons:
@@ -80,7 +78,7 @@ class Reasons:
         """
         if not len(rows):
             return []
-        weights = _UNIT_WEIGHTS[: sources.shape[1]]
+        weights = np.ones(sources.shape[1], np.float32)
         comparison = self._compare(sources, weights, rows)
         nearest = comparison.sources[:, 0].tolist()
         found = []

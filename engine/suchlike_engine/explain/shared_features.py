@@ -156,9 +156,8 @@ class SourceFeatures:
         name = ""
         if block.kind == "words":  # which has stems
             self._prose = self._prose or self._read_prose(block)
-            spelling = self._content.analyser.spelling(spelling, self._prose.words).removesuffix(
-                "'s"
-            )
+            spelling = self._content.analyser.spelling(spelling, self._prose.words)
+            spelling = spelling.removesuffix("'s")
             name = self._prose.names.get(spelling, "")
         is_cited = not name and is_fit_to_cite(spelling, self._content.config.language)
         word = _Word(spelling if is_cited else "", name)

@@ -53,7 +53,7 @@ class Corpus:
         self.visible = visible
         self._index = index
         self.memo = Memo()
-        # Is told of the places that are read, and may raise an error to end the search.
+        # A callback for each number of places that is read. A public request's raises past its limit.
         self.spend: Callable[[float], None] = lambda places: None
         self.size = int(np.count_nonzero(self.visible))
         segments = index.segments()

@@ -17,7 +17,7 @@ from suchlike_engine.behaviour.model import (
     BehaviourModel,
     FittedArrays,
     Shortlists,
-    ShortlistUse,
+    ShortlistTuning,
 )
 from suchlike_engine.behaviour.query import BehaviourQuery
 from suchlike_engine.behaviour.space import BehaviourSpace
@@ -62,14 +62,14 @@ def with_shortlists(snapshot: Snapshot, learned: BehaviourArrays) -> BehaviourAr
     is_small = snapshot.catalog.size <= learned.config.retrieval.score_all_up_to
     if learned.choice.method != "blend" or is_small:
         return learned
-    maker = _Maker(snapshot, learned)
+    builder = _ShortlistBuilder(snapshot, learned)
     public = learned.public
     if public is not None:
-        public = replace(public, shortlists=maker.checked(public))
-    return replace(learned, shortlists=maker.checked(learned), public=public)
+        public = replace(public, shortlists=builder.checked(public))
+    return replace(learned, shortlists=builder.checked(learned), public=public)
 
 
-class _Maker:
+class _ShortlistBuilder:
     """Makes and checks shortlists with the rankers that a request uses."""
 
     def __init__(self, snapshot: Snapshot, learned: BehaviourArrays) -> None:
@@ -92,7 +92,7 @@ class _Maker:
         needed = [self._recall(plain, cases) - _MAX_RECALL_LOST for cases in samples]
         links = self._links(plain)
         for candidates in _CANDIDATES:
-            shortlists = Shortlists(links, ShortlistUse(candidates))
+            shortlists = Shortlists(links, ShortlistTuning(candidates))
             space = self._space(replace(fit, shortlists=shortlists))
             recalls = (self._recall(space, cases) for cases in samples)
             if all(recall >= least for recall, least in zip(recalls, needed, strict=True)):

@@ -28,10 +28,11 @@ _NEIGHBOURS = 10
 # Recall is measured on this many items. That is few, so tuning aims higher by a margin.
 _TUNING_QUERIES = 400
 _RECALL_MARGIN = 0.004
-# A search is widened by a factor between the first and the last of these. Few need over the second.
+# The bounds of `Tuning.widen`.
 _MIN_WIDEN = 3
-_USUAL_WIDEN = 20
 _MAX_WIDEN = 200
+# Tuning first searches only this widely, which is quicker, and enough for most catalogs.
+_USUAL_WIDEN = 20
 # How far two float32 computations of one inner product may differ.
 _TOLERANCE = 1e-5
 

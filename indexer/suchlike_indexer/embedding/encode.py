@@ -35,7 +35,7 @@ class PreparedModel:
     def __init__(self, name: str, folder: Path) -> None:
         self.name = name  # as the user gave it, or the default's
         self.folder = folder
-        self.loaded = TextModel(folder, serves=False)
+        self.text_model = TextModel(folder, serves=False)
 
 
 def choose_model(
@@ -75,7 +75,7 @@ def embed(
     cluster: str | None,
 ) -> tuple[Floats, Array]:
     """Return the items' embeddings, (items, dimension), and their text keys, (items,) uint64."""
-    model = prepared.loaded
+    model = prepared.text_model
     columns = {column.name: column for column in catalog.columns}
     texts = [config.meaning_text(item, columns) for item in items_of(catalog)]
     keys = _text_keys(texts, model.fingerprint)

@@ -15,7 +15,6 @@ from suchlike_engine.behaviour.model import Blend
 from suchlike_engine.behaviour.network import Network
 from suchlike_engine.behaviour.query import BehaviourQuery
 from suchlike_engine.compute.jit import kernel
-from suchlike_engine.compute.positions import places_of
 from suchlike_engine.compute.top_k import distinct
 from suchlike_engine.explain.attribution import ScoreDeltas, ablate
 from suchlike_engine.explain.behaviour_reasons import note_dislikes, word_reasons
@@ -29,8 +28,9 @@ _SCORED_AT_ONCE = 500
 # Each hit has several ablations, so fewer are explained at once.
 _EXPLAINED_AT_ONCE = 50
 
-# Shortlists serve up to this many results, if they have this many candidates in scope for each.
+# Shortlists serve up to this many results: a page of 12, and one more that tells if another follows.
 _MAX_SHORTLISTED = 13
+# They must have this many candidates in scope for each of those results.
 _MIN_SHORTLISTED_EACH = 4
 
 # Two readings of a history are levelled at their results of this rank.
@@ -120,7 +120,9 @@ class BlendRanker:
         shortlists = self._space.model.shortlists
         if shortlists is None or count > _MAX_SHORTLISTED or self._query.has_dislikes:
             return None
-        rows = self._space.linked(history, scope, shortlists.use.candidates, shortlists.links).rows
+        rows = self._space.linked(
+            history, scope, shortlists.tuning.candidates, shortlists.links
+        ).rows
         return rows if len(rows) >= _MIN_SHORTLISTED_EACH * count else None
 
     def _linked(self, history: RecentHistory, scope: Scope, count: int, is_narrow: bool) -> Rows:
@@ -187,7 +189,7 @@ class BlendRanker:
         space = self._space
         if isinstance(evidence, _BlendEvidence):
             items, pair_scores = evidence
-            places = places_of(items.rows, rows)
+            places = (rows[:, None] == items.rows).argmax(axis=1)
         else:
             items = space.items(rows)
             pair_scores = space.pair_scores(self._history, items)
