@@ -11,6 +11,7 @@ import numpy as np
 
 from suchlike_engine.arrays import Array, Floats
 from suchlike_engine.behaviour.config import BehaviourConfig
+from suchlike_engine.compute.fixed_point import to_fixed_point
 from suchlike_engine.content.config import EncoderConfig
 from suchlike_engine.content.space import Content
 from suchlike_engine.content.stored import ContentArrays
@@ -38,6 +39,8 @@ from suchlike_schemas.manifest import Manifest
 
 # The catalog's mean vector is taken over this many items.
 _MEAN_SAMPLE = 2_000
+# Above this many items, the dense vectors are most of a server's memory, and worth halving.
+FIXED_POINT_ABOVE = 200_000
 
 
 class Words(NamedTuple):
@@ -111,14 +114,27 @@ def with_models(manifest: Manifest, arrays: GenerationArrays) -> GenerationArray
     families = Families.of(snapshot.catalog.text.built_titles)
     if not manifest.events:
         similar = prepare_similar(snapshot, None)
-        return replace(arrays, together=TogetherArrays(families, []), similar=similar)
+        arrays = replace(arrays, together=TogetherArrays(families, []), similar=similar)
+        return _with_fixed_point(arrays)
     config = BehaviourConfig()
     content_neighbours = content_neighbours_of(snapshot, config)
     behaviour, manifest.ranking = learn(snapshot, config, content_neighbours)
     behaviour = with_shortlists(snapshot, behaviour)
     together = TogetherArrays(families, learn_together(snapshot, content_neighbours))
     similar = prepare_similar(snapshot, content_neighbours)
-    return replace(arrays, behaviour=behaviour, together=together, similar=similar)
+    arrays = replace(arrays, behaviour=behaviour, together=together, similar=similar)
+    return _with_fixed_point(arrays)
+
+
+def _with_fixed_point(arrays: GenerationArrays) -> GenerationArrays:
+    """Add the copy of a large catalog's dense vectors that a server reads in their place.
+
+    It is made last, since training needs the memory. The floats stay, for `vectors()` and rebuilds.
+    """
+    vectors = arrays.content.index.vectors
+    if len(vectors) <= FIXED_POINT_ABOVE:
+        return arrays
+    return replace(arrays, content=replace(arrays.content, fixed_point=to_fixed_point(vectors)))
 
 
 def _content(manifest: Manifest, embeddings: Embeddings, histories: Histories) -> ContentArrays:

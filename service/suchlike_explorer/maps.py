@@ -71,11 +71,13 @@ def _content_vectors(snapshot: Snapshot, built_rows: Rows) -> sparse.csr_array:
 
     This is the space in which `similarity` is the cosine.
     """
-    vectors = snapshot.catalog.content.built.vectors
+    content = snapshot.catalog.content
+    vectors = content.built.vectors
     starts, columns, values = vectors.sparse
     shape = (len(starts) - 1, int(columns.max(initial=0)) + 1)
     sparse_part = sparse.csr_array((values, columns, starts), shape)[built_rows]
-    dense_part = sparse.csr_array(vectors.dense[built_rows] * vectors.scale[built_rows, None])
+    dense = content.index.vectors[built_rows]
+    dense_part = sparse.csr_array(dense * vectors.scale[built_rows, None])
     return sparse.hstack([dense_part, sparse_part], format="csr")
 
 

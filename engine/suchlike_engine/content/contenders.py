@@ -8,10 +8,10 @@ one proposed.
 import numpy as np
 
 from suchlike_engine.arrays import Floats, Mask, Rows
+from suchlike_engine.compute.dots import row_dot
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.sparse import Csr, add_rows, top_allowed
 from suchlike_engine.content.kernels import ItemVectors, SparseTable, sparse_dot
-from suchlike_engine.content.vector_index import dot
 from suchlike_engine.filtering.scope import holds
 
 # How far two float32 computations of one cosine may differ.
@@ -73,7 +73,7 @@ def _append(
     for row in more:
         if mask[row] and not holds(skip, row):
             scale = vectors.scale[row]
-            dense_part = scale * dot(vectors.dense[row], dense) if scale else 0.0
+            dense_part = scale * row_dot(vectors.dense, row, dense) if scale else 0.0
             rows[size] = row
             cosines[size] = dense_part + sparse_dot(table, vectors.sparse, row)
             size += 1
@@ -99,7 +99,7 @@ def _bounds(
     proposed: Rows,
 ) -> Floats:
     """Return the highest cosine that each item can have, or minus infinity if it was proposed."""
-    dense_bound = dot(vectors.dense[proposed[-1]], dense)
+    dense_bound = row_dot(vectors.dense, proposed[-1], dense)
     scale = vectors.scale
     bounds = np.empty(len(scale), np.float32)
     for row in range(len(scale)):

@@ -5,19 +5,21 @@ from typing import NamedTuple
 import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Mask, Rows
+from suchlike_engine.compute.bundles import Bundle
+from suchlike_engine.compute.dots import row_dot
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.sparse import Csr
+from suchlike_engine.content.gathering import gather
 from suchlike_engine.content.kernels import (
     ItemVectors,
+    Segments,
     SparseTable,
     add_row,
-    locate,
     new_table,
     slot_of,
     sparse_dot,
 )
 from suchlike_engine.content.space import Content, QueryVector
-from suchlike_engine.content.vector_index import dot
 
 # How many history items, how many shared words and how many other shared columns are kept for each hit.
 _MAX_SOURCES = 3
@@ -42,34 +44,22 @@ class Comparison(NamedTuple):
 
 def cosines_by_block(content: Content, query_vector: QueryVector, rows: Rows) -> Floats:
     """Return what each block adds to each row's cosine: (rows, blocks)."""
-    return _by_block(
-        content.built.vectors,
-        content.live.vectors,
-        content.block_of,
-        len(content.config.blocks),
-        query_vector.dense,
-        query_vector.table,
-        rows,
-    )
+    blocks = len(content.config.blocks)
+    return _by_block(content.segments, blocks, query_vector.dense, query_vector.table, rows)
 
 
 @kernel
 def _by_block(
-    built: ItemVectors,
-    live: ItemVectors,
-    block_of: Array,
-    blocks: int,
-    dense: Floats,
-    table: SparseTable,
-    rows: Rows,
+    segments: Bundle[Segments], blocks: int, dense: Floats, table: SparseTable, rows: Rows
 ) -> Floats:
+    block_of = segments.contents.block_of
+    hits = gather(segments, rows)
+    starts, columns, values = hits.sparse
     out = np.zeros((len(rows), blocks), np.float32)
-    for hit, row in enumerate(rows):
-        vectors, local = locate(built, live, row)
-        if vectors.scale[local]:  # then the meaning block is first
-            out[hit, 0] = vectors.scale[local] * dot(vectors.dense[local], dense)
-        starts, columns, values = vectors.sparse
-        for entry in range(starts[local], starts[local + 1]):
+    for hit in range(len(rows)):
+        if hits.scale[hit]:  # then the meaning block is first
+            out[hit, 0] = hits.scale[hit] * row_dot(hits.dense, hit, dense)
+        for entry in range(starts[hit], starts[hit + 1]):
             in_query = table.weights[slot_of(table.columns, columns[entry])]
             out[hit, block_of[columns[entry]]] += values[entry] * in_query
     return out
@@ -85,9 +75,7 @@ def compare(
     """
     return Comparison(
         *_compare(
-            content.built.vectors,
-            content.live.vectors,
-            content.block_of,
+            content.segments,
             is_nameable,
             content.holds_words,
             content.is_telling,
@@ -100,9 +88,7 @@ def compare(
 
 @kernel
 def _compare(
-    built: ItemVectors,
-    live: ItemVectors,
-    block_of: Array,
+    segments: Bundle[Segments],
     is_nameable: Mask,
     holds_words: Mask,
     is_telling: Mask,
@@ -116,46 +102,53 @@ def _compare(
     closeness = np.zeros(len(rows), np.float32)
     word_blocks = is_nameable & holds_words
     other_blocks = is_nameable & ~holds_words
-    for hit, row in enumerate(rows):
-        vectors, local = locate(built, live, row)
-        dense = vectors.dense[local]
-        scale = vectors.scale[local]
-        table = new_table(vectors.sparse.starts[local + 1] - vectors.sparse.starts[local])
-        add_row(table, vectors.sparse, local, np.float32(1))
+    block_of = segments.contents.block_of
+    hits = gather(segments, rows)
+    # The histories' items are gathered end to end, without the padding.
+    is_liked = (histories >= 0) & (weights > 0)
+    liked_rows = histories.ravel()[is_liked.ravel()]
+    liked = gather(segments, liked_rows)
+    end = 0
+    for hit in range(len(rows)):
+        history = hit % len(histories)
+        start = end if history else 0
+        own_weights = weights[is_liked[history]]
+        end = start + len(own_weights)
 
-        history = histories[hit % len(histories)]
-        _rank_sources(built, live, table, dense, scale, history, weights, sources[hit])
-        if sources[hit, 0] < 0:
+        table = new_table(hits.sparse.starts[hit + 1] - hits.sparse.starts[hit])
+        add_row(table, hits.sparse, hit, np.float32(1))
+        dense = hits.dense[hit]
+        places = _rank_sources(liked, start, own_weights, table, dense, hits.scale[hit])
+        for rank, place in enumerate(places):
+            if place >= 0:
+                sources[hit, rank] = liked_rows[place]
+        source = places[0]
+        if source < 0:
             continue
-        others, source = locate(built, live, sources[hit, 0])
-        if scale * others.scale[source]:
-            closeness[hit] = dot(dense, others.dense[source])
+        if hits.scale[hit] * liked.scale[source]:
+            closeness[hit] = row_dot(liked.dense, source, dense)
         else:
-            closeness[hit] = sparse_dot(table, others.sparse, source)
-        _rank_shared(table, others.sparse, source, block_of, word_blocks, is_telling, words[hit])
-        _rank_shared(table, others.sparse, source, block_of, other_blocks, is_telling, shared[hit])
+            closeness[hit] = sparse_dot(table, liked.sparse, source)
+        _rank_shared(table, liked.sparse, source, block_of, word_blocks, is_telling, words[hit])
+        _rank_shared(table, liked.sparse, source, block_of, other_blocks, is_telling, shared[hit])
     return sources, words, shared, closeness
 
 
 @kernel
 def _rank_sources(
-    built: ItemVectors,
-    live: ItemVectors,
-    table: SparseTable,
-    dense: Floats,
-    scale: float,
-    history: Rows,
-    weights: Floats,
-    out: Rows,
-) -> None:
-    """List the liked items that add most to the cosine of the item [scale × dense, table]."""
-    amounts = np.zeros(len(out))
-    for at, row in enumerate(history):
-        if row >= 0 and weights[at] > 0:
-            vectors, local = locate(built, live, row)
-            dense_part = scale * vectors.scale[local] * dot(vectors.dense[local], dense)
-            cosine = dense_part + sparse_dot(table, vectors.sparse, local)
-            _insert(out, amounts, row, weights[at] * vectors.norms[local] * cosine)
+    liked: ItemVectors, start: int, weights: Floats, table: SparseTable, dense: Floats, scale: float
+) -> Rows:
+    """Return the places in `liked` that add most to the cosine of the item [scale × dense, table].
+
+    Its history is the items from `start` on, one for each weight.
+    """
+    places = np.full(_MAX_SOURCES, -1)
+    amounts = np.zeros(_MAX_SOURCES)
+    for place, weight in enumerate(weights, start):
+        dense_part = scale * liked.scale[place] * row_dot(liked.dense, place, dense)
+        cosine = dense_part + sparse_dot(table, liked.sparse, place)
+        _insert(places, amounts, place, weight * liked.norms[place] * cosine)
+    return places
 
 
 @kernel

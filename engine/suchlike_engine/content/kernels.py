@@ -9,6 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Rows
+from suchlike_engine.compute.bundles import Bundle
+from suchlike_engine.compute.dots import row_dot
+from suchlike_engine.compute.fixed_point import step_of
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.prefetch import prefetch
 from suchlike_engine.compute.sparse import Csr
@@ -28,10 +31,20 @@ _ROWS_AHEAD = 8
 class ItemVectors(NamedTuple):
     """The items of a segment. Item i is the unit vector [scale[i] × dense[i], sparse[i]]."""
 
-    dense: Floats  # (items, dimensions): the embedding, or else a sketch of `sparse` for FAISS
+    # (items, dimensions): the embedding, or else a sketch of `sparse` for FAISS. The built items of
+    # a large catalog have it in fixed point, and all others as float32.
+    dense: Array
     scale: Floats  # (items,), 0 for an item with no embedding
     norms: Floats  # (items,), what an item weighs in a sum of items
     sparse: Csr  # (items, sparse columns)
+
+
+class Segments(NamedTuple):
+    """The vectors of every item. Kernels are given them in a `Bundle`."""
+
+    built: ItemVectors
+    live: ItemVectors
+    block_of: Array  # (vocabulary + 1,), each sparse column's block
 
 
 class SparseTable(NamedTuple):
@@ -86,37 +99,61 @@ def sparse_dot(table: SparseTable, sparse: Csr, row: int) -> float:
 
 
 @kernel
-def locate(built: ItemVectors, live: ItemVectors, row: int) -> tuple[ItemVectors, int]:
-    """Return the segment that a row is in, and its local row."""
-    return (built, row) if row < len(built.scale) else (live, row - len(built.scale))
+def unit_sum(
+    segments: Bundle[Segments], rows: Rows, weights: Floats, min_length: float
+) -> tuple[Floats, Floats, Array, Floats, float]:
+    """Add up items, and `normalise` the sum.
+
+    Return its dense part, its FAISS probe, its table's two arrays, and the length that it had. The
+    probe sums the dense vectors without their scales, which are 0 where they are sketches.
+    """
+    built, live, _ = segments.contents
+    live_rows = rows - len(built.scale)
+    table = new_table(count_entries(built, rows) + count_entries(live, live_rows))
+    dense = np.zeros(built.dense.shape[1], np.float32)
+    probe = np.zeros(built.dense.shape[1], np.float32)
+    _add_items(built, rows, weights, dense, probe, table)
+    _add_items(live, live_rows, weights, dense, probe, table)
+    length = normalise(dense, table.weights, min_length)
+    return dense, probe, table.columns, table.weights, length
 
 
 @kernel
-def weighted_sum(
-    built: ItemVectors, live: ItemVectors, rows: Rows, weights: Floats
-) -> tuple[Floats, Floats, Array, Floats]:
-    """Add up items, and return the sum's dense part, its FAISS probe and its table's two arrays.
-
-    The probe sums the dense vectors without their scales, which are 0 where they are sketches.
-    """
+def count_entries(vectors: ItemVectors, local_rows: Rows) -> int:
+    """Return how many sparse entries the segment has in these rows, and start to load the rows."""
+    starts, columns, values = vectors.sparse
     entries = 0
-    for row in rows:
-        vectors, local = locate(built, live, row)
-        entries += vectors.sparse.starts[local + 1] - vectors.sparse.starts[local]
-        prefetch(vectors.dense, local, local + 1)
-    table = new_table(entries)
-    dense = np.zeros(built.dense.shape[1], np.float32)
-    probe = np.zeros(built.dense.shape[1], np.float32)
-    for at, row in enumerate(rows):
-        vectors, local = locate(built, live, row)
-        weight = weights[at] * vectors.norms[local]
-        add_row(table, vectors.sparse, local, weight)
-        vector = vectors.dense[local]
-        scaled_weight = weight * vectors.scale[local]
-        for dimension in range(len(dense)):
-            dense[dimension] += scaled_weight * vector[dimension]
-            probe[dimension] += weight * vector[dimension]
-    return dense, probe, table.columns, table.weights
+    for row in local_rows:
+        if 0 <= row < len(vectors.scale):
+            entries += starts[row + 1] - starts[row]
+            prefetch(columns, starts[row], starts[row + 1])
+            prefetch(values, starts[row], starts[row + 1])
+    return entries
+
+
+@kernel
+def _add_items(
+    vectors: ItemVectors,
+    local_rows: Rows,
+    weights: Floats,
+    dense: Floats,
+    probe: Floats,
+    table: SparseTable,
+) -> None:
+    """Add those of the rows that this segment has to the three parts of a sum."""
+    matrix = vectors.dense
+    for at, row in enumerate(local_rows):
+        if 0 <= row < len(vectors.scale):
+            ahead = local_rows[min(at + 1, len(local_rows) - 1)]
+            prefetch(matrix, ahead, ahead + 1)
+            weight = weights[at] * vectors.norms[row]
+            add_row(table, vectors.sparse, row, weight)
+            probe_weight = weight * step_of(matrix)
+            dense_weight = probe_weight * vectors.scale[row]
+            for dimension in range(len(dense)):
+                value = np.float32(matrix[row, dimension])
+                dense[dimension] += dense_weight * value
+                probe[dimension] += probe_weight * value
 
 
 @kernel
@@ -132,17 +169,13 @@ def normalise(dense: Floats, sparse: Floats, min_length: float) -> float:
 
 @kernel
 def cosines(
-    built: ItemVectors,
-    live: ItemVectors,
-    rows: Rows,
-    dense: Floats,
-    table: SparseTable,
-    mixed: bool,
+    segments: Bundle[Segments], rows: Rows, dense: Floats, table: SparseTable, mixed: bool
 ) -> Floats:
     """Return each row's cosine with the unit vector [dense, table]: (rows,).
 
     Unless `mixed` is set, `dense` is compared with the items' unit dense vectors alone.
     """
+    built, live, _ = segments.contents
     out = np.empty(len(rows), np.float32)
     _score_segment(built, 0, rows, dense, table, mixed, out)
     _score_segment(live, len(built.scale), rows, dense, table, mixed, out)
@@ -167,6 +200,6 @@ def _score_segment(
         local = rows[at] - first_row
         if 0 <= local < len(vectors.scale):
             scale = vectors.scale[local] if mixed else np.float32(1)
-            dense_part = scale * dot(vectors.dense[local], dense) if scale else 0.0
+            dense_part = scale * row_dot(vectors.dense, local, dense) if scale else 0.0
             sparse_part = sparse_dot(table, vectors.sparse, local) if mixed else 0.0
             out[at] = dense_part + sparse_part

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Rows
+from suchlike_engine.compute.bundles import Bundle
 from suchlike_engine.compute.dots import row_dots
 from suchlike_engine.compute.jit import kernel
-from suchlike_engine.compute.prefetch import prefetch
 from suchlike_engine.compute.sparse import Csr
 from suchlike_engine.content.gathering import gather
-from suchlike_engine.content.kernels import ItemVectors, hashed
+from suchlike_engine.content.kernels import ItemVectors, Segments, count_entries, hashed
 from suchlike_engine.content.space import Content
 
 # With this many buckets for each entry, a column that is not there seldom falls into a full one.
@@ -31,34 +31,19 @@ def block_cosines(content: Content, few: Rows, many: Rows, out: Floats) -> None:
 
     If `out` has room for fewer blocks than there are, the rest are added to its last.
     """
-    _block_cosines(
-        content.built.vectors,
-        content.live.vectors,
-        content.block_of,
-        content.has_meaning,
-        few,
-        many,
-        out,
-    )
+    _block_cosines(content.segments, content.has_meaning, few, many, out)
 
 
 @kernel
 def _block_cosines(
-    built: ItemVectors,
-    live: ItemVectors,
-    block_of: Array,
-    has_meaning: bool,
-    few: Rows,
-    many: Rows,
-    out: Floats,
+    segments: Bundle[Segments], has_meaning: bool, few: Rows, many: Rows, out: Floats
 ) -> None:
-    meaning, sparse = gather(built, live, few)
-    if not has_meaning:
-        meaning = meaning[:0]
-    chains = _chained(sparse)
-    _add_segment(built, many, meaning, sparse, chains, block_of, out)
+    built, live, block_of = segments.contents
+    gathered = gather(segments, few)
+    chains = _chained(gathered.sparse)
+    _add_segment(built, many, gathered, chains, block_of, has_meaning, out)
     if len(live.scale):
-        _add_segment(live, many - len(built.scale), meaning, sparse, chains, block_of, out)
+        _add_segment(live, many - len(built.scale), gathered, chains, block_of, has_meaning, out)
 
 
 @kernel
@@ -83,37 +68,35 @@ def _chained(sparse: Csr) -> _Chains:
 def _add_segment(
     vectors: ItemVectors,
     local_rows: Rows,
-    meaning: Floats,
-    sparse: Csr,
+    few: ItemVectors,
     chains: _Chains,
     block_of: Array,
+    has_meaning: bool,
     out: Floats,
 ) -> None:
-    """Fill `out` for those of the rows that this segment has. The few are [meaning, sparse]."""
+    """Fill `out` for those of the rows that this segment has."""
     starts, columns, values = vectors.sparse
+    entries = count_entries(vectors, local_rows)
     places = np.empty(len(local_rows), np.int64)
     rows = np.empty(len(local_rows), np.int64)
     size = 0
-    entries = 0
     for at, row in enumerate(local_rows):
         if 0 <= row < len(vectors.scale):
             places[size] = at
             rows[size] = row
             size += 1
-            entries += starts[row + 1] - starts[row]
-            prefetch(columns, starts[row], starts[row + 1])
-            prefetch(values, starts[row], starts[row + 1])
 
-    if len(meaning):
-        dots = row_dots(meaning, vectors.dense, rows[:size])
+    if has_meaning:
+        dots = row_dots(few.dense, vectors.dense, rows[:size])
         for at in range(size):
             scale = vectors.scale[rows[at]]
-            for item in range(len(meaning)):
+            for item in range(len(dots)):
                 # The meaning block is the first.
-                out[0, item, np.uint64(places[at])] = scale * dots[item, at]
+                out[0, item, np.uint64(places[at])] = scale * few.scale[item] * dots[item, at]
 
     # A hash join. The entries that may match are listed first, with no branch to mispredict.
     heads, previous, owners = chains
+    sparse = few.sparse
     found = np.empty(entries + 1, np.uint64)
     found_places = np.empty(entries + 1, np.uint64)
     count = 0

@@ -11,11 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from suchlike_engine.arrays import NO_FLOATS, NO_ROWS, Array, Floats, Mask, Rows
+from suchlike_engine.compute.bundles import bundle
+from suchlike_engine.compute.dots import all_dots
 from suchlike_engine.compute.sparse import Csr, add_rows, top_allowed
 from suchlike_engine.compute.top_k import Ranked, top_k
 from suchlike_engine.content import kernels
 from suchlike_engine.content.contenders import TOLERANCE, nearest_with_contenders
-from suchlike_engine.content.kernels import EMPTY_SLOT, ItemVectors, SparseTable
+from suchlike_engine.content.kernels import EMPTY_SLOT, ItemVectors, Segments, SparseTable
 from suchlike_engine.content.stored import ContentArrays, SegmentArrays
 from suchlike_engine.content.vector_index import VectorIndex, VectorIndexArrays
 from suchlike_engine.content.vocabulary import Vocabulary
@@ -64,7 +66,7 @@ class Segment:
         self.size = len(vectors.dense)
 
     @classmethod
-    def of(cls, stored: SegmentArrays, dense: Floats) -> "Segment":
+    def of(cls, stored: SegmentArrays, dense: Array) -> "Segment":
         """Join a segment's arrays with its dense vectors, which are (items, dimensions)."""
         return cls(ItemVectors(dense, stored.scale, stored.norms, stored.sparse), stored.postings)
 
@@ -83,15 +85,15 @@ class Segment:
 
     def roughly_nearest(self, dense: Floats, is_allowed: Mask, count: int) -> Rows:
         """Return allowed rows among which the `count` nearest to an embedding should be."""
-        return top_allowed(self.vectors.dense @ dense, is_allowed, count, -np.inf)
+        return top_allowed(all_dots(self.vectors.dense, dense), is_allowed, count, -np.inf)
 
     def scores(self, query_vector: QueryVector) -> Floats:
         """Return every item's cosine: (items,)."""
         if not query_vector.mixed:
-            return self.vectors.dense @ query_vector.dense
+            return all_dots(self.vectors.dense, query_vector.dense)
         scores = self.sparse_scores(query_vector.table)
         if query_vector.dense.any():
-            scores += self.vectors.scale * (self.vectors.dense @ query_vector.dense)
+            scores += self.vectors.scale * all_dots(self.vectors.dense, query_vector.dense)
         return scores
 
 
@@ -106,8 +108,10 @@ class Content:
         self.block_of = stored.block_of
         self.is_telling = stored.is_telling
         self.index = VectorIndex(stored.index)
-        self.built = Segment.of(stored.built, self.index.vectors)
-        self.live = Segment.empty(self.index.vectors.shape[1])
+        dense = self.index.vectors if stored.fixed_point is None else stored.fixed_point
+        self.built = Segment.of(stored.built, dense)
+        self.live = Segment.empty(dense.shape[1])
+        self.segments = bundle(Segments(self.built.vectors, self.live.vectors, self.block_of))
         self.has_meaning = self.config.has_meaning
         # Which blocks count words, and not tags or numbers: (blocks,). An index has one at most.
         self.holds_words: Mask = np.array(
@@ -131,36 +135,37 @@ class Content:
         content = copy(self)
         content.live = live
         content.block_of = block_of
+        content.segments = bundle(Segments(self.built.vectors, live.vectors, block_of))
         return content
 
     def dense(self, row: int) -> Floats:
-        """Return one item's dense vector: (dimensions,)."""
-        vectors, local = self._locate(row)
-        vector: Floats = vectors.dense[local]
+        """Return one item's dense vector as it was encoded: (dimensions,)."""
+        first_live = self.built.size
+        vector: Floats = (
+            self.index.vectors[row]
+            if row < first_live
+            else self.live.vectors.dense[row - first_live]
+        )
         return vector
 
     def has(self, row: int) -> bool:
         """Return whether an item has any content. If not, its vector is zero."""
-        vectors, local = self._locate(row)
-        return bool(vectors.norms[local])
-
-    def _locate(self, row: int) -> tuple[ItemVectors, int]:
         if row < self.built.size:
-            return self.built.vectors, row
-        return self.live.vectors, row - self.built.size
+            return bool(self.built.vectors.norms[row])
+        return bool(self.live.vectors.norms[row - self.built.size])
 
     def all_dense(self) -> Floats:
-        """Return every item's dense vector: (rows, dimensions)."""
+        """Return every item's dense vector as it was encoded: (rows, dimensions)."""
         if not self.live.size:
-            return self.built.vectors.dense
-        return np.concatenate([self.built.vectors.dense, self.live.vectors.dense])
+            return self.index.vectors
+        return np.concatenate([self.index.vectors, self.live.vectors.dense])
 
     def query_vector(self, rows: Rows, weights: Floats) -> QueryVector:
         """Return the weighted sum of some items, normalised."""
-        dense, probe, columns, values = kernels.weighted_sum(
-            self.built.vectors, self.live.vectors, rows, weights
+        dense, probe, columns, values, length = kernels.unit_sum(
+            self.segments, rows, weights, _MIN_LENGTH
         )
-        return self._normalised(dense, probe, SparseTable(columns, values))
+        return self._as_query(dense, probe, SparseTable(columns, values), length)
 
     def sparse_query_vector(self, columns: Array, weights: Array) -> QueryVector:
         """Return a sparse vector, normalised. A column of -1 adds only to its length."""
@@ -172,11 +177,13 @@ class Content:
         table = kernels.new_table(len(columns))
         kernels.add_row(table, one_row, 0, np.float32(1))
         zeros = np.zeros(self.index.vectors.shape[1], np.float32)
-        return self._normalised(zeros, zeros, table)
+        length = kernels.normalise(zeros, table.weights, _MIN_LENGTH)
+        return self._as_query(zeros, zeros, table, length)
 
-    def _normalised(self, dense: Floats, probe: Floats, table: SparseTable) -> QueryVector:
-        """Scale `dense` and `table` in place, so that together they have length 1."""
-        length = kernels.normalise(dense, table.weights, _MIN_LENGTH)
+    def _as_query(
+        self, dense: Floats, probe: Floats, table: SparseTable, length: float
+    ) -> QueryVector:
+        """Wrap a vector that had this length before it was normalised."""
         if length < _MIN_LENGTH:
             return QueryVector(dense * 0, probe, _EMPTY_TABLE, 0.0)
         if self.has_meaning:
@@ -188,12 +195,7 @@ class Content:
         if len(rows) > max(_MIN_ROWS_TO_SCORE_ALL, self.built.size // 2):
             return self.all_cosines(query_vector)[rows]
         return kernels.cosines(
-            self.built.vectors,
-            self.live.vectors,
-            rows,
-            query_vector.dense,
-            query_vector.table,
-            query_vector.mixed,
+            self.segments, rows, query_vector.dense, query_vector.table, query_vector.mixed
         )
 
     def all_cosines(self, query_vector: QueryVector) -> Floats:

@@ -34,3 +34,5 @@ class ContentArrays:
     built: SegmentArrays
     index: VectorIndexArrays  # the dense vectors, and their FAISS index
     search_codes: CodeArrays | None  # a compressed index for text search, beside a large flat one
+    # (items, dimensions) int16. In a large catalog, queries read this copy of the dense vectors.
+    fixed_point: Array | None = None

@@ -7,7 +7,7 @@ import numpy as np
 from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.sparse import Csr, add_rows
-from suchlike_engine.content.gathering import gather_vectors
+from suchlike_engine.content.gathering import gather
 from suchlike_engine.content.space import Content
 from suchlike_engine.content.vector_index import dot
 from suchlike_engine.pipeline.candidates import Candidates
@@ -28,10 +28,11 @@ def diversify(
     """Pick `count` items from the pool. They keep their scores, which are then out of order."""
     relevance = pool.scores / (np.abs(pool.scores).max(initial=0) or 1)
     gains = (1 - diversity + _TIE_BREAK) * relevance
-    meaning, sparse = gather_vectors(content, np.concatenate([pool.rows, served[-_RECALLED:]]))
-    if not content.config.has_meaning:
-        meaning = np.zeros((len(meaning), 0), np.float32)
-    sparse, postings = _inverted(sparse)
+    vectors = gather(content.segments, np.concatenate([pool.rows, served[-_RECALLED:]]))
+    # Without embeddings, the dense vectors are only sketches, and add nothing to a cosine.
+    dense = vectors.dense if content.has_meaning else vectors.dense[:, :0]
+    meaning = dense * vectors.scale[:, None]
+    sparse, postings = _inverted(vectors.sparse)
     picks, closest = _pick(meaning, sparse, postings, gains, min(count, len(pool.rows)), diversity)
     return Diverse(pool.take(picks), closest >= _TWINS)
 
