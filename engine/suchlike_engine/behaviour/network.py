@@ -35,8 +35,10 @@ class Network(NamedTuple):
 
     def logits(self, features: Floats, shift: float = 0.0) -> Floats:
         """Return (candidates,) logits for (features, candidates) inputs, each plus `shift`."""
-        hidden = _add_bias_and_activate(self.first @ features, self.first_bias)
-        return _output(self.second @ hidden, self.second_bias, self.output, self.output_bias, shift)
+        # On matrices this small, `dot` takes less time to start than `@` does.
+        hidden = _add_bias_and_activate(self.first.dot(features), self.first_bias)
+        sums = self.second.dot(hidden)
+        return _output(sums, self.second_bias, self.output, self.output_bias, shift)
 
 
 @kernel

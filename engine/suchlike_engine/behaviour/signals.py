@@ -173,7 +173,7 @@ class VectorSignal(Signal):
         self, context: SignalContext, history: ItemBatch, candidates: ItemBatch, out: Floats
     ) -> None:
         # BLAS is quickest this way round.
-        out[0] = (candidates.vectors @ np.ascontiguousarray(history.vectors.T)).T
+        out[0] = candidates.vectors.dot(history.vectors.T.copy()).T
 
 
 @dataclass(frozen=True)

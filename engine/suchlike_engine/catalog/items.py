@@ -126,6 +126,15 @@ class Catalog:
         product = self.built.variants.product(item_id)
         return int(self.current[product]) if product >= 0 else -1
 
+    def find_all(self, item_ids: list[str]) -> list[int]:
+        """Return what `find` does for each id. Most are of items that are still in their built rows."""
+        built_rows = map(self.built.ids.find, item_ids)
+        alive = self.alive.data
+        return [
+            row if row >= 0 and alive[row] else self.find(item_id)
+            for item_id, row in zip(item_ids, built_rows, strict=True)
+        ]
+
     def find_hashed(self, hashed: int) -> list[int]:
         """Return the rows, dead ones too, whose ids have this hash."""
         return self.layout.rows_hashed(hashed)

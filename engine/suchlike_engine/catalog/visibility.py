@@ -90,7 +90,9 @@ class Visibility:
 
     def find_all(self, ids: Sequence[Id], unknown: list[str]) -> list[int]:
         """Return the rows of those ids that exist, and add the others to `unknown`."""
-        rows = list(map(self.find, ids))
+        rows = self.catalog.find_all(list(map(str, ids)))
+        if self.is_public:
+            rows = [row if row >= 0 and self.items.mask[row] else -1 for row in rows]
         if -1 not in rows:
             return rows
         unknown += (str(item_id) for item_id, row in zip(ids, rows, strict=True) if row < 0)

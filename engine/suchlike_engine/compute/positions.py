@@ -1,8 +1,8 @@
-"""Look values up in a sorted array, and read a table at the positions that were found."""
+"""Look values up in an array, and read a table at the positions that were found."""
 
 import numpy as np
 
-from suchlike_engine.arrays import Floats, Rows
+from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.compute.jit import kernel
 
 
@@ -14,6 +14,18 @@ def positions_in(ordered: Rows, wanted: Rows) -> Rows:
         if position == len(ordered) or ordered[position] != wanted[at]:
             positions[at] = -1
     return positions
+
+
+@kernel
+def places_of(wanted: Rows, values: Array) -> Rows:
+    """Return where a short array, in any order, first has each wanted value, or -1."""
+    places = np.full(len(wanted), -1)
+    for at, value in enumerate(wanted):
+        for place in range(len(values)):
+            if values[place] == value:
+                places[at] = place
+                break
+    return places
 
 
 @kernel

@@ -1,8 +1,9 @@
 """Many strings in a few arrays, so that workers share them through a memory map."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
@@ -10,7 +11,8 @@ from xxhash import xxh3_64_intdigest
 from suchlike_engine.arrays import Array
 
 HASH_BYTES = 6  # short enough for a cursor, and exact in a float64
-_DROPPED_BITS = 64 - 8 * HASH_BYTES
+_HASH_BITS = 8 * HASH_BYTES
+_DROPPED_BITS = 64 - _HASH_BITS
 
 
 def hash_text(text: str) -> int:
@@ -62,28 +64,32 @@ class StringTable(Strings):
         self._hashes = self.hashes.data
         self._order = self.order.data
 
+    @cached_property
+    def _buckets(self) -> tuple[int, memoryview]:
+        """The shift that turns a hash into its bucket, and where each bucket starts in `order`.
+
+        There are about as many buckets as strings, which spares `find` a binary search.
+        """
+        bits = len(self.hashes).bit_length()
+        shift = _HASH_BITS - bits
+        starts = np.searchsorted(self.hashes, np.arange(2**bits + 1) << shift)
+        return shift, starts.astype(np.int32).data
+
     def find(self, text: str) -> int:
         """Return the position of a string, or -1."""
         encoded = text.encode()
-        hashed = xxh3_64_intdigest(encoded) >> _DROPPED_BITS
-        hashes = self._hashes
+        shift, bucket_starts = self._buckets
+        bucket = xxh3_64_intdigest(encoded) >> _DROPPED_BITS >> shift
         starts = self._starts
-        at = bisect_left(hashes, hashed)
-        while at < len(hashes) and hashes[at] == hashed:
-            position = self._order[at]
+        for position in self._order[bucket_starts[bucket] : bucket_starts[bucket + 1]]:
             if self._bytes[starts[position] : starts[position + 1]] == encoded:
                 return position
-            at += 1
         return -1
 
     def with_hash(self, hashed: int) -> list[int]:
         """Return the positions of the strings that have this hash."""
-        found = []
-        at = bisect_left(self._hashes, hashed)
-        while at < len(self._hashes) and self._hashes[at] == hashed:
-            found.append(self._order[at])
-            at += 1
-        return found
+        hashes = self._hashes
+        return list(self._order[bisect_left(hashes, hashed) : bisect_right(hashes, hashed)])
 
 
 def pack_bytes(chunks: Iterable[bytes]) -> Strings:

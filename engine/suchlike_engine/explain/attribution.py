@@ -40,19 +40,11 @@ class Ablations(NamedTuple):
     source_ages: Rows  # (hits, sources), ages in the history
 
 
-class ScoreDeltas(NamedTuple):
-    """How far each hit's score falls without something."""
+class AblatedScores(NamedTuple):
+    """What each hit scores with everything, and without one thing at a time."""
 
     source_ages: Rows  # (hits, sources), ages in the history
-    by_source: Array  # (hits, sources)
-    by_group: Array  # (hits, REASON_GROUPS)
-
-    @classmethod
-    def of(cls, ablations: Ablations, scores: Array) -> "ScoreDeltas":
-        """Return the deltas, given the ablations' scores as (hits, run)."""
-        deltas = scores[:, :1] - scores[:, 1:]
-        first_group = ablations.source_ages.shape[1]
-        return cls(ablations.source_ages, deltas[:, :first_group], deltas[:, first_group:])
+    scores: Array  # (hits, run), in the order of `Ablations`
 
 
 def ablate(

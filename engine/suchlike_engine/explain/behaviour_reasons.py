@@ -1,5 +1,8 @@
 """Put what earned a behaviour ranker's score into a sentence that a shopper can be shown."""
 
+from itertools import compress
+from typing import Any
+
 import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Rows
@@ -17,7 +20,7 @@ from suchlike_engine.behaviour.channels import (
 )
 from suchlike_engine.behaviour.query import BehaviourQuery
 from suchlike_engine.compute.jit import kernel
-from suchlike_engine.explain.attribution import ScoreDeltas
+from suchlike_engine.explain.attribution import AblatedScores
 from suchlike_engine.explain.content_reasons import Reasons
 from suchlike_engine.explain.content_sentences import Sentence
 from suchlike_engine.users.audience import MIN_PEOPLE
@@ -38,15 +41,16 @@ _PEOPLE_IN_ONE_ORDER = GRAPH_COLUMN[PEOPLE_IN_ONE_ORDER]
 
 # The sentence of each kind of reason that names a history item.
 _SENTENCES = {
-    "bought_together": "Often bought together with {}",
-    "went_on_to": "People who chose {} went on to this",
-    "also_chosen": "People who chose {} also chose this",
-    "like_what_goes_with": "Like the items that go with {}",
-    "same_taste": "Suits the same taste as {}",
+    "bought_together": "Often bought together with %s",
+    "went_on_to": "People who chose %s went on to this",
+    "also_chosen": "People who chose %s also chose this",
+    "like_what_goes_with": "Like the items that go with %s",
+    "same_taste": "Suits the same taste as %s",
 }
 # The kinds that `together` also gives, for fewer people. Here a crowd always stands behind them.
 _SAID_OF_FEW_ELSEWHERE = ("bought_together", "also_chosen")
 
+_GROUP_COUNT = len(REASON_GROUPS)
 _BEHAVIOUR = REASON_GROUPS.index(BEHAVIOUR)
 _PROPAGATED = REASON_GROUPS.index(PROPAGATED)
 _CONTENT = REASON_GROUPS.index(CONTENT)
@@ -68,7 +72,7 @@ def word_reasons(
     query: BehaviourQuery,
     reasons: Reasons,
     rows: Rows,
-    deltas: ScoreDeltas,
+    ablated: AblatedScores,
     graph_scores: Floats,
     places: Rows,
 ) -> list[Why]:
@@ -77,65 +81,67 @@ def word_reasons(
     `graph_scores` is (graph channels, history items, candidates), and `places` says where among
     those candidates the rows are.
     """
-    amounts = deltas.by_group.round(_DECIMALS)
     history_rows = query.recent.items.rows
-    relations, sources = _classify(
-        deltas.source_ages, deltas.by_source, amounts, history_rows, graph_scores, places
-    )
+    relations, sources, amounts = _classify(*ablated, history_rows, graph_scores, places)
     ids = reasons.visibility.ids_by_row(set(sources.ravel().tolist()))
-    by_content = relations == _BY_CONTENT
-    sentences = iter(reasons.like_nearest(sources[by_content], rows[by_content]))
+    by_content = (relations == _BY_CONTENT).nonzero()[0]
+    sentences = iter(reasons.like_nearest(sources.take(by_content, 0), rows[by_content]))
 
     whys = []
     for row, relation, own_sources, own_amounts in zip(
         rows.tolist(), relations.tolist(), sources.tolist(), amounts.tolist(), strict=True
     ):
-        signals = {
-            name: amount for name, amount in zip(REASON_GROUPS, own_amounts, strict=True) if amount
-        }
+        # The groups that add nothing are left out.
+        signals = dict(compress(zip(REASON_GROUPS, own_amounts), own_amounts))  # noqa: B905
         if relation == _UNRELATED:
             is_popular = own_amounts[_POPULARITY] > _NEGLIGIBLE
             whys.append(popular(signals) if is_popular else _something_different(signals))
             continue
-        because = [ids[source] for source in own_sources if source in ids]
-        why = Why("", because, signals)
+        main_source = own_sources[0]
         if relation == _BY_CONTENT:
-            source, sentence = next(sentences)
-            _reword(why, sentence, ids.get(source))
+            named, sentence = next(sentences)
+            # The item that the sentence names comes first in `because`.
+            own_sources.remove(named)
+            own_sources.insert(0, named)
         else:
-            name_source(why, _KINDS[relation], reasons, own_sources[0])
-        if own_sources[0] == row:
-            why = had_before(reasons, row, orders=0, signals=signals)
-        whys.append(why)
+            sentence = naming_source(_KINDS[relation], reasons, main_source)
+        if main_source == row:
+            whys.append(had_before(reasons, row, orders=0, signals=signals))
+            continue
+        because = [ids[source] for source in own_sources if source in ids]
+        whys.append(Why(sentence.text, because, signals, sentence.kind, sentence.args))
     return whys
 
 
 @kernel
 def _classify(
-    source_ages: Rows,
-    by_source: Array,
-    by_group: Array,
-    history_rows: Rows,
-    graph_scores: Floats,
-    places: Rows,
-) -> tuple[Rows, Rows]:
-    """Return each hit's relation to the history (hits,), and the history rows that earned it.
+    source_ages: Rows, scores: Array, history_rows: Rows, graph_scores: Floats, places: Rows
+) -> tuple[Rows, Rows, Array]:
+    """Return each hit's relation to the history, the history rows that earned it, and its amounts.
 
-    Those are (hits, sources): the ones that earned most come first, and -1 fills the rest.
+    The relations are (hits,). The rows are (hits, sources): the ones that earned most come first, and
+    -1 fills the rest. The amounts are what each group adds to the score: (hits, REASON_GROUPS).
     """
     relations = np.full(len(places), _UNRELATED)
     sources = np.full(source_ages.shape, -1)
+    amounts = np.empty((len(places), _GROUP_COUNT))
+    by_source = np.empty(source_ages.shape[1])
+    first_group = 1 + len(by_source)
     for hit, at in enumerate(places):
-        left = by_source[hit].copy()
-        main_age = source_ages[hit, left.argmax()]
-        for rank in range(len(left)):
-            best = left.argmax()
-            if left[best] > _NEGLIGIBLE:
+        for group in range(_GROUP_COUNT):
+            delta = scores[hit, 0] - scores[hit, first_group + group]
+            amounts[hit, group] = np.rint(delta * 10**_DECIMALS) / 10**_DECIMALS
+        for rank in range(len(by_source)):
+            by_source[rank] = scores[hit, 0] - scores[hit, 1 + rank]
+        main_age = source_ages[hit, by_source.argmax()]
+        for rank in range(len(by_source)):
+            best = by_source.argmax()
+            if by_source[best] > _NEGLIGIBLE:
                 sources[hit, rank] = history_rows[source_ages[hit, best]]
-            left[best] = -np.inf
+            by_source[best] = -np.inf
         if sources[hit, 0] >= 0:
-            relations[hit] = _relation(by_group[hit], graph_scores[:, main_age, at])
-    return relations, sources
+            relations[hit] = _relation(amounts[hit], graph_scores[:, main_age, at])
+    return relations, sources, amounts
 
 
 @kernel
@@ -186,25 +192,14 @@ def had_before(reasons: Reasons, row: int, orders: int, signals: dict[str, float
     return Why(text, because, signals, "buy_again", {"times": orders})
 
 
-def name_source(why: Why, kind: str, reasons: Reasons, source: int) -> None:
-    """Give a reason the sentence of one of the kinds that name a history row."""
+def naming_source(kind: str, reasons: Reasons, source: int) -> Sentence:
+    """Return the sentence of one of the kinds that name a history row."""
     title = reasons.name(source)
-    why.text = _SENTENCES[kind].format(title)
-    why.kind = kind
-    why.args = {"titles": [title] if reasons.visibility.items.mask[source] else []}
+    args: dict[str, Any] = {"titles": [title] if reasons.visibility.items.mask[source] else []}
     if kind in _SAID_OF_FEW_ELSEWHERE:
-        why.args["often"] = True
+        args["often"] = True
+    return Sentence(kind, _SENTENCES[kind] % title, args)
 
 
 def _something_different(signals: dict[str, float]) -> Why:
     return Why("Something different", [], signals, "something_different", {})
-
-
-def _reword(why: Why, sentence: Sentence, named_id: str | None) -> None:
-    """Give a reason a content sentence, and put the item that it names first in `because`."""
-    why.text = sentence.text
-    why.kind = sentence.kind
-    why.args = sentence.args
-    if named_id is not None:
-        why.because.remove(named_id)
-        why.because.insert(0, named_id)

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from suchlike_engine.explain.phrases import listed
 from suchlike_engine.explain.shared_features import RELATED_COSINE, SharedFeatures
+from suchlike_schemas.results import Why
 
 # The cosine from which two items are called much alike.
 CLOSE_COSINE = 0.5
@@ -24,6 +25,14 @@ class Sentence(Struct):
     kind: str
     text: str
     args: dict[str, Any]
+
+
+def reword(why: Why, sentence: Sentence, because: list[str]) -> None:
+    """Give a reason another sentence, and the ids behind that. Its signals stay."""
+    why.text = sentence.text
+    why.kind = sentence.kind
+    why.args = sentence.args
+    why.because = because
 
 
 def compared_with(

@@ -5,9 +5,9 @@ import numpy as np
 from suchlike_engine.arrays import Rows
 from suchlike_engine.catalog.visibility import Visibility
 from suchlike_engine.content.config import cell_text
-from suchlike_engine.explain.behaviour_reasons import name_source
+from suchlike_engine.explain.behaviour_reasons import naming_source
 from suchlike_engine.explain.content_reasons import HIDDEN_SIGNAL, Reasons
-from suchlike_engine.explain.content_sentences import VAGUE_KINDS
+from suchlike_engine.explain.content_sentences import VAGUE_KINDS, Sentence, reword
 from suchlike_engine.similar.scoring import SimilarScorer
 from suchlike_engine.similar.terms import BEHAVIOUR, NAMED_WORK, TERMS
 from suchlike_engine.similar.works import names_work
@@ -43,8 +43,7 @@ def similar_reasons(scorer: SimilarScorer, reasons: Reasons, rows: Rows) -> list
         if is_named and _word_as_named(why, reasons, seed, row):
             continue
         if why.kind in VAGUE_KINDS and amounts[BEHAVIOUR] > _MIN_BEHAVIOUR_SHARE * max(cosine, 0):
-            name_source(why, "same_taste", reasons, seed)
-            why.because = reasons.because(seed)
+            reword(why, naming_source("same_taste", reasons, seed), reasons.because(seed))
     return whys
 
 
@@ -69,12 +68,13 @@ def _word_as_named(why: Why, reasons: Reasons, seed: int, row: int) -> bool:
     catalog = visibility.catalog
     name = reasons.name(seed)
     if names_work(_readable_text(visibility, row), catalog.name(seed)):
-        _reword(why, reasons, seed, "names_item", f"Refers to {name}")
-        return True
-    if names_work(_readable_text(visibility, seed), catalog.name(row)):
-        _reword(why, reasons, seed, "named_by_item", f"Referred to by {name}")
-        return True
-    return False
+        sentence = Sentence("names_item", f"Refers to {name}", {"titles": [name]})
+    elif names_work(_readable_text(visibility, seed), catalog.name(row)):
+        sentence = Sentence("named_by_item", f"Referred to by {name}", {"titles": [name]})
+    else:
+        return False
+    reword(why, sentence, reasons.because(seed))
+    return True
 
 
 def _readable_text(visibility: Visibility, row: int) -> str:
@@ -85,10 +85,3 @@ def _readable_text(visibility: Visibility, row: int) -> str:
         if column.encoded and column.role in ("title", "text")
     ]
     return "\n".join(cell_text(column, item[column.name]) for column in columns)
-
-
-def _reword(why: Why, reasons: Reasons, seed: int, kind: str, text: str) -> None:
-    why.text = text
-    why.kind = kind
-    why.args = {"titles": [reasons.name(seed)]}
-    why.because = reasons.because(seed)

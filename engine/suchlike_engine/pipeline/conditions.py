@@ -1,6 +1,6 @@
 """Evaluate the filters of one request: its own and its scenario's, perhaps relative to its seeds."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from suchlike_engine.arrays import Rows
@@ -9,9 +9,12 @@ from suchlike_engine.filtering.seeds import uses_seed
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_schemas.errors import InvalidRequest
 
+# Returns the items whose values `seed(…)` stands for. Few filters have it, so they are found late.
+Seeds = Callable[[], Rows]
+
 
 def passing(
-    context: RequestContext, text: str | None, seeds: Rows | None, is_saved: bool = False
+    context: RequestContext, text: str | None, seeds: Seeds | None, is_saved: bool = False
 ) -> Allowed:
     """Return the items that may be results and that pass a filter.
 
@@ -21,7 +24,7 @@ def passing(
     if seeds is None or not text or text.isspace() or not uses_seed(text):
         return catalog.allowed(text) if is_saved else context.visibility.results(text)
     columns = catalog.columns if is_saved else context.visibility.columns
-    return catalog.allowed_beside(seeds, text, columns)
+    return catalog.allowed_beside(seeds(), text, columns)
 
 
 @contextmanager

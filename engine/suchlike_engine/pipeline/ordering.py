@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from suchlike_engine.arrays import Array, Rows
+from suchlike_engine.arrays import Array
 from suchlike_engine.catalog.sort_keys import check_sortable, sort_keys
 from suchlike_engine.filtering.fields import Field, find_column
 from suchlike_engine.pipeline.boosts import BoostRule
-from suchlike_engine.pipeline.conditions import blaming_scenario, passing
+from suchlike_engine.pipeline.conditions import Seeds, blaming_scenario, passing
 from suchlike_engine.pipeline.context import NO_OPTIONS, RequestContext
 from suchlike_schemas.columns import Column
 from suchlike_schemas.queries import Query, Search
@@ -28,7 +28,7 @@ class Ordering(NamedTuple):
 _BY_SCORE = Ordering((), {}, None, None)
 
 
-def resolve_ordering(context: RequestContext, query: Query, seeds: Rows | None) -> Ordering:
+def resolve_ordering(context: RequestContext, query: Query, seeds: Seeds | None) -> Ordering:
     """Return the request's rules with its scenario's. Its own `sort` and `distinct` win."""
     is_search = isinstance(query, Search)
     sort = query.sort if isinstance(query, Search) else None
@@ -47,7 +47,7 @@ def resolve_ordering(context: RequestContext, query: Query, seeds: Rows | None) 
 
 
 def _resolved(
-    context: RequestContext, options: Query | ScenarioOptions, sort: str | None, seeds: Rows | None
+    context: RequestContext, options: Query | ScenarioOptions, sort: str | None, seeds: Seeds | None
 ) -> Ordering:
     if not (options.boost or options.pin or sort or options.distinct):
         return _BY_SCORE

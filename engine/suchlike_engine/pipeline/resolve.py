@@ -1,5 +1,6 @@
 """The resolve stage: turn a query's ids, user, filter and cursor into rows that it may see."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from suchlike_engine.arrays import NO_ROWS, Rows
 from suchlike_engine.compute.top_k import distinct
 from suchlike_engine.filtering.fields import find_column
 from suchlike_engine.filtering.scope import Scope
-from suchlike_engine.pipeline.conditions import blaming_scenario, passing
+from suchlike_engine.pipeline.conditions import Seeds, blaming_scenario, passing
 from suchlike_engine.pipeline.context import NO_OPTIONS, RequestContext
 from suchlike_engine.pipeline.cursor import read_cursor
 from suchlike_engine.users.histories import History
@@ -29,7 +30,7 @@ class Resolved(NamedTuple):
     scope: Scope  # the rows that may be results
     served: Rows  # the results of the earlier pages
     cart: Rows  # the items that `together` starts from, sorted and each once
-    seeds: Rows | None  # the items whose values `seed(…)` stands for; a search has none
+    seeds: Seeds | None  # a search has none
 
 
 def resolve(context: RequestContext, query: Query) -> Resolved:
@@ -42,18 +43,23 @@ def resolve(context: RequestContext, query: Query) -> Resolved:
     history = resolve_history(context, query)
     seed = None
     cart = NO_ROWS
-    seeds = None
+    seeds: Seeds | None = None
     if isinstance(query, Similar):
         seed = visibility.require(query.item)
-        seeds = np.array([seed], np.int64)
+        seeds = partial(np.array, [seed], np.int64)
     elif isinstance(query, Together):
         cart = distinct(np.array(visibility.find_all(query.items, context.unknown), np.int64))
-        seeds = cart[:MAX_SEEDS]
+        seeds = partial(np.array, cart[:MAX_SEEDS])
     elif isinstance(query, Recommend):
-        # The likes come last in the history. With none, the seed is the user's latest item.
-        liked = history.rows[(history.weights > 0) & visibility.may_name(history.rows)]
-        seeds = liked[-min(len(query.likes) or 1, MAX_SEEDS) :]
+        seeds = partial(_latest_liked, context, history, len(query.likes))
     return Resolved(seed, history, _scope(context, query, seeds), served, cart, seeds)
+
+
+def _latest_liked(context: RequestContext, history: History, likes: int) -> Rows:
+    """Return the request's likes, which come last in the history, or else the user's latest item."""
+    liked = history.rows[(history.weights > 0) & context.visibility.may_name(history.rows)]
+    seeds: Rows = liked[-min(likes or 1, MAX_SEEDS) :]
+    return seeds
 
 
 def resolve_history(context: RequestContext, query: Query) -> History:
@@ -85,7 +91,7 @@ def resolve_fields(context: RequestContext, names: list[str] | None) -> list[str
     return list(dict.fromkeys(exact_names))
 
 
-def _scope(context: RequestContext, query: Query, seeds: Rows | None) -> Scope:
+def _scope(context: RequestContext, query: Query, seeds: Seeds | None) -> Scope:
     """Return the visible items that pass `filter`, `among` and `exclude`, the scenario's too."""
     saved = context.saved
     allowed = passing(context, query.filter, seeds)

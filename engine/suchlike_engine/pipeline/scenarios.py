@@ -83,7 +83,7 @@ def check_scenario(snapshot: Snapshot, scenario: Scenario) -> None:
 def _check_options(context: RequestContext, options: ScenarioOptions) -> None:
     columns = context.catalog.columns
     for text in (options.filter, *(boost.filter for boost in options.boost)):
-        passing(context, text, NO_ROWS, is_saved=True)
+        passing(context, text, lambda: NO_ROWS, is_saved=True)
     for name in options.fields or ():
         find_column(name, columns)
     for name in options.facets or ():

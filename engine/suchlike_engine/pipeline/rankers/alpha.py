@@ -8,8 +8,9 @@ from suchlike_engine.behaviour.space import BehaviourSpace
 from suchlike_engine.compute.sparse import top_allowed
 from suchlike_engine.content.profile import ContentProfile
 from suchlike_engine.content.vector_index import VectorIndex
-from suchlike_engine.explain.behaviour_reasons import name_source
+from suchlike_engine.explain.behaviour_reasons import naming_source
 from suchlike_engine.explain.content_reasons import Reasons
+from suchlike_engine.explain.content_sentences import reword
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.rankers.base import Ranker, Scored
@@ -95,8 +96,8 @@ class AlphaRanker:
             strongest = np.argsort(-added, kind="stable")[:_MAX_BECAUSE]
             sources = profile.rows[strongest[added[strongest] > 0]].tolist()
             if sources and behaviour > sum(signals.values()):
-                name_source(why, "same_taste", reasons, sources[0])
-                why.because = list(reasons.visibility.ids_by_row(sources).values())
+                because = list(reasons.visibility.ids_by_row(sources).values())
+                reword(why, naming_source("same_taste", reasons, sources[0]), because)
             signals[BEHAVIOUR] = behaviour
             why.signals = {name: amount for name, amount in signals.items() if amount}
         return whys

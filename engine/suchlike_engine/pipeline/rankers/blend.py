@@ -15,8 +15,9 @@ from suchlike_engine.behaviour.model import Blend
 from suchlike_engine.behaviour.network import Network
 from suchlike_engine.behaviour.query import BehaviourQuery
 from suchlike_engine.compute.jit import kernel
+from suchlike_engine.compute.positions import places_of
 from suchlike_engine.compute.top_k import distinct
-from suchlike_engine.explain.attribution import ScoreDeltas, ablate
+from suchlike_engine.explain.attribution import AblatedScores, ablate
 from suchlike_engine.explain.behaviour_reasons import note_dislikes, word_reasons
 from suchlike_engine.explain.content_reasons import Reasons
 from suchlike_engine.filtering.scope import Scope
@@ -189,7 +190,7 @@ class BlendRanker:
         space = self._space
         if isinstance(evidence, _BlendEvidence):
             items, pair_scores = evidence
-            places = (rows[:, None] == items.rows).argmax(axis=1)
+            places = places_of(rows, items.rows)
         else:
             items = space.items(rows)
             pair_scores = space.pair_scores(self._history, items)
@@ -204,9 +205,9 @@ class BlendRanker:
         if self._query.has_dislikes:
             penalties = self._query.dislike_penalties(items)[places, None]
             scores = to_scores((logits.reshape(runs) - penalties).ravel()).reshape(runs)
-        deltas = ScoreDeltas.of(ablations, scores)
+        ablated = AblatedScores(ablations.source_ages, scores)
         graph_scores = space.graph_scores(pair_scores)
-        whys = word_reasons(self._query, reasons, rows, deltas, graph_scores, places)
+        whys = word_reasons(self._query, reasons, rows, ablated, graph_scores, places)
         if self._query.has_dislikes:
             note_dislikes(whys, scores[:, 0] - undisliked)
         return whys

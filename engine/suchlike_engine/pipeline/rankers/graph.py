@@ -9,7 +9,7 @@ from suchlike_engine.behaviour.channels import (
     REASON_GROUPS,
 )
 from suchlike_engine.behaviour.query import BehaviourQuery
-from suchlike_engine.explain.attribution import MAX_SOURCES, ScoreDeltas
+from suchlike_engine.explain.attribution import MAX_SOURCES, AblatedScores
 from suchlike_engine.explain.behaviour_reasons import word_reasons
 from suchlike_engine.explain.content_reasons import Reasons
 from suchlike_engine.filtering.scope import Allowed, Scope
@@ -61,13 +61,9 @@ class GraphRanker:
         source_ages = np.argsort(-by_age, axis=1, kind="stable")[:, :MAX_SOURCES]
         by_source = np.take_along_axis(by_age, source_ages, 1)
         totals = by_age.sum(axis=1, keepdims=True)
-        scores = _to_scores(totals)
-        deltas = ScoreDeltas(
-            source_ages,
-            by_source=scores - _to_scores(totals - by_source),
-            by_group=scores - _to_scores(totals - by_group),
-        )
-        return word_reasons(self._query, reasons, rows, deltas, links, np.arange(len(rows)))
+        runs = np.hstack([totals, totals - by_source, totals - by_group])
+        ablated = AblatedScores(source_ages, _to_scores(runs))
+        return word_reasons(self._query, reasons, rows, ablated, links, np.arange(len(rows)))
 
 
 class ChannelRanker:

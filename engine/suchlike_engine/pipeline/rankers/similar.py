@@ -8,6 +8,7 @@ import numpy as np
 from suchlike_engine.arrays import Array, Floats, Mask, Rows
 from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.compute.jit import kernel
+from suchlike_engine.compute.positions import places_of
 from suchlike_engine.explain.content_reasons import Reasons
 from suchlike_engine.explain.similar_reasons import similar_reasons
 from suchlike_engine.filtering.scope import Scope, holds
@@ -156,12 +157,7 @@ def _look_up(
     listed: Array, scores: Floats, cosines: Floats, rows: Rows
 ) -> tuple[Rows, Floats, Floats, Rows]:
     """Return the rows that a list has, with their scores and cosines, and then the other rows."""
-    places = np.full(len(rows), -1)
-    for at, row in enumerate(rows):
-        for place in range(len(listed)):
-            if listed[place] == row:
-                places[at] = place
-                break
+    places = places_of(rows, listed)
     is_listed = places >= 0
     found = places[is_listed]
     return rows[is_listed], scores[found], cosines[found], rows[~is_listed]
