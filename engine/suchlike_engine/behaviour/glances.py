@@ -75,10 +75,12 @@ def _last_views(liked: History, config: GlanceConfig) -> int:
     for count in range(min(config.max_views + 1, len(liked.rows))):
         at = -1 - count
         is_view = not liked.stated[at] and liked.orders[at] == NO_ID and liked.weights[at] <= _VIEW
+        if not is_view:
+            return count
         is_earlier_visit = (
             liked.sessions[at] != liked.sessions[-1]
             or liked.times[-1] - liked.times[at] >= config.visit_seconds
         )
-        if not is_view or is_earlier_visit:
+        if is_earlier_visit:
             return count
     return 0

@@ -30,19 +30,24 @@ class Network(NamedTuple):
         So a history far longer than any in the log is treated as the longest. The last axis of
         `features` has all of the network's, or only its last few.
         """
-        clipped = _clip(features.reshape(-1, features.shape[-1]), self.lowest, self.highest)
+        clipped = clip_last(features.reshape(-1, features.shape[-1]), self.lowest, self.highest)
         return clipped.reshape(features.shape)
 
     def logits(self, features: Floats, shift: float = 0.0) -> Floats:
         """Return (candidates,) logits for (features, candidates) inputs, each plus `shift`."""
-        # On matrices this small, `dot` takes less time to start than `@` does.
-        hidden = _add_bias_and_activate(self.first.dot(features), self.first_bias)
-        sums = self.second.dot(hidden)
-        return _output(sums, self.second_bias, self.output, self.output_bias, shift)
+        return forward(self, features, shift)
 
 
 @kernel
-def _clip(features: Floats, lowest: Floats, highest: Floats) -> Floats:
+def forward(network: Network, features: Floats, shift: float) -> Floats:
+    """Do the work of `Network.logits`. Other kernels can call this."""
+    hidden = _add_bias_and_activate(np.dot(network.first, features), network.first_bias)
+    sums = np.dot(network.second, hidden)
+    return _output(sums, network.second_bias, network.output, network.output_bias, shift)
+
+
+@kernel
+def clip_last(features: Floats, lowest: Floats, highest: Floats) -> Floats:
     """Clip (items, the last few features) to the bounds of all the features."""
     skipped = len(lowest) - features.shape[1]
     clipped = np.empty_like(features)

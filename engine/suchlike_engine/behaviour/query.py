@@ -23,7 +23,7 @@ class BehaviourQuery:
         self.profile = profile
         self.liked = merged
         self._disliked: History | None = None
-        if merged.weights.min() <= 0:
+        if not merged.has_only_likes:
             self.liked = merged.take(merged.weights > 0)
             disliked = merged.take(merged.weights < 0)
             if len(disliked.rows):

@@ -9,8 +9,11 @@ from suchlike_engine.behaviour.features import RecentHistory, pool_features, wei
 from suchlike_engine.behaviour.item_graph import ONLY_SOURCE, Links, most_linked, scratch
 from suchlike_engine.behaviour.items import ItemBatch, gather_items
 from suchlike_engine.behaviour.model import BehaviourModel
+from suchlike_engine.behaviour.network import Network
+from suchlike_engine.behaviour.scoring import BlendArrays
 from suchlike_engine.behaviour.signals import Signal, SignalContext
 from suchlike_engine.catalog.items import Catalog
+from suchlike_engine.compute.bundles import Bundle, bundle
 from suchlike_engine.compute.top_k import Ranked
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.users.histories import History
@@ -48,7 +51,8 @@ class BehaviourSpace:
         self.is_cubed = np.array([channel.is_cubed for channel in self.channels])
         self.is_rooted = np.array([channel.is_rooted for channel in self.channels])
         self.is_rooted &= model.config.pooling.roots_links
-        self.group_of = np.array([REASON_GROUPS.index(channel.group) for channel in self.channels])
+        # By the `id` of a network, which is kept so that no other can get that id.
+        self._blends: dict[int, tuple[Network, Bundle[BlendArrays]]] = {}
 
         popular = catalog.current[model.items.popular].astype(np.int64)
         self._popular = popular[popular >= 0]
@@ -117,7 +121,7 @@ class BehaviourSpace:
             priors,
             self.catalog.current,
             scope.allowed.mask,
-            self.catalog.origin[scope.skip],
+            self.catalog.origin.take(scope.skip),
             count,
             scratch(len(priors)),
         )
@@ -129,7 +133,7 @@ class BehaviourSpace:
         They are the `popular` items, those that signals propose, cold-start items, and whatever the
         history's own cold-start items link to.
         """
-        found = [self._popular if popular else NO_ROWS]
+        found = [self._popular] if popular else []
         for signal, _ in self._signals:
             proposed = signal.propose(self._context, history)
             if len(proposed):
@@ -142,7 +146,7 @@ class BehaviourSpace:
                 count = config.linked // (1 + age)
                 linked = self._linked(graph.links, ONLY_SOURCE, _UNIT_WEIGHT, scope, count)
                 found.append(linked.rows)
-        return scope.keep(np.concatenate(found))
+        return scope.keep(np.concatenate(found)) if found else NO_ROWS
 
     def pair_scores(self, history: RecentHistory, candidates: ItemBatch) -> Floats:
         """Return what every signal says of every pair: (channels, history items, candidates)."""
@@ -152,9 +156,24 @@ class BehaviourSpace:
             signal.score(self._context, history.items, candidates, scores[span])
         return scores
 
+    def content_scores(self, pair_scores: Floats) -> Floats:
+        """Return the part of `pair_scores` whose channels add up to the content cosine."""
+        return pair_scores[self.channels_of["content"]]
+
     def graph_scores(self, pair_scores: Floats) -> Floats:
         """Return the item graph's part of `pair_scores`, whose channels go by GRAPH_COLUMN."""
         return pair_scores[self.channels_of["graph"]]
+
+    def blend(self, network: Network) -> Bundle[BlendArrays]:
+        """Return one of the blend's networks, ready to score this space's pairs."""
+        if id(network) not in self._blends:
+            group_of = np.array([REASON_GROUPS.index(channel.group) for channel in self.channels])
+            medians = self.model.items.median_features
+            arrays = BlendArrays(
+                network, self.inputs, self.is_cubed, self.is_rooted, group_of, medians
+            )
+            self._blends[id(network)] = network, bundle(arrays)
+        return self._blends[id(network)][1]
 
     def features(
         self, history: RecentHistory, pair_scores: Floats, item_features: Floats

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
 from typing import Any, TypeVar
 
 import faiss
@@ -73,4 +74,6 @@ def _restore_blas() -> None:
 
 @cache
 def _blas_libraries() -> list[Any]:
+    # Kernels multiply matrices with SciPy's BLAS, which may not have been loaded yet.
+    import_module("scipy.linalg.cython_blas")
     return list(ThreadpoolController().select(user_api="blas").lib_controllers)

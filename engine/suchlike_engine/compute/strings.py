@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
@@ -50,6 +51,11 @@ class Strings:
     def raw(self, position: int) -> memoryview:
         """Return one string's bytes, without copying them."""
         return self._bytes[self._starts[position] : self._starts[position + 1]]
+
+    def raw_run(self, first: int, end: int) -> list[memoryview]:
+        """Return `raw` for each position from `first` up to `end`."""
+        blob = self._bytes
+        return [blob[start:stop] for start, stop in pairwise(self._starts[first : end + 1])]
 
 
 @dataclass(eq=False, repr=False)

@@ -6,18 +6,10 @@ import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Mask, Rows
 from suchlike_engine.behaviour.channels import POPULARITY, REASON_GROUPS
-from suchlike_engine.behaviour.features import (
-    LAST,
-    LONG,
-    MAX,
-    POOLING_COUNT,
-    SESSION,
-    SHORT,
-    RecentHistory,
-)
+from suchlike_engine.behaviour.features import LAST, LONG, MAX, POOLING_COUNT, SESSION, SHORT
 from suchlike_engine.behaviour.items import POPULARITY_COLUMNS
-from suchlike_engine.behaviour.network import Network
-from suchlike_engine.behaviour.space import BehaviourSpace
+from suchlike_engine.behaviour.scoring import BlendArrays
+from suchlike_engine.compute.bundles import Bundle
 from suchlike_engine.compute.jit import kernel
 
 # Of a history, this many items are ablated for each hit: its likely sources.
@@ -29,41 +21,33 @@ _GROUP_COUNT = len(REASON_GROUPS)
 _POPULARITY_GROUP = REASON_GROUPS.index(POPULARITY)
 
 
-class Ablations(NamedTuple):
-    """Variants of the hits, to be scored as if each were an item.
-
-    Each hit has a run of them: itself; without each source; without each of REASON_GROUPS.
-    """
-
-    pair_scores: Floats  # (channels, history items, hits × run)
-    item_features: Floats  # (hits × run, ITEM_FEATURES)
-    source_ages: Rows  # (hits, sources), ages in the history
-
-
 class AblatedScores(NamedTuple):
     """What each hit scores with everything, and without one thing at a time."""
 
     source_ages: Rows  # (hits, sources), ages in the history
-    scores: Array  # (hits, run), in the order of `Ablations`
+    scores: Array  # (hits, run), in the order of `ablate`
 
 
+@kernel
 def ablate(
-    space: BehaviourSpace,
-    history: RecentHistory,
-    network: Network,
+    blend: Bundle[BlendArrays],
+    pooling: Floats,
     pair_scores: Floats,
     item_features: Floats,
     hits: Rows,
-) -> Ablations:
-    """Return the ablations of some hits, which are places in `pair_scores` and `item_features`."""
-    source_ages = _likely_sources(
-        pair_scores, hits, space.inputs, space.is_cubed, network.importance, history.pooling_weights
-    )
-    median_features = space.model.items.median_features
+) -> tuple[Floats, Floats, Rows]:
+    """Return variants of some hits, which are places in `pair_scores` and `item_features`.
+
+    Each hit has a run of them, to be scored as if each were an item: itself; without each source;
+    without each of REASON_GROUPS. Their pair scores are (channels, history items, hits × run), and
+    their item features (hits × run, ITEM_FEATURES). Last come the sources' ages: (hits, sources).
+    """
+    network, inputs, is_cubed, _, group_of, median_features = blend.contents
+    source_ages = _likely_sources(pair_scores, hits, inputs, is_cubed, network.importance, pooling)
     ablated_scores, ablated_features = _ablated(
-        pair_scores, item_features, hits, source_ages, space.group_of, median_features
+        pair_scores, item_features, hits, source_ages, group_of, median_features
     )
-    return Ablations(ablated_scores, ablated_features, source_ages)
+    return ablated_scores, ablated_features, source_ages
 
 
 @kernel
@@ -113,7 +97,7 @@ def _ablated(
     group_of: Rows,
     median_features: Floats,
 ) -> tuple[Floats, Floats]:
-    """Return the pair scores and the item features of `Ablations`."""
+    """Return the pair scores and the item features that `ablate` does."""
     ages = pair_scores.shape[1]
     first_source = 1
     first_group = first_source + source_ages.shape[1]

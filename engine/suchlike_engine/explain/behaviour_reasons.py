@@ -1,6 +1,5 @@
 """Put what earned a behaviour ranker's score into a sentence that a shopper can be shown."""
 
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -34,6 +33,7 @@ _NEGLIGIBLE = 1e-3
 _CLOSE_SECOND = 0.5
 # The decimals of an amount in `why.signals`.
 _DECIMALS = 4
+_UNITS = 10**_DECIMALS
 
 _PEOPLE = GRAPH_COLUMN[PEOPLE]
 _PEOPLE_AFTER = GRAPH_COLUMN[PEOPLE_AFTER]
@@ -73,39 +73,34 @@ def word_reasons(
     reasons: Reasons,
     rows: Rows,
     ablated: AblatedScores,
-    graph_scores: Floats,
+    pair_scores: Floats,
     places: Rows,
 ) -> list[Why]:
-    """Return the reason for each of the rows.
-
-    `graph_scores` is (graph channels, history items, candidates), and `places` says where among
-    those candidates the rows are.
-    """
-    history_rows = query.recent.items.rows
-    relations, sources, amounts = _classify(*ablated, history_rows, graph_scores, places)
+    """Return the reason for each of the rows. `places` says where `pair_scores` has them."""
+    relations, sources, amounts = _classify(
+        *ablated,
+        query.recent.items.rows,
+        query.space.graph_scores(pair_scores),
+        query.space.content_scores(pair_scores),
+        places,
+    )
     ids = reasons.visibility.ids_by_row(set(sources.ravel().tolist()))
-    by_content = (relations == _BY_CONTENT).nonzero()[0]
-    sentences = iter(reasons.like_nearest(sources.take(by_content, 0), rows[by_content]))
+    hits = list(zip(rows.tolist(), relations.tolist(), sources.tolist(), strict=True))
+    alike = [(own[0], row) for row, relation, own in hits if relation == _BY_CONTENT]
+    of_alike = iter(reasons.comparing(alike))
 
     whys = []
-    for row, relation, own_sources, own_amounts in zip(
-        rows.tolist(), relations.tolist(), sources.tolist(), amounts.tolist(), strict=True
-    ):
-        # The groups that add nothing are left out.
-        signals = dict(compress(zip(REASON_GROUPS, own_amounts), own_amounts))  # noqa: B905
+    for (row, relation, own_sources), own_amounts in zip(hits, amounts.tolist(), strict=True):
+        signals = _signals(*own_amounts)
         if relation == _UNRELATED:
             is_popular = own_amounts[_POPULARITY] > _NEGLIGIBLE
             whys.append(popular(signals) if is_popular else _something_different(signals))
             continue
-        main_source = own_sources[0]
         if relation == _BY_CONTENT:
-            named, sentence = next(sentences)
-            # The item that the sentence names comes first in `because`.
-            own_sources.remove(named)
-            own_sources.insert(0, named)
+            sentence = next(of_alike)
         else:
-            sentence = naming_source(_KINDS[relation], reasons, main_source)
-        if main_source == row:
+            sentence = naming_source(_KINDS[relation], reasons, own_sources[0])
+        if own_sources[0] == row:
             whys.append(had_before(reasons, row, orders=0, signals=signals))
             continue
         because = [ids[source] for source in own_sources if source in ids]
@@ -113,35 +108,81 @@ def word_reasons(
     return whys
 
 
+def _signals(
+    behaviour: float, propagated: float, content: float, popularity: float
+) -> dict[str, float]:
+    """Return the amounts of REASON_GROUPS by name, without those that are 0."""
+    signals = {}
+    if behaviour:
+        signals[BEHAVIOUR] = behaviour
+    if propagated:
+        signals[PROPAGATED] = propagated
+    if content:
+        signals[CONTENT] = content
+    if popularity:
+        signals[POPULARITY] = popularity
+    return signals
+
+
 @kernel
 def _classify(
-    source_ages: Rows, scores: Array, history_rows: Rows, graph_scores: Floats, places: Rows
+    source_ages: Rows,
+    scores: Array,
+    history_rows: Rows,
+    graph_scores: Floats,
+    content_scores: Floats,
+    places: Rows,
 ) -> tuple[Rows, Rows, Array]:
     """Return each hit's relation to the history, the history rows that earned it, and its amounts.
 
-    The relations are (hits,). The rows are (hits, sources): the ones that earned most come first, and
-    -1 fills the rest. The amounts are what each group adds to the score: (hits, REASON_GROUPS).
+    The relations are (hits,). The rows are (hits, sources), padded with -1. The one that the sentence
+    is to name comes first, and then those that earned most. The amounts are what each group adds to
+    the score: (hits, REASON_GROUPS).
     """
     relations = np.full(len(places), _UNRELATED)
     sources = np.full(source_ages.shape, -1)
     amounts = np.empty((len(places), _GROUP_COUNT))
-    by_source = np.empty(source_ages.shape[1])
-    first_group = 1 + len(by_source)
+    first_group = 1 + source_ages.shape[1]
     for hit, at in enumerate(places):
+        deltas = scores[hit, 0] - scores[hit]
         for group in range(_GROUP_COUNT):
-            delta = scores[hit, 0] - scores[hit, first_group + group]
-            amounts[hit, group] = np.rint(delta * 10**_DECIMALS) / 10**_DECIMALS
-        for rank in range(len(by_source)):
-            by_source[rank] = scores[hit, 0] - scores[hit, 1 + rank]
-        main_age = source_ages[hit, by_source.argmax()]
-        for rank in range(len(by_source)):
-            best = by_source.argmax()
-            if by_source[best] > _NEGLIGIBLE:
-                sources[hit, rank] = history_rows[source_ages[hit, best]]
-            by_source[best] = -np.inf
-        if sources[hit, 0] >= 0:
-            relations[hit] = _relation(amounts[hit], graph_scores[:, main_age, at])
+            amounts[hit, group] = np.rint(deltas[first_group + group] * _UNITS) / _UNITS
+        ages = _earners(source_ages[hit], deltas[1:first_group])
+        if not len(ages):
+            continue
+        relations[hit] = _relation(amounts[hit], graph_scores[:, ages[0], at])
+        if relations[hit] == _BY_CONTENT:
+            _put_nearest_first(ages, content_scores[:, :, at])
+        for rank, age in enumerate(ages):
+            sources[hit, rank] = history_rows[age]
     return relations, sources, amounts
+
+
+@kernel
+def _earners(ages: Rows, deltas: Array) -> Rows:
+    """Return the ages whose score deltas are worth naming, the largest first. It uses `deltas` up."""
+    found = np.empty(len(ages), np.int64)
+    for rank in range(len(ages)):
+        best = deltas.argmax()
+        if deltas[best] <= _NEGLIGIBLE:
+            return found[:rank]
+        found[rank] = ages[best]
+        deltas[best] = -np.inf
+    return found
+
+
+@kernel
+def _put_nearest_first(ages: Rows, by_block: Floats) -> None:
+    """Move the age with the highest positive cosine to the front. `by_block` is (blocks, history)."""
+    nearest = 0
+    highest = 0.0
+    for rank, age in enumerate(ages):
+        cosine = by_block[:, age].sum()
+        if cosine > highest:
+            nearest = rank
+            highest = cosine
+    for rank in range(nearest, 0, -1):
+        ages[rank - 1], ages[rank] = ages[rank], ages[rank - 1]
 
 
 @kernel

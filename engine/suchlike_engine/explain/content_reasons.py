@@ -1,14 +1,16 @@
 """Give each hit a reason from its content evidence."""
 
+import msgspec
 import numpy as np
 
 from suchlike_engine.arrays import Floats, Rows
 from suchlike_engine.catalog.visibility import Visibility
 from suchlike_engine.content.evidence import Comparison, compare, cosines_by_block
 from suchlike_engine.content.space import QueryVector
-from suchlike_engine.explain.content_sentences import Sentence, compared_with
+from suchlike_engine.explain.content_sentences import LASTING_KINDS, Sentence, compared_with
 from suchlike_engine.explain.phrases import listed
 from suchlike_engine.explain.shared_features import SourceFeatures
+from suchlike_engine.similar.prepared import SimilarModel
 from suchlike_schemas.results import Why
 
 # What `why.signals` calls a signal that comes from a field that the caller may not see.
@@ -20,12 +22,18 @@ _MAX_NAME_CHARACTERS = 80
 # Signals are rounded to four decimal places.
 _SIGNAL_SCALE = np.float64(10**4)
 
+_UNIT_WEIGHT = np.ones(1, np.float32)
+
+_read_sentence = msgspec.json.Decoder(Sentence).decode
+
 
 class Reasons:
     """Words one request's reasons. It names no item, field, word or tag that is hidden."""
 
-    def __init__(self, visibility: Visibility) -> None:
+    def __init__(self, visibility: Visibility, similar: SimilarModel | None = None) -> None:
+        """With `similar`, the sentences that it has stored need not be written again."""
         self.visibility = visibility
+        self._similar = similar
         self._catalog = visibility.catalog
         self._content = visibility.catalog.content
         # The hits of a page mostly have the same few sources, so what is read of them is kept.
@@ -71,24 +79,34 @@ class Reasons:
             whys.append(Why(sentence.text, because, signals, sentence.kind, sentence.args))
         return whys
 
-    def like_nearest(self, sources: Rows, rows: Rows) -> list[tuple[int, Sentence]]:
-        """Return the nearest of each row's own sources, and a sentence that compares the two.
+    def comparing(self, pairs: list[tuple[int, int]]) -> list[Sentence]:
+        """Return a sentence for each pair of a source and a hit, which says what the two share."""
+        stored = self._stored_sentences(pairs)
+        missing = [pair for pair, sentence in zip(pairs, stored, strict=True) if sentence is None]
+        fresh = iter(self._fresh_sentences(missing) if missing else ())
+        return [sentence or next(fresh) for sentence in stored]
 
-        `sources` is (rows, sources), padded with -1. Where none is near, the first is named.
-        """
-        if not len(rows):
-            return []
-        weights = np.ones(sources.shape[1], np.float32)
-        comparison = self._compare(sources, weights, rows)
-        nearest = comparison.sources[:, 0].tolist()
-        found = []
-        for hit, sentence in enumerate(self._sentences(comparison, rows)):
-            if sentence is None:
-                first = sources[hit, :1]
-                found.append((int(first[0]), self._unrelated(first, weights[:1])))
-            else:
-                found.append((nearest[hit], sentence))
-        return found
+    def _stored_sentences(self, pairs: list[tuple[int, int]]) -> list[Sentence | None]:
+        """Return the sentences that the build wrote for `similar`, where it would write them now."""
+        stored = self._similar.stored_reasons(self.visibility) if self._similar else None
+        if stored is None:
+            return [None] * len(pairs)
+        may_name = self.visibility.items.mask
+        sentences: list[Sentence | None] = []
+        for source, row in pairs:
+            why = stored.of_pair(source, row)
+            sentence = _read_sentence(why) if why and may_name[source] else None
+            sentences.append(sentence if sentence and sentence.kind in LASTING_KINDS else None)
+        return sentences
+
+    def _fresh_sentences(self, pairs: list[tuple[int, int]]) -> list[Sentence]:
+        sources = np.array([[source] for source, _ in pairs], np.int64)
+        rows = np.array([row for _, row in pairs], np.int64)
+        sentences = self._sentences(self._compare(sources, _UNIT_WEIGHT, rows), rows)
+        return [
+            sentence or self._unrelated(sources[at], _UNIT_WEIGHT)
+            for at, sentence in enumerate(sentences)
+        ]
 
     def _compare(self, histories: Rows, weights: Floats, rows: Rows) -> Comparison:
         is_nameable = self.visibility.fields.sees_blocks

@@ -14,6 +14,10 @@ CLOSE_COSINE = 0.5
 VAGUE_KINDS = frozenset(
     {"somewhat_alike", "close_in_field", "comparable", "little_in_common", "unrelated"}
 )
+# The kinds that `compared_with` gives by words and tags, which no new price or date can make untrue.
+LASTING_KINDS = frozenset(
+    {"shared_name", "same_maker", "shared_tags", "shared_words", "much_alike", "somewhat_alike"}
+)
 
 # A sentence names at most this many things.
 _MAX_NAMED = 3

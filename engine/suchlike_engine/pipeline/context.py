@@ -23,7 +23,7 @@ class RequestContext:
         self.snapshot = snapshot
         self.catalog = snapshot.catalog
         self.visibility = Visibility(snapshot.catalog, public_fields)
-        self.reasons = Reasons(self.visibility)
+        self.reasons = Reasons(self.visibility, snapshot.similar)
         self.unknown: list[str] = []
         # The options of the query's scenario. Unlike the query's own, they may use hidden fields.
         self.saved = NO_OPTIONS

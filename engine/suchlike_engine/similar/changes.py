@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from suchlike_engine.compute.top_k import top_places
-from suchlike_engine.similar.prepared import Hidden, Neighbours, ReasonsJson, SimilarModel
+from suchlike_engine.similar.prepared import Hidden, Neighbours, SimilarModel
 from suchlike_engine.similar.scoring import Alternatives, SimilarScorer
+from suchlike_engine.similar.stored import ReasonsJson
 
 # A worker keeps this for so many seeds, which take about 25 MB, and then starts again.
 _MAX_KEPT = 20_000

@@ -8,7 +8,6 @@ None of it depends on a request or on any other item's changes, so it stands for
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from suchlike_engine.arrays import NO_ROWS, Rows
@@ -17,7 +16,7 @@ from suchlike_engine.catalog.visibility import Visibility
 from suchlike_engine.filtering.scope import Allowed, Scope
 from suchlike_engine.similar.duplicates import telling_columns
 from suchlike_engine.similar.scoring import Alternatives, ListedScorer, SimilarScorer
-from suchlike_engine.similar.stored import Refinements, SimilarArrays
+from suchlike_engine.similar.stored import ReasonsJson, Refinements, SimilarArrays, StoredReasons
 from suchlike_schemas.columns import Item
 
 # A list that is made on first use is this long. A longer one would slow that request down.
@@ -27,10 +26,7 @@ _MAX_KEPT = 20_000
 # A set of reasons grows to no more than this many.
 MAX_REASONS = 32
 
-ReasonsJson = dict[int, msgspec.Raw]  # each result's `Why`, by its built row
 Hidden = frozenset[str]  # the columns that reasons draw on, and that a caller may not see
-
-_read_reasons = msgspec.json.Decoder(ReasonsJson).decode
 
 
 class Neighbours(NamedTuple):
@@ -109,9 +105,15 @@ class SimilarModel:
         kept = self._find(catalog, seed)
         if kept and hidden in kept.reasons:
             return kept.reasons[hidden]
-        if not hidden and self._prepared is not None and seed < catalog.built.size:
-            return _read_reasons(self._prepared.reasons.raw(seed))
+        if not hidden and self._prepared is not None:
+            return self._prepared.reasons.of_seed(seed)
         return {}
+
+    def stored_reasons(self, visibility: Visibility) -> StoredReasons | None:
+        """Return the build's reasons, unless there are none or they draw on what a caller may not see."""
+        if self._prepared is None or self.hidden_from(visibility):
+            return None
+        return self._prepared.reasons
 
     def keep_reasons(
         self, catalog: Catalog, seed: int, hidden: Hidden, reasons: ReasonsJson

@@ -7,6 +7,8 @@ from suchlike_engine.compute.sparse import Csr
 from suchlike_engine.compute.strings import Strings
 from suchlike_engine.similar.age_ratings import RatingScheme
 
+ReasonsJson = dict[int, bytes | memoryview]  # each result's `Why`, by its row
+
 
 @dataclass(frozen=True, eq=False)
 class AgeRatings:
@@ -33,6 +35,37 @@ class Refinements:
     overexposure: Floats | None = None
 
 
+@dataclass(eq=False)
+class StoredReasons:
+    """The reasons for each item's first few alternatives, as a secret key gets them."""
+
+    starts: Rows  # (items + 1,). Item i's are from starts[i] up to starts[i + 1]
+    rows: Array  # (reasons,) int32, the alternatives
+    whys: Strings  # (reasons,), each a `Why` in JSON
+
+    def __post_init__(self) -> None:
+        # Reading a few elements is several times quicker through a memoryview than through NumPy.
+        self._starts = self.starts.data
+        self._rows = self.rows.data
+
+    def of_seed(self, seed: int) -> ReasonsJson:
+        """Return a row's reasons by their alternatives. A live row has none."""
+        start, rows = self._listed(seed)
+        return dict(zip(rows, self.whys.raw_run(start, start + len(rows)), strict=True))
+
+    def of_pair(self, seed: int, row: int) -> memoryview | None:
+        """Return why one row is an alternative to another, if that is stored."""
+        start, rows = self._listed(seed)
+        return self.whys.raw(start + rows.index(row)) if row in rows else None
+
+    def _listed(self, seed: int) -> tuple[int, list[int]]:
+        """Return where a row's reasons start, and the alternatives that they are for."""
+        if seed + 1 >= len(self._starts):
+            return 0, []
+        start = self._starts[seed]
+        return start, self._rows[start : self._starts[seed + 1]].tolist()
+
+
 @dataclass(frozen=True, eq=False)
 class PreparedArrays:
     """Each item's best alternatives, best first. Item i's are from starts[i] up to starts[i + 1]."""
@@ -42,7 +75,7 @@ class PreparedArrays:
     scores: Floats  # (entries,)
     cosines: Floats  # (entries,)
     is_whole: Mask  # (items,), whether the list has every item that can be a result
-    reasons: Strings  # (items,), a JSON object with the `Why` of each of the first few, by row
+    reasons: StoredReasons
 
 
 @dataclass(frozen=True, eq=False)

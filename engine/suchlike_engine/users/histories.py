@@ -60,6 +60,16 @@ class History(NamedTuple):
         )
         return history if history.weights.all() else history.take(history.weights != 0)
 
+    @property
+    def has_likes(self) -> bool:
+        """Whether any weight is above 0. On so few, `argmax` takes a fraction of the time of `max`."""
+        return len(self.weights) > 0 and self.weights.item(self.weights.argmax()) > 0
+
+    @property
+    def has_only_likes(self) -> bool:
+        """Whether every weight is above 0."""
+        return not len(self.weights) or self.weights.item(self.weights.argmin()) > 0
+
     def then(self, later: "History") -> "History":
         """Return these events followed by those."""
         if not len(self.rows):

@@ -1,5 +1,6 @@
 """Work out the refinements of `similar` and, for a small catalog, every item's list and reasons."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import msgspec
@@ -18,7 +19,7 @@ from suchlike_engine.explain.similar_reasons import similar_reasons
 from suchlike_engine.similar.duplicates import title_hashes
 from suchlike_engine.similar.prepared import Neighbours
 from suchlike_engine.similar.scoring import SimilarScorer
-from suchlike_engine.similar.stored import PreparedArrays, Refinements, SimilarArrays
+from suchlike_engine.similar.stored import PreparedArrays, Refinements, SimilarArrays, StoredReasons
 from suchlike_engine.snapshot import Snapshot
 from suchlike_indexer.content.vector_indexes import EXACT_UP_TO
 from suchlike_indexer.progress import logger
@@ -29,6 +30,7 @@ from suchlike_indexer.similar.nearest import checked_nearest
 from suchlike_indexer.similar.overexposure import overexposure
 from suchlike_indexer.similar.people import people_links
 from suchlike_indexer.similar.works import work_links
+from suchlike_schemas.results import Why
 
 # To search for every item takes quadratic time, so a larger catalog makes its lists on first use.
 PREPARED_UP_TO = EXACT_UP_TO
@@ -108,24 +110,36 @@ def _after_paying(neighbours: Neighbours, amounts: Floats) -> Neighbours:
 def _packed(
     catalog: Catalog, refinements: Refinements | None, lists: list[Neighbours]
 ) -> PreparedArrays:
-    """Lay the lists end to end, with the reasons that a secret key gets."""
-    visibility = Visibility(catalog)
-    allowed = catalog.allowed().mask
-    is_nameable = visibility.items.mask
-
-    def reasons_json(seed: int) -> bytes:
-        rows = lists[seed].best.rows.astype(np.int64)
-        rows = rows[allowed[rows]][:_EXPLAINED]
-        if not len(rows) or not is_nameable[seed]:
-            return b"{}"
-        whys = similar_reasons(SimilarScorer(catalog, refinements, seed), Reasons(visibility), rows)
-        return msgspec.json.encode(dict(zip(rows.tolist(), whys, strict=True)))
-
+    """Lay the lists end to end, with their reasons."""
     return PreparedArrays(
         starts=np.cumsum([0, *(len(best.rows) for best, _ in lists)]),
         rows=np.concatenate([best.rows for best, _ in lists]),
         scores=np.concatenate([best.scores for best, _ in lists]),
         cosines=np.concatenate([best.cosines for best, _ in lists]),
         is_whole=np.array([is_whole for _, is_whole in lists]),
-        reasons=pack_bytes(map(reasons_json, range(catalog.size))),
+        reasons=_reasons(catalog, refinements, lists),
+    )
+
+
+def _reasons(
+    catalog: Catalog, refinements: Refinements | None, lists: list[Neighbours]
+) -> StoredReasons:
+    """Explain the first few of each list that may be served, unless its seed may not be named."""
+    visibility = Visibility(catalog)
+    allowed = catalog.allowed().mask
+    explained = [
+        best.rows[allowed[best.rows]][: _EXPLAINED if is_nameable else 0]
+        for (best, _), is_nameable in zip(lists, visibility.items.mask, strict=True)
+    ]
+
+    def whys() -> Iterator[Why]:
+        for seed, rows in enumerate(explained):
+            if len(rows):
+                scorer = SimilarScorer(catalog, refinements, seed)
+                yield from similar_reasons(scorer, Reasons(visibility), rows.astype(np.int64))
+
+    return StoredReasons(
+        starts=np.cumsum([0, *map(len, explained)]),
+        rows=np.concatenate(explained),
+        whys=pack_bytes(map(msgspec.json.encode, whys())),
     )

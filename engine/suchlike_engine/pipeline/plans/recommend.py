@@ -62,7 +62,7 @@ def plan_recommend(
         return plan
 
     liked = history
-    if history.weights.min() <= 0:
+    if not history.has_only_likes:
         liked = history.take((history.weights > 0) & np.isin(history.rows, liked_rows))
     behaviour = context.snapshot.behaviour
     model = behaviour.repeats(context.visibility.is_public) if behaviour else _UNTRAINED_REPEATS
@@ -82,7 +82,7 @@ def plan_recommend(
 def _plan_by_taste(context: RequestContext, merged: History, alpha: float | None) -> Plan:
     """Return the plan that ranks items as if all were new to the user."""
     profile = content_profile(context, merged)
-    has_likes = len(merged.rows) > 0 and merged.weights.max() > 0
+    has_likes = merged.has_likes
     by_behaviour = _behaviour_rankers(context, merged, profile, alpha) if has_likes else ()
     # With only dislikes and no log, there is no popularity either, so content ranks what is least
     # like them.

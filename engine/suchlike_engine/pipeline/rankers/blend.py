@@ -9,11 +9,12 @@ import numpy as np
 from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.behaviour.channels import GRAPH_COLUMN, MAX_PEOPLE, PEOPLE
 from suchlike_engine.behaviour.features import SHORT, RecentHistory
-from suchlike_engine.behaviour.glances import Reading, averaged, readings
+from suchlike_engine.behaviour.glances import averaged, readings
 from suchlike_engine.behaviour.items import COUNT, LIFT, LIVE, ItemBatch
 from suchlike_engine.behaviour.model import Blend
-from suchlike_engine.behaviour.network import Network
 from suchlike_engine.behaviour.query import BehaviourQuery
+from suchlike_engine.behaviour.scoring import BlendArrays, blend_logits
+from suchlike_engine.compute.bundles import Bundle
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.compute.positions import places_of
 from suchlike_engine.compute.top_k import distinct
@@ -58,15 +59,16 @@ class _BlendEvidence(NamedTuple):
 class _Reader(NamedTuple):
     """One reading of the history, ready to be scored."""
 
-    history: RecentHistory  # with its context clipped for the network
-    network: Network
+    history: RecentHistory
+    blend: Bundle[BlendArrays]
     log_share: float
 
-    @classmethod
-    def of(cls, reading: Reading, blend: Blend) -> "_Reader":
-        network = blend.network(reading.items)
-        history = reading.history._replace(context=network.clip(reading.history.context))
-        return cls(history, network, math.log(reading.share))
+    def logits(self, pair_scores: Floats, item_features: Floats) -> Floats:
+        """Return the log of each candidate's chance under this reading, times the reading's share."""
+        _, pooling, _, context = self.history
+        return blend_logits(
+            self.blend, pair_scores, item_features, pooling, context, self.log_share
+        )
 
 
 class BlendRanker:
@@ -78,7 +80,10 @@ class BlendRanker:
         self._config = query.space.model.config
         found = readings(query.space, query.liked, query.recent)
         self._history = averaged(found)
-        self._readers = [_Reader.of(reading, blend) for reading in found]
+        self._readers = [
+            _Reader(history, query.space.blend(blend.network(items)), math.log(share))
+            for history, share, items in found
+        ]
         if found[0].items < len(query.liked.rows):
             # A few views alone can seem far surer than a long history, or far less sure. Once they
             # are levelled, the reading with the larger share fills at least half of a top 10.
@@ -95,7 +100,8 @@ class BlendRanker:
             return _USUAL_LEVEL
         items = space.items(rows)
         pair_scores = space.pair_scores(reader.history, items)
-        logits = reader.network.logits(space.features(reader.history, pair_scores, items.features))
+        logits = reader.logits(pair_scores, items.features)
+        logits -= reader.log_share + items.features[:, LIFT]
         return float(np.sort(logits)[-_LEVELLED_RANK:][0])
 
     def retrieve(self, scope: Scope, count: int) -> Rows:
@@ -111,7 +117,7 @@ class BlendRanker:
         others = self._space.other_candidates(history, scope, popular=linked is None)
         if linked is None:
             linked = self._linked(history, scope, count, is_narrow)
-        return distinct(np.concatenate([linked, others]))
+        return distinct(np.concatenate([linked, others])) if len(others) else linked
 
     def _shortlisted(self, history: RecentHistory, scope: Scope, count: int) -> Rows | None:
         """Return candidates from the history's shortlists, or None where those will not do.
@@ -137,7 +143,8 @@ class BlendRanker:
             further = self._space.linked_in_two_steps(history, scope, wanted)
             linked = distinct(np.concatenate([linked, further]))
             if len(linked) < max(config.min_linked, count):
-                linked = np.concatenate([linked, self._query.profile.nearest(scope, wanted)])
+                nearest = self._query.profile.nearest(scope, wanted)
+                linked = distinct(np.concatenate([linked, nearest]))
         return linked
 
     def score(self, rows: Rows) -> Scored:
@@ -156,11 +163,8 @@ class BlendRanker:
 
     def _logits(self, pair_scores: Floats, item_features: Floats) -> Floats:
         """Return the log of each candidate's chance of coming next, before dislikes."""
-        by_reading = []
-        for history, network, log_share in self._readers:
-            features = self._space.features(history, pair_scores, item_features)
-            by_reading.append(network.logits(features, log_share))
-        logits: Floats = reduce(np.logaddexp, by_reading) + item_features[:, LIFT]
+        by_reading = [reader.logits(pair_scores, item_features) for reader in self._readers]
+        logits: Floats = reduce(np.logaddexp, by_reading)
         if self._space.cold_start and item_features[:, LIVE].any():
             chances = item_features[:, LIVE] * self._observed_chances(pair_scores)
             logits = np.logaddexp(logits, np.log(chances + _MIN_CHANCE))
@@ -195,9 +199,14 @@ class BlendRanker:
             items = space.items(rows)
             pair_scores = space.pair_scores(self._history, items)
             places = np.arange(len(rows))
-        network = self._readers[-1].network
-        ablations = ablate(space, self._history, network, pair_scores, items.features, places)
-        logits = self._logits(ablations.pair_scores, ablations.item_features)
+        ablated_pairs, ablated_features, source_ages = ablate(
+            self._readers[-1].blend,
+            self._history.pooling_weights,
+            pair_scores,
+            items.features,
+            places,
+        )
+        logits = self._logits(ablated_pairs, ablated_features)
         # A run for each hit, which starts with the hit itself.
         runs = (len(rows), -1)
         scores = to_scores(logits).reshape(runs)
@@ -205,9 +214,8 @@ class BlendRanker:
         if self._query.has_dislikes:
             penalties = self._query.dislike_penalties(items)[places, None]
             scores = to_scores((logits.reshape(runs) - penalties).ravel()).reshape(runs)
-        ablated = AblatedScores(ablations.source_ages, scores)
-        graph_scores = space.graph_scores(pair_scores)
-        whys = word_reasons(self._query, reasons, rows, ablated, graph_scores, places)
+        ablated = AblatedScores(source_ages, scores)
+        whys = word_reasons(self._query, reasons, rows, ablated, pair_scores, places)
         if self._query.has_dislikes:
             note_dislikes(whys, scores[:, 0] - undisliked)
         return whys

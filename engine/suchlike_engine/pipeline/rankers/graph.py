@@ -40,22 +40,22 @@ class GraphRanker:
         return np.union1d(linked, self._space.other_candidates(self._history, scope))
 
     def score(self, rows: Rows) -> Scored:
-        _, terms = self._links_and_terms(rows)
+        _, terms = self._pairs_and_terms(rows)
         scores = _to_scores(terms.sum(axis=(0, 1)))
         is_linked = scores > 0
         return Scored(rows[is_linked], scores[is_linked])
 
-    def _links_and_terms(self, rows: Rows) -> tuple[Floats, Floats]:
-        """Return the links to the rows, and what each adds: (channels, history items, rows)."""
+    def _pairs_and_terms(self, rows: Rows) -> tuple[Floats, Floats]:
+        """Return the pair scores, and what each link adds: (graph channels, history items, rows)."""
         items = self._space.items(rows)
-        links = self._space.graph_scores(self._space.pair_scores(self._history, items))
+        pair_scores = self._space.pair_scores(self._history, items)
         after_dislikes = np.exp(-self._query.dislike_penalties(items))
-        by_channel = np.sqrt(links) * _CHANNEL_SHARES[:, None, None]
-        return links, by_channel * self._history.candidate_weights[:, None] * after_dislikes
+        by_channel = np.sqrt(self._space.graph_scores(pair_scores)) * _CHANNEL_SHARES[:, None, None]
+        return pair_scores, by_channel * self._history.candidate_weights[:, None] * after_dislikes
 
     def explain(self, rows: Rows, reasons: Reasons, evidence: object = None) -> list[Why]:
         # The total is a sum, so an ablation is a subtraction.
-        links, terms = self._links_and_terms(rows)
+        pair_scores, terms = self._pairs_and_terms(rows)
         by_age = terms.sum(axis=0).T  # (rows, history items)
         by_group = (_GROUP_MEMBERS @ terms.sum(axis=1)).T  # (rows, REASON_GROUPS)
         source_ages = np.argsort(-by_age, axis=1, kind="stable")[:, :MAX_SOURCES]
@@ -63,7 +63,7 @@ class GraphRanker:
         totals = by_age.sum(axis=1, keepdims=True)
         runs = np.hstack([totals, totals - by_source, totals - by_group])
         ablated = AblatedScores(source_ages, _to_scores(runs))
-        return word_reasons(self._query, reasons, rows, ablated, links, np.arange(len(rows)))
+        return word_reasons(self._query, reasons, rows, ablated, pair_scores, np.arange(len(rows)))
 
 
 class ChannelRanker:

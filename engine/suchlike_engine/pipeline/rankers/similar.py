@@ -19,10 +19,10 @@ from suchlike_engine.similar.prepared import (
     MAX_REASONS,
     Hidden,
     Neighbours,
-    ReasonsJson,
     SimilarModel,
 )
 from suchlike_engine.similar.scoring import Alternatives, SimilarScorer
+from suchlike_engine.similar.stored import ReasonsJson
 from suchlike_schemas.results import Why
 
 # More rows than this are scored afresh, since few of them can be in a prepared list.
@@ -132,7 +132,7 @@ class SimilarRanker:
         built: ReasonsJson = {}
         live: ReasonsJson = {}
         for row, why in fresh.items():
-            (built if row < first_live else live)[row] = msgspec.Raw(_encode(why))
+            (built if row < first_live else live)[row] = _encode(why)
         if built:
             # A stored reason is a view of mapped memory, so keeping it copies nothing.
             self._model.keep_reasons(self._catalog, self._seed, hidden, of_built | built)
