@@ -49,6 +49,18 @@ def test_another_machine_sees_writes_and_erasures_by_itself(open_store, postgres
     assert users == [(None,), (None,), (b"alice",)]
 
 
+def test_a_forget_empties_the_log_though_another_worker_erased_the_mirror_first(
+    open_store, monkeypatch
+):
+    store, other_worker = open_store(), open_store()
+    store.add_events([event("alice")])
+    # The other worker sees the forget first, and has not got to the log when it is acknowledged.
+    monkeypatch.setattr(other_worker._scrubber, "scrub", lambda: None)
+    monkeypatch.setattr(store, "_catch_up", other_worker._catch_up)
+    store.forget("alice")
+    assert b"alice" not in on_disk(store)
+
+
 def test_reads_go_on_through_an_outage_and_writes_recover(open_store, postgres, caplog):
     store = open_store()
     store.add_events([event(item="before")])

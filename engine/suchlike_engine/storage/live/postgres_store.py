@@ -87,6 +87,8 @@ class PostgresStore(SqliteStore):
         """Erase users. Every mirror does the same when it next catches up."""
         with self._tables() as shared:
             shared.forget([digest(user) for user in users], time.time())
+        # Another thread or worker may have erased them from the mirror, and not yet emptied its log.
+        self._scrubber.scrub()
 
     def expire(self, before: float, upto: int, carried: Sequence[ListCount] = ()) -> int:
         """Remove old events, and record that for the mirrors to repeat."""
