@@ -19,6 +19,7 @@ from suchlike_engine.arrays import Floats, Mask, Rows
 from suchlike_engine.behaviour.channels import Channel
 from suchlike_engine.behaviour.config import BehaviourConfig
 from suchlike_engine.behaviour.items import COUNT, INPUT_ITEM_FEATURES, ItemBatch
+from suchlike_engine.compute.bundles import Bundle
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.users.event_table import NO_ID
 from suchlike_engine.users.histories import History, step_numbers
@@ -110,7 +111,7 @@ def feature_names(channels: Iterable[Channel]) -> list[str]:
 def weigh_history(
     history: History,
     item_features: Floats,
-    by_age: AgeWeights,
+    age_weights: Bundle[AgeWeights],
     usual_gap: float,
     session_fading: float,
 ) -> tuple[Floats, Floats, Floats]:
@@ -118,6 +119,7 @@ def weigh_history(
 
     `history` is whole, and oldest first. `item_features` is of the window, newest first.
     """
+    by_age = age_weights.contents
     size = len(item_features)
     weights = history.weights
     times = history.times

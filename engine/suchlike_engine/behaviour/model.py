@@ -13,6 +13,7 @@ from suchlike_engine.behaviour.features import AgeWeights
 from suchlike_engine.behaviour.item_graph import Links, channel_values
 from suchlike_engine.behaviour.network import Network
 from suchlike_engine.behaviour.signals import Signals
+from suchlike_engine.compute.bundles import bundle
 from suchlike_engine.content.sketch import normalise
 from suchlike_engine.content.vector_index import Tuning
 
@@ -123,7 +124,7 @@ class BehaviourModel:
         self.signals = fit.signals
         self.graph = fit.signals.graph.links
         self.shortlists = fit.shortlists
-        self.age_weights = AgeWeights.of(config)
+        self.age_weights = bundle(AgeWeights.of(config))
         # The built rows that live events may link an item to: (items + 1,), with the last for -1.
         self.is_linkable: Mask = np.ones(len(fit.items.counts) + 1, bool)
         self.is_linkable[-1] = False

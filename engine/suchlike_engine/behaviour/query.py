@@ -1,11 +1,8 @@
 """One request's history, as the behaviour rankers need it."""
 
-from functools import cached_property
-
 import numpy as np
 
 from suchlike_engine.arrays import Floats
-from suchlike_engine.behaviour.features import RecentHistory
 from suchlike_engine.behaviour.items import ItemBatch
 from suchlike_engine.behaviour.space import BehaviourSpace
 from suchlike_engine.content.pairs import block_cosines
@@ -18,7 +15,7 @@ class BehaviourQuery:
     """A history, split into the likes that the signals see and the dislikes that cost score."""
 
     def __init__(self, space: BehaviourSpace, merged: History, profile: ContentProfile) -> None:
-        """`merged` has each item once."""
+        """`merged` has each item once, and at least one like."""
         self.space = space
         self.profile = profile
         self.liked = merged
@@ -29,11 +26,7 @@ class BehaviourQuery:
             if len(disliked.rows):
                 self._disliked = disliked.take(slice(-space.model.config.pooling.window, None))
         self.has_dislikes = self._disliked is not None
-
-    @cached_property
-    def recent(self) -> RecentHistory:
-        """The latest of the likes."""
-        return self.space.recent_history(self.liked)
+        self.recent = space.recent_history(self.liked)  # the latest of the likes
 
     def dislike_penalties(self, candidates: ItemBatch) -> Floats:
         """Return what each candidate's logit loses, by its nearest dislike: (candidates,).

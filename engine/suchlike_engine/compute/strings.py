@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
-from xxhash import xxh3_64_intdigest
+from xxhash import xxh3_64_digest, xxh3_64_intdigest
 
 from suchlike_engine.arrays import Array
 
@@ -19,6 +19,11 @@ _DROPPED_BITS = 64 - _HASH_BITS
 def hash_text(text: str) -> int:
     """Return a hash that is the same in every process and release."""
     return xxh3_64_intdigest(text.encode()) >> _DROPPED_BITS
+
+
+def packed_hashes(texts: Iterable[str]) -> bytes:
+    """Return each text's `hash_text` as HASH_BYTES bytes, the highest first, end to end."""
+    return b"".join([xxh3_64_digest(text.encode())[:HASH_BYTES] for text in texts])
 
 
 @dataclass(eq=False, repr=False)

@@ -32,7 +32,10 @@ class Candidates(NamedTuple):
 
     def take(self, places: Array | slice) -> "Candidates":
         """Return the candidates at these places, or under this mask."""
-        return Candidates._make([values[places] for values in self])
+        rows, scores, boosts, sources, lifts = self
+        return Candidates(
+            rows[places], scores[places], boosts[places], sources[places], lifts[places]
+        )
 
     def then(self, more: "Candidates") -> "Candidates":
         """Return these candidates followed by others."""

@@ -8,7 +8,7 @@ import binascii
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from zlib import crc32
 
-from suchlike_engine.compute.strings import HASH_BYTES, hash_text
+from suchlike_engine.compute.strings import HASH_BYTES, packed_hashes
 from suchlike_schemas import limits
 from suchlike_schemas.errors import InvalidRequest, shown
 
@@ -21,7 +21,7 @@ def next_cursor(served: list[int], ids: list[str]) -> str | None:
     """Return the cursor after a page of these ids, or None past the paging depth."""
     if len(served) + len(ids) >= limits.PAGING_DEPTH:
         return None
-    body = b"".join([hashed.to_bytes(HASH_BYTES) for hashed in (*served, *map(hash_text, ids))])
+    body = b"".join([hashed.to_bytes(HASH_BYTES) for hashed in served]) + packed_hashes(ids)
     return urlsafe_b64encode(_check(body) + body).decode()
 
 

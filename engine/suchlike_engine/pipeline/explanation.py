@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from suchlike_engine.arrays import Rows
 from suchlike_engine.pipeline.candidates import Candidates, Source
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_schemas.results import Why
@@ -10,17 +11,11 @@ from suchlike_schemas.results import Why
 def explain(context: RequestContext, results: Candidates) -> list[Why]:
     """Return the reason for each result."""
     sources: list[Source] = results.sources.tolist()
-    rankers = list(dict.fromkeys(source.ranker for source in dict.fromkeys(sources)))
-    if len(rankers) == 1:
-        whys = _by_one_ranker(context, results)
+    runs = list(dict.fromkeys(sources))
+    if len(runs) == 1:
+        whys = runs[0].ranker.explain(results.rows, context.reasons, runs[0].evidence)
     else:
-        by_place: dict[int, Why] = {}
-        for ranker in rankers:
-            places = np.flatnonzero([source.ranker is ranker for source in sources])
-            by_place.update(
-                zip(places.tolist(), _by_one_ranker(context, results.take(places)), strict=True)
-            )
-        whys = [by_place[place] for place in range(results.size)]
+        whys = _ranker_by_ranker(context, results.rows, sources)
     if np.count_nonzero(results.boosts) or np.count_nonzero(results.lifts):
         adjustments = zip(results.boosts.tolist(), results.lifts.tolist(), strict=True)
         whys = [_adjusted(why, *amounts) for why, amounts in zip(whys, adjustments, strict=True)]
@@ -32,15 +27,16 @@ def no_reasons(results: Candidates) -> list[Why]:
     return [Why("") for _ in range(results.size)]
 
 
-def _by_one_ranker(context: RequestContext, results: Candidates) -> list[Why]:
-    """Explain results that one ranker scored.
-
-    Its evidence serves only if it scored them all in one run.
-    """
-    source, *other_runs = dict.fromkeys(results.sources.tolist())
-    evidence = None if other_runs else source.evidence
-    whys: list[Why] = source.ranker.explain(results.rows, context.reasons, evidence)
-    return whys
+def _ranker_by_ranker(context: RequestContext, rows: Rows, sources: list[Source]) -> list[Why]:
+    """Explain results from several runs. A ranker's evidence serves only if it had just one."""
+    by_place: dict[int, Why] = {}
+    for ranker in dict.fromkeys(source.ranker for source in sources):
+        places = [place for place, source in enumerate(sources) if source.ranker is ranker]
+        run, *other_runs = dict.fromkeys(sources[place] for place in places)
+        evidence = None if other_runs else run.evidence
+        whys = ranker.explain(rows[places], context.reasons, evidence)
+        by_place.update(zip(places, whys, strict=True))
+    return [by_place[place] for place in range(len(rows))]
 
 
 def _adjusted(why: Why, personal: float, lift: float) -> Why:
