@@ -5,6 +5,7 @@ import pytest
 import suchlike
 from behaviour.planted import build, walks
 from suchlike_engine.behaviour.config import BehaviourConfig
+from suchlike_indexer import assembly
 
 
 @pytest.fixture(scope="session")
@@ -26,6 +27,14 @@ def own(folder, tmp_path):
     """A copy that a test may write to."""
     with suchlike.open(shutil.copytree(folder, tmp_path / "index")) as opened:
         yield opened
+
+
+@pytest.fixture
+def fixed_point_folder(tmp_path, monkeypatch):
+    """The same index, built as a very large catalog's would be."""
+    monkeypatch.setattr(assembly, "FIXED_POINT_ABOVE", 0)
+    build(walks(), out=tmp_path / "fixed").close()
+    return tmp_path / "fixed"
 
 
 @pytest.fixture

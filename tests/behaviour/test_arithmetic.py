@@ -8,8 +8,10 @@ from suchlike_engine.behaviour.channels import COUNTED
 from suchlike_engine.behaviour.config import BehaviourConfig, EaseConfig, FoldConfig, NetworkConfig
 from suchlike_engine.behaviour.cooccurrence import Sequences, count_links
 from suchlike_engine.behaviour.features import CONTEXT, POOLINGS, pool_features
-from suchlike_engine.behaviour.items import INPUT_ITEM_FEATURES, ITEM_FEATURES
-from suchlike_engine.behaviour.network import BEND
+from suchlike_engine.behaviour.items import INPUT_ITEM_FEATURES, ITEM_FEATURES, LIFT
+from suchlike_engine.behaviour.network import BEND, Network
+from suchlike_engine.behaviour.scoring import BlendArrays, blend_logits
+from suchlike_engine.compute.bundles import bundle
 from suchlike_indexer.behaviour import training
 from suchlike_indexer.behaviour.draws import Keys, uniform
 from suchlike_indexer.behaviour.ease import fit_regressions
@@ -200,3 +202,30 @@ def test_features_are_pooled_as_defined():
         np.tile(context[:, None], 9),
     ]
     assert found == pytest.approx(np.vstack(expected), rel=1e-5)
+
+
+def test_the_fused_blend_pools_clips_the_context_and_adds_the_lift():
+    rng = np.random.default_rng(0)
+
+    def drawn(*shape):
+        return rng.random(shape, np.float32)
+
+    pairs = drawn(4, 6, 9)
+    pooling = drawn(len(POOLINGS), 6)
+    item_features = drawn(9, len(ITEM_FEATURES))
+    context = drawn(len(CONTEXT)) * 3 - 1
+    channels = np.arange(4)
+    kinds = channels[:3], channels == 1, channels == 2
+    features = pool_features(pairs, *kinds, pooling, item_features, context.clip(0, 1))
+    width = len(features)
+    layers = drawn(8, width) - 0.5, drawn(8), drawn(5, 8) - 0.5, drawn(5), drawn(5), drawn(1)
+    network = Network(
+        *layers, np.zeros(width, np.float32), np.ones(width, np.float32), drawn(width)
+    )
+
+    lower = smelu(features.T @ network.first.T + network.first_bias)
+    upper = smelu(lower @ network.second.T + network.second_bias)
+    expected = upper @ network.output + network.output_bias + item_features[:, LIFT] + 0.5
+    blend = bundle(BlendArrays(network, *kinds, channels, item_features[0]))
+    found = blend_logits(blend, pairs, item_features, pooling, context, 0.5)
+    assert found == pytest.approx(expected, abs=1e-4)

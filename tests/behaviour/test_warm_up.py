@@ -40,7 +40,13 @@ print(*sorted(compiled() - before))
 """
 
 
+def compiled_after_warming_up(folder):
+    return subprocess.check_output([sys.executable, "-c", AFTER_WARMING_UP, folder], text=True)
+
+
 def test_no_kernel_is_compiled_after_a_write(folder, tmp_path):
-    copy = shutil.copytree(folder, tmp_path / "index")
-    command = [sys.executable, "-c", AFTER_WARMING_UP, copy]
-    assert subprocess.check_output(command, text=True).strip() == ""
+    assert compiled_after_warming_up(shutil.copytree(folder, tmp_path / "index")).strip() == ""
+
+
+def test_nor_where_only_the_built_vectors_are_in_fixed_point(fixed_point_folder):
+    assert compiled_after_warming_up(fixed_point_folder).strip() == ""

@@ -6,12 +6,22 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array, random_array
 
-from suchlike_engine.compute.dots import row_dots
+from suchlike_engine.compute.bundles import bundle
+from suchlike_engine.compute.dots import all_dots, row_dot, row_dots
+from suchlike_engine.compute.fixed_point import to_fixed_point
+from suchlike_engine.compute.positions import places_of
 from suchlike_engine.compute.sparse import Csr, top_positive
-from suchlike_engine.compute.strings import pack_strings
+from suchlike_engine.compute.strings import (
+    HASH_BYTES,
+    hash_text,
+    pack_strings,
+    pack_table,
+    packed_hashes,
+)
 from suchlike_engine.compute.top_k import DIGITS, distinct, rounded, top_k
-from suchlike_engine.content.kernels import ItemVectors
+from suchlike_engine.content.kernels import ItemVectors, Segments
 from suchlike_engine.content.pairs import block_cosines
+from suchlike_engine.content.sketch import normalise
 from suchlike_engine.search.keys import KeyIndex
 
 SEEDS = range(12)
@@ -26,6 +36,23 @@ def test_row_dots_are_a_product_with_the_chosen_rows(vectors, rows):
     matrix = rng.normal(size=(30, 37)).astype(np.float32)
     chosen = rng.integers(30, size=rows)
     np.testing.assert_allclose(row_dots(few, matrix, chosen), few @ matrix[chosen].T, atol=1e-4)
+
+
+@pytest.mark.parametrize("width", [2, 37, 384])
+def test_products_in_fixed_point_are_those_of_the_floats(width):
+    rng = np.random.default_rng(width)
+    matrix = normalise(rng.normal(size=(300, width)).astype(np.float32))
+    matrix[:3] = np.outer([1, -1, 0], np.eye(width)[0])  # the largest values, and an empty item
+    few = matrix[:5].copy()
+    exact = pytest.approx(few @ matrix.T, abs=1e-4)
+    for stored in matrix, to_fixed_point(matrix):
+        assert row_dots(few, stored, np.arange(300)) == exact
+        assert np.array([all_dots(stored, vector) for vector in few]) == exact
+        assert np.array([[row_dot(stored, row, v) for row in range(300)] for v in few]) == exact
+
+
+def test_places_are_those_of_the_first_equal_value():
+    assert places_of(np.array([7, 2, 5, 7]), np.array([2, 7, 9, 7])).tolist() == [1, 0, -1, 1]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -74,13 +101,27 @@ def test_strings_are_taken_as_they_were_packed():
     assert pack_strings(texts).take([3, 0, 2, 3]) == ["crème", "", "東京", "crème"]
 
 
+@pytest.mark.parametrize("size", [0, 1, 2, 255, 256, 3_000])
+def test_a_table_finds_each_of_its_strings_and_no_other(size):
+    texts = [f"é{number}" for number in range(size + 200)]
+    table = pack_table(texts[:size])
+    assert list(map(table.find, texts)) == [*range(size), *[-1] * 200]
+    by_hash = [table.with_hash(hash_text(text)) for text in texts]
+    assert by_hash == [[at] for at in range(size)] + [[]] * 200
+
+
+def test_packed_hashes_are_each_texts_hash():
+    texts = ["", "tea", "東京"]
+    assert packed_hashes(texts) == b"".join(hash_text(text).to_bytes(HASH_BYTES) for text in texts)
+
+
 def random_vectors(rng, items):
     """Return a segment, with its meaning and its sparse part as dense matrices."""
     dense = rng.normal(size=(items, 9)).astype(np.float32)
     scale = rng.random(items, np.float32)
     sparse = csr_array(random_array((items, COLUMNS), density=0.05, rng=rng, dtype=np.float32))
     vectors = ItemVectors(dense, scale, np.ones(items, np.float32), Csr.of(sparse))
-    return SimpleNamespace(vectors=vectors), dense * scale[:, None], sparse.toarray()
+    return vectors, dense * scale[:, None], sparse.toarray()
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -100,7 +141,8 @@ def test_block_cosines_are_products_of_each_blocks_columns(seed, room):
         plain[0] = meaning[few] @ meaning[many].T
     plain[room - 1] = plain[room - 1 :].sum(axis=0)
 
-    content = SimpleNamespace(built=built, live=live, block_of=block_of, has_meaning=has_meaning)
+    segments = bundle(Segments(built, live, block_of))
+    content = SimpleNamespace(segments=segments, has_meaning=has_meaning)
     out = np.zeros((room, len(few), len(many)), np.float32)
     block_cosines(content, few, many, out)
     np.testing.assert_allclose(out, plain[:room], atol=1e-4)

@@ -14,21 +14,21 @@ from suchlike_engine.compute.jit import kernel
 T = TypeVar("T")
 
 
-class Bundle(structref.StructRefProxy, Generic[T]):  # type: ignore[misc]
+class Bundle(structref.StructRefProxy, Generic[T]):
     """Keeps a tuple of arrays alive, and does not copy them. Only kernels can read `contents`."""
 
     contents: T
 
 
 @structref.register
-class _BundleType(types.StructRef):  # type: ignore[misc]
+class _BundleType(types.StructRef):
     """What Numba calls a `Bundle` inside a kernel."""
 
 
-structref.define_proxy(Bundle, _BundleType, ["contents"])
+structref.define_proxy(Bundle, _BundleType, ["contents"])  # type: ignore[no-untyped-call]
 
 
 @kernel
 def bundle(contents: T) -> Bundle[T]:
     """Return a bundle of a tuple, which may be named and may hold others."""
-    return Bundle(contents)
+    return Bundle(contents)  # type: ignore[no-untyped-call]
