@@ -9,6 +9,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from suchlike_engine.arrays import Array
+from suchlike_engine.compute.strings import pack_strings
+from suchlike_engine.compute.tokenising import tokenise_all
 from suchlike_engine.content.config import Block, cell_tags, cell_text
 from suchlike_engine.content.mentions import mentions
 from suchlike_engine.content.series import series_names
@@ -66,22 +68,27 @@ class TokenCounter:
             return self._mentions(block)
         if block.kind == "words":
             return summed([self._words(name, block) for name in block.columns])
-        tokenisers = {"plain": self._plain, "name": self._series, "tags": self._tags}
-        tokenise = tokenisers[block.kind]
+        if block.kind == "plain":
+            return summed([self._count_words(name, block, plain_words) for name in block.columns])
+        tokenise = self._series if block.kind == "name" else self._tags
         return summed([self._count(name, block.namespace, tokenise) for name in block.columns])
 
     def _words(self, name: str, block: Block) -> SparseMatrix:
         """Count the terms of one column for the words block, without its boilerplate."""
         column = self._columns[name]
-        counts = self._count(name, block.namespace, self._stemmed)
+        counts = self._count_words(name, block, self._analyser.terms)
         is_beside_text = column.role == "title" and len(block.columns) > 1
         return counts * (_TITLE_WORD_WEIGHT if is_beside_text else 1.0)
 
-    def _plain(self, column: Column, value: Value) -> Tokens:
-        return plain_words(cell_text(column, value))
-
-    def _stemmed(self, column: Column, value: Value) -> Tokens:
-        return self._analyser.terms(cell_text(column, value))
+    def _count_words(
+        self, name: str, block: Block, split: Callable[[str], list[str]]
+    ) -> SparseMatrix:
+        """Count the words that `split` finds in each cell of one column."""
+        column = self._columns[name]
+        texts = pack_strings(cell_text(column, value) for value in self._values[name])
+        index_of = _TokenIndices(self._vocabulary, block.namespace)
+        indices, starts = tokenise_all(texts, lambda text: map(index_of.__getitem__, split(text)))
+        return self._matrix(np.ones(len(indices), np.float32), indices, starts)
 
     def _series(self, column: Column, value: Value) -> Tokens:
         return series_names(cell_text(column, value), self._analyser)

@@ -6,7 +6,7 @@ from itertools import groupby
 
 import regex
 
-from suchlike_engine.search.analyser import Analyser
+from suchlike_engine.search.analyser import Analyser, analyser_of
 
 # An initial, or a word that starts with a capital and ends without one.
 _CAPITALISED = r"(?:\p{Lu}\.|\p{Lu}[\p{L}\p{M}-]*\p{Ll}\p{M}*)"
@@ -49,7 +49,7 @@ def _names_in(run: str, analyser: Analyser) -> list[str]:
 @cache
 def _name_test(language: str) -> Callable[[str], bool]:
     """Return a function that tells whether a capitalised word can be part of a name."""
-    analyser = Analyser(language)
+    analyser = analyser_of(language)
 
     @lru_cache(_CACHED_WORDS)
     def is_in_a_name(word: str) -> bool:

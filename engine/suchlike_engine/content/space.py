@@ -22,7 +22,7 @@ from suchlike_engine.content.stored import ContentArrays, SegmentArrays
 from suchlike_engine.content.vector_index import VectorIndex, VectorIndexArrays
 from suchlike_engine.content.vocabulary import Vocabulary
 from suchlike_engine.filtering.scope import Scope
-from suchlike_engine.search.analyser import Analyser
+from suchlike_engine.search.analyser import analyser_of
 
 # An exact search with a sparse part asks FAISS for this many more neighbours than are wanted. The
 # more it has, the tighter the bound on the rest.
@@ -102,7 +102,7 @@ class Content:
 
     def __init__(self, stored: ContentArrays) -> None:
         self.config = stored.recipe
-        self.analyser = Analyser(self.config.language)
+        self.analyser = analyser_of(self.config.language)
         self.vocabulary = Vocabulary(stored.vocabulary)
         self.frequencies = stored.frequencies
         self.block_of = stored.block_of

@@ -3,7 +3,7 @@
 import re
 import threading
 import unicodedata
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import chain
 
 import regex
@@ -111,3 +111,9 @@ class Analyser:
             return folded
         with self._stemming:
             return str(self._stemmer.stemWord(folded)) or folded
+
+
+@cache
+def analyser_of(language: str) -> Analyser:
+    """Return the process's analyser of a language, so that no word has to be stemmed twice."""
+    return Analyser(language)

@@ -8,7 +8,7 @@ import numpy as np
 
 from suchlike_engine.arrays import Array, Floats
 from suchlike_engine.compute.growing import Growing, Runs, objects
-from suchlike_engine.search.analyser import Analyser
+from suchlike_engine.search.analyser import analyser_of
 from suchlike_engine.search.config import Document, SearchConfig
 from suchlike_engine.search.segment import SearchArrays, Segment, make_segment
 from suchlike_engine.search.synonyms import Groups, Synonyms
@@ -19,7 +19,7 @@ class TextIndex:
 
     def __init__(self, stored: SearchArrays) -> None:
         self.config = stored.config
-        self.analyser = Analyser(self.config.language)
+        self.analyser = analyser_of(self.config.language)
         self.built_titles = stored.titles
         self._built = stored.built
         self._documents = Growing(objects([]))  # of the live rows

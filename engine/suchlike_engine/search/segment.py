@@ -9,8 +9,9 @@ import numpy as np
 
 from suchlike_engine.arrays import Array, Floats, Mask, Rows
 from suchlike_engine.compute.jit import kernel
-from suchlike_engine.compute.strings import Strings
-from suchlike_engine.search.analyser import Analyser
+from suchlike_engine.compute.strings import Strings, pack_strings
+from suchlike_engine.compute.tokenising import tokenise_all
+from suchlike_engine.search.analyser import analyser_of
 from suchlike_engine.search.codes import code_key
 from suchlike_engine.search.config import NAMING_KINDS, Document, SearchConfig
 from suchlike_engine.search.keys import KeyIndex
@@ -29,7 +30,7 @@ from suchlike_engine.search.tag_index import TagCollector, TagIndex, tag_name
 from suchlike_engine.search.titles import title_keys
 from suchlike_engine.search.words import split_words
 
-# Tags repeat, so the words of this many are kept while a segment is made.
+# Tags repeat, so the names of this many are kept while a segment is made.
 _CACHED_TAGS = 100_000
 
 
@@ -84,16 +85,14 @@ class _SegmentBuilder:
     def __init__(self, config: SearchConfig) -> None:
         self._config = config
         self._size = 0
-        self._numbers = _Numbers()
-        self._tokens = array("i")
-        # For each title, tag or text: the place of its cell, and where its tokens end.
+        # Each title, tag or text, and the place of its cell.
+        self._texts: list[str] = []
         self._cells = array("q")
-        self._ends = array("q")
         self._titles: list[tuple[str, int]] = []
         self._codes: list[str] = []
         self._code_owners = array("i")
         self._tags = TagCollector()
-        self._read_tag = lru_cache(_CACHED_TAGS)(_read_tag)
+        self._tag_name = lru_cache(_CACHED_TAGS)(tag_name)
 
     def add(self, document: Document) -> None:
         """Take in the next document."""
@@ -102,29 +101,29 @@ class _SegmentBuilder:
         for at, field in enumerate(self._config.fields):
             for text in document.cells[at]:
                 if field.kind == "tags":
-                    name, words = self._read_tag(field.name, text)
-                    self._tags.add(name, at, number)
-                else:
-                    words = split_words(text)
+                    self._tags.add(self._tag_name(field.name, text), at, number)
                 if field.kind == "title":
                     self._titles += [(key, number) for key in title_keys(text)]
-                self._tokens.extend(map(self._numbers.__getitem__, words))
+                self._texts.append(text)
                 self._cells.append(number << DOCUMENT_SHIFT | at << FIELD_SHIFT)
-                self._ends.append(len(self._tokens))
         for code, source in document.codes:
             self._codes.append(code_key(code))
             self._code_owners.extend((number, source))
 
     def pack(self) -> Segment:
         """Return the index of all that was added."""
-        analyser = Analyser(self._config.language)
-        words = list(self._numbers)
+        analyser = analyser_of(self._config.language)
+        numbers = _Numbers()
+        tokens, token_starts = tokenise_all(
+            pack_strings(self._texts), lambda text: map(numbers.__getitem__, split_words(text))
+        )
+        words = list(numbers)
         kinds = [field.kind for field in self._config.fields]
         lengths = np.zeros((len(kinds), self._size), np.float32)
         starts, places = _invert(
-            np.asarray(self._tokens),
+            tokens,
             np.asarray(self._cells),
-            np.asarray(self._ends),
+            token_starts[1:],
             np.array([analyser.is_stop_word(word) for word in words], bool),
             np.array([0 if kind in NAMING_KINDS else 1 for kind in kinds], np.int64),
             np.array([kind == "title" for kind in kinds], bool),
@@ -140,10 +139,6 @@ class _SegmentBuilder:
             code_owners=np.array(self._code_owners, np.int32).reshape(-1, 2),
             tags=self._tags.pack(),
         )
-
-
-def _read_tag(field_name: str, tag: str) -> tuple[str, list[str]]:
-    return tag_name(field_name, tag), split_words(tag)
 
 
 @kernel

@@ -4,7 +4,6 @@ The loss is a softmax over in-batch negatives, with an L2 penalty on leaving the
 """
 
 import numpy as np
-from scipy.special import log_softmax
 
 from suchlike_engine.arrays import Array
 from suchlike_engine.behaviour.config import BehaviourConfig
@@ -98,6 +97,8 @@ def _unpack(parameters: Array) -> tuple[float, Array]:
 
 
 def _loss_and_gradient(parameters: Array, cosines: Array, l2: float) -> tuple[float, Array]:
+    from scipy.special import log_softmax  # as slow to import as `minimize`
+
     log_sharpness, log_factors = _unpack(parameters)
     factors = np.exp(log_sharpness + log_factors)
     log_chances = log_softmax(np.einsum("b,bpc->pc", factors, cosines), axis=1)

@@ -9,7 +9,7 @@ from suchlike_engine.behaviour.channels import CONTENT, REASON_GROUPS
 from suchlike_engine.content.config import COLUMN_PREFIX, Block, EncoderConfig, cell_text
 from suchlike_engine.content.counting import SparseMatrix, as_numbers
 from suchlike_engine.content.mentions import mentions
-from suchlike_engine.search.analyser import Analyser
+from suchlike_engine.search.analyser import analyser_of
 from suchlike_indexer.reading import ParsedCatalog
 from suchlike_schemas.errors import InvalidInput, shown, suggest
 from suchlike_schemas.settings import Settings
@@ -159,7 +159,7 @@ def _most_texts_have_names(catalog: ParsedCatalog, names: list[str], language: s
     """Whether these columns mostly hold proper names. If few do, a block would set those apart."""
     if language == "german":  # where every noun has a capital
         return False
-    analyser = Analyser(language)
+    analyser = analyser_of(language)
     columns = [column for column in catalog.columns if column.name in names]
     rows = range(0, len(catalog.ids), max(1, len(catalog.ids) // _SAMPLED_TEXTS))
     with_names = 0

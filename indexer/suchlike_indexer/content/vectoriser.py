@@ -19,7 +19,7 @@ from suchlike_engine.content.sketch import sketch_width
 from suchlike_engine.content.stored import ContentArrays
 from suchlike_engine.content.vector_index import CodeArrays, VectorIndexArrays
 from suchlike_engine.content.vocabulary import Vocabulary
-from suchlike_engine.search.analyser import Analyser
+from suchlike_engine.search.analyser import analyser_of
 from suchlike_indexer.content.blocks import set_default_weights
 from suchlike_indexer.content.telling_words import telling_columns
 from suchlike_indexer.content.vector_indexes import (
@@ -39,7 +39,7 @@ class CountedTokens:
     def __init__(self, catalog: ParsedCatalog, config: EncoderConfig) -> None:
         self.vocabulary = Vocabulary()
         columns = {column.name: column for column in catalog.columns}
-        analyser = Analyser(config.language)
+        analyser = analyser_of(config.language)
         self.counter = TokenCounter(catalog.values, columns, self.vocabulary, analyser)
         self.counts = count_blocks(config, self.counter)
 
