@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -24,14 +23,6 @@ _PRICE_WRITERS = 1
 _VISITORS = 500
 
 
-@dataclass
-class WriteRates:
-    """The writes a second that were reached. They are known once the stream has ended."""
-
-    events: float = 0.0
-    prices: float = 0.0
-
-
 def change_items(port: int, items: pd.DataFrame) -> None:
     """Give a thousand items a new price, and some of them a new title or stock level."""
     random = np.random.default_rng(6)
@@ -46,35 +37,52 @@ def change_items(port: int, items: pd.DataFrame) -> None:
         client.send("/v1/items", {"items": records})
 
 
-@contextmanager
-def stream_of_writes(port: int, size: int, users: list[str], seed: int) -> Iterator[WriteRates]:
-    """Send 50 events and 5 price changes a second, one to a request, until the block ends."""
-    people = users[:_VISITORS] + [f"visitor-{number}" for number in range(_VISITORS)]
+class WriteStream:
+    """Sends 50 events and 5 price changes a second, one to a request."""
 
-    def send_event(client: Client, random: np.random.Generator) -> None:
-        user = people[random.integers(len(people))]
-        event = {"user_id": user, "item_id": int(random.integers(size))}
+    def __init__(self, port: int, size: int, users: list[str], seed: int) -> None:
+        self._port = port
+        self._size = size
+        self._people = users[:_VISITORS] + [f"visitor-{number}" for number in range(_VISITORS)]
+        self._random = np.random.default_rng(seed)
+        self._seconds = 0.0
+        self._events = 0
+        self._prices = 0
+
+    @property
+    def note(self) -> str:
+        """The rates that were reached."""
+        events = self._events / self._seconds
+        prices = self._prices / self._seconds
+        return f"{events:.0f} events and {prices:.1f} prices a second"
+
+    @contextmanager
+    def flowing(self) -> Iterator[None]:
+        """Send writes until the block ends."""
+        stop = threading.Event()
+        sends = [self._send_event] * _EVENT_WRITERS + [self._send_price] * _PRICE_WRITERS
+        start = time.perf_counter()
+        with ThreadPoolExecutor(len(sends)) as pool:
+            writers = [
+                pool.submit(_steadily, self._port, send, random, stop)
+                for send, random in zip(sends, self._random.spawn(len(sends)), strict=True)
+            ]
+            try:
+                yield
+            finally:
+                stop.set()
+                self._seconds += time.perf_counter() - start
+        sent = [writer.result() for writer in writers]
+        self._events += sum(sent[:_EVENT_WRITERS])
+        self._prices += sum(sent[_EVENT_WRITERS:])
+
+    def _send_event(self, client: Client, random: np.random.Generator) -> None:
+        user = self._people[random.integers(len(self._people))]
+        event = {"user_id": user, "item_id": int(random.integers(self._size))}
         client.send("/v1/events", {"events": [event]})
 
-    def send_price(client: Client, random: np.random.Generator) -> None:
-        client.send("/v1/items", {"items": [_new_price(int(random.integers(size)), random)]})
-
-    stop = threading.Event()
-    sends = [send_event] * _EVENT_WRITERS + [send_price] * _PRICE_WRITERS
-    randoms = np.random.default_rng(seed).spawn(len(sends))
-    reached = WriteRates()
-    with ThreadPoolExecutor(len(sends)) as pool:
-        writers = [
-            pool.submit(_steadily, port, send, random, stop)
-            for send, random in zip(sends, randoms, strict=True)
-        ]
-        try:
-            yield reached
-        finally:
-            stop.set()
-    rates = [writer.result() for writer in writers]
-    reached.events = sum(rates[:_EVENT_WRITERS])
-    reached.prices = sum(rates[_EVENT_WRITERS:])
+    def _send_price(self, client: Client, random: np.random.Generator) -> None:
+        client.send("/v1/items", {"items": [_new_price(int(random.integers(self._size)), random)]})
 
 
 def _new_price(item: int, random: np.random.Generator) -> dict[str, Any]:
@@ -86,14 +94,13 @@ def _steadily(
     send: Callable[[Client, np.random.Generator], None],
     random: np.random.Generator,
     stop: threading.Event,
-) -> float:
-    """Send until told to stop, catching up after a delay, and return the rate that was reached."""
-    start = time.perf_counter()
+) -> int:
+    """Send until told to stop, catching up after a delay, and return how many were sent."""
     # Each writer starts at a moment of its own, so that they do not all send at once.
-    first = start + random.random() / _WRITES_PER_SECOND
+    first = time.perf_counter() + random.random() / _WRITES_PER_SECOND
     sent = 0
     with closing(Client(port, SECRET_KEY)) as client:
         while not stop.wait(first + sent / _WRITES_PER_SECOND - time.perf_counter()):
             send(client, random)
             sent += 1
-    return sent / (time.perf_counter() - start)
+    return sent

@@ -4,7 +4,9 @@ import re
 import statistics
 import subprocess
 import tempfile
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import AbstractContextManager, closing, nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlencode
@@ -15,7 +17,7 @@ from scripts.benchmark.workloads import Query
 _CONNECTIONS = 8
 _ROUND_SECONDS = 1
 # How many rounds count, after the one that warms up.
-_ROUNDS = 3
+_ROUNDS = 5
 # No server here answers more than this many requests a second.
 _MAX_RATE = 25_000
 # So this many queries last for all the rounds.
@@ -25,7 +27,7 @@ QUERIES = _MAX_RATE * _ROUND_SECONDS * (_ROUNDS + 1)
 class Rate(NamedTuple):
     """How fast a server answered."""
 
-    per_second: float  # the median of the rounds
+    per_second: float  # the mean of the rounds
     has_repeats: bool  # it outran its queries, as it can on a small catalog
 
     @property
@@ -45,22 +47,44 @@ def with_parameters(paths: list[str], options: Query) -> list[str]:
     return [f"{path}&{parameters}" for path in paths]
 
 
-def rate(port: int, paths: list[str], key: str | None = None) -> Rate:
-    """Request the paths in rounds, each going on from where the last stopped."""
-    rates = []
-    sent = 0
-    for _ in range(_ROUNDS + 1):
-        start = sent % len(paths)
-        ahead = (paths[start:] + paths[:start])[: _MAX_RATE * _ROUND_SECONDS]
-        answered, per_second = _round(port, ahead, key)
+@dataclass
+class Load:
+    """Requests for one server. Each round goes on from where the last stopped."""
+
+    port: int
+    paths: list[str]
+    key: str | None = None
+    # What else happens during each round, such as a stream of writes.
+    meanwhile: Callable[[], AbstractContextManager[object]] = nullcontext
+    sent: int = 0
+
+    def warm_up(self) -> None:
+        """Run a round that does not count."""
+        self.run_round()
+        # A first use may compile a kernel for longer than a round lasts, so wait for that.
+        with closing(Client(self.port, self.key)) as client:
+            client.send(self.paths[0], method="GET")
+
+    def run_round(self) -> float:
+        """Return the requests a second of one more round."""
+        start = self.sent % len(self.paths)
+        ahead = (self.paths[start:] + self.paths[:start])[: _MAX_RATE * _ROUND_SECONDS]
+        with self.meanwhile():
+            answered, per_second = _round(self.port, ahead, self.key)
         # One request on each connection was under way at the end.
-        sent += answered + _CONNECTIONS
-        if not rates:
-            # A first use may compile a kernel for longer than the warm-up lasts, so wait for that.
-            with closing(Client(port, key)) as client:
-                client.send(paths[0], method="GET")
-        rates.append(per_second)
-    return Rate(statistics.median(rates[1:]), sent > len(paths))
+        self.sent += answered + _CONNECTIONS
+        return per_second
+
+
+def rates(*loads: Load) -> list[Rate]:
+    """Return the rate of each load. They take turns, since a shared machine's speed drifts."""
+    for load in loads:
+        load.warm_up()
+    rounds = [[load.run_round() for load in loads] for _ in range(_ROUNDS)]
+    return [
+        Rate(statistics.fmean(own_rounds), load.sent > len(load.paths))
+        for load, own_rounds in zip(loads, zip(*rounds, strict=True), strict=True)
+    ]
 
 
 def _round(port: int, paths: list[str], key: str | None) -> tuple[int, float]:

@@ -49,8 +49,9 @@ def measure(inputs: BenchmarkInputs, size: int) -> Iterator[Figure]:
             peer_paths = load.with_parameters(
                 load.as_paths(f"{_PEER_INDEX}/search", queries), {"limit": 10} | peer_options
             )
-            rate = load.rate(ours.port, paths, SECRET_KEY)
-            theirs = load.rate(peer.port, peer_paths)
+            rate, theirs = load.rates(
+                load.Load(ours.port, paths, SECRET_KEY), load.Load(peer.port, peer_paths)
+            )
             yield Figure(
                 label,
                 rate.per_second,

@@ -4,7 +4,8 @@ import itertools
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -46,25 +47,30 @@ def measure(inputs: BenchmarkInputs, size: int) -> Iterator[Figure]:
         for kind in _LABELS
     }
     users = workloads.users(load.QUERIES)
-    plain = _plain_rates(inputs, size, paths) if size <= ENCODED_UP_TO else {}
+    with _plain_service(inputs, size) as plain_port, servers.serving(inputs.built(size)) as server:
 
-    def compared(kind: str, day: str, rate: load.Rate, note: str = "") -> Figure:
-        musts = _QUIET_MUSTS if day == "quiet" else _BUSY_MUSTS
-        theirs = plain.get(kind)
-        return Figure(
-            f"{_LABELS[kind]}: {day}",
-            rate.per_second,
-            "/s",
-            peer="plain",
-            theirs=theirs,
-            ratio=rate.per_second / theirs if theirs else None,
-            at_least=musts.get(size, {}).get(kind),
-            note="; ".join(filter(None, [note, rate.note])),
-        )
+        def compared(kind: str, day: str, ours: load.Load) -> Figure:
+            work = f"{_LABELS[kind]}: {day}"
+            if plain_port is None:
+                [rate] = load.rates(ours)
+                return Figure(work, rate.per_second, "/s", note=rate.note)
+            # The plain service answers a cart as it does some likes.
+            plain_paths = paths["recommend" if kind == "together" else kind]
+            rate, plain = load.rates(ours, load.Load(plain_port, plain_paths))
+            musts = _QUIET_MUSTS if day == "quiet" else _BUSY_MUSTS
+            return Figure(
+                work,
+                rate.per_second,
+                "/s",
+                peer="plain",
+                theirs=plain.per_second,
+                ratio=rate.per_second / plain.per_second,
+                at_least=musts.get(size, {}).get(kind),
+                note=rate.note,
+            )
 
-    with servers.serving(inputs.built(size)) as server:
         for kind, asked in paths.items():
-            yield compared(kind, "quiet", load.rate(server.port, asked, SECRET_KEY))
+            yield compared(kind, "quiet", load.Load(server.port, asked, SECRET_KEY))
 
         busy_day.change_items(server.port, inputs.items(size))
         with closing(Client(server.port, SECRET_KEY)) as client:
@@ -73,20 +79,22 @@ def measure(inputs: BenchmarkInputs, size: int) -> Iterator[Figure]:
         for day, (options, key) in _BUSY_CALLERS.items():
             for kind, asked in paths.items():
                 busy_paths = load.with_parameters(asked, options)
-                with busy_day.stream_of_writes(server.port, size, users, next(seeds)) as writes:
-                    rate = load.rate(server.port, busy_paths, key)
-                note = f"{writes.events:.0f} events and {writes.prices:.1f} prices a second"
-                yield compared(kind, day, rate, note)
+                writes = busy_day.WriteStream(server.port, size, users, next(seeds))
+                ours = load.Load(server.port, busy_paths, key, writes.flowing)
+                figure = compared(kind, day, ours)
+                yield replace(figure, note="; ".join(filter(None, [writes.note, figure.note])))
             # A public key may have a behaviour model of its own, which is read from then on.
             memory = servers.memory_gb(server.pid)
             work = f"memory of two workers, after: {day}"
             yield Figure(work, memory, "GB", at_most=_MOST_GB.get(size))
 
 
-def _plain_rates(
-    inputs: BenchmarkInputs, size: int, paths: dict[str, list[str]]
-) -> dict[str, float]:
-    """Return the plain service's requests a second. It answers a cart as it does some likes."""
+@contextmanager
+def _plain_service(inputs: BenchmarkInputs, size: int) -> Iterator[int | None]:
+    """Run the plain service and yield its port, or None for a catalog that was not encoded."""
+    if size > ENCODED_UP_TO:
+        yield None
+        return
     port = servers.free_port()
     command = [sys.executable, "-m", "gunicorn", "--workers", str(servers.WORKERS)]
     command += ["--timeout", "300", "--bind", f"{servers.HOST}:{port}"]
@@ -101,8 +109,4 @@ def _plain_rates(
             "OMP_NUM_THREADS": "1",
         }
         with servers.running(command, port, "/healthz", environment):
-            rates = {
-                kind: load.rate(port, paths[kind]).per_second
-                for kind in ("similar", "recommend", "search")
-            }
-    return rates | {"together": rates["recommend"]}
+            yield port
