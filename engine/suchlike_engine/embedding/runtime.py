@@ -29,9 +29,10 @@ PRECISION_VARIABLE = "SUCHLIKE_PRECISION"
 _CUDA = "CUDAExecutionProvider"
 _CPU = "CPUExecutionProvider"
 _LOG_ERRORS_ONLY = 3  # one of ONNX Runtime's severity levels
-# Each change of shape costs OpenVINO half a millisecond, so where it has bfloat16 a query of up to
-# this many tokens, about eight words, is padded to this length.
-_SHORT_QUERY_TOKENS = 12
+# Each change of shape costs OpenVINO half a millisecond, so where it has bfloat16 a query is padded to
+# the first of these lengths that holds it. Padding costs as much as real tokens do, and each length
+# has its own copy of the weights. They suit about five words and ten.
+_PADDED_LENGTHS = (10, 16)
 _WARM_UP_TOKENS = 4
 # How many kernels OpenVINO's streams may cache between them. Each keeps some for every shape of
 # batch, which by default comes to hundreds of megabytes.
@@ -156,15 +157,16 @@ class OpenVinoNetwork:
         self.name = f"OpenVINO, {precision}"
         self.inputs = self._any_shape.inputs
         can_pad = "attention_mask" in self.inputs and self._any_shape.gives_tokens
-        # In float32 padding gains little or nothing, and a second compiled model costs memory.
-        self._pads_queries = precision != "float32" and can_pad
+        # In float32 padding gains little or nothing, and each compiled model costs memory.
+        self._padded_lengths = _PADDED_LENGTHS if precision != "float32" and can_pad else ()
 
     def run(self, feed: Feed) -> Floats:
         return self._any_shape.run(feed)
 
     def run_query(self, feed: Feed) -> Floats:
-        if self._pads_queries and feed["input_ids"].shape[1] <= _SHORT_QUERY_TOKENS:
-            return self._query_model(_SHORT_QUERY_TOKENS).run_padded(feed)
+        for length in self._padded_lengths:
+            if feed["input_ids"].shape[1] <= length:
+                return self._query_model(length).run_padded(feed)
         return self._query_model(None).run(feed)
 
     def _query_model(self, length: int | None) -> "_CompiledModel":
