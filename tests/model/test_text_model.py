@@ -52,6 +52,14 @@ def test_a_vector_depends_on_neither_its_batch_nor_its_thread(model, synopses):
     np.testing.assert_allclose([*map(model.encode_query, texts[::-1])], queries[::-1], atol=1e-6)
 
 
+def test_padding_changes_no_vector(model, default_folder, synopses, monkeypatch):
+    words = " ".join(synopses).split()
+    texts = [" ".join(words[count : 2 * count]) for count in range(1, 260, 3)]
+    padded = model.encode(texts)
+    monkeypatch.setenv("SUCHLIKE_PRECISION", "float32")  # in which nothing is padded
+    assert (padded * TextModel(default_folder).encode(texts)).sum(axis=1).min() > 0.9999
+
+
 def test_a_query_finds_what_it_does_in_float32(model, default_folder, synopses, monkeypatch):
     queries = [" ".join(text.split()[: 1 + at % 20]) for at, text in enumerate(synopses[:100])]
     fast = np.array([model.encode_query(query) for query in queries])

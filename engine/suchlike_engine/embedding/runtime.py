@@ -6,6 +6,7 @@ Runtime serves a GPU, and float32, in which it is a little quicker and takes les
 """
 
 import logging
+import math
 import os
 import sys
 import threading
@@ -32,7 +33,10 @@ _LOG_ERRORS_ONLY = 3  # one of ONNX Runtime's severity levels
 # Each change of shape costs OpenVINO half a millisecond, so where it has bfloat16 a query is padded to
 # the first of these lengths that holds it. Padding costs as much as real tokens do, and each length
 # has its own copy of the weights. They suit about five words and ten.
-_PADDED_LENGTHS = (10, 16)
+_QUERY_LENGTHS = (10, 16)
+# A shape that it has not met costs it as much as a hundred tokens do, so an item's text is padded to
+# a length with no more than this many significant bits.
+_LENGTH_BITS = 4
 _WARM_UP_TOKENS = 4
 # How many kernels OpenVINO's streams may cache between them. Each keeps some for every shape of
 # batch, which by default comes to hundreds of megabytes.
@@ -54,6 +58,9 @@ class TextNetwork(Protocol):
 
     name: str  # the runtime and its precision, in words
     inputs: list[str]
+
+    def padded_length(self, tokens: int) -> int:
+        """Return the length at which `run` should be given a text of so many tokens."""
 
     def run(self, feed: Feed) -> Floats:
         """Return (texts, tokens, dimensions), or (texts, dimensions) if the network pools."""
@@ -116,6 +123,9 @@ class OnnxRuntimeNetwork:
         self.name = "ONNX Runtime, CUDA" if self.is_on_gpu else "ONNX Runtime, float32"
         self.inputs = [port.name for port in self._session.get_inputs()]
 
+    def padded_length(self, tokens: int) -> int:
+        return tokens
+
     def run(self, feed: Feed) -> Floats:
         return np.asarray(self._session.run(self._outputs, feed)[0], np.float32)
 
@@ -158,14 +168,20 @@ class OpenVinoNetwork:
         self.inputs = self._any_shape.inputs
         can_pad = "attention_mask" in self.inputs and self._any_shape.gives_tokens
         # In float32 padding gains little or nothing, and each compiled model costs memory.
-        self._padded_lengths = _PADDED_LENGTHS if precision != "float32" and can_pad else ()
+        self._pads = precision != "float32" and can_pad
+
+    def padded_length(self, tokens: int) -> int:
+        if not self._pads:
+            return tokens
+        step = 1 << max(0, tokens.bit_length() - _LENGTH_BITS)
+        return step * math.ceil(tokens / step)
 
     def run(self, feed: Feed) -> Floats:
         return self._any_shape.run(feed)
 
     def run_query(self, feed: Feed) -> Floats:
-        for length in self._padded_lengths:
-            if feed["input_ids"].shape[1] <= length:
+        for length in _QUERY_LENGTHS:
+            if self._pads and feed["input_ids"].shape[1] <= length:
                 return self._query_model(length).run_padded(feed)
         return self._query_model(None).run(feed)
 

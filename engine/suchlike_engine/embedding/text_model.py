@@ -87,8 +87,8 @@ class TextModel:
         if not ids:
             return np.zeros(self.dimension, np.float32)
         run = network.run_query if self._serves else network.run
-        output = run(_feed(network, [ids], prompt))
-        return _normalised(self._pool(output)).reshape(-1)
+        output = run(_feed(network, [ids], len(ids), prompt))
+        return _normalised(self._pool(output, [ids])).reshape(-1)
 
     def count_pieces(self, word: str) -> int:
         """Return how many tokens a word is: 1 if it is in the model's vocabulary."""
@@ -110,19 +110,21 @@ class TextModel:
         prompt = self._card.document
         ids = [tokenizer.token_ids(text, prompt.text) for text in texts]
         vectors = np.zeros((len(texts), self.dimension), np.float32)
-        for rows in _batches(ids):
-            output = network.run(_feed(network, [ids[row] for row in rows], prompt))
-            vectors[rows] = _normalised(self._pool(output))
+        lengths = [min(network.padded_length(len(each)), self._card.max_tokens) for each in ids]
+        for length, rows in _batches(lengths):
+            batch = [ids[row] for row in rows]
+            output = network.run(_feed(network, batch, length, prompt))
+            vectors[rows] = _normalised(self._pool(output, batch))
         return vectors
 
-    def _pool(self, output: Floats) -> Floats:
-        """Reduce the network's output to (texts, dimension)."""
+    def _pool(self, output: Floats, batch: list[list[int]]) -> Floats:
+        """Reduce the network's output for some texts' token ids to (texts, dimension)."""
         if self._card.pooling == "done":
             return output
         if self._card.pooling == "cls":
             return output[:, 0]
         # The sum points the same way as the mean, and it is normalised next.
-        return np.asarray(output.sum(axis=1))
+        return np.array([output[at, : len(ids)].sum(axis=0) for at, ids in enumerate(batch)])
 
     def _load(self) -> tuple[ModelTokenizer, TextNetwork]:
         """Load the model once in each process.
@@ -160,29 +162,33 @@ def _tasks(texts: Sequence[str], threads: int) -> list[Rows]:
     return [task for task in np.split(rows, cuts) if len(task)]
 
 
-def _batches(ids: list[list[int]]) -> Iterator[list[int]]:
-    """Yield the positions of texts that have the same number of tokens, other than 0.
+def _batches(lengths: list[int]) -> Iterator[tuple[int, list[int]]]:
+    """Yield a length other than 0, and the positions of some texts that have it.
 
-    So no work goes on padding, and no vector depends on its batch.
+    No text is padded for the sake of another, so no vector depends on its batch.
     """
     by_length: dict[int, list[int]] = {}
-    for row, tokens in enumerate(ids):
-        if tokens:
-            by_length.setdefault(len(tokens), []).append(row)
+    for row, length in enumerate(lengths):
+        if length:
+            by_length.setdefault(length, []).append(row)
     for length, rows in by_length.items():
         size = max(1, _MAX_TOKENS_PER_BATCH // length)
         for start in range(0, len(rows), size):
-            yield rows[start : start + size]
+            yield length, rows[start : start + size]
 
 
-def _feed(network: TextNetwork, batch: list[list[int]], prompt: Prompt) -> Feed:
-    """Return the inputs that this network takes, for token ids that are (texts, tokens)."""
-    ids = np.array(batch, np.int64)
-    pooling_mask = np.ones_like(ids)
+def _feed(network: TextNetwork, batch: list[list[int]], length: int, prompt: Prompt) -> Feed:
+    """Return the inputs that this network takes for some texts' token ids: each (texts, length)."""
+    ids = np.zeros((len(batch), length), np.int64)
+    attention_mask = np.zeros_like(ids)
+    for at, tokens in enumerate(batch):
+        ids[at, : len(tokens)] = tokens
+        attention_mask[at, : len(tokens)] = 1
+    pooling_mask = attention_mask.copy()
     pooling_mask[:, : prompt.unpooled] = 0
     offered = {
         "input_ids": ids,
-        "attention_mask": np.ones_like(ids),
+        "attention_mask": attention_mask,
         "token_type_ids": np.zeros_like(ids),
         "pooling_mask": pooling_mask,
     }
