@@ -5,12 +5,9 @@ import re
 from collections import Counter
 from pathlib import Path, PurePosixPath
 
-from markdown_it import MarkdownIt
-
 from suchlike_engine.values.cells import as_text
 from suchlike_indexer.reading.formats.decoding import to_utf8
 from suchlike_indexer.reading.formats.file_limits import Allowance
-from suchlike_indexer.reading.formats.front_matter import split_front_matter
 from suchlike_indexer.reading.formats.packing import File, is_zip, opening, read_bytes, zip_members
 from suchlike_indexer.reading.formats.records import Record, in_chunks, table_of
 from suchlike_indexer.reading.table import FileOptions, TextTable, count
@@ -87,6 +84,11 @@ def _is_content(name: str) -> bool:
 
 def read_posts(path: Path, posts: Posts, options: FileOptions) -> TextTable:
     """Make a row of each post: its slug as the id, its front matter, and its body as HTML."""
+    # These are slow to import, and most catalogs are not posts.
+    from markdown_it import MarkdownIt
+
+    from suchlike_indexer.reading.formats.front_matter import split_front_matter
+
     name = path.resolve().name
     if is_zip(path):
         unpacked = sum(
