@@ -46,7 +46,7 @@ def measure(inputs: BenchmarkInputs, size: int) -> Iterator[Figure]:
     # They are distinct, since copies would tie as neighbours.
     texts = synopses_of(inputs.text_files[-1])[: min(size, TEXTS)]
     queries = [" ".join(text.split()[:QUERY_WORDS]) for text in texts[:QUERIES]]
-    runtime = TextModel(prepare_model(model)).runtime
+    runtime = TextModel(prepare_model(model), serves=False).runtime
     rounds: dict[str, list[TimedRound]] = {side: [] for side in SIDES}
     with ExitStack() as stack:
         spawn = multiprocessing.get_context("spawn")
@@ -116,7 +116,7 @@ def _encoders(
     """Load one side, and return its functions for many texts and for one query."""
     folder = prepare_model(model)
     if side == "ours":
-        return TextModel(folder).encode, TextModel(folder, threads=1).encode_query
+        return TextModel(folder, serves=False).encode, TextModel(folder, threads=1).encode_query
     from sentence_transformers import SentenceTransformer
 
     peer = SentenceTransformer(model)

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -60,15 +61,54 @@ def test_padding_changes_no_vector(model, default_folder, synopses, monkeypatch)
     assert (padded * TextModel(default_folder).encode(texts)).sum(axis=1).min() > 0.9999
 
 
+def short_queries(synopses):
+    return [" ".join(text.split()[: 1 + at % 20]) for at, text in enumerate(synopses[:100])]
+
+
+def assert_they_find_the_same(fast, exact, items):
+    assert (fast * exact).sum(axis=1).min() > 0.997
+    ours, theirs = (np.argsort(-vectors @ items.T)[:, :10] for vectors in (fast, exact))
+    assert np.mean([len(set(a) & set(b)) for a, b in zip(ours, theirs, strict=True)]) >= 9.6
+
+
 def test_a_query_finds_what_it_does_in_float32(model, default_folder, synopses, monkeypatch):
-    queries = [" ".join(text.split()[: 1 + at % 20]) for at, text in enumerate(synopses[:100])]
+    queries = short_queries(synopses)
     fast = np.array([model.encode_query(query) for query in queries])
     monkeypatch.setenv("SUCHLIKE_PRECISION", "float32")
     exact = TextModel(default_folder).encode(queries)
-    assert (fast * exact).sum(axis=1).min() > 0.997
-    items = model.encode(synopses)
-    ours, theirs = (np.argsort(-vectors @ items.T)[:, :10] for vectors in (fast, exact))
-    assert np.mean([len(set(a) & set(b)) for a, b in zip(ours, theirs, strict=True)]) >= 9.6
+    assert_they_find_the_same(fast, exact, model.encode(synopses))
+
+
+WITHOUT_BFLOAT16 = """
+import json, sys
+from pathlib import Path
+from suchlike_engine.embedding import runtime
+from suchlike_engine.embedding.text_model import TextModel
+runtime._has_bfloat16 = lambda core: False
+model = TextModel(Path(sys.argv[1]), threads=1)
+print(json.dumps([model.encode_query(text).tolist() for text in json.load(sys.stdin)]))
+"""
+
+
+@pytest.mark.skipif(find_spec("openvino") is None, reason="needs openvino")
+@pytest.mark.parametrize(
+    "instructions", ["ALL", "AVX2"]
+)  # only AVX2 adds bytes' products in 16 bits
+def test_without_bfloat16_a_query_is_still_encoded_in_bytes(
+    model, default_folder, synopses, instructions, monkeypatch
+):
+    queries = short_queries(synopses)
+    printed = subprocess.check_output(
+        [sys.executable, "-c", WITHOUT_BFLOAT16, default_folder],
+        input=json.dumps(queries),
+        env=os.environ | {"ONEDNN_MAX_CPU_ISA": instructions},
+        text=True,
+    )
+    fast = np.array(json.loads(printed))
+    monkeypatch.setenv("SUCHLIKE_PRECISION", "float32")
+    exact = TextModel(default_folder).encode(queries)
+    assert fast[0] @ exact[0] < 0.9999
+    assert_they_find_the_same(fast, exact, model.encode(synopses))
 
 
 def test_progress_counts_every_text(model):

@@ -1,8 +1,8 @@
 """Run a text model's ONNX file with the runtime that this machine has.
 
 Each platform installs one: OpenVINO on x86 Linux and Windows, and ONNX Runtime elsewhere. OpenVINO
-has bfloat16 kernels for x86, which ONNX Runtime lacks. Where a user has installed both, ONNX
-Runtime serves a GPU, and float32, in which it is a little quicker and takes less memory.
+runs in bfloat16 and int8 on x86. Where a user has installed both, ONNX Runtime serves a GPU, and
+work that is all in float32, in which it is a little quicker and takes less memory.
 """
 
 import logging
@@ -10,6 +10,7 @@ import math
 import os
 import sys
 import threading
+from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -20,7 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from suchlike_engine.arrays import Floats
-from suchlike_engine.embedding.quantising import with_byte_weights
+from suchlike_engine.embedding.quantising import with_byte_convolutions, with_byte_weights
 from suchlike_schemas.errors import InvalidInput, ModelUnavailable, shown
 
 logger = logging.getLogger("suchlike")
@@ -30,7 +31,8 @@ PRECISION_VARIABLE = "SUCHLIKE_PRECISION"
 _CUDA = "CUDAExecutionProvider"
 _CPU = "CPUExecutionProvider"
 _LOG_ERRORS_ONLY = 3  # one of ONNX Runtime's severity levels
-# Each change of shape costs OpenVINO half a millisecond, so where it has bfloat16 a query is padded to
+_X86 = "intel64"  # OpenVINO's name for it, whoever made the processor
+# Each change of shape costs OpenVINO half a millisecond, so outside float32 a query is padded to
 # the first of these lengths that holds it. Padding costs as much as real tokens do, and each length
 # has its own copy of the weights. They suit about five words and ten.
 _QUERY_LENGTHS = (10, 16)
@@ -46,6 +48,8 @@ _CACHED_KERNELS = 512
 _ACTIVATIONS_PER_SCALE = 32
 
 Precision = Literal["float32", "bfloat16", "int8"]
+
+Rewrite = Callable[[Any], Any]  # of one OpenVINO model into another
 
 Feed = dict[str, NDArray[np.int64]]  # a network's inputs by name, each (texts, tokens)
 
@@ -69,21 +73,24 @@ class TextNetwork(Protocol):
         """Do the same for one text, where the latency matters more than the throughput."""
 
 
-def open_network(file: Path, threads: int, suits_bfloat16: bool) -> TextNetwork:
-    """Load an ONNX file in the fastest way that this machine has, for this many threads."""
-    query_precision = _query_precision(suits_bfloat16)
+def open_network(file: Path, threads: int, suits_bfloat16: bool, serves: bool) -> TextNetwork:
+    """Load an ONNX file in the fastest way that this machine has, for this many threads.
+
+    Unless it `serves`, the speed of queries does not count.
+    """
+    query_precision = _query_precision(suits_bfloat16, serves)
     has_onnxruntime = find_spec("onnxruntime") is not None
     has_openvino = find_spec("openvino") is not None
     with _opening:
         network = _open_on_gpu(file) if has_onnxruntime else None
         if network is None and has_openvino and query_precision != "float32":
-            network = _open_in_bfloat16(file, threads, query_precision)
+            network = _open_below_float32(file, threads, query_precision)
         if network is not None:
             return network
         if has_onnxruntime:
             return OnnxRuntimeNetwork(file, [_CPU])
         try:
-            return OpenVinoNetwork(_import_openvino().Core(), file, threads, "float32")
+            return OpenVinoNetwork(_import_openvino().Core(), file, threads, "float32", "float32")
         except (ImportError, RuntimeError) as error:
             reason = " ".join(str(error).split())
             raise ModelUnavailable(
@@ -93,11 +100,12 @@ def open_network(file: Path, threads: int, suits_bfloat16: bool) -> TextNetwork:
             ) from error
 
 
-def _query_precision(suits_bfloat16: bool) -> Precision:
-    """Return the precision for queries. Below float32, other texts run in bfloat16."""
+def _query_precision(suits_bfloat16: bool, serves: bool) -> Precision:
+    """Return the precision for queries. Below float32, other texts run in bfloat16 if they can."""
+    lowest: Precision = "int8" if serves else "bfloat16"
     setting = os.environ.get(PRECISION_VARIABLE) or "auto"
     precisions: dict[str, Precision] = {
-        "auto": "int8" if suits_bfloat16 else "float32",
+        "auto": lowest if suits_bfloat16 else "float32",
         "float32": "float32",
         "bfloat16": "bfloat16",
     }
@@ -154,21 +162,22 @@ def _import_onnxruntime() -> Any:
 class OpenVinoNetwork:
     """Runs a network with OpenVINO, in bfloat16 or float32, and queries perhaps in int8."""
 
-    def __init__(self, core: Any, file: Path, threads: int, query_precision: Precision) -> None:
+    def __init__(
+        self, core: Any, file: Path, threads: int, precision: Precision, query_precision: Precision
+    ) -> None:
         # It is read once, so that the compiled models share the file's weights.
         self._compile = partial(_CompiledModel, core, core.read_model(file), threads)
-        precision: Precision = "float32" if query_precision == "float32" else "bfloat16"
-        self._any_shape = self._compile(precision)
+        self._precision = precision
         self._query_precision = query_precision
+        self._any_shape = self._compile(precision)
         # The models for queries, by fixed length or None for any. Each is compiled on first use.
         self._for_queries: dict[int | None, _CompiledModel] = {}
-        if query_precision == precision:
-            self._for_queries[None] = self._any_shape
         self.name = f"OpenVINO, {precision}"
         self.inputs = self._any_shape.inputs
         can_pad = "attention_mask" in self.inputs and self._any_shape.gives_tokens
         # In float32 padding gains little or nothing, and each compiled model costs memory.
-        self._pads = precision != "float32" and can_pad
+        self._pads = can_pad and precision != "float32"
+        self._query_lengths = _QUERY_LENGTHS if can_pad and query_precision != "float32" else ()
 
     def padded_length(self, tokens: int) -> int:
         if not self._pads:
@@ -180,8 +189,8 @@ class OpenVinoNetwork:
         return self._any_shape.run(feed)
 
     def run_query(self, feed: Feed) -> Floats:
-        for length in _QUERY_LENGTHS:
-            if self._pads and feed["input_ids"].shape[1] <= length:
+        for length in self._query_lengths:
+            if feed["input_ids"].shape[1] <= length:
                 return self._query_model(length).run_padded(feed)
         return self._query_model(None).run(feed)
 
@@ -189,15 +198,31 @@ class OpenVinoNetwork:
         if length not in self._for_queries:
             with _opening:
                 if length not in self._for_queries:  # another thread may have held the lock
-                    self._for_queries[length] = self._compile(self._query_precision, length)
+                    self._for_queries[length] = self._compile_for_queries(length)
         return self._for_queries[length]
+
+    def _compile_for_queries(self, length: int | None) -> "_CompiledModel":
+        in_bytes = self._query_precision == "int8"
+        if in_bytes and self._precision == "bfloat16":  # such a processor has VNNI too
+            return self._compile("float32", length, with_byte_weights)
+        if length is None:
+            return self._any_shape  # convolutions would be compiled again for each length
+        if in_bytes:
+            return self._compile("float32", length, with_byte_convolutions)
+        return self._compile(self._precision, length)
 
 
 class _CompiledModel:
     """A network that OpenVINO has compiled for any batch, or for one text of a fixed length."""
 
     def __init__(
-        self, core: Any, model: Any, threads: int, precision: Precision, length: int | None = None
+        self,
+        core: Any,
+        model: Any,
+        threads: int,
+        precision: Precision,
+        length: int | None = None,
+        rewrite: Rewrite | None = None,
     ) -> None:
         options = {
             "INFERENCE_PRECISION_HINT": "bf16" if precision == "bfloat16" else "f32",
@@ -212,8 +237,8 @@ class _CompiledModel:
         if length:
             model = model.clone()
             model.reshape({name: [1, length] for name in self.inputs})
-        if precision == "int8":
-            model = with_byte_weights(model)
+        if rewrite:
+            model = rewrite(model)
         self._model = core.compile_model(model, "CPU", options)
         self._idle_requests: SimpleQueue[Any] = SimpleQueue()
         self._idle_padded: SimpleQueue[_PaddedRequest] = SimpleQueue()
@@ -261,15 +286,21 @@ class _PaddedRequest:
         return np.array(self._output[:, :length], np.float32)
 
 
-def _open_in_bfloat16(file: Path, threads: int, query_precision: Precision) -> TextNetwork | None:
-    """Load the file in bfloat16, or return None if the processor or OpenVINO cannot run it so."""
+def _open_below_float32(file: Path, threads: int, query_precision: Precision) -> TextNetwork | None:
+    """Load the file with OpenVINO, or return None if it could run nothing here below float32."""
     try:
         core = _import_openvino().Core()
-        if "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
-            return OpenVinoNetwork(core, file, threads, query_precision)
+        if _has_bfloat16(core):
+            return OpenVinoNetwork(core, file, threads, "bfloat16", query_precision)
+        if query_precision == "int8" and core.get_property("CPU", "DEVICE_ARCHITECTURE") == _X86:
+            return OpenVinoNetwork(core, file, threads, "float32", query_precision)
     except (ImportError, RuntimeError) as error:
-        logger.info("OpenVINO cannot run %s in bfloat16: %s", file, error)
+        logger.info("OpenVINO cannot run %s below float32: %s", file, error)
     return None
+
+
+def _has_bfloat16(core: Any) -> bool:
+    return "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
 def _import_openvino() -> Any:

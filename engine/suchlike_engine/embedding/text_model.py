@@ -140,7 +140,8 @@ class TextModel:
     def _open(self) -> tuple[ModelTokenizer, TextNetwork]:
         try:
             tokenizer = ModelTokenizer(self._folder, self._card)
-            network = open_network(self._folder / NETWORK_FILE, self._threads, self._card.bfloat16)
+            file = self._folder / NETWORK_FILE
+            network = open_network(file, self._threads, self._card.bfloat16, self._serves)
         except Error:
             raise
         except Exception as error:  # the libraries' errors have no narrower base

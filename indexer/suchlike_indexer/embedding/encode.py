@@ -127,7 +127,7 @@ def _worker_model(folder: Path) -> TextModel:
 
     It gets one thread, since a Dask worker already runs a task on each of its own.
     """
-    return TextModel(folder, threads=1)
+    return TextModel(folder, threads=1, serves=False)
 
 
 def _reuse(vectors: Floats, keys: Array, previous: Generation | None) -> Mask:
