@@ -4,12 +4,14 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from numba import TypingError
 from scipy.sparse import csr_array, random_array
 
 from suchlike_engine.compute.bundles import bundle
 from suchlike_engine.compute.dots import all_dots, row_dot, row_dots
 from suchlike_engine.compute.fixed_point import to_fixed_point
 from suchlike_engine.compute.positions import places_of
+from suchlike_engine.compute.products import product
 from suchlike_engine.compute.sparse import Csr, top_positive
 from suchlike_engine.compute.strings import (
     HASH_BYTES,
@@ -36,6 +38,26 @@ def test_row_dots_are_a_product_with_the_chosen_rows(vectors, rows):
     matrix = rng.normal(size=(30, 37)).astype(np.float32)
     chosen = rng.integers(30, size=rows)
     np.testing.assert_allclose(row_dots(few, matrix, chosen), few @ matrix[chosen].T, atol=1e-4)
+
+
+@pytest.mark.parametrize("rows", [1, 6, 7, 64])
+@pytest.mark.parametrize("columns", [0, 1, 15, 16, 17, 105])
+def test_a_product_in_tiles_is_the_plain_one(rows, columns):
+    rng = np.random.default_rng(columns)
+    left = rng.normal(size=(rows, 37)).astype(np.float32)
+    right = rng.normal(size=(37, columns)).astype(np.float32)
+    np.testing.assert_allclose(product(left, right), left @ right, atol=1e-4)
+
+
+def test_a_product_of_sizes_that_do_not_fit_is_refused():
+    with pytest.raises(ValueError, match="inner sizes"):
+        product(np.ones((2, 19), np.float32), np.ones((20, 20), np.float32))
+
+
+@pytest.mark.parametrize("right", [np.ones((20, 20), np.float32).T, np.ones((20, 20))])
+def test_lanes_refuse_a_matrix_that_they_would_misread(right):
+    with pytest.raises(TypingError, match="float32 in C order"):
+        product(np.ones((2, 20), right.dtype), right)
 
 
 @pytest.mark.parametrize("width", [2, 37, 384])

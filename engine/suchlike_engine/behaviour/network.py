@@ -6,6 +6,7 @@ import numpy as np
 
 from suchlike_engine.arrays import Floats
 from suchlike_engine.compute.jit import kernel
+from suchlike_engine.compute.products import product
 
 # A unit bends from flat to straight over this distance on each side of 0.
 BEND = np.float32(2)
@@ -35,14 +36,14 @@ class Network(NamedTuple):
 
     def logits(self, features: Floats, shift: float = 0.0) -> Floats:
         """Return (candidates,) logits for (features, candidates) inputs, each plus `shift`."""
-        return forward(self, features, shift)
+        return forward(self, np.ascontiguousarray(features), shift)
 
 
 @kernel
 def forward(network: Network, features: Floats, shift: float) -> Floats:
     """Do the work of `Network.logits`. Other kernels can call this."""
-    hidden = _add_bias_and_activate(np.dot(network.first, features), network.first_bias)
-    sums = np.dot(network.second, hidden)
+    hidden = _add_bias_and_activate(product(network.first, features), network.first_bias)
+    sums = product(network.second, hidden)
     return _output(sums, network.second_bias, network.output, network.output_bias, shift)
 
 
