@@ -152,12 +152,11 @@ def _numbered(places: Places, readings: Array, importance: Floats, documents: in
             if is_stop_word != takes_stop_words:
                 continue
             for place in places[start:end]:
-                document = place >> DOCUMENT_SHIFT
+                document = np.uint64(place >> DOCUMENT_SHIFT)
                 if not is_stop_word:
                     has_term[document] = True
-                if has_term[document]:
-                    kept[size] = place | number
-                    size += 1
+                kept[np.uint64(size)] = place | number  # the next overwrites it, unless it is kept
+                size += has_term[document]
     return kept[:size]
 
 
@@ -173,12 +172,11 @@ def _weigh_terms(
     for place in places:
         document = place >> DOCUMENT_SHIFT
         reading = readings[place % MAX_READINGS]
-        if document != previous:
-            found += 1
-            previous = document
-        for term in range(reading["start"], reading["end"]):
-            if reading["weight"] > 0 and last_counted[term] != document:
-                frequencies[term] += 1
+        found += document != previous
+        previous = document
+        if reading["weight"] > 0:
+            for term in range(np.uint64(reading["start"]), np.uint64(reading["end"])):
+                frequencies[term] += last_counted[term] != document
                 last_counted[term] = document
     idf = np.empty(len(importance), np.float32)
     for term, frequency in enumerate(frequencies):
@@ -244,7 +242,7 @@ def _measure(
         start = reading["start"]
         end = reading["end"]
         weight = reading["weight"]
-        for term in range(start, end):
+        for term in range(np.uint64(start), np.uint64(end)):
             if is_title[field]:
                 title_tf[term] = max(title_tf[term], weight * boosts[field])
             else:
@@ -258,7 +256,7 @@ def _measure(
             fit = min(fit, run_fit[start])
             opens = run_opens[start]
         if end - first > 1:
-            for term in range(first, end):
+            for term in range(np.uint64(first), np.uint64(end)):
                 adjacent[term] = max(adjacent[term], fit)
         # A stop word that is left out may be part of the name, as in "will smith".
         full_fit = fit if end - first == terms else fit * np.float32(_SKIPPED_FIT)
@@ -286,21 +284,25 @@ def _measure(
         if at + 1 < len(places) and places[at + 1] >> DOCUMENT_SHIFT == document:
             continue
         norm = K1 * (1 - B + B * lengths[document] / mean_length)
+        bm25 = coverage = in_title = in_runs = 0.0
+        # Which terms a document has cannot be predicted, so each is a factor and not a branch.
         for term in range(terms):
             share = shares[term + 1] - shares[term]
-            tf[term] += title_tf[term]
-            if tf[term] > 0:
-                features[size, BM25] += share * tf[term] / (tf[term] + norm)
-                features[size, COVERAGE] += share
-            if title_tf[term] > 0:
-                features[size, IN_TITLE] += share
-            features[size, ADJACENT] += share * adjacent[term]
+            frequency = tf[term] + title_tf[term]
+            bm25 += share * frequency / (frequency + norm)
+            coverage += share * (frequency > 0)
+            in_title += share * (title_tf[term] > 0)
+            in_runs += share * adjacent[term]
             tf[term] = 0
             title_tf[term] = 0
             adjacent[term] = 0
-        if features[size, COVERAGE] > 0 or features[size, TITLE_START] > 0:
+        if coverage > 0 or features[size, TITLE_START] > 0:
             documents[size] = document
+            features[size, BM25] = bm25
+            features[size, COVERAGE] = coverage
+            features[size, IN_TITLE] = in_title
+            features[size, ADJACENT] = in_runs
             size += 1
         else:
-            features[size] = 0
+            features[size, NAME] = 0
     return documents[:size], features[:size]
