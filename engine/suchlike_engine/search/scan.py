@@ -30,7 +30,6 @@ from suchlike_engine.search.places import (
     LAST,
     MAX_FIELDS,
     MAX_READINGS,
-    NOWHERE,
     POSITION_SHIFT,
     Places,
 )
@@ -89,10 +88,9 @@ class Scan(NamedTuple):
         return _readings_at(self.places, self.documents, positions, len(self.readings))
 
 
-# A `Reading`, as the kernels get it. `size` is the number of its places.
+# A `Reading`, as the kernels get it.
 _READING = np.dtype(
     [
-        ("size", np.int64),
         ("start", np.int64),
         ("end", np.int64),
         ("length", np.int64),
@@ -109,15 +107,9 @@ def scan(corpus: Corpus, readings: Sequence[Reading], importance: Floats) -> Sca
     # Where a word is two terms, as in "bang bang", the later must take up its run first.
     readings.sort(key=attrgetter("start"), reverse=True)
     table = np.array(
-        [
-            (len(each.places), each.start, each.end, each.length, each.weight, each.fit)
-            for each in readings
-        ],
-        _READING,
+        [(each.start, each.end, each.length, each.weight, each.fit) for each in readings], _READING
     )
-    places = np.concatenate([NOWHERE, *(each.places for each in readings)])
-    places = _numbered(places, table, importance, len(corpus.visible))
-    places.sort()
+    places = _numbered(readings, importance.tolist(), len(corpus.visible))
     idf, found = _weigh_terms(places, table, importance, corpus.size)
     documents, features = _measure(
         places,
@@ -133,31 +125,36 @@ def scan(corpus: Corpus, readings: Sequence[Reading], importance: Floats) -> Sca
     return Scan(documents, features, idf, readings, places)
 
 
-@kernel
-def _numbered(places: Places, readings: Array, importance: Floats, documents: int) -> Places:
-    """Return the readings' places, which are laid end to end, each with its reading's number.
+def _numbered(readings: list[Reading], importance: list[float], documents: int) -> Places:
+    """Return the readings' places in order, each with its reading's number.
 
     Those of stop words, which are most of them, are kept only in documents with another term.
     """
-    kept = np.empty(len(places), np.int64)
-    has_term = np.zeros(documents, np.bool_)
+    kept = np.empty(sum([len(each.places) for each in readings]), np.int64)
+    has_term = np.zeros(documents, bool)
+    are_stop_words = [not any(importance[each.start : each.end]) for each in readings]
     size = 0
-    for takes_stop_words in (False, True):
-        end = 0
-        for number in range(len(readings)):
-            reading = readings[number]
-            start = end
-            end += reading["size"]
-            is_stop_word = not importance[reading["start"] : reading["end"]].any()
-            if is_stop_word != takes_stop_words:
-                continue
-            for place in places[start:end]:
-                document = np.uint64(place >> DOCUMENT_SHIFT)
-                if not is_stop_word:
-                    has_term[document] = True
-                kept[np.uint64(size)] = place | number  # the next overwrites it, unless it is kept
-                size += has_term[document]
-    return kept[:size]
+    for number in sorted(range(len(readings)), key=are_stop_words.__getitem__):
+        size = _append(
+            kept, size, readings[number].places, number, are_stop_words[number], has_term
+        )
+    places = kept[:size]
+    places.sort()
+    return places
+
+
+@kernel
+def _append(
+    kept: Places, size: int, places: Places, number: int, is_stop_word: bool, has_term: Mask
+) -> int:
+    """Put one reading's places after the `size` that are kept, and return how many there are now."""
+    for place in places:
+        document = np.uint64(place >> DOCUMENT_SHIFT)
+        if not is_stop_word:
+            has_term[document] = True
+        kept[np.uint64(size)] = place | number  # the next overwrites it, unless it is kept
+        size += has_term[document]
+    return size
 
 
 @kernel
