@@ -1,7 +1,6 @@
 """Build the content space of a catalog: its item vectors and their indexes."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 import faiss
 import numpy as np
@@ -28,6 +27,7 @@ from suchlike_indexer.content.vector_indexes import (
     fit_vector_index,
 )
 from suchlike_indexer.reading import ParsedCatalog
+from suchlike_indexer.workers.background import in_background
 
 # Above this many items, a text search scans compressed codes although the main index is flat.
 _SEARCH_CODES_ABOVE = 3_000
@@ -58,11 +58,9 @@ class ContentBuilder:
         self.config = config
         self._meaning = meaning
         # Embeddings do not depend on the weights, so they are indexed once. Sketches do. FAISS
-        # leaves Python's lock free, so the counting goes on meanwhile.
-        with ThreadPoolExecutor(1) as pool:
-            indexing = pool.submit(_index_meaning, config.uses_model, meaning)
-            counted = tokens()
-        self._meaning_index, self._search_codes = indexing.result()
+        # leaves Python's lock free, so the counting and the encoding go on meanwhile.
+        self._indexing = in_background(_index_meaning, config.uses_model, meaning)
+        counted = tokens()
         vocabulary = counted.vocabulary
         self._counter = counted.counter
         self._counts = counted.counts
@@ -79,8 +77,9 @@ class ContentBuilder:
     def arrays(self) -> ContentArrays:
         """Encode the items with the config's present weights."""
         encoded = encode(self.config, self._counter, self._counts, self._frequencies, self._meaning)
-        index = self._meaning_index or fit_vector_index(encoded.dense)
         built = encoded.segment()
+        meaning_index, search_codes = self._indexing.result()
+        index = meaning_index or fit_vector_index(encoded.dense)
         is_telling = telling_columns(
             self.config, self._frequencies, self._block_of, built.postings, index.vectors
         )
@@ -92,7 +91,7 @@ class ContentBuilder:
             is_telling=is_telling,
             built=built,
             index=index,
-            search_codes=self._search_codes,
+            search_codes=search_codes,
         )
 
 
