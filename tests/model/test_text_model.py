@@ -53,6 +53,17 @@ def test_a_vector_depends_on_neither_its_batch_nor_its_thread(model, synopses):
     np.testing.assert_allclose([*map(model.encode_query, texts[::-1])], queries[::-1], atol=1e-6)
 
 
+@pytest.mark.parametrize("words", [1, 4, 5, 10, 14])
+def test_a_query_is_the_same_whichever_came_before_it(model, default_folder, words):
+    """A process's first query compiles one fixed length, and later ones a model with them all."""
+    text = " ".join(["tea", "cup"][at % 2] for at in range(words))
+    first = TextModel(default_folder, threads=1).encode_query(text)
+    for other in ("tea", "tea " * 12):
+        model.encode_query(other)
+    np.testing.assert_allclose(model.encode_query(text), first, atol=1e-6)
+    assert first @ model.encode([text])[0] > 0.997
+
+
 def test_padding_changes_no_vector(model, default_folder, synopses, monkeypatch):
     words = " ".join(synopses).split()
     texts = [" ".join(words[count : 2 * count]) for count in range(1, 260, 3)]

@@ -10,7 +10,7 @@ import math
 import os
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -21,6 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from suchlike_engine.arrays import Floats
+from suchlike_engine.embedding.fixed_lengths import with_fixed_lengths
 from suchlike_engine.embedding.quantising import with_byte_convolutions, with_byte_weights
 from suchlike_schemas.errors import InvalidInput, ModelUnavailable, shown
 
@@ -34,8 +35,8 @@ _LOG_ERRORS_ONLY = 3  # one of ONNX Runtime's severity levels
 _X86 = "intel64"  # OpenVINO's name for it, whoever made the processor
 # Each change of shape costs OpenVINO half a millisecond, so outside float32 a query is padded to
 # the first of these lengths that holds it. Padding costs as much as real tokens do, and each length
-# has its own copy of the weights. They suit about five words and ten.
-_QUERY_LENGTHS = (10, 16)
+# takes time to compile.
+_QUERY_LENGTHS = (6, 8, 10, 12, 16)
 # A shape that it has not met costs it as much as a hundred tokens do, so an item's text is padded to
 # a length with no more than this many significant bits.
 _LENGTH_BITS = 4
@@ -198,22 +199,32 @@ class OpenVinoNetwork:
         if length not in self._for_queries:
             with _opening:
                 if length not in self._for_queries:  # another thread may have held the lock
-                    self._for_queries[length] = self._compile_for_queries(length)
+                    self._compile_for_queries(length)
         return self._for_queries[length]
 
-    def _compile_for_queries(self, length: int | None) -> "_CompiledModel":
+    def _compile_for_queries(self, length: int | None) -> None:
+        if length is None:
+            self._for_queries[None] = self._in_query_precision(())
+            return
+        # A command asks one query, and so waits for only one length. A second one brings them all.
+        is_first = self._for_queries.keys().isdisjoint(self._query_lengths)
+        lengths = (length,) if is_first else self._query_lengths
+        self._for_queries.update(dict.fromkeys(lengths, self._in_query_precision(lengths)))
+
+    def _in_query_precision(self, lengths: Sequence[int]) -> "_CompiledModel":
+        """Return a model for queries of these fixed lengths or, with none, of any length."""
         in_bytes = self._query_precision == "int8"
         if in_bytes and self._precision == "bfloat16":  # such a processor has VNNI too
-            return self._compile("float32", length, with_byte_weights)
-        if length is None:
+            return self._compile("float32", lengths, with_byte_weights)
+        if not lengths:
             return self._any_shape  # convolutions would be compiled again for each length
         if in_bytes:
-            return self._compile("float32", length, with_byte_convolutions)
-        return self._compile(self._precision, length)
+            return self._compile("float32", lengths, with_byte_convolutions)
+        return self._compile(self._precision, lengths)
 
 
 class _CompiledModel:
-    """A network that OpenVINO has compiled for any batch, or for one text of a fixed length."""
+    """A network that OpenVINO has compiled for any batch, or for one text of some fixed lengths."""
 
     def __init__(
         self,
@@ -221,7 +232,7 @@ class _CompiledModel:
         model: Any,
         threads: int,
         precision: Precision,
-        length: int | None = None,
+        lengths: Sequence[int] = (),
         rewrite: Rewrite | None = None,
     ) -> None:
         options = {
@@ -234,11 +245,10 @@ class _CompiledModel:
         }
         self.inputs = [port.any_name for port in model.inputs]
         self.gives_tokens = len(model.outputs[0].partial_shape) == 3  # (texts, tokens, dimensions)
-        if length:
-            model = model.clone()
-            model.reshape({name: [1, length] for name in self.inputs})
         if rewrite:
             model = rewrite(model)
+        if lengths:
+            model = with_fixed_lengths(model, lengths)
         self._model = core.compile_model(model, "CPU", options)
         self._idle_requests: SimpleQueue[Any] = SimpleQueue()
         self._idle_padded: SimpleQueue[_PaddedRequest] = SimpleQueue()
@@ -246,7 +256,7 @@ class _CompiledModel:
         # run is made here, under the caller's lock.
         zeros = np.zeros((1, _WARM_UP_TOKENS), np.int64)
         ones = np.ones_like(zeros)
-        run = self.run_padded if length else self.run
+        run = self.run_padded if lengths else self.run
         run({name: ones if "mask" in name else zeros for name in self.inputs})
 
     def run(self, feed: Feed) -> Floats:
@@ -259,7 +269,7 @@ class _CompiledModel:
         return output
 
     def run_padded(self, feed: Feed) -> Floats:
-        """Run one text that is no longer than the fixed length."""
+        """Run one text that is no longer than the longest fixed length."""
         try:
             request = self._idle_padded.get_nowait()
         except Empty:
