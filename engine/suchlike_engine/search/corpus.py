@@ -9,7 +9,6 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from copy import copy
 from functools import cached_property
 from itertools import accumulate
-from operator import attrgetter
 from typing import Literal
 
 import numpy as np
@@ -17,7 +16,6 @@ import numpy as np
 from suchlike_engine.arrays import NO_ROWS, Array, Mask, Rows
 from suchlike_engine.compute.jit import kernel
 from suchlike_engine.search.codes import code_key
-from suchlike_engine.search.keys import KeyIndex
 from suchlike_engine.search.lexicon import Lexicon
 from suchlike_engine.search.live import TextIndex
 from suchlike_engine.search.memo import Memo, remembered
@@ -35,8 +33,6 @@ from suchlike_engine.search.words import keys_of, stems_of
 # "names" are the fields of `NAMING_KINDS`.
 Where = Literal["title", "names", "anywhere"]
 
-_BY_SPELLING = attrgetter("spellings")
-_BY_STEM = attrgetter("stems")
 _NO_LIMIT = np.iinfo(np.int64).max
 # To look a place up takes this share of the time that it takes to scan it.
 _LOOK_UP_COST = 0.15
@@ -97,27 +93,32 @@ class Corpus:
     @remembered
     def word(self, word: str, where: Where = "anywhere") -> Places:
         """Return the places of a word in any of its inflections."""
-        return self._places(_BY_STEM, stems_of(word, self.analyser), False, where)
+        return self._places(_with_stem, stems_of(word, self.analyser), where)
 
     @remembered
     def spelled(self, word: str, where: Where = "anywhere") -> Places:
         """Return the places of a word, whatever its accents and punctuation."""
-        return self._places(_BY_SPELLING, keys_of(word), False, where)
+        return self._places(_spelled, keys_of(word), where)
 
     @remembered
     def starting(self, start: str, where: Where = "anywhere") -> Places:
         """Return the places of the words that start with some letters."""
-        return self._places(_BY_SPELLING, keys_of(start), True, where)
+        return self._places(_starting, keys_of(start), where)
+
+    @remembered
+    def extending(self, start: str, where: Where) -> Places:
+        """Return the places of the words that start with some letters and go on."""
+        return self._places(_extending, keys_of(start), where)
 
     @remembered
     def has(self, word: str) -> bool:
         """Return whether a word is anywhere, whatever its accents and punctuation."""
-        return len(self._places(_BY_SPELLING, keys_of(word), False, "anywhere", limit=1)) > 0
+        return len(self._places(_spelled, keys_of(word), "anywhere", limit=1)) > 0
 
     @remembered
     def has_start(self, start: str) -> bool:
         """Return whether any word starts with some letters."""
-        return len(self._places(_BY_SPELLING, keys_of(start), True, "anywhere", limit=1)) > 0
+        return len(self._places(_starting, keys_of(start), "anywhere", limit=1)) > 0
 
     def phrase(self, words: Sequence[str], where: Where = "anywhere") -> Places:
         """Return the places of some words in a row, in any of their inflections."""
@@ -172,21 +173,19 @@ class Corpus:
 
     def _places(
         self,
-        index_of: Callable[[Lexicon], KeyIndex],
+        find: Callable[[Lexicon, str], Array],
         keys: list[str],
-        prefix: bool,
         where: Where,
         limit: int = _NO_LIMIT,
     ) -> Places:
-        """Return the visible places of the words that have any of these keys, in no order."""
+        """Return the visible places of the words that any of these keys finds, in no order."""
         fields = self.is_title if where == "title" else self.is_readable
         lists = 2 if where == "anywhere" else 1
         parts = []
         for first, segment in self.segments:
-            index = index_of(segment.lexicon)
-            words = index.find(keys[0], prefix)
+            words = find(segment.lexicon, keys[0])
             for key in keys[1:]:
-                words = np.union1d(words, index.find(key, prefix))
+                words = np.union1d(words, find(segment.lexicon, key))
             if len(words):
                 starts = segment.starts
                 parts.append(
@@ -197,6 +196,22 @@ class Corpus:
         places = parts[0] if len(parts) == 1 else np.concatenate([NOWHERE, *parts])
         self.spend(_LOOK_UP_COST * len(places))
         return places
+
+
+def _with_stem(lexicon: Lexicon, stem: str) -> Array:
+    return lexicon.stems.find(stem)
+
+
+def _spelled(lexicon: Lexicon, key: str) -> Array:
+    return lexicon.spellings.find(key)
+
+
+def _starting(lexicon: Lexicon, key: str) -> Array:
+    return lexicon.spellings.find(key, prefix=True)
+
+
+def _extending(lexicon: Lexicon, key: str) -> Array:
+    return lexicon.spellings.extending(key)
 
 
 def _in_a_row(words: Iterator[Places]) -> Places:

@@ -33,6 +33,10 @@ class KeyIndex(Strings):
         start, end = _span(self.bytes, self.starts, key.encode(), prefix)
         return self.targets[start:end]
 
+    def extending(self, key: str) -> Array:
+        """Return the targets of the keys that start with this one and are longer."""
+        return self.find(key, prefix=True)[len(self.find(key)) :]
+
     def halves(self, key: str) -> list[tuple[str, str]]:
         """Return the ways to cut a key into two that are both here."""
         encoded = key.encode()

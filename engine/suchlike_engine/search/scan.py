@@ -40,6 +40,8 @@ K1 = 1.2
 B = 0.75
 # A run that passes over one of the query's stop words keeps this much of its fit.
 _SKIPPED_FIT = 0.4
+# A set of a document's positions is one byte, so positions that are this far apart share a bit.
+_POSITION_BITS = 8
 
 # The columns of `Scan.features`. Each is from 0 to 1, and shares of the query are weighted by idf.
 BM25 = 0  # as a share of the highest possible
@@ -128,32 +130,64 @@ def scan(corpus: Corpus, readings: Sequence[Reading], importance: Floats) -> Sca
 def _numbered(readings: list[Reading], importance: list[float], documents: int) -> Places:
     """Return the readings' places in order, each with its reading's number.
 
-    Those of stop words, which are most of them, are kept only in documents with another term.
+    Those of stop words are most of them, and count only in a run with another term. So they are
+    kept only where they could be in one.
     """
     kept = np.empty(sum([len(each.places) for each in readings]), np.int64)
-    has_term = np.zeros(documents, bool)
-    are_stop_words = [not any(importance[each.start : each.end]) for each in readings]
+    # For each document, a bit for the positions at which a stop word could join a run.
+    wanted = np.zeros(documents, np.uint8)
     size = 0
-    for number in sorted(range(len(readings)), key=are_stop_words.__getitem__):
-        size = _append(
-            kept, size, readings[number].places, number, are_stop_words[number], has_term
-        )
+    stop_words = []
+    for number, each in enumerate(readings):
+        if each.length == 1 and not any(importance[each.start : each.end]):
+            stop_words.append(number)
+        else:
+            size = _append(kept, size, each.places, number, _beside(each, importance), wanted)
+    for number in stop_words:
+        size = _append_wanted(kept, size, readings[number].places, number, wanted)
     places = kept[:size]
     places.sort()
     return places
 
 
+def _beside(reading: Reading, importance: list[float]) -> int:
+    """Return the bits of the query's stop words on either side of a reading at position 0."""
+    bits = 0
+    for offset, weight in enumerate(reversed(importance[: reading.start]), 1):
+        if weight:
+            break
+        bits |= 1 << (-offset % _POSITION_BITS)
+    for offset, weight in enumerate(importance[reading.end :], reading.length):
+        if weight:
+            break
+        bits |= 1 << (offset % _POSITION_BITS)
+    return bits
+
+
 @kernel
 def _append(
-    kept: Places, size: int, places: Places, number: int, is_stop_word: bool, has_term: Mask
+    kept: Places, size: int, places: Places, number: int, beside: int, wanted: Array
 ) -> int:
-    """Put one reading's places after the `size` that are kept, and return how many there are now."""
+    """Put one reading's places after the `size` that are kept, and return how many there are now.
+
+    The bits `beside` each place are set in `wanted`.
+    """
+    for at, place in enumerate(places):
+        kept[np.uint64(size + at)] = place | number
+    if beside:
+        for place in places:
+            moved = beside << ((place >> POSITION_SHIFT) % _POSITION_BITS)
+            wanted[np.uint64(place >> DOCUMENT_SHIFT)] |= moved | (moved >> _POSITION_BITS)
+    return size + len(places)
+
+
+@kernel
+def _append_wanted(kept: Places, size: int, places: Places, number: int, wanted: Array) -> int:
+    """Do the same with those of a stop word's places whose bits are set."""
     for place in places:
-        document = np.uint64(place >> DOCUMENT_SHIFT)
-        if not is_stop_word:
-            has_term[document] = True
         kept[np.uint64(size)] = place | number  # the next overwrites it, unless it is kept
-        size += has_term[document]
+        bit = (place >> POSITION_SHIFT) % _POSITION_BITS
+        size += (wanted[np.uint64(place >> DOCUMENT_SHIFT)] >> bit) & 1
     return size
 
 
