@@ -1,17 +1,26 @@
 """The parser and the index's structures, against plain Python."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 
-from suchlike_engine.search import memo
+from suchlike_engine.compute.strings import pack_strings
+from suchlike_engine.search import memo, scan
 from suchlike_engine.search.analyser import Analyser
+from suchlike_engine.search.config import Document, SearchConfig, SearchedField
+from suchlike_engine.search.corpus import Corpus
 from suchlike_engine.search.keys import KeyIndex
 from suchlike_engine.search.lexicon import Lexicon
-from suchlike_engine.search.places import DOCUMENT_SHIFT, POSITION_SHIFT, followed_by
+from suchlike_engine.search.live import TextIndex
+from suchlike_engine.search.places import DOCUMENT_SHIFT, NOWHERE, POSITION_SHIFT, followed_by
+from suchlike_engine.search.segment import SearchArrays, make_segment
+from suchlike_engine.search.synonyms import Synonyms
 from suchlike_engine.search.syntax import MAX_CHARACTERS, MAX_WORDS, parse_query
+from suchlike_engine.search.understanding import understand
 from suchlike_schemas import limits
 
 seeded = settings(derandomize=True, deadline=None, max_examples=100)
@@ -92,6 +101,7 @@ def test_a_key_index_finds_what_a_scan_does(stored, key):
     assert index.find(key).tolist() == [at for at, each in enumerate(stored) if each == key]
     started = [at for at, each in enumerate(stored) if each.startswith(key)]
     assert sorted(index.find(key, prefix=True).tolist()) == started
+    assert sorted(index.extending(key).tolist()) == [at for at in started if stored[at] != key]
 
 
 words = st.text("abcdж", min_size=1, max_size=7)
@@ -136,12 +146,49 @@ def test_a_phrase_goes_on_where_the_word_comes_next(phrase, word, length):
     assert longer.tolist() == as_places(expected).tolist()
 
 
+def corpus_of(titles):
+    config = SearchConfig("english", [SearchedField("title", "title", 2.0)], [])
+    segment = make_segment([Document([[title]], []) for title in titles], config)
+    index = TextIndex(SearchArrays(config, segment, pack_strings(titles)))
+    return Corpus(index, np.ones(len(titles), bool), ["title"])
+
+
+stop_words = st.sampled_from(["the", "of", "in"])
+texts = st.lists(stop_words | st.sampled_from(["door", "mat", "doormat", "red"]), max_size=12)
+
+
+@seeded
+@given(st.lists(texts.map(" ".join), min_size=1, max_size=8), texts.map(" ".join))
+def test_a_scan_needs_no_stop_word_that_it_leaves_out(titles, text):
+    def every_place(readings, importance, documents):
+        numbered = [each.places | number for number, each in enumerate(readings)]
+        return np.sort(np.concatenate([NOWHERE, *numbered]))
+
+    corpus = corpus_of(titles)
+    meant = understand(corpus, parse_query(text), Synonyms((), corpus.analyser), None)
+    found = scan.scan(corpus, meant.readings, meant.importance)
+    with mock.patch.object(scan, "_numbered", every_place):
+        expected = scan.scan(corpus, meant.readings, meant.importance)
+    assert found.documents.tolist() == expected.documents.tolist()
+    assert found.features.tolist() == expected.features.tolist()
+
+
 def test_a_memo_stays_within_its_bytes(monkeypatch):
-    monkeypatch.setattr(memo, "_MAX_BYTES", 50_000)
+    monkeypatch.setattr(memo, "_MAX_SMALL_BYTES", 20_000)
+    monkeypatch.setattr(memo, "_MAX_LARGE_BYTES", 30_000)
     monkeypatch.setattr(memo, "_MAX_VALUE_BYTES", 10_000)
     kept = memo.Memo()
-    for number in range(100):
-        kept.keep((number,), np.zeros(500))
+    for number, length in enumerate([500, 50] * 200):
+        kept.keep((number,), np.zeros(length))
         assert (number,) in kept and sum(each.nbytes for each in kept.values()) <= 50_000
     kept.keep(("large",), np.zeros(2_000))
     assert ("large",) not in kept
+
+
+def test_long_lists_push_no_small_value_out_of_a_memo(monkeypatch):
+    monkeypatch.setattr(memo, "_MAX_LARGE_BYTES", 30_000)
+    kept = memo.Memo()
+    kept.keep(("has", "door"), True)
+    for number in range(100):
+        kept.keep((number,), np.zeros(500))
+    assert kept["has", "door"] and (0,) not in kept

@@ -9,31 +9,50 @@ import numpy as np
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# A memo is emptied when it holds this much. The common words are soon back in it.
-_MAX_BYTES = 40_000_000
-# A larger value is not kept, since it would push out thousands of others.
+# A memo is emptied when its small values take this much. The common words are soon back in it.
+_MAX_SMALL_BYTES = 20_000_000
+# Long lists of places have a budget of their own, since each would push out many small values that
+# took as long to look up.
+_LARGE_FROM_BYTES = 1_000
+_MAX_LARGE_BYTES = 20_000_000
+# A larger value still is not kept.
 _MAX_VALUE_BYTES = 1_000_000
-# About what a key's tuple and a dict's slot take.
-_ENTRY_BYTES = 100
+# About what a key's tuple, a dict's slot and a value with nothing in it take.
+_ENTRY_BYTES = 250
 
 
 class Memo(dict[Hashable, Any]):
     """A dict that holds a bounded number of bytes. Threads may share it."""
 
-    _bytes = 0
+    def __init__(self) -> None:
+        self._small_bytes = 0
+        self._large_bytes = 0
+        self._large_keys: list[Hashable] = []
 
     def keep(self, key: tuple[Hashable, ...], value: object) -> None:
         """Add an entry, unless it is too large."""
-        size = _ENTRY_BYTES + sum(map(sys.getsizeof, key)) + sys.getsizeof(value)
-        if isinstance(value, np.ndarray):
-            size += value.nbytes
+        size = _ENTRY_BYTES + sum([len(part) for part in key if isinstance(part, str)])
+        size += value.nbytes if isinstance(value, np.ndarray) else sys.getsizeof(value)
         if size > _MAX_VALUE_BYTES:
             return
-        if self._bytes + size > _MAX_BYTES:
-            self.clear()
-            self._bytes = 0
-        self._bytes += size
+        if size < _LARGE_FROM_BYTES:
+            if self._small_bytes + size > _MAX_SMALL_BYTES:
+                self.clear()
+                self._small_bytes = 0
+            self._small_bytes += size
+        else:
+            if self._large_bytes + size > _MAX_LARGE_BYTES:
+                self._drop_large()
+            self._large_bytes += size
+            self._large_keys.append(key)
         self[key] = value
+
+    def _drop_large(self) -> None:
+        keys = self._large_keys
+        self._large_keys = []
+        self._large_bytes = 0
+        for key in keys:
+            self.pop(key, None)
 
 
 def remembered(look_up: F) -> F:
