@@ -197,5 +197,5 @@ def _feed(network: TextNetwork, batch: list[list[int]], length: int, prompt: Pro
 
 
 def _normalised(vectors: Floats) -> Floats:
-    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return np.asarray(vectors / np.maximum(lengths, _MIN_LENGTH))
+    lengths = np.sqrt(np.vecdot(vectors, vectors))
+    return np.asarray(vectors / np.maximum(lengths, _MIN_LENGTH)[:, None])
