@@ -4,7 +4,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 
@@ -159,6 +159,7 @@ texts = st.lists(stop_words | st.sampled_from(["door", "mat", "doormat", "red"])
 
 @seeded
 @given(st.lists(texts.map(" ".join), min_size=1, max_size=8), texts.map(" ".join))
+@example(["doormat", "door mat in"], "doormat in")
 def test_a_scan_needs_no_stop_word_that_it_leaves_out(titles, text):
     def every_place(readings, importance, documents):
         numbered = [each.places | number for number, each in enumerate(readings)]
