@@ -16,7 +16,7 @@ import pandas as pd
 
 import suchlike
 from scripts.benchmark.timing import SUCHLIKE, run
-from suchlike_engine.content.sketch import normalise
+from suchlike_engine.compute.unit_length import normalise
 from suchlike_indexer.embedding.models import DEFAULT_MODEL
 from suchlike_indexer.reading import Dataset, read
 from suchlike_schemas.settings import Settings

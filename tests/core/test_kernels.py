@@ -21,9 +21,9 @@ from suchlike_engine.compute.strings import (
     packed_hashes,
 )
 from suchlike_engine.compute.top_k import DIGITS, distinct, rounded, top_k
+from suchlike_engine.compute.unit_length import normalise
 from suchlike_engine.content.kernels import ItemVectors, Segments
 from suchlike_engine.content.pairs import block_cosines
-from suchlike_engine.content.sketch import normalise
 from suchlike_engine.search.keys import KeyIndex
 
 SEEDS = range(12)

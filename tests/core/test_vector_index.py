@@ -4,8 +4,8 @@ import faiss
 import numpy as np
 import pytest
 
+from suchlike_engine.compute.unit_length import normalise
 from suchlike_engine.content.filtered_codes import FilteredCodes, copy_rows
-from suchlike_engine.content.sketch import normalise
 from suchlike_engine.content.vector_index import Tuning, VectorIndex, VectorIndexArrays
 from suchlike_indexer.content import short_codes
 from suchlike_indexer.content.short_codes import short_code_index

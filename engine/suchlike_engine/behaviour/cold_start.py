@@ -17,7 +17,7 @@ from suchlike_engine.behaviour.fold_in import FoldedItem, LiveData, fold_in
 from suchlike_engine.behaviour.items import ItemBatch
 from suchlike_engine.behaviour.model import BehaviourModel
 from suchlike_engine.compute.sparse import top_allowed
-from suchlike_engine.content.sketch import normalise
+from suchlike_engine.compute.unit_length import normalise
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.users.audience import MIN_PEOPLE, Audience
 

@@ -30,7 +30,7 @@ from suchlike_engine.behaviour.items import (
 )
 from suchlike_engine.behaviour.model import BehaviourModel, shrink_vectors, vectors_from_content
 from suchlike_engine.catalog.items import Catalog
-from suchlike_engine.content.sketch import normalise
+from suchlike_engine.compute.unit_length import normalise
 from suchlike_engine.filtering.scope import Scope
 from suchlike_engine.users.audience import Audience
 from suchlike_engine.users.histories import History

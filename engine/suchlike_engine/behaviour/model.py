@@ -14,7 +14,7 @@ from suchlike_engine.behaviour.item_graph import Links, channel_values
 from suchlike_engine.behaviour.network import Network
 from suchlike_engine.behaviour.signals import Signals
 from suchlike_engine.compute.bundles import bundle
-from suchlike_engine.content.sketch import normalise
+from suchlike_engine.compute.unit_length import normalise
 from suchlike_engine.content.vector_index import Tuning
 
 RankingMethod = Literal["blend", "links", "popular", "content"]

@@ -9,6 +9,7 @@ import numpy as np
 
 from suchlike_engine.arrays import Array, Floats
 from suchlike_engine.compute.sparse import Csr
+from suchlike_engine.compute.unit_length import normalise
 from suchlike_engine.content.config import EncoderConfig
 
 # A sketch is as wide as this many numbers for the whole catalog allow, within these bounds.
@@ -49,10 +50,3 @@ def _hash(columns: Array) -> Array:
     mixed ^= mixed >> np.uint64(29)
     mixed *= _SECOND_MULTIPLIER
     return mixed >> np.uint64(32)
-
-
-def normalise(vectors: Floats) -> Floats:
-    """Scale each row to length 1 in place, and return the array. A zero row stays zero."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))
-    vectors /= np.where(lengths > 0, lengths, 1)[:, None]
-    return vectors

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from suchlike_engine.arrays import Floats
-from suchlike_engine.content.sketch import normalise
+from suchlike_engine.compute.unit_length import normalise
 from suchlike_schemas.errors import InvalidRequest
 
 

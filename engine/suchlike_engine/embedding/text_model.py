@@ -12,6 +12,7 @@ import numpy as np
 
 from suchlike_engine.arrays import Floats, Rows
 from suchlike_engine.compute.cores import usable_cores
+from suchlike_engine.compute.unit_length import normalise
 from suchlike_engine.embedding.model_card import NETWORK_FILE, ModelCard, Prompt, unreadable
 from suchlike_engine.embedding.runtime import Feed, TextNetwork, open_network
 from suchlike_engine.embedding.tokenizer import ModelTokenizer
@@ -27,8 +28,6 @@ _CHARACTERS_READ = 1_500
 # A few texts are still cut into this many tasks for each thread, so that all threads have work.
 _MIN_TASKS_PER_THREAD = 2
 _MAX_TOKENS_PER_BATCH = 2_048
-# Keeps a zero vector from being divided by 0.
-_MIN_LENGTH = 1e-12
 _UNRELATED_QUERIES = ["garden hose", "tax law", "violin"]
 _UNRELATED_TEXTS = [
     "A striped cotton shirt with short sleeves.",
@@ -88,7 +87,7 @@ class TextModel:
             return np.zeros(self.dimension, np.float32)
         run = network.run_query if self._serves else network.run
         output = run(_feed(network, [ids], len(ids), prompt))
-        return _normalised(self._pool(output, [ids])).reshape(-1)
+        return normalise(self._pool(output, [ids])).reshape(-1)
 
     def count_pieces(self, word: str) -> int:
         """Return how many tokens a word is: 1 if it is in the model's vocabulary."""
@@ -114,7 +113,7 @@ class TextModel:
         for length, rows in _batches(lengths):
             batch = [ids[row] for row in rows]
             output = network.run(_feed(network, batch, length, prompt))
-            vectors[rows] = _normalised(self._pool(output, batch))
+            vectors[rows] = normalise(self._pool(output, batch))
         return vectors
 
     def _pool(self, output: Floats, batch: list[list[int]]) -> Floats:
@@ -194,8 +193,3 @@ def _feed(network: TextNetwork, batch: list[list[int]], length: int, prompt: Pro
         "pooling_mask": pooling_mask,
     }
     return {name: offered[name] for name in network.inputs}
-
-
-def _normalised(vectors: Floats) -> Floats:
-    lengths = np.sqrt(np.vecdot(vectors, vectors))
-    return np.asarray(vectors / np.maximum(lengths, _MIN_LENGTH)[:, None])

@@ -9,7 +9,7 @@ from suchlike_engine.arrays import Array, Floats
 from suchlike_engine.behaviour.config import VectorConfig
 from suchlike_engine.behaviour.cooccurrence import Neighbours, Sequences
 from suchlike_engine.behaviour.model import BehaviourVectors, shrink_vectors, vectors_from_content
-from suchlike_engine.content.sketch import normalise
+from suchlike_engine.compute.unit_length import normalise
 from suchlike_schemas.errors import InvalidInput
 
 # The passes of subspace iteration.

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from suchlike_engine.arrays import Array, Floats
-from suchlike_engine.content.sketch import normalise
+from suchlike_engine.compute.unit_length import normalise
 from suchlike_indexer.reading import ParsedCatalog
 from suchlike_schemas import limits
 from suchlike_schemas.errors import InvalidInput
