@@ -1,8 +1,10 @@
 """Crashes, swaps and the commands, with real builds and real worker processes."""
 
 import json
+import statistics
 import subprocess
 import sys
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -32,11 +34,20 @@ def test_a_few_rounds_of_the_crash_script():
     assert "none lost" in run.stdout and "all refused" in run.stdout
 
 
+def open_files(process):
+    """The median of some counts. One may catch a write's lock, or miss a file that is reopened."""
+    counts = []
+    for _ in range(9):
+        counts.append(sum(each.is_file() or each.is_dir() for each in (process / "fd").iterdir()))
+        time.sleep(0.003)
+    return statistics.median(counts)
+
+
 def held_by(pid):
     """A worker's memory in bytes, its open files, and the generations that it has mapped."""
     process = Path(f"/proc/{pid}")
     memory = int((process / "status").read_text().partition("VmRSS:")[2].split()[0]) * 1024
-    files = sum(entry.is_file() or entry.is_dir() for entry in (process / "fd").iterdir())
+    files = open_files(process)
     lines = (process / "maps").read_text().splitlines()
     return (
         memory,
