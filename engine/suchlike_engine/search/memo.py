@@ -15,7 +15,7 @@ _MAX_SMALL_BYTES = 20_000_000
 # took as long to look up.
 _LARGE_FROM_BYTES = 1_000
 _MAX_LARGE_BYTES = 20_000_000
-# A larger value still is not kept.
+# A value that is larger than this is not kept at all.
 _MAX_VALUE_BYTES = 1_000_000
 # About what a key's tuple, a dict's slot and a value with nothing in it take.
 _ENTRY_BYTES = 250

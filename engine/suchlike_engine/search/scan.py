@@ -40,7 +40,8 @@ K1 = 1.2
 B = 0.75
 # A run that passes over one of the query's stop words keeps this much of its fit.
 _SKIPPED_FIT = 0.4
-# A set of a document's positions is one byte, so positions that are this far apart share a bit.
+# A bit mask of positions is one byte, with a position at its remainder by this. Positions that share
+# a bit only keep a few places more than are needed.
 _POSITION_BITS = 8
 
 # The columns of `Scan.features`. Each is from 0 to 1, and shares of the query are weighted by idf.
@@ -134,7 +135,7 @@ def _numbered(readings: list[Reading], importance: list[float], documents: int) 
     kept only where they could be in one.
     """
     kept = np.empty(sum([len(each.places) for each in readings]), np.int64)
-    # For each document, a bit for the positions at which a stop word could join a run.
+    # (documents,), each a bit mask of the positions at which a stop word could join a run.
     wanted = np.zeros(documents, np.uint8)
     size = 0
     stop_words = []
@@ -142,7 +143,8 @@ def _numbered(readings: list[Reading], importance: list[float], documents: int) 
         if each.length == 1 and not any(importance[each.start : each.end]):
             stop_words.append(number)
         else:
-            size = _append(kept, size, each.places, number, _beside(each, importance), wanted)
+            offsets = _stop_word_offsets(each, importance)
+            size = _append(kept, size, each.places, number, offsets, wanted)
     for number in stop_words:
         size = _append_wanted(kept, size, readings[number].places, number, wanted)
     places = kept[:size]
@@ -150,40 +152,44 @@ def _numbered(readings: list[Reading], importance: list[float], documents: int) 
     return places
 
 
-def _beside(reading: Reading, importance: list[float]) -> int:
-    """Return the bits of the query's stop words on either side of a reading at position 0."""
-    bits = 0
-    for offset, weight in enumerate(reversed(importance[: reading.start]), 1):
-        if weight:
+def _stop_word_offsets(reading: Reading, importance: list[float]) -> int:
+    """Return a bit mask of where the query's stop words on either side of a reading would be.
+
+    The offsets are from the reading's first word. For "lord" in "the lord of rings" they are -1 and 1.
+    """
+    offsets = 0
+    for distance, term_importance in enumerate(reversed(importance[: reading.start]), 1):
+        if term_importance:
             break
-        bits |= 1 << (-offset % _POSITION_BITS)
-    for offset, weight in enumerate(importance[reading.end :], reading.length):
-        if weight:
+        offsets |= 1 << (-distance % _POSITION_BITS)
+    for distance, term_importance in enumerate(importance[reading.end :], reading.length):
+        if term_importance:
             break
-        bits |= 1 << (offset % _POSITION_BITS)
-    return bits
+        offsets |= 1 << (distance % _POSITION_BITS)
+    return offsets
 
 
 @kernel
 def _append(
-    kept: Places, size: int, places: Places, number: int, beside: int, wanted: Array
+    kept: Places, size: int, places: Places, number: int, offsets: int, wanted: Array
 ) -> int:
     """Put one reading's places after the `size` that are kept, and return how many there are now.
 
-    The bits `beside` each place are set in `wanted`.
+    The positions at these `offsets` from each place are set in `wanted`.
     """
     for at, place in enumerate(places):
         kept[np.uint64(size + at)] = place | number
-    if beside:
+    if offsets:
         for place in places:
-            moved = beside << ((place >> POSITION_SHIFT) % _POSITION_BITS)
-            wanted[np.uint64(place >> DOCUMENT_SHIFT)] |= moved | (moved >> _POSITION_BITS)
+            shifted = offsets << ((place >> POSITION_SHIFT) % _POSITION_BITS)
+            rotated = shifted | (shifted >> _POSITION_BITS)
+            wanted[np.uint64(place >> DOCUMENT_SHIFT)] |= rotated
     return size + len(places)
 
 
 @kernel
 def _append_wanted(kept: Places, size: int, places: Places, number: int, wanted: Array) -> int:
-    """Do the same with those of a stop word's places whose bits are set."""
+    """Append those of a stop word's places that are `wanted`, and return how many are kept now."""
     for place in places:
         kept[np.uint64(size)] = place | number  # the next overwrites it, unless it is kept
         bit = (place >> POSITION_SHIFT) % _POSITION_BITS

@@ -213,6 +213,7 @@ def _add_completions(corpus: Corpus, terms: list[FoundTerm], model: LanguageMode
             last.add(places, 1, label, _COMPLETION_WEIGHT, _COMPLETION_FIT)
             return
     if len(terms) > 1 or (last.word and len(word) >= _MIN_LONE_START):
+        # The word itself is left out, as its plain reading has those places and fits better.
         last.add(corpus.extending(word, "title"), 1, label, 0.0, _COMPLETION_FIT)
 
 
