@@ -6,7 +6,8 @@ processor's cache between queries, and it multiplies several times as many at on
 The caller has imported OpenVINO, without its telemetry, so the imports of it here are safe.
 """
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -25,15 +26,7 @@ def with_byte_weights(original: Any) -> Any:
 
     On a processor with VNNI, OpenVINO then rounds the inputs to bytes by itself.
     """
-    from openvino import opset13 as ops
-
-    model = original.clone()
-    for product, weights in _weighted_products(model):
-        rounded = _in_bytes(weights, np.abs(weights).max(axis=1, keepdims=True))
-        replacement = ops.matmul(product.input_value(0), rounded, False, True)
-        product.output(0).replace(replacement.output(0))
-    model.validate_nodes_and_infer_types()
-    return model
+    return _with_products(original, _byte_product)
 
 
 def with_byte_convolutions(original: Any) -> Any:
@@ -43,34 +36,58 @@ def with_byte_convolutions(original: Any) -> Any:
     scale for all of a token's inputs, and a transformer has a few that dwarf the rest. So inputs
     and weights are both rotated, which spreads those out and leaves the product as it was.
     """
-    from openvino import opset13 as ops
-    from scipy.linalg import hadamard
+    return _with_products(original, _byte_convolution)
 
-    rotation = hadamard(_ROTATED, np.float32) / np.float32(np.sqrt(_ROTATED))
+
+def _with_products(original: Any, multiply: Callable[[Any, Floats], Any]) -> Any:
+    """Return a copy of a model in which `multiply` makes each product with a constant matrix.
+
+    It is given the tokens (1, tokens, width) and the weights (units, width). Products of the same
+    tokens, such as attention's three, become one, so that the tokens are rounded once.
+    """
+    from openvino import opset13 as ops
+
     model = original.clone()
-    # Attention's three products have the same inputs, which are rounded once.
-    rounded_inputs: dict[Any, tuple[Any, Any]] = {}
-    for product, weights in _weighted_products(model):
-        inputs = product.input_value(0)
-        if inputs not in rounded_inputs:
-            rounded_inputs[inputs] = _rounded_tokens(inputs, weights.shape[1], rotation)
-        image, token_scales = rounded_inputs[inputs]
-        kernels = _rounded_kernels(weights, rotation)
-        convolved = ops.convolution(image, kernels, [1, 1], [0, 0], [0, 0], [1, 1])
-        tokens = ops.squeeze(ops.transpose(convolved, _CHANNELS_LAST), 1)  # (1, tokens, units)
-        product.output(0).replace(ops.multiply(tokens, token_scales).output(0))
+    by_tokens = defaultdict(list)
+    for product in filter(_has_weights, model.get_ordered_ops()):
+        by_tokens[product.input_value(0)].append(product)
+    for products in by_tokens.values():
+        matrices = [product.input_value(1).get_node().get_data().T for product in products]
+        weights = np.ascontiguousarray(np.concatenate(matrices), np.float32)
+        replacement = multiply(products[0].input_value(0), weights)
+        if len(products) > 1:
+            replacement = ops.variadic_split(replacement, -1, list(map(len, matrices)))
+        for product, output in zip(products, replacement.outputs(), strict=True):
+            product.output(0).replace(output)
     model.validate_nodes_and_infer_types()
     return model
 
 
-def _weighted_products(model: Any) -> Iterator[tuple[Any, Floats]]:
-    """Yield each product with a constant matrix, and that matrix as (units, inputs)."""
-    for product in model.get_ordered_ops():
-        if product.get_type_name() != "MatMul" or any(product.get_attributes().values()):
-            continue  # it is no product, or one that transposes a side
-        constant = product.input_value(1).get_node()
-        if constant.get_type_name() == "Constant" and constant.get_data().ndim == 2:
-            yield product, np.ascontiguousarray(constant.get_data().T, np.float32)
+def _has_weights(node: Any) -> bool:
+    """Return whether a node is a product with a constant matrix, with neither side transposed."""
+    if node.get_type_name() != "MatMul" or any(node.get_attributes().values()):
+        return False
+    right = node.input_value(1).get_node()
+    return bool(right.get_type_name() == "Constant" and right.get_data().ndim == 2)
+
+
+def _byte_product(tokens: Any, weights: Floats) -> Any:
+    from openvino import opset13 as ops
+
+    rounded = _in_bytes(weights, np.abs(weights).max(axis=1, keepdims=True))
+    return ops.matmul(tokens, rounded, False, True)
+
+
+def _byte_convolution(tokens: Any, weights: Floats) -> Any:
+    from openvino import opset13 as ops
+    from scipy.linalg import hadamard
+
+    rotation = hadamard(_ROTATED, np.float32) / np.float32(np.sqrt(_ROTATED))
+    image, token_scales = _rounded_tokens(tokens, weights.shape[1], rotation)
+    kernels = _rounded_kernels(weights, rotation)
+    convolved = ops.convolution(image, kernels, [1, 1], [0, 0], [0, 0], [1, 1])
+    unscaled = ops.squeeze(ops.transpose(convolved, _CHANNELS_LAST), 1)  # (1, tokens, units)
+    return ops.multiply(unscaled, token_scales)
 
 
 def _in_bytes(weights: Floats, limits: Floats) -> Any:
