@@ -8,7 +8,7 @@ import suchlike
 from experiments.shop import VARIANTS, buy, click, shown, totals, user_in
 from serving import eventually
 from storage.samples import on_disk
-from suchlike_engine.experiments.serving import serve
+from suchlike_engine.experiments.serving import count_list, serve
 from suchlike_engine.storage.live import list_buffer
 from suchlike_schemas import limits
 
@@ -38,6 +38,16 @@ def test_requests_with_no_user_get_the_first_variant_and_count_apart(index):
     hits = shown(index, None, "home")
     index.add_events([click("ada", "i7", hits)])
     assert hits.variant is None and totals(index, "home") == (0, 1, 1, 0, 0)
+
+
+@pytest.mark.parametrize(
+    "mistake", [{"item": "gone"}, {"filter": "nothing = 1"}, {"fields": ["nothing"]}]
+)
+def test_a_query_that_fails_is_no_list(index, mistake):
+    with pytest.raises(suchlike.Error):
+        index.similar(**{"item": "i0"} | mistake, scenario="page", user="ada")
+    shown(index, "bob")
+    assert totals(index) == (1, 1, 0, 0, 0)
 
 
 @pytest.mark.parametrize("in_another_worker", [False, True])
@@ -107,7 +117,7 @@ def test_a_flood_of_lists_fills_neither_disk_nor_memory(index, monkeypatch):
     sizes = []
     for wave in range(12):
         for number in range(500):
-            serve(snapshot, "page", f"bot {wave} {number}")
+            count_list(snapshot, serve(snapshot, "page", f"bot {wave} {number}"))
         snapshot.store.flush_lists()
         snapshot.store.file.try_to_empty_log()
         sizes.append(len(on_disk(snapshot.store)))

@@ -12,29 +12,38 @@ NO_VARIANT = ""
 
 
 class Serving(NamedTuple):
-    """What an answer under a scenario carries."""
+    """What an answer under a scenario carries, and where its list is counted."""
 
     variant: str | None  # None if the scenario has no variants
     list_id: str
+    round_id: str
+    counted_under: str  # a variant, or NO_VARIANT
+    user: str | None
 
 
 def serve(snapshot: Snapshot, name: str, user: str | None) -> Serving:
-    """Pick the variant for one query and count its list, or raise UnknownScenario."""
-    store = snapshot.store
-    assert store is not None
+    """Pick the variant for one query, or raise UnknownScenario."""
+    assert snapshot.store is not None
     saved = snapshot.saved.require(name)
     round_ = saved.rounds[0]
     user = (user or "").strip() or None
     if user is None:
         variant = round_.variants[0]
-        store.count_list(round_.id, variant_without_user(round_), None)
+        counted_under = variant_without_user(round_)
     else:
         ids = snapshot.visitors.all_ids(user)
         user = ids[0]
-        variant = _variant_of(store, round_, ids)
-        store.count_list(round_.id, variant, user)
+        variant = _variant_of(snapshot.store, round_, ids)
+        counted_under = variant
     list_id = new_list_id(snapshot.secret, round_, variant, user)
-    return Serving(variant if saved.scenario.variants else None, list_id)
+    named = variant if saved.scenario.variants else None
+    return Serving(named, list_id, round_.id, counted_under, user)
+
+
+def count_list(snapshot: Snapshot, serving: Serving) -> None:
+    """Count a list once it is made. A query that fails showed nothing that could be clicked."""
+    assert snapshot.store is not None
+    snapshot.store.count_list(serving.round_id, serving.counted_under, serving.user)
 
 
 def variant_without_user(round_: Round) -> str:

@@ -6,6 +6,7 @@ This is the whole way of a request; each stage has a module of its own.
 from suchlike_engine.catalog.visibility import PublicFields
 from suchlike_engine.compute.one_thread import on_one_thread
 from suchlike_engine.compute.top_k import rounded
+from suchlike_engine.experiments.serving import count_list
 from suchlike_engine.pipeline.allowance import Allowance
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.explanation import explain, no_reasons
@@ -28,7 +29,10 @@ def answer(
 ) -> Answer:
     """Return a query's results. With an `allowance`, it is refused if it needs more than that."""
     context = RequestContext(snapshot, public_fields, allowance)
-    return answer_in(context, apply_scenario(context, query))
+    answered = answer_in(context, apply_scenario(context, query))
+    if context.serving:
+        count_list(snapshot, context.serving)
+    return answered
 
 
 def answer_in(context: RequestContext, query: Query) -> Answer:

@@ -75,7 +75,8 @@ def make_answer(
     if page.overview:
         results.total, results.facets = page.overview
     if context.serving:
-        results.variant, results.list_id = context.serving
+        results.variant = context.serving.variant
+        results.list_id = context.serving.list_id
     return Answer(results)
 
 
