@@ -1,5 +1,6 @@
 """The parser and the index's structures, against plain Python."""
 
+from itertools import pairwise
 from unittest import mock
 
 import numpy as np
@@ -172,6 +173,43 @@ def test_a_scan_needs_no_stop_word_that_it_leaves_out(titles, text):
         expected = scan.scan(corpus, meant.readings, meant.importance)
     assert found.documents.tolist() == expected.documents.tolist()
     assert found.features.tolist() == expected.features.tolist()
+
+
+colours = st.lists(
+    st.sampled_from(["red", "green", "blue", "pink", "grey"]), min_size=1, max_size=6
+)
+
+
+@seeded
+@given(st.lists(colours, min_size=1, max_size=8), colours.map(dict.fromkeys).map(list))
+def test_a_scan_measures_what_plain_python_does(titles, words):
+    corpus = corpus_of([" ".join(title) for title in titles])
+    readings = [
+        scan.Reading(corpus.word(word), at, at + 1, 1, word) for at, word in enumerate(words)
+    ]
+    found = scan.scan(corpus, readings, np.ones(len(words), np.float32))
+
+    has = np.array([[word in title for word in words] for title in titles])
+    idf = np.log(1 + (len(titles) - has.sum(axis=0) + 0.5) / (has.sum(axis=0) + 0.5))
+    shares = idf / idf.sum()
+    mean_length = np.mean([len(title) for title in titles])
+    assert found.documents.tolist() == np.flatnonzero(has.any(axis=1)).tolist()
+    for document, features in zip(found.documents, found.features, strict=True):
+        title = titles[document]
+        coverage = has[document] @ shares
+        # The title's boost is 2, and it counts a word once.
+        saturated = 2 / (2 + scan.K1 * (1 - scan.B + scan.B * len(title) / mean_length))
+        in_pairs = set().union(*set(pairwise(words)) & set(pairwise(title)))
+        expected = {
+            scan.BM25: coverage * saturated,
+            scan.COVERAGE: coverage,
+            scan.IN_TITLE: coverage,
+            scan.ADJACENT: [word in in_pairs for word in words] @ shares,
+            scan.TITLE_START: float(title[: len(words)] == words),
+            scan.WHOLE_TITLE: float(title == words),
+            scan.NAME: 0,
+        }
+        assert dict(enumerate(features)) == pytest.approx(expected, abs=1e-5)
 
 
 def test_a_memo_stays_within_its_bytes(monkeypatch):

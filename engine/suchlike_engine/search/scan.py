@@ -101,6 +101,16 @@ _READING = np.dtype(
         ("fit", np.float32),
     ]
 )
+# A run, as far as it has got.
+_RUN = np.dtype(
+    [
+        ("next", np.int64),  # the position that it goes on at
+        ("start", np.int64),  # its first term
+        ("fit", np.float32),
+        ("opens", np.bool_),  # whether it starts its title or tag
+    ],
+    align=True,
+)
 
 
 def scan(corpus: Corpus, readings: Sequence[Reading], importance: Floats) -> Scan:
@@ -263,12 +273,12 @@ def _measure(
     tf = np.zeros(terms, np.float32)
     title_tf = np.zeros(terms, np.float32)
     adjacent = np.zeros(terms, np.float32)
-    # The latest run that ends before each term: the position that it goes on at, its first term,
-    # its fit, and whether it starts its title or tag.
-    run_next = np.full(terms + 1, -1, np.int64)
-    run_start = np.zeros(terms + 1, np.int64)
-    run_fit = np.zeros(terms + 1, np.float32)
-    run_opens = np.zeros(terms + 1, np.bool_)
+    # The present document has no term outside this range, which is mostly one term long.
+    low = terms
+    high = 0
+    # The latest run that ends before each term.
+    runs = np.zeros(terms + 1, _RUN)
+    runs["next"][:] = -1
 
     size = 0
     for at, place in enumerate(places):
@@ -288,10 +298,13 @@ def _measure(
         first = start
         fit = reading["fit"]
         opens = place & FIRST != 0
-        if run_next[start] == position and (run_opens[start] or not opens):
-            first = run_start[start]
-            fit = min(fit, run_fit[start])
-            opens = run_opens[start]
+        run = runs[start]
+        if run["next"] == position and (run["opens"] or not opens):
+            first = run["start"]
+            fit = min(fit, run["fit"])
+            opens = run["opens"]
+        low = min(low, first)
+        high = max(high, end)
         if end - first > 1:
             for term in range(np.uint64(first), np.uint64(end)):
                 adjacent[term] = max(adjacent[term], fit)
@@ -305,25 +318,14 @@ def _measure(
             if place & LAST:
                 features[size, WHOLE_TITLE] = max(features[size, WHOLE_TITLE], full_fit)
 
-        following = position + reading["length"]
-        while True:
-            is_longer = first < run_start[end] or (first == run_start[end] and fit > run_fit[end])
-            if run_next[end] != following or is_longer:
-                run_next[end] = following
-                run_start[end] = first
-                run_fit[end] = fit
-                run_opens[end] = opens
-            if end == terms or idf[end] > 0:
-                break
-            end += 1
-            fit *= np.float32(_SKIPPED_FIT)
-
         if at + 1 < len(places) and places[at + 1] >> DOCUMENT_SHIFT == document:
+            _keep_run(runs, idf, first, end, position + reading["length"], fit, opens)
             continue
+
         norm = K1 * (1 - B + B * lengths[document] / mean_length)
         bm25 = coverage = in_title = in_runs = 0.0
         # Which terms a document has cannot be predicted, so each is a factor and not a branch.
-        for term in range(terms):
+        for term in range(np.uint64(low), np.uint64(high)):
             share = shares[term + 1] - shares[term]
             frequency = tf[term] + title_tf[term]
             bm25 += share * frequency / (frequency + norm)
@@ -333,6 +335,8 @@ def _measure(
             tf[term] = 0
             title_tf[term] = 0
             adjacent[term] = 0
+        low = terms
+        high = 0
         if coverage > 0 or features[size, TITLE_START] > 0:
             documents[size] = document
             features[size, BM25] = bm25
@@ -343,3 +347,24 @@ def _measure(
         else:
             features[size, NAME] = 0
     return documents[:size], features[:size]
+
+
+@kernel
+def _keep_run(
+    runs: Array, idf: Floats, start: int, end: int, following: int, fit: np.float32, opens: bool
+) -> None:
+    """Let the term `end` take up a run at the position `following`, unless it has a better one.
+
+    If that term is a stop word, the next one may take the run up too, with less of a fit.
+    """
+    for term in range(end, len(runs)):
+        run = runs[term]
+        is_better = start < run["start"] or (start == run["start"] and fit > run["fit"])
+        if run["next"] != following or is_better:
+            run["next"] = following
+            run["start"] = start
+            run["fit"] = fit
+            run["opens"] = opens
+        if term < len(idf) and idf[term] > 0:
+            break
+        fit *= np.float32(_SKIPPED_FIT)
