@@ -151,7 +151,10 @@ class Corpus:
         if not self.is_title.any():
             return NO_ROWS
         key = title_key(title)
-        return self._visible_rows([first + each.titles.find(key) for first, each in self.segments])
+        found = [(first, segment.titles.find(key)) for first, segment in self.segments]
+        return self._visible_rows(
+            [first + documents for first, documents in found if len(documents)]
+        )
 
     def coded(self, code: str, prefix: bool = False) -> Rows:
         """Return the rows that have this id, SKU or barcode. A row may come more than once."""

@@ -26,6 +26,8 @@ _MIN_SOUNDED_LENGTH = 4
 _HEAD_LENGTH = 4
 # A letter's bit is the low five bits of its last byte, which tell apart those of most alphabets.
 _LETTER_BITS = 32
+# Spellings are compared with a key this many at a time.
+_BLOCK = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,19 +107,29 @@ def _with_like_letters(bags: Array, heads: Array, key: Array, edits: int, is_who
     key_bags, key_heads = _letter_sets(key, np.array([0, len(key)]))
     bag = key_bags[0]
     head = key_heads[0]
-    # This pass rules out nearly all. It has no branch, so the processor does many words at once.
-    may_be_close = np.empty(len(bags), np.bool_)
-    for at in range(len(bags)):
-        may_be_close[at] = count_bits(bag & ~bags[at]) <= edits
+    most_others = edits if is_whole else 2 * _LETTER_BITS
     close = np.empty(len(bags), np.int64)
     size = 0
-    for at in range(len(bags)):
-        if not may_be_close[at] or count_bits(np.uint64(head & ~heads[at])) > edits:
+    for start in range(0, len(bags), _BLOCK):
+        block = range(np.uint64(start), np.uint64(min(start + _BLOCK, len(bags))))
+        # Nearly every block has none. This has no branch, so the processor does many words at once.
+        alike = 0
+        for at in block:
+            alike += _are_alike(bag, bags[at], edits, most_others)
+        if not alike:
             continue
-        if not is_whole or count_bits(bags[at] & ~bag) <= edits:
-            close[size] = at
-            size += 1
+        for at in block:
+            has_head = count_bits(np.uint64(head & ~heads[at])) <= edits
+            if has_head and _are_alike(bag, bags[at], edits, most_others):
+                close[size] = at
+                size += 1
     return close[:size]
+
+
+@kernel
+def _are_alike(bag: np.uint64, other: np.uint64, most_lacking: int, most_others: int) -> bool:
+    """Return whether another bag lacks few enough of this one's letters, and has few enough more."""
+    return (count_bits(bag & ~other) <= most_lacking) & (count_bits(other & ~bag) <= most_others)
 
 
 @kernel
