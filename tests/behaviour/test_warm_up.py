@@ -4,6 +4,8 @@ import shutil
 import subprocess
 import sys
 
+from behaviour.planted import build
+
 # It runs in a process of its own, since other tests have compiled every kernel in this one.
 AFTER_WARMING_UP = """
 import sys
@@ -22,6 +24,7 @@ def ask(item):
     engine.ask_json(Recommend(likes=[item, "1-1"], dislikes=["2-2"]))
     engine.ask_json(Recommend(user="v1"))
     engine.ask_json(Together(items=[item]))
+    engine.ask_json(Search(vector=[1.0] * 32))
     engine.ask_json(Search(q="item", facets=["price"], sort="price"))
 
 engine = Engine(sys.argv[1], serving=True)
@@ -50,3 +53,8 @@ def test_no_kernel_is_compiled_after_a_write(folder, tmp_path):
 
 def test_nor_where_only_the_built_vectors_are_in_fixed_point(fixed_point_folder):
     assert compiled_after_warming_up(fixed_point_folder).strip() == ""
+
+
+def test_nor_where_there_is_no_log(tmp_path):
+    build(None, out=tmp_path / "index").close()
+    assert compiled_after_warming_up(tmp_path / "index").strip() == ""

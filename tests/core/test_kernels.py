@@ -60,6 +60,16 @@ def test_lanes_refuse_a_matrix_that_they_would_misread(right):
         product(np.ones((2, 20), right.dtype), right)
 
 
+@pytest.mark.parametrize("scale", [1e-30, 1, 1e30])
+def test_rows_of_any_size_are_normalised_in_place_and_a_zero_row_stays(scale):
+    directions = np.random.default_rng(0).normal(size=(5, 37))
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    directions[2] = 0
+    vectors = (scale * np.arange(1, 6)[:, None] * directions).astype(np.float32)
+    assert normalise(vectors) is vectors
+    np.testing.assert_allclose(vectors, directions, atol=1e-6)
+
+
 @pytest.mark.parametrize("width", [2, 37, 384])
 def test_products_in_fixed_point_are_those_of_the_floats(width):
     rng = np.random.default_rng(width)

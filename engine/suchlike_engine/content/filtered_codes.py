@@ -100,6 +100,12 @@ def copy_rows(index: Any, rows: Rows) -> CodeCopy:
     return CodeCopy(copy, rows)
 
 
+def compile_copying() -> None:
+    """Compile the loop that copies codes, which only a narrow filter would reach."""
+    block = np.zeros((1, 1, _BLOCK_BYTES), np.uint8)
+    _gather(block, np.arange(1), block.copy())
+
+
 def empty_like(index: Any) -> Any:
     """Return a fast-scan index with the quantiser of this one, and no rows."""
     # FAISS's type stubs lack the fields that hold the codes.

@@ -179,8 +179,9 @@ def _batches(lengths: list[int]) -> Iterator[tuple[int, list[int]]]:
 
 def _feed(network: TextNetwork, batch: list[list[int]], length: int, prompt: Prompt) -> Feed:
     """Return the inputs that this network takes for some texts' token ids: each (texts, length)."""
-    ids = np.zeros((len(batch), length), np.int64)
-    attention_mask = np.zeros_like(ids)
+    shape = (len(batch), length)
+    ids = np.zeros(shape, np.int64)
+    attention_mask = np.zeros(shape, np.int64)
     for at, tokens in enumerate(batch):
         ids[at, : len(tokens)] = tokens
         attention_mask[at, : len(tokens)] = 1
@@ -189,7 +190,7 @@ def _feed(network: TextNetwork, batch: list[list[int]], length: int, prompt: Pro
     offered = {
         "input_ids": ids,
         "attention_mask": attention_mask,
-        "token_type_ids": np.zeros_like(ids),
+        "token_type_ids": np.zeros(shape, np.int64),
         "pooling_mask": pooling_mask,
     }
     return {name: offered[name] for name in network.inputs}

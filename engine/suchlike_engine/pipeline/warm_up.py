@@ -6,6 +6,8 @@ from suchlike_engine.arrays import NO_ROWS
 from suchlike_engine.behaviour.fold_in import compile_fold_in
 from suchlike_engine.catalog.items import Catalog
 from suchlike_engine.catalog.visibility import PublicFields, Visibility
+from suchlike_engine.content.filtered_codes import compile_copying
+from suchlike_engine.content.user_vectors import unit_vector
 from suchlike_engine.explain.content_reasons import Reasons
 from suchlike_engine.explain.similar_reasons import similar_reasons
 from suchlike_engine.pipeline.answer import run_stages
@@ -43,6 +45,8 @@ def warm_up(snapshot: Snapshot) -> None:
     catalog = snapshot.catalog
     id_column = catalog.built.id_column
     compile_search()
+    compile_copying()
+    unit_vector([1.0], 1)
     _compile_similar(snapshot.similar, catalog)
     run_each_kind_of_query(snapshot)
     run_each_kind_of_query(snapshot, frozenset(catalog.columns))
