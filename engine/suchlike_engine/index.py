@@ -1,7 +1,7 @@
 """An open index folder: the one way into the engine for Python, the command line and HTTP."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from copy import deepcopy
 from hashlib import blake2b
 from pathlib import Path
@@ -23,6 +23,7 @@ from suchlike_engine.pipeline.scenarios import check_scenario
 from suchlike_engine.pipeline.suggesting import suggest
 from suchlike_engine.pipeline.warm_up import warm_up
 from suchlike_engine.reload import Reloader
+from suchlike_engine.search.syntax import as_typed
 from suchlike_engine.snapshot import Snapshot
 from suchlike_engine.storage.generations.opening import open_folder
 from suchlike_engine.writes import event_writes, item_writes, scenario_writes, user_writes
@@ -74,6 +75,16 @@ class Engine:
         snapshot = self.snapshot()
         allowance = _admit(snapshot, [query], public_fields)
         return answer(snapshot, query, public_fields, allowance)
+
+    def expecting(self, query: Search) -> AbstractContextManager[None]:
+        """Let other searches encode this one's text along with their own, until the block ends.
+
+        That changes no answer. If the text is corrected, the search encodes it by itself.
+        """
+        model = self._reloader.model
+        if model is None or not query.q:
+            return nullcontext()
+        return model.waiting.holding(as_typed(query.q))
 
     def ask_batch_json(
         self, queries: Sequence[Query], public_fields: PublicFields = None

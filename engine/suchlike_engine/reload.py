@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from suchlike_engine.embedding.text_model import TextModel
 from suchlike_engine.snapshot import Snapshot
 from suchlike_engine.storage.generations.folder import IndexFolder
 from suchlike_engine.storage.generations.generation import Generation
@@ -61,6 +62,11 @@ class Reloader:
                 # The store has lost writes that the snapshot has, and `at` only moves forward.
                 self._snapshot = self._start(self._generation, offsets)
             return self._snapshot
+
+    @property
+    def model(self) -> TextModel | None:
+        """The text model of the generation that is being served. It reads neither disk nor store."""
+        return self._snapshot.model
 
     def _has_new_generation(self) -> bool:
         now = time.monotonic()

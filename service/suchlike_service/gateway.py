@@ -17,6 +17,7 @@ from wsgiref.types import WSGIEnvironment
 from granian import rsgi
 
 from suchlike_schemas import limits
+from suchlike_schemas.queries import Search
 from suchlike_service.app import Service
 from suchlike_service.cors import Headers
 from suchlike_service.decoding import bytes_to_read
@@ -64,7 +65,7 @@ class Gateway:
         if route is not None and (route.has_body or route.thread):
             status, headers, body = await self._receive_and_answer(route, environ, protocol)
         else:
-            status, headers, body = self._answer(environ)
+            status, headers, body = await self._answer_in_turn(route, environ)
         protocol.write_bytes(status, headers, body)
 
     def __rsgi_del__(self, *_: object) -> None:
@@ -87,6 +88,20 @@ class Gateway:
             # A 408 frees the connection, so it does not wait behind writes.
             if thread is not None and not upload.failure:
                 return await asyncio.wrap_future(thread.submit(self._answer, environ))
+            return await self._answer_in_turn(route, environ)
+
+    async def _answer_in_turn(
+        self, route: Route | None, environ: WSGIEnvironment
+    ) -> tuple[int, Headers, bytes]:
+        """Answer a request on the event loop.
+
+        A search first lets those that have already arrived get as far, so that the text model can
+        take their texts in one batch. It waits for no other.
+        """
+        if route is None or route.takes is not Search:
+            return self._answer(environ)
+        with self._app.handler.expecting(route, environ):
+            await asyncio.sleep(0)
             return self._answer(environ)
 
     def _lane(self, route: Route, caller: Caller) -> tuple[Uploads, ThreadPoolExecutor | None]:

@@ -4,6 +4,7 @@ import itertools
 import logging
 import re
 import secrets
+from contextlib import AbstractContextManager, nullcontext
 from http import HTTPStatus
 from time import perf_counter
 from typing import TYPE_CHECKING
@@ -13,6 +14,7 @@ import msgspec
 
 from suchlike_schemas import limits
 from suchlike_schemas.errors import Error
+from suchlike_schemas.queries import Search
 from suchlike_service.cors import Headers, any_origin_headers, listed_origin_headers
 from suchlike_service.decoding import from_body, from_query
 from suchlike_service.guard import ANYONE, Caller, Guard
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
 
 # A caller's own request id is kept only if it is safe to put in a header and in the log.
 _REQUEST_ID = re.compile(r"[\w.:=-]{1,100}", re.ASCII)
+# Where a WSGI environment keeps parameters that were decoded before their request's turn.
+_DECODED = "suchlike.parameters"
 _ERROR_HEADERS: dict[int, tuple[tuple[str, str], ...]] = {
     HTTPStatus.UNAUTHORIZED: (("WWW-Authenticate", "Bearer"),),
     HTTPStatus.REQUEST_TIMEOUT: (("Connection", "close"),),
@@ -67,6 +71,17 @@ class RequestHandler:
             return self._guard.admit(environ, route.access)
         except Exception:  # `handle` meets it again, and answers and logs it
             return None
+
+    def expecting(self, route: Route, environ: WSGIEnvironment) -> AbstractContextManager[None]:
+        """Tell the engine of a search that is about to be handled, for the length of a block."""
+        try:
+            caller = self._guard.admit(environ, route.access)
+            query = _decode(route, caller, environ)
+        except Exception:  # `handle` meets it again, and answers and logs it
+            return nullcontext()
+        assert isinstance(query, Search)
+        environ[_DECODED] = query
+        return self._index.expecting(query)
 
     def _request_id(self, environ: WSGIEnvironment) -> str:
         given: str | None = environ.get("HTTP_X_REQUEST_ID")
@@ -109,7 +124,7 @@ def _headers(reply: Reply, request_id: str) -> Headers:
 
 
 def _answer(route: Route, call: Call) -> Reply:
-    answer = route.answer(call, _decode(route, call))
+    answer = route.answer(call, _decode(route, call.caller, call.environ))
     if isinstance(answer, bytes):
         return Reply(answer)
     if isinstance(answer, Reply):
@@ -117,13 +132,15 @@ def _answer(route: Route, call: Call) -> Reply:
     return Reply(msgspec.json.encode(answer))
 
 
-def _decode(route: Route, call: Call) -> object:
+def _decode(route: Route, caller: Caller, environ: WSGIEnvironment) -> object:
     """Return a request's parameters, from its body or from its address."""
     if route.takes is None:
         return None
+    if _DECODED in environ:
+        return environ[_DECODED]
     if route.has_body:
-        return from_body(route.takes, call.environ, body_limit(call.caller))
-    return from_query(route.takes, call.environ)
+        return from_body(route.takes, environ, body_limit(caller))
+    return from_query(route.takes, environ)
 
 
 def body_limit(caller: Caller) -> int:

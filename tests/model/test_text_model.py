@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 
 import numpy as np
@@ -12,6 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from query_runs import watch_runs
 from suchlike_engine.compute import cores
 from suchlike_engine.embedding import runtime
 from suchlike_engine.embedding.text_model import TextModel
@@ -62,6 +64,39 @@ def test_a_query_is_the_same_whichever_came_before_it(model, default_folder, wor
         model.encode_query(other)
     np.testing.assert_allclose(model.encode_query(text), first, atol=1e-6)
     assert first @ model.encode([text])[0] > 0.997
+
+
+@contextmanager
+def waiting(model, texts):
+    with ExitStack() as stack:
+        for text in texts:
+            stack.enter_context(model.waiting.holding(text))
+        yield
+
+
+def test_waiting_queries_share_batches_and_get_the_vectors_that_they_would_alone(
+    model, synopses, monkeypatch
+):
+    texts = [*short_queries(synopses), "", "😀", "tea", "tea"]
+    alone = {text: model.encode_query(text) for text in texts}
+    runs = watch_runs(model, monkeypatch)
+    random = np.random.default_rng(0)
+    for size in random.integers(1, 6, 200):
+        queue = random.choice(texts, size).tolist()
+        with waiting(model, queue):
+            for text in queue:
+                np.testing.assert_array_equal(model.encode_query(text), alone[text])
+    assert set(runs) == {1, 2, 3}
+
+
+def test_a_waiting_text_is_encoded_once_and_is_dropped_when_its_search_ends(model, monkeypatch):
+    runs = watch_runs(model, monkeypatch)
+    texts = [f"tea {number}" for number in range(7)]
+    with waiting(model, texts):
+        for text in texts:
+            model.encode_query(text)
+    assert runs == [3, 3, 1]
+    assert all(model.waiting.claim(text) is None for text in texts)
 
 
 def test_padding_changes_no_vector(model, default_folder, synopses, monkeypatch):

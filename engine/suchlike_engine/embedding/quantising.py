@@ -42,7 +42,7 @@ def with_byte_convolutions(original: Any) -> Any:
 def _with_products(original: Any, multiply: Callable[[Any, Floats], Any]) -> Any:
     """Return a copy of a model in which `multiply` makes each product with a constant matrix.
 
-    It is given the tokens (1, tokens, width) and the weights (units, width). Products of the same
+    It is given the tokens (texts, tokens, width) and the weights (units, width). Products of the same
     tokens, such as attention's three, become one, so that the tokens are rounded once.
     """
     from openvino import opset13 as ops

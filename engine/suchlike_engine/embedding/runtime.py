@@ -18,10 +18,11 @@ from queue import Empty, SimpleQueue
 from typing import Any, Literal, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from suchlike_engine.arrays import Floats
-from suchlike_engine.embedding.fixed_lengths import with_fixed_lengths
+from suchlike_engine.embedding.feed import Feed, make_feed
+from suchlike_engine.embedding.fixed_shapes import PaddedRequest, Shape, with_fixed_shapes
+from suchlike_engine.embedding.model_card import Prompt
 from suchlike_engine.embedding.quantising import with_byte_convolutions, with_byte_weights
 from suchlike_schemas.errors import InvalidInput, ModelUnavailable, shown
 
@@ -33,10 +34,12 @@ _CUDA = "CUDAExecutionProvider"
 _CPU = "CPUExecutionProvider"
 _LOG_ERRORS_ONLY = 3  # one of ONNX Runtime's severity levels
 _X86 = "intel64"  # OpenVINO's name for it, whoever made the processor
-# Each change of shape costs OpenVINO half a millisecond, so outside float32 a query is padded to
-# the first of these lengths that holds it. Padding costs as much as real tokens do, and each length
-# takes time to compile.
-_QUERY_LENGTHS = (6, 8, 10, 12, 16)
+# Each change of shape costs OpenVINO half a millisecond, so outside float32 queries are padded to
+# the first of these shapes that holds them. Padding costs as much as real tokens do, and each shape
+# takes time to compile and a few megabytes.
+_LONE_SHAPES = [Shape(1, tokens) for tokens in (6, 8, 10, 12, 16)]
+_BATCH_SHAPES = [Shape(texts, tokens) for texts in (2, 3) for tokens in (6, 9, 12)]
+_NO_BATCH = Shape(1, 0)
 # A shape that it has not met costs it as much as a hundred tokens do, so an item's text is padded to
 # a length with no more than this many significant bits.
 _LENGTH_BITS = 4
@@ -52,8 +55,6 @@ Precision = Literal["float32", "bfloat16", "int8"]
 
 Rewrite = Callable[[Any], Any]  # of one OpenVINO model into another
 
-Feed = dict[str, NDArray[np.int64]]  # a network's inputs by name, each (texts, tokens)
-
 # Neither the guarded import nor OpenVINO's first run may happen on two threads at once.
 _opening = threading.Lock()
 
@@ -62,7 +63,7 @@ class TextNetwork(Protocol):
     """A loaded ONNX file. One run takes one core, and several threads may run at once."""
 
     name: str  # the runtime and its precision, in words
-    inputs: list[str]
+    largest_batch: Shape  # of the queries that are quicker to run together than apart
 
     def padded_length(self, tokens: int) -> int:
         """Return the length at which `run` should be given a text of so many tokens."""
@@ -70,8 +71,8 @@ class TextNetwork(Protocol):
     def run(self, feed: Feed) -> Floats:
         """Return (texts, tokens, dimensions), or (texts, dimensions) if the network pools."""
 
-    def run_query(self, feed: Feed) -> Floats:
-        """Do the same for one text, where the latency matters more than the throughput."""
+    def run_queries(self, feed: Feed) -> Floats:
+        """Do the same for one query, or for a few within `largest_batch`. It may pool them."""
 
 
 def open_network(file: Path, threads: int, suits_bfloat16: bool, serves: bool) -> TextNetwork:
@@ -130,15 +131,17 @@ class OnnxRuntimeNetwork:
         self._outputs = [self._session.get_outputs()[0].name]
         self.is_on_gpu = _CUDA in self._session.get_providers()
         self.name = "ONNX Runtime, CUDA" if self.is_on_gpu else "ONNX Runtime, float32"
-        self.inputs = [port.name for port in self._session.get_inputs()]
+        self.largest_batch = _NO_BATCH
+        self._inputs = [port.name for port in self._session.get_inputs()]
 
     def padded_length(self, tokens: int) -> int:
         return tokens
 
     def run(self, feed: Feed) -> Floats:
-        return np.asarray(self._session.run(self._outputs, feed)[0], np.float32)
+        inputs = {name: feed[name] for name in self._inputs}
+        return np.asarray(self._session.run(self._outputs, inputs)[0], np.float32)
 
-    run_query = run
+    run_queries = run
 
 
 def _open_on_gpu(file: Path) -> TextNetwork | None:
@@ -170,15 +173,21 @@ class OpenVinoNetwork:
         self._compile = partial(_CompiledModel, core, core.read_model(file), threads)
         self._precision = precision
         self._query_precision = query_precision
+        # A processor with bfloat16 has VNNI too.
+        self._has_byte_weights = query_precision == "int8" and precision == "bfloat16"
         self._any_shape = self._compile(precision)
-        # The models for queries, by fixed length or None for any. Each is compiled on first use.
-        self._for_queries: dict[int | None, _CompiledModel] = {}
+        # The models for queries, by fixed shape or None for any. Each is compiled on first use.
+        self._for_queries: dict[Shape | None, _CompiledModel] = {}
         self.name = f"OpenVINO, {precision}"
-        self.inputs = self._any_shape.inputs
-        can_pad = "attention_mask" in self.inputs and self._any_shape.gives_tokens
+        can_pad = "attention_mask" in self._any_shape.inputs and self._any_shape.gives_tokens
         # In float32 padding gains little or nothing, and each compiled model costs memory.
         self._pads = can_pad and precision != "float32"
-        self._query_lengths = _QUERY_LENGTHS if can_pad and query_precision != "float32" else ()
+        self._query_shapes = _LONE_SHAPES if can_pad and query_precision != "float32" else []
+        self.largest_batch = _NO_BATCH
+        # With slower arithmetic, a batch's padding costs as much as the batch saves.
+        if can_pad and self._has_byte_weights:
+            self._query_shapes = _LONE_SHAPES + _BATCH_SHAPES
+            self.largest_batch = _BATCH_SHAPES[-1]
 
     def padded_length(self, tokens: int) -> int:
         if not self._pads:
@@ -189,42 +198,46 @@ class OpenVinoNetwork:
     def run(self, feed: Feed) -> Floats:
         return self._any_shape.run(feed)
 
-    def run_query(self, feed: Feed) -> Floats:
-        for length in self._query_lengths:
-            if feed["input_ids"].shape[1] <= length:
-                return self._query_model(length).run_padded(feed)
+    def run_queries(self, feed: Feed) -> Floats:
+        texts, tokens = feed["input_ids"].shape
+        for shape in self._query_shapes:
+            if texts == shape.texts and tokens <= shape.tokens:
+                return self._query_model(shape).run_padded(feed, shape)
         return self._query_model(None).run(feed)
 
-    def _query_model(self, length: int | None) -> "_CompiledModel":
-        if length not in self._for_queries:
+    def _query_model(self, shape: Shape | None) -> "_CompiledModel":
+        if shape not in self._for_queries:
             with _opening:
-                if length not in self._for_queries:  # another thread may have held the lock
-                    self._compile_for_queries(length)
-        return self._for_queries[length]
+                if shape not in self._for_queries:  # another thread may have held the lock
+                    self._compile_for_queries(shape)
+        return self._for_queries[shape]
 
-    def _compile_for_queries(self, length: int | None) -> None:
-        if length is None:
-            self._for_queries[None] = self._in_query_precision(())
+    def _compile_for_queries(self, shape: Shape | None) -> None:
+        """Compile a model for this shape, and for the others that such a caller is likely to need."""
+        if shape is None:
+            self._for_queries[None] = self._in_query_precision([])
             return
-        # A command asks one query, and so waits for only one length. A second one brings them all.
-        is_first = self._for_queries.keys().isdisjoint(self._query_lengths)
-        lengths = (length,) if is_first else self._query_lengths
-        self._for_queries.update(dict.fromkeys(lengths, self._in_query_precision(lengths)))
+        if shape.texts > 1:
+            shapes = self._query_shapes  # only a server has batches
+        elif self._for_queries.keys().isdisjoint(_LONE_SHAPES):
+            shapes = [shape]  # a command asks one query
+        else:
+            shapes = _LONE_SHAPES
+        self._for_queries.update(dict.fromkeys(shapes, self._in_query_precision(shapes)))
 
-    def _in_query_precision(self, lengths: Sequence[int]) -> "_CompiledModel":
-        """Return a model for queries of these fixed lengths or, with none, of any length."""
-        in_bytes = self._query_precision == "int8"
-        if in_bytes and self._precision == "bfloat16":  # such a processor has VNNI too
-            return self._compile("float32", lengths, with_byte_weights)
-        if not lengths:
+    def _in_query_precision(self, shapes: Sequence[Shape]) -> "_CompiledModel":
+        """Return a model for queries of these fixed shapes or, with none, of any shape."""
+        if self._has_byte_weights:
+            return self._compile("float32", shapes, with_byte_weights)
+        if not shapes:
             return self._any_shape  # convolutions would be compiled again for each length
-        if in_bytes:
-            return self._compile("float32", lengths, with_byte_convolutions)
-        return self._compile(self._precision, lengths)
+        if self._query_precision == "int8":
+            return self._compile("float32", shapes, with_byte_convolutions)
+        return self._compile(self._precision, shapes)
 
 
 class _CompiledModel:
-    """A network that OpenVINO has compiled for any batch, or for one text of some fixed lengths."""
+    """A network that OpenVINO has compiled for any batch, or for some fixed shapes."""
 
     def __init__(
         self,
@@ -232,7 +245,7 @@ class _CompiledModel:
         model: Any,
         threads: int,
         precision: Precision,
-        lengths: Sequence[int] = (),
+        shapes: Sequence[Shape] = (),
         rewrite: Rewrite | None = None,
     ) -> None:
         options = {
@@ -247,53 +260,39 @@ class _CompiledModel:
         self.gives_tokens = len(model.outputs[0].partial_shape) == 3  # (texts, tokens, dimensions)
         if rewrite:
             model = rewrite(model)
-        if lengths:
-            model = with_fixed_lengths(model, lengths)
+        if shapes:
+            model = with_fixed_shapes(model, shapes)
         self._model = core.compile_model(model, "CPU", options)
+        self._shapes = shapes
         self._idle_requests: SimpleQueue[Any] = SimpleQueue()
-        self._idle_padded: SimpleQueue[_PaddedRequest] = SimpleQueue()
+        self._idle_padded: SimpleQueue[PaddedRequest] = SimpleQueue()
         # Two threads that both make a process's first run deadlock in OpenVINO's bindings, so that
         # run is made here, under the caller's lock.
-        zeros = np.zeros((1, _WARM_UP_TOKENS), np.int64)
-        ones = np.ones_like(zeros)
-        run = self.run_padded if lengths else self.run
-        run({name: ones if "mask" in name else zeros for name in self.inputs})
+        feed = make_feed([[0] * _WARM_UP_TOKENS], _WARM_UP_TOKENS, Prompt(), "mean")
+        if shapes:
+            self.run_padded(feed, shapes[0])
+        else:
+            self.run(feed)
 
     def run(self, feed: Feed) -> Floats:
         try:
             request = self._idle_requests.get_nowait()
         except Empty:
             request = self._model.create_infer_request()
-        output = np.asarray(request.infer(feed)[0], np.float32)
+        inputs = {name: feed[name] for name in self.inputs}
+        output = np.asarray(request.infer(inputs)[0], np.float32)
         self._idle_requests.put(request)
         return output
 
-    def run_padded(self, feed: Feed) -> Floats:
-        """Run one text that is no longer than the longest fixed length."""
+    def run_padded(self, feed: Feed, shape: Shape) -> Floats:
+        """Run some texts at one of the fixed shapes that holds them."""
         try:
             request = self._idle_padded.get_nowait()
         except Empty:
-            request = _PaddedRequest(self._model.create_infer_request(), self.inputs)
-        output = request.run(feed)
+            request = PaddedRequest(self._model, self._shapes)
+        output = request.run(feed, shape)
         self._idle_padded.put(request)
         return output
-
-
-class _PaddedRequest:
-    """Writes into a request's own tensors. To hand OpenVINO new ones takes a fifth as long again."""
-
-    def __init__(self, request: Any, inputs: list[str]) -> None:
-        self._request = request
-        self._inputs = {name: request.get_tensor(name).data for name in inputs}
-        self._output = request.get_output_tensor(0).data
-
-    def run(self, feed: Feed) -> Floats:
-        length = feed["input_ids"].shape[1]
-        for name, padded in self._inputs.items():
-            padded.fill(0)
-            padded[:, :length] = feed[name]
-        self._request.infer(share_outputs=True)
-        return np.array(self._output[:, :length], np.float32)
 
 
 def _open_below_float32(file: Path, threads: int, query_precision: Precision) -> TextNetwork | None:

@@ -13,9 +13,11 @@ import numpy as np
 from suchlike_engine.arrays import Floats, Rows
 from suchlike_engine.compute.cores import usable_cores
 from suchlike_engine.compute.unit_length import normalise
-from suchlike_engine.embedding.model_card import NETWORK_FILE, ModelCard, Prompt, unreadable
-from suchlike_engine.embedding.runtime import Feed, TextNetwork, open_network
+from suchlike_engine.embedding.feed import make_feed, pooled
+from suchlike_engine.embedding.model_card import NETWORK_FILE, ModelCard, unreadable
+from suchlike_engine.embedding.runtime import TextNetwork, open_network
 from suchlike_engine.embedding.tokenizer import ModelTokenizer
+from suchlike_engine.embedding.waiting import WaitingQueries
 from suchlike_schemas.errors import Error
 
 # A task is what one thread takes at a time, and this many characters take it a few seconds. The
@@ -28,6 +30,8 @@ _CHARACTERS_READ = 1_500
 # A few texts are still cut into this many tasks for each thread, so that all threads have work.
 _MIN_TASKS_PER_THREAD = 2
 _MAX_TOKENS_PER_BATCH = 2_048
+# A server runs a query of each length up to this before its first request.
+_WARMED_TOKENS = 21
 _UNRELATED_QUERIES = ["garden hose", "tax law", "violin"]
 _UNRELATED_TEXTS = [
     "A striped cotton shirt with short sleeves.",
@@ -50,6 +54,7 @@ class TextModel:
         self._card = ModelCard.read(folder)
         self._loading = threading.Lock()
         self._by_process: dict[int, tuple[ModelTokenizer, TextNetwork]] = {}
+        self.waiting = WaitingQueries()
         self.dimension = self._card.dimension
         self.fingerprint = self._card.fingerprint
 
@@ -79,15 +84,42 @@ class TextModel:
         return vectors
 
     def encode_query(self, text: str) -> Floats:
-        """Return the embedding of a search text: (dimension,)."""
+        """Return the embedding of a search text: (dimension,).
+
+        A few of the `waiting` texts are encoded with it. No vector depends on its batch.
+        """
+        vector = self.waiting.claim(text)
+        if vector is not None:
+            return vector
         tokenizer, network = self._load()
-        prompt = self._card.query
-        ids = tokenizer.token_ids(text, prompt.text)
+        prompt = self._card.query.text
+        ids = tokenizer.token_ids(text, prompt)
         if not ids:
             return np.zeros(self.dimension, np.float32)
-        run = network.run_query if self._serves else network.run
-        output = run(_feed(network, [ids], len(ids), prompt))
-        return normalise(self._pool(output, [ids])).reshape(-1)
+
+        batch = [ids]
+        others = []
+        largest = network.largest_batch
+        if len(ids) <= largest.tokens:
+            for other in self.waiting.take(largest.texts - 1):
+                other_ids = tokenizer.token_ids(other.text, prompt)
+                if 0 < len(other_ids) <= largest.tokens:
+                    batch.append(other_ids)
+                    others.append(other)
+        vectors: list[Floats] = list(self._encode_queries(network, batch))
+        for other, other_vector in zip(others, vectors[1:], strict=True):
+            other.vector = other_vector
+        return vectors[0]
+
+    def warm_up(self) -> None:
+        """Run queries of every shape, since the first of each takes far longer than later ones."""
+        _, network = self._load()
+        largest = network.largest_batch
+        # Batches go first, as the model that is compiled for them runs single queries too.
+        for texts in range(largest.texts, 0, -1):
+            longest = largest.tokens if texts > 1 else _WARMED_TOKENS
+            for tokens in range(1, longest + 1):
+                self._encode_queries(network, [[0] * tokens] * texts)
 
     def count_pieces(self, word: str) -> int:
         """Return how many tokens a word is: 1 if it is in the model's vocabulary."""
@@ -104,6 +136,12 @@ class TextModel:
         cosines = queries @ self._encode_documents(_UNRELATED_TEXTS).T
         return round(float(cosines.mean()), 2)
 
+    def _encode_queries(self, network: TextNetwork, batch: list[list[int]]) -> Floats:
+        """Return the embeddings of some queries' token ids: (queries, dimension)."""
+        feed = make_feed(batch, max(map(len, batch)), self._card.query, self._card.pooling)
+        run = network.run_queries if self._serves else network.run
+        return normalise(pooled(run(feed), feed))
+
     def _encode_documents(self, texts: list[str]) -> Floats:
         tokenizer, network = self._load()
         prompt = self._card.document
@@ -111,19 +149,9 @@ class TextModel:
         vectors = np.zeros((len(texts), self.dimension), np.float32)
         lengths = [min(network.padded_length(len(each)), self._card.max_tokens) for each in ids]
         for length, rows in _batches(lengths):
-            batch = [ids[row] for row in rows]
-            output = network.run(_feed(network, batch, length, prompt))
-            vectors[rows] = normalise(self._pool(output, batch))
+            feed = make_feed([ids[row] for row in rows], length, prompt, self._card.pooling)
+            vectors[rows] = normalise(pooled(network.run(feed), feed))
         return vectors
-
-    def _pool(self, output: Floats, batch: list[list[int]]) -> Floats:
-        """Reduce the network's output for some texts' token ids to (texts, dimension)."""
-        if self._card.pooling == "done":
-            return output
-        if self._card.pooling == "cls":
-            return output[:, 0]
-        # The sum points the same way as the mean, and it is normalised next.
-        return np.array([output[at, : len(ids)].sum(axis=0) for at, ids in enumerate(batch)])
 
     def _load(self) -> tuple[ModelTokenizer, TextNetwork]:
         """Load the model once in each process.
@@ -175,22 +203,3 @@ def _batches(lengths: list[int]) -> Iterator[tuple[int, list[int]]]:
         size = max(1, _MAX_TOKENS_PER_BATCH // length)
         for start in range(0, len(rows), size):
             yield length, rows[start : start + size]
-
-
-def _feed(network: TextNetwork, batch: list[list[int]], length: int, prompt: Prompt) -> Feed:
-    """Return the inputs that this network takes for some texts' token ids: each (texts, length)."""
-    shape = (len(batch), length)
-    ids = np.zeros(shape, np.int64)
-    attention_mask = np.zeros(shape, np.int64)
-    for at, tokens in enumerate(batch):
-        ids[at, : len(tokens)] = tokens
-        attention_mask[at, : len(tokens)] = 1
-    pooling_mask = attention_mask.copy()
-    pooling_mask[:, : prompt.unpooled] = 0
-    offered = {
-        "input_ids": ids,
-        "attention_mask": attention_mask,
-        "token_type_ids": np.zeros(shape, np.int64),
-        "pooling_mask": pooling_mask,
-    }
-    return {name: offered[name] for name in network.inputs}

@@ -19,8 +19,6 @@ from suchlike_engine.snapshot import Snapshot
 from suchlike_schemas import limits
 from suchlike_schemas.queries import Recommend, Search, Similar, Together
 
-_WARMED_QUERY_WORDS = 20
-
 
 def run_each_kind_of_query(snapshot: Snapshot, public_fields: PublicFields = None) -> None:
     """Run similar, together, recommend and search once.
@@ -44,16 +42,14 @@ def warm_up(snapshot: Snapshot) -> None:
     """Load all that a server needs, so that no request has to compile a loop."""
     catalog = snapshot.catalog
     id_column = catalog.built.id_column
+    if snapshot.model:
+        snapshot.model.warm_up()
     compile_search()
     compile_copying()
     unit_vector([1.0], 1)
     _compile_similar(snapshot.similar, catalog)
     run_each_kind_of_query(snapshot)
     run_each_kind_of_query(snapshot, frozenset(catalog.columns))
-    if snapshot.model:
-        # The first query of each length takes several times as long as later ones.
-        for words in range(1, _WARMED_QUERY_WORDS):
-            snapshot.model.encode_query("warm " * words)
     run_stages(RequestContext(snapshot), Recommend(diversity=0.5, distinct=id_column))
     # A best seller has links, and a long list also reaches the rankers that fill it up.
     best_seller = catalog.built.ids[int(snapshot.arrays.popularity.argmax())]

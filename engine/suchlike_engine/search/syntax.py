@@ -41,7 +41,7 @@ class ParsedQuery(NamedTuple):
 
 def parse_query(typed: str) -> ParsedQuery:
     """Split a query into its parts."""
-    text = normalised(typed.strip()[:MAX_CHARACTERS])[:MAX_CHARACTERS]
+    text = _read(typed)
     spans = word_spans(text)[:MAX_WORDS]
     query = ParsedQuery(text, [], [], [], [])
     quoted: set[tuple[int, int]] = set()
@@ -70,6 +70,15 @@ def parse_query(typed: str) -> ParsedQuery:
     if len({term.words for term in query.terms}) == len(query.terms):
         return query
     return query._replace(terms=_without_many_repeats(query.terms))
+
+
+def as_typed(typed: str) -> str:
+    """Return the text that the model gets for a query with no operator and nothing to correct."""
+    return rewritten(_read(typed), {})
+
+
+def _read(typed: str) -> str:
+    return normalised(typed.strip()[:MAX_CHARACTERS])[:MAX_CHARACTERS]
 
 
 def _without_many_repeats(terms: list[Term]) -> list[Term]:
