@@ -53,7 +53,7 @@ class QueryVector(NamedTuple):
     @classmethod
     def of_dense(cls, vector: Floats) -> "QueryVector":
         """Wrap an embedding of length 1 or 0, such as that of a search text."""
-        length = 1.0 if np.count_nonzero(vector) else 0.0
+        length = 1.0 if np.count_nonzero(vector) else 0.0  # quicker than `any` on so few
         return cls(vector, vector, _EMPTY_TABLE, length, mixed=False)
 
 

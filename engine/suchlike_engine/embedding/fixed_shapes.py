@@ -77,7 +77,7 @@ def _cut_to(original: Any, shape: Shape, largest: Shape) -> Any:
             reader.replace_source_output(within_shape.output(0))
     tokens = model.get_results()[0].input_value(0)  # (texts, tokens, dimensions)
     # Each choice between branches copies their output, so it is pooled here and not by the caller.
-    # As a matrix product, that might be rounded to bfloat16.
+    # It multiplies and sums, because OpenVINO may run a matrix product in bfloat16.
     weights = ops.unsqueeze(ops.convert(cut(POOLING_MASK), tokens.get_element_type()), -1)
     pooled = ops.reduce_sum(ops.multiply(tokens, weights), 1)
     padded = ops.pad(pooled, [0, 0], [largest.texts - shape.texts, 0], "constant")

@@ -184,7 +184,7 @@ class OpenVinoNetwork:
         self._pads = can_pad and precision != "float32"
         self._query_shapes = _LONE_SHAPES if can_pad and query_precision != "float32" else []
         self.largest_batch = _NO_BATCH
-        # With slower arithmetic, a batch's padding costs as much as the batch saves.
+        # Without VNNI each token costs more, so a batch's padding would cancel what the batch saves.
         if can_pad and self._has_byte_weights:
             self._query_shapes = _LONE_SHAPES + _BATCH_SHAPES
             self.largest_batch = _BATCH_SHAPES[-1]

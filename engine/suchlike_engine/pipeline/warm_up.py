@@ -46,7 +46,7 @@ def warm_up(snapshot: Snapshot) -> None:
         snapshot.model.warm_up()
     compile_search()
     compile_copying()
-    unit_vector([1.0], 1)
+    unit_vector([1.0], 1)  # compiles `normalise`, for a vector that a user sends
     _compile_similar(snapshot.similar, catalog)
     run_each_kind_of_query(snapshot)
     run_each_kind_of_query(snapshot, frozenset(catalog.columns))
