@@ -3,7 +3,7 @@
 Qdrant uses HNSW over int8 codes with rescoring, and its `ef` is raised until it has our recall.
 """
 
-import shutil
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -30,8 +30,6 @@ _NEIGHBOURS = 10
 _MUST_ITEMS = 1_000_000
 _LEAST_RATIOS = {100: 2, 10: 1.5, 1: 1}
 _BUILD_LEAST = 15
-# It is written last, so it also marks a shard as whole.
-_SECONDS_FILE = "build-seconds.txt"
 _POINTS_PER_UPSERT = 5_000
 # How far two float32 computations of one inner product may differ.
 _TOLERANCE = 1e-5
@@ -53,10 +51,8 @@ def measure(inputs: BenchmarkInputs, size: int) -> Iterator[Figure]:
     start = time.perf_counter()
     fit_vector_index(vectors)
     seconds = time.perf_counter() - start
-    folder = inputs.work / f"{size}-qdrant"
-    note = "Qdrant's time is from an earlier run" if (folder / _SECONDS_FILE).exists() else ""
-    shard, peer_seconds = _kept_shard(folder, vectors, inputs.items(size)["percentile"].to_numpy())
-    with closing(shard):
+    percentiles = inputs.items(size)["percentile"].to_numpy()
+    with _temporary_shard(inputs.work, vectors, percentiles) as (shard, peer_seconds):
         yield Figure(
             "build the vector index",
             seconds,
@@ -65,7 +61,6 @@ def measure(inputs: BenchmarkInputs, size: int) -> Iterator[Figure]:
             theirs=peer_seconds,
             ratio=peer_seconds / seconds,
             at_least=_BUILD_LEAST if has_musts else None,
-            note=note,
         )
         for percent, least in _LEAST_RATIOS.items():
             scope = Scope(catalog.allowed(f"percentile < {percent}"))
@@ -121,16 +116,19 @@ def _search(content: Any, scope: Scope, query: np.ndarray) -> list[int]:
     return content.nearest(QueryVector.of_dense(query), scope, _NEIGHBOURS).rows.tolist()
 
 
-def _kept_shard(folder: Path, vectors: np.ndarray, percentiles: np.ndarray) -> tuple[Any, float]:
-    """Return a Qdrant shard with its build time. It is slow to make, so it is kept between runs."""
-    shard_folder = folder / "shard"
-    if not (folder / _SECONDS_FILE).exists():
-        shutil.rmtree(folder, ignore_errors=True)
-        shard_folder.mkdir(parents=True)
-        shard, seconds = _new_shard(str(shard_folder), vectors, percentiles)
-        shard.close()
-        (folder / _SECONDS_FILE).write_text(str(seconds))
-    return qdrant.EdgeShard.load(str(shard_folder)), float((folder / _SECONDS_FILE).read_text())
+@contextmanager
+def _temporary_shard(
+    parent: Path, vectors: np.ndarray, percentiles: np.ndarray
+) -> Iterator[tuple[Any, float]]:
+    """Build a Qdrant shard, and yield it with its build time.
+
+    It is loaded again from its files before any query, as our index is.
+    """
+    with tempfile.TemporaryDirectory(dir=parent) as folder:
+        built, seconds = _new_shard(folder, vectors, percentiles)
+        built.close()
+        with closing(qdrant.EdgeShard.load(folder)) as shard:
+            yield shard, seconds
 
 
 def _new_shard(folder: str, vectors: np.ndarray, percentiles: np.ndarray) -> tuple[Any, float]:
