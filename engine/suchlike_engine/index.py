@@ -1,7 +1,7 @@
 """An open index folder: the one way into the engine for Python, the command line and HTTP."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from copy import deepcopy
 from hashlib import blake2b
 from pathlib import Path
@@ -89,19 +89,24 @@ class Engine:
     def ask_batch_json(
         self, queries: Sequence[Query], public_fields: PublicFields = None
     ) -> list[bytes | Error]:
-        """Answer queries from one snapshot.
+        """Answer queries from one snapshot. Their searches share runs of the text model.
 
         One that fails gives its error, and the others are still answered.
         """
         snapshot = self.snapshot()
         allowance = _admit(snapshot, queries, public_fields)
         answers: list[bytes | Error] = []
-        for query in queries:
-            try:
-                with unicode_checked():
-                    answers.append(answer(snapshot, query, public_fields, allowance).as_json())
-            except Error as problem:
-                answers.append(problem)
+        with ExitStack() as expected:
+            for query in queries:
+                if isinstance(query, Search):
+                    expected.enter_context(self.expecting(query))
+            for query in queries:
+                try:
+                    with unicode_checked():
+                        answered = answer(snapshot, query, public_fields, allowance)
+                        answers.append(answered.as_json())
+                except Error as problem:
+                    answers.append(problem)
         return answers
 
     def preview(

@@ -14,6 +14,7 @@ import suchlike
 from query_runs import watch_runs
 from serving import serving
 from suchlike_engine.index import Engine
+from suchlike_schemas.queries import Search, Similar
 from suchlike_service import create_app
 from suchlike_service.gateway import Gateway
 from suchlike_service.settings import ServiceSettings
@@ -85,3 +86,14 @@ def test_only_searches_that_will_be_answered_join_a_batch(shop, monkeypatch):
         runs = watch_runs(engine.snapshot().model, monkeypatch)
         assert asyncio.run(at_once(gateway)) == [200, 401, 400, 200, 200, 200]
     assert runs == [3, 1]
+
+
+def test_the_searches_of_one_request_share_runs_and_keep_their_answers(shop, monkeypatch):
+    queries = [Search(q=text) for text in TEXTS[:5]]
+    queries.insert(1, Similar(item="0"))
+    with closing(Engine(shop, serving=True)) as engine:
+        engine.warm_up()
+        one_by_one = [engine.ask_json(query) for query in queries]
+        runs = watch_runs(engine.snapshot().model, monkeypatch)
+        assert engine.ask_batch_json(queries) == one_by_one
+    assert runs == [3, 2]
