@@ -181,6 +181,7 @@ def link_values(graph: ItemGraph, sources: Array, rows: Array, places: Floats, o
     for source in sources:
         if source >= 0:
             longest = max(longest, starts[source + 1] - starts[source])
+            prefetch(targets, starts[source], starts[source + 1])
             prefetch(channels, starts[source], starts[source + 1])
             prefetch(values, value_starts[source], value_starts[source + 1])
     for at, row in enumerate(rows):
