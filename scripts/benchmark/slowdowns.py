@@ -1,6 +1,8 @@
 """How much slower a request gets with a filter, with facets, or after many writes, in Python."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 
@@ -8,7 +10,7 @@ import suchlike
 from scripts.benchmark.inputs import BenchmarkInputs
 from scripts.benchmark.report import Figure
 from scripts.benchmark.servers import writable_copy
-from scripts.benchmark.timing import median_ms
+from scripts.benchmark.timing import medians_in_turn_ms
 from scripts.benchmark.workloads import RESULTS_PAGE, Query, Workloads, with_options
 from suchlike_schemas import limits
 
@@ -38,8 +40,8 @@ def measure_filter(inputs: BenchmarkInputs, size: int) -> Iterator[Figure]:
         for kind in ("similar", "recommend"):
             make = getattr(workloads, kind)
             ask = _asker(index, kind)
-            unfiltered = median_ms(ask, make(_CALLS))
-            filtered = median_ms(ask, with_options(make(_CALLS), {"filter": "percentile < 10"}))
+            narrowed = with_options(make(_CALLS), {"filter": "percentile < 10"})
+            unfiltered, filtered = medians_in_turn_ms((ask, make(_CALLS)), (ask, narrowed))
             yield _slowdown(f"{kind}, 10% allowed", filtered, "unfiltered", unfiltered, bound)
 
 
@@ -48,8 +50,8 @@ def measure_facets(inputs: BenchmarkInputs, size: int) -> Iterator[Figure]:
     queries = Workloads(inputs, size).search(2 * _CALLS)
     with inputs.index(size) as index:
         ask = _asker(index, "search")
-        plain = median_ms(ask, queries[::2])
-        with_facets = median_ms(ask, with_options(queries[1::2], RESULTS_PAGE))
+        faceted = with_options(queries[1::2], RESULTS_PAGE)
+        plain, with_facets = medians_in_turn_ms((ask, queries[::2]), (ask, faceted))
     bound = _FACETS_MOST if size == FACETS_ITEMS else None
     yield _slowdown("search with three facets and a sort", with_facets, "without", plain, bound)
 
@@ -58,20 +60,22 @@ def measure_prices(inputs: BenchmarkInputs, size: int) -> Iterator[Figure]:
     """Yield the time of a price change and the next search, once many changes are waiting."""
     queries = Workloads(inputs, size).search(2 * _TIMED_WRITES)
     random = np.random.default_rng(7)
-    with writable_copy(inputs.built(size)) as folder, suchlike.open(folder) as index:
 
-        def change_prices(items: list[int]) -> None:
-            index.upsert([{"id": item, "price": round(random.uniform(1, 99), 2)} for item in items])
+    def change_prices(index: suchlike.Index, items: list[int]) -> None:
+        index.upsert([{"id": item, "price": round(random.uniform(1, 99), 2)} for item in items])
 
-        def change_and_search(query: Query) -> None:
-            change_prices([int(random.integers(size))])
-            index.search(**query)
+    def change_and_search(index: suchlike.Index, query: Query) -> None:
+        change_prices(index, [int(random.integers(size))])
+        index.search(**query)
 
-        first = median_ms(change_and_search, queries[::2])
+    with _own_copy(inputs, size) as fresh, _own_copy(inputs, size) as written:
         changed = (random.permutation(max(size, _CHANGES))[:_CHANGES] % size).tolist()
         for start in range(0, _CHANGES, limits.BATCH_ITEMS):
-            change_prices(changed[start : start + limits.BATCH_ITEMS])
-        later = median_ms(change_and_search, queries[1::2])
+            change_prices(written, changed[start : start + limits.BATCH_ITEMS])
+        first, later = medians_in_turn_ms(
+            (partial(change_and_search, fresh), queries[::2]),
+            (partial(change_and_search, written), queries[1::2]),
+        )
     bound = _PRICES_MOST if size == PRICES_ITEMS else None
     label = f"a price change and a search, after {_CHANGES:,} changes"
     yield _slowdown(label, later, "after 1", first, bound)
@@ -84,20 +88,31 @@ def measure_forget(inputs: BenchmarkInputs, size: int) -> Iterator[Figure]:
     pairs = list(zip(users[::2], users[1::2], strict=False))[: 2 * _TIMED_WRITES]
     people = users + [f"visitor-{number}" for number in range(_LIVE_USERS - len(users))]
     random = np.random.default_rng(4)
-    with writable_copy(inputs.built(size)) as folder, suchlike.open(folder) as index:
 
-        def forget_and_recommend(pair: tuple[str, str]) -> None:
-            index.forget(pair[0])
-            index.recommend(pair[1])
+    def forget_and_recommend(index: suchlike.Index, pair: tuple[str, str]) -> None:
+        index.forget(pair[0])
+        index.recommend(pair[1])
 
-        first = median_ms(forget_and_recommend, pairs[::2])
+    with _own_copy(inputs, size) as fresh, _own_copy(inputs, size) as written:
+        # An index counts live events as they come only once it has been asked for a list.
+        written.recommend(users[0])
         for _ in range(_LIVE_EVENTS // limits.BATCH_EVENTS):
             drawn = random.integers((len(people), size), size=(limits.BATCH_EVENTS, 2)).tolist()
-            index.add_events([{"user_id": people[user], "item_id": item} for user, item in drawn])
-        later = median_ms(forget_and_recommend, pairs[1::2])
+            written.add_events([{"user_id": people[user], "item_id": item} for user, item in drawn])
+        first, later = medians_in_turn_ms(
+            (partial(forget_and_recommend, fresh), pairs[::2]),
+            (partial(forget_and_recommend, written), pairs[1::2]),
+        )
     bound = _FORGET_MOST if size == FORGET_ITEMS else None
     label = f"a forget and a recommend, at {_LIVE_EVENTS:,} live events"
     yield _slowdown(label, later, "at none", first, bound)
+
+
+@contextmanager
+def _own_copy(inputs: BenchmarkInputs, size: int) -> Iterator[suchlike.Index]:
+    """Open a copy of the index, whose writes no other sees."""
+    with writable_copy(inputs.built(size)) as folder, suchlike.open(folder) as index:
+        yield index
 
 
 def _asker(index: suchlike.Index, kind: str) -> Callable[[Query], object]:

@@ -5,7 +5,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 SUCHLIKE = [sys.executable, "-m", "suchlike"]
@@ -25,13 +25,28 @@ def median_ms(
 ) -> float:
     """Return the median time of a call. The first is a warm-up, and each argument is used once."""
     seconds: list[float] = []
-    for argument in arguments:
-        start = time.perf_counter()
-        call(argument)
-        seconds.append(time.perf_counter() - start)
+    for taken in _timed(call, arguments):
+        seconds.append(taken)
         if len(seconds) > _MIN_CALLS and sum(seconds[1:]) > most_seconds:
             break
     return statistics.median(seconds[1:]) * 1000
+
+
+def medians_in_turn_ms(*sides: tuple[Callable[[Any], object], Iterable[Any]]) -> list[float]:
+    """Return the median time of each side, which is a call with its arguments.
+
+    The sides take turns, since a shared machine's speed drifts. The first turn is a warm-up.
+    """
+    turns = zip(*(_timed(call, arguments) for call, arguments in sides), strict=True)
+    return [statistics.median(seconds[1:]) * 1000 for seconds in zip(*turns, strict=True)]
+
+
+def _timed(call: Callable[[Any], object], arguments: Iterable[Any]) -> Iterator[float]:
+    """Make the call with each argument, and yield its seconds."""
+    for argument in arguments:
+        start = time.perf_counter()
+        call(argument)
+        yield time.perf_counter() - start
 
 
 def run(command: list[str]) -> Usage:
