@@ -58,6 +58,7 @@ class Gateway:
         self._threads = {name: ThreadPoolExecutor(1, name) for name in ("writes", "reports")}
         # Browsers' events queue apart, so that a flood of them holds up no purchase.
         self._browser_thread = ThreadPoolExecutor(1, "browser events")
+        self._search_turn = asyncio.Lock()
 
     async def __call__(self, scope: rsgi.Scope, protocol: Any) -> None:
         environ = _environ(scope)
@@ -95,14 +96,15 @@ class Gateway:
     ) -> tuple[int, Headers, bytes]:
         """Answer a request on the event loop.
 
-        A search first lets those that have already arrived get as far, so that the text model can
-        take their texts in one batch. It waits for no other.
+        Searches go in order of arrival, and each first lets the loop take in those that have come
+        meanwhile, so that the text model can take their texts in one batch. None waits for more.
         """
         if route is None or route.takes is not Search:
             return self._answer(environ)
         with self._app.handler.expecting(route, environ):
-            await asyncio.sleep(0)
-            return self._answer(environ)
+            async with self._search_turn:
+                await asyncio.sleep(0)
+                return self._answer(environ)
 
     def _lane(self, route: Route, caller: Caller) -> tuple[Uploads, ThreadPoolExecutor | None]:
         """Return the budget that holds a request's body, and its thread if it needs one."""

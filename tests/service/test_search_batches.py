@@ -3,7 +3,7 @@
 import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from types import SimpleNamespace
 from urllib.parse import urlencode
 
@@ -67,6 +67,15 @@ async def search(gateway, method, parameters, headers):
     return statuses[0]
 
 
+@contextmanager
+def watched_gateway(shop, monkeypatch):
+    """Yield a worker's gateway, and the list of how many texts each run of its model has."""
+    with closing(Engine(shop, serving=True)) as engine:
+        engine.warm_up()
+        gateway = Gateway(create_app(engine, ServiceSettings()), 1, on_stop=lambda: None)
+        yield gateway, watch_runs(engine.snapshot().model, monkeypatch)
+
+
 def test_only_searches_that_will_be_answered_join_a_batch(shop, monkeypatch):
     requests = [
         ("GET", {"q": "steel kettle"}, {}),
@@ -80,12 +89,23 @@ def test_only_searches_that_will_be_answered_join_a_batch(shop, monkeypatch):
     async def at_once(gateway):
         return await asyncio.gather(*(search(gateway, *request) for request in requests))
 
-    with closing(Engine(shop, serving=True)) as engine:
-        engine.warm_up()
-        gateway = Gateway(create_app(engine, ServiceSettings()), 1, on_stop=lambda: None)
-        runs = watch_runs(engine.snapshot().model, monkeypatch)
+    with watched_gateway(shop, monkeypatch) as (gateway, runs):
         assert asyncio.run(at_once(gateway)) == [200, 401, 400, 200, 200, 200]
     assert runs == [3, 1]
+
+
+def test_a_search_that_is_left_over_shares_a_run_with_those_that_came_meanwhile(shop, monkeypatch):
+    async def shopper(gateway, texts):
+        for text in texts:
+            assert await search(gateway, "GET", {"q": text}, {}) == 200
+            await asyncio.sleep(0)  # the next request comes in through the event loop
+
+    async def four_shoppers(gateway):
+        await asyncio.gather(*(shopper(gateway, TEXTS[first:6:4]) for first in range(4)))
+
+    with watched_gateway(shop, monkeypatch) as (gateway, runs):
+        asyncio.run(four_shoppers(gateway))
+    assert runs == [3, 3]
 
 
 def test_the_searches_of_one_request_share_runs_and_keep_their_answers(shop, monkeypatch):
