@@ -8,6 +8,7 @@ import numpy as np
 
 from suchlike_engine.arrays import Array, Rows
 from suchlike_engine.compute.jit import kernel
+from suchlike_engine.compute.prefetch import prefetch
 from suchlike_engine.compute.strings import Strings, pack_strings
 
 _KEY = itemgetter(0)
@@ -82,6 +83,9 @@ def _first_from(
     """Return the first key from `low` up to `high` whose comparison is at least `least`."""
     while low < high:
         middle = (low + high) // 2
+        # Both keys that may be compared next start to load while this one is.
+        for next_middle in ((low + middle) // 2, (middle + 1 + high) // 2):
+            prefetch(keys, starts[next_middle], starts[next_middle] + 1)
         if _compare(keys, starts, middle, wanted, prefix) < least:
             low = middle + 1
         else:
