@@ -81,12 +81,12 @@ def test_waiting_queries_share_batches_and_get_the_vectors_that_they_would_alone
     alone = {text: model.encode_query(text) for text in texts}
     runs = watch_runs(model, monkeypatch)
     random = np.random.default_rng(0)
-    for size in random.integers(1, 6, 200):
+    for size in random.integers(1, 7, 300):
         queue = random.choice(texts, size).tolist()
         with waiting(model, queue):
             for text in queue:
                 np.testing.assert_array_equal(model.encode_query(text), alone[text])
-    assert set(runs) == {1, 2, 3}
+    assert set(runs) == {1, 2, 3, 4}
 
 
 def test_a_waiting_text_is_encoded_once_and_is_dropped_when_its_search_ends(model, monkeypatch):
@@ -95,8 +95,17 @@ def test_a_waiting_text_is_encoded_once_and_is_dropped_when_its_search_ends(mode
     with waiting(model, texts):
         for text in texts:
             model.encode_query(text)
-    assert runs == [3, 3, 1]
+    assert runs == [4, 3]
     assert all(model.waiting.claim(text) is None for text in texts)
+
+
+def test_a_text_that_would_overfill_a_batch_runs_in_the_next(model, monkeypatch):
+    runs = watch_runs(model, monkeypatch)
+    texts = ["red " * 13, "blue " * 13, "green " * 13, "tea", "black " * 30]
+    with waiting(model, texts):
+        vectors = [model.encode_query(text) for text in texts]
+    assert runs == [3, 1, 1]
+    np.testing.assert_array_equal(vectors, [model.encode_query(text) for text in texts])
 
 
 def test_padding_changes_no_vector(model, default_folder, synopses, monkeypatch):

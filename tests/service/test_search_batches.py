@@ -84,14 +84,15 @@ def test_only_searches_that_will_be_answered_join_a_batch(shop, monkeypatch):
         ("POST", {"q": " Folding  HAMMOCK"}, {}),
         ("GET", {"q": "green umbrella"}, {}),
         ("GET", {"q": "small blanket"}, {}),
+        ("GET", {"q": "steel lantern"}, {}),
     ]
 
     async def at_once(gateway):
         return await asyncio.gather(*(search(gateway, *request) for request in requests))
 
     with watched_gateway(shop, monkeypatch) as (gateway, runs):
-        assert asyncio.run(at_once(gateway)) == [200, 401, 400, 200, 200, 200]
-    assert runs == [3, 1]
+        assert asyncio.run(at_once(gateway)) == [200, 401, 400, 200, 200, 200, 200]
+    assert runs == [4, 1]
 
 
 def test_a_search_that_is_left_over_shares_a_run_with_those_that_came_meanwhile(shop, monkeypatch):
@@ -100,20 +101,20 @@ def test_a_search_that_is_left_over_shares_a_run_with_those_that_came_meanwhile(
             assert await search(gateway, "GET", {"q": text}, {}) == 200
             await asyncio.sleep(0)  # the next request comes in through the event loop
 
-    async def four_shoppers(gateway):
-        await asyncio.gather(*(shopper(gateway, TEXTS[first:6:4]) for first in range(4)))
+    async def five_shoppers(gateway):
+        await asyncio.gather(*(shopper(gateway, TEXTS[first:8:5]) for first in range(5)))
 
     with watched_gateway(shop, monkeypatch) as (gateway, runs):
-        asyncio.run(four_shoppers(gateway))
-    assert runs == [3, 3]
+        asyncio.run(five_shoppers(gateway))
+    assert runs == [4, 4]
 
 
 def test_the_searches_of_one_request_share_runs_and_keep_their_answers(shop, monkeypatch):
-    queries = [Search(q=text) for text in TEXTS[:5]]
+    queries = [Search(q=text) for text in TEXTS[:6]]
     queries.insert(1, Similar(item="0"))
     with closing(Engine(shop, serving=True)) as engine:
         engine.warm_up()
         one_by_one = [engine.ask_json(query) for query in queries]
         runs = watch_runs(engine.snapshot().model, monkeypatch)
         assert engine.ask_batch_json(queries) == one_by_one
-    assert runs == [3, 2]
+    assert runs == [4, 2]

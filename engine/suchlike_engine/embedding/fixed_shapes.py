@@ -13,6 +13,7 @@ import numpy as np
 
 from suchlike_engine.arrays import Floats
 from suchlike_engine.embedding.feed import POOLING_MASK, Feed
+from suchlike_engine.embedding.packing import pack_tokens
 
 # The input that says which of the shapes to run, by its position.
 _BRANCH = "branch"
@@ -22,7 +23,13 @@ class Shape(NamedTuple):
     """The size of a batch."""
 
     texts: int
-    tokens: int
+    tokens: int  # of the longest text
+    slots: int  # the tokens of all texts together, without their padding
+
+    def holds(self, lengths: Sequence[int]) -> bool:
+        """Return whether texts of so many tokens each fit."""
+        has_room = len(lengths) <= self.texts and sum(lengths) <= self.slots
+        return has_room and max(lengths) <= self.tokens
 
 
 def with_fixed_shapes(original: Any, shapes: Sequence[Shape]) -> Any:
@@ -30,7 +37,7 @@ def with_fixed_shapes(original: Any, shapes: Sequence[Shape]) -> Any:
 
     Its inputs hold any of the shapes, and its output is pooled: (most texts, dimensions).
     """
-    largest = Shape(max(shape.texts for shape in shapes), max(shape.tokens for shape in shapes))
+    largest = Shape(*np.max(shapes, axis=0).tolist())
 
     def choosing(first: int, end: int) -> Any:
         if end - first == 1:
@@ -65,11 +72,14 @@ def _cut_to(original: Any, shape: Shape, largest: Shape) -> Any:
     from openvino import opset13 as ops
 
     model = original.clone()
-    model.reshape({port.any_name: list(shape) for port in model.inputs})
+    size = [shape.texts, shape.tokens]
+    model.reshape({port.any_name: size for port in model.inputs})
+    if shape.slots < shape.texts * shape.tokens:
+        pack_tokens(model, shape.slots)
     inputs = _padded_inputs(original, largest)
 
     def cut(name: str) -> Any:
-        return ops.slice(inputs[name], [0, 0], list(shape), [1, 1])
+        return ops.slice(inputs[name], [0, 0], size, [1, 1])
 
     for port in model.inputs:
         within_shape = cut(port.any_name)
@@ -91,7 +101,8 @@ def _padded_inputs(original: Any, largest: Shape) -> dict[str, Any]:
     types = {port.any_name: port.element_type for port in original.inputs} | {
         POOLING_MASK: np.int32
     }
-    inputs = {name: ops.parameter(list(largest), types[name], name=name) for name in types}
+    size = [largest.texts, largest.tokens]
+    inputs = {name: ops.parameter(size, types[name], name=name) for name in types}
     inputs[_BRANCH] = ops.parameter([1], np.int32, name=_BRANCH)
     return inputs
 

@@ -37,9 +37,14 @@ _X86 = "intel64"  # OpenVINO's name for it, whoever made the processor
 # Each change of shape costs OpenVINO half a millisecond, so outside float32 queries are padded to
 # the first of these shapes that holds them. Padding costs as much as real tokens do, and each shape
 # takes time to compile and a few megabytes.
-_LONE_SHAPES = [Shape(1, tokens) for tokens in (6, 8, 10, 12, 16)]
-_BATCH_SHAPES = [Shape(texts, tokens) for texts in (2, 3) for tokens in (6, 9, 12)]
-_NO_BATCH = Shape(1, 0)
+_LONE_SHAPES = [Shape(1, tokens, tokens) for tokens in (6, 8, 10, 12, 16)]
+# A batch's texts are packed end to end, so only their sum is padded. The last holds all the others.
+_BATCH_SHAPES = [
+    Shape(texts, 16, slots)
+    for texts, sums in ((2, [12]), (3, [16, 20, 24]), (4, [24, 28, 32, 36]))
+    for slots in sums
+]
+_NO_BATCH = Shape(1, 0, 0)
 # A shape that it has not met costs it as much as a hundred tokens do, so an item's text is padded to
 # a length with no more than this many significant bits.
 _LENGTH_BITS = 4
@@ -184,7 +189,7 @@ class OpenVinoNetwork:
         self._pads = can_pad and precision != "float32"
         self._query_shapes = _LONE_SHAPES if can_pad and query_precision != "float32" else []
         self.largest_batch = _NO_BATCH
-        # Without VNNI each token costs more, so a batch's padding would cancel what the batch saves.
+        # Without VNNI each token costs more, so a batch would save little.
         if can_pad and self._has_byte_weights:
             self._query_shapes = _LONE_SHAPES + _BATCH_SHAPES
             self.largest_batch = _BATCH_SHAPES[-1]
@@ -199,9 +204,9 @@ class OpenVinoNetwork:
         return self._any_shape.run(feed)
 
     def run_queries(self, feed: Feed) -> Floats:
-        texts, tokens = feed["input_ids"].shape
+        lengths = feed["attention_mask"].sum(axis=1).tolist()
         for shape in self._query_shapes:
-            if texts == shape.texts and tokens <= shape.tokens:
+            if shape.holds(lengths):
                 return self._query_model(shape).run_padded(feed, shape)
         return self._query_model(None).run(feed)
 

@@ -100,10 +100,10 @@ class TextModel:
         batch = [ids]
         others = []
         largest = network.largest_batch
-        if len(ids) <= largest.tokens:
+        if largest.holds([len(ids)]):
             for other in self.waiting.take(largest.texts - 1):
                 other_ids = tokenizer.token_ids(other.text, prompt)
-                if 0 < len(other_ids) <= largest.tokens:
+                if other_ids and largest.holds([*map(len, batch), len(other_ids)]):
                     batch.append(other_ids)
                     others.append(other)
         vectors: list[Floats] = list(self._encode_queries(network, batch))
@@ -116,10 +116,13 @@ class TextModel:
         _, network = self._load()
         largest = network.largest_batch
         # Batches go first, as the model that is compiled for them runs single queries too.
-        for texts in range(largest.texts, 0, -1):
-            longest = largest.tokens if texts > 1 else _WARMED_TOKENS
-            for tokens in range(1, longest + 1):
-                self._encode_queries(network, [[0] * tokens] * texts)
+        for texts in range(largest.texts, 1, -1):
+            for slots in range(texts, largest.slots + 1):
+                lengths = [(slots + at) // texts for at in range(texts)]  # they add up to `slots`
+                if largest.holds(lengths):
+                    self._encode_queries(network, [[0] * length for length in lengths])
+        for tokens in range(1, _WARMED_TOKENS + 1):
+            self._encode_queries(network, [[0] * tokens])
 
     def count_pieces(self, word: str) -> int:
         """Return how many tokens a word is: 1 if it is in the model's vocabulary."""
