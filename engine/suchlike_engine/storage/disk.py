@@ -12,6 +12,8 @@ from pathlib import Path
 from suchlike_schemas.errors import BuildRefused
 
 _LOCK_POLL_SECONDS = 0.001  # between attempts to take a lock that another process holds
+_LOCK_FILE_FLAGS = os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0)
+_LOCK_FILE_MODE = 0o666  # less the umask, as for any other file
 
 
 def cache_folder() -> Path:
@@ -83,6 +85,30 @@ def locked(path: Path, patience: float) -> Iterator[None]:
 
     with FileLock(path).acquire(timeout=patience, poll_interval=_LOCK_POLL_SECONDS):
         yield
+
+
+@contextmanager
+def locked_briefly(path: Path, patience: float) -> Iterator[None]:
+    """Hold the same lock as `locked` does, in a folder that exists, for a block that does not fork.
+
+    `locked` also keeps a forked child from inheriting the lock, and for that and its other checks
+    it takes about as long as a write to the live store does.
+    """
+    from filelock import lock_descriptor, unlock_descriptor
+
+    deadline = time.monotonic() + patience
+    descriptor = os.open(path, _LOCK_FILE_FLAGS, _LOCK_FILE_MODE)
+    try:
+        while not lock_descriptor(descriptor, blocking=False):
+            if time.monotonic() >= deadline:
+                raise TimeoutError(f"{path} is locked.")
+            time.sleep(_LOCK_POLL_SECONDS)
+        try:
+            yield
+        finally:
+            unlock_descriptor(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def take_turn(stamp: Path, seconds: float) -> bool:

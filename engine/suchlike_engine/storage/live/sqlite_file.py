@@ -53,6 +53,7 @@ class SqliteFile:
         self._writer: sqlite3.Connection | None = None
         self._reading = threading.RLock()
         self._writing = threading.RLock()
+        self._lock_file = self.path.with_suffix(".lock")
         self._is_held = False
         self.doorbell = Doorbell(self.path.with_suffix(".bell"))  # rung after every write
         self._frozen_at: _State | None = None  # set while the reader takes the file as immutable
@@ -98,7 +99,7 @@ class SqliteFile:
         try:
             with self._writing, ExitStack() as stack:
                 if not self._is_held:  # the thread that holds the lock may ask again
-                    stack.enter_context(disk.locked(self.path.with_suffix(".lock"), patience))
+                    stack.enter_context(disk.locked_briefly(self._lock_file, patience))
                     stack.callback(setattr, self, "_is_held", False)
                     self._is_held = True
                 stack.callback(self.doorbell.ring)

@@ -9,6 +9,7 @@ ones. So a store's identity is its name followed by each fork, a point at which 
 happened: `NAME/TOKEN@POSITIONS`. Compare offsets with `covers`, never by their identities.
 """
 
+import operator
 import os
 import secrets
 from collections.abc import Collection, Iterator, Sequence
@@ -149,6 +150,8 @@ def check_built_from(store: Store, built: Offsets) -> None:
 
 def covers(offsets: Offsets, earlier: Offsets) -> bool:
     """Return whether a store at `offsets` holds every write that one at `earlier` held."""
+    if offsets.store == earlier.store:
+        return all(map(operator.ge, positions(offsets), positions(earlier)))
     return positions(common_offsets(offsets, earlier) or Offsets()) == positions(earlier)
 
 
