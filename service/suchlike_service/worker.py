@@ -25,6 +25,9 @@ if TYPE_CHECKING:
 
 # Each connection is an open file. This leaves room beyond the 6,656 uploads that may be held.
 _OPEN_FILES = 16_384
+# A full garbage collection comes after so many of the younger generations, where Python has 10. It
+# stops every request for a tenth of a second to walk the caches, which hold no cycles.
+_YOUNG_COLLECTIONS_PER_FULL = 1_000
 
 
 def load_app(
@@ -58,6 +61,8 @@ def load_app(
         threading.Event().wait()
     # What is loaded by now stays, so the collector need not pause requests to walk it.
     gc.freeze()
+    youngest, middle, _ = gc.get_threshold()
+    gc.set_threshold(youngest, middle, _YOUNG_COLLECTIONS_PER_FULL)
     logger.info("worker ready")
     report.send(None)
     # Closing the index writes the counts of the lists that were served last.
