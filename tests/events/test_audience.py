@@ -45,6 +45,8 @@ def test_a_checkpoint_has_its_own_popularity_in_whatever_order_they_ask(index, s
     moments = []
     for _ in range(15):
         index.add_events([random_event(rng), random_event(rng)])
+        if rng.random() < 0.3:  # the item moves to a new row
+            index.upsert([{"id": rng.choice(["A", "C", "new"]), "tags": [str(rng.random())]}])
         snapshot = index._engine.snapshot()
         expected = popularity(new_audience(snapshot), snapshot, Checkpoint())
         moments.append((snapshot, shared.checkpoint(snapshot.offsets), expected))
@@ -85,6 +87,21 @@ def test_an_older_snapshot_does_not_count_later_events(index):
     rows = [snapshots[0].catalog.find(item) for item in ("C", "new")]
     newest_first = [snapshot.popularity[rows].tolist() for snapshot in reversed(snapshots)]
     assert newest_first == [[3, 3], [2, 2], [1, 1]]
+
+
+def test_an_item_keeps_its_people_and_gains_more_once_it_is_encoded_again(index):
+    def counted():
+        snapshot = index._engine.snapshot()
+        return snapshot.popularity[[snapshot.catalog.find(item) for item in ("A", "new")]]
+
+    built = counted()
+    for people in (1, 2, 3):
+        index.add_events([{"user_id": people, "item_id": item} for item in ("A", "new")])
+        assert counted() == pytest.approx(built + people)
+        index.upsert([{"id": item, "tags": [str(people)]} for item in ("A", "new")])
+        catalog = index._engine.snapshot().catalog
+        assert catalog.find("A") >= catalog.built.size
+        assert counted() == pytest.approx(built + people)
 
 
 def test_for_a_public_key_visitors_are_no_crowd_for_known_people(index):

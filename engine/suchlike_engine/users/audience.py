@@ -94,9 +94,9 @@ class Audience:
         self._histories = users.histories
         self._visitors = users.visitors
         self._built_popularity = popularity  # (built items,)
-        self._popularity = popularity
+        self._layout: Layout | None = None  # the last that a popularity was asked for
+        self._popularity = popularity  # (rows of that layout,)
         self._stale: set[str] = set()  # the items that have changed since that array was made
-        self._added: tuple[Layout, Floats] | None = None  # what `_added_sizes` last gave
         self._lock = threading.Lock()
         self._counted = _Position.of(manifest.offsets)
         self._checkpoints: WeakValueDictionary[_Position, Checkpoint] = WeakValueDictionary()
@@ -144,30 +144,29 @@ class Audience:
 
         The audience must have caught up with the checkpoint's offsets.
         """
-        origins = catalog.origin[catalog.built.size :]  # (live rows,)
+        layout = catalog.layout
         with self._lock:
-            added = self._added_sizes(catalog.layout)
-            self._popularity = self._with_sizes({item: self.size(item) for item in self._stale})
+            if layout is not self._layout:
+                self._lay_out(layout)
+            sizes = {item_id: self.size(item_id) for item_id in self._stale}
+            self._popularity = self._with_sizes(layout, sizes)
             self._stale.clear()
-            earlier = checkpoint.sizes
-            built = self._with_sizes(earlier)
-            added = _with_added_sizes(added, catalog.layout, earlier)
-        if not len(origins):
-            return built
-        return np.concatenate([built, np.where(origins < 0, added, built[origins])])
+            return self._with_sizes(layout, checkpoint.sizes)
 
-    def _added_sizes(self, layout: Layout) -> Floats:
-        """Return the people so far (live rows,) of each item that the build did not have."""
-        if self._added is not None and self._added[0] is layout:
-            sizes = self._added[1]
-            item_ids: Iterable[str] = self._stale
-        else:
-            sizes = np.zeros(layout.size - layout.built.size, np.float32)
-            has_fewer_added = len(layout.added) < len(self._users_of)
-            item_ids = map(layout.id, layout.added.tolist()) if has_fewer_added else self._users_of
-        sizes = _with_added_sizes(sizes, layout, {item: self.size(item) for item in item_ids})
-        self._added = layout, sizes
-        return sizes
+    def _lay_out(self, layout: Layout) -> None:
+        """Give the popularity the live rows of this layout, in place of those of the last."""
+        self._layout = layout
+        first = self._built.size
+        self._popularity = self._popularity[:first]
+        if layout.size == first:
+            return
+        origins = layout.origin[first:]  # (live rows,)
+        has_origin = layout.alive[first:] & (origins >= 0)
+        inherited = np.where(has_origin, self._popularity[origins], np.float32(0))
+        self._popularity = np.concatenate([self._popularity, inherited])
+        # The items that the build did not have are still at 0.
+        has_fewer_added = len(layout.added) < len(self._users_of)
+        self._stale.update(layout.ids(layout.added.tolist()) if has_fewer_added else self._users_of)
 
     def size(self, item_id: str, is_public: bool = False) -> int:
         """Count the people who have shown interest in an item since the build.
@@ -381,8 +380,8 @@ class Audience:
             self._crowded.pop(item_id, None)
             self._crowded[item_id] = self.version
 
-    def _with_sizes(self, sizes: Mapping[str, int]) -> Floats:
-        """Return the popularity (built items,) if these items had so many people since the build.
+    def _with_sizes(self, layout: Layout, sizes: Mapping[str, int]) -> Floats:
+        """Return the popularity (rows,) if these items had so many people since the build.
 
         It changes a copy, as a request may be reading the last array.
         """
@@ -390,16 +389,11 @@ class Audience:
             return self._popularity
         popularity = self._popularity.copy()
         for item_id, size in sizes.items():
-            row = self._built.ids.find(item_id)
-            if row >= 0:
-                popularity[row] = self._built_popularity[row] + size
+            built_row = self._built.ids.find(item_id)
+            if built_row >= 0:
+                popularity[built_row] = self._built_popularity[built_row] + size
+            if item_id in layout.live:
+                row = layout.row_of(item_id)
+                origin = layout.origin[row]
+                popularity[row] = popularity[origin] if origin >= 0 else size
         return popularity
-
-
-def _with_added_sizes(known: Floats, layout: Layout, sizes: Mapping[str, int]) -> Floats:
-    """Return a copy of the people of the live rows, with these sizes by item id."""
-    updated = known.copy()
-    for item_id, size in sizes.items():
-        if item_id in layout.live:
-            updated[layout.row_of(item_id) - layout.built.size] = size
-    return updated
