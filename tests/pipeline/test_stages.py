@@ -5,7 +5,7 @@ import pytest
 
 from catalogs import build_five
 from suchlike_engine.compute.top_k import top_k
-from suchlike_engine.filtering.scope import Scope
+from suchlike_engine.filtering.scope import Allowed, Scope
 from suchlike_engine.pipeline.context import RequestContext
 from suchlike_engine.pipeline.explanation import explain
 from suchlike_engine.pipeline.ordering import Ordering
@@ -67,3 +67,17 @@ def test_top_k_is_a_sort_by_rounded_score_and_then_by_row(size):
     scores = rng.integers(0, 50, size) / 50 + rng.random(size) * 1e-8
     expected = sorted(zip(-scores.round(6), rows, strict=True))[:10]
     assert top_k(rows, scores, 10).rows.tolist() == [row for _, row in expected]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_scope_of_some_rows_is_the_one_that_their_mask_gives(seed):
+    random = np.random.default_rng(seed)
+    scope = Scope(Allowed(random.random(50) < 0.7, 40), np.array([3, 7]))
+    rows = random.integers(50, size=10 * seed)
+    given = rows.copy()
+    listed = scope.only(rows)
+    masked = scope.narrowed(np.isin(np.arange(50), rows))
+    assert listed.allowed.count == masked.allowed.count
+    assert listed.allowed.mask.tolist() == masked.allowed.mask.tolist()
+    assert listed.rows().tolist() == masked.rows().tolist()
+    assert rows.tolist() == given.tolist()

@@ -20,20 +20,31 @@ _FEW_MULTIPLE = 4
 class Allowed:
     """A mask that many requests share, with the other forms of it that they need."""
 
-    def __init__(self, mask: Mask, built: int) -> None:
-        """`mask` is (rows,), and its first `built` rows are the built items."""
+    def __init__(self, mask: Mask, built: int, listed: Rows | None = None) -> None:
+        """`mask` is (rows,), and its first `built` rows are the built items.
+
+        `listed` are the same rows in any order, if they are known, which spares reading the mask.
+        """
         self.mask = mask
-        self.count = int(np.count_nonzero(mask))
+        self.count = int(np.count_nonzero(mask)) if listed is None else len(listed)
         self._built = built
+        self._listed = listed
 
     def narrowed(self, mask: Mask) -> "Allowed":
         """Return the rows that are also in this mask (rows,)."""
         return Allowed(self.mask & mask, self._built)
 
+    def only(self, rows: Rows) -> "Allowed":
+        """Return the rows that are also among these, which may repeat."""
+        mask = np.zeros(len(self.mask), bool)
+        # A copy, so that one compiled kernel serves arrays of every type.
+        listed = _mark(rows.astype(np.int64), self.mask, mask)
+        return Allowed(mask, self._built, listed)
+
     @cached_property
     def rows(self) -> Rows:
         """The allowed rows, rising."""
-        return np.flatnonzero(self.mask)
+        return np.flatnonzero(self.mask) if self._listed is None else np.sort(self._listed)
 
     @cached_property
     def bits(self) -> Array | None:
@@ -80,9 +91,7 @@ class Scope(NamedTuple):
 
     def only(self, rows: Rows) -> "Scope":
         """Return a scope of the rows that are also among these."""
-        mask = np.zeros(len(self.allowed.mask), bool)
-        mask[rows] = True
-        return self.narrowed(mask)
+        return Scope(self.allowed.only(rows), self.skip)
 
 
 @kernel
@@ -90,6 +99,18 @@ def holds(ordered: Rows, row: int) -> bool:
     """Return whether a sorted array holds this row, by binary search."""
     place = first_entry(ordered, 0, len(ordered), row)
     return place < len(ordered) and bool(ordered[place] == row)
+
+
+@kernel
+def _mark(rows: Rows, allowed: Mask, marked: Mask) -> Rows:
+    """Set the allowed ones of some rows in `marked`, and return each once. It overwrites `rows`."""
+    size = 0
+    for row in rows:
+        if allowed[row] and not marked[row]:
+            marked[row] = True
+            rows[size] = row
+            size += 1
+    return rows[:size]
 
 
 @kernel

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from suchlike_engine.arrays import NO_ROWS
 from suchlike_engine.catalog.facets import check_facet, facet
 from suchlike_engine.filtering.fields import find_column
@@ -29,9 +31,8 @@ def matching(query: Query, plan: Plan, ordering: Ordering, scope: Scope) -> Scop
             matches = reaching(plan.similarity, scope.allowed.mask, query.min_score)
         if matches is not None and ordering.pins:
             # A pin is the site's own answer to the search.
-            matches = matches.copy()
-            matches[list(ordering.pins)] = True
-    return scope if matches is None else scope.narrowed(matches)
+            matches = np.concatenate([matches, list(ordering.pins)])
+    return scope if matches is None else scope.only(matches)
 
 
 def overview(context: RequestContext, query: Search, ordering: Ordering, scope: Scope) -> Overview:

@@ -117,15 +117,15 @@ class WordMatches:
         length = sum(_STOP_WORD_SHARE if each.is_stop_word else 1 for each in self.meant.terms)
         return self._complete >= _PLENTY or (self._quoting > 0 and length >= _MIN_TELLING_WORDS)
 
-    def mask(self) -> Mask:
-        """Return the items that match by words, title or code: (rows of the catalog,)."""
+    def matching_rows(self) -> Rows:
+        """Return the items that match by words, title or code. One may come more than once."""
         if not self.query.terms and self.query.excluded:
-            return self.permitted.copy()
-        matches = _with_enough_words(self.rows, self.scan.features, self.permitted)
+            return np.flatnonzero(self.permitted)
+        rows = _with_enough_words(self.rows, self.scan.features, self.permitted)
         if self.titled or self.codes:
-            named = [*self.titled, *self.codes]
-            matches[named] = self.permitted[named]
-        return matches
+            named = np.array([*self.titled, *self.codes], np.int64)
+            return np.concatenate([rows, named[self.permitted[named]]])
+        return rows
 
     def _try_a_slip(self) -> None:
         """Let the rarest word be a slip that made another word.
@@ -201,7 +201,7 @@ def _count_complete(features: Floats) -> tuple[int, int]:
 
 
 @kernel
-def _with_enough_words(rows: Rows, features: Floats, permitted: Mask) -> Mask:
+def _with_enough_words(rows: Rows, features: Floats, permitted: Mask) -> Rows:
     """Return the permitted items that have enough of the query, or a title that starts with it."""
     best = 0.0
     complete = 0
@@ -211,8 +211,11 @@ def _with_enough_words(rows: Rows, features: Floats, permitted: Mask) -> Mask:
             if features[at, COVERAGE] >= ALL:
                 complete += 1
     least = _MIN_COVERAGE_BESIDE_ENOUGH if complete >= _ENOUGH else _MIN_COVERAGE * best
-    matches = np.zeros(len(permitted), np.bool_)
+    matches = np.empty(len(rows), np.int64)
+    size = 0
     for at, row in enumerate(rows):
-        if features[at, COVERAGE] >= least or features[at, TITLE_START] > 0:
-            matches[row] = permitted[row]
-    return matches
+        has_enough = features[at, COVERAGE] >= least or features[at, TITLE_START] > 0
+        if has_enough and permitted[row]:
+            matches[size] = row
+            size += 1
+    return matches[:size]

@@ -20,7 +20,7 @@ def compile_search() -> None:
     index = TextIndex(built).appended([document])
     corpus = Corpus(index, np.ones(2, bool), ["tags"])
     matches = WordMatches(corpus, "wram", index.synonyms(()), None)
-    matches.mask()
+    matches.matching_rows()
     matches.bm25(matches.best(1))
     matches.scan.readings_at(matches.positions(matches.rows))
     corpus.phrase(["warm", "warm"])

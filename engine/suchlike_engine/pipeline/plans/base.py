@@ -27,15 +27,14 @@ class Plan(NamedTuple):
     fallback: str | None = None
     # How well items suit the user, if the results are to be personalised.
     affinity: RowScorer | None = None
-    # The only items that can be results, whatever the filter: (rows,). None stands for all.
-    matches: Mask | None = None
+    # The only items that can be results, whatever the filter, in no order. None stands for all.
+    matches: Rows | None = None
     # The text that was searched for, if its spelling was corrected.
     corrected: str | None = None
 
 
-def reaching(similarity: RowScorer, permitted: Mask, min_score: float) -> Mask:
-    """Return the permitted items (rows,) whose similarity, as a response shows it, is high enough."""
+def reaching(similarity: RowScorer, permitted: Mask, min_score: float) -> Rows:
+    """Return the permitted items whose similarity, as a response shows it, is high enough."""
     rows = np.flatnonzero(permitted)
-    matches = np.zeros(len(permitted), bool)
-    matches[rows] = rounded(similarity(rows)) >= min_score
-    return matches
+    reached: Rows = rows[rounded(similarity(rows)) >= min_score]
+    return reached

@@ -55,9 +55,7 @@ def plan_recommend(
         return plan
     liked_rows = merged.rows[merged.weights > 0]
     if mode == "only":
-        matches = np.zeros(context.catalog.size, bool)
-        matches[liked_rows] = True
-        plan = plan._replace(matches=matches, fallback=None)
+        plan = plan._replace(matches=liked_rows, fallback=None)
     if alpha is not None or not len(liked_rows):
         return plan
 

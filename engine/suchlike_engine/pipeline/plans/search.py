@@ -57,9 +57,9 @@ def plan_search(context: RequestContext, query: Search) -> Plan:
     if query.min_score is not None:
         matches = reaching(ranker.similarities, words.permitted, query.min_score)
     else:
-        matches = words.mask()
+        matches = words.matching_rows()
         if meaning and meaning.close:
-            matches[meaning.close] = True
+            matches = np.concatenate([matches, meaning.close])
     corrected = words.meant.corrected
     return Plan((ranker,), ranker.similarities, ranker.scores, matches=matches, corrected=corrected)
 
