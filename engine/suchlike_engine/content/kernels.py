@@ -122,6 +122,15 @@ def unit_sum(
 def count_entries(vectors: ItemVectors, local_rows: Rows) -> int:
     """Return how many sparse entries the segment has in these rows, and start to load the rows."""
     starts, columns, values = vectors.sparse
+    width = vectors.dense.shape[1]
+    # The second loop has to read `starts`, so this one asks for it first.
+    for row in local_rows:
+        if 0 <= row < len(vectors.scale):
+            prefetch(starts, row, row + 1)
+            prefetch(vectors.scale, row, row + 1)
+            # A dense vector may lie across two pages of memory, so both its ends are asked for.
+            prefetch(vectors.dense[row], 0, 1)
+            prefetch(vectors.dense[row], width - 1, width)
     entries = 0
     for row in local_rows:
         if 0 <= row < len(vectors.scale):

@@ -8,7 +8,6 @@ from suchlike_engine.arrays import Array, Floats, Rows
 from suchlike_engine.compute.bundles import Bundle
 from suchlike_engine.compute.dots import row_dots
 from suchlike_engine.compute.jit import kernel
-from suchlike_engine.compute.prefetch import prefetch
 from suchlike_engine.compute.sparse import Csr
 from suchlike_engine.content.gathering import gather
 from suchlike_engine.content.kernels import ItemVectors, Segments, count_entries, hashed
@@ -66,21 +65,6 @@ def _chained(sparse: Csr) -> _Chains:
 
 
 @kernel
-def _prefetch_rows(vectors: ItemVectors, local_rows: Rows) -> None:
-    """Start to load what is read first of each row that this segment has.
-
-    A dense vector may lie across two pages of memory, so both its ends are asked for.
-    """
-    width = vectors.dense.shape[1]
-    for row in local_rows:
-        if 0 <= row < len(vectors.scale):
-            prefetch(vectors.dense[row], 0, 1)
-            prefetch(vectors.dense[row], width - 1, width)
-            prefetch(vectors.sparse.starts, row, row + 1)
-            prefetch(vectors.scale, row, row + 1)
-
-
-@kernel
 def _add_segment(
     vectors: ItemVectors,
     local_rows: Rows,
@@ -92,7 +76,6 @@ def _add_segment(
 ) -> None:
     """Fill `out` for those of the rows that this segment has."""
     starts, columns, values = vectors.sparse
-    _prefetch_rows(vectors, local_rows)
     entries = count_entries(vectors, local_rows)
     places = np.empty(len(local_rows), np.int64)
     rows = np.empty(len(local_rows), np.int64)
