@@ -95,19 +95,11 @@ class Engine:
         """
         snapshot = self.snapshot()
         allowance = _admit(snapshot, queries, public_fields)
-        answers: list[bytes | Error] = []
         with ExitStack() as expected:
             for query in queries:
                 if isinstance(query, Search):
                     expected.enter_context(self.expecting(query))
-            for query in queries:
-                try:
-                    with unicode_checked():
-                        answered = answer(snapshot, query, public_fields, allowance)
-                        answers.append(answered.as_json())
-                except Error as problem:
-                    answers.append(problem)
-        return answers
+            return [_json_or_error(snapshot, query, public_fields, allowance) for query in queries]
 
     def preview(
         self, query: Query, scenario: Scenario, synonyms: Sequence[Sequence[str]] | None
@@ -247,6 +239,16 @@ def _admit(
         return None
     check_work(queries, snapshot.scenarios)
     return Allowance(len(queries))
+
+
+def _json_or_error(
+    snapshot: Snapshot, query: Query, public_fields: PublicFields, allowance: Allowance | None
+) -> bytes | Error:
+    try:
+        with unicode_checked():
+            return answer(snapshot, query, public_fields, allowance).as_json()
+    except Error as problem:
+        return problem
 
 
 class unicode_checked(AbstractContextManager[None]):

@@ -58,6 +58,7 @@ class Gateway:
         self._threads = {name: ThreadPoolExecutor(1, name) for name in ("writes", "reports")}
         # Browsers' events queue apart, so that a flood of them holds up no purchase.
         self._browser_thread = ThreadPoolExecutor(1, "browser events")
+        # This lock guards no data. It is the queue in which searches wait, first in and first out.
         self._search_turn = asyncio.Lock()
 
     async def __call__(self, scope: rsgi.Scope, protocol: Any) -> None:
@@ -97,7 +98,8 @@ class Gateway:
         """Answer a request on the event loop.
 
         Searches go in order of arrival, and each first lets the loop take in those that have come
-        meanwhile, so that the text model can take their texts in one batch. None waits for more.
+        meanwhile, so that the text model can take their texts in one batch. No search waits for
+        another to arrive.
         """
         if route is None or route.takes is not Search:
             return self._answer(environ)
