@@ -7,7 +7,7 @@ import pytest
 from suchlike_engine.compute.unit_length import normalise
 from suchlike_engine.content.filtered_codes import FilteredCodes, copy_rows
 from suchlike_engine.content.vector_index import Tuning, VectorIndex, VectorIndexArrays
-from suchlike_indexer.content import short_codes
+from suchlike_indexer.content import short_codes, vector_indexes
 from suchlike_indexer.content.short_codes import short_code_index
 from suchlike_indexer.content.vector_indexes import add_vectors, fast_scan_index
 
@@ -39,6 +39,21 @@ def packed(mask):
 def opened(index, vectors, widen):
     stored = VectorIndexArrays(vectors, faiss.serialize_index(index), Tuning(False, widen))
     return VectorIndex(stored)
+
+
+def squared_error(index, vectors):
+    return np.square(index.pq.decode(index.pq.compute_codes(vectors)) - vectors).sum(axis=1).mean()
+
+
+def test_codes_from_a_shared_start_are_as_exact_and_only_embeddings_get_one(vectors, monkeypatch):
+    random = np.random.default_rng(0)
+    tags = normalise((random.random((ITEMS, 72)) < 0.05).astype(np.float32))
+    errors = [squared_error(fast_scan_index(each), each) for each in (vectors, tags)]
+    monkeypatch.setattr(vector_indexes, "_shared_centroids", lambda subvectors: None)
+    from_random = [squared_error(fast_scan_index(each), each) for each in (vectors, tags)]
+    assert errors[0] != from_random[0]
+    assert errors[0] < 1.02 * from_random[0]
+    assert errors[1] == from_random[1]
 
 
 @pytest.mark.parametrize("count", [1, 31, 32, 33, 700])

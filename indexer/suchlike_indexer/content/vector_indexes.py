@@ -45,6 +45,14 @@ _TRAINING_VECTORS = 2_048
 _TRAINING_VECTORS_PER_LIST = 40
 _POINTS_PER_CENTROID = 128
 _KMEANS_ITERATIONS = 10
+# From the start that `_shared_centroids` gives, this many do as well as those do from a random one.
+_ITERATIONS_FROM_SHARED = 3
+# That start is trained once for all codes, so it can afford more.
+_SHARED_ITERATIONS = 30
+_SHARED_POINTS_PER_CENTROID = 1_024
+# The mean fourth power of a standard normal variable, and how far from it a sample's may be.
+_NORMAL_KURTOSIS = 3
+_KURTOSIS_TOLERANCE = 0.5
 
 # Short codes are tried only on vectors this wide, and are trained on this many.
 _MIN_WIDTH_TO_REDUCE = 192
@@ -114,10 +122,43 @@ def fast_scan_index(vectors: Floats, lists: int = 0) -> Any:
         codes * dimensions_per_code, description, faiss.METRIC_INNER_PRODUCT
     )
     index.pq.cp.max_points_per_centroid = _POINTS_PER_CENTROID
-    index.pq.cp.niter = _KMEANS_ITERATIONS
-    sample = _sample(vectors, max(_TRAINING_VECTORS, _TRAINING_VECTORS_PER_LIST * lists))
-    index.train(padded(sample, index.d))
+    count = max(_TRAINING_VECTORS, _TRAINING_VECTORS_PER_LIST * lists)
+    sample = padded(_sample(vectors, count), index.d)
+    # In inverted lists the codes are of residuals, which are not known yet.
+    start = None if lists else _shared_centroids(sample.reshape(-1, codes, dimensions_per_code))
+    if start is None:
+        index.pq.cp.niter = _KMEANS_ITERATIONS
+    else:
+        index.pq.cp.niter = _ITERATIONS_FROM_SHARED
+        index.pq.train_type = faiss.ProductQuantizer.Train_hot_start
+        faiss.copy_array_to_vector(start.ravel(), index.pq.centroids)
+    index.train(sample)
     return index
+
+
+def _shared_centroids(subvectors: Floats) -> Floats | None:
+    """Return a start for each code's k-means: (codes, centroids, dimensions of a code).
+
+    `subvectors` is (vectors, codes, dimensions of a code). Every dimension of an embedding is about
+    normal, so once they are standardised, one k-means serves all codes. For vectors that are not,
+    such as those of a few tags, that start loses recall, and None is returned.
+    """
+    means = subvectors.mean(axis=0)  # (codes, dimensions of a code)
+    deviations = subvectors.std(axis=0)
+    standardised = (subvectors - means) / np.where(deviations > 0, deviations, 1)
+    kurtosis = np.square(np.square(standardised)).mean()
+    if abs(kurtosis - _NORMAL_KURTOSIS) > _KURTOSIS_TOLERANCE:
+        return None
+    width = subvectors.shape[2]
+    shared = faiss.Kmeans(
+        width,
+        2**_BITS_PER_CODE,
+        niter=_SHARED_ITERATIONS,
+        max_points_per_centroid=_SHARED_POINTS_PER_CENTROID,
+    )
+    shared.train(standardised.reshape(-1, width))
+    centroids: Floats = means[:, None] + deviations[:, None] * shared.centroids
+    return centroids
 
 
 def _sample(vectors: Floats, size: int, seed: int = 0) -> Floats:
