@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from suchlike_engine.values.cells import flatten, parse_cell, parse_id, to_seconds
-from suchlike_engine.values.markup import is_html
+from suchlike_engine.values.markup import is_html, single_spaced
 from suchlike_schemas import limits
 from suchlike_schemas.columns import Column
 from suchlike_schemas.errors import InvalidInput
@@ -287,3 +287,9 @@ def test_any_value_is_refused_or_parsed_once_and_for_all(column, raw):
     except InvalidInput:
         return
     assert parse_cell(column, value) == value
+
+
+@settings(max_examples=300, derandomize=True)
+@given(st.text("aé \t\n\x1f\x85\u00a0\u2003\u200b\u3000", max_size=8))
+def test_single_spacing_is_what_splitting_and_joining_gives(text):
+    assert single_spaced(text) == " ".join(text.split())

@@ -22,9 +22,10 @@ _CACHED_WORDS = 50_000
 
 def mentions(text: str, known: str, analyser: Analyser) -> list[str]:
     """Return the first proper names in a text, in order, leaving out any that `known` contains."""
+    is_in_a_name = _name_test(analyser.language)
     names: dict[str, None] = {}
     for run in _NAME.findall(text):
-        for name in _names_in(run, analyser):
+        for name in _names_in(run, is_in_a_name):
             if name not in known:
                 names[name] = None
         if len(names) >= _MAX_NAMES:
@@ -32,17 +33,16 @@ def mentions(text: str, known: str, analyser: Analyser) -> list[str]:
     return list(names)[:_MAX_NAMES]
 
 
-def _names_in(run: str, analyser: Analyser) -> list[str]:
+def _names_in(run: str, is_in_a_name: Callable[[str], bool]) -> list[str]:
     """Return the names in a run of capitalised words.
 
     A stop word with a capital opens a sentence, as in "When Ann Lee" or, where a paragraph had no
     full stop, in "Pure Cycles The". So it is part of no name, and it ends the name before it.
     """
-    is_in_a_name = _name_test(analyser.language)
     words = run.split(" ")
-    groups = [words]
-    if not all(map(is_in_a_name, words)):
-        groups = [list(group) for is_name, group in groupby(words, is_in_a_name) if is_name]
+    if all(map(is_in_a_name, words)):
+        return [run] if len(words) <= _MAX_WORDS else []
+    groups = [list(group) for is_name, group in groupby(words, is_in_a_name) if is_name]
     return [" ".join(group) for group in groups if 1 < len(group) <= _MAX_WORDS]
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from suchlike_engine.values import lists
 from suchlike_engine.values.dates import SECONDS_PER_DAY, SPREADSHEET_EPOCH, to_iso, to_seconds
-from suchlike_engine.values.markup import readable, tidy
+from suchlike_engine.values.markup import readable, single_spaced, tidy
 from suchlike_engine.values.numerals import read_number, simplest
 from suchlike_schemas import limits
 from suchlike_schemas.columns import Column, Value
@@ -120,7 +120,7 @@ def tag_key(tag: str) -> str:
     """Return the key that all spellings of one tag share."""
     if not tag.isascii():
         tag = unicodedata.normalize("NFKC", tag).replace("’", "'").replace("–", "-")
-    return " ".join(tag.casefold().split()).removesuffix(".")
+    return single_spaced(tag.casefold()).removesuffix(".")
 
 
 def _check_length(length: int) -> None:

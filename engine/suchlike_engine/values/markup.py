@@ -91,6 +91,14 @@ def tidy(text: str) -> str:
     text = _printable(text)
     if not text.isascii():
         text = unicodedata.normalize("NFC", text)
+    return single_spaced(text)
+
+
+def single_spaced(text: str) -> str:
+    """Return the text with one space for each run of white space, and none at its ends."""
+    # The space is the only printable white space. Most prose passes, and is spared the splitting.
+    if text.isprintable() and "  " not in text:
+        return text.strip()
     return " ".join(text.split())
 
 

@@ -26,7 +26,7 @@ _TEXT_KEYS = "text_keys"
 # A cluster's worker is sent this many texts at a time.
 _TASK_TEXTS = 512
 # Vectors are copied this many at a time, or one fancy index would hold a third copy of them all.
-_COPIED_ROWS = 20_000
+_COPIED_ROWS = 500
 
 
 class PreparedModel:
