@@ -92,4 +92,4 @@ class RateLimiter:
     def _locked(self) -> AbstractContextManager[object]:
         if self._file is None:
             return self._thread_lock
-        return disk.locked_briefly(self._file.with_suffix(".lock"), _LOCK_SECONDS)
+        return disk.locked(self._file.with_suffix(".lock"), _LOCK_SECONDS)
