@@ -106,3 +106,12 @@ def test_the_code_for_the_loss_finds_more_neighbours_at_any_length_of_query(vect
     assert found(1 / 64) == corrected
     monkeypatch.setattr(short_codes, "_LOSS_SHARE", 0)
     assert found(1) < corrected
+
+
+@pytest.mark.parametrize("rank", [1, 11])
+def test_the_scores_that_tuning_aims_at_are_those_of_an_exact_search(vectors, rank):
+    queries = vectors[::100]
+    exact, _ = faiss.knn(queries, vectors, rank, faiss.METRIC_INNER_PRODUCT)
+    assert len(vectors) > vector_indexes._SCORED_CHUNK
+    found = vector_indexes.nth_best_scores(queries, vectors, rank)
+    np.testing.assert_allclose(found, exact[:, -1], atol=1e-5)

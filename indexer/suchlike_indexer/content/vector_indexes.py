@@ -60,6 +60,8 @@ _REDUCED_TRAINING_VECTORS = 10_000
 
 # Vectors are added this many at a time, which bounds the memory of their padded copy.
 _CHUNK = 100_000
+# And scored exactly this many at a time, so that the scores stay in the processor's cache.
+_SCORED_CHUNK = 2_000
 
 
 def fit_vector_index(vectors: Floats) -> VectorIndexArrays:
@@ -76,8 +78,7 @@ def fit_compressed_index(vectors: Floats) -> VectorIndexArrays:
     if not len(queries):  # FAISS crashes on none
         return _flat_index(vectors)
     # Each query is one of the vectors, so it finds itself as well as its neighbours.
-    scores, _ = faiss.knn(queries, vectors, _NEIGHBOURS + 1, faiss.METRIC_INNER_PRODUCT)
-    cutoffs = scores[:, -1]
+    cutoffs = nth_best_scores(queries, vectors, _NEIGHBOURS + 1)
     for index in _compressed_indexes(vectors):
         tuning = Tuning(exact=False, widen=_MIN_WIDEN)
         stored = VectorIndexArrays(vectors, faiss.serialize_index(index), tuning)
@@ -85,6 +86,20 @@ def fit_compressed_index(vectors: Floats) -> VectorIndexArrays:
         if tuning.recall >= RECALL:
             break
     return stored
+
+
+def nth_best_scores(queries: Floats, vectors: Floats, rank: int) -> Floats:
+    """Return each query's inner product with the vector at this rank, from 1: (queries,).
+
+    FAISS's `knn` would tell the same. But its wheels have an old BLAS, which takes three times as
+    long on a processor that it does not know.
+    """
+    best = np.full((len(queries), rank), -np.inf, np.float32)
+    for start in range(0, len(vectors), _SCORED_CHUNK):
+        scores = np.hstack([best, queries @ vectors[start : start + _SCORED_CHUNK].T])
+        scores.partition(-rank, axis=1)
+        best = scores[:, -rank:]
+    return best[:, 0]
 
 
 def _flat_index(vectors: Floats) -> VectorIndexArrays:
