@@ -6,7 +6,7 @@ import pytest
 def watch_runs(model, monkeypatch):
     """Return a list that gains the number of queries in each of the model's runs from now on."""
     _, network = model._load()
-    if network.largest_batch.texts == 1:
+    if not network.batch_shapes:
         pytest.skip("queries share no batch on this processor")
     sizes = []
     run = network.run_queries

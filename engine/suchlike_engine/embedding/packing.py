@@ -24,7 +24,7 @@ def pack_tokens(model: Any, slots: int) -> None:
 
     mask = model.input("attention_mask")  # (texts, tokens)
     layout = tuple(mask.shape)
-    place_of_slot, slot_of_place = _places_and_slots(mask, slots)
+    position_of_slot, slot_of_position = _positions_and_slots(mask, slots)
     nodes = model.get_ordered_ops()
     packed = {node for node in nodes if _treats_tokens_apart(node, layout)}
     packed -= _masking(nodes, mask)
@@ -43,14 +43,14 @@ def pack_tokens(model: Any, slots: int) -> None:
             if not readers:
                 continue
             rows = ops.reshape(output, [-1, output.shape[2]], False)
-            moved = ops.gather(rows, slot_of_place if is_packed else place_of_slot, 0)
+            moved = ops.gather(rows, slot_of_position if is_packed else position_of_slot, 0)
             for reader in readers:
                 reader.replace_source_output(moved.output(0))
     model.validate_nodes_and_infer_types()
 
 
-def _places_and_slots(mask: Any, slots: int) -> tuple[Any, Any]:
-    """Return nodes for each slot's place in the flattened batch (1, slots), and for the reverse.
+def _positions_and_slots(mask: Any, slots: int) -> tuple[Any, Any]:
+    """Return nodes for each slot's position in the flattened batch (1, slots), and the reverse.
 
     The reverse is (texts, tokens). Padding repeats the token before it, which the mask then hides.
     """
@@ -60,9 +60,9 @@ def _places_and_slots(mask: Any, slots: int) -> tuple[Any, Any]:
     size = int(np.prod(mask.shape))
     # Real tokens rank before padding, and earlier ones before later.
     ranks = ops.multiply(is_real, np.arange(size, 0, -1, dtype=np.int32))
-    place_of_slot = ops.topk(ranks, slots, 1, "max", "value").output(1)
-    slot_of_place = ops.subtract(ops.cumsum(is_real, 1), np.int32(1))
-    return place_of_slot, ops.reshape(slot_of_place, list(mask.shape), False)
+    position_of_slot = ops.topk(ranks, slots, 1, "max", "value").output(1)
+    slot_of_position = ops.subtract(ops.cumsum(is_real, 1), np.int32(1))
+    return position_of_slot, ops.reshape(slot_of_position, list(mask.shape), False)
 
 
 def _masking(nodes: list[Any], mask: Any) -> set[Any]:

@@ -38,13 +38,12 @@ _X86 = "intel64"  # OpenVINO's name for it, whoever made the processor
 # the first of these shapes that holds them. Padding costs as much as real tokens do, and each shape
 # takes time to compile and a few megabytes.
 _LONE_SHAPES = [Shape(1, tokens, tokens) for tokens in (6, 8, 10, 12, 16)]
-# A batch's texts are packed end to end, so only their sum is padded. The last holds all the others.
+# A batch's texts are packed end to end, so only their sum is padded.
 _BATCH_SHAPES = [
     Shape(texts, 16, slots)
     for texts, sums in ((2, [12]), (3, [16, 20, 24]), (4, [24, 28, 32, 36]))
     for slots in sums
 ]
-_NO_BATCH = Shape(1, 0, 0)
 # A shape that it has not met costs it as much as a hundred tokens do, so an item's text is padded to
 # a length with no more than this many significant bits.
 _LENGTH_BITS = 4
@@ -68,7 +67,8 @@ class TextNetwork(Protocol):
     """A loaded ONNX file. One run takes one core, and several threads may run at once."""
 
     name: str  # the runtime and its precision, in words
-    largest_batch: Shape  # of the queries that are quicker to run together than apart
+    # Queries that fit one of these are quicker to run together than apart. The last holds the others.
+    batch_shapes: Sequence[Shape]
 
     def padded_length(self, tokens: int) -> int:
         """Return the length at which `run` should be given a text of so many tokens."""
@@ -77,7 +77,7 @@ class TextNetwork(Protocol):
         """Return (texts, tokens, dimensions), or (texts, dimensions) if the network pools."""
 
     def run_queries(self, feed: Feed) -> Floats:
-        """Do the same for one query, or for a few within `largest_batch`. It may pool them."""
+        """Do the same for one query, or for a few within `batch_shapes`. It may pool them."""
 
 
 def open_network(file: Path, threads: int, suits_bfloat16: bool, serves: bool) -> TextNetwork:
@@ -136,7 +136,7 @@ class OnnxRuntimeNetwork:
         self._outputs = [self._session.get_outputs()[0].name]
         self.is_on_gpu = _CUDA in self._session.get_providers()
         self.name = "ONNX Runtime, CUDA" if self.is_on_gpu else "ONNX Runtime, float32"
-        self.largest_batch = _NO_BATCH
+        self.batch_shapes: Sequence[Shape] = []
         self._inputs = [port.name for port in self._session.get_inputs()]
 
     def padded_length(self, tokens: int) -> int:
@@ -187,12 +187,11 @@ class OpenVinoNetwork:
         can_pad = "attention_mask" in self._any_shape.inputs and self._any_shape.gives_tokens
         # In float32 padding gains little or nothing, and each compiled model costs memory.
         self._pads = can_pad and precision != "float32"
-        self._query_shapes = _LONE_SHAPES if can_pad and query_precision != "float32" else []
-        self.largest_batch = _NO_BATCH
+        lone_shapes = _LONE_SHAPES if can_pad and query_precision != "float32" else []
         # Without VNNI each token costs more, so a batch would save little.
-        if can_pad and self._has_byte_weights:
-            self._query_shapes = _LONE_SHAPES + _BATCH_SHAPES
-            self.largest_batch = _BATCH_SHAPES[-1]
+        has_batches = can_pad and self._has_byte_weights
+        self.batch_shapes: Sequence[Shape] = _BATCH_SHAPES if has_batches else []
+        self._query_shapes = [*lone_shapes, *self.batch_shapes]
 
     def padded_length(self, tokens: int) -> int:
         if not self._pads:

@@ -99,8 +99,8 @@ class TextModel:
 
         batch = [ids]
         others = []
-        largest = network.largest_batch
-        if largest.holds([len(ids)]):
+        largest = network.batch_shapes[-1] if network.batch_shapes else None
+        if largest and largest.holds([len(ids)]):
             for other in self.waiting.take(largest.texts - 1):
                 other_ids = tokenizer.token_ids(other.text, prompt)
                 if other_ids and largest.holds([*map(len, batch), len(other_ids)]):
@@ -114,13 +114,10 @@ class TextModel:
     def warm_up(self) -> None:
         """Run queries of every shape, since the first of each takes far longer than later ones."""
         _, network = self._load()
-        largest = network.largest_batch
         # Batches go first, as the model that is compiled for them runs single queries too.
-        for texts in range(largest.texts, 1, -1):
-            for slots in range(texts, largest.slots + 1):
-                lengths = [(slots + at) // texts for at in range(texts)]  # they add up to `slots`
-                if largest.holds(lengths):
-                    self._encode_queries(network, [[0] * length for length in lengths])
+        for texts, _, slots in network.batch_shapes:
+            lengths = [(slots + at) // texts for at in range(texts)]  # they add up to `slots`
+            self._encode_queries(network, [[0] * length for length in lengths])
         for tokens in range(1, _WARMED_TOKENS + 1):
             self._encode_queries(network, [[0] * tokens])
 
