@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from suchlike_engine.values.cells import flatten, parse_cell, parse_id, to_seconds
-from suchlike_engine.values.markup import is_html, single_spaced
+from suchlike_engine.values.folding import single_spaced
+from suchlike_engine.values.markup import is_html
 from suchlike_schemas import limits
 from suchlike_schemas.columns import Column
 from suchlike_schemas.errors import InvalidInput

@@ -4,6 +4,7 @@ import re
 
 from suchlike_engine.search.analyser import Analyser
 from suchlike_engine.search.titles import title_key
+from suchlike_engine.values.folding import single_spaced
 
 _SUBTITLE = re.compile(r"(?::\s|\s[-–—|]\s|\s[(\[]).*")
 _NUMBERING = re.compile(
@@ -20,7 +21,7 @@ def series_names(title: str, analyser: Analyser) -> dict[str, str]:
     One is the title without its subtitle, number and article. Another is its first two words, as in
     "Harry Potter", unless one of them is a stop word.
     """
-    name = " ".join(title.split())
+    name = single_spaced(title)
     name = _SUBTITLE.sub("", name).rstrip()
     name = _NUMBERING.sub("", name)
     name = _ARTICLE.sub("", name)

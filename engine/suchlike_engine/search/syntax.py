@@ -5,6 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from suchlike_engine.search.words import is_number, is_unspaced, normalised, word_spans
+from suchlike_engine.values.folding import single_spaced
 
 # Only this many characters and words are read, which bounds the work of a query.
 MAX_CHARACTERS = 1_000
@@ -106,4 +107,4 @@ def rewritten(text: str, edits: dict[tuple[int, int], str]) -> str:
     """Return a text with some stretches, which do not overlap, replaced."""
     for (start, end), replacement in sorted(edits.items(), reverse=True):
         text = text[:start] + replacement + text[end:]
-    return " ".join(text.split())
+    return single_spaced(text)

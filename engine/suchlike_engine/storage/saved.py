@@ -7,6 +7,7 @@ from functools import cached_property
 import msgspec
 from msgspec import Struct
 
+from suchlike_engine.values.folding import single_spaced
 from suchlike_schemas.errors import InvalidRequest, UnknownScenario, shown, suggest
 from suchlike_schemas.parsing import parse
 from suchlike_schemas.scenarios import Scenario, Synonyms
@@ -75,7 +76,7 @@ def synonym_groups(groups: Sequence[Sequence[str]]) -> SynonymGroups:
     """Return groups of synonyms without repeats or stray spaces, or raise InvalidRequest."""
     tidied = []
     for position, group in enumerate(parse(Synonyms, {"synonyms": groups}).synonyms):
-        phrases = tuple(dict.fromkeys(" ".join(phrase.split()) for phrase in group))
+        phrases = tuple(dict.fromkeys(map(single_spaced, group)))
         if len(phrases) < 2 or not all(phrases):
             raise InvalidRequest(
                 f"synonyms[{position}] is {shown(group)}. A group is two or more different words or phrases, "

@@ -11,7 +11,8 @@ from typing import Any
 
 from suchlike_engine.values import lists
 from suchlike_engine.values.dates import SECONDS_PER_DAY, SPREADSHEET_EPOCH, to_iso, to_seconds
-from suchlike_engine.values.markup import readable, single_spaced, tidy
+from suchlike_engine.values.folding import single_spaced
+from suchlike_engine.values.markup import readable, tidy
 from suchlike_engine.values.numerals import read_number, simplest
 from suchlike_schemas import limits
 from suchlike_schemas.columns import Column, Value

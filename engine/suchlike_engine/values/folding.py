@@ -21,7 +21,15 @@ _PLAIN_LETTERS = str.maketrans(
 def fold(text: str) -> str:
     """Return the text without case or accents, and with single spaces."""
     if text.isascii():
-        return " ".join(text.lower().split())
+        return single_spaced(text.lower())
     letters = unicodedata.normalize("NFKD", text.translate(TYPOGRAPHY)).casefold()
     letters = _ACCENTS.sub("", letters).translate(_PLAIN_LETTERS)
-    return " ".join(unicodedata.normalize("NFC", letters).split())
+    return single_spaced(unicodedata.normalize("NFC", letters))
+
+
+def single_spaced(text: str) -> str:
+    """Return the text with one space for each run of white space, and none at its ends."""
+    # The space is the only printable white space. Most prose passes, and is spared the splitting.
+    if text.isprintable() and "  " not in text:
+        return text.strip()
+    return " ".join(text.split())

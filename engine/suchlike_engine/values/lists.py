@@ -7,6 +7,7 @@ import re
 import warnings
 from collections.abc import Iterator, Mapping
 
+from suchlike_engine.values.folding import single_spaced
 from suchlike_schemas import limits
 from suchlike_schemas.errors import InvalidInput
 
@@ -68,7 +69,7 @@ def is_bare_array(text: str) -> bool:
 def split(text: str, separator: str | None) -> list[str]:
     """Split a bare array at its commas, and any other text at the separator."""
     if is_bare_array(text) and len(text) < csv.field_size_limit():
-        return next(csv.reader([" ".join(text[1:-1].split())], skipinitialspace=True), [])
+        return next(csv.reader([single_spaced(text[1:-1])], skipinitialspace=True), [])
     if separator == ",":
         return _COMMA.split(text)
     return text.split(separator) if separator and text.casefold() != "n/a" else [text]

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 from html.entities import html5
 
+from suchlike_engine.values.folding import single_spaced
 from suchlike_schemas.errors import InvalidInput
 
 # Elements that may sit inside a word. Any other one separates the words on either side of it.
@@ -92,14 +93,6 @@ def tidy(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFC", text)
     return single_spaced(text)
-
-
-def single_spaced(text: str) -> str:
-    """Return the text with one space for each run of white space, and none at its ends."""
-    # The space is the only printable white space. Most prose passes, and is spared the splitting.
-    if text.isprintable() and "  " not in text:
-        return text.strip()
-    return " ".join(text.split())
 
 
 def _printable(text: str) -> str:

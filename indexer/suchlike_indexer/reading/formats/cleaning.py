@@ -42,6 +42,7 @@ def _trimmed(texts: Texts) -> Texts:
     texts = pc.utf8_trim_whitespace(texts)
     # Exports write ="007" or '007 to keep a spreadsheet from eating the zeros.
     if any(pc.any(pc.starts_with(texts, guard)).as_py() for guard in ('="', "'")):
+        # With one anchor around both forms, RE2 gives up on a long text at its first character.
         return pc.replace_substring_regex(texts, r"""^(?:="([^"]*)"|'(\d{3,}))$""", r"\1\2")
     return texts
 

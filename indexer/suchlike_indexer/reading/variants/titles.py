@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import regex
 
+from suchlike_engine.values.folding import single_spaced
+
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+(?:['’.][\p{L}\p{N}]+)*")
 # What is left once "Red" and "M" are cut from "Tee (Red, M)", "Tee - Red - Acme" or "Tee in Red,
 # size M".
@@ -42,7 +44,7 @@ def product_title(titles: Sequence[str], options: Sequence[Sequence[str]]) -> st
     title = _EMPTY_BRACKETS.sub("", title)
     title = _SEPARATOR_RUN.sub(r"\1", title)
     title = _LOOSE_END.sub("", title).lstrip(_SEPARATORS)
-    title = " ".join(title.split()).replace(" ,", ",")
+    title = single_spaced(title).replace(" ,", ",")
     return title if _WORD.search(title) else titles[0]
 
 
